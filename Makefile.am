@@ -1,0 +1,41 @@
+# Each directory lists its own sources in its build.am. Generated files go to generated/.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
+
+bin_PROGRAMS = tapster
+tapster_SOURCES = runtime/cli/main.c
+tapster_LDADD = libtapster.a $(DEPS_LIBS)
+
+noinst_LIBRARIES = libtapster.a
+libtapster_a_SOURCES =
+nodist_libtapster_a_SOURCES =
+noinst_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include compiler/build.am
+include compiler/base/build.am
+include compiler/abi/build.am
+include compiler/text/build.am
+include compiler/syntax/build.am
+include compiler/target/build.am
+include compiler/probes/build.am
+include compiler/sema/build.am
+include compiler/ir/build.am
+include compiler/plan/build.am
+include compiler/bpf/build.am
+include runtime/lib/build.am
+include runtime/kernel/build.am
+include runtime/load/build.am
+include runtime/attach/build.am
+include runtime/interp/build.am
+include runtime/output/build.am
+include runtime/session/build.am
+include runtime/cli/build.am
+include tapsets/build.am
+include testsuite/build.am
+include testsuite/unit/build.am

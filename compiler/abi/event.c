@@ -1,0 +1,17 @@
+#include "compiler/abi/event.h"
+
+const struct event_traits event_traits[EVENT_KIND_COUNT] = {
+    [EVENT_NEVER] = {"never", SITE_FROM_SESSION, "none"},
+    [EVENT_BEGIN] = {"begin", SITE_FROM_SESSION, "none"},
+    [EVENT_END] = {"end", SITE_FROM_SESSION, "none"},
+    [EVENT_ERROR] = {"error", SITE_FROM_SESSION, "none"},
+    [EVENT_TIMER] = {"timer", SITE_FROM_SESSION, "none"},
+    [EVENT_TRACEPOINT] = {"tracepoint", SITE_FROM_PATCH, "arguments"},
+    [EVENT_SYSCALL_ENTER] = {"syscall_enter", SITE_FROM_SYSCALL_NUMBER, "syscall"},
+    [EVENT_SYSCALL_EXIT] = {"syscall_exit", SITE_FROM_SYSCALL_NUMBER, "syscall"},
+    [EVENT_FENTRY] = {"fentry", SITE_FROM_PATCH, "arguments"},
+    [EVENT_FEXIT] = {"fexit", SITE_FROM_PATCH, "arguments"},
+    [EVENT_KPROBE] = {"kprobe", SITE_FROM_COOKIE, "registers"},
+    [EVENT_KRETPROBE] = {"kretprobe", SITE_FROM_COOKIE, "registers"},
+    [EVENT_PERF] = {"perf", SITE_FROM_COOKIE, "registers"},
+};

@@ -1,0 +1,73 @@
+/* The events that run handlers, and what the runtime needs in order to attach to one. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum event_kind {
+    EVENT_NEVER,
+    EVENT_BEGIN,
+    EVENT_END,
+    EVENT_ERROR,
+    EVENT_TIMER,
+    EVENT_TRACEPOINT,
+    EVENT_SYSCALL_ENTER,
+    EVENT_SYSCALL_EXIT,
+    EVENT_FENTRY,
+    EVENT_FEXIT,
+    EVENT_KPROBE,
+    EVENT_KRETPROBE,
+    EVENT_PERF,
+    EVENT_KIND_COUNT,
+};
+
+/* How a program that serves several sites learns which one fired. */
+enum site_source {
+    SITE_FROM_SESSION,        /* the session runs the handler, and passes the site as context word 0 */
+    SITE_FROM_PATCH,          /* the program is loaded once for each site, with the site patched in */
+    SITE_FROM_COOKIE,         /* bpf_get_attach_cookie */
+    SITE_FROM_SYSCALL_NUMBER, /* one program holds all handlers, and a table for each */
+};
+
+struct event_traits {
+    const char *name;
+    enum site_source site_source;
+    /* What __context(n) reads, and what tapsets see as __site_string("context"):
+     * "none"; "arguments", the n-th argument, with the result behind them on return;
+     * "registers", the n-th word of struct pt_regs; "syscall", the address of the user's struct pt_regs,
+     * then the call's number on entry or its result on exit. */
+    const char *context;
+};
+
+extern const struct event_traits event_traits[EVENT_KIND_COUNT];
+
+enum {
+    SYSCALL_NUMBERS = 1024
+};
+
+struct event {
+    enum event_kind kind;
+    unsigned context_words; /* __context(n) is 0 from here on */
+    union {
+        int64_t sequence; /* begin, end, error */
+        struct {
+            uint64_t period_ns, jitter_ns;
+        } timer;
+        struct {
+            const char *name;
+        } tracepoint;
+        struct {
+            int number, compat_number; /* for 64-bit and for 32-bit callers; -1 for none */
+            bool every_call;
+        } syscall;
+        struct {
+            const char *name, *module; /* the module is NULL for the kernel itself */
+            uint64_t offset;
+            uint32_t btf_id;
+        } function;
+        struct {
+            uint32_t type;
+            uint64_t config, period, frequency;
+        } perf;
+    };
+};

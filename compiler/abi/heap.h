@@ -1,0 +1,130 @@
+/* The heap: the one block of memory that holds all of a running script's state.
+ *
+ * It is the only value of a BPF array map, which user space maps too. Handlers in the kernel and the
+ * interpreter therefore see the same bytes and run the same routines (runtime/lib) on them. A "ref" is
+ * an offset into it. BPF code masks a ref before use, which is all that the verifier needs to see.
+ *
+ *   0              zeroes     ref 0 reads as 0, "" or an empty statistic: the value of an absent element
+ *   HEAP_CONTROL   struct control
+ *                  constants, site attributes, globals, locks, struct table     } the initial image
+ *                  buckets and entries of arrays, orders of sorted foreach      } start as zeroes
+ *   control.slots  SLOTS_PER_CPU slots for each CPU, then the interpreter's     }
+ *   2^n            HEAP_SLACK bytes, so that any masked ref has room behind it
+ *
+ * A slot is the scratch memory of one running handler:
+ *
+ *   struct slot | error text | match subject | record | per-hit variables | frames ...
+ *
+ * This header is also compiled for BPF, so it includes only freestanding headers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint64_t word; /* a script's long, or a ref */
+
+enum {
+    HEAP_CONTROL = 128,
+    HEAP_SLACK = 64 * 1024,
+    HEAP_MAX_SIZE = 1 << 29, /* the verifier's limit for a variable offset */
+    SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
+    MAX_KEYS = 9,
+    MAX_CONTEXT_WORDS = 21, /* struct pt_regs */
+};
+
+/* The maps of a run. Instructions name them by these indexes into the loader's fd_array. */
+enum map_index {
+    MAP_HEAP,
+    MAP_RING,         /* the ring buffer of records */
+    MAP_ENTRY_VALUES, /* hash from struct entry_key to what @entry saved */
+    MAP_COUNT,
+};
+
+struct entry_key {
+    word thread_and_handler;
+    word site;
+    word frame;
+};
+
+/* Text holds no NUL and need not end in one. Bytes from `length` up to the next multiple of 8 are zero,
+ * so strings hash and compare by words. Storing 0 in `length` empties a string. */
+struct string {
+    word length;
+    char text[];
+};
+
+/* The size of a string of at most `capacity` bytes. Writers may zero 8 bytes behind the text. */
+#define STRING_SIZE(capacity) (sizeof(struct string) + (((capacity) + 7) & ~(size_t)7) + 8)
+
+/* Routines append text to a "sink": a string's ref with its capacity above it. */
+#define SINK(ref, capacity) ((word)(ref) | (word)(capacity) << 32)
+#define SINK_REF(sink) ((uint32_t)(sink))
+#define SINK_CAPACITY(sink) ((sink) >> 32)
+
+enum run_state {
+    STATE_STARTING, /* begin probes run; kernel handlers return at once */
+    STATE_RUNNING,
+    STATE_EXITING, /* exit(), or the session's own decision */
+    STATE_FAILED,  /* more errors than MAXERRORS, or more skipped hits than MAXSKIPPED */
+};
+
+/* Everything that is dropped is counted under one of these. */
+enum loss {
+    LOSS_NO_SLOT,      /* hits skipped: handlers nested deeper than SLOTS_PER_CPU */
+    LOSS_LOCK_TIMEOUT, /* hits skipped: another CPU held the lock too long */
+    LOSS_LOCK_NESTED,  /* hits skipped: the interrupted handler on this CPU held the lock */
+    LOSS_ENTRY_VALUES, /* returns skipped: no room for @entry values */
+    LOSS_RING_FULL,    /* records lost */
+    LOSS_CUT_STRING,   /* strings cut to MAXSTRINGLEN */
+    LOSS_CUT_STACK,    /* backtraces cut to MAXBACKTRACE */
+    LOSS_COUNT,
+};
+
+struct control {
+    word state; /* enum run_state */
+
+    /* The compiler fills these in. Offsets are from the start of a slot. */
+    word slots, slot_size, cpu_count;
+    word string_capacity; /* MAXSTRINGLEN - 1 */
+    word error_text_offset, match_subject_offset;
+    word record_offset, record_capacity;
+    word max_errors, max_skipped, max_trylock; /* -1 for no limit */
+
+    /* The session fills these in. Tapsets read them with __setting("name"). */
+    word target, own_pid;
+    word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
+    word ring_size;
+
+    /* Handlers add to these atomically; they have a cache line away from `state`. */
+    _Alignas(64) word errors;
+    word losses[LOSS_COUNT];
+    word first_error_slot; /* for the runtime, to keep an error whose record is lost */
+};
+
+/* A fault is a format, a place and one argument, and becomes text only if someone looks. */
+struct fault {
+    word place;  /* index into program.places */
+    word format; /* ref of a string with at most one conversion: %s, %d or %#x */
+    word detail; /* its argument; a string is in the slot's error text */
+};
+
+struct slot {
+    word busy;          /* claimed by an atomic exchange */
+    word record_length; /* bytes of items waiting in the record */
+    word record_parts;  /* how many parts of this hit's output were sent already */
+    word held_lock;     /* the lock's ref, or 0 */
+    word site;
+    word actions_left;
+    word result;              /* of a fallible routine, or of a function */
+    word state, frame, depth; /* of the state machine that runs loops and calls */
+    struct fault fault;
+    word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
+    struct entry_key entry_key;
+    word context[MAX_CONTEXT_WORDS + 1]; /* saved for the state machine, which has no context pointer */
+
+    /* Routines keep loop state here, since the verifier does not track what the heap holds. */
+    word table_work[16];
+    word text_work[32];
+    word match_work[48]; /* lives from =~ to matched() */
+};

@@ -1,0 +1,75 @@
+/* A compiled script: all that the runtime gets from the compiler. It lives in the compiler's arena. */
+#pragma once
+
+#include "compiler/abi/event.h"
+#include "compiler/abi/heap.h"
+#include "compiler/base/diagnostics.h"
+#include "compiler/base/vector.h"
+
+#include <linux/bpf.h>
+
+/* Literal text, then a conversion (format.h) unless that is 0. */
+struct format_piece {
+    const char *text;
+    size_t text_length;
+    word conversion;
+    bool width_from_argument, precision_from_argument;
+};
+
+typedef VECTOR(struct format_piece) format_pieces;
+
+struct histogram {
+    bool is_linear;
+    int64_t low, high, step;
+    unsigned bucket_count; /* a linear one has a bucket for values below `low` first, and for the rest last */
+};
+
+/* A function within a linked program, as BPF_PROG_LOAD wants to know it. */
+struct bytecode_function {
+    const char *name;
+    unsigned start, arity;
+    bool is_global; /* verified once, on its own; all its parameters are scalars */
+};
+
+/* A linked BPF program. It names maps by enum map_index (BPF_PSEUDO_MAP_IDX and _IDX_VALUE). */
+struct bytecode {
+    enum event_kind kind;
+    struct location location; /* of a probe that it serves */
+    VECTOR(struct bpf_insn) instructions;
+    VECTOR(struct bytecode_function) functions; /* the first is the entry */
+    int site_patch; /* the instruction whose immediate takes the site, or -1 if all sites can share a load */
+};
+
+/* One site of one handler. Hooks on the same event must run in the order that they are listed. */
+struct hook {
+    struct event event;
+    unsigned site;
+    const char *point;        /* as pp() gives it */
+    struct location location; /* of the probe point in the script */
+    bool may_fail;            /* from a wildcard or an optional point: count a failure to attach, and go on */
+
+    /* One of these is set. The session runs the bytecode of a SITE_FROM_SESSION event with
+     * BPF_PROG_TEST_RUN, as a raw tracepoint; it returns non-zero if it could not get a slot or its lock.
+     * All system calls have one hook for entry and one for exit. */
+    const struct bytecode *bytecode;
+    const struct ir_handler *interpreted;
+};
+
+struct program {
+    VECTOR(struct hook) hooks;
+
+    const char *image; /* the start of the heap; the rest is zeroes */
+    size_t image_size;
+    size_t heap_size; /* a power of two, without HEAP_SLACK */
+    word interpreter_slot;
+    bool needs_kernel; /* if not, the heap is plain memory and the run needs no privileges */
+    size_t entry_values_size, entry_values_capacity; /* of MAP_ENTRY_VALUES; 0 if there is none */
+
+    /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
+     * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
+    const struct bytecode *routine_caller;
+
+    VECTOR(format_pieces) formats;
+    VECTOR(struct histogram) histograms;
+    VECTOR(struct location) places;
+};

@@ -1,0 +1,18 @@
+/* A hash table from strings to pointers, in an arena. A zeroed dictionary is empty. */
+#pragma once
+
+#include "compiler/base/arena.h"
+
+struct dictionary {
+    struct dictionary_entry {
+        const char *key; /* NULL in an unused entry */
+        void *value;
+    } * entries;
+    size_t count, capacity;
+};
+
+/* Returns NULL for an absent key. */
+void *dictionary_get(const struct dictionary *dictionary, const char *key);
+
+/* The key is not copied. */
+void dictionary_put(struct arena *arena, struct dictionary *dictionary, const char *key, void *value);

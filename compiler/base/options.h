@@ -1,0 +1,49 @@
+/* What the command line asks of the compiler. */
+#pragma once
+
+#include "compiler/base/vector.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* LIMIT(name for -D, default, least, most) */
+#define LIMITS(LIMIT)                                                                              \
+    LIMIT(MAXACTION, 1000, 1, INT32_MAX)                                                           \
+    LIMIT(MAXACTION_INTERRUPTIBLE, 0, 0, INT64_MAX) /* 0 stands for ten times MAXACTION */         \
+    LIMIT(MAXNESTING, 0, 0, 1000) /* 0 stands for what the script needs, plus 10 if it recurses */ \
+    LIMIT(MAXSTRINGLEN, 512, 16, 8192)                                                             \
+    LIMIT(MAXMAPENTRIES, 2048, 1, 1 << 24)                                                         \
+    LIMIT(MAXBACKTRACE, 20, 1, 1000)                                                               \
+    LIMIT(MAXERRORS, 0, 0, INT32_MAX)                                                              \
+    LIMIT(MAXSKIPPED, 100, 0, INT64_MAX)                                                           \
+    LIMIT(MAXTRYLOCK, 1000, 1, INT32_MAX)                                                          \
+    LIMIT(KRETACTIVE, 8192, 1, 1 << 20)
+
+struct limits {
+#define LIMIT_FIELD(name, initial, least, most) int64_t name;
+    LIMITS(LIMIT_FIELD)
+#undef LIMIT_FIELD
+};
+
+/* Where handlers run that either executor could run: begin, end, error and timers. */
+enum executor_choice {
+    EXECUTOR_BY_PLAN,
+    EXECUTOR_BPF,
+};
+
+struct options {
+    struct limits limits;
+    string_list arguments;           /* $1, @1 ... */
+    string_list include_directories; /* -I */
+    string_list global_values;       /* -G, each NAME=VALUE */
+    string_list definitions;         /* -D, each NAME or NAME=VALUE, for @const */
+    const char *command;             /* -c, or NULL */
+    int target_pid;                  /* -x, or 0 */
+    int last_pass;                   /* -p1 to -p4 print that pass's result and stop; 0 runs the script */
+    int verbosity;
+    bool guru_mode;
+    bool skip_bad_variables;
+    bool suppress_handler_errors;
+    bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
+    enum executor_choice executor;
+};

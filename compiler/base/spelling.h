@@ -1,0 +1,24 @@
+/* Near matches for a misspelt name. */
+#pragma once
+
+#include "compiler/base/arena.h"
+
+enum {
+    MAX_NEAR_MATCHES = 4
+};
+
+/* Set `wanted`, zero the rest, and offer each candidate. */
+struct near_matches {
+    const char *wanted;
+    size_t count;
+    struct near_match {
+        const char *name;
+        size_t distance;
+    } best[MAX_NEAR_MATCHES];
+};
+
+/* The name is not copied. */
+void near_matches_offer(struct near_matches *matches, const char *name);
+
+/* Returns "did you mean a, b or c?", or NULL if nothing came near. */
+const char *near_matches_hint(struct arena *arena, const struct near_matches *matches);

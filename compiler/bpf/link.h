@@ -1,0 +1,33 @@
+/* Joins generated functions with the routines that they reach, into one loadable program. */
+#pragma once
+
+#include "compiler/abi/program.h"
+#include "compiler/abi/routine.h"
+
+/* Before linking, the immediate of a BPF_PSEUDO_CALL or a BPF_PSEUDO_FUNC is a symbol: an enum routine_id,
+ * or ROUTINE_COUNT plus the index of a generated function. */
+#define GENERATED_SYMBOL(index) (ROUTINE_COUNT + (int)(index))
+
+/* The immediates of 64-bit ANDs that turn any value into a ref, or a ref aligned for atomics.
+ * Linking narrows them to the heap's size. Generated code must not AND with them otherwise. */
+enum {
+    UNLINKED_HEAP_MASK = HEAP_MAX_SIZE - 1,
+    UNLINKED_ALIGNED_HEAP_MASK = HEAP_MAX_SIZE - 8
+};
+
+struct generated_function {
+    const char *name;
+    bool is_global;
+    unsigned arity;
+    VECTOR(struct bpf_insn) instructions;
+};
+
+typedef VECTOR(struct generated_function *) generated_function_list;
+
+/* The first function is the entry and stays at the start. Functions that it does not reach are left out.
+ * Fills in the bytecode's `instructions` and `functions`. */
+void link_bytecode(struct arena *arena, generated_function_list functions, size_t heap_size,
+                   size_t string_capacity, struct bytecode *bytecode);
+
+/* For -p4. */
+void print_bytecode(FILE *stream, const struct bytecode *bytecode);

@@ -1,0 +1,37 @@
+#include "compiler/probes/provider.h"
+
+#include "compiler/syntax/print.h"
+
+#include <string.h>
+
+struct site *add_site(struct probe_context *context, struct resolution *resolution,
+                      const struct provider *provider, const char *point, struct event event) {
+    struct site *site = arena_new(context->arena, struct site);
+    site->provider = provider;
+    site->point = point ? point : probe_point_text(context->arena, resolution->point);
+    site->event = event;
+    vector_push(context->arena, &resolution->sites, site);
+    return site;
+}
+
+void site_set_string(struct arena *arena, struct site *site, const char *key, const char *string) {
+    vector_push(arena, &site->attributes, (struct attribute){.key = key, .string = string});
+}
+
+void site_set_number(struct arena *arena, struct site *site, const char *key, int64_t number) {
+    vector_push(arena, &site->attributes, (struct attribute){.key = key, .number = number});
+}
+
+const struct attribute *site_attribute(const struct site *site, const char *key) {
+    vector_each (attribute, &site->attributes)
+        if (strcmp(attribute->key, key) == 0)
+            return attribute;
+    return NULL;
+}
+
+const struct component *point_component(const struct probe_point *point, const char *name) {
+    vector_each (component, &point->components)
+        if (strcmp(component->name, name) == 0)
+            return component;
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* Trees back to script text that parses to the same tree. */
+#pragma once
+
+#include "compiler/syntax/tree.h"
+
+void print_script(FILE *stream, const struct script *script);
+void print_expression(FILE *stream, const struct node *expression);
+/* Starts at the current column and ends without a newline; `depth` indents the lines that follow. */
+void print_statement(FILE *stream, const struct node *statement, int depth);
+
+/* The components alone: kernel.function("vfs_read").return */
+const char *probe_point_text(struct arena *arena, const struct probe_point *point);
+/* As a string literal, with quotes and escapes. */
+const char *quoted_text(struct arena *arena, const char *text);

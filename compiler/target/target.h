@@ -1,0 +1,52 @@
+/* What is being traced: the running kernel, its modules and programs. Everything is read on first use. */
+#pragma once
+
+#include "compiler/base/diagnostics.h"
+#include "compiler/base/options.h"
+#include "compiler/target/ctype.h"
+
+struct target;
+/* The kernel, a module, a program or a shared library. */
+struct image;
+
+/* A C variable, and how a handler gets at it. */
+struct cvariable {
+    const char *name;
+    const struct ctype *type;
+    /* A script expression for its value, or for its address if in_memory: "__context(2)".
+     * Sema narrows a value to its type. NULL if it cannot be had. */
+    const char *expression;
+    bool in_memory;
+    const char *why_unavailable;
+    bool is_parameter;
+    bool survives_return; /* in a return probe: the expression is valid there, and gives the value at entry */
+};
+
+typedef VECTOR(struct cvariable) cvariable_list;
+
+struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
+                           const struct options *options);
+
+const char *target_release(struct target *target);
+const char *target_architecture(struct target *target);
+/* "y", "m", a value, or "" if unset. */
+const char *target_config(struct target *target, const char *name);
+unsigned target_cpu_count(struct target *target); /* possible CPUs */
+
+/* Stops the compilation, saying what to do, if the kernel has no BTF. */
+struct image *target_kernel(struct target *target);
+/* The address of a kernel or module symbol, or 0. */
+uint64_t target_symbol_address(struct target *target, const char *name);
+
+/* The type in @cast(p, name, where): "task_struct", "struct file", "unsigned int". `where` is as scripts
+ * write it ("kernel<linux/sched.h>", "nfs:kernel", a path), or NULL for `home`, which is NULL for the
+ * kernel. On failure returns NULL and sets `why` to a message. */
+const struct ctype *target_find_type(struct target *target, struct image *home, const char *name,
+                                     const char *where, const char **why);
+/* Likewise for @var(name, where) and for a $name that is not local. */
+bool target_find_variable(struct target *target, struct image *home, const char *name, const char *where,
+                          struct cvariable *variable, const char **why);
+/* An enumerator of the kernel, for @const. */
+bool target_find_constant(struct target *target, const char *name, int64_t *value);
+
+bool image_is_user_space(const struct image *image);

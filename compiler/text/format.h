@@ -1,0 +1,7 @@
+/* Parses printf formats. */
+#pragma once
+
+#include "compiler/abi/program.h"
+
+/* Returns NULL, or what is wrong with the format. */
+const char *parse_format(struct arena *arena, const char *text, format_pieces *pieces);

@@ -1,0 +1,8 @@
+/* Compiles POSIX extended regular expressions to the tables that runtime/lib's matcher walks. */
+#pragma once
+
+#include "compiler/text/blob.h"
+
+/* With `captures` the table is for regex_capture, else for regex_match.
+ * Returns NULL, or what is wrong with the pattern. */
+const char *compile_regex(struct arena *arena, const char *pattern, bool captures, struct blob *table);

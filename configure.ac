@@ -1,0 +1,28 @@
+AC_INIT([tapster], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+
+AC_DEFUN([TAPSTER_NEED_PROGRAM], [
+  AC_CHECK_PROGS([$1], [$2])
+  AS_IF([test -z "$$1"], [AC_MSG_ERROR([$2 is needed to build tapster])])
+])
+TAPSTER_NEED_PROGRAM([FLEX], [flex])
+TAPSTER_NEED_PROGRAM([BISON], [bison])
+dnl clang compiles runtime/lib to BPF. The finished program does not need it.
+TAPSTER_NEED_PROGRAM([CLANG], [clang])
+
+PKG_CHECK_MODULES([DEPS], [libbpf >= 1.1 libelf libdw zlib])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka the unit tests do not build])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,83 @@
+/* What lets the files here compile twice: natively for the interpreter, and to BPF for kernel handlers.
+ *
+ * In BPF, every function that is not static is verified once for each program, with any values as its
+ * arguments. So it takes words, never pointers, and reaches memory through HEAP().
+ * Generated code takes 4 of the verifier's 8 frames and 128 of its 512 bytes of stack; a frame's stack is
+ * rounded up to 32 bytes. A routine, with all it calls, has the rest. There is no data but the heap. */
+#pragma once
+
+#include "compiler/abi/routine.h"
+
+#define INLINE static inline __attribute__((always_inline, unused))
+
+#ifdef __bpf__
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#define ROUTINE_FUNCTION __attribute__((noinline))
+
+/* Linking resolves these three to their maps. */
+extern char heap_base[];
+extern char ring_map[];
+extern char entry_values_map[];
+
+/* The masks are those of compiler/bpf/link.h; assembly keeps clang from changing or dropping them. */
+INLINE void *heap_at(word ref) {
+    __asm__("%0 &= 0x1fffffff" : "+r"(ref));
+    return heap_base + ref;
+}
+
+INLINE void *heap_at_aligned(word ref) {
+    __asm__("%0 &= 0x1ffffff8" : "+r"(ref));
+    return heap_base + ref;
+}
+
+/* The most words in a string, as a constant that linking fills in: a bound for plain loops. */
+INLINE word max_string_words(void) {
+    word words;
+    __asm__("%0 = 0x1ffffff1" : "=r"(words));
+    return words;
+}
+
+#else
+
+#define ROUTINE_FUNCTION
+
+extern char *heap_base;
+
+INLINE void *heap_at(word ref) {
+    return heap_base + (uint32_t)ref;
+}
+
+INLINE void *heap_at_aligned(word ref) {
+    return heap_at(ref);
+}
+
+INLINE word max_string_words(void) {
+    return UINT32_MAX;
+}
+
+#endif
+
+/* HEAP_SLACK bytes behind the result can be accessed. Atomics need HEAP_ALIGNED. */
+#define HEAP(type, ref) ((type *)heap_at(ref))
+#define HEAP_ALIGNED(type, ref) ((type *)heap_at_aligned(ref))
+#define CONTROL ((struct control *)(heap_base + HEAP_CONTROL))
+
+enum {
+    MOST_REPEATS = 1 << 23
+}; /* bpf_loop's limit */
+
+/* Calls step(index, &slot) up to `times` times, at most MOST_REPEATS, until it returns 1.
+ * State that changes belongs in the slot: newer verifiers walk the step until the stack stops changing. */
+INLINE void repeat(word times, long (*step)(word index, const word *slot), word slot) {
+#ifdef __bpf__
+    bpf_loop(times, step, &slot, 0);
+#else
+    for (word index = 0; index < times; index++)
+        if (step(index, &slot))
+            break;
+#endif
+}
