@@ -3,6 +3,7 @@
 
 #include "compiler/abi/event.h"
 #include "compiler/abi/heap.h"
+#include "compiler/abi/histogram.h"
 #include "compiler/base/diagnostics.h"
 #include "compiler/base/vector.h"
 
@@ -17,12 +18,6 @@ struct format_piece {
 };
 
 typedef VECTOR(struct format_piece) format_pieces;
-
-struct histogram {
-    bool is_linear;
-    int64_t low, high, step;
-    unsigned bucket_count; /* a linear one has a bucket for values below `low` first, and for the rest last */
-};
 
 /* A function within a linked program, as BPF_PROG_LOAD wants to know it. */
 struct bytecode_function {
