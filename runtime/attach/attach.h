@@ -1,0 +1,29 @@
+/* Arms the hooks that the kernel fires, and disarms them. Hooks of SITE_FROM_SESSION events are left alone.
+ *
+ * Only descriptors hold a hook in place, so nothing outlives the process. */
+#pragma once
+
+#include "runtime/load/load.h"
+
+struct attachments;
+
+/* Hits that ran no handler because of the kernel's own limits. */
+struct kernel_misses {
+    uint64_t nested;  /* the hit came while a BPF program ran on the same CPU */
+    uint64_t returns; /* more calls were under way than a return probe had room for */
+};
+
+/* Loads and attaches every kernel hook, and warns of how many that may fail did. On failure it reports why,
+ * leaves nothing attached and returns NULL. From verbosity 3, it prints the verifier's log of a refusal. */
+struct attachments *attach_program(const struct program *program, const struct maps *maps,
+                                   struct diagnostics *diagnostics, int verbosity);
+
+/* The totals so far. */
+struct kernel_misses attachments_misses(const struct attachments *attachments);
+
+/* Detaches and frees. A handler that had started may still be running. NULL is allowed. */
+void detach_program(struct attachments *attachments);
+
+/* load_bytecode, with any failure reported as attach_program does. */
+int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
+                   const struct load_request *request, struct diagnostics *diagnostics, int verbosity);
