@@ -1,0 +1,25 @@
+/* Where the processor and its calling convention keep things, as script expressions. */
+#pragma once
+
+#include "compiler/target/kernel.h"
+
+enum {
+    REGISTER_WORDS = 21, /* struct pt_regs */
+    ARGUMENT_REGISTERS = 6,
+    INSTRUCTION_POINTER = 16 /* in DWARF's numbering */
+};
+
+/* In the "registers" context: where the return address lies when a function starts, and lay once it ends. */
+extern const char frame_at_entry[], frame_at_return[];
+
+/* A register of the "registers" context by its DWARF number, or NULL if the context lacks it. */
+const char *register_expression(unsigned dwarf_number);
+
+/* Gives each parameter its expression in the "registers" context at a function's first instruction, or the
+ * reason why it has none. */
+void locate_parameters(struct arena *arena, struct prototype *prototype);
+/* $return in the "registers" context. */
+struct cvariable locate_result(const struct ctype *type);
+
+/* How many registers or stack words a value of this type takes. */
+unsigned words_of(const struct ctype *type);

@@ -1,0 +1,341 @@
+/* Reads BTF. A module's BTF continues the ids of the kernel's, and its types refer to those.
+ *
+ * Most scripts look up a handful of names, and a scan is cheaper than an index of 150,000 types. So the
+ * index is built only once scans have cost about as much. */
+#include "compiler/target/btf.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#define TRACEPOINT_PREFIX "btf_trace_"
+#define KIND(name) (1U << BTF_KIND_##name)
+
+enum {
+    SCANS_BEFORE_INDEX = 8,
+    ENUM_KINDS = KIND(ENUM) | KIND(ENUM64),
+    NAMED_TYPE_KINDS = KIND(STRUCT) | KIND(UNION) | ENUM_KINDS | KIND(TYPEDEF) | KIND(INT) | KIND(FLOAT),
+};
+
+/* The image's own types of certain kinds. */
+struct name_table {
+    struct named_type {
+        uint32_t id, name_offset;
+    } * items;
+    size_t count, capacity;
+    unsigned scans;
+    uint32_t *slots; /* open addressing; each is 0, or 1 more than a place in `items` */
+    size_t slot_mask;
+};
+
+struct btf_types {
+    struct btf *btf; /* NULL if it could not be read */
+    uint32_t first_id, end_id;
+    const struct ctype **types; /* by id, from first_id */
+    struct name_table named_types, functions, variables;
+};
+
+static const struct ctype *type_of(struct image *image, uint32_t id);
+
+static void free_btf(void *btf) {
+    btf__free(btf);
+}
+
+static struct name_table *table_for(struct btf_types *types, unsigned kind_bit) {
+    if (kind_bit & NAMED_TYPE_KINDS)
+        return &types->named_types;
+    if (kind_bit == KIND(FUNC))
+        return &types->functions;
+    return kind_bit == KIND(VAR) ? &types->variables : NULL;
+}
+
+static void sort_into_tables(struct arena *arena, struct btf_types *types) {
+    /* Pages that stay untouched cost nothing, and growing would copy. */
+    struct name_table *tables[] = {&types->named_types, &types->functions, &types->variables};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        tables[i]->items = arena_array(arena, struct named_type, types->end_id - types->first_id + 1);
+    for (uint32_t id = types->first_id; id < types->end_id; id++) {
+        const struct btf_type *type = btf__type_by_id(types->btf, id);
+        struct name_table *table = table_for(types, 1U << btf_kind(type));
+        if (table && type->name_off)
+            table->items[table->count++] = (struct named_type){id, type->name_off};
+    }
+}
+
+bool image_has_btf(struct image *image) {
+    if (image->btf)
+        return image->btf->btf;
+    struct arena *arena = image->target->arena;
+    struct btf_types *types = image->btf = arena_new(arena, struct btf_types);
+    struct btf *base = image->is_module ? target_kernel(image->target)->btf->btf : NULL;
+
+    libbpf_set_print(NULL);
+    types->btf =
+        btf__parse_raw_split(arena_printf(arena, BTF_DIRECTORY "/%s", base ? image->name : "vmlinux"), base);
+    if (!types->btf)
+        return false;
+    arena_defer(arena, free_btf, types->btf);
+    types->first_id = base ? btf__type_cnt(base) : 1;
+    types->end_id = btf__type_cnt(types->btf);
+    types->types = arena_array(arena, const struct ctype *, types->end_id - types->first_id + 1);
+    sort_into_tables(arena, types);
+    return true;
+}
+
+static const char *name_at(const struct image *image, uint32_t offset) {
+    return btf__name_by_offset(image->btf->btf, offset);
+}
+
+static size_t hash_name(const char *name) {
+    size_t hash = 0;
+    while (*name)
+        hash = hash * 31 + (unsigned char)*name++;
+    return hash * 0x9e3779b97f4a7c15 >> 32;
+}
+
+static void build_index(struct image *image, struct name_table *table) {
+    size_t size = 2;
+    while (size < 2 * table->count)
+        size *= 2;
+    table->slots = arena_array(image->target->arena, uint32_t, size);
+    table->slot_mask = size - 1;
+    for (size_t place = 0; place < table->count; place++) {
+        size_t slot = hash_name(name_at(image, table->items[place].name_offset));
+        while (table->slots[slot & table->slot_mask])
+            slot++;
+        table->slots[slot & table->slot_mask] = place + 1;
+    }
+}
+
+static bool is_wanted(struct image *image, struct named_type item, unsigned kinds, const char *name) {
+    const char *own = name_at(image, item.name_offset);
+    return own[0] == name[0] && strcmp(own, name) == 0 &&
+           (kinds & 1U << btf_kind(btf__type_by_id(image->btf->btf, item.id)));
+}
+
+/* The first of the image's own ids with that name and one of those kinds, or 0. */
+static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
+    if (!image_has_btf(image))
+        return 0;
+    struct name_table *table = table_for(image->btf, kinds);
+    if (!table->slots && table->scans++ < SCANS_BEFORE_INDEX) {
+        vector_each (item, table)
+            if (is_wanted(image, *item, kinds, name))
+                return item->id;
+        return 0;
+    }
+    if (!table->slots)
+        build_index(image, table);
+    for (size_t slot = hash_name(name); table->slots[slot & table->slot_mask]; slot++) {
+        struct named_type item = table->items[table->slots[slot & table->slot_mask] - 1];
+        if (is_wanted(image, item, kinds, name))
+            return item.id;
+    }
+    return 0;
+}
+
+static const struct btf_type *raw_type(struct type_record *record) {
+    return btf__type_by_id(record->type.image->btf->btf, record->handle);
+}
+
+static const struct ctype *read_target(struct type_record *record) {
+    const struct btf_type *type = raw_type(record);
+    return type_of(record->type.image, btf_is_array(type) ? btf_array(type)->type : type->type);
+}
+
+static cmember_list read_members(struct type_record *record) {
+    struct image *image = record->type.image;
+    const struct btf_type *type = raw_type(record);
+    cmember_list members = {0};
+    for (unsigned i = 0; btf_is_composite(type) && i < btf_vlen(type); i++)
+        vector_push(image->target->arena, &members,
+                    (struct cmember){.name = name_at(image, btf_members(type)[i].name_off),
+                                     .type = type_of(image, btf_members(type)[i].type),
+                                     .bit_offset = btf_member_bit_offset(type, i),
+                                     .bit_size = btf_member_bitfield_size(type, i)});
+    return members;
+}
+
+static const struct type_reader btf_reader = {.target = read_target, .members = read_members};
+
+static const struct ctype *find_definition(struct image *image, enum type_tag tag, const char *name) {
+    const struct ctype *type = btf_find_type(image, tag, name);
+    return type || !image->is_module ? type : btf_find_type(image->target->kernel, tag, name);
+}
+
+/* Gives an anonymous struct, union or enum the name of its typedef. */
+static const struct ctype *name_by_typedef(const struct ctype *type, const char *name) {
+    struct type_record *record = (struct type_record *)type;
+    if (record->name && strchr(record->name, '{'))
+        record->name = name;
+    return type;
+}
+
+static const struct ctype *build_type(struct image *image, uint32_t id) {
+    struct arena *arena = image->target->arena;
+    const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+    const char *name = name_at(image, type->name_off);
+    struct type_record *record;
+
+    switch (btf_kind(type)) {
+    case BTF_KIND_INT:
+        record = type_record_new(image, CTYPE_INTEGER, type->size, name);
+        record->type.is_signed = btf_int_encoding(type) & BTF_INT_SIGNED;
+        record->type.is_character = strstr(name, "char");
+        break;
+    case BTF_KIND_ENUM:
+    case BTF_KIND_ENUM64:
+        record = type_record_new(image, CTYPE_INTEGER, type->size, tagged_type_name(arena, "enum", name));
+        record->type.is_signed = btf_kflag(type);
+        record->type.is_enum = true;
+        break;
+    case BTF_KIND_FLOAT:
+        record = type_record_new(image, CTYPE_FLOAT, type->size, name);
+        break;
+    case BTF_KIND_PTR:
+        return ctype_pointer_to(type_of(image, type->type));
+    case BTF_KIND_ARRAY:
+        record = type_record_new(image, CTYPE_ARRAY,
+                                 btf_array(type)->nelems * type_of(image, btf_array(type)->type)->size, NULL);
+        record->type.element_count = btf_array(type)->nelems;
+        break;
+    case BTF_KIND_STRUCT:
+    case BTF_KIND_UNION:
+    case BTF_KIND_FWD: {
+        bool is_union = btf_is_fwd(type) ? btf_kflag(type) : btf_is_union(type);
+        const struct ctype *definition =
+            btf_is_fwd(type) ? find_definition(image, is_union ? TAG_UNION : TAG_STRUCT, name) : NULL;
+        if (definition)
+            return definition;
+        record =
+            type_record_new(image, is_union ? CTYPE_UNION : CTYPE_STRUCT, btf_is_fwd(type) ? 0 : type->size,
+                            tagged_type_name(arena, is_union ? "union" : "struct", name));
+        break;
+    }
+    case BTF_KIND_FUNC_PROTO:
+        record = type_record_new(image, CTYPE_FUNCTION, 0, "function");
+        break;
+    case BTF_KIND_TYPEDEF:
+        return name_by_typedef(type_of(image, type->type), name);
+    default: /* qualifiers, tags and variables */
+        return type_of(image, type->type);
+    }
+    record->reader = &btf_reader;
+    record->handle = id;
+    return &record->type;
+}
+
+static const struct ctype *type_of(struct image *image, uint32_t id) {
+    if (id < image->btf->first_id)
+        return image->is_module ? type_of(image->target->kernel, id) : basic_type(image, "void");
+    const struct ctype **known = &image->btf->types[id - image->btf->first_id];
+    if (!*known)
+        *known = build_type(image, id);
+    return *known;
+}
+
+const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const char *name) {
+    static const unsigned kinds[] = {
+        [TAG_ANY] = NAMED_TYPE_KINDS,
+        [TAG_STRUCT] = KIND(STRUCT),
+        [TAG_UNION] = KIND(UNION),
+        [TAG_ENUM] = ENUM_KINDS,
+    };
+    /* A bare name means the struct, where a typedef or an enum has the same one. */
+    uint32_t id = tag == TAG_ANY ? find_id(image, KIND(STRUCT) | KIND(UNION), name) : 0;
+    if (!id)
+        id = find_id(image, kinds[tag], name);
+    return id ? type_of(image, id) : NULL;
+}
+
+const struct ctype *btf_find_variable_type(struct image *image, const char *name) {
+    uint32_t id = find_id(image, KIND(VAR), name);
+    return id ? type_of(image, id) : NULL;
+}
+
+bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) {
+    if (!image_has_btf(image))
+        return false;
+    for (uint32_t id = image->btf->first_id; id < image->btf->end_id; id++) {
+        const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+        for (unsigned i = 0; btf_is_any_enum(type) && i < btf_vlen(type); i++) {
+            bool is_wide = btf_is_enum64(type);
+            if (strcmp(name_at(image, is_wide ? btf_enum64(type)[i].name_off : btf_enum(type)[i].name_off),
+                       name) != 0)
+                continue;
+            if (is_wide)
+                *value = (int64_t)btf_enum64_value(&btf_enum64(type)[i]);
+            else
+                *value = btf_kflag(type) ? (int64_t)btf_enum(type)[i].val : (uint32_t)btf_enum(type)[i].val;
+            return true;
+        }
+    }
+    return false;
+}
+
+void btf_offer_type_names(struct image *image, struct near_matches *matches) {
+    if (image_has_btf(image))
+        vector_each (item, &image->btf->named_types)
+            near_matches_offer(matches, name_at(image, item->name_offset));
+}
+
+uint32_t btf_function_id(struct image *image, const char *name) {
+    return find_id(image, KIND(FUNC), name);
+}
+
+/* `id` is a function or a typedef of a pointer to one. */
+static struct prototype read_prototype(struct image *image, uint32_t id, unsigned skipped) {
+    struct arena *arena = image->target->arena;
+    const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+    while (!btf_is_func_proto(type))
+        type = btf__type_by_id(image->btf->btf, type->type);
+
+    struct prototype prototype = {.result = type_of(image, type->type)};
+    for (unsigned i = skipped; i < btf_vlen(type); i++) {
+        const struct btf_param *parameter = &btf_params(type)[i];
+        const char *name = name_at(image, parameter->name_off);
+        if (!parameter->type)
+            prototype.is_variadic = true;
+        else
+            vector_push(
+                arena, &prototype.parameters,
+                (struct cvariable){.name = *name ? name : arena_printf(arena, "arg%u", i + 1 - skipped),
+                                   .type = type_of(image, parameter->type),
+                                   .is_parameter = true});
+    }
+    return prototype;
+}
+
+struct prototype btf_function_prototype(struct image *image, uint32_t id) {
+    return read_prototype(image, id, 0);
+}
+
+void btf_find_tracepoints(struct image *image, const char *pattern, tracepoint_list *found) {
+    if (!image_has_btf(image))
+        return;
+    vector_each (item, &image->btf->named_types) {
+        const char *name = name_at(image, item->name_offset);
+        if (name[0] != TRACEPOINT_PREFIX[0] ||
+            strncmp(name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX)) != 0)
+            continue;
+        name += strlen(TRACEPOINT_PREFIX);
+        if (fnmatch(pattern, name, 0) == 0 && btf_is_typedef(btf__type_by_id(image->btf->btf, item->id)))
+            vector_push(image->target->arena, found, (struct tracepoint){name, image, item->id});
+    }
+}
+
+/* The typedef has no parameter names, but each of these functions has them, behind a first of its own. */
+struct prototype btf_tracepoint_prototype(const struct tracepoint *tracepoint) {
+    static const char *const prefixes[] = {"__traceiter_", "__probestub_", "__bpf_trace_"};
+    struct image *image = tracepoint->image;
+    struct prototype unnamed = read_prototype(image, tracepoint->type_id, 1);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        uint32_t id =
+            btf_function_id(image, arena_printf(image->target->arena, "%s%s", prefixes[i], tracepoint->name));
+        struct prototype named = id ? read_prototype(image, id, 1) : unnamed;
+        if (id && named.parameters.count == unnamed.parameters.count)
+            return named;
+    }
+    return unnamed;
+}

@@ -1,0 +1,71 @@
+/* The insides of targets, images and types, for the files of this directory.
+ *
+ * An image has up to two descriptions, BTF and DWARF. Each makes type records and fills them in on demand. */
+#pragma once
+
+#include "compiler/base/dictionary.h"
+#include "compiler/target/kernel.h"
+
+struct target {
+    struct arena *arena;
+    struct diagnostics *diagnostics;
+    const struct options *options;
+    const char *release, *architecture;
+
+    /* Each is NULL or empty until it is first needed. */
+    const char *config;
+    struct image *kernel, *kernel_interface;
+    image_list modules;
+    bool modules_listed;
+    struct kallsyms *kallsyms;
+    struct dictionary tracepoint_systems;
+    bool tracepoint_systems_read;
+    struct dictionary files;  /* images, by path */
+    struct dictionary memory; /* see target_memory */
+};
+
+struct image {
+    struct target *target;
+    const char *name; /* "kernel", a module's name or a path */
+    bool is_user_space, is_module;
+    struct btf_types *btf;
+    struct debug_info *debug_info;
+    bool debug_info_sought;
+    struct dictionary basic_types; /* by name */
+};
+
+struct image *image_new(struct target *target, const char *name);
+
+struct type_record;
+
+/* What a description of types does for the records that it made. */
+struct type_reader {
+    const struct ctype *(*target)(struct type_record *record);
+    cmember_list (*members)(struct type_record *record);
+};
+
+struct type_record {
+    struct ctype type;
+    const char *name; /* NULL for pointers and arrays, whose names are built from their targets' */
+    const struct type_reader *reader;
+    uint64_t handle; /* the reader's own */
+
+    const struct ctype *target, *pointer;
+    cmember_list members;
+    bool members_read;
+};
+
+struct type_record *type_record_new(struct image *image, enum ctype_kind kind, uint64_t size,
+                                    const char *name);
+/* `keyword` is "struct", "union" or "enum"; `tag` may be NULL or empty. */
+const char *tagged_type_name(struct arena *arena, const char *keyword, const char *tag);
+/* A type that C spells with keywords alone, such as "void" or "unsigned long"; else NULL. */
+const struct ctype *basic_type(struct image *image, const char *name);
+
+/* Which of C's kinds of name a lookup accepts. */
+enum type_tag {
+    TAG_ANY,
+    TAG_STRUCT,
+    TAG_UNION,
+    TAG_ENUM,
+};

@@ -1,0 +1,61 @@
+/* What providers ask about the running kernel: its modules, symbols, functions and tracepoints. */
+#pragma once
+
+#include "compiler/base/spelling.h"
+#include "compiler/target/target.h"
+
+typedef VECTOR(struct image *) image_list;
+
+/* The loaded modules. */
+image_list target_modules(struct target *target);
+/* NULL unless it is loaded. Hyphens and underscores are the same. */
+struct image *target_module(struct target *target, const char *name);
+/* "kernel", a module's name or a path. */
+const char *image_name(const struct image *image);
+bool image_is_module(const struct image *image);
+
+/* `size` bytes that start as zeroes and are the same for each call with that key: a provider's memory from
+ * one probe point to the next. */
+void *target_memory(struct target *target, const char *key, size_t size);
+
+struct kernel_symbol {
+    const char *name;
+    const char *module; /* NULL for the kernel itself */
+    uint64_t address;   /* 0 if the kernel hides it from this process */
+    char letter;        /* as nm prints it */
+};
+
+typedef VECTOR(struct kernel_symbol) kernel_symbol_list;
+
+/* The text symbols of the kernel or of a module. Reading them takes tens of milliseconds. */
+kernel_symbol_list image_text_symbols(struct image *image);
+/* Every symbol of that name, in the kernel and in modules. */
+kernel_symbol_list target_symbols_named(struct target *target, const char *name);
+
+/* A function's or a tracepoint's parameters, with their names and types but without expressions. */
+struct prototype {
+    cvariable_list parameters;
+    const struct ctype *result;
+    bool is_variadic;
+};
+
+/* The id of a function in the image's own BTF, or 0. */
+uint32_t btf_function_id(struct image *image, const char *name);
+struct prototype btf_function_prototype(struct image *image, uint32_t id);
+
+struct tracepoint {
+    const char *name;
+    struct image *image;
+    uint32_t type_id;
+};
+
+typedef VECTOR(struct tracepoint) tracepoint_list;
+
+/* Adds the image's own tracepoints whose names match a shell pattern. */
+void btf_find_tracepoints(struct image *image, const char *pattern, tracepoint_list *found);
+struct prototype btf_tracepoint_prototype(const struct tracepoint *tracepoint);
+/* "sched" for "sched_switch"; "" if it belongs to none; NULL if the kernel does not let us know. */
+const char *target_tracepoint_system(struct target *target, const char *name);
+
+/* A sentence that names the package with the kernel's DWARF. */
+const char *kernel_debug_package_hint(struct target *target);

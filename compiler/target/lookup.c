@@ -1,0 +1,153 @@
+/* Finds the types, variables and constants that scripts name in @cast, @var and @const. */
+#include "compiler/target/btf.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The kernel's types as laid out in a program's memory, which is what <linux/...> headers declare. */
+static struct image *kernel_interface(struct target *target) {
+    if (!target->kernel_interface) {
+        target->kernel_interface = image_new(target, "the kernel's headers");
+        target->kernel_interface->is_user_space = true;
+    }
+    return target->kernel_interface;
+}
+
+/* One of the places that colons separate. A header adds nothing: BTF has all that the kernel uses. */
+static struct image *image_for(struct target *target, const char *place, const char **why) {
+    if (place[0] == '<') {
+        if (strncmp(place, "<linux/", strlen("<linux/")) == 0 || strncmp(place, "<asm", strlen("<asm")) == 0)
+            return kernel_interface(target);
+        *why = arena_printf(
+            target->arena,
+            "tapster has no C compiler to read %s: name a program or library with DWARF instead", place);
+        return NULL;
+    }
+    const char *name = arena_strndup(target->arena, place, strcspn(place, "<"));
+    if (!*name || strcmp(name, "kernel") == 0)
+        return target_kernel(target);
+    struct image *module = target_module(target, name);
+    if (!module)
+        *why = arena_printf(target->arena, "module %s is not loaded", name);
+    return module;
+}
+
+/* The images to search, in order. The kernel follows any module, which may be built into it. */
+static image_list images_for(struct target *target, struct image *home, const char *where, const char **why) {
+    image_list images = {0};
+    bool kernel_follows = !where && !image_is_user_space(home);
+    if (!where && home)
+        vector_push(target->arena, &images, home);
+    for (char *rest = where ? arena_strdup(target->arena, where) : NULL, *place;
+         (place = strsep(&rest, ":"));) {
+        struct image *image = image_for(target, place, why);
+        if (image)
+            vector_push(target->arena, &images, image);
+        kernel_follows |= image ? image->is_module : !strpbrk(place, "</");
+    }
+    if (kernel_follows && (!images.count || vector_last(&images) != target->kernel))
+        vector_push(target->arena, &images, target_kernel(target));
+    return images;
+}
+
+static enum type_tag take_tag(const char **name) {
+    static const char *const keywords[] = {
+        [TAG_STRUCT] = "struct ", [TAG_UNION] = "union ", [TAG_ENUM] = "enum "};
+    for (enum type_tag tag = TAG_STRUCT; tag <= TAG_ENUM; tag++)
+        if (strncmp(*name, keywords[tag], strlen(keywords[tag])) == 0) {
+            *name += strlen(keywords[tag]);
+            *name += strspn(*name, " ");
+            return tag;
+        }
+    return TAG_ANY;
+}
+
+static const struct ctype *find_in_images(const image_list *images, enum type_tag tag, const char *name) {
+    vector_each (image, images) {
+        const struct ctype *type = tag == TAG_ANY ? basic_type(*image, name) : NULL;
+        if (type || (type = btf_find_type(*image, tag, name)))
+            return type;
+    }
+    return NULL;
+}
+
+const struct ctype *target_find_type(struct target *target, struct image *home, const char *name,
+                                     const char *where, const char **why) {
+    size_t length = strlen(name);
+    while (length && name[length - 1] == ' ')
+        length--;
+    if (length && name[length - 1] == '*') {
+        const struct ctype *type =
+            target_find_type(target, home, arena_strndup(target->arena, name, length - 1), where, why);
+        return type ? ctype_pointer_to(type) : NULL;
+    }
+
+    const char *bare = arena_strndup(target->arena, name, length);
+    enum type_tag tag = take_tag(&bare);
+    const char *bad_place = NULL;
+    image_list images = images_for(target, home, where, &bad_place);
+    const struct ctype *type = find_in_images(&images, tag, bare);
+    if (!type && images.count && !vector_last(&images)->is_user_space) {
+        /* "kernel<header>" is how scripts ask for the types of modules too. */
+        image_list modules = target_modules(target);
+        type = find_in_images(&modules, tag, bare);
+    }
+    if (type)
+        return type;
+
+    struct near_matches matches = {.wanted = bare};
+    vector_each (image, &images)
+        btf_offer_type_names(*image, &matches);
+    const char *hint = bad_place ? bad_place : near_matches_hint(target->arena, &matches);
+    *why = arena_printf(target->arena, "there is no type '%s' in %s%s%s", name,
+                        where ? where : images.items[0]->name, hint ? "; " : "", hint ? hint : "");
+    return NULL;
+}
+
+/* The symbol of that name in the image, if it has just one. */
+static bool find_only_symbol(struct image *image, const char *name, struct kernel_symbol *found) {
+    kernel_symbol_list symbols = target_symbols_named(image->target, name);
+    size_t count = 0;
+    vector_each (symbol, &symbols)
+        if (strcmp(symbol->module ? symbol->module : "kernel", image->name) == 0) {
+            *found = *symbol;
+            count++;
+        }
+    return count == 1;
+}
+
+bool target_find_variable(struct target *target, struct image *home, const char *name, const char *where,
+                          struct cvariable *variable, const char **why) {
+    const char *bare = arena_strndup(target->arena, name, strcspn(name, "@"));
+    const char *bad_place = NULL;
+    image_list images = images_for(target, home, where, &bad_place);
+    vector_each (image, &images) {
+        struct kernel_symbol symbol;
+        if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
+            continue;
+        *variable = (struct cvariable){.name = bare,
+                                       .type = btf_find_variable_type(*image, bare),
+                                       .expression = arena_printf(target->arena, "%#" PRIx64, symbol.address),
+                                       .in_memory = true};
+        if (!variable->type) {
+            variable->type = basic_type(*image, "void");
+            variable->why_unavailable =
+                arena_printf(target->arena, "only the address of '%s' is known; for its type, %s", bare,
+                             kernel_debug_package_hint(target));
+        }
+        return true;
+    }
+    *why = arena_printf(target->arena, "cannot find the variable '%s': %s", name,
+                        bad_place ? bad_place : kernel_debug_package_hint(target));
+    return false;
+}
+
+bool target_find_constant(struct target *target, const char *name, int64_t *value) {
+    if (btf_find_enumerator(target_kernel(target), name, value))
+        return true;
+    image_list modules = target_modules(target);
+    vector_each (module, &modules)
+        if (btf_find_enumerator(*module, name, value))
+            return true;
+    return false;
+}

@@ -1,0 +1,145 @@
+/* The running kernel: its release, its configuration and its modules. */
+#include "compiler/target/btf.h"
+
+#include <bpf/libbpf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
+                           const struct options *options) {
+    struct utsname names;
+    uname(&names);
+    struct target *target = arena_new(arena, struct target);
+    *target = (struct target){.arena = arena,
+                              .diagnostics = diagnostics,
+                              .options = options,
+                              .release = arena_strdup(arena, names.release),
+                              .architecture = arena_strdup(arena, names.machine)};
+    return target;
+}
+
+const char *target_release(struct target *target) {
+    return target->release;
+}
+
+const char *target_architecture(struct target *target) {
+    return target->architecture;
+}
+
+unsigned target_cpu_count(struct target *target) {
+    int count = libbpf_num_possible_cpus();
+    if (count <= 0)
+        fail_at(target->diagnostics, (struct location){0},
+                "cannot read /sys/devices/system/cpu/possible: mount /sys");
+    return count;
+}
+
+void *target_memory(struct target *target, const char *key, size_t size) {
+    void *memory = dictionary_get(&target->memory, key);
+    if (!memory)
+        dictionary_put(target->arena, &target->memory, key, memory = arena_alloc(target->arena, size));
+    return memory;
+}
+
+/* The text with a newline before it, so that each option follows one. */
+static const char *read_config(struct target *target) {
+    enum {
+        LARGEST_CONFIG = 2 << 20
+    };
+    const char *paths[] = {
+        arena_printf(target->arena, "/boot/config-%s", target->release),
+        arena_printf(target->arena, "/lib/modules/%s/config", target->release),
+        "/proc/config.gz",
+    };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        gzFile file = gzopen(paths[i], "rbe");
+        if (!file)
+            continue;
+        char *text = arena_alloc(target->arena, LARGEST_CONFIG + 2);
+        text[0] = '\n';
+        int length = gzread(file, text + 1, LARGEST_CONFIG);
+        gzclose(file);
+        if (length > 0)
+            return text;
+    }
+    return "";
+}
+
+const char *target_config(struct target *target, const char *name) {
+    if (!target->config)
+        target->config = read_config(target);
+    const char *start = arena_printf(target->arena, "\n%s=", name);
+    const char *value = strstr(target->config, start);
+    if (!value)
+        return "";
+    value += strlen(start);
+    return arena_strndup(target->arena, value, strcspn(value, "\n"));
+}
+
+struct image *image_new(struct target *target, const char *name) {
+    struct image *image = arena_new(target->arena, struct image);
+    image->target = target;
+    image->name = name;
+    return image;
+}
+
+struct image *target_kernel(struct target *target) {
+    if (!target->kernel)
+        target->kernel = image_new(target, "kernel");
+    if (!image_has_btf(target->kernel))
+        fail_at(target->diagnostics, (struct location){0},
+                "cannot read the kernel's types from " BTF_DIRECTORY
+                "/vmlinux: mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+    return target->kernel;
+}
+
+image_list target_modules(struct target *target) {
+    FILE *stream = target->modules_listed ? NULL : fopen("/proc/modules", "re");
+    target->modules_listed = true;
+    if (!stream)
+        return target->modules;
+    char name[64];
+    while (fscanf(stream, "%63s%*[^\n]", name) == 1) {
+        struct image *module = image_new(target, arena_strdup(target->arena, name));
+        module->is_module = true;
+        vector_push(target->arena, &target->modules, module);
+    }
+    fclose(stream);
+    return target->modules;
+}
+
+struct image *target_module(struct target *target, const char *name) {
+    char *plain = arena_strdup(target->arena, name);
+    for (char *hyphen = plain; (hyphen = strchr(hyphen, '-'));)
+        *hyphen = '_';
+    image_list modules = target_modules(target);
+    vector_each (module, &modules)
+        if (strcmp((*module)->name, plain) == 0)
+            return *module;
+    return NULL;
+}
+
+const char *image_name(const struct image *image) {
+    return image->name;
+}
+
+bool image_is_module(const struct image *image) {
+    return image->is_module;
+}
+
+bool image_is_user_space(const struct image *image) {
+    return image && image->is_user_space;
+}
+
+const char *kernel_debug_package_hint(struct target *target) {
+    const char *release = target->release;
+    const char *package = arena_printf(target->arena, "kernel-debuginfo-%s", release);
+    if (access("/etc/debian_version", F_OK) == 0) {
+        bool is_ubuntu = access("/etc/dpkg/origins/ubuntu", F_OK) == 0;
+        package = arena_printf(target->arena, "linux-image-%s-%s", release, is_ubuntu ? "dbgsym" : "dbg");
+    }
+    return arena_printf(target->arena, "install the kernel's DWARF debuginfo, from the package %s", package);
+}

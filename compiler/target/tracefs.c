@@ -1,0 +1,66 @@
+/* Where tracefs is not mounted, a mount that is attached to no directory serves: no other process sees it,
+ * and it goes away with its last descriptor. */
+#include "compiler/target/tracefs.h"
+
+#include "compiler/target/image.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+static int open_in_detached_mount(const char *name) {
+    int context = fsopen("tracefs", FSOPEN_CLOEXEC);
+    if (context < 0)
+        return -1;
+    int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0
+                   ? fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY)
+                   : -1;
+    close(context);
+    if (root < 0)
+        return -1;
+    int fd = openat(root, name, O_RDONLY | O_CLOEXEC);
+    close(root);
+    return fd;
+}
+
+FILE *tracefs_open(const char *name) {
+    char path[128];
+    snprintf(path, sizeof path, "/sys/kernel/tracing/%s", name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        fd = open_in_detached_mount(name);
+    return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+static void read_systems(struct target *target) {
+    FILE *stream = tracefs_open("available_events");
+    if (!stream)
+        return;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, stream) > 0) {
+        char *system = arena_strndup(target->arena, line, strcspn(line, "\n"));
+        char *colon = strchr(system, ':');
+        if (!colon)
+            continue;
+        *colon = '\0';
+        /* Events that users define come last, and may reuse a name. */
+        if (!dictionary_get(&target->tracepoint_systems, colon + 1))
+            dictionary_put(target->arena, &target->tracepoint_systems, colon + 1, system);
+    }
+    free(line);
+    fclose(stream);
+}
+
+const char *target_tracepoint_system(struct target *target, const char *name) {
+    if (!target->tracepoint_systems_read) {
+        target->tracepoint_systems_read = true;
+        read_systems(target);
+    }
+    if (!target->tracepoint_systems.count)
+        return NULL;
+    const char *system = dictionary_get(&target->tracepoint_systems, name);
+    return system ? system : "";
+}
