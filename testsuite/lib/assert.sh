@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Assertions for shell tests. The first that fails, or any command that fails, ends the test.
+
+set -Eeuo pipefail
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+
+fail() {
+    local frame=1 stream
+    while [[ ${BASH_SOURCE[frame]} == "${BASH_SOURCE[0]}" ]]; do frame=$((frame + 1)); done
+    echo "${BASH_SOURCE[frame]##*/}:${BASH_LINENO[frame - 1]}: $*" >&2
+    for stream in stderr stdout; do
+        if [[ -s $stream ]]; then
+            echo "--- $stream" && head -n 30 $stream
+        fi
+    done >&2
+    exit 1
+}
+
+# run STATUS COMMAND...: keeps the command's output in the files stdout and stderr.
+run() {
+    local status=0
+    "${@:2}" >stdout 2>stderr || status=$?
+    ((status == $1)) || fail "status $status, expected $1, from: ${*:2}"
+}
+
+# assert_equal EXPECTED ACTUAL
+assert_equal() {
+    [[ $1 == "$2" ]] || fail "expected '$1', got '$2'"
+}
+
+# assert_between LEAST MOST ACTUAL
+assert_between() {
+    if [[ ! $3 =~ ^-?[0-9]+$ ]] || (($3 < $1 || $3 > $2)); then
+        fail "expected $1 to $2, got '$3'"
+    fi
+}
+
+# assert_file FILE, with the expected text on standard input
+assert_file() {
+    diff -au --label expected --label "$1" - "$1" >&2 || fail "$1 differs"
+}
+
+assert_empty() {
+    [[ -e $1 && ! -s $1 ]] || fail "$1 is not empty"
+}
+
+# assert_match FILE REGEX
+assert_match() {
+    grep -aqE -e "$2" "$1" || fail "no line of $1 matches: $2"
+}
+
+# assert_no_match FILE REGEX
+assert_no_match() {
+    [[ -e $1 ]] || fail "$1 does not exist"
+    if grep -aE -e "$2" "$1" >&2; then
+        fail "a line of $1 matches: $2"
+    fi
+}
+
+# wait_for COMMAND...: repeats the command until it succeeds, for at most 30 seconds.
+wait_for() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "waited in vain for: $*"
+        sleep 0.05
+    done
+}

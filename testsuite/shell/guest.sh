@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# The guest is what doc/testing.md promises, so that other tests can rely on it.
+
+uname -r >release
+assert_match release "^$PLACE\."
+assert_equal 2 "$(nproc)"
+assert_equal $((512 << 11)) "$(</sys/block/vda/size)"
+assert_equal 1 "$(</sys/class/net/lo/carrier)"
+assert_no_match /proc/mounts tracefs
+[[ -s /sys/kernel/btf/vmlinux ]] || fail 'no BTF'
+[[ ! -e /usr/lib/debug/boot/vmlinux-$(<release) ]] || fail 'debuginfo that no test asked for'
+
+modprobe kvm_amd
+[[ -c /dev/kvm ]] || fail 'no AMD-V'
