@@ -95,6 +95,7 @@ struct control {
     word target, own_pid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
+    word routine_result; /* where program.routine_caller leaves it */
 
     /* Handlers add to these atomically; they have a cache line away from `state`. */
     _Alignas(64) word errors;

@@ -1,0 +1,135 @@
+#include "runtime/output/output.h"
+
+#include "compiler/abi/record.h"
+#include "runtime/lib/lib.h"
+#include "runtime/output/render.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Warnings past this many different ones are shown each time. */
+enum {
+    MAX_REMEMBERED_WARNINGS = 4096
+};
+
+/* Writes traced text into one of our own messages, where it must not drive the terminal. */
+static void put_visibly(FILE *file, const struct string *string) {
+    size_t length = string->length;
+    if (length && string->text[length - 1] == '\n')
+        length--;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = string->text[i];
+        if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f)
+            fprintf(file, "\\%03o", byte);
+        else
+            fputc(byte, file);
+    }
+}
+
+static void put_fault(FILE *file, const struct fault *fault, const struct string *error_text) {
+    const struct string *format = HEAP(struct string, fault->format);
+    const char *end = format->text + format->length;
+    for (const char *c = format->text; c < end; c++) {
+        if (*c != '%' || c + 1 == end) {
+            fputc(*c, file);
+        } else if (*++c == 's') {
+            put_visibly(file, error_text);
+        } else if (*c == 'd') {
+            fprintf(file, "%" PRId64, (int64_t)fault->detail);
+        } else if (*c == '#') {
+            fprintf(file, "0x%" PRIx64, fault->detail);
+            c++;
+        } else {
+            fputc(*c, file);
+        }
+    }
+}
+
+void output_fault(struct output *output, const struct fault *fault, const struct string *error_text) {
+    output->faults_received++;
+    if (output->hide_faults)
+        return;
+
+    char *message = NULL;
+    size_t length = 0;
+    FILE *file = open_memstream(&message, &length);
+    if (file) {
+        put_fault(file, fault, error_text);
+        fclose(file);
+    }
+    struct location place = {0};
+    if (fault->place < output->program->places.count)
+        place = output->program->places.items[fault->place];
+    fflush(output->stream.file);
+    report_error(output->diagnostics, place, "%s", message ? message : "out of memory");
+    free(message);
+}
+
+static void show_warning(struct output *output, const struct string *warning) {
+    if (output->diagnostics->hide_warnings)
+        return;
+    size_t length = warning->length;
+    if (length && warning->text[length - 1] == '\n')
+        length--;
+    char *text = strndupa(warning->text, length);
+    if (dictionary_get(&output->warnings_shown, text))
+        return;
+    if (!output->repeat_warnings && output->warnings_shown.count < MAX_REMEMBERED_WARNINGS) {
+        char *kept = arena_strdup(output->arena, text);
+        dictionary_put(output->arena, &output->warnings_shown, kept, kept);
+    }
+    fflush(output->stream.file);
+    fprintf(output->diagnostics->stream, "WARNING: %s\n", text);
+}
+
+static void output_message(struct output *output, enum message_kind kind, const struct string *text) {
+    switch (kind) {
+    case MESSAGE_WARNING:
+        show_warning(output, text);
+        break;
+    case MESSAGE_COMMAND:
+        shell_queue_add(&output->commands, text->text, text->length);
+        break;
+    }
+}
+
+static void output_item(struct output *output, const struct item_header *item) {
+    const struct program *program = output->program;
+    const void *body = item + 1;
+    switch ((enum item_kind)item->kind) {
+    case ITEM_PRINT:
+        render_print(output->stream.file, &program->formats.items[item->id], body,
+                     item->size - sizeof(*item));
+        break;
+    case ITEM_HISTOGRAM:
+        render_histogram(output->stream.file, &program->histograms.items[item->id], body);
+        break;
+    case ITEM_MESSAGE:
+        output_message(output, item->id, body);
+        break;
+    case ITEM_FAULT: {
+        const struct fault *fault = body;
+        output_fault(output, fault, (const struct string *)(fault + 1));
+        break;
+    }
+    }
+}
+
+void output_items(struct output *output, const void *items, size_t size) {
+    for (size_t offset = 0; offset < size;) {
+        const struct item_header *item = (const void *)((const char *)items + offset);
+        if (item->size < sizeof(*item) || item->size > size - offset) {
+            report_error(output->diagnostics, (struct location){0},
+                         "a handler sent a damaged record; please report this as a bug in tapster");
+            return;
+        }
+        output_item(output, item);
+        offset += item->size;
+    }
+}
+
+void output_flush(struct output *output) {
+    fflush(output->stream.file);
+    shell_queue_advance(&output->commands);
+}

@@ -1,0 +1,28 @@
+/* Acts on the items of records: prints text, shows warnings and errors, and queues commands. */
+#pragma once
+
+#include "compiler/abi/program.h"
+#include "compiler/base/dictionary.h"
+#include "runtime/output/shell_queue.h"
+#include "runtime/output/stream.h"
+
+/* Set the first five fields, zero the rest, and open the stream. */
+struct output {
+    struct arena *arena;
+    struct diagnostics *diagnostics;
+    const struct program *program;
+    bool hide_faults;
+    bool repeat_warnings;
+
+    struct stream stream;
+    struct shell_queue commands;
+    struct dictionary warnings_shown;
+    uint64_t faults_received;
+};
+
+/* `items` are `size` bytes of whole items (compiler/abi/record.h). */
+void output_items(struct output *output, const void *items, size_t size);
+void output_fault(struct output *output, const struct fault *fault, const struct string *error_text);
+
+/* Ends a batch: writes out the text, and then lets commands start. */
+void output_flush(struct output *output);

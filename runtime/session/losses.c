@@ -1,0 +1,43 @@
+#include "runtime/session/losses.h"
+
+#include <inttypes.h>
+
+/* Each reads "<count> <thing>s <fate>; <advice>". */
+static const struct loss_wording {
+    const char *thing, *fate, *advice;
+} wordings[SESSION_LOSS_COUNT] = {
+    [LOSS_NO_SLOT] = {"hit", "skipped because too many handlers were under way on one CPU",
+                      "probe fewer places, or shorten the handlers"},
+    [LOSS_LOCK_TIMEOUT] = {"hit", "skipped because another CPU held the script's globals for too long",
+                           "shorten the handlers, or raise -D MAXTRYLOCK"},
+    [LOSS_LOCK_NESTED] = {"hit", "skipped on interrupting a handler that held the same globals",
+                          "give probes that fire in interrupts globals of their own"},
+    [LOSS_ENTRY_VALUES] = {"return", "skipped for lack of room for values saved at entry",
+                           "raise -D KRETACTIVE"},
+    [LOSS_RING_FULL] = {"output record", "lost because the buffer was full",
+                        "print less, write to a file with -o, or enlarge the buffer with -s"},
+    [LOSS_CUT_STRING] = {"string", "cut short", "raise -D MAXSTRINGLEN"},
+    [LOSS_CUT_STACK] = {"backtrace", "cut short", "raise -D MAXBACKTRACE"},
+    [LOSS_KERNEL_NESTED] = {"hit", "skipped by the kernel because a BPF program was running on the same CPU",
+                            "avoid probing code that interrupts or handlers themselves run"},
+    [LOSS_KERNEL_RETURNS] = {"return", "missed by the kernel because too many calls were under way",
+                             "probe the return of a function that sleeps less"},
+    [LOSS_INCOMPLETE_OUTPUT] = {"hit", "printed only in part because the buffer was full",
+                                "enlarge the buffer with -s"},
+    [LOSS_TIMER_TICKS] = {"timer tick", "left out because tapster fell behind",
+                          "use a longer interval, or print less"},
+    [LOSS_COMMANDS] = {"system() command", "not run", "call system() less often"},
+    [LOSS_SUPPRESSED_ERRORS] = {"handler error", "suppressed",
+                                "run without --suppress-handler-errors to see the first"},
+    [LOSS_ERROR_MESSAGES] = {"error message", "lost because the buffer was full",
+                             "enlarge the buffer with -s"},
+};
+
+void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]) {
+    struct diagnostics never_hidden = {.stream = diagnostics->stream};
+    for (size_t loss = 0; loss < SESSION_LOSS_COUNT; loss++)
+        if (counts[loss])
+            report_warning(&never_hidden, (struct location){0}, "%" PRIu64 " %s%s %s; %s", counts[loss],
+                           wordings[loss].thing, counts[loss] == 1 ? "" : "s", wordings[loss].fate,
+                           wordings[loss].advice);
+}

@@ -1,0 +1,20 @@
+/* The closing report: whatever the run dropped, skipped or cut short, by cause. */
+#pragma once
+
+#include "compiler/abi/heap.h"
+#include "compiler/base/diagnostics.h"
+
+/* What handlers count (enum loss), continued by what the kernel and the session count. */
+enum session_loss {
+    LOSS_KERNEL_NESTED = LOSS_COUNT,
+    LOSS_KERNEL_RETURNS,
+    LOSS_INCOMPLETE_OUTPUT,
+    LOSS_TIMER_TICKS,
+    LOSS_COMMANDS,
+    LOSS_SUPPRESSED_ERRORS,
+    LOSS_ERROR_MESSAGES,
+    SESSION_LOSS_COUNT,
+};
+
+/* Warns of each count that is not 0, even under -w: a figure must never be wrong in silence. */
+void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]);

@@ -1,0 +1,332 @@
+/* A run arms every probe, runs the begin probes, lets the command go, and then serves records and timers
+ * from one loop. To stop it changes control.state, which every kernel handler checks, so that all probes
+ * fall silent at the same moment; detaching, which is slow, comes after the end probes. */
+#include "runtime/session/session.h"
+
+#include "runtime/attach/attach.h"
+#include "runtime/kernel/clock.h"
+#include "runtime/kernel/features.h"
+#include "runtime/lib/native.h"
+#include "runtime/output/ring.h"
+#include "runtime/session/child.h"
+#include "runtime/session/executor.h"
+#include "runtime/session/losses.h"
+#include "runtime/session/phases.h"
+#include "runtime/session/signals.h"
+#include "runtime/session/state.h"
+#include "runtime/session/timers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Handlers seldom wake the reader, so this is how long output or exit() may go unnoticed. */
+#define TICK_NS (20 * NS_PER_MS)
+/* Between looks at something that another CPU is about to finish. */
+#define PAUSE_NS (NS_PER_MS / 10)
+/* For a lock to come free, or for the last handlers to return. */
+#define PATIENCE_NS (10 * NS_PER_SECOND)
+
+static const struct location nowhere;
+
+struct session {
+    struct arena *arena;
+    struct diagnostics *diagnostics;
+    const struct program *program;
+    const struct options *options;
+    const struct run_options *run_options;
+
+    struct maps maps;
+    struct output output;
+    struct reader reader;
+    struct ring ring;
+    struct child child;
+    struct executor executor;
+    struct attachments *attachments;
+    struct timers timers;
+    struct kernel_misses misses;
+};
+
+/* The interpreter runs alone, so its parts need no joining. */
+static int take_interpreted_record(void *output, void *record, size_t size) {
+    output_items(output, (struct record_header *)record + 1, size - sizeof(struct record_header));
+    return 0;
+}
+
+static bool open_channels(struct session *session) {
+    const struct program *program = session->program;
+    size_t ring_size = session->run_options->ring_size;
+    const char *obstacle = program->needs_kernel ? kernel_obstacle() : NULL;
+    if (obstacle) {
+        report_error(session->diagnostics, nowhere, "%s", obstacle);
+        return false;
+    }
+
+    int error = maps_open(&session->maps, program, ring_size);
+    if (!error && program->needs_kernel)
+        error = ring_open(&session->ring, session->maps.fds[MAP_RING], ring_size, &session->reader);
+    if (!error)
+        error = stream_open(&session->output.stream, session->run_options->output_fd);
+    if (error)
+        report_error(session->diagnostics, nowhere, "cannot set up the script's memory: %s",
+                     kernel_error_text(error));
+    return !error;
+}
+
+static void fill_settings(const struct session *session) {
+    CONTROL->target = session->child.pid ? session->child.pid : session->options->target_pid;
+    CONTROL->own_pid = getpid();
+    int64_t tai_offset_ns = clock_ns(CLOCK_TAI) - clock_ns(CLOCK_REALTIME);
+    CONTROL->tai_offset_ns = (tai_offset_ns + NS_PER_SECOND / 2) / NS_PER_SECOND * NS_PER_SECOND;
+}
+
+static bool arm_probes(struct session *session) {
+    const struct program *program = session->program;
+    int verbosity = session->options->verbosity;
+    if (!executor_open(&session->executor, session->arena, session->diagnostics, program, &session->maps,
+                       verbosity))
+        return false;
+    if (!program->needs_kernel)
+        return true;
+    session->attachments = attach_program(program, &session->maps, session->diagnostics, verbosity);
+    return session->attachments != NULL;
+}
+
+static void run_hook(struct session *session, const struct hook *hook) {
+    ring_drain(&session->ring); /* what came before the handler is printed before its output */
+    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    while (!executor_run(&session->executor, hook)) {
+        if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
+            report_error(session->diagnostics, hook->location,
+                         "other handlers never let this one have the script's globals");
+            advance_run_state(STATE_FAILED);
+            return;
+        }
+        sleep_ns(PAUSE_NS); /* the owner may be waiting for this CPU */
+        ring_drain(&session->ring);
+    }
+}
+
+static void flush_output(struct session *session) {
+    ring_drain(&session->ring);
+    output_flush(&session->output);
+}
+
+static int compare_by_sequence(const void *left, const void *right) {
+    const struct hook *a = *(const struct hook *const *)left;
+    const struct hook *b = *(const struct hook *const *)right;
+    if (a->event.sequence != b->event.sequence)
+        return a->event.sequence < b->event.sequence ? -1 : 1;
+    return a < b ? -1 : a > b;
+}
+
+/* Runs the begin, end or error probes by sequence, for as long as the run stays in `state`. */
+static void run_in_sequence(struct session *session, enum event_kind kind, enum run_state state) {
+    VECTOR(const struct hook *) hooks = {0};
+    vector_each (hook, &session->program->hooks)
+        if (hook->event.kind == kind)
+            vector_push(session->arena, &hooks, hook);
+    if (hooks.count)
+        qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_by_sequence);
+    vector_each (hook, &hooks)
+        if (run_state() == state)
+            run_hook(session, *hook);
+    flush_output(session);
+}
+
+static void start_running(struct session *session) {
+    if (session->child.pid) {
+        child_release(&session->child);
+        /* A heap without kernel handlers is not shared, and it does not matter who starts the run. */
+        while (session->program->needs_kernel && run_state() == STATE_STARTING && !signals_stop_requests() &&
+               !child_has_ended(&session->child))
+            sleep_ns(PAUSE_NS);
+    }
+    advance_run_state(STATE_RUNNING);
+}
+
+static bool should_go_on(struct session *session) {
+    if (signals_take_child_event())
+        child_has_ended(&session->child);
+    return run_state() <= STATE_RUNNING && !signals_stop_requests() && !session->child.has_ended &&
+           !session->output.stream.error;
+}
+
+static void wait_for_work(struct session *session, int64_t until_ns) {
+    enum {
+        WATCH_RING,
+        WATCH_OUTPUT,
+        WATCH_COUNT
+    };
+    struct pollfd watched[WATCH_COUNT] = {
+        [WATCH_RING] = {.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN},
+        [WATCH_OUTPUT] = {.fd = session->output.stream.fd},
+    };
+    struct timespec timeout = timespec_of_ns(MAX(0, MIN(TICK_NS, until_ns - clock_ns(CLOCK_MONOTONIC))));
+    if (ppoll(watched, WATCH_COUNT, &timeout, NULL) <= 0)
+        return;
+    if (watched[WATCH_RING].revents)
+        ring_acknowledge_wake(&session->ring);
+    if (watched[WATCH_OUTPUT].revents)
+        session->output.stream.error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
+}
+
+static void serve(struct session *session) {
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t timeout_ns = session->run_options->timeout_ns;
+    int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
+    timers_start(&session->timers, session->arena, session->program, start_ns);
+
+    for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
+        wait_for_work(session, MIN(end_ns, timers_next_due(&session->timers)));
+        now_ns = MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
+        const struct hook *hook;
+        while (should_go_on(session) && (hook = timers_take_due(&session->timers, now_ns)))
+            run_hook(session, hook);
+        flush_output(session);
+    }
+}
+
+/* A handler claims its slot before it checks the state, so one that is not seen here will do nothing. */
+static void await_handlers(struct session *session) {
+    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    for (word i = 0; session->program->needs_kernel && i < CONTROL->cpu_count * SLOTS_PER_CPU; i++) {
+        const struct slot *slot = HEAP(struct slot, CONTROL->slots + i * CONTROL->slot_size);
+        while (__atomic_load_n(&slot->busy, __ATOMIC_SEQ_CST)) {
+            if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
+                report_error(session->diagnostics, nowhere,
+                             "a handler is still running, so the final figures may lack its work");
+                return;
+            }
+            sleep_ns(PAUSE_NS);
+        }
+    }
+}
+
+static void stop_running(struct session *session) {
+    advance_run_state(STATE_EXITING);
+    if (session->attachments)
+        session->misses = attachments_misses(session->attachments);
+    await_handlers(session);
+    ring_drain(&session->ring);
+    reader_finish(&session->reader);
+}
+
+/* Another signal ends the wait. */
+static void finish_commands(struct session *session) {
+    struct shell_queue *commands = &session->output.commands;
+    int stop_requests = signals_stop_requests();
+    while (!shell_queue_is_idle(commands) && signals_stop_requests() == stop_requests) {
+        sleep_ns(TICK_NS);
+        shell_queue_advance(commands);
+    }
+    shell_queue_abandon(commands);
+}
+
+static void report_failures(struct session *session) {
+    uint64_t skipped = CONTROL->losses[LOSS_NO_SLOT] + CONTROL->losses[LOSS_LOCK_TIMEOUT];
+    if (run_state() == STATE_FAILED && skipped > CONTROL->max_skipped)
+        report_error(session->diagnostics, nowhere,
+                     "the run was stopped after more than %" PRIu64 " hits were skipped; "
+                     "raise -D MAXSKIPPED to go on regardless",
+                     CONTROL->max_skipped);
+
+    int write_error = session->output.stream.error;
+    if (write_error && write_error != EPIPE)
+        report_error(session->diagnostics, nowhere, "cannot write to %s: %s",
+                     session->run_options->output_name, strerror(write_error));
+}
+
+static void report_session_losses(const struct session *session) {
+    uint64_t counts[SESSION_LOSS_COUNT] = {
+        [LOSS_KERNEL_NESTED] = session->misses.nested,
+        [LOSS_KERNEL_RETURNS] = session->misses.returns,
+        [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
+        [LOSS_TIMER_TICKS] = session->timers.missed,
+        [LOSS_COMMANDS] = session->output.commands.dropped,
+    };
+    memcpy(counts, CONTROL->losses, sizeof(CONTROL->losses));
+    if (session->output.hide_faults)
+        counts[LOSS_SUPPRESSED_ERRORS] = CONTROL->errors;
+    else
+        counts[LOSS_ERROR_MESSAGES] = CONTROL->errors - session->output.faults_received;
+    report_losses(session->diagnostics, counts);
+}
+
+/* Returns false if the script or its command failed. */
+static bool run_script(struct session *session, struct phase_clock *phases) {
+    run_in_sequence(session, EVENT_BEGIN, STATE_STARTING);
+    phase_done(phases, "ran the begin probes");
+    if (should_go_on(session)) {
+        start_running(session);
+        serve(session);
+    }
+    child_cancel(&session->child);
+    stop_running(session);
+    /* Ctrl-C reaches the command too, and is no failure of it. */
+    bool was_interrupted = signals_stop_requests() || session->output.stream.error;
+    phase_done(phases, "traced");
+
+    run_in_sequence(session, EVENT_END, STATE_EXITING);
+    run_in_sequence(session, EVENT_ERROR, STATE_FAILED);
+    reader_finish(&session->reader);
+    output_flush(&session->output);
+    phase_done(phases, "ran the end probes");
+
+    report_failures(session);
+    bool command_failed = !was_interrupted && child_report_failure(&session->child, session->diagnostics);
+    bool had_errors = CONTROL->errors && !session->output.hide_faults;
+    return !command_failed && !had_errors && run_state() != STATE_FAILED;
+}
+
+/* Runs with the heap mapped and the command held. */
+static bool arm_and_run(struct session *session, struct phase_clock *phases) {
+    fill_settings(session);
+    if (!arm_probes(session))
+        return false;
+    phase_done(phases, "armed the probes");
+
+    signals_catch();
+    set_record_receiver(take_interpreted_record, &session->output);
+    bool succeeded = run_script(session, phases);
+    set_record_receiver(NULL, NULL);
+
+    detach_program(session->attachments);
+    phase_done(phases, "detached");
+    finish_commands(session);
+    report_session_losses(session);
+    signals_restore();
+    return succeeded;
+}
+
+bool run_session(struct arena *arena, struct diagnostics *diagnostics, const struct program *program,
+                 const struct options *options, const struct run_options *run_options) {
+    struct session *session = arena_new(arena, struct session);
+    session->arena = session->output.arena = arena;
+    session->diagnostics = session->output.diagnostics = diagnostics;
+    session->program = session->output.program = program;
+    session->options = options;
+    session->run_options = run_options;
+    session->output.hide_faults = options->suppress_handler_errors;
+    session->output.repeat_warnings = options->verbosity >= 2;
+    session->reader.output = &session->output;
+
+    struct phase_clock phases = phase_clock_start(diagnostics->stream, options->verbosity);
+    unsigned errors_before = diagnostics->errors;
+    bool succeeded =
+        open_channels(session) &&
+        (!options->command || child_fork(&session->child, arena, diagnostics, options->command)) &&
+        arm_and_run(session, &phases);
+
+    child_cancel(&session->child);
+    executor_close(&session->executor);
+    stream_close(&session->output.stream);
+    ring_close(&session->ring);
+    if (session->maps.heap)
+        maps_close(&session->maps);
+    return succeeded && diagnostics->errors == errors_before;
+}

@@ -1,0 +1,17 @@
+/* One run of a compiled script, from loading it to the closing report. */
+#pragma once
+
+#include "compiler/abi/program.h"
+#include "compiler/base/options.h"
+
+/* What the command line asks of the run, beyond struct options. */
+struct run_options {
+    int output_fd;
+    const char *output_name; /* for messages */
+    int64_t timeout_ns;      /* -T, or 0 */
+    size_t ring_size;        /* a power of two */
+};
+
+/* Returns whether the run succeeded. One process runs one session at a time. */
+bool run_session(struct arena *arena, struct diagnostics *diagnostics, const struct program *program,
+                 const struct options *options, const struct run_options *run_options);
