@@ -81,6 +81,13 @@ enum loss {
     LOSS_COUNT,
 };
 
+/* A fault is a format, a place and one argument, and becomes text only if someone looks. */
+struct fault {
+    word place;  /* index into program.places */
+    word format; /* ref of a string with at most one conversion: %s, %d or %#x */
+    word detail; /* its argument; a string is in the slot's error text */
+};
+
 struct control {
     word state; /* enum run_state */
 
@@ -88,7 +95,7 @@ struct control {
     word slots, slot_size, cpu_count;
     word string_capacity; /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
-    word record_offset, record_capacity;
+    word record_offset, record_capacity;       /* of a struct record_header and items; at most HEAP_SLACK */
     word max_errors, max_skipped, max_trylock; /* -1 for no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
@@ -100,14 +107,14 @@ struct control {
     /* Handlers add to these atomically; they have a cache line away from `state`. */
     _Alignas(64) word errors;
     word losses[LOSS_COUNT];
-    word first_error_slot; /* for the runtime, to keep an error whose record is lost */
-};
 
-/* A fault is a format, a place and one argument, and becomes text only if someone looks. */
-struct fault {
-    word place;  /* index into program.places */
-    word format; /* ref of a string with at most one conversion: %s, %d or %#x */
-    word detail; /* its argument; a string is in the slot's error text */
+    /* The first error that found no room in the ring, laid out like the body of an ITEM_FAULT. */
+    word has_lost_fault;
+    struct {
+        struct fault fault;
+        word length;
+        char text[512];
+    } lost_fault;
 };
 
 struct slot {

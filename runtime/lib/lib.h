@@ -16,7 +16,8 @@
 
 #include <bpf/bpf_helpers.h>
 
-#define ROUTINE_FUNCTION __attribute__((noinline))
+/* Weak, or callers in the same file would leave unused arguments unset, which the verifier refuses. */
+#define ROUTINE_FUNCTION __attribute__((noinline, weak))
 
 /* Linking resolves these three to their maps. */
 extern char heap_base[];
@@ -80,4 +81,11 @@ INLINE void repeat(word times, long (*step)(word index, const word *slot), word 
         if (step(index, &slot))
             break;
 #endif
+}
+
+/* The result of a step. The verifier must see that it is 0 or 1, which clang's arithmetic can hide. */
+INLINE long stop_if(bool is_done) {
+    long result = is_done;
+    __asm__("" : "+r"(result));
+    return result & 1;
 }

@@ -1,0 +1,87 @@
+/* The linker. It appends each function when the code so far first names it, then turns symbols into
+ * distances, and fits the masks and the string bound to the script. */
+#include "compiler/bpf/link.h"
+
+#include "compiler/bpf/instruction.h"
+#include "compiler/bpf/packed.h"
+
+#include <assert.h>
+
+/* What max_string_words() in runtime/lib/lib.h gives before linking. */
+enum {
+    UNLINKED_STRING_WORDS = 0x1ffffff1
+};
+
+/* Functions are numbered as in packed_functions, and the generated ones follow. */
+struct linker {
+    struct arena *arena;
+    generated_function_list generated;
+    struct bytecode *bytecode;
+    size_t heap_size, string_capacity;
+    bool *is_placed;  /* by number */
+    unsigned *starts; /* by number */
+};
+
+static void append_code(struct linker *linker, const struct bpf_insn *code, size_t length,
+                        bool is_generated) {
+    for (size_t index = 0; index < length; index++) {
+        struct bpf_insn instruction = code[index];
+        if (insn_names_function(instruction)) {
+            if (is_generated && instruction.imm >= ROUTINE_COUNT)
+                instruction.imm += (int32_t)packed_function_count - ROUTINE_COUNT;
+        } else if (instruction.code == (BPF_ALU64 | BPF_AND | BPF_K)) {
+            if (instruction.imm == UNLINKED_HEAP_MASK || instruction.imm == UNLINKED_ALIGNED_HEAP_MASK)
+                instruction.imm &= (int32_t)(linker->heap_size - 1);
+        } else if (instruction.code == (BPF_ALU64 | BPF_MOV | BPF_K)) {
+            if (!is_generated && instruction.imm == UNLINKED_STRING_WORDS)
+                instruction.imm = (int32_t)((linker->string_capacity + sizeof(word) - 1) / sizeof(word));
+        }
+        vector_push(linker->arena, &linker->bytecode->instructions, instruction);
+    }
+}
+
+/* Returns where the function starts, appending it if need be. */
+static unsigned place(struct linker *linker, unsigned number) {
+    assert(number < packed_function_count + linker->generated.count);
+    if (linker->is_placed[number])
+        return linker->starts[number];
+
+    unsigned start = linker->bytecode->instructions.count;
+    struct bytecode_function placed;
+    if (number < packed_function_count) {
+        const struct packed_function *function = &packed_functions[number];
+        assert(function->length && "the routine has a BPF form");
+        placed = (struct bytecode_function){function->name, start, function->arity, function->is_global};
+        append_code(linker, packed_instructions + function->start, function->length, false);
+    } else {
+        const struct generated_function *function = linker->generated.items[number - packed_function_count];
+        placed = (struct bytecode_function){function->name, start, function->arity, function->is_global};
+        append_code(linker, function->instructions.items, function->instructions.count, true);
+    }
+    vector_push(linker->arena, &linker->bytecode->functions, placed);
+    linker->is_placed[number] = true;
+    linker->starts[number] = start;
+    return start;
+}
+
+void link_bytecode(struct arena *arena, generated_function_list functions, size_t heap_size,
+                   size_t string_capacity, struct bytecode *bytecode) {
+    size_t function_count = packed_function_count + functions.count;
+    struct linker linker = {
+        .arena = arena,
+        .generated = functions,
+        .bytecode = bytecode,
+        .heap_size = heap_size,
+        .string_capacity = string_capacity,
+        .is_placed = arena_array(arena, bool, function_count),
+        .starts = arena_array(arena, unsigned, function_count),
+    };
+
+    place(&linker, packed_function_count);
+    for (size_t at = 0; at < bytecode->instructions.count; at++) {
+        if (!insn_names_function(bytecode->instructions.items[at]))
+            continue;
+        unsigned start = place(&linker, bytecode->instructions.items[at].imm);
+        bytecode->instructions.items[at].imm = (int32_t)(start - (at + 1));
+    }
+}

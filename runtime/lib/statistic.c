@@ -1,0 +1,89 @@
+/* The arithmetic of statistics that is too long to generate in line.
+ *
+ * @variance is the sample variance, rounded down. It comes from the count, the sum and the sum of squares in
+ * 128 bits, so it is exact whenever @sum is, and does not depend on the order of the values. */
+#include "compiler/abi/table.h"
+#include "runtime/lib/lib.h"
+
+/* BPF has no arithmetic in 128 bits. */
+typedef struct squares wide;
+
+/* Global only so that the verifier checks it once. */
+word wide_quotient(word high, word low, word divisor);
+
+INLINE word magnitude(word value) {
+    word sign = (word)((int64_t)value >> 63);
+    return (value ^ sign) - sign;
+}
+
+INLINE wide wide_sum(wide left, wide right) {
+    word low = left.low + right.low;
+    return (wide){.low = low, .high = left.high + right.high + (low < left.low)};
+}
+
+INLINE wide wide_difference(wide left, wide right) {
+    return (wide){.low = left.low - right.low, .high = left.high - right.high - (left.low < right.low)};
+}
+
+INLINE wide wide_product(word left, word right) {
+    word left_low = (uint32_t)left, left_high = left >> 32;
+    word right_low = (uint32_t)right, right_high = right >> 32;
+    word first = left_high * right_low + (left_low * right_low >> 32);
+    word second = left_low * right_high + (uint32_t)first;
+    return (wide){.low = left * right, .high = left_high * right_high + (first >> 32) + (second >> 32)};
+}
+
+/* Long division by bytes, for a divisor below 2^56. A quotient too large for a long gives the largest. */
+ROUTINE_FUNCTION word wide_quotient(word high, word low, word divisor) {
+    if (high >= divisor)
+        return INT64_MAX;
+    word quotient = 0, rest = high;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+        rest = rest << 8 | (low >> shift & 0xff);
+        quotient = quotient << 8 | rest / divisor;
+        rest %= divisor;
+    }
+    return quotient > INT64_MAX ? INT64_MAX : quotient;
+}
+
+ROUTINE_FUNCTION word squares_add(word slot, word ref, word value) {
+    (void)slot;
+    struct squares *squares = HEAP(struct squares, ref);
+    wide total = wide_sum(*squares, wide_product(magnitude(value), magnitude(value)));
+    /* A total that overflows stays at the top, rather than pass for a small one. */
+    if (total.high < squares->high)
+        total = (wide){UINT64_MAX, UINT64_MAX};
+    *squares = total;
+    return 0;
+}
+
+ROUTINE_FUNCTION word statistic_variance(word slot, word ref) {
+    (void)slot;
+    const struct statistic *statistic = HEAP(struct statistic, ref);
+    word count = statistic->count, sum = magnitude(statistic->sum);
+    if (count < 2)
+        return 0;
+
+    /* With sum = mean * count + rest, sum^2 / count is mean * (sum + rest) + rest^2 / count. */
+    word mean = sum / count, rest = sum % count;
+    wide rounded_up = wide_sum(wide_product(rest, rest), (wide){.low = count - 1});
+    word fraction = wide_quotient(rounded_up.high, rounded_up.low, count);
+    wide centre = wide_sum(wide_product(mean, sum + rest), (wide){.low = fraction});
+    wide spread = wide_difference(*(const struct squares *)(statistic + 1), centre);
+    return wide_quotient(spread.high, spread.low, count - 1);
+}
+
+/* Counts without a branch, which is cheapest to run and to verify. */
+INLINE word bit_length(word value) {
+    for (int shift = 1; shift < 64; shift *= 2)
+        value |= value >> shift;
+    value -= value >> 1 & 0x5555555555555555;
+    value = (value & 0x3333333333333333) + (value >> 2 & 0x3333333333333333);
+    return ((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+ROUTINE_FUNCTION word log_bucket(word slot, word value) {
+    (void)slot;
+    word distance = bit_length(magnitude(value));
+    return (int64_t)value < 0 ? LOG_BUCKET_OF_ZERO - distance : LOG_BUCKET_OF_ZERO + distance;
+}

@@ -1,0 +1,79 @@
+/* Every routine passes this kernel's verifier, in every type of program that handlers run as.
+ * With -v, prints how many instructions the verifier walks for each. */
+#include "compiler/bpf/packed.h"
+#include "testsuite/unit/routine_harness.h"
+
+#include <bpf/libbpf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_verbose;
+
+static void print_cost(const char *name, const struct bytecode *bytecode,
+                       const struct load_request *request) {
+    char *log = verifier_log(&harness.maps, bytecode, request, VERIFIER_STATISTICS);
+    const char *count = strstr(log, "processed ");
+    assert_non_null(count);
+    print_message("%-28s %5zu instructions, %6ld verified\n", name, bytecode->instructions.count,
+                  strtol(count + strlen("processed "), NULL, 10));
+    free(log);
+}
+
+static void load_every_routine(struct load_request request) {
+    for (int routine = 0; routine < ROUTINE_COUNT; routine++) {
+        if (!packed_functions[routine].length)
+            continue;
+        struct bytecode caller = harness_caller(routine);
+        close(harness_load(&caller, &request));
+        if (is_verbose && request.type == BPF_PROG_TYPE_RAW_TRACEPOINT)
+            print_cost(routines[routine].name, &caller, &request);
+    }
+}
+
+static void load_as_tracing(enum bpf_attach_type attach_type, const char *target) {
+    int id = libbpf_find_vmlinux_btf_id(target, attach_type);
+    assert_true(id > 0);
+    load_every_routine((struct load_request){
+        .type = BPF_PROG_TYPE_TRACING, .expected_attach_type = attach_type, .attach_btf_id = id});
+}
+
+static void as_raw_tracepoint(void **state) {
+    (void)state;
+    load_every_routine((struct load_request){.type = BPF_PROG_TYPE_RAW_TRACEPOINT});
+}
+
+static void with_the_longest_strings(void **state) {
+    harness.string_capacity = 8191;
+    as_raw_tracepoint(state);
+}
+
+static void as_typed_tracepoint(void **state) {
+    (void)state;
+    load_as_tracing(BPF_TRACE_RAW_TP, "sched_switch");
+}
+
+static void as_fexit(void **state) {
+    (void)state;
+    load_as_tracing(BPF_TRACE_FEXIT, "vfs_read");
+}
+
+static void as_kprobe(void **state) {
+    (void)state;
+    load_every_routine((struct load_request){.type = BPF_PROG_TYPE_KPROBE});
+}
+
+static void as_perf_event(void **state) {
+    (void)state;
+    load_every_routine((struct load_request){.type = BPF_PROG_TYPE_PERF_EVENT});
+}
+
+int main(int argc, char **argv) {
+    is_verbose = argc > 1 && !strcmp(argv[1], "-v");
+    const struct CMUnitTest tests[] = {
+        BPF_TEST(as_raw_tracepoint),   BPF_TEST(with_the_longest_strings),
+        BPF_TEST(as_typed_tracepoint), BPF_TEST(as_fexit),
+        BPF_TEST(as_kprobe),           BPF_TEST(as_perf_event),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
