@@ -43,9 +43,9 @@ INLINE bool is_string_key(const struct table *table, word index) {
     return table->string_keys >> index & 1;
 }
 
-/* A product's bits depend only on the factors' lower ones, so the upper half is folded down first. */
-INLINE word hash_long_key(word hash, word key) {
-    return hash_word(hash, key ^ key >> 32);
+/* One more round, or keys with a regular stride would crowd into a few buckets. */
+INLINE word finish_hash(word hash) {
+    return hash_word(hash, 0) >> 32;
 }
 
 INLINE word bucket_of(const struct table *table, word hash) {
@@ -84,9 +84,9 @@ INLINE word search(word slot, word table_ref) {
     const word *keys = HEAP(struct slot, slot)->keys;
     word hash = 0;
     for (word index = 0, count = key_count(table); index < count; index++)
-        hash = is_string_key(table, index) ? hash_string_key(hash, keys[index])
-                                           : hash_long_key(hash, keys[index]);
-    hash >>= 32;
+        hash =
+            is_string_key(table, index) ? hash_string_key(hash, keys[index]) : hash_word(hash, keys[index]);
+    hash = finish_hash(hash);
 
     struct walk *walk = WALK(slot);
     walk->hash = hash;
@@ -116,7 +116,7 @@ static long search_long_step(word index, const word *slot) {
 
 INLINE word search_long(word slot, word table_ref, word key) {
     const struct table *table = TABLE(table_ref);
-    word first = *HEAP(uint32_t, bucket_of(table, hash_long_key(0, key) >> 32));
+    word first = *HEAP(uint32_t, bucket_of(table, finish_hash(hash_word(0, key))));
     if (!first)
         return 0;
     if (*HEAP(word, first + table->key_offset[0]) == key)
@@ -202,7 +202,7 @@ ROUTINE_FUNCTION word table_insert_long(word slot, word table, word key) {
     word value = search_long(slot, table, key);
     if (value)
         return value;
-    word entry = table_add(slot, table, hash_long_key(0, key) >> 32);
+    word entry = table_add(slot, table, finish_hash(hash_word(0, key)));
     if (!entry)
         return 0;
     *HEAP(word, entry + TABLE(table)->key_offset[0]) = key;

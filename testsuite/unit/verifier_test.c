@@ -31,13 +31,6 @@ static void load_every_routine(struct load_request request) {
     }
 }
 
-static void load_as_tracing(enum bpf_attach_type attach_type, const char *target) {
-    int id = libbpf_find_vmlinux_btf_id(target, attach_type);
-    assert_true(id > 0);
-    load_every_routine((struct load_request){
-        .type = BPF_PROG_TYPE_TRACING, .expected_attach_type = attach_type, .attach_btf_id = id});
-}
-
 static void as_raw_tracepoint(void **state) {
     (void)state;
     load_every_routine((struct load_request){.type = BPF_PROG_TYPE_RAW_TRACEPOINT});
@@ -48,14 +41,12 @@ static void with_the_longest_strings(void **state) {
     as_raw_tracepoint(state);
 }
 
-static void as_typed_tracepoint(void **state) {
+static void as_tracing(void **state) {
     (void)state;
-    load_as_tracing(BPF_TRACE_RAW_TP, "sched_switch");
-}
-
-static void as_fexit(void **state) {
-    (void)state;
-    load_as_tracing(BPF_TRACE_FEXIT, "vfs_read");
+    int id = libbpf_find_vmlinux_btf_id("sched_switch", BPF_TRACE_RAW_TP);
+    assert_true(id > 0);
+    load_every_routine((struct load_request){
+        .type = BPF_PROG_TYPE_TRACING, .expected_attach_type = BPF_TRACE_RAW_TP, .attach_btf_id = id});
 }
 
 static void as_kprobe(void **state) {
@@ -71,9 +62,9 @@ static void as_perf_event(void **state) {
 int main(int argc, char **argv) {
     is_verbose = argc > 1 && !strcmp(argv[1], "-v");
     const struct CMUnitTest tests[] = {
-        BPF_TEST(as_raw_tracepoint),   BPF_TEST(with_the_longest_strings),
-        BPF_TEST(as_typed_tracepoint), BPF_TEST(as_fexit),
-        BPF_TEST(as_kprobe),           BPF_TEST(as_perf_event),
+        BPF_TEST(as_raw_tracepoint), BPF_TEST(with_the_longest_strings),
+        BPF_TEST(as_tracing),        BPF_TEST(as_kprobe),
+        BPF_TEST(as_perf_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

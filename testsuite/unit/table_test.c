@@ -1,0 +1,318 @@
+/* Arrays against a model, a plain list in insertion order, under random operations. */
+#include "compiler/abi/table.h"
+#include "testsuite/unit/routine_harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_KEY = 120,
+    OPERATIONS = 6000,
+    MOST_ROWS = 2048
+};
+
+struct shape {
+    const char *keys; /* l or s for each */
+    uint32_t capacity, buckets;
+    bool wraps, by_long_routines;
+};
+
+struct value {
+    struct statistic statistic;
+    struct squares squares;
+};
+
+/* All keys of a row follow from its `id`. */
+struct row {
+    unsigned id;
+    word value;
+};
+
+static struct shape shape;
+static word table_ref, key_strings[MAX_KEYS];
+static struct row rows[MOST_ROWS];
+static size_t row_count;
+
+#define TABLE HEAP(struct table, table_ref)
+
+static void create_table(struct shape wanted) {
+    shape = wanted;
+    row_count = 0;
+    srandom(1);
+    struct table table = {
+        .capacity = shape.capacity,
+        .wraps = shape.wraps,
+        .key_count = strlen(shape.keys),
+        .buckets = harness_alloc(shape.buckets * sizeof(uint32_t)),
+        .bucket_mask = shape.buckets - 1,
+        .entry_size = TABLE_VALUE + sizeof(struct value),
+        .value_size = sizeof(struct value),
+        .cleared_size = shape.by_long_routines ? sizeof(word) : sizeof(struct value),
+    };
+    for (unsigned key = 0; key < table.key_count; key++) {
+        bool is_string = shape.keys[key] == 's';
+        table.string_keys |= is_string << key;
+        table.key_offset[key] = table.entry_size;
+        table.entry_size += is_string ? STRING_SIZE(LONGEST_KEY) : sizeof(word);
+        key_strings[key] = harness_alloc(STRING_SIZE(LONGEST_KEY));
+    }
+    table.entries = harness_alloc((size_t)table.capacity * table.entry_size);
+    table_ref = harness_copy(&table, sizeof table);
+}
+
+/* Rows share most of their keys: only the last tells them all apart. */
+static unsigned key_number(unsigned id, unsigned key) {
+    return shape.keys[key + 1] ? id % (key + 2) : id;
+}
+
+static word long_key(unsigned id, unsigned key) {
+    word number = key_number(id, key);
+    return number % 2 ? -number : number << 48;
+}
+
+/* Empty, short or long, and differing only at the end. */
+static const char *string_key(unsigned id, unsigned key) {
+    int number = (int)key_number(id, key);
+    return number ? arena_printf(&harness.arena, "%0*d", number % LONGEST_KEY, number) : "";
+}
+
+static word look_up(unsigned id, bool inserts) {
+    if (shape.by_long_routines && random() % 4)
+        return inserts ? RUN(table_insert_long, table_ref, long_key(id, 0))
+                       : RUN(table_find_long, table_ref, long_key(id, 0));
+
+    for (unsigned key = 0; shape.keys[key]; key++) {
+        struct string *string = HEAP(struct string, key_strings[key]);
+        string->length = strlen(string_key(id, key));
+        strncpy(string->text, string_key(id, key), LONGEST_KEY);
+        HEAP(struct slot, harness.slot)->keys[key] =
+            shape.keys[key] == 's' ? key_strings[key] : long_key(id, key);
+    }
+    return inserts ? RUN(table_insert, table_ref) : RUN(table_find, table_ref);
+}
+
+static struct row *row_of(unsigned id) {
+    for (size_t index = 0; index < row_count; index++)
+        if (rows[index].id == id)
+            return &rows[index];
+    return NULL;
+}
+
+static void remove_row(struct row *row) {
+    memmove(row, row + 1, (rows + --row_count - row) * sizeof *row);
+}
+
+static void check_insert(unsigned id) {
+    const struct row *row = row_of(id);
+    word value = look_up(id, true);
+    if (row || (row_count == shape.capacity && !shape.wraps)) {
+        assert_int_equal(value, row ? row->value : 0);
+        return;
+    }
+    if (row_count == shape.capacity)
+        remove_row(rows);
+    assert_in_range(value, TABLE->entries, TABLE->entries + shape.capacity * TABLE->entry_size - 1);
+    assert_memory_equal(heap_at(value), heap_at(0), TABLE->cleared_size);
+    memset(heap_at(value), 0xff, sizeof(struct value));
+    rows[row_count++] = (struct row){id, value};
+}
+
+static void check_find(unsigned id, bool removes) {
+    struct row *row = row_of(id);
+    word value = look_up(id, false);
+    assert_int_equal(value, row ? row->value : 0);
+    if (removes)
+        RUN(table_remove, table_ref, value);
+    if (removes && row)
+        remove_row(row);
+}
+
+static void check_walk(void) {
+    assert_int_equal(TABLE->count, row_count);
+    word entry = TABLE->oldest;
+    for (const struct row *row = rows; row < rows + row_count; row++) {
+        assert_int_equal(entry + TABLE_VALUE, row->value);
+        for (unsigned key = 0; shape.keys[key]; key++) {
+            word stored = entry + TABLE->key_offset[key];
+            if (shape.keys[key] == 's')
+                assert_string_equal(harness_text(stored), string_key(row->id, key));
+            else
+                assert_int_equal(*HEAP(word, stored), long_key(row->id, key));
+        }
+        entry = HEAP(struct table_entry, entry)->newer;
+    }
+    assert_int_equal(entry, 0);
+}
+
+static void follow_model(struct shape wanted) {
+    create_table(wanted);
+    for (int operation = 1; operation <= OPERATIONS; operation++) {
+        unsigned id = random() % (3L * shape.capacity);
+        long choice = random() % 4;
+        if (choice < 2)
+            check_insert(id);
+        else
+            check_find(id, choice == 2);
+        if (operation % 100 == 0)
+            check_walk();
+        if (operation % 2500 == 0) {
+            RUN(table_clear, table_ref);
+            row_count = 0;
+            check_walk();
+        }
+    }
+}
+
+static void long_keys(void **state) {
+    (void)state;
+    follow_model((struct shape){"l", 64, 64, .by_long_routines = true});
+}
+
+static void string_keys(void **state) {
+    (void)state;
+    follow_model((struct shape){"s", 64, .buckets = 64});
+}
+
+static void nine_keys(void **state) {
+    (void)state;
+    follow_model((struct shape){"lslslslls", 32, .buckets = 32});
+}
+
+static void wrapping_evicts_the_oldest(void **state) {
+    (void)state;
+    follow_model((struct shape){"sl", 16, 16, .wraps = true});
+    follow_model((struct shape){"l", 1, 1, .wraps = true, .by_long_routines = true});
+}
+
+static void one_long_chain(void **state) {
+    (void)state;
+    follow_model((struct shape){"l", 300, 1, .by_long_routines = true});
+    follow_model((struct shape){"s", 300, 1, .wraps = true});
+}
+
+static void equal_hashes_are_not_equal_keys(void **state) {
+    (void)state;
+    create_table((struct shape){"ls", 2, .buckets = 1});
+    check_insert(1);
+    check_insert(2);
+    struct table_entry *wanted = HEAP(struct table_entry, TABLE->oldest);
+    HEAP(struct table_entry, TABLE->newest)->hash = wanted->hash;
+    check_find(1, false);
+}
+
+static void removing_twice_does_nothing(void **state) {
+    (void)state;
+    create_table((struct shape){"l", 4, .buckets = 1});
+    for (unsigned id = 0; id < 3; id++)
+        check_insert(id);
+    word value = rows[1].value;
+    check_find(1, true);
+    RUN(table_remove, table_ref, value);
+    check_walk();
+}
+
+static void regular_keys_spread_over_the_buckets(void **state) {
+    (void)state;
+    create_table((struct shape){"l", 1024, .buckets = 1024});
+    for (int shift = 0; shift <= 54; shift++) {
+        for (word number = 0; number < shape.capacity; number++)
+            RUN(table_insert_long, table_ref, number << shift);
+        unsigned used = 0;
+        for (unsigned bucket = 0; bucket < shape.buckets; bucket++)
+            used += HEAP(uint32_t, TABLE->buckets)[bucket] != 0;
+        assert_in_range(used, shape.buckets / 2, shape.buckets);
+        RUN(table_clear, table_ref);
+    }
+}
+
+static int compare_rows(const struct table_order *order, const struct row *left, const struct row *right) {
+    if (order->by == SORT_BY_STRING)
+        return strcmp(string_key(left->id, 0), string_key(right->id, 0));
+    int64_t ranks[2];
+    for (int side = 0; side < 2; side++) {
+        word value = (side ? right : left)->value;
+        const struct statistic *statistic = HEAP(struct statistic, value);
+        ranks[side] = order->by == SORT_BY_LONG      ? statistic->sum
+                      : order->by == SORT_BY_AVERAGE ? statistic->sum / statistic->count
+                                                     : (int64_t)statistic_variance(0, value);
+    }
+    return (ranks[0] > ranks[1]) - (ranks[0] < ranks[1]);
+}
+
+static void check_order(enum sort_by by, uint32_t offset, bool descending) {
+    word order_ref = harness_alloc(sizeof(struct table_order) + shape.capacity * sizeof(uint32_t));
+    struct table_order *order = HEAP(struct table_order, order_ref);
+    *order = (struct table_order){by, offset, descending, .count = 7};
+    RUN(table_sort, table_ref, order_ref);
+
+    const struct row *previous = NULL;
+    for (size_t taken = 0; taken < row_count; taken++) {
+        word value = RUN(table_next_sorted, order_ref) + TABLE_VALUE;
+        const struct row *row = rows;
+        while (row < rows + row_count && row->value != value)
+            row++;
+        assert_true(row < rows + row_count);
+        if (previous) {
+            int comparison = compare_rows(order, previous, row) * (descending ? -1 : 1);
+            assert_true(comparison < 0 || (comparison == 0 && previous < row));
+        }
+        previous = row;
+    }
+    assert_int_equal(RUN(table_next_sorted, order_ref), 0);
+}
+
+static void sorting_is_signed_and_stable(void **state) {
+    (void)state;
+    static const unsigned sizes[] = {0, 1, 2, 3, 8, 500};
+    for (const unsigned *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
+        create_table((struct shape){"sl", 512, .buckets = 512});
+        while (row_count < *size) {
+            check_insert(random() % 1000);
+            check_find(random() % 1000, true);
+        }
+        for (const struct row *row = rows; row < rows + row_count; row++) {
+            int64_t first = random() % 21 - 10, second = random() % 21 - 10;
+            *HEAP(struct value, row->value) =
+                (struct value){{.count = 2, .sum = first + second}, {.low = first * first + second * second}};
+        }
+        for (int descending = 0; descending < 2; descending++) {
+            check_order(SORT_BY_LONG, TABLE_VALUE + offsetof(struct statistic, sum), descending);
+            check_order(SORT_BY_STRING, TABLE->key_offset[0], descending);
+            check_order(SORT_BY_AVERAGE, TABLE_VALUE, descending);
+            check_order(SORT_BY_VARIANCE, TABLE_VALUE, descending);
+        }
+    }
+}
+
+static void copying_and_zeroing_keep_to_their_size(void **state) {
+    (void)state;
+    static const size_t sizes[] = {0, 8, 1000, HEAP_SLACK - 8};
+    for (const size_t *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
+        word from = harness_alloc(*size + 8), to = harness_alloc(*size + 8);
+        for (size_t index = 0; index < *size + 8; index++)
+            HEAP(uint8_t, from)[index] = 1 + index % 251;
+        RUN(heap_copy, to, from, *size);
+        assert_memory_equal(heap_at(to), heap_at(from), *size);
+        assert_int_equal(*HEAP(word, to + *size), 0);
+
+        RUN(heap_zero, from, *size);
+        assert_memory_equal(heap_at(from), heap_at(harness_alloc(*size)), *size);
+        assert_int_not_equal(*HEAP(uint8_t, from + *size), 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_IN_BOTH(long_keys),
+        TEST_IN_BOTH(string_keys),
+        TEST_IN_BOTH(nine_keys),
+        TEST_IN_BOTH(wrapping_evicts_the_oldest),
+        TEST_IN_BOTH(one_long_chain),
+        TEST_IN_BOTH(equal_hashes_are_not_equal_keys),
+        TEST_IN_BOTH(removing_twice_does_nothing),
+        NATIVE_TEST(regular_keys_spread_over_the_buckets),
+        TEST_IN_BOTH(sorting_is_signed_and_stable),
+        TEST_IN_BOTH(copying_and_zeroing_keep_to_their_size),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
