@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # A test's settings: comment lines such as "# status: 1" among its first 30.
 
 declare -A settings
