@@ -38,7 +38,12 @@ enum map_index {
     MAP_HEAP,
     MAP_RING,         /* the ring buffer of records */
     MAP_ENTRY_VALUES, /* hash from struct entry_key to what @entry saved */
+    MAP_FORMATS,      /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
     MAP_COUNT,
+};
+
+struct kernel_formats {
+    char symbol[4], symbol_with_offset[4];
 };
 
 struct entry_key {

@@ -46,6 +46,7 @@ static const struct {
     {"heap_base", BPF_PSEUDO_MAP_IDX_VALUE, MAP_HEAP},
     {"ring_map", BPF_PSEUDO_MAP_IDX, MAP_RING},
     {"entry_values_map", BPF_PSEUDO_MAP_IDX, MAP_ENTRY_VALUES},
+    {"kernel_formats", BPF_PSEUDO_MAP_IDX_VALUE, MAP_FORMATS},
 };
 
 static struct object *read_object(struct arena *arena, const char *path) {

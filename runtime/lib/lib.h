@@ -19,10 +19,11 @@
 /* Weak, or callers in the same file would leave unused arguments unset, which the verifier refuses. */
 #define ROUTINE_FUNCTION __attribute__((noinline, weak))
 
-/* Linking resolves these three to their maps. */
+/* Linking resolves these to their maps. */
 extern char heap_base[];
 extern char ring_map[];
 extern char entry_values_map[];
+extern const struct kernel_formats kernel_formats;
 
 /* The masks are those of compiler/bpf/link.h; assembly keeps clang from changing or dropping them. */
 INLINE void *heap_at(word ref) {

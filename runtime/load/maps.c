@@ -9,6 +9,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static int freeze_formats(int fd) {
+    const struct kernel_formats formats = {.symbol = "%ps", .symbol_with_offset = "%pS"};
+    int error = bpf_map_update_elem(fd, &(uint32_t){0}, &formats, BPF_ANY);
+    return error ? error : bpf_map_freeze(fd);
+}
+
 static int create_maps(struct maps *maps, const struct program *program, size_t ring_size) {
     const struct {
         const char *name;
@@ -21,6 +27,8 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
         [MAP_RING] = {"tapster_ring", BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size, 0},
         [MAP_ENTRY_VALUES] = {"tapster_entry", BPF_MAP_TYPE_HASH, sizeof(struct entry_key),
                               program->entry_values_size, program->entry_values_capacity, 0},
+        [MAP_FORMATS] = {"tapster_formats", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
+                         sizeof(struct kernel_formats), 1, BPF_F_RDONLY_PROG},
     };
 
     for (int map = 0; map < MAP_COUNT; map++) {
@@ -33,7 +41,7 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
             return fd;
         maps->fds[map] = fd;
     }
-    return 0;
+    return freeze_formats(maps->fds[MAP_FORMATS]);
 }
 
 static int map_heap(struct maps *maps) {
