@@ -36,7 +36,8 @@ INLINE void *heap_at_aligned(word ref) {
     return heap_base + ref;
 }
 
-/* The most words in a string, as a constant that linking fills in: a bound for plain loops. */
+/* The most words in a string, as a constant that linking fills in: a bound for plain loops.
+ * A plain loop must compare its index with a constant: Linux 6.1 cannot follow `index < variable`. */
 INLINE word max_string_words(void) {
     word words;
     __asm__("%0 = 0x1ffffff1" : "=r"(words));
@@ -72,15 +73,16 @@ enum {
     MOST_REPEATS = 1 << 23
 }; /* bpf_loop's limit */
 
-/* Calls step(index, &slot) up to `times` times, at most MOST_REPEATS, until it returns 1.
+/* Calls step(index, &slot) up to `times` times, at most MOST_REPEATS, until it returns 1; returns how often.
  * State that changes belongs in the slot: newer verifiers walk the step until the stack stops changing. */
-INLINE void repeat(word times, long (*step)(word index, const word *slot), word slot) {
+INLINE word repeat(word times, long (*step)(word index, const word *slot), word slot) {
 #ifdef __bpf__
-    bpf_loop(times, step, &slot, 0);
+    return bpf_loop(times, step, &slot, 0);
 #else
     for (word index = 0; index < times; index++)
         if (step(index, &slot))
-            break;
+            return index + 1;
+    return times;
 #endif
 }
 

@@ -1,13 +1,13 @@
 /* Whole strings, a word at a time: the zeroes behind a string's text make that exact.
  *
- * The verifier walks each of these loops max_string_words() times wherever it is inlined, so call them
- * from a small global function rather than from the body of another loop. */
+ * Short strings take straight code and only long ones a loop, which costs the caller one more frame. */
 #pragma once
 
 #include "runtime/lib/lib.h"
 
 enum {
     MOST_BLOCK_BYTES = 32 * 1024, /* of one copy_block; well within HEAP_SLACK */
+    INLINE_STRING_WORDS = 4,      /* that are hashed or compared without a loop */
     SHORT_STRING_WORDS = 8,       /* up to here a loop is faster than a helper call */
 };
 
@@ -39,23 +39,29 @@ INLINE word hash_word(word hash, word value) {
     return hash ^ hash >> 32;
 }
 
-/* Mixes a string into `hash`. */
-INLINE word hash_string_words(word hash, word string) {
-    const word *words = HEAP_ALIGNED(word, string);
-    word count = at_most(words_of(words[0]), max_string_words());
-    for (word index = 0; index < count; index++)
-        hash = hash_word(hash, words[1 + index]);
-    return hash_word(hash, words[0]);
+/* The pair is one ref with another above it. */
+__attribute__((unused)) static long stop_at_unequal_word(word index, const word *pair) {
+    word offset = index * sizeof(word);
+    return stop_if(*HEAP(word, *pair + offset) != *HEAP(word, (*pair >> 32) + offset));
 }
 
 INLINE bool equal_string_words(word left, word right) {
     const word *left_words = HEAP_ALIGNED(word, left), *right_words = HEAP_ALIGNED(word, right);
-    if (left_words[0] != right_words[0])
+    word length = left_words[0];
+    if (length != right_words[0])
         return false;
-    word count = at_most(words_of(left_words[0]), max_string_words());
-    for (word index = 0; index < count; index++)
+    if (length > INLINE_STRING_WORDS * sizeof(word)) {
+        /* The strings are equal if the loop gets past their last word. */
+        word steps = 1 + words_of(length) + 1;
+        return repeat(steps, stop_at_unequal_word, (uint32_t)left | right << 32) == steps;
+    }
+#pragma GCC unroll 4
+    for (word index = 0; index < INLINE_STRING_WORDS; index++) {
+        if (length <= index * sizeof(word))
+            break;
         if (left_words[1 + index] != right_words[1 + index])
             return false;
+    }
     return true;
 }
 

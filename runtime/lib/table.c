@@ -1,8 +1,8 @@
 /* Finding, adding and removing the entries of an array (compiler/abi/table.h).
  *
  * There are at least as many buckets as entries, so the first entry of a chain nearly always settles a
- * search. That case is straight code, and only the rest of a chain is a loop. An array whose only key is a
- * long has routines of its own, so that a program which needs no others has no strings to verify. */
+ * search. Arrays with one key have routines of their own, in which that case is straight code and only the
+ * rest of a chain is a loop. They also leave the verifier far less to walk. */
 #include "runtime/lib/table.h"
 
 #include "runtime/lib/string_words.h"
@@ -16,31 +16,43 @@ struct walk {
 #define WALK(slot_ref) ((struct walk *)HEAP(struct slot, slot_ref)->table_work)
 
 /* These are global only so that the verifier checks each of them once. */
-word hash_string_key(word hash, word string);
+word hash_string_key(word slot, word hash, word string);
 word string_keys_equal(word left, word right);
-word copy_string_key(word to, word from);
-word entry_has_keys(word slot, word table, word entry);
 word table_add(word slot, word table, word hash);
 
-ROUTINE_FUNCTION word hash_string_key(word hash, word string) {
-    return hash_string_words(hash, string);
+static long hash_step(word index, const word *slot) {
+    struct walk *walk = WALK(*slot);
+    walk->hash = hash_word(walk->hash, *HEAP(word, walk->key + index * sizeof(word)));
+    return 0;
+}
+
+/* Mixes a string into `hash`. */
+INLINE word hash_string(word slot, word hash, word string) {
+    const word *words = HEAP(word, string);
+    word length = words[0];
+    hash += length;
+    if (length > INLINE_STRING_WORDS * sizeof(word)) {
+        struct walk *walk = WALK(slot);
+        walk->hash = hash;
+        walk->key = string + sizeof(struct string);
+        repeat(words_of(length), hash_step, slot);
+        return walk->hash;
+    }
+#pragma GCC unroll 4
+    for (word index = 0; index < INLINE_STRING_WORDS; index++) {
+        if (length <= index * sizeof(word))
+            break;
+        hash = hash_word(hash, words[1 + index]);
+    }
+    return hash;
+}
+
+ROUTINE_FUNCTION word hash_string_key(word slot, word hash, word string) {
+    return hash_string(slot, hash, string);
 }
 
 ROUTINE_FUNCTION word string_keys_equal(word left, word right) {
     return equal_string_words(left, right);
-}
-
-ROUTINE_FUNCTION word copy_string_key(word to, word from) {
-    return copy_string_words(to, from);
-}
-
-/* The verifier gets its bound from MAX_KEYS. */
-INLINE word key_count(const struct table *table) {
-    return at_most(table->key_count, MAX_KEYS);
-}
-
-INLINE bool is_string_key(const struct table *table, word index) {
-    return table->string_keys >> index & 1;
 }
 
 /* One more round, or keys with a regular stride would crowd into a few buckets. */
@@ -52,85 +64,95 @@ INLINE word bucket_of(const struct table *table, word hash) {
     return table->buckets + (hash & table->bucket_mask) * sizeof(uint32_t);
 }
 
-INLINE word value_of(word entry) {
-    return entry ? entry + TABLE_VALUE : 0;
+INLINE bool is_string_key(const struct table *table, word index) {
+    return table->string_keys >> index & 1;
 }
 
-ROUTINE_FUNCTION word entry_has_keys(word slot, word table_ref, word entry) {
-    const struct table *table = TABLE(table_ref);
-    const word *keys = HEAP(struct slot, slot)->keys;
-    for (word index = 0, count = key_count(table); index < count; index++) {
-        word stored = entry + table->key_offset[index];
-        if (is_string_key(table, index) ? !string_keys_equal(stored, keys[index])
-                                        : *HEAP(word, stored) != keys[index])
-            return false;
-    }
-    return true;
+/* Volatile, or clang would merge the two bounds into one that the verifier cannot follow. */
+INLINE bool has_more_keys(const struct table *table, word index) {
+    return index < MAX_KEYS && index < *(const volatile uint32_t *)&table->key_count;
 }
 
-static long search_step(word index, const word *slot) {
-    (void)index;
-    struct walk *walk = WALK(*slot);
-    const struct table_entry *entry = ENTRY(walk->at);
-    if (entry->hash == walk->hash && entry_has_keys(*slot, walk->table, walk->at))
-        return 1;
-    walk->at = entry->chain;
-    return stop_if(!walk->at);
-}
-
-/* Returns the value's ref or 0, and leaves the hash of the keys in the walk. */
-INLINE word search(word slot, word table_ref) {
-    const struct table *table = TABLE(table_ref);
-    const word *keys = HEAP(struct slot, slot)->keys;
-    word hash = 0;
-    for (word index = 0, count = key_count(table); index < count; index++)
-        hash =
-            is_string_key(table, index) ? hash_string_key(hash, keys[index]) : hash_word(hash, keys[index]);
-    hash = finish_hash(hash);
-
-    struct walk *walk = WALK(slot);
-    walk->hash = hash;
-    word first = *HEAP(uint32_t, bucket_of(table, hash));
+/* Returns the value of the entry, from `first` on, at which `step` stops; or 0. */
+INLINE word search_chain(word slot, word table, word first, long (*step)(word, const word *)) {
     if (!first)
         return 0;
-    const struct table_entry *entry = ENTRY(first);
-    if (entry->hash == hash && entry_has_keys(slot, table_ref, first))
-        return first + TABLE_VALUE;
-    if (!entry->chain)
-        return 0;
-
-    walk->table = table_ref;
-    walk->at = entry->chain;
-    repeat(MOST_REPEATS, search_step, slot);
-    return value_of(walk->at);
+    struct walk *walk = WALK(slot);
+    walk->table = table;
+    walk->at = first;
+    repeat(MOST_REPEATS, step, slot);
+    return walk->at ? walk->at + TABLE_VALUE : 0;
 }
 
-static long search_long_step(word index, const word *slot) {
-    (void)index;
-    struct walk *walk = WALK(*slot);
-    if (*HEAP(word, walk->at + TABLE(walk->table)->key_offset[0]) == walk->key)
-        return 1;
+INLINE long go_along_chain(struct walk *walk) {
     walk->at = ENTRY(walk->at)->chain;
     return stop_if(!walk->at);
 }
 
-INLINE word search_long(word slot, word table_ref, word key) {
+static long search_step(word step, const word *slot) {
+    (void)step;
+    struct walk *walk = WALK(*slot);
+    if (ENTRY(walk->at)->hash != walk->hash)
+        return go_along_chain(walk);
+
+    const struct table *table = TABLE(walk->table);
+    const word *keys = HEAP(struct slot, *slot)->keys;
+    for (word index = 0; has_more_keys(table, index); index++) {
+        word stored = walk->at + table->key_offset[index];
+        if (is_string_key(table, index) ? !string_keys_equal(stored, keys[index])
+                                        : *HEAP(word, stored) != keys[index])
+            return go_along_chain(walk);
+    }
+    return 1;
+}
+
+/* Leaves the hash of the keys in the walk. */
+INLINE word search(word slot, word table_ref) {
     const struct table *table = TABLE(table_ref);
-    word first = *HEAP(uint32_t, bucket_of(table, finish_hash(hash_word(0, key))));
+    const word *keys = HEAP(struct slot, slot)->keys;
+    word hash = 0;
+    for (word index = 0; has_more_keys(table, index); index++)
+        hash = is_string_key(table, index) ? hash_string_key(slot, hash, keys[index])
+                                           : hash_word(hash, keys[index]);
+    hash = finish_hash(hash);
+    WALK(slot)->hash = hash;
+    return search_chain(slot, table_ref, *HEAP(uint32_t, bucket_of(table, hash)), search_step);
+}
+
+INLINE bool has_only_key(const struct table *table, word entry, word key, bool is_string) {
+    word stored = entry + table->key_offset[0];
+    return is_string ? string_keys_equal(stored, key) : *HEAP(word, stored) == key;
+}
+
+INLINE long search_only_key_step(word slot, bool is_string) {
+    struct walk *walk = WALK(slot);
+    return has_only_key(TABLE(walk->table), walk->at, walk->key, is_string) ? 1 : go_along_chain(walk);
+}
+
+static long search_long_step(word index, const word *slot) {
+    (void)index;
+    return search_only_key_step(*slot, false);
+}
+
+static long search_string_step(word index, const word *slot) {
+    (void)index;
+    return search_only_key_step(*slot, true);
+}
+
+INLINE word hash_only_key(word slot, word key, bool is_string) {
+    return finish_hash(is_string ? hash_string(slot, 0, key) : hash_word(0, key));
+}
+
+INLINE word search_only_key(word slot, word table_ref, word key, word hash, bool is_string) {
+    const struct table *table = TABLE(table_ref);
+    word first = *HEAP(uint32_t, bucket_of(table, hash));
     if (!first)
         return 0;
-    if (*HEAP(word, first + table->key_offset[0]) == key)
+    if (has_only_key(table, first, key, is_string))
         return first + TABLE_VALUE;
-    word second = ENTRY(first)->chain;
-    if (!second)
-        return 0;
-
-    struct walk *walk = WALK(slot);
-    walk->table = table_ref;
-    walk->key = key;
-    walk->at = second;
-    repeat(MOST_REPEATS, search_long_step, slot);
-    return value_of(walk->at);
+    WALK(slot)->key = key;
+    return search_chain(slot, table_ref, ENTRY(first)->chain,
+                        is_string ? search_string_step : search_long_step);
 }
 
 /* Returns a new entry that lacks only its keys, or 0 if the table is full. */
@@ -170,12 +192,15 @@ ROUTINE_FUNCTION word table_add(word slot, word table_ref, word hash) {
     return ref;
 }
 
-ROUTINE_FUNCTION word table_find(word slot, word table) {
-    return search(slot, table);
+INLINE void store_key(word slot, word stored, word key, bool is_string) {
+    if (is_string)
+        record_put_string(slot, stored, key);
+    else
+        *HEAP(word, stored) = key;
 }
 
-ROUTINE_FUNCTION word table_find_long(word slot, word table, word key) {
-    return search_long(slot, table, key);
+ROUTINE_FUNCTION word table_find(word slot, word table) {
+    return search(slot, table);
 }
 
 ROUTINE_FUNCTION word table_insert(word slot, word table_ref) {
@@ -188,25 +213,37 @@ ROUTINE_FUNCTION word table_insert(word slot, word table_ref) {
 
     const struct table *table = TABLE(table_ref);
     const word *keys = HEAP(struct slot, slot)->keys;
-    for (word index = 0, count = key_count(table); index < count; index++) {
-        word stored = entry + table->key_offset[index];
-        if (is_string_key(table, index))
-            copy_string_key(stored, keys[index]);
-        else
-            *HEAP(word, stored) = keys[index];
-    }
+    for (word index = 0; has_more_keys(table, index); index++)
+        store_key(slot, entry + table->key_offset[index], keys[index], is_string_key(table, index));
     return entry + TABLE_VALUE;
 }
 
-ROUTINE_FUNCTION word table_insert_long(word slot, word table, word key) {
-    word value = search_long(slot, table, key);
+INLINE word insert_only_key(word slot, word table, word key, bool is_string) {
+    word hash = hash_only_key(slot, key, is_string);
+    word value = search_only_key(slot, table, key, hash, is_string);
     if (value)
         return value;
-    word entry = table_add(slot, table, finish_hash(hash_word(0, key)));
+    word entry = table_add(slot, table, hash);
     if (!entry)
         return 0;
-    *HEAP(word, entry + TABLE(table)->key_offset[0]) = key;
+    store_key(slot, entry + TABLE(table)->key_offset[0], key, is_string);
     return entry + TABLE_VALUE;
+}
+
+ROUTINE_FUNCTION word table_find_long(word slot, word table, word key) {
+    return search_only_key(slot, table, key, hash_only_key(slot, key, false), false);
+}
+
+ROUTINE_FUNCTION word table_insert_long(word slot, word table, word key) {
+    return insert_only_key(slot, table, key, false);
+}
+
+ROUTINE_FUNCTION word table_find_string(word slot, word table, word key) {
+    return search_only_key(slot, table, key, hash_only_key(slot, key, true), true);
+}
+
+ROUTINE_FUNCTION word table_insert_string(word slot, word table, word key) {
+    return insert_only_key(slot, table, key, true);
 }
 
 /* Stops at the link that leads to the entry in walk.key. */

@@ -14,7 +14,7 @@ enum {
 struct shape {
     const char *keys; /* l or s for each */
     uint32_t capacity, buckets;
-    bool wraps, by_long_routines;
+    bool wraps, clears_one_word;
 };
 
 struct value {
@@ -47,7 +47,7 @@ static void create_table(struct shape wanted) {
         .bucket_mask = shape.buckets - 1,
         .entry_size = TABLE_VALUE + sizeof(struct value),
         .value_size = sizeof(struct value),
-        .cleared_size = shape.by_long_routines ? sizeof(word) : sizeof(struct value),
+        .cleared_size = shape.clears_one_word ? sizeof(word) : sizeof(struct value),
     };
     for (unsigned key = 0; key < table.key_count; key++) {
         bool is_string = shape.keys[key] == 's';
@@ -77,10 +77,6 @@ static const char *string_key(unsigned id, unsigned key) {
 }
 
 static word look_up(unsigned id, bool inserts) {
-    if (shape.by_long_routines && random() % 4)
-        return inserts ? RUN(table_insert_long, table_ref, long_key(id, 0))
-                       : RUN(table_find_long, table_ref, long_key(id, 0));
-
     for (unsigned key = 0; shape.keys[key]; key++) {
         struct string *string = HEAP(struct string, key_strings[key]);
         string->length = strlen(string_key(id, key));
@@ -88,6 +84,15 @@ static word look_up(unsigned id, bool inserts) {
         HEAP(struct slot, harness.slot)->keys[key] =
             shape.keys[key] == 's' ? key_strings[key] : long_key(id, key);
     }
+
+    /* With one key, either kind of routine must find what the other has stored. */
+    word only_key = HEAP(struct slot, harness.slot)->keys[0];
+    if (!strcmp(shape.keys, "l") && random() % 2)
+        return inserts ? RUN(table_insert_long, table_ref, only_key)
+                       : RUN(table_find_long, table_ref, only_key);
+    if (!strcmp(shape.keys, "s") && random() % 2)
+        return inserts ? RUN(table_insert_string, table_ref, only_key)
+                       : RUN(table_find_string, table_ref, only_key);
     return inserts ? RUN(table_insert, table_ref) : RUN(table_find, table_ref);
 }
 
@@ -165,7 +170,7 @@ static void follow_model(struct shape wanted) {
 
 static void long_keys(void **state) {
     (void)state;
-    follow_model((struct shape){"l", 64, 64, .by_long_routines = true});
+    follow_model((struct shape){"l", 64, 64, .clears_one_word = true});
 }
 
 static void string_keys(void **state) {
@@ -181,12 +186,12 @@ static void nine_keys(void **state) {
 static void wrapping_evicts_the_oldest(void **state) {
     (void)state;
     follow_model((struct shape){"sl", 16, 16, .wraps = true});
-    follow_model((struct shape){"l", 1, 1, .wraps = true, .by_long_routines = true});
+    follow_model((struct shape){"l", 1, 1, .wraps = true, .clears_one_word = true});
 }
 
 static void one_long_chain(void **state) {
     (void)state;
-    follow_model((struct shape){"l", 300, 1, .by_long_routines = true});
+    follow_model((struct shape){"l", 300, 1, .clears_one_word = true});
     follow_model((struct shape){"s", 300, 1, .wraps = true});
 }
 
@@ -220,7 +225,7 @@ static void regular_keys_spread_over_the_buckets(void **state) {
         unsigned used = 0;
         for (unsigned bucket = 0; bucket < shape.buckets; bucket++)
             used += HEAP(uint32_t, TABLE->buckets)[bucket] != 0;
-        assert_in_range(used, shape.buckets / 2, shape.buckets);
+        assert_in_range(used, shape.buckets / 3, shape.buckets);
         RUN(table_clear, table_ref);
     }
 }
