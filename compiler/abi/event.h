@@ -48,6 +48,7 @@ enum {
 struct event {
     enum event_kind kind;
     unsigned context_words; /* __context(n) is 0 from here on */
+    bool is_one_of_many;    /* from a wildcard in a string: a failure to attach is only counted */
     union {
         int64_t sequence; /* begin, end, error */
         struct {
@@ -63,11 +64,14 @@ struct event {
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */
             uint64_t offset;
+            uint64_t address; /* with the offset; 0 if unknown */
             uint32_t btf_id;
+            bool in_batch; /* attached along with others, by kprobe_multi */
         } function;
         struct {
             uint32_t type;
-            uint64_t config, period, frequency;
+            uint64_t config, period, frequency; /* a watchpoint's config is its address */
+            unsigned watched_length, watched_access;
         } perf;
     };
 };

@@ -24,8 +24,12 @@ void site_set_number(struct arena *arena, struct site *site, const char *key, in
 
 const struct attribute *site_attribute(const struct site *site, const char *key) {
     vector_each (attribute, &site->attributes)
-        if (strcmp(attribute->key, key) == 0)
+        if (strcmp(attribute->key, key) == 0) {
+            if (attribute->compute)
+                attribute->compute(site, attribute);
+            attribute->compute = NULL;
             return attribute;
+        }
     return NULL;
 }
 

@@ -8,6 +8,8 @@
 #include "compiler/syntax/tree.h"
 #include "compiler/target/target.h"
 
+struct site;
+
 struct probe_context {
     struct arena *arena;
     struct diagnostics *diagnostics;
@@ -22,6 +24,8 @@ struct attribute {
     const char *key;
     const char *string;
     int64_t number;
+    /* If set, site_attribute calls it on first use to fill in a value that is costly to find. */
+    void (*compute)(const struct site *site, struct attribute *attribute);
 };
 
 struct site {

@@ -4,5 +4,9 @@
 const struct provider *const providers[] = {
     &lifetime_provider,
     &timer_provider,
+    &tracepoint_provider,
+    &kernel_function_provider,
+    &perf_provider,
+    &counter_provider,
     NULL,
 };

@@ -8,11 +8,12 @@ typedef VECTOR(struct image *) image_list;
 
 /* The loaded modules. */
 image_list target_modules(struct target *target);
-/* NULL unless it is loaded. Hyphens and underscores are the same. */
-struct image *target_module(struct target *target, const char *name);
+/* Those that match a shell pattern, or that a file NAME.ko holds. Hyphens and underscores are the same. */
+image_list target_modules_matching(struct target *target, const char *pattern);
 /* "kernel", a module's name or a path. */
 const char *image_name(const struct image *image);
 bool image_is_module(const struct image *image);
+struct target *image_target(const struct image *image);
 
 /* `size` bytes that start as zeroes and are the same for each call with that key: a provider's memory from
  * one probe point to the next. */

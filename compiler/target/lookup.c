@@ -26,10 +26,11 @@ static struct image *image_for(struct target *target, const char *place, const c
     const char *name = arena_strndup(target->arena, place, strcspn(place, "<"));
     if (!*name || strcmp(name, "kernel") == 0)
         return target_kernel(target);
-    struct image *module = target_module(target, name);
-    if (!module)
-        *why = arena_printf(target->arena, "module %s is not loaded", name);
-    return module;
+    image_list modules = target_modules_matching(target, name);
+    if (modules.count)
+        return modules.items[0];
+    *why = arena_printf(target->arena, "module %s is not loaded", name);
+    return NULL;
 }
 
 /* The images to search, in order. The kernel follows any module, which may be built into it. */

@@ -2,6 +2,7 @@
 #include "compiler/target/btf.h"
 
 #include <bpf/libbpf.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -111,15 +112,23 @@ image_list target_modules(struct target *target) {
     return target->modules;
 }
 
-struct image *target_module(struct target *target, const char *name) {
-    char *plain = arena_strdup(target->arena, name);
-    for (char *hyphen = plain; (hyphen = strchr(hyphen, '-'));)
+image_list target_modules_matching(struct target *target, const char *pattern) {
+    char *plain = arena_strdup(target->arena, basename(pattern));
+    char *suffix = strstr(plain, ".ko");
+    if (suffix)
+        *suffix = '\0';
+    for (char *hyphen = plain; !strchr(plain, '[') && (hyphen = strpbrk(hyphen, "-,"));)
         *hyphen = '_';
-    image_list modules = target_modules(target);
+
+    image_list modules = target_modules(target), found = {0};
     vector_each (module, &modules)
-        if (strcmp((*module)->name, plain) == 0)
-            return *module;
-    return NULL;
+        if (fnmatch(plain, (*module)->name, 0) == 0)
+            vector_push(target->arena, &found, *module);
+    return found;
+}
+
+struct target *image_target(const struct image *image) {
+    return image->target;
 }
 
 const char *image_name(const struct image *image) {

@@ -1,0 +1,248 @@
+/* kernel.function, module().function and the kprobe family: finds the functions that a point names.
+ *
+ * kallsyms tells what code there is, and BTF what its parameters are. The two meet only by name, so BTF is
+ * not trusted for a name that several functions have, or for a clone that the compiler has reshaped. */
+#include "compiler/base/dictionary.h"
+#include "compiler/probes/kernel_site.h"
+#include "compiler/probes/point_text.h"
+#include "compiler/probes/registry.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ENDS(start) start, start ".call", start ".return", start ".return.maxactive(N)"
+#define FUNCTION_FORMS(start) ENDS(start), start ".exported", start ".exported.return"
+
+static const char *const function_patterns[] = {
+    FUNCTION_FORMS("kernel.function(S)"),
+    FUNCTION_FORMS("module(S).function(S)"),
+    ENDS("kprobe.function(S)"),
+    ENDS("kprobe.module(S).function(S)"),
+    "kernel.statement(N).absolute",
+    "kprobe.statement(N).absolute",
+    NULL,
+};
+
+/* Labels that no call arrives at. */
+static bool is_marker(const char *symbol) {
+    static const char *const patterns[] = {"__pfx_*", "__cfi_*", "__SCT__*",       "_text",
+                                           "_stext",  ".L*",     "__*_text_start", "__*_text_end"};
+    for (size_t i = 0; (symbol[0] == '_' || symbol[0] == '.') && i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], symbol, 0) == 0)
+            return true;
+    return strstr(symbol, ".cold");
+}
+
+/* The symbol without a clone's suffix, such as ".isra.0". */
+static const char *source_name(const char *symbol, char *buffer, size_t size) {
+    const char *dot = strchr(symbol, '.');
+    if (!dot)
+        return symbol;
+    snprintf(buffer, size, "%.*s", (int)(dot - symbol), symbol);
+    return buffer;
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    const struct kernel_place *left = a, *right = b;
+    if (left->address != right->address)
+        return left->address < right->address ? -1 : 1;
+    if (!left->btf_id != !right->btf_id)
+        return left->btf_id ? -1 : 1;
+    return strcmp(left->symbol, right->symbol);
+}
+
+/* A function may have several names, of which BTF knows one. */
+static void adopt_alias(const kernel_symbol_list *symbols, struct kernel_place *place) {
+    vector_each (symbol, symbols)
+        if (!place->btf_id && place->address && symbol->address == place->address &&
+            (place->btf_id = btf_function_id(place->image, symbol->name)))
+            place->symbol = symbol->name;
+}
+
+static kernel_place_list match_symbols(struct arena *arena, struct image *image, const char *pattern) {
+    enum {
+        LONGEST_SYMBOL = 512
+    };
+    kernel_place_list places = {0};
+    kernel_symbol_list symbols = image_text_symbols(image);
+    bool is_pattern = has_wildcard(pattern), names_clone = strchr(pattern, '.');
+    size_t fixed_length = strcspn(pattern, "*?[\\");
+    vector_each (symbol, &symbols) {
+        char buffer[LONGEST_SYMBOL];
+        if (strncmp(symbol->name, pattern, fixed_length) != 0)
+            continue;
+        const char *name = source_name(symbol->name, buffer, sizeof buffer);
+        /* A ".part" is what remains of a function whose start was inlined: some calls never reach it. */
+        if (fnmatch(pattern, names_clone ? symbol->name : name, 0) != 0 || is_marker(symbol->name) ||
+            (!names_clone && strstr(symbol->name, ".part.")))
+            continue;
+        struct kernel_place place = {.image = image,
+                                     .function = arena_strdup(arena, name),
+                                     .symbol = symbol->name,
+                                     .address = symbol->address,
+                                     .is_entry = true,
+                                     .is_global = symbol->letter == 'T' || symbol->letter == 'W',
+                                     .btf_id = btf_function_id(image, name)};
+        if (name != symbol->name)
+            place.btf_misfit = arena_printf(arena, "the compiler has reshaped it as %s", symbol->name);
+        else if (!is_pattern)
+            adopt_alias(&symbols, &place);
+        vector_push(arena, &places, place);
+    }
+    return places;
+}
+
+static void find_by_symbols(struct arena *arena, struct image *image, const char *pattern,
+                            kernel_place_list *found) {
+    kernel_place_list places = match_symbols(arena, image, pattern);
+    if (!places.count)
+        return;
+    qsort(places.items, places.count, sizeof *places.items, compare_addresses);
+
+    struct dictionary by_name = {0};
+    vector_each (place, &places) {
+        struct kernel_place *namesake = dictionary_get(&by_name, place->function);
+        if (!namesake || (namesake->btf_misfit && !place->btf_misfit))
+            dictionary_put(arena, &by_name, place->function, place);
+        if (namesake && strcmp(namesake->symbol, place->symbol) == 0)
+            namesake->btf_misfit = place->btf_misfit = "several functions have its name";
+    }
+    vector_each (place, &places)
+        if (place == places.items || !place->address || place->address != place[-1].address)
+            vector_push(arena, found, *place);
+}
+
+/* Tapsets name functions that are one of a kind, so BTF's word saves reading kallsyms. But from version 1.25
+ * pahole also describes functions of which GCC left only a clone. */
+static bool btf_suffices(struct target *target, const struct probe_point *point, const char *name) {
+    enum {
+        PAHOLE_WITH_CLONES = 125
+    };
+    if (!point_is_from_library(point) || has_wildcard(name) || point_component(point, "exported"))
+        return false;
+    if (!btf_function_id(target_kernel(target), name))
+        return point->optional && !point_component(point, "kprobe");
+    long pahole = strtol(target_config(target, "CONFIG_PAHOLE_VERSION"), NULL, 10);
+    return (pahole && pahole < PAHOLE_WITH_CLONES) || *target_config(target, "CONFIG_CC_IS_CLANG");
+}
+
+static kernel_place_list find_functions(struct probe_context *context, const struct probe_point *point,
+                                        const image_list *images, const char *name) {
+    kernel_place_list places = {0};
+    if (!point_string(point, "module") && btf_suffices(context->target, point, name)) {
+        struct kernel_place place = {
+            .image = images->items[0], .function = name, .symbol = name, .is_entry = true};
+        if ((place.btf_id = btf_function_id(place.image, name)))
+            vector_push(context->arena, &places, place);
+        return places;
+    }
+    vector_each (image, images)
+        if (!places.count || has_wildcard(name) || point_string(point, "module"))
+            find_by_symbols(context->arena, *image, name, &places);
+    return places;
+}
+
+static const char *missing_function_hint(struct probe_context *context, const image_list *images,
+                                         const char *name) {
+    struct arena *arena = context->arena;
+    struct target *target = context->target;
+    kernel_symbol_list elsewhere = target_symbols_named(target, name);
+    vector_each (symbol, &elsewhere) {
+        if (!strchr("tTwW", symbol->letter))
+            return "that is the name of a variable";
+        if (symbol->module)
+            return arena_printf(arena, "it is in a module: use module(\"%s\").function", symbol->module);
+        return image_is_module(images->items[0]) ? "it is in the kernel itself: use kernel.function"
+                                                 : "it ran at boot, and its code has been freed";
+    }
+
+    struct near_matches matches = {.wanted = name};
+    size_t length = strlen(name);
+    vector_each (image, images) {
+        kernel_symbol_list symbols = image_text_symbols(*image);
+        vector_each (symbol, &symbols) {
+            if (strncmp(symbol->name, name, length) == 0 && strncmp(symbol->name + length, ".part.", 6) == 0)
+                return arena_printf(arena,
+                                    "its start is inlined into its callers, and the rest is %s; to probe "
+                                    "inlined code, %s",
+                                    symbol->name, kernel_debug_package_hint(target));
+            if (strncmp(symbol->name, "__x64_", 6) == 0 && strcmp(symbol->name + 6, name) == 0)
+                return arena_printf(arena, "did you mean syscall.%s?", name + strlen("sys_"));
+            if (!is_marker(symbol->name))
+                near_matches_offer(&matches, symbol->name);
+        }
+    }
+    const char *near = near_matches_hint(arena, &matches);
+    return arena_printf(arena, "%s%s it is inlined everywhere, %s", near ? near : "", near ? " If" : "if",
+                        kernel_debug_package_hint(target));
+}
+
+static image_list images_of(struct probe_context *context, const struct probe_point *point) {
+    const char *module = point_string(point, "module");
+    if (module)
+        return target_modules_matching(context->target, module);
+    image_list images = {0};
+    vector_push(context->arena, &images, target_kernel(context->target));
+    if (point_component(point, "kprobe")) {
+        image_list modules = target_modules(context->target);
+        vector_each (image, &modules)
+            vector_push(context->arena, &images, *image);
+    }
+    return images;
+}
+
+static void resolve_address(struct probe_context *context, struct resolution *resolution) {
+    if (!context->options->guru_mode) {
+        resolution->why = "an absolute address needs guru mode (-g)";
+        return;
+    }
+    struct kernel_place place = {.image = target_kernel(context->target),
+                                 .function = "",
+                                 .address =
+                                     point_component(resolution->point, "statement")->argument->number};
+    add_kernel_sites(context, resolution, &kernel_function_provider, &(kernel_place_list){&place, 1, 1},
+                     false);
+}
+
+static void resolve_function(struct probe_context *context, struct resolution *resolution) {
+    struct arena *arena = context->arena;
+    const struct probe_point *point = resolution->point;
+    if (point_component(point, "absolute")) {
+        resolve_address(context, resolution);
+        return;
+    }
+    image_list images = images_of(context, point);
+    if (!images.count) {
+        resolution->why = arena_printf(arena, "no module '%s' is loaded", point_string(point, "module"));
+        resolution->hint = "load it with modprobe; if it is built into the kernel, use kernel.function";
+        return;
+    }
+
+    const char *text = point_string(point, "function");
+    const char *name = arena_strndup(arena, text, strcspn(text, "@"));
+    kernel_place_list all = find_functions(context, point, &images, name);
+    kernel_place_list places = {0};
+    vector_each (place, &all)
+        if (place->is_global || !point_component(point, "exported"))
+            vector_push(arena, &places, *place);
+
+    if (places.count) {
+        add_kernel_sites(context, resolution, &kernel_function_provider, &places, has_wildcard(name));
+    } else if (all.count) {
+        resolution->why = arena_printf(arena, "'%s' is not exported", text);
+    } else {
+        resolution->why = arena_printf(arena, "there is no function '%s' in %s", text,
+                                       images.count == 1 ? image_name(images.items[0]) : "those modules");
+        if (!point_is_from_library(point) && !has_wildcard(name))
+            resolution->hint = missing_function_hint(context, &images, name);
+    }
+}
+
+const struct provider kernel_function_provider = {
+    .patterns = function_patterns,
+    .resolve = resolve_function,
+    .variables = kernel_site_variables,
+    .missing_variable_hint = kernel_site_missing_variable_hint,
+    .entry_site = kernel_site_entry,
+};

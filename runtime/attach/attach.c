@@ -1,0 +1,225 @@
+/* Loads each hook's program and hands it to the attacher for its kind, in the order that makes the kernel
+ * run the hooks of one event as they are listed. */
+#include "runtime/attach/links.h"
+
+#include "runtime/kernel/features.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    VERBOSITY_FOR_SITES = 1,
+    VERBOSITY_FOR_LOG = 3
+};
+
+static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
+    [EVENT_TRACEPOINT] = &tracepoint_attacher,
+    [EVENT_SYSCALL_ENTER] = &tracepoint_attacher,
+    [EVENT_SYSCALL_EXIT] = &tracepoint_attacher,
+    [EVENT_FENTRY] = &fentry_attacher,
+    [EVENT_FEXIT] = &fexit_attacher,
+    [EVENT_KPROBE] = &kprobe_attacher,
+    [EVENT_KRETPROBE] = &kretprobe_attacher,
+    [EVENT_PERF] = &perf_attacher,
+};
+
+/* Hooks that share one load of a program. */
+struct group {
+    hook_list hooks;
+    bool is_batch;
+};
+
+struct attaching {
+    struct attachments *attachments;
+    const struct maps *maps;
+    struct diagnostics *diagnostics;
+    int verbosity;
+    size_t failures; /* of hooks that may fail */
+    const struct hook *first_failure;
+};
+
+/* Whether a load failed for what the program does, rather than for where it was to go. */
+static bool is_refusal(const struct maps *maps, const struct load_request *request, int error) {
+    if (error == -EMFILE || error == -ENOMEM || error == -EINTR || error == -EAGAIN)
+        return false;
+    struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    struct bytecode_function entry = {.name = "nothing", .arity = 1};
+    struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
+    int fd = load_bytecode(maps, &empty, request);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+static void report_refusal(const struct maps *maps, const struct bytecode *bytecode,
+                           const struct load_request *request, struct diagnostics *diagnostics,
+                           int verbosity) {
+    report_error(diagnostics, bytecode->location, "the kernel's verifier refused the code for this probe");
+    report_note(diagnostics, (struct location){0},
+                "this is a bug in tapster: please report it, with the script and the output of -vvv");
+    char *log = verbosity >= VERBOSITY_FOR_LOG ? verifier_log(maps, bytecode, request, VERIFIER_TRACE) : NULL;
+    if (log)
+        fputs(log, diagnostics->stream);
+    free(log);
+}
+
+int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
+                   const struct load_request *request, struct diagnostics *diagnostics, int verbosity) {
+    int fd = load_bytecode(maps, bytecode, request);
+    if (fd < 0 && is_refusal(maps, request, fd))
+        report_refusal(maps, bytecode, request, diagnostics, verbosity);
+    else if (fd < 0)
+        report_error(diagnostics, bytecode->location, "cannot load a program: %s", kernel_error_text(fd));
+    return fd;
+}
+
+/* Returns whether the run can go on. */
+static bool note_failure(struct attaching *attaching, const struct hook *hook, int error) {
+    const struct attacher *attacher = attachers[hook->event.kind];
+    const char *reason = attacher->explain ? attacher->explain(hook, error) : NULL;
+    bool is_lasting = error == -EMFILE || error == -ENOMEM;
+    if (is_lasting || !(hook->may_fail || hook->event.is_one_of_many)) {
+        report_error(attaching->diagnostics, hook->location, "cannot probe %s: %s", hook->point,
+                     reason ? reason : kernel_error_text(error));
+        return false;
+    }
+    if (attaching->verbosity >= VERBOSITY_FOR_SITES)
+        report_warning(attaching->diagnostics, (struct location){0}, "cannot probe %s: %s", hook->point,
+                       reason ? reason : kernel_error_text(error));
+    if (!attaching->failures++)
+        attaching->first_failure = hook;
+    return true;
+}
+
+static bool attach_group(struct attaching *attaching, const struct group *group) {
+    struct attachments *attachments = attaching->attachments;
+    const struct hook *first = group->hooks.items[0];
+    const struct attacher *attacher = attachers[first->event.kind];
+    struct load_request request = attacher->request;
+    request.site = first->site;
+    if (group->is_batch)
+        request.expected_attach_type = BPF_TRACE_KPROBE_MULTI;
+
+    int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
+    if (fd == 0 && (fd = load_bytecode(attaching->maps, first->bytecode, &request)) < 0 &&
+        is_refusal(attaching->maps, &request, fd)) {
+        report_refusal(attaching->maps, first->bytecode, &request, attaching->diagnostics,
+                       attaching->verbosity);
+        return false;
+    }
+    if (fd >= 0)
+        vector_push(&attachments->arena, &attachments->programs, fd);
+
+    if (fd >= 0 && group->is_batch) {
+        hook_list failed = {0};
+        attach_kprobe_batch(attachments, group->hooks, fd, &failed);
+        vector_each (hook, &failed)
+            if (!note_failure(attaching, *hook, -EINVAL))
+                return false;
+        return true;
+    }
+    vector_each (hook, &group->hooks) {
+        int error = fd < 0 ? fd : attacher->attach(attachments, *hook, fd);
+        if (error && !note_failure(attaching, *hook, error))
+            return false;
+    }
+    return true;
+}
+
+typedef VECTOR(struct group *) group_list;
+
+/* A handler's hooks are listed together, so groups in the order of their first hooks keep handlers in order.
+ */
+static group_list group_hooks(struct arena *arena, const struct program *program) {
+    group_list groups = {0};
+    struct dictionary shared = {0};
+    vector_each (hook, &program->hooks) {
+        enum event_kind kind = hook->event.kind;
+        if (!attachers[kind])
+            continue;
+        bool is_batch = (kind == EVENT_KPROBE || kind == EVENT_KRETPROBE) && hook->event.function.in_batch;
+        const char *key = event_traits[kind].site_source == SITE_FROM_COOKIE
+                              ? arena_printf(arena, "%p %d %d", (const void *)hook->bytecode, kind, is_batch)
+                              : NULL;
+        struct group *group = key ? dictionary_get(&shared, key) : NULL;
+        if (!group) {
+            group = arena_new(arena, struct group);
+            group->is_batch = is_batch;
+            vector_push(arena, &groups, group);
+            if (key)
+                dictionary_put(arena, &shared, key, group);
+        }
+        vector_push(arena, &group->hooks, hook);
+    }
+    return groups;
+}
+
+static void allow_many_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool runs_newest_first(const struct group *group) {
+    return attachers[group->hooks.items[0]->event.kind]->newest_first;
+}
+
+struct attachments *attach_program(const struct program *program, const struct maps *maps,
+                                   struct diagnostics *diagnostics, int verbosity) {
+    struct arena arena = {0};
+    struct attachments *attachments = arena_new(&arena, struct attachments);
+    attachments->arena = arena;
+    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL};
+    group_list groups = group_hooks(&attachments->arena, program);
+    if (groups.count)
+        allow_many_descriptors();
+
+    /* Handlers do nothing until the run starts, so only the order within a kind matters. */
+    bool succeeded = true;
+    for (size_t i = groups.count; succeeded && i-- > 0;)
+        succeeded = !runs_newest_first(groups.items[i]) || attach_group(&attaching, groups.items[i]);
+    for (size_t i = 0; succeeded && i < groups.count; i++)
+        succeeded = runs_newest_first(groups.items[i]) || attach_group(&attaching, groups.items[i]);
+    if (!succeeded) {
+        detach_program(attachments);
+        return NULL;
+    }
+    if (attaching.failures)
+        report_warning(diagnostics, attaching.first_failure->location,
+                       "%zu site%s could not be probed, such as %s%s", attaching.failures,
+                       attaching.failures == 1 ? "" : "s", attaching.first_failure->point,
+                       verbosity < VERBOSITY_FOR_SITES ? "; -v says why" : "");
+    return attachments;
+}
+
+struct kernel_misses attachments_misses(const struct attachments *attachments) {
+    struct kernel_misses misses = {0};
+    vector_each (fd, &attachments->programs) {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+        if (bpf_obj_get_info_by_fd(*fd, &info, &size) == 0)
+            misses.nested += info.recursion_misses;
+    }
+    vector_each (link, &attachments->links) {
+        if (link->kind == EVENT_KPROBE)
+            misses.nested += kprobe_link_misses(link);
+        else if (link->kind == EVENT_KRETPROBE)
+            misses.returns += kprobe_link_misses(link);
+    }
+    return misses;
+}
+
+void detach_program(struct attachments *attachments) {
+    if (!attachments)
+        return;
+    close_links(attachments);
+    vector_each (fd, &attachments->programs)
+        close(*fd);
+    struct arena arena = attachments->arena;
+    arena_free(&arena);
+}

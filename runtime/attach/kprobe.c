@@ -1,0 +1,166 @@
+/* Kprobes, one at a time through the kprobe perf event, or thousands in one kprobe_multi link. */
+#include "runtime/attach/links.h"
+
+#include "compiler/target/tracefs.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int kprobe_event_type(void) {
+    static int type;
+    if (!type) {
+        char text[16] = "";
+        FILE *stream = fopen("/sys/bus/event_source/devices/kprobe/type", "re");
+        if (!stream)
+            return -errno;
+        type = fgets(text, sizeof text, stream) ? (int)strtol(text, NULL, 10) : -EIO;
+        fclose(stream);
+    }
+    return type;
+}
+
+static int attach_kprobe(struct attachments *attachments, const struct hook *hook, int program_fd) {
+    const struct event *event = &hook->event;
+    int type = kprobe_event_type();
+    if (type < 0)
+        return type;
+
+    /* Bit 0 of the config asks for returns. An address is exact, and spares the kernel a search. */
+    struct perf_event_attr attributes = {
+        .type = type, .config = event->kind == EVENT_KRETPROBE, .kprobe_addr = event->function.address};
+    if (!event->function.address && event->function.name) {
+        attributes.kprobe_func =
+            (uintptr_t)(event->function.module ? arena_printf(&attachments->arena, "%s:%s",
+                                                              event->function.module, event->function.name)
+                                               : event->function.name);
+        attributes.probe_offset = event->function.offset;
+    }
+    return link_perf_event(attachments, hook, program_fd, &attributes, 0); /* it fires on every CPU */
+}
+
+static const char *explain_kprobe(const struct hook *hook, int error) {
+    (void)hook;
+    switch (-error) {
+    case EINVAL:
+    case ENOENT:
+    case EBUSY:
+    case EADDRNOTAVAIL:
+    case EOPNOTSUPP:
+        return "the kernel does not let this code be probed";
+    case EILSEQ:
+        return "no instruction starts at that address";
+    default:
+        return NULL;
+    }
+}
+
+const struct attacher kprobe_attacher = {
+    .request.type = BPF_PROG_TYPE_KPROBE,
+    .newest_first = true,
+    .attach = attach_kprobe,
+    .explain = explain_kprobe,
+};
+
+/* The newest hooks the return address first, and so gets it back last. */
+const struct attacher kretprobe_attacher = {
+    .request.type = BPF_PROG_TYPE_KPROBE,
+    .attach = attach_kprobe,
+    .explain = explain_kprobe,
+};
+
+static void read_traceable(struct attachments *attachments) {
+    static char present;
+    FILE *stream = tracefs_open("available_filter_functions");
+    if (!stream)
+        return;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, stream) > 0)
+        dictionary_put(&attachments->arena, &attachments->traceable,
+                       arena_strndup(&attachments->arena, line, strcspn(line, " \n")), &present);
+    free(line);
+    fclose(stream);
+}
+
+static int link_batch(struct attachments *attachments, const struct hook **hooks, size_t count,
+                      int program_fd) {
+    unsigned long *addresses = arena_array(&attachments->arena, unsigned long, count);
+    __u64 *cookies = arena_array(&attachments->arena, __u64, count);
+    for (size_t i = 0; i < count; i++) {
+        addresses[i] = hooks[i]->event.function.address;
+        cookies[i] = hooks[i]->site;
+    }
+    LIBBPF_OPTS(
+        bpf_link_create_opts, options,
+        .kprobe_multi = {.flags = hooks[0]->event.kind == EVENT_KRETPROBE ? BPF_F_KPROBE_MULTI_RETURN : 0,
+                         .cnt = count,
+                         .addrs = addresses,
+                         .cookies = cookies});
+    return keep_link(attachments, hooks[0], bpf_link_create(program_fd, 0, BPF_TRACE_KPROBE_MULTI, &options));
+}
+
+/* One bad function fails its whole batch, and the kernel does not say which. */
+static void link_by_halves(struct attachments *attachments, const struct hook **hooks, size_t count,
+                           int program_fd, hook_list *failed) {
+    if (!count || link_batch(attachments, hooks, count, program_fd) == 0)
+        return;
+    if (count == 1) {
+        vector_push(&attachments->arena, failed, hooks[0]);
+        return;
+    }
+    link_by_halves(attachments, hooks, count / 2, program_fd, failed);
+    link_by_halves(attachments, hooks + count / 2, count - count / 2, program_fd, failed);
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    uint64_t left = (*(const struct hook *const *)a)->event.function.address;
+    uint64_t right = (*(const struct hook *const *)b)->event.function.address;
+    return (left > right) - (left < right);
+}
+
+void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd,
+                         hook_list *failed) {
+    /* A link fires once at an address, however often it lists it. */
+    qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_addresses);
+    hook_list distinct = {0}, repeated = {0}, traceable = {0};
+    vector_each (hook, &hooks)
+        vector_push(&attachments->arena,
+                    hook > hooks.items && compare_addresses(hook - 1, hook) == 0 ? &repeated : &distinct,
+                    *hook);
+    if (repeated.count)
+        attach_kprobe_batch(attachments, repeated, program_fd, failed);
+    if (link_batch(attachments, distinct.items, distinct.count, program_fd) == 0)
+        return;
+
+    if (!attachments->traceable.count)
+        read_traceable(attachments);
+    vector_each (hook, &distinct) {
+        bool is_traceable = !attachments->traceable.count ||
+                            dictionary_get(&attachments->traceable, (*hook)->event.function.name);
+        vector_push(&attachments->arena, is_traceable ? &traceable : failed, *hook);
+    }
+    link_by_halves(attachments, traceable.items, traceable.count, program_fd, failed);
+}
+
+uint64_t kprobe_link_misses(const struct link *link) {
+    /* struct bpf_link_info as of Linux 6.7. Older kernels leave the counts at 0. */
+    struct {
+        uint32_t type, id, program_id;
+        union {
+            struct {
+                uint64_t addresses, count_and_flags, missed;
+            } batch;
+            struct {
+                uint64_t type, name, length_and_offset, address, missed;
+            } single;
+        };
+    } info;
+    memset(&info, 0, sizeof info);
+    uint32_t size = sizeof info;
+    if (bpf_obj_get_info_by_fd(link->fd, &info, &size) != 0)
+        return 0;
+    return info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.batch.missed : info.single.missed;
+}

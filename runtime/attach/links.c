@@ -1,0 +1,52 @@
+/* Holds links and lets go of them. Closing one waits for RCU grace periods, which many threads can share. */
+#include "runtime/attach/links.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    MOST_CLOSERS = 64,
+    CLOSER_STACK_SIZE = 64 * 1024
+};
+
+int keep_link(struct attachments *attachments, const struct hook *hook, int fd) {
+    if (fd < 0)
+        return fd;
+    vector_push(&attachments->arena, &attachments->links, (struct link){fd, hook->event.kind});
+    return 0;
+}
+
+struct closing {
+    const struct attachments *attachments;
+    atomic_size_t next;
+};
+
+static void *close_some(void *data) {
+    struct closing *closing = data;
+    for (size_t i; (i = closing->next++) < closing->attachments->links.count;)
+        close(closing->attachments->links.items[i].fd);
+    return NULL;
+}
+
+void close_links(struct attachments *attachments) {
+    struct closing closing = {.attachments = attachments};
+    pthread_attr_t attributes;
+    sigset_t every_signal;
+    sigfillset(&every_signal);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, CLOSER_STACK_SIZE);
+    pthread_attr_setsigmask_np(&attributes, &every_signal);
+
+    pthread_t threads[MOST_CLOSERS];
+    size_t started = 0;
+    while (started < MOST_CLOSERS && started + 1 < attachments->links.count &&
+           pthread_create(&threads[started], &attributes, close_some, &closing) == 0)
+        started++;
+    close_some(&closing);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    pthread_attr_destroy(&attributes);
+    attachments->links.count = 0;
+}

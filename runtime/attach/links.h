@@ -1,0 +1,51 @@
+/* What the kinds of attachment share. Each kind is one file, and one row of the table in attach.c. */
+#pragma once
+
+#include "compiler/base/dictionary.h"
+#include "runtime/attach/attach.h"
+
+/* A descriptor that keeps one hook, or a batch of them, in place. */
+struct link {
+    int fd;
+    enum event_kind kind;
+};
+
+struct attachments {
+    struct arena arena;
+    VECTOR(struct link) links;
+    VECTOR(int) programs;
+    struct dictionary module_types; /* descriptors of BTF, as int *, by module */
+    struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
+};
+
+typedef VECTOR(const struct hook *) hook_list;
+
+/* Failures are negative errno values. */
+struct attacher {
+    struct load_request request;
+    /* Of the links on one event, the kernel runs the newest first. */
+    bool newest_first;
+    /* If set, completes the request for one hook. */
+    int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
+    int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
+    /* If set, says what a failure means for this kind, or returns NULL. */
+    const char *(*explain)(const struct hook *hook, int error);
+};
+
+extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
+    kretprobe_attacher, perf_attacher;
+
+/* Attaches a BPF_TRACE_KPROBE_MULTI program to hooks of one kind, and adds those that fail to `failed`. */
+void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd, hook_list *failed);
+/* Hits that the kprobes of a link could not serve, on kernels that tell. */
+uint64_t kprobe_link_misses(const struct link *link);
+
+/* Keeps `fd` and returns 0, or returns `fd` if that is an error. */
+int keep_link(struct attachments *attachments, const struct hook *hook, int fd);
+
+struct perf_event_attr;
+/* Opens a perf event for all processes on one CPU, and links the program to it with the site as cookie. */
+int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
+                    struct perf_event_attr *attributes, int cpu);
+
+void close_links(struct attachments *attachments);
