@@ -18,9 +18,6 @@ struct sifting {
 #define SIFTING(slot_ref) ((struct sifting *)HEAP(struct slot, slot_ref)->table_work)
 #define ORDER(ref) HEAP(struct table_order, ref)
 
-/* Global only so that the verifier checks it once. */
-word entry_precedes(word slot, word order, word left, word right);
-
 INLINE uint32_t *place(word order, word index) {
     return HEAP(uint32_t, order + offsetof(struct table_order, entries) + index * sizeof(uint32_t));
 }
@@ -34,7 +31,7 @@ INLINE int64_t average_at(word ref) {
     return (int64_t)(statistic->sum < 0 ? -(-sum / count) : sum / count);
 }
 
-ROUTINE_FUNCTION word entry_precedes(word slot, word order_ref, word left, word right) {
+INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     const struct table_order *order = ORDER(order_ref);
     word left_field = left + order->offset, right_field = right + order->offset;
     int64_t left_rank, right_rank;

@@ -1,5 +1,6 @@
 /* Every routine passes this kernel's verifier, in every type of program that handlers run as.
  * With -v, prints how many instructions the verifier walks for each. */
+#include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
 #include "testsuite/unit/routine_harness.h"
 
@@ -59,11 +60,33 @@ static void as_perf_event(void **state) {
     load_every_routine((struct load_request){.type = BPF_PROG_TYPE_PERF_EVENT});
 }
 
+static unsigned frames_of(const struct packed_function *function) {
+    unsigned deepest = 0;
+    for (size_t at = function->start; at < function->start + function->length; at++) {
+        struct bpf_insn instruction = packed_instructions[at];
+        unsigned frames =
+            insn_names_function(instruction) ? frames_of(&packed_functions[instruction.imm]) : 0;
+        deepest = frames > deepest ? frames : deepest;
+    }
+    return 1 + deepest;
+}
+
+/* Newer kernels allow more frames, and so would not tell. */
+static void routines_keep_to_four_frames(void **state) {
+    (void)state;
+    for (int routine = 0; routine < ROUTINE_COUNT; routine++)
+        if (frames_of(&packed_functions[routine]) > 4)
+            fail_msg("%s nests too deep", routines[routine].name);
+}
+
 int main(int argc, char **argv) {
     is_verbose = argc > 1 && !strcmp(argv[1], "-v");
     const struct CMUnitTest tests[] = {
-        BPF_TEST(as_raw_tracepoint), BPF_TEST(with_the_longest_strings),
-        BPF_TEST(as_tracing),        BPF_TEST(as_kprobe),
+        cmocka_unit_test(routines_keep_to_four_frames),
+        BPF_TEST(as_raw_tracepoint),
+        BPF_TEST(with_the_longest_strings),
+        BPF_TEST(as_tracing),
+        BPF_TEST(as_kprobe),
         BPF_TEST(as_perf_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
