@@ -16,6 +16,24 @@ enum conversion_flag {
     CONVERSION_HAS_PRECISION = 1 << 14,
 };
 
+enum {
+    WIDTH_SHIFT = 16,
+    PRECISION_SHIFT = 32,
+    MOST_FIELD_BYTES = 8192,  /* greater widths and precisions count as this */
+    MOST_MEMORY_BYTES = 4096, /* %m and %M fail for more */
+};
+
 #define CONVERSION_LETTER(conversion) ((conversion)&0xff)
-#define CONVERSION_WIDTH(conversion) ((conversion) >> 16 & 0xffff)
-#define CONVERSION_PRECISION(conversion) ((conversion) >> 32 & 0xffff)
+#define CONVERSION_WIDTH(conversion) ((conversion) >> WIDTH_SHIFT & 0xffff)
+#define CONVERSION_PRECISION(conversion) ((conversion) >> PRECISION_SHIFT & 0xffff)
+
+static inline bool conversion_reads_memory(word conversion) {
+    return CONVERSION_LETTER(conversion) == 'm' || CONVERSION_LETTER(conversion) == 'M';
+}
+
+/* If so, a sprintf with this conversion needs string_end_at_nul. */
+static inline bool conversion_may_give_nul(word conversion) {
+    word letter = CONVERSION_LETTER(conversion);
+    return letter == 'b' || letter == 'm' || (letter == 'c' && !(conversion & CONVERSION_ALTERNATE)) ||
+           ((letter == 's' || letter == 'M') && (conversion & CONVERSION_ZERO));
+}

@@ -139,5 +139,6 @@ struct slot {
     /* Routines keep loop state here, since the verifier does not track what the heap holds. */
     word table_work[16];
     word text_work[32];
+    word field_work[16];
     word match_work[48]; /* lives from =~ to matched() */
 };

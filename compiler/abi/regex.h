@@ -1,0 +1,31 @@
+/* A compiled regular expression: a DFA over classes of bytes.
+ *
+ * Each state stands for a list of NFA threads. To find groups, a matcher notes the states that it passes
+ * and then walks back from the accepting thread, from each thread to the one that it came from. */
+#pragma once
+
+#include "compiler/abi/heap.h"
+
+enum {
+    REGEX_MAX_GROUPS = 26, /* with group 0 */
+    REGEX_END_CLASS = 0,   /* the input behind the last byte; also the class of NUL */
+
+    REGEX_DEAD = 0,    /* the state that nothing leaves */
+    REGEX_MATCHED = 1, /* without captures, the only state that accepts */
+    REGEX_TAG_BITS = 2 * REGEX_MAX_GROUPS,
+};
+
+/* A thread's origin is a word. Bit 2n says that it just entered group n, and bit 2n+1 that it left it.
+ * Above these tags is the index, in the state before, of the thread that it came from. */
+#define REGEX_ORIGIN(thread, tags) ((word)(thread) << REGEX_TAG_BITS | (tags))
+
+/* Offsets are from the start of this header. */
+struct regex_table {
+    uint32_t class_count, group_count;
+    uint32_t start_state;
+    uint32_t start_origins; /* offset of the origins of the start state's threads */
+    uint32_t accepting;     /* offset of a uint16_t for each state: its accepting thread plus 1, or 0 */
+    uint32_t origins;       /* offset of a uint32_t for each transition: the offset of its target's origins */
+    uint8_t class_of[256];
+    uint16_t transitions[]; /* the next state, by state and then by class */
+};

@@ -1,0 +1,74 @@
+/* Splits a printf format into pieces of literal text, each with the conversion that follows it. */
+#include "compiler/text/format.h"
+
+#include "compiler/abi/format.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char letters[] = "bcdimMopsuxX";
+
+/* As in SystemTap, a 0 is a flag only if it comes first: %#08x pads with spaces. */
+static word parse_flags(const char **text) {
+    static const char characters[] = "-+ #";
+    static const word meanings[] = {CONVERSION_LEFT, CONVERSION_PLUS, CONVERSION_SPACE, CONVERSION_ALTERNATE};
+    word flags = **text == '0' ? CONVERSION_ZERO : 0;
+    *text += flags != 0;
+    for (const char *found; **text && (found = strchr(characters, **text)); ++*text)
+        flags |= meanings[found - characters];
+    return flags;
+}
+
+/* Returns the bits of a width or a precision: `flag` and its number at `shift`, or none. */
+static word parse_size(const char **text, word flag, unsigned shift, bool *from_argument) {
+    if (**text == '*') {
+        ++*text;
+        *from_argument = true;
+        return flag;
+    }
+    if (!isdigit((unsigned char)**text))
+        return 0;
+    char *end;
+    word size = strtoul(*text, &end, 10);
+    *text = end;
+    return flag | (size < MOST_FIELD_BYTES ? size : MOST_FIELD_BYTES) << shift;
+}
+
+/* `text` is behind the %. Leaves it at what should be the conversion's letter. */
+static void parse_modifiers(const char **text, struct format_piece *piece) {
+    piece->conversion = parse_flags(text);
+    piece->conversion |= parse_size(text, CONVERSION_HAS_WIDTH, WIDTH_SHIFT, &piece->width_from_argument);
+    if (**text == '.') {
+        ++*text;
+        piece->conversion |=
+            parse_size(text, CONVERSION_HAS_PRECISION, PRECISION_SHIFT, &piece->precision_from_argument);
+    }
+    for (int count = 0; count < 2 && **text == 'l'; count++)
+        ++*text;
+}
+
+const char *parse_format(struct arena *arena, const char *text, format_pieces *pieces) {
+    char *literal = arena_alloc(arena, strlen(text) + 1);
+    struct format_piece piece = {.text = literal};
+    for (; *text; text++) {
+        const char *start = text;
+        if (*text != '%' || *++text == '%') {
+            *literal++ = *text;
+            piece.text_length++;
+            continue;
+        }
+        parse_modifiers(&text, &piece);
+        if (!*text)
+            return arena_printf(arena, "the format ends within the conversion '%s'", start);
+        if (!strchr(letters, *text))
+            return arena_printf(arena, "unknown conversion '%.*s': its letter must be one of %s",
+                                (int)(text + 1 - start), start, letters);
+        piece.conversion |= *text;
+        vector_push(arena, pieces, piece);
+        piece = (struct format_piece){.text = ++literal}; /* each text ends in a NUL */
+    }
+    if (piece.text_length)
+        vector_push(arena, pieces, piece);
+    return NULL;
+}

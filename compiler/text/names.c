@@ -1,0 +1,72 @@
+/* Compiles lists of named numbers. */
+#include "compiler/text/names.h"
+
+#include "compiler/abi/names.h"
+#include "compiler/base/vector.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char blanks[] = " \t\n";
+
+/* Returns the text behind the number, or NULL if there is no number. */
+static const char *parse_value(const char *text, word *value) {
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 0);
+    return end == text || errno ? NULL : end;
+}
+
+/* `entry->value` comes in as the value of a bare name. */
+static bool parse_entry(const char *text, const char *end, struct name_entry *entry) {
+    entry->length = strcspn(text, "= \t\n");
+    text += entry->length;
+    if (*text == '=')
+        text = parse_value(text + 1, &entry->value);
+    entry->mask = entry->value ? entry->value : UINT64_MAX;
+    if (text && *text == '/')
+        text = parse_value(text + 1, &entry->mask);
+    return entry->length && text == end;
+}
+
+/* Of names with one value, the first in the list stays first. */
+static int compare_entries(const void *left, const void *right) {
+    const struct name_entry *a = left, *b = right;
+    if (a->value != b->value)
+        return a->value < b->value ? -1 : 1;
+    return a->text < b->text ? -1 : a->text > b->text;
+}
+
+const char *compile_names(struct arena *arena, const char *list, struct blob *table, size_t *longest) {
+    VECTOR(struct name_entry) entries = {0};
+    word next_value = 0;
+    *longest = 0;
+    for (const char *text = list; *(text += strspn(text, blanks));) {
+        const char *end = text + strcspn(text, blanks);
+        struct name_entry entry = {.value = next_value, .text = text - list};
+        if (!parse_entry(text, end, &entry))
+            return arena_printf(arena, "'%.*s' is not NAME, NAME=VALUE or NAME=VALUE/MASK", (int)(end - text),
+                                text);
+        vector_push(arena, &entries, entry);
+        if (entry.length > *longest)
+            *longest = entry.length;
+        next_value = entry.value + 1;
+        text = end;
+    }
+
+    /* The list itself follows the entries, and holds their text. */
+    size_t count = entries.count;
+    size_t text_offset = sizeof(struct name_table) + 2 * count * sizeof(struct name_entry);
+    size_t size = text_offset + (strlen(list) + 8) / 8 * 8;
+    struct name_table *names = arena_alloc(arena, size);
+    names->count = count;
+    for (size_t index = 0; index < count; index++) {
+        entries.items[index].text += text_offset;
+        names->entries[index] = names->entries[count + index] = entries.items[index];
+    }
+    qsort(names->entries + count, count, sizeof(struct name_entry), compare_entries);
+    memcpy((char *)names + text_offset, list, strlen(list) + 1);
+    *table = (struct blob){names, size};
+    return NULL;
+}

@@ -1,0 +1,157 @@
+/* Copying, comparing and searching strings, and reading them from traced memory. */
+#include "runtime/lib/sink.h"
+
+ROUTINE_FUNCTION word put_bytes(word sink, word ref, word count) {
+    word length = length_of(sink), taken = at_most(count, room_in(sink)), to = text_of(sink) + length;
+    if (taken > SHORT_STRING_WORDS * sizeof(word)) {
+        copy_block(to, ref, taken);
+    } else {
+        volatile unaligned_word *to_words = HEAP(unaligned_word, to);
+        const unaligned_word *from_words = HEAP(unaligned_word, ref);
+#pragma GCC unroll 8
+        for (word index = 0; index < SHORT_STRING_WORDS; index++) {
+            to_words[index] = from_words[index];
+            if (taken <= (index + 1) * sizeof(word))
+                break;
+        }
+    }
+    set_length(sink, length + taken);
+    return taken != count;
+}
+
+ROUTINE_FUNCTION word put_packed(word sink, word bytes, word count) {
+    word length = length_of(sink), taken = at_most(count, room_in(sink));
+    *HEAP(unaligned_word, text_of(sink) + length) = bytes;
+    set_length(sink, length + taken);
+    return taken != count;
+}
+
+ROUTINE_FUNCTION word put_repeated(word sink, word byte, word count) {
+    word length = length_of(sink), taken = at_most(count, room_in(sink)), to = text_of(sink) + length;
+    *HEAP(unaligned_word, to) = byte * 0x0101010101010101;
+#pragma GCC unroll 1
+    for (word done = sizeof(word); done <= MOST_BLOCK_BYTES && done < taken; done *= 2)
+        copy_block(to + done, to, at_most(taken - done, done));
+    set_length(sink, length + taken);
+    return taken != count;
+}
+
+ROUTINE_FUNCTION word string_assign(word slot, word sink, word string) {
+    word length = length_of(string);
+    if (length <= SINK_CAPACITY(sink)) {
+        copy_string_words(SINK_REF(sink), string);
+        return 0;
+    }
+    HEAP_ALIGNED(struct string, SINK_REF(sink))->length = 0;
+    return count_if_cut(slot, put_bytes(sink, text_of(string), length));
+}
+
+ROUTINE_FUNCTION word string_append(word slot, word sink, word string) {
+    return count_if_cut(slot, put_bytes(sink, text_of(string), length_of(string)));
+}
+
+ROUTINE_FUNCTION word string_equal(word slot, word left, word right) {
+    (void)slot;
+    return equal_string_words(left, right);
+}
+
+ROUTINE_FUNCTION word string_compare(word slot, word left, word right) {
+    (void)slot;
+    const word *left_words = HEAP_ALIGNED(word, left), *right_words = HEAP_ALIGNED(word, right);
+    word count = at_most(words_of(at_most(left_words[0], right_words[0])), max_string_words());
+    for (word index = 1; index <= count; index++)
+        if (left_words[index] != right_words[index])
+            return __builtin_bswap64(left_words[index]) < __builtin_bswap64(right_words[index]) ? -1 : 1;
+    return left_words[0] - right_words[0];
+}
+
+ROUTINE_FUNCTION word string_slice(word slot, word sink, word string, word start, word count) {
+    word length = length_of(string);
+    if (start >= length || (int64_t)count <= 0)
+        return 0;
+    return count_if_cut(slot, put_bytes(sink, text_of(string) + start, at_most(count, length - start)));
+}
+
+ROUTINE_FUNCTION word string_byte(word slot, word string, word index) {
+    (void)slot;
+    return index < length_of(string) ? *HEAP(uint8_t, text_of(string) + index) : 0;
+}
+
+struct search {
+    word candidate, last_candidate; /* refs within the text */
+    word wanted, wanted_length;
+    word agreed; /* how many bytes at the candidate are known to be the wanted ones */
+};
+
+static long search_step(word index, const word *slot) {
+    (void)index;
+    struct search *search = TEXT_WORK(struct search, *slot);
+    word agreed = search->agreed, left = search->wanted_length - agreed;
+    word difference =
+        *HEAP(unaligned_word, search->candidate + agreed) ^ *HEAP(unaligned_word, search->wanted + agreed);
+    if (left < sizeof(word))
+        difference &= ((word)1 << left * 8) - 1;
+    if (difference) {
+        search->agreed = 0;
+        return stop_if(++search->candidate > search->last_candidate);
+    }
+    search->agreed = agreed + sizeof(word);
+    return stop_if(left <= sizeof(word));
+}
+
+ROUTINE_FUNCTION word string_find(word slot, word string, word wanted, word start) {
+    word length = length_of(string), wanted_length = length_of(wanted);
+    if ((int64_t)start < 0)
+        start = 0;
+    if (start + wanted_length > length)
+        return -1;
+    struct search *search = TEXT_WORK(struct search, slot);
+    *search = (struct search){.candidate = text_of(string) + start,
+                              .last_candidate = text_of(string) + length - wanted_length,
+                              .wanted = text_of(wanted),
+                              .wanted_length = wanted_length};
+    repeat(MOST_REPEATS, search_step, slot);
+    return search->candidate > search->last_candidate ? (word)-1 : search->candidate - text_of(string);
+}
+
+static long end_at_nul_step(word index, const word *string) {
+    if (*HEAP(char, text_of(*string) + (uint32_t)index))
+        return 0;
+    set_length(*string, (uint32_t)index);
+    return 1;
+}
+
+ROUTINE_FUNCTION word string_end_at_nul(word slot, word sink) {
+    (void)slot;
+    repeat(length_of(sink), end_at_nul_step, sink);
+    return 0;
+}
+
+#ifdef __bpf__
+
+INLINE word read_string(word slot, word sink, word address, word most, bool from_user) {
+    word length = length_of(sink), room = room_in(sink);
+    /* One byte more than fits shows whether the text is cut. */
+    word wanted = at_most(at_most(most, room + 1), MOST_BLOCK_BYTES);
+    if (!wanted)
+        return 0;
+    void *to = heap_at(text_of(sink) + length);
+    long size = from_user ? bpf_probe_read_user_str(to, wanted + 1, (const void *)address)
+                          : bpf_probe_read_kernel_str(to, wanted + 1, (const void *)address);
+    /* The helper also reads the byte that it replaces with a NUL, which may lie in an absent page. */
+    if (size <= 0 && read_memory(to, wanted, address, from_user))
+        return 1;
+    word count = size > 0 ? size - 1 : wanted;
+    set_length(sink, length + at_most(count, room));
+    return count_if_cut(slot, count > room);
+}
+
+ROUTINE_FUNCTION word read_kernel_string(word slot, word sink, word address, word most) {
+    return read_string(slot, sink, address, most, false);
+}
+
+ROUTINE_FUNCTION word read_user_string(word slot, word sink, word address, word most) {
+    return read_string(slot, sink, address, most, true);
+}
+
+#endif

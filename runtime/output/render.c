@@ -1,0 +1,105 @@
+/* Prints the items of records, by the same rules (runtime/lib/field.h, histogram.h) as sprint follows. */
+#include "runtime/output/render.h"
+
+#include "runtime/lib/field.h"
+#include "runtime/lib/histogram.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The arguments not yet printed. Those that an item lacks read as 0 or "". */
+struct arguments {
+    const char *next;
+    size_t left;
+};
+
+static const char *take_bytes(struct arguments *arguments, size_t size) {
+    const char *bytes = arguments->next;
+    size = at_most(words_of(size) * sizeof(word), arguments->left);
+    arguments->next += size;
+    arguments->left -= size;
+    return bytes;
+}
+
+static word take_word(struct arguments *arguments) {
+    word value = 0;
+    if (arguments->left >= sizeof(value))
+        memcpy(&value, take_bytes(arguments, sizeof(value)), sizeof(value));
+    return value;
+}
+
+static void write_repeated(FILE *stream, word byte, word count) {
+    while (count--)
+        putc_unlocked((int)byte, stream);
+}
+
+static void write_field(FILE *stream, const struct field *field, const char *body) {
+    write_repeated(stream, field->padding_byte, field->left_padding);
+    if (field->prefix_length)
+        fwrite_unlocked(&field->prefix, 1, field->prefix_length, stream);
+    write_repeated(stream, '0', field->zeros);
+    fwrite_unlocked(body, 1, field->body_length, stream);
+    write_repeated(stream, field->padding_byte, field->right_padding);
+    write_repeated(stream, '\0', field->ends_in_nul);
+}
+
+static void write_conversion(FILE *stream, const struct format_piece *piece, struct arguments *arguments) {
+    word conversion = piece->conversion;
+    if (piece->width_from_argument)
+        conversion = with_width(conversion, (int64_t)take_word(arguments));
+    if (piece->precision_from_argument)
+        conversion = with_precision(conversion, (int64_t)take_word(arguments));
+    if (conversion_reads_memory(conversion))
+        conversion = 's'; /* format_memory has laid it out */
+
+    struct field field = {0};
+    word value = take_word(arguments);
+    if (CONVERSION_LETTER(conversion) == 's') {
+        word length = at_most(value, arguments->left);
+        lay_out_string(&field, length, conversion);
+        write_field(stream, &field, take_bytes(arguments, length));
+    } else {
+        lay_out_number(&field, value, conversion);
+        write_field(stream, &field, field.digits + sizeof(field.digits) - field.body_length);
+    }
+}
+
+void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size) {
+    struct arguments rest = {arguments, size};
+    flockfile(stream);
+    vector_each (piece, pieces) {
+        if (piece->text_length)
+            fwrite_unlocked(piece->text, 1, piece->text_length, stream);
+        if (piece->conversion)
+            write_conversion(stream, piece, &rest);
+    }
+    funlockfile(stream);
+}
+
+static void write_row(FILE *stream, const struct chart *chart) {
+    if (chart->follows_gap)
+        fprintf(stream, "%*s ~\n", (int)chart->value_width, "");
+    write_repeated(stream, ' ', chart->indent);
+    write_repeated(stream, chart->marker, chart->marker != 0);
+    fprintf(stream, "%" PRId64 " |", (int64_t)chart->value);
+    write_repeated(stream, '@', chart->bar_length);
+    fprintf(stream, " %*" PRId64 "\n", (int)(BAR_WIDTH - chart->bar_length + chart->count_width),
+            (int64_t)chart->count);
+}
+
+void render_histogram(FILE *stream, const struct histogram *histogram, const word *buckets) {
+    struct chart chart = {0};
+    for (word index = 0; index < histogram->bucket_count; index++)
+        survey_bucket(&chart, index, buckets[index]);
+    plan_columns(&chart, histogram);
+
+    flockfile(stream);
+    fprintf(stream, "%*s |", (int)chart.value_width, "value");
+    write_repeated(stream, '-', BAR_WIDTH);
+    fputs(" count\n", stream);
+    for (word index = 0; index < histogram->bucket_count; index++)
+        if (plan_row(&chart, histogram, buckets, index))
+            write_row(stream, &chart);
+    fputs("\n", stream);
+    funlockfile(stream);
+}
