@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_CHARACTER = 4, /* in UTF-8 */
+    LAST_CHARACTER = 0x10ffff,
     QUOTES_LENGTH = 2,
     ELLIPSIS_LENGTH = 3,
     SMALLEST_PAGE = 4096,
@@ -61,6 +62,8 @@ INLINE void decode_character(struct escaping *escaping) {
             return;
         character = character << 6 | (bytes[index] & 0x3f);
     }
+    if (character < (size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000) || character > LAST_CHARACTER)
+        return;
     escaping->character = character;
     escaping->character_size = size;
 }

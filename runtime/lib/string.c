@@ -57,12 +57,14 @@ ROUTINE_FUNCTION word string_equal(word slot, word left, word right) {
 
 ROUTINE_FUNCTION word string_compare(word slot, word left, word right) {
     (void)slot;
-    const word *left_words = HEAP_ALIGNED(word, left), *right_words = HEAP_ALIGNED(word, right);
-    word count = at_most(words_of(at_most(left_words[0], right_words[0])), max_string_words());
-    for (word index = 1; index <= count; index++)
-        if (left_words[index] != right_words[index])
-            return __builtin_bswap64(left_words[index]) < __builtin_bswap64(right_words[index]) ? -1 : 1;
-    return left_words[0] - right_words[0];
+    word shared_words = words_of(at_most(length_of(left), length_of(right)));
+    word compared = repeat(shared_words, stop_at_unequal_word, text_of(left) | text_of(right) << 32);
+    /* The last word compared; or, if a string is empty, the length. */
+    word left_word = *HEAP_ALIGNED(word, left + compared * sizeof(word));
+    word right_word = *HEAP_ALIGNED(word, right + compared * sizeof(word));
+    if (left_word == right_word)
+        return length_of(left) - length_of(right);
+    return __builtin_bswap64(left_word) < __builtin_bswap64(right_word) ? -1 : 1;
 }
 
 ROUTINE_FUNCTION word string_slice(word slot, word sink, word string, word start, word count) {
