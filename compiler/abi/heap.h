@@ -27,7 +27,7 @@ typedef uint64_t word; /* a script's long, or a ref */
 enum {
     HEAP_CONTROL = 128,
     HEAP_SLACK = 64 * 1024,
-    HEAP_MAX_SIZE = 1 << 29, /* the verifier's limit for a variable offset */
+    HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
     MAX_KEYS = 9,
     MAX_CONTEXT_WORDS = 21, /* struct pt_regs */

@@ -11,8 +11,8 @@
 /* The immediates of 64-bit ANDs that turn any value into a ref, or a ref aligned for atomics.
  * Linking narrows them to the heap's size. Generated code must not AND with them otherwise. */
 enum {
-    UNLINKED_HEAP_MASK = HEAP_MAX_SIZE - 1,
-    UNLINKED_ALIGNED_HEAP_MASK = HEAP_MAX_SIZE - 8
+    UNLINKED_HEAP_MASK = 0x1fffffff,
+    UNLINKED_ALIGNED_HEAP_MASK = 0x1ffffff8
 };
 
 struct generated_function {

@@ -21,11 +21,6 @@ bool deliver_record(void *record, size_t size) {
     return current_receiver;
 }
 
-/* Weak, because kernel-only routines have no native form. */
-#define ROUTINE(name, arity, ...) __attribute__((weak)) word name(ROUTINE_PARAMETERS_##arity);
-#include "compiler/abi/routines/all.def"
-#undef ROUTINE
-
 #define ARGUMENTS_1 arguments[0]
 #define ARGUMENTS_2 ARGUMENTS_1, arguments[1]
 #define ARGUMENTS_3 ARGUMENTS_2, arguments[2]
@@ -33,11 +28,11 @@ bool deliver_record(void *record, size_t size) {
 #define ARGUMENTS_5 ARGUMENTS_4, arguments[4]
 
 word call_routine(enum routine_id routine, const word arguments[5]) {
+    assert(!(routines[routine].flags & ROUTINE_KERNEL_ONLY));
     switch (routine) {
-#define ROUTINE(name, arity, ...) \
-    case ROUTINE_##name:          \
-        assert(name);             \
-        return name(ARGUMENTS_##arity);
+#define ROUTINE(name, arity, signature, flags, ...) \
+    case ROUTINE_##name:                            \
+        return __builtin_choose_expr((flags)&ROUTINE_KERNEL_ONLY, 0, name(ARGUMENTS_##arity));
 #include "compiler/abi/routines/all.def"
 #undef ROUTINE
     case ROUTINE_COUNT:

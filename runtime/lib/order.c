@@ -4,10 +4,6 @@
  * one flat loop over the same step, since nested loops would use up the verifier's frames. */
 #include "runtime/lib/table.h"
 
-#ifndef __bpf__
-#pragma weak string_compare
-#endif
-
 /* In slot.table_work. */
 struct sifting {
     word order;
@@ -97,13 +93,12 @@ ROUTINE_FUNCTION word table_sort(word slot, word table, word order_ref) {
     order->count = 0;
     sifting->order = order_ref;
     sifting->at = TABLE(table)->oldest;
-    for (int round = 0; round < ROUNDS_FOR_EVERY_ENTRY; round++)
-        repeat(MOST_REPEATS, gather_step, slot);
+    repeat(MOST_REPEATS, gather_step, slot);
 
-    /* This takes a step for each root and at most one more for each entry. */
+    /* This takes a step for each root and at most one more for each entry: too many for one round. */
     sifting->at = order->count;
     sifting->roots_left = order->count / 2;
-    for (int round = 0; round < ROUNDS_FOR_EVERY_ENTRY * 3 / 2; round++)
+    for (int round = 0; round < 2; round++)
         repeat(MOST_REPEATS, sift_step, slot);
     return 0;
 }

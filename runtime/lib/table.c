@@ -304,8 +304,7 @@ static long clear_step(word index, const word *table_ref) {
 ROUTINE_FUNCTION word table_clear(word slot, word table_ref) {
     (void)slot;
     struct table *table = TABLE(table_ref);
-    for (int round = 0; round < ROUNDS_FOR_EVERY_ENTRY && table->oldest; round++)
-        repeat(MOST_REPEATS, clear_step, table_ref);
+    repeat(MOST_REPEATS, clear_step, table_ref);
     table->count = table->newest = table->free_list = table->touched = 0;
     return 0;
 }

@@ -7,7 +7,5 @@
 #define TABLE(ref) HEAP(struct table, ref)
 #define ENTRY(ref) HEAP(struct table_entry, ref)
 
-/* The largest heap has room for more entries than one repeat() has steps, but not for twice as many. */
-enum {
-    ROUNDS_FOR_EVERY_ENTRY = 2
-};
+_Static_assert(HEAP_MAX_SIZE / (TABLE_VALUE + sizeof(word)) <= MOST_REPEATS,
+               "one repeat() can visit every entry of a table");

@@ -23,8 +23,10 @@ static void print_cost(const char *name, const struct bytecode *bytecode,
 
 static void load_every_routine(struct load_request request) {
     for (int routine = 0; routine < ROUTINE_COUNT; routine++) {
-        if (!packed_functions[routine].length)
+        if (routines[routine].flags & ROUTINE_USER_ONLY)
             continue;
+        if (!packed_functions[routine].length)
+            fail_msg("%s has no BPF form", routines[routine].name);
         struct bytecode caller = harness_caller(routine);
         close(harness_load(&caller, &request));
         if (is_verbose && request.type == BPF_PROG_TYPE_RAW_TRACEPOINT)
