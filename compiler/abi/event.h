@@ -10,6 +10,11 @@ enum event_kind {
     EVENT_END,
     EVENT_ERROR,
     EVENT_TIMER,
+    EVENT_INPUT_CHAR,
+    EVENT_INPUT_LINE,
+    EVENT_FILE_READ,
+    EVENT_FILE_REPLY, /* follows each read */
+    EVENT_FILE_WRITE,
     EVENT_TRACEPOINT,
     EVENT_SYSCALL_ENTER,
     EVENT_SYSCALL_EXIT,
@@ -54,6 +59,11 @@ struct event {
         struct {
             uint64_t period_ns, jitter_ns;
         } timer;
+        struct {
+            const char *path;
+            unsigned mode; /* what others than the owner may do */
+            int64_t max_size;
+        } file;
         struct {
             const char *name;
         } tracepoint;

@@ -30,7 +30,8 @@ enum {
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
     MAX_KEYS = 9,
-    MAX_CONTEXT_WORDS = 21, /* struct pt_regs */
+    MAX_CONTEXT_WORDS = 21,     /* struct pt_regs */
+    MAX_EXCHANGE_LENGTH = 8192, /* the most that MAXSTRINGLEN can be */
 };
 
 /* The maps of a run. Instructions name them by these indexes into the loader's fd_array. */
@@ -120,7 +121,15 @@ struct control {
         word length;
         char text[512];
     } lost_fault;
+
+    /* A struct string: the text that the session and an input or procfs handler pass each other. */
+    struct {
+        word length;
+        char text[MAX_EXCHANGE_LENGTH + sizeof(word)];
+    } exchange;
 };
+
+#define HEAP_EXCHANGE (HEAP_CONTROL + offsetof(struct control, exchange))
 
 struct slot {
     word busy;          /* claimed by an atomic exchange */

@@ -3,6 +3,9 @@
 
 #include "compiler/probes/provider.h"
 
+extern const struct provider input_provider;
+extern const struct provider procfs_provider;
+extern const struct provider procfs_reply_provider;
 extern const struct provider lifetime_provider;
 extern const struct provider timer_provider;
 extern const struct provider tracepoint_provider;

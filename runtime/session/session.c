@@ -10,8 +10,10 @@
 #include "runtime/output/ring.h"
 #include "runtime/session/child.h"
 #include "runtime/session/executor.h"
+#include "runtime/session/input.h"
 #include "runtime/session/losses.h"
 #include "runtime/session/phases.h"
+#include "runtime/session/procfs.h"
 #include "runtime/session/signals.h"
 #include "runtime/session/state.h"
 #include "runtime/session/timers.h"
@@ -33,6 +35,12 @@
 
 static const struct location nowhere;
 
+enum watch {
+    WATCH_RING,
+    WATCH_OUTPUT,
+    WATCH_FEEDS, /* one for each, from here on */
+};
+
 struct session {
     struct arena *arena;
     struct diagnostics *diagnostics;
@@ -48,6 +56,9 @@ struct session {
     struct executor executor;
     struct attachments *attachments;
     struct timers timers;
+    struct procfs procfs;
+    VECTOR(struct feed *) feeds;
+    struct pollfd *watched; /* by enum watch */
     struct kernel_misses misses;
 };
 
@@ -156,39 +167,63 @@ static bool should_go_on(struct session *session) {
            !session->output.stream.error;
 }
 
-static void wait_for_work(struct session *session, int64_t until_ns) {
-    enum {
-        WATCH_RING,
-        WATCH_OUTPUT,
-        WATCH_COUNT
-    };
-    struct pollfd watched[WATCH_COUNT] = {
-        [WATCH_RING] = {.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN},
-        [WATCH_OUTPUT] = {.fd = session->output.stream.fd},
-    };
+static bool run_while_going(void *session, const struct hook *hook) {
+    if (hook->event.kind != EVENT_FILE_REPLY && !should_go_on(session))
+        return false;
+    run_hook(session, hook);
+    return true;
+}
+
+static void start_watching(struct session *session) {
+    struct feed *input = input_open(session->arena, session->program);
+    if (input)
+        vector_push(session->arena, &session->feeds, input);
+    vector_each (file, &session->procfs.files)
+        vector_push(session->arena, &session->feeds, file->feed);
+
+    session->watched = arena_array(session->arena, struct pollfd, WATCH_FEEDS + session->feeds.count);
+    session->watched[WATCH_RING] =
+        (struct pollfd){.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN};
+    session->watched[WATCH_OUTPUT] =
+        (struct pollfd){.fd = session->output.stream.fd}; /* only for its closing */
+}
+
+/* Waits for a tick at most, and deals with the descriptors that are ready. */
+static void serve_descriptors(struct session *session, int64_t until_ns, const struct hook_runner *runner) {
+    struct pollfd *watched = session->watched;
+    for (size_t i = 0; i < session->feeds.count; i++)
+        watched[WATCH_FEEDS + i] = (struct pollfd){.fd = session->feeds.items[i]->fd, .events = POLLIN};
     struct timespec timeout = timespec_of_ns(MAX(0, MIN(TICK_NS, until_ns - clock_ns(CLOCK_MONOTONIC))));
-    if (ppoll(watched, WATCH_COUNT, &timeout, NULL) <= 0)
+    if (ppoll(watched, WATCH_FEEDS + session->feeds.count, &timeout, NULL) <= 0)
         return;
+
     if (watched[WATCH_RING].revents)
         ring_acknowledge_wake(&session->ring);
     if (watched[WATCH_OUTPUT].revents)
         session->output.stream.error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
+    for (size_t i = 0; i < session->feeds.count; i++)
+        if (watched[WATCH_FEEDS + i].revents)
+            feed_serve(session->feeds.items[i], runner);
 }
 
 static void serve(struct session *session) {
+    const struct hook_runner runner = {run_while_going, session};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     int64_t timeout_ns = session->run_options->timeout_ns;
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
+    start_watching(session);
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
-        wait_for_work(session, MIN(end_ns, timers_next_due(&session->timers)));
+        serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
+        procfs_serve_readers(&session->procfs, session->diagnostics, &runner);
         now_ns = MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
         const struct hook *hook;
         while (should_go_on(session) && (hook = timers_take_due(&session->timers, now_ns)))
             run_hook(session, hook);
         flush_output(session);
     }
+    input_close();
 }
 
 /* A handler claims its slot before it checks the state, so one that is not seen here will do nothing. */
@@ -234,6 +269,10 @@ static void report_failures(struct session *session) {
                      "the run was stopped after more than %" PRIu64 " hits were skipped; "
                      "raise -D MAXSKIPPED to go on regardless",
                      CONTROL->max_skipped);
+
+    if (CONTROL->has_lost_fault)
+        output_fault(&session->output, &CONTROL->lost_fault.fault,
+                     (const struct string *)&CONTROL->lost_fault.length);
 
     int write_error = session->output.stream.error;
     if (write_error && write_error != EPIPE)
@@ -292,7 +331,9 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
 
     signals_catch();
     set_record_receiver(take_interpreted_record, &session->output);
-    bool succeeded = run_script(session, phases);
+    bool succeeded = procfs_open(&session->procfs, session->arena, session->diagnostics, session->program) &&
+                     run_script(session, phases);
+    procfs_close(&session->procfs);
     set_record_receiver(NULL, NULL);
 
     detach_program(session->attachments);
