@@ -111,6 +111,8 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
     site->image = image_is_module(data->place.image) ? data->place.image : NULL;
     if (is_return)
         site->frame_key = data->mechanism == BY_TRAMPOLINE ? "__context_address()" : frame_at_return;
+    if (site->event.kind == EVENT_FEXIT)
+        site_set_number(arena, site, "result_word", event_for(data, false).context_words);
     site_set_string(arena, site, "function", data->place.function);
     site_set_string(arena, site, "module", image_name(data->place.image));
     vector_push(arena, &site->attributes, (struct attribute){.key = "address", .compute = compute_address});
