@@ -23,3 +23,9 @@ script_list library_find(struct library *library, enum library_name_kind kind, c
 
 /* Every public name of a kind, sorted, without parsing anything. */
 string_list library_names(struct library *library, enum library_name_kind kind);
+
+/* For the preprocessor. Returns NULL if no .stpm file defines the name, which has no @. */
+const struct macro *library_macro(struct library *library, const char *name);
+
+/* For the parser: a script that lies in a -I directory must not be its own tapset. */
+void library_exclude(struct library *library, const struct source *script);

@@ -183,6 +183,9 @@ struct script {
     node_list embedded; /* top-level %{ %} */
 };
 
+/* From the start of one to the end of the other; just the first if they are in different files. */
+struct location location_span(struct location first, struct location last);
+
 struct node *node_new(struct arena *arena, enum node_kind kind, struct location location);
 struct node *node_number(struct arena *arena, struct location location, int64_t number);
 struct node *node_string(struct arena *arena, struct location location, const char *text);

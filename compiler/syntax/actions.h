@@ -1,0 +1,72 @@
+/* The parser's state, and what grammar.y calls to build and check trees. */
+#pragma once
+
+#include "compiler/syntax/conditional.h"
+
+struct parser {
+    struct syntax_context *context;
+    struct preprocessor preprocessor;
+    struct token current, ahead;
+    bool has_ahead;
+
+    struct script *script;
+    struct node *result; /* when parsing less than a script */
+    struct dictionary globals;
+    size_t point_pieces, joined_bytes;
+
+    /* Of the declaration being read. */
+    struct function_declaration *function;
+    bool is_private, in_probe, is_epilogue, saw_braces;
+};
+
+struct point_marks {
+    bool optional, sufficient;
+};
+
+/* Sets parser->current, and returns it. */
+const struct token *parser_advance(struct parser *parser);
+
+_Noreturn void fail_with_choices(struct parser *parser, const string_list *choices);
+_Noreturn void fail_after_point(struct parser *parser, const struct token *token);
+_Noreturn void fail_too_deep(struct parser *parser, struct location location);
+
+/* Returns the tree, which may be NULL, if it is within MAX_TREE_DEPTH. */
+struct node *checked(struct parser *parser, struct node *tree);
+
+struct node *make_unary(struct parser *parser, struct location location, enum operator_kind op,
+                        struct node *operand);
+struct node *make_index(struct parser *parser, struct location location, struct node *base, node_list keys);
+struct node *make_pretty(struct parser *parser, struct location location, struct node *value,
+                         const char *dollars);
+/* A member or a target variable, whose name may end in the $ or $$ of pretty-printing. */
+struct node *make_suffixed(struct parser *parser, struct location location, enum node_kind kind,
+                           struct node *left, const char *name);
+struct node *make_return(struct parser *parser, struct location location, struct node *value);
+
+/* A NULL loop starts a new one. A direction of 0 changes nothing. */
+struct node *add_loop_key(struct parser *parser, struct node *loop, const struct token *name, int direction);
+struct node *sort_loop(struct parser *parser, struct location location, struct node *loop, size_t column,
+                       int direction);
+
+/* Joins the pieces of a name such as sys*_open. */
+struct token glue(struct parser *parser, struct token name, const struct token *piece);
+probe_point_list make_point(struct parser *parser, struct location location, const char *name,
+                            struct node *argument);
+/* Each head followed by each tail. */
+probe_point_list join_points(struct parser *parser, struct location location, probe_point_list heads,
+                             probe_point_list tails);
+probe_point_list finish_points(struct parser *parser, struct location location, probe_point_list points,
+                               struct point_marks marks, struct node *condition);
+
+void add_probe(struct parser *parser, struct location location, probe_point_list points, struct node *body);
+/* A NULL alias starts a new one. */
+struct alias *name_alias(struct parser *parser, struct alias *alias, probe_point_list names,
+                         bool is_epilogue);
+void add_alias(struct parser *parser, struct alias *alias, probe_point_list points, struct node *first,
+               struct node *second);
+
+enum value_type named_type(struct parser *parser, const struct token *name);
+void begin_function(struct parser *parser, const struct token *name, bool is_private, enum value_type type);
+void add_function(struct parser *parser, const struct node *priority, struct node *body);
+void add_global(struct parser *parser, const struct token *name, bool wraps, const struct node *capacity,
+                struct node *initial);

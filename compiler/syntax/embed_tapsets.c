@@ -1,0 +1,75 @@
+/* Run by the build: writes the C file that holds the tapsets and their index.
+ *
+ * Usage: embed-tapsets DIRECTORY FILE... > tapsets.c, with each FILE relative to DIRECTORY. */
+#include "compiler/syntax/index.h"
+
+#include <ctype.h>
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The library that this program links has nothing built in yet. */
+const struct tapset_index builtin_tapsets;
+
+static const char *no_kernel_config(void *kernel, const char *name) {
+    (void)kernel, (void)name;
+    return "";
+}
+
+static void write_literal(const char *text) {
+    putchar('"');
+    for (; *text; text++) {
+        unsigned char byte = *text;
+        if (byte == '\n')
+            fputs("\\n\"\n     \"", stdout);
+        else if (isprint(byte) && !strchr("\"\\?", byte))
+            putchar(byte);
+        else
+            printf("\\%03o", byte);
+    }
+    putchar('"');
+}
+
+/* Each array ends with a spare element, as C has no empty ones. */
+static void write_index(const struct tapset_index *index) {
+    puts("#include \"compiler/syntax/index.h\"\n\nstatic const struct source files[] = {");
+    for (size_t i = 0; i < index->file_count; i++) {
+        fputs("    {", stdout);
+        write_literal(index->files[i].name);
+        fputs(",\n     ", stdout);
+        write_literal(index->files[i].text);
+        printf(", %zu, true},\n", index->files[i].length);
+    }
+    puts("    {0},\n};\n\nstatic const struct index_entry entries[] = {");
+    for (size_t i = 0; i < index->entry_count; i++)
+        printf("    {%d, %u, \"%s\"},\n", index->entries[i].kind, index->entries[i].file,
+               index->entries[i].name);
+    printf("    {0},\n};\n\nconst struct tapset_index builtin_tapsets = {files, %zu, entries, %zu};\n",
+           index->file_count, index->entry_count);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2)
+        errx(EXIT_FAILURE, "usage: embed-tapsets DIRECTORY FILE...");
+    struct arena arena = {0};
+    struct diagnostics diagnostics = {.stream = stderr};
+    struct options options = {0};
+    struct syntax_context context = {
+        .arena = &arena,
+        .diagnostics = &diagnostics,
+        .options = &options,
+        .kernel_release = "",
+        .architecture = "",
+        .kernel_config = no_kernel_config,
+    };
+
+    source_list files = {0};
+    for (int i = 2; i < argc; i++)
+        read_tapset(&context, &files, arena_printf(&arena, "%s/%s", argv[1], argv[i]),
+                    arena_printf(&arena, "<tapset>/%s", argv[i]));
+    write_index(library_open_files(&context, files));
+    arena_free(&arena);
+    if (fclose(stdout) != 0)
+        err(EXIT_FAILURE, "cannot write the index");
+    return diagnostics.warnings ? EXIT_FAILURE : EXIT_SUCCESS;
+}

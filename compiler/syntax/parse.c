@@ -1,0 +1,87 @@
+/* Runs the grammar on the preprocessor's tokens. */
+#include "compiler/syntax/parse.h"
+
+#include "compiler/syntax/library.h"
+#include "compiler/syntax/limits.h"
+#include "generated/syntax/grammar.h"
+
+#include <string.h>
+
+static struct token take(struct parser *parser) {
+    if (!parser->has_ahead)
+        return preprocessor_next(&parser->preprocessor);
+    parser->has_ahead = false;
+    return parser->ahead;
+}
+
+static const struct token *peek(struct parser *parser) {
+    parser->ahead = take(parser);
+    parser->has_ahead = true;
+    return &parser->ahead;
+}
+
+static void join_strings(struct parser *parser, struct token *string) {
+    if (peek(parser)->kind != TOKEN_STRING)
+        return;
+    struct arena *arena = parser->context->arena;
+    VECTOR(char) bytes = {0};
+    for (struct token part = *string;; part = take(parser)) {
+        parser->joined_bytes += part.number;
+        if (parser->joined_bytes > MAX_SCRIPT_BYTES)
+            fail_at(parser->context->diagnostics, part.location,
+                    "adjacent strings join to more than the limit of %d MiB", MAX_SCRIPT_BYTES >> 20);
+        for (int64_t i = 0; i < part.number; i++)
+            vector_push(arena, &bytes, part.text[i]);
+        string->location = location_span(string->location, part.location);
+        if (peek(parser)->kind != TOKEN_STRING)
+            break;
+    }
+    vector_push(arena, &bytes, '\0');
+    string->text = bytes.items;
+}
+
+const struct token *parser_advance(struct parser *parser) {
+    struct token token = take(parser);
+    if (token.kind == TOKEN_STRING)
+        join_strings(parser, &token);
+    /* In the wildcard net*if*, "if" does not start a condition. */
+    if (token.kind == TOKEN_IF && parser->current.kind == '*' && !token.follows_space)
+        token.kind = TOKEN_NAME;
+    parser->current = token;
+    return &parser->current;
+}
+
+/* `start` is the token that tells the grammar what to expect. */
+static struct parser parse(struct syntax_context *context, const struct source *source, int start) {
+    struct parser parser = {
+        .context = context,
+        .ahead = {.kind = start, .location = {.source = source}},
+        .has_ahead = true,
+        .script = arena_new(context->arena, struct script),
+    };
+    parser.script->source = source;
+    expander_open(&parser.preprocessor.expander, context, source);
+    grammar_parse(&parser);
+    return parser;
+}
+
+struct script *parse_script(struct syntax_context *context, const struct source *source) {
+    source = source_cleaned(context, source);
+    if (context->library && !source->is_library)
+        library_exclude(context->library, source);
+    return parse(context, source, TOKEN_START_SCRIPT).script;
+}
+
+static struct node *parse_generated(struct syntax_context *context, const char *text, int start) {
+    struct source *source = arena_new(context->arena, struct source);
+    *source = (struct source){"<generated>", arena_strdup(context->arena, text), strlen(text), true};
+    return parse(context, source, start).result;
+}
+
+struct node *parse_expression(struct syntax_context *context, const char *text) {
+    return parse_generated(context, text, TOKEN_START_EXPRESSION);
+}
+
+struct node *parse_statements(struct syntax_context *context, const char *text) {
+    return parse_generated(context, text, TOKEN_START_STATEMENTS);
+}

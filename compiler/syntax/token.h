@@ -1,0 +1,18 @@
+/* What passes from the scanner, through macros and conditionals, to the grammar. */
+#pragma once
+
+#include "compiler/syntax/tree.h"
+
+struct token {
+    int kind; /* a character, or a TOKEN_ of grammar.y */
+    enum operator_kind op;
+    struct location location;
+    const char
+        *text; /* as written; a string's value; embedded C's inside; what is wrong with a TOKEN_INVALID */
+    int64_t number; /* a number's value; a string's length, as it may hold NULs */
+    uint16_t macro_depth;
+    bool follows_space;
+    bool from_library_macro;
+};
+
+typedef VECTOR(struct token) token_list;
