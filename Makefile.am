@@ -27,6 +27,7 @@ include compiler/probes/build.am
 include compiler/sema/build.am
 include compiler/ir/build.am
 include compiler/plan/build.am
+include compiler/lower/build.am
 include compiler/bpf/build.am
 include runtime/lib/build.am
 include runtime/kernel/build.am

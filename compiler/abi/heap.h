@@ -13,7 +13,7 @@
  *
  * A slot is the scratch memory of one running handler:
  *
- *   struct slot | error text | match subject | record | per-hit variables | frames ...
+ *   deltas | struct slot | homes of registers | buffers | error text | match subject | record
  *
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
@@ -108,6 +108,7 @@ struct control {
     word target, own_pid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
+    word epoch;          /* 0 or 1: which deltas handlers add to (accumulator.h) */
     word routine_result; /* where program.routine_caller leaves it */
 
     /* Handlers add to these atomically; they have a cache line away from `state`. */
@@ -136,14 +137,12 @@ struct slot {
     word record_length; /* bytes of items waiting in the record */
     word record_parts;  /* how many parts of this hit's output were sent already */
     word held_lock;     /* the lock's ref, or 0 */
-    word site;
-    word actions_left;
-    word result;              /* of a fallible routine, or of a function */
-    word state, frame, depth; /* of the state machine that runs loops and calls */
+    word epoch;         /* control.epoch, as it was when the slot was claimed */
+    word result;        /* of a fallible routine */
+    word state;         /* of the state machine that runs loops and calls */
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
     struct entry_key entry_key;
-    word context[MAX_CONTEXT_WORDS + 1]; /* saved for the state machine, which has no context pointer */
 
     /* Routines keep loop state here, since the verifier does not track what the heap holds. */
     word table_work[16];

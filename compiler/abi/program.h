@@ -1,6 +1,7 @@
 /* A compiled script: all that the runtime gets from the compiler. It lives in the compiler's arena. */
 #pragma once
 
+#include "compiler/abi/accumulator.h"
 #include "compiler/abi/event.h"
 #include "compiler/abi/heap.h"
 #include "compiler/abi/histogram.h"
@@ -42,6 +43,7 @@ struct hook {
     const char *point;        /* as pp() gives it */
     struct location location; /* of the probe point in the script */
     bool may_fail;            /* from a wildcard or an optional point: count a failure to attach, and go on */
+    bool reads_totals;        /* the session must collect the deltas before it runs the handler */
 
     /* One of these is set. The session runs the bytecode of a SITE_FROM_SESSION event with
      * BPF_PROG_TEST_RUN, as a raw tracepoint; it returns non-zero if it could not get a slot or its lock.
@@ -63,6 +65,9 @@ struct program {
     /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
     const struct bytecode *routine_caller;
+
+    VECTOR(const struct accumulator *) accumulators;
+    size_t delta_block_size;
 
     VECTOR(format_pieces) formats;
     VECTOR(struct histogram) histograms;

@@ -1,0 +1,131 @@
+/* The shape of a handler's graph: its order, its loops, its regions and what is live where. */
+#include "compiler/ir/passes.h"
+
+
+enum { LARGEST_REGION = 1200 }; /* instructions; each becomes some 25 of BPF's at worst */
+
+void make_jump(struct block *block, struct block *target) {
+    vector_last(&block->instructions) = (struct instruction){.opcode = IR_JUMP};
+    block->next[0] = target;
+    block->next[1] = NULL;
+    block->tests_lock = false;
+}
+
+/* Depth first without recursion, as a long script makes a long chain of blocks. While a block is open,
+ * its `index` counts the successors left; the second is taken first, so that the first follows it. */
+static bool add_postorder(struct arena *arena, struct ir_handler *handler, struct block *root, block_list *order) {
+    enum { CLOSED = 3 };
+    block_list open = {0};
+    bool has_loop = false;
+    for (struct block *block = root; block || open.count;) {
+        if (block && block->visit != handler->visits) {
+            block->visit = handler->visits;
+            block->index = 2;
+            block->is_loop_head = false;
+            block->predecessors.count = 0;
+            vector_push(arena, &open, block);
+        } else if (block && block->index != CLOSED) {
+            has_loop = block->is_loop_head = true;
+        }
+        if (!open.count)
+            break;
+        struct block *top = vector_last(&open);
+        block = top->index ? top->next[--top->index] : NULL;
+        if (!block && !top->index) {
+            top->index = CLOSED;
+            vector_push(arena, order, top);
+            open.count--;
+        }
+    }
+    return has_loop;
+}
+
+void order_blocks(struct arena *arena, struct ir_handler *handler) {
+    block_list *blocks = &handler->blocks;
+    blocks->count = 0;
+    handler->visits++;
+    if (add_postorder(arena, handler, handler->entry, blocks)) {
+        /* Again, so that the overrun block and what it reaches come last. */
+        blocks->count = 0;
+        handler->visits++;
+        add_postorder(arena, handler, handler->overrun, blocks);
+        add_postorder(arena, handler, handler->entry, blocks);
+        handler->overrun->is_loop_head = true;
+    }
+    for (size_t low = 0, high = blocks->count - 1; low < high; low++, high--) {
+        struct block *swapped = blocks->items[low];
+        blocks->items[low] = blocks->items[high];
+        blocks->items[high] = swapped;
+    }
+    for (unsigned i = 0; i < blocks->count; i++) {
+        struct block *block = blocks->items[i];
+        block->index = i;
+        for (size_t edge = 0; edge < 2 && block->next[edge]; edge++)
+            vector_push(arena, &block->next[edge]->predecessors, block);
+    }
+}
+
+void divide_regions(struct ir_handler *handler) {
+    size_t straight_size = 0;
+    size_t region_size = LARGEST_REGION;
+    handler->region_count = 1;
+    vector_each (item, &handler->blocks) {
+        struct block *block = *item;
+        bool in_machine = block->is_loop_head || straight_size > LARGEST_REGION;
+        vector_each (predecessor, &block->predecessors)
+            in_machine = in_machine || (*predecessor)->region;
+        if (in_machine && region_size >= LARGEST_REGION) {
+            handler->region_count++;
+            region_size = 0;
+        }
+        block->region = in_machine ? handler->region_count - 1 : 0;
+        *(in_machine ? &region_size : &straight_size) += block->instructions.count;
+    }
+}
+
+/* A register's first use in a block that has not set it, or the block's setting it. */
+struct mention {
+    struct block *block;
+    bool is_use;
+    unsigned next; /* the same register's, counting from 1 */
+};
+
+/* Each register is followed backwards from its uses, so the cost is the total length of the live ranges. */
+void find_liveness(struct arena *arena, struct ir_handler *handler) {
+    struct arena scratch = {0};
+    VECTOR(struct mention) mentions = {0};
+    unsigned *latest = arena_array(&scratch, unsigned, handler->register_count + 1);
+    vector_each (block, &handler->blocks) {
+        (*block)->live_in.count = 0;
+        vector_each (instruction, &(*block)->instructions) {
+            for (size_t i = 0; i <= MAX_OPERANDS; i++) {
+                bool is_use = i < MAX_OPERANDS;
+                unsigned number = !is_use ? instruction->result : instruction->operands[i].kind == OPERAND_REGISTER ? (unsigned)instruction->operands[i].value : 0;
+                if (!number || (latest[number] && mentions.items[latest[number] - 1].block == *block))
+                    continue;
+                vector_push(&scratch, &mentions, (struct mention){*block, is_use, latest[number]});
+                latest[number] = (unsigned)mentions.count;
+            }
+        }
+    }
+
+    unsigned *settled = arena_array(&scratch, unsigned, handler->blocks.count); /* for which register */
+    block_list pending = {0};
+    for (unsigned number = 1; number <= handler->register_count; number++) {
+        for (unsigned at = latest[number]; at; at = mentions.items[at - 1].next) {
+            settled[mentions.items[at - 1].block->index] = number;
+            if (mentions.items[at - 1].is_use)
+                vector_push(&scratch, &pending, mentions.items[at - 1].block);
+        }
+        while (pending.count) {
+            struct block *block = pending.items[--pending.count];
+            vector_push(arena, &block->live_in, number);
+            vector_each (predecessor, &block->predecessors)
+                if (settled[(*predecessor)->index] != number) {
+                    settled[(*predecessor)->index] = number;
+                    vector_push(&scratch, &pending, *predecessor);
+                }
+        }
+    }
+    arena_free(&scratch);
+}

@@ -1,0 +1,87 @@
+/* Evaluates once what is constant during a hit, such as tid() and execname(): in the last block that comes
+ * before all its uses. That block is never in the state machine, which has no context to read from. */
+#include "compiler/ir/passes.h"
+
+#include <string.h>
+
+struct shared_value {
+    struct instruction instruction; /* with the register that holds it as its result */
+    struct block *block;
+};
+
+static struct block *common_dominator(struct block **dominators, struct block *a, struct block *b) {
+    while (a != b) {
+        if (a->index > b->index)
+            a = dominators[a->index];
+        else
+            b = dominators[b->index];
+    }
+    return a;
+}
+
+/* As Cooper, Harvey and Kennedy describe. The overrun block has none. */
+static struct block **find_dominators(struct arena *arena, const struct ir_handler *handler) {
+    struct block **dominators = arena_array(arena, struct block *, handler->blocks.count);
+    dominators[0] = handler->entry;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 1; i < handler->blocks.count; i++) {
+            struct block *dominator = NULL;
+            vector_each (predecessor, &handler->blocks.items[i]->predecessors)
+                if (dominators[(*predecessor)->index])
+                    dominator = dominator ? common_dominator(dominators, dominator, *predecessor) : *predecessor;
+            changed |= dominator != dominators[i];
+            dominators[i] = dominator;
+        }
+    }
+    return dominators;
+}
+
+static bool is_shared(const struct instruction *instruction, const struct block *block) {
+    bool is_cheap = instruction->opcode == IR_CONTEXT || instruction->opcode == IR_CONTEXT_ADDRESS;
+    return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK && (block->region || !is_cheap);
+}
+
+static bool is_same_value(const struct instruction *a, const struct instruction *b) {
+    return a->opcode == b->opcode && a->immediate == b->immediate;
+}
+
+static void insert_before_first_use(struct arena *arena, const struct shared_value *value) {
+    struct block *block = value->block;
+    size_t at = 0;
+    for (; at + 1 < block->instructions.count; at++) {
+        const struct instruction *instruction = &block->instructions.items[at];
+        if (instruction->operands[0].kind == OPERAND_REGISTER && instruction->operands[0].value == value->instruction.result)
+            break;
+    }
+    vector_push(arena, &block->instructions, value->instruction);
+    struct instruction *items = block->instructions.items;
+    memmove(items + at + 1, items + at, (block->instructions.count - 1 - at) * sizeof *items);
+    items[at] = value->instruction;
+}
+
+void share_stable_values(struct arena *arena, struct ir_handler *handler) {
+    struct block **dominators = find_dominators(arena, handler);
+    VECTOR(struct shared_value) values = {0};
+    vector_each (block, &handler->blocks)
+        vector_each (instruction, &(*block)->instructions) {
+            if (!is_shared(instruction, *block))
+                continue;
+            size_t at = 0;
+            while (at < values.count && !is_same_value(&values.items[at].instruction, instruction))
+                at++;
+            if (at == values.count) {
+                vector_push(arena, &values, (struct shared_value){*instruction, *block});
+                values.items[at].instruction.result = ++handler->register_count;
+            }
+            struct shared_value *value = &values.items[at];
+            value->block = common_dominator(dominators, value->block, *block);
+            unsigned result = instruction->result ? instruction->result : ++handler->register_count;
+            *instruction = (struct instruction){.opcode = IR_MOVE, .result = result, .operands = {in_register(value->instruction.result)}};
+        }
+    vector_each (value, &values) {
+        while (value->block->region)
+            value->block = dominators[value->block->index];
+        insert_before_first_use(arena, value);
+    }
+}

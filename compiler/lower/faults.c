@@ -1,0 +1,48 @@
+/* Run-time errors are edges to the innermost catch, or to the handler's own report. */
+#include "compiler/lower/lowering.h"
+
+struct location place_for(const struct lowering *lowering, struct location location) {
+    return is_library_location(location) ? lowering->called_from : location;
+}
+
+void refuse(struct lowering *lowering, struct location location, const char *why) {
+    fail_at(lowering->plan->diagnostics, place_for(lowering, location), "%s", why);
+}
+
+void raise_fault(struct lowering *lowering, struct location location, const char *format, struct operand detail) {
+    if (lowering->block && !lowering->catcher.ignores_fault) {
+        store(lowering, SLOT_FIELD(fault.place), 0, constant(add_place(lowering->plan, place_for(lowering, location))));
+        store(lowering, SLOT_FIELD(fault.format), 0, literal(lowering, format));
+        if (detail.kind)
+            store(lowering, SLOT_FIELD(fault.detail), 0, detail);
+    }
+    jump(lowering, lowering->catcher.block);
+}
+
+void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct location location, const char *format, struct operand detail) {
+    struct block *failure = new_block(lowering);
+    struct block *onward = new_block(lowering);
+    branch(lowering, opposite(comparison), a, b, onward, failure);
+    continue_at(lowering, failure);
+    raise_fault(lowering, location, format, detail);
+    continue_at(lowering, onward);
+}
+
+void raise_text(struct lowering *lowering, struct location location, struct operand text) {
+    struct operand kept = {0};
+    if (!lowering->catcher.ignores_fault) {
+        kept = compute(lowering, ADD, load(lowering, CONTROL_FIELD(error_text_offset), 0), SLOT_FIELD(busy));
+        RUN(lowering, string_assign, sink_at(lowering, kept, string_limit(lowering)), text);
+    }
+    raise_fault(lowering, location, "%s", kept);
+}
+
+/* A turn of a loop or a recursive call. The library's loops stand for what SystemTap does in C, for free. */
+void charge_action(struct lowering *lowering, struct location location) {
+    if (is_built_in(location))
+        return;
+    struct operand left = in_register(lowering->actions_left);
+    const char *message = lowering->own_plan->is_kernel_event ? "MAXACTION exceeded; raise it with -DMAXACTION=N" : "MAXACTION exceeded; raise it with -DMAXACTION_INTERRUPTIBLE=N";
+    move(lowering, lowering->actions_left, add(lowering, left, -1));
+    raise_if(lowering, LESS, left, constant(0), location, message, (struct operand){0});
+}

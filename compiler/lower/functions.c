@@ -1,0 +1,60 @@
+/* Lowers the calls and bodies of script functions. */
+#include "compiler/lower/lowering.h"
+
+#include <sys/param.h>
+
+enum { HEAVIEST_ONE_LINER = 60 };
+
+const struct node *sole_result(const struct function *function) {
+    const struct node *body = function->body;
+    if (function->is_recursive || function->weight > HEAVIEST_ONE_LINER || body->kind != NODE_BLOCK || body->list.count != 1)
+        return NULL;
+    return body->list.items[0]->kind == NODE_RETURN ? body->list.items[0]->left : NULL;
+}
+
+struct operand lower_body(struct lowering *lowering, const struct function *function, const struct operand *arguments, struct operand sink) {
+    struct activation *outer = lowering->activation;
+    struct activation activation = {.function = function, .locals = arena_array(lowering->arena, struct local, function->locals.count)};
+    size_t outer_peak = lowering->buffers_peak;
+    lowering->buffers_peak = lowering->buffers_top;
+    lowering->activation = &activation;
+    for (size_t i = 0; i < function->locals.count; i++) {
+        const struct variable *variable = function->locals.items[i];
+        struct operand value = i < function->parameter_count ? arguments[i] : initial_value(lowering, variable);
+        if (variable->assignments) {
+            activation.locals[i] = new_local(lowering, variable);
+            move(lowering, activation.locals[i].number, value);
+        } else {
+            activation.locals[i].known = value;
+        }
+    }
+    struct operand result = sink;
+    if (sink.kind) {
+        append_text(lowering, sole_result(function), sink);
+    } else {
+        lower_statement(lowering, function->body);
+        lower_return(lowering, NULL);
+        result = join_edges(lowering, activation.returns.items, activation.returns.count);
+    }
+    /* A string result may lie in any buffer that the function used. */
+    if (function->result.type == TYPE_STRING)
+        lowering->buffers_top = lowering->buffers_peak;
+    lowering->buffers_peak = MAX(outer_peak, lowering->buffers_peak);
+    lowering->activation = outer;
+    return result;
+}
+
+struct operand lower_call(struct lowering *lowering, const struct node *call, struct operand sink) {
+    const struct function *function = call->meaning->function;
+    size_t top = lowering->buffers_top;
+    struct operand *arguments = lower_values(lowering, call->list.items, call->list.count, function->effects.traits & TRAIT_CHANGES_GLOBALS);
+    if (!lowering->block)
+        return constant(0);
+    struct location outer = lowering->called_from;
+    lowering->called_from = place_for(lowering, call->location);
+    struct operand result = is_inlined(lowering, function) ? lower_body(lowering, function, arguments, sink) : call_subroutine(lowering, call, arguments);
+    lowering->called_from = outer;
+    if (function->result.type != TYPE_STRING || sink.kind)
+        lowering->buffers_top = top;
+    return result;
+}

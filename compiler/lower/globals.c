@@ -1,0 +1,125 @@
+/* How a handler gets at a global, by the storage that the plan gave it. */
+#include "compiler/lower/lowering.h"
+
+const struct storage *storage_of(const struct lowering *lowering, const struct variable *global) {
+    return &lowering->plan->storage[global->index];
+}
+
+/* trim_endings removes the test, and the taking, wherever it can tell. */
+void take_lock(struct lowering *lowering) {
+    if (!lowering->own_plan->lock || !lowering->block)
+        return;
+    struct block *missing = new_block(lowering);
+    struct block *held = new_block(lowering);
+    struct operand lock = load(lowering, SLOT_FIELD(held_lock), 0);
+    lowering->block->tests_lock = true;
+    branch(lowering, NOT_EQUAL, lock, constant(0), held, missing);
+    continue_at(lowering, missing);
+    branch(lowering, NOT_EQUAL, ASK(lowering, lock_acquire, constant((int64_t)lowering->own_plan->lock)), constant(0), held, lowering->skip);
+    continue_at(lowering, held);
+    emit(lowering, (struct instruction){.opcode = IR_HOLDS_LOCK});
+}
+
+/* Deltas too wait for the lock, so that a hit that is skipped has had no effect. */
+struct operand reach_global(struct lowering *lowering, const struct variable *global) {
+    const struct storage *storage = storage_of(lowering, global);
+    if (storage->class != STORAGE_PLAIN)
+        take_lock(lowering);
+    return constant((int64_t)storage->ref);
+}
+
+enum search { FIND, INSERT };
+
+/* Gives the ref of the element's value, or 0. */
+static struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array, struct operand table, const struct operand *keys) {
+    static const enum routine_id by_long[] = {ROUTINE_table_find_long, ROUTINE_table_insert_long};
+    static const enum routine_id by_string[] = {ROUTINE_table_find_string, ROUTINE_table_insert_string};
+    if (array->key_count == 1) {
+        enum routine_id id = (array->keys[0].type == TYPE_STRING ? by_string : by_long)[search];
+        return emit_value(lowering, (struct instruction){.opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
+    }
+    for (size_t i = 0; i < array->key_count; i++)
+        store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
+    return search == FIND ? ASK(lowering, table_find, table) : ASK(lowering, table_insert, table);
+}
+
+struct operand find_value(struct lowering *lowering, const struct node *place) {
+    const struct variable *global = variable_of(place);
+    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
+    struct operand ref = reach_global(lowering, global);
+    return global->key_count ? search_table(lowering, FIND, global, ref, keys) : ref;
+}
+
+static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *place) {
+    return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(place))->accumulator : NULL;
+}
+
+static void raise_if_full(struct lowering *lowering, const struct node *place, struct operand ref) {
+    raise_if(lowering, EQUAL, ref, constant(0), place->location, overflow_message(lowering->plan, variable_of(place)), (struct operand){0});
+}
+
+/* Leaves the spill table's lock held, and held_lock as it was. */
+static struct operand insert_spilled(struct lowering *lowering, const struct node *place, const struct operand *keys, struct operand epoch) {
+    const struct accumulator *deltas = deltas_for(lowering, place);
+    struct operand lock = constant((int64_t)deltas->spill_lock);
+    struct operand outer = load(lowering, SLOT_FIELD(held_lock), 0);
+    jump_if(lowering, EQUAL, ASK(lowering, lock_acquire, lock), constant(0), lowering->skip);
+    store(lowering, SLOT_FIELD(held_lock), 0, outer);
+    struct operand table = add(lowering, compute(lowering, MULTIPLY, epoch, constant(sizeof(struct table))), (int64_t)deltas->spill);
+    struct operand ref = search_table(lowering, INSERT, variable_of(place), table, keys);
+    struct block *inserted = new_block(lowering);
+    jump_if(lowering, NOT_EQUAL, ref, constant(0), inserted);
+    store(lowering, lock, 0, constant(0));
+    raise_if_full(lowering, place, constant(0));
+    continue_at(lowering, inserted);
+    return ref;
+}
+
+static struct operand find_delta(struct lowering *lowering, const struct node *place, const struct operand *keys) {
+    const struct accumulator *deltas = deltas_for(lowering, place);
+    int64_t block_size = (int64_t)lowering->plan->program->delta_block_size;
+    lowering->ir->adds_deltas = true;
+    struct operand epoch = load(lowering, SLOT_FIELD(epoch), 0);
+    struct operand own = compute(lowering, ADD, compute(lowering, MULTIPLY, epoch, constant(block_size)), add(lowering, SLOT_FIELD(busy), deltas->offset - 2 * block_size));
+    if (!deltas->is_array)
+        return own;
+
+    struct block *found = new_block(lowering);
+    unsigned ref = new_register(lowering);
+    lowering->is_spilling = new_register(lowering);
+    move(lowering, ref, search_table(lowering, INSERT, variable_of(place), own, keys));
+    move(lowering, lowering->is_spilling, constant(0));
+    jump_if(lowering, NOT_EQUAL, in_register(ref), constant(0), found);
+    move(lowering, ref, insert_spilled(lowering, place, keys, epoch));
+    move(lowering, lowering->is_spilling, constant(1));
+    continue_at(lowering, found);
+
+    struct block *stamped = new_block(lowering);
+    jump_if(lowering, NOT_EQUAL, load(lowering, in_register(ref), deltas->value_size), constant(0), stamped);
+    store(lowering, in_register(ref), deltas->value_size, ASK(lowering, monotonic_ns));
+    continue_at(lowering, stamped);
+    return in_register(ref);
+}
+
+struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys) {
+    const struct variable *global = variable_of(place);
+    struct operand ref = reach_global(lowering, global);
+    if (deltas_for(lowering, place))
+        return find_delta(lowering, place, keys);
+    if (!global->key_count)
+        return ref;
+    ref = search_table(lowering, INSERT, global, ref, keys);
+    if (!global->declaration->wraps)
+        raise_if_full(lowering, place, ref);
+    return ref;
+}
+
+void end_change(struct lowering *lowering, const struct node *place) {
+    const struct accumulator *deltas = deltas_for(lowering, place);
+    if (!deltas || !deltas->is_array)
+        return;
+    struct block *done = new_block(lowering);
+    jump_if(lowering, EQUAL, in_register(lowering->is_spilling), constant(0), done);
+    store(lowering, constant((int64_t)deltas->spill_lock), 0, constant(0));
+    continue_at(lowering, done);
+}

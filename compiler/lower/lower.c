@@ -1,0 +1,173 @@
+/* Lowers a whole handler: how it starts, the ways in which it ends, and the passes that follow. */
+#include "compiler/ir/passes.h"
+#include "compiler/lower/lower.h"
+#include "compiler/lower/lowering.h"
+
+#include <sys/param.h>
+
+static void add_per_hit(struct lowering *lowering, const struct variable *global) {
+    struct local *local = local_of(lowering, global);
+    if (!local || local->number)
+        return;
+    *local = new_local(lowering, global);
+    move(lowering, local->number, initial_value(lowering, global));
+}
+
+static void start_handler(struct lowering *lowering) {
+    const struct limits *limits = &lowering->plan->options->limits;
+    const struct effects *effects = &lowering->source->function->effects;
+    int64_t interruptible = limits->MAXACTION_INTERRUPTIBLE ? limits->MAXACTION_INTERRUPTIBLE : 10 * limits->MAXACTION;
+    open_subroutines(lowering);
+    lowering->actions_left = new_register(lowering);
+    move(lowering, lowering->actions_left, constant(lowering->own_plan->is_kernel_event ? limits->MAXACTION : interruptible));
+
+    for (size_t id = 0; id < ROUTINE_COUNT; id++)
+        if ((routines[id].flags & ROUTINE_STABLE) && routines[id].signature[0] == 's')
+            lowering->stable_buffers[id] = new_string_buffer(lowering, routines[id].bound ? (unsigned)routines[id].bound : string_limit(lowering));
+    lowering->stack_buffer = new_buffer(lowering, (size_t)(limits->MAXBACKTRACE + 1) * sizeof(word));
+    lowering->per_hit = arena_array(lowering->arena, struct local, lowering->plan->model->globals.count);
+    vector_each (use, &effects->globals)
+        add_per_hit(lowering, use->global);
+    vector_each (value, &lowering->source->entry_values)
+        add_per_hit(lowering, *value);
+    if (effects->traits & TRAIT_READS_GROUPS)
+        store(lowering, SLOT_FIELD(match_work), 0, constant(0));
+    /* The session tries a skipped timer again, so it must not have done anything yet. */
+    if (!lowering->own_plan->is_kernel_event)
+        take_lock(lowering);
+}
+
+static size_t size_of_entry_values(const struct lowering *lowering, const struct handler *handler) {
+    size_t size = 0;
+    vector_each (value, &handler->entry_values)
+        size += storage_of(lowering, *value)->value_size;
+    return size;
+}
+
+static void set_entry_key(struct lowering *lowering, const struct handler *exit) {
+    struct operand frame = lower_value(lowering, lowering->source->frame_key);
+    struct operand thread = compute(lowering, SHIFT_LEFT, emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid}), constant(32));
+    store(lowering, SLOT_FIELD(entry_key.frame), 0, frame);
+    store(lowering, SLOT_FIELD(entry_key.thread_and_handler), 0, add(lowering, thread, exit->index));
+    store(lowering, SLOT_FIELD(entry_key.site), 0, exit->sites.count > 1 ? emit_value(lowering, (struct instruction){.opcode = IR_SITE}) : constant(0));
+}
+
+/* The map's values have the size of the largest set, so what lies behind a smaller one is saved too. */
+static void pass_entry_values(struct lowering *lowering, bool is_saving) {
+    const struct handler *exit = is_saving ? lowering->source->exit : lowering->source;
+    struct program *program = lowering->plan->program;
+    size_t size = size_of_entry_values(lowering, exit);
+    if (size > HEAP_SLACK / 2)
+        refuse(lowering, exit->function->location, "the values that this probe keeps from a call's entry are too large");
+    program->entry_values_size = MAX(program->entry_values_size, size);
+    program->entry_values_capacity = (size_t)lowering->plan->options->limits.KRETACTIVE;
+    struct operand values = buffer_ref(lowering, new_buffer(lowering, size));
+    set_entry_key(lowering, exit);
+    /* A call that began before the probes were armed has no values, and its return is not reported. */
+    if (!is_saving)
+        jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)), constant(0), lowering->finish);
+    size_t offset = 0;
+    vector_each (item, &exit->entry_values) {
+        unsigned number = local_of(lowering, *item)->number;
+        struct operand place = add(lowering, values, (int64_t)offset);
+        if (!is_saving)
+            move(lowering, number, (*item)->type == TYPE_STRING ? place : load(lowering, place, 0));
+        else if ((*item)->type == TYPE_STRING)
+            RUN(lowering, string_assign, sink_at(lowering, place, (*item)->bound), in_register(number));
+        else
+            store(lowering, place, 0, in_register(number));
+        offset += storage_of(lowering, *item)->value_size;
+    }
+    if (is_saving)
+        RUN(lowering, entry_values_save, values);
+}
+
+/* Output leaves before the lock is free, so that it has the order in which handlers ran. */
+static void add_ending(struct lowering *lowering, struct block *block, unsigned duties, bool is_skipped) {
+    lowering->block = block;
+    if (duties & ENDING_SENDS) {
+        struct block *sent = new_block(lowering);
+        jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(record_length), 0), constant(0), sent);
+        RUN(lowering, record_send);
+        continue_at(lowering, sent);
+    }
+    if ((duties & ENDING_UNLOCKS) && lowering->own_plan->lock) {
+        struct block *unlocked = new_block(lowering);
+        jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(held_lock), 0), constant(0), unlocked);
+        store(lowering, SLOT_FIELD(held_lock), 0, constant(0));
+        store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
+        continue_at(lowering, unlocked);
+    }
+    end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(is_skipped)}}, NULL, NULL);
+}
+
+static void add_endings(struct lowering *lowering, struct block *uncaught) {
+    struct ir_handler *ir = lowering->ir;
+    lowering->block = ir->overrun = new_block(lowering);
+    raise_fault(lowering, lowering->source->function->location, "the handler ran for 8 million steps, which is all that the kernel allows", (struct operand){0});
+    continue_at(lowering, uncaught);
+    RUN(lowering, report_fault);
+    jump(lowering, lowering->finish);
+    for (unsigned duties = 0; duties < ENDING_COUNT; duties++) {
+        ir->endings[duties] = duties == ENDING_COUNT - 1 ? lowering->finish : new_block(lowering);
+        add_ending(lowering, ir->endings[duties], duties, false);
+    }
+    lowering->block = lowering->skip->is_reached ? lowering->skip : NULL;
+    store(lowering, SLOT_FIELD(record_length), 0, constant(0));
+    store(lowering, SLOT_FIELD(record_parts), 0, constant(0));
+    add_ending(lowering, lowering->block, ENDING_UNLOCKS, true);
+}
+
+static void run_passes(struct plan *plan, struct ir_handler *ir) {
+    struct arena *arena = plan->arena;
+    bool optimizes = !plan->options->unoptimized;
+    order_blocks(arena, ir);
+    if (optimizes)
+        simplify(arena, ir, false);
+    trim_endings(arena, ir);
+    if (optimizes)
+        simplify(arena, ir, true);
+    divide_regions(ir);
+    share_stable_values(arena, ir);
+    if (optimizes)
+        forward_copies(arena, ir);
+    find_liveness(arena, ir);
+    assign_homes(arena, ir);
+}
+
+struct ir_handler *lower_handler(struct plan *plan, const struct handler *handler) {
+    struct ir_handler *ir = arena_new(plan->arena, struct ir_handler);
+    struct activation outermost = {.function = handler->function};
+    struct lowering lowering = {
+        .plan = plan,
+        .arena = plan->arena,
+        .source = handler,
+        .own_plan = &plan->handlers[handler->index],
+        .ir = ir,
+        .activation = &outermost,
+        .called_from = handler->function->location,
+    };
+    struct block *uncaught = new_block(&lowering);
+    ir->source = handler;
+    ir->entry = lowering.block = new_block(&lowering);
+    lowering.catcher.block = uncaught;
+    lowering.finish = new_block(&lowering);
+    lowering.skip = new_block(&lowering);
+
+    start_handler(&lowering);
+    if (handler->entry)
+        pass_entry_values(&lowering, false);
+    lower_body(&lowering, handler->function, NULL, (struct operand){0});
+    if (handler->exit)
+        pass_entry_values(&lowering, true);
+    jump(&lowering, lowering.finish);
+    add_endings(&lowering, uncaught);
+    lower_subroutines(&lowering);
+    ir->buffers_size = lowering.buffers_peak;
+
+    run_passes(plan, ir);
+    if (ir->buffers_offset > INT16_MAX)
+        refuse(&lowering, handler->function->location, "this handler has too many variables in use at once");
+    plan->slot_bytes = MAX(plan->slot_bytes, ir->buffers_offset + ir->buffers_size);
+    return ir;
+}

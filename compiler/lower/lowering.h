@@ -1,0 +1,202 @@
+/* What the files of lowering share among themselves.
+ *
+ * A string's value is the ref of its text, wherever that lies. Buffers for new text are handed out like a
+ * stack and taken back after each statement. Lowering follows constants, and never enters a dead branch. */
+#pragma once
+
+#include "compiler/ir/ir.h"
+#include "compiler/plan/plan.h"
+
+#define SLOT_FIELD(field) ((struct operand){.kind = OPERAND_SLOT, .value = offsetof(struct slot, field)})
+#define CONTROL_FIELD(field) constant(HEAP_CONTROL + offsetof(struct control, field))
+
+struct buffer {
+    size_t offset;
+    unsigned capacity;
+    bool is_in_frame; /* of a recursive function */
+};
+
+/* Where a local or a per-hit global is. */
+struct local {
+    unsigned number;      /* the register with its value */
+    struct buffer buffer; /* of a string, for text of its own */
+    struct operand known; /* its value from now on, if that cannot change */
+};
+
+struct exit_edge {
+    struct block *block; /* still open */
+    struct operand value;
+};
+
+/* One lowering of a function's body, inlined or not. */
+struct activation {
+    const struct function *function;
+    struct local *locals;
+    VECTOR(struct exit_edge) returns;
+    struct block *on_break, *on_continue;
+    unsigned branch_depth; /* 0 where a statement runs at most once, and before all that follows it */
+    unsigned try_depth;
+};
+
+struct catcher {
+    struct block *block;
+    bool ignores_fault;
+};
+
+struct lowering {
+    struct plan *plan;
+    struct arena *arena;
+    const struct handler *source;
+    const struct handler_plan *own_plan;
+    struct ir_handler *ir;
+
+    struct block *block; /* being filled; NULL where control cannot reach */
+    struct activation *activation;
+    struct catcher catcher;
+    struct block *finish, *skip;
+    struct location called_from; /* the user's call that led to the library code at hand */
+    size_t buffers_top, buffers_peak;
+
+    struct local *per_hit; /* by the global's index */
+    struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
+    unsigned actions_left, is_spilling; /* registers */
+
+    struct subroutines *subroutines; /* see subroutines.c */
+    bool in_frame;                   /* the subroutine at hand is recursive */
+    unsigned frame, depth;           /* registers, for recursion */
+};
+
+/* emit.c */
+unsigned new_register(struct lowering *lowering);
+struct block *new_block(struct lowering *lowering);
+void emit(struct lowering *lowering, struct instruction instruction);
+/* Gives the instruction a new register as its result. */
+struct operand emit_value(struct lowering *lowering, struct instruction instruction);
+void move(struct lowering *lowering, unsigned to, struct operand value);
+struct operand copy(struct lowering *lowering, struct operand value);
+struct operand compute(struct lowering *lowering, enum operation operation, struct operand a, struct operand b);
+struct operand add(struct lowering *lowering, struct operand a, int64_t b);
+struct operand load(struct lowering *lowering, struct operand base, size_t offset);
+struct operand load_u32(struct lowering *lowering, struct operand base, size_t offset);
+void store(struct lowering *lowering, struct operand base, size_t offset, struct operand value);
+void store_u32(struct lowering *lowering, struct operand base, size_t offset, struct operand value);
+struct operand word_at(struct lowering *lowering, struct operand base, struct operand index);
+void increase(struct lowering *lowering, struct operand base, size_t offset, struct operand amount);
+#define ROUTINE_CALL(name, ...) ((struct instruction){.opcode = IR_ROUTINE, .immediate = ROUTINE_##name, .operands = {__VA_ARGS__}})
+#define ASK(lowering, ...) emit_value(lowering, ROUTINE_CALL(__VA_ARGS__))
+#define RUN(lowering, ...) emit(lowering, ROUTINE_CALL(__VA_ARGS__))
+
+void end_block(struct lowering *lowering, struct instruction last, struct block *first, struct block *second);
+void jump(struct lowering *lowering, struct block *target);
+void branch(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *yes, struct block *no);
+/* Goes to `target` if the comparison holds, and else on. */
+void jump_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *target);
+/* Falls into the block, and goes on there. Returns false if nothing leads to it. */
+bool continue_at(struct lowering *lowering, struct block *block);
+
+struct buffer new_buffer(struct lowering *lowering, size_t size);
+struct buffer new_string_buffer(struct lowering *lowering, unsigned capacity);
+struct operand buffer_ref(struct lowering *lowering, struct buffer buffer);
+struct operand sink_at(struct lowering *lowering, struct operand ref, unsigned capacity);
+struct operand literal(struct lowering *lowering, const char *text);
+unsigned string_limit(const struct lowering *lowering);
+
+/* faults.c */
+struct location place_for(const struct lowering *lowering, struct location location);
+_Noreturn void refuse(struct lowering *lowering, struct location location, const char *why);
+/* Ends the block. `format` takes `detail`, as struct fault says. */
+void raise_fault(struct lowering *lowering, struct location location, const char *format, struct operand detail);
+void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct location location, const char *format, struct operand detail);
+void raise_text(struct lowering *lowering, struct location location, struct operand text);
+void charge_action(struct lowering *lowering, struct location location);
+
+/* expressions.c */
+struct operand lower_value(struct lowering *lowering, const struct node *node);
+void lower_condition(struct lowering *lowering, const struct node *node, struct block *yes, struct block *no);
+/* A value that later assignments cannot change. */
+struct operand preserve(struct lowering *lowering, const struct node *node, struct operand value);
+/* In order. With `then_changes`, globals may change between the last one and their use. */
+struct operand *lower_values(struct lowering *lowering, struct node *const *nodes, size_t count, bool then_changes);
+struct operand lower_arithmetic(struct lowering *lowering, const struct node *node, struct operand a, struct operand b);
+void check_divisor(struct lowering *lowering, const struct node *node, struct operand divisor);
+struct operand divide(struct lowering *lowering, enum operation operation, struct operand a, struct operand b);
+/* Goes on in one block with the value that each edge brings. */
+struct operand join_edges(struct lowering *lowering, const struct exit_edge *edges, size_t count);
+struct exit_edge leave_with(struct lowering *lowering, struct operand value);
+
+/* strings.c */
+unsigned bound_of(const struct node *node);
+/* Whether it makes new text, which is best appended straight to where it is wanted. */
+bool makes_text(const struct node *node);
+/* Whether its text stays the same for the rest of the hit. */
+bool is_lasting_text(const struct node *node);
+/* Cuts it to MAXSTRINGLEN, as any other text is. */
+struct operand lower_literal(struct lowering *lowering, const char *text);
+struct operand fill_buffer(struct lowering *lowering, struct buffer buffer, const struct node *node);
+struct operand lower_new_text(struct lowering *lowering, const struct node *node);
+void append_text(struct lowering *lowering, const struct node *node, struct operand sink);
+struct operand copy_text(struct lowering *lowering, struct buffer buffer, struct operand text);
+/* Gives a long that compares to 0 as the strings do to each other. */
+struct operand compare_text(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b);
+/* The ref of the constant data that `key` describes. If there is none yet and no `bytes`, it has no kind. */
+struct operand shared_constant(struct lowering *lowering, const char *key, const void *bytes, size_t size);
+struct operand lower_match(struct lowering *lowering, const struct node *node);
+
+/* variables.c */
+struct local new_local(struct lowering *lowering, const struct variable *variable);
+/* NULL for a global that lives in the heap. */
+struct local *local_of(struct lowering *lowering, const struct variable *variable);
+struct operand initial_value(struct lowering *lowering, const struct variable *variable);
+struct operand read_variable(struct lowering *lowering, const struct node *node);
+void assign_variable(struct lowering *lowering, const struct variable *variable, struct operand value);
+struct operand lower_assignment(struct lowering *lowering, const struct node *node);
+
+/* globals.c */
+const struct storage *storage_of(const struct lowering *lowering, const struct variable *global);
+void take_lock(struct lowering *lowering);
+/* Takes the lock if the global needs it. Returns its ref. */
+struct operand reach_global(struct lowering *lowering, const struct variable *global);
+/* The ref of a global's or an element's value; 0 if the element is absent. */
+struct operand find_value(struct lowering *lowering, const struct node *place);
+/* Likewise for changing it, with its keys evaluated. end_change must follow. */
+struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys);
+void end_change(struct lowering *lowering, const struct node *place);
+
+/* statistics.c */
+void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref, struct operand value);
+/* For a histogram, gives the ref of its buckets. */
+struct operand lower_extractor(struct lowering *lowering, const struct node *call);
+const struct histogram *histogram_of(const struct node *call);
+struct operand lower_bucket(struct lowering *lowering, const struct node *element);
+
+/* walks.c */
+void lower_foreach(struct lowering *lowering, const struct node *loop);
+void lower_delete(struct lowering *lowering, const struct node *place);
+struct operand lower_membership(struct lowering *lowering, const struct node *node);
+
+/* statements.c */
+void lower_statement(struct lowering *lowering, const struct node *node);
+void lower_return(struct lowering *lowering, const struct node *result);
+void lower_loop_body(struct lowering *lowering, const struct node *body, struct block *on_break, struct block *on_continue);
+
+/* builtins.c; a routine that gives a string appends it to `sink`. */
+struct operand lower_builtin(struct lowering *lowering, const struct node *call);
+struct operand lower_routine(struct lowering *lowering, const struct node *call, struct operand sink);
+
+/* printing.c */
+void lower_print(struct lowering *lowering, const struct node *call);
+void append_formatted(struct lowering *lowering, const struct node *call, struct operand sink);
+
+/* functions.c; with a sink, the call must be one that makes_text, and its text is appended. */
+struct operand lower_call(struct lowering *lowering, const struct node *call, struct operand sink);
+/* The expression of a function that is just `return expression`, else NULL. */
+const struct node *sole_result(const struct function *function);
+struct operand lower_body(struct lowering *lowering, const struct function *function, const struct operand *arguments, struct operand sink);
+
+/* subroutines.c */
+void open_subroutines(struct lowering *lowering);
+bool is_inlined(const struct lowering *lowering, const struct function *function);
+struct operand call_subroutine(struct lowering *lowering, const struct node *call, const struct operand *arguments);
+void lower_subroutines(struct lowering *lowering);
+int64_t nesting_limit(const struct lowering *lowering);
+void note_register(struct lowering *lowering);

@@ -1,0 +1,157 @@
+/* Lowers the print and sprint families. print sends raw values (compiler/abi/record.h); sprint calls one
+ * routine for each conversion. */
+#include "compiler/abi/format.h"
+#include "compiler/abi/record.h"
+#include "compiler/lower/lowering.h"
+
+#include <sys/param.h>
+
+enum { MOST_MEMORY_TEXT = 2 * MOST_MEMORY_BYTES, LARGEST_ITEM = HEAP_SLACK - 1024 };
+
+/* A piece of the format with its evaluated arguments. */
+struct field {
+    struct format_piece piece;
+    struct operand width, precision, value;
+    const struct node *node;
+    unsigned bound; /* of a value that is sent as a string */
+    bool is_text;
+};
+
+typedef VECTOR(struct field) field_list;
+
+static field_list lower_fields(struct lowering *lowering, const struct node *call) {
+    struct node *const *nodes = call->list.items + call->meaning->first_value;
+    const struct operand *values = lower_values(lowering, nodes, call->list.count - call->meaning->first_value, false);
+    field_list fields = {0};
+    size_t at = 0;
+    vector_each (piece, &call->meaning->format) {
+        struct field field = {.piece = *piece};
+        if (piece->width_from_argument)
+            field.width = values[at++];
+        if (piece->precision_from_argument)
+            field.precision = values[at++];
+        if (piece->conversion) {
+            field.node = nodes[at];
+            field.value = values[at++];
+            field.is_text = field.node->type == TYPE_STRING;
+            field.bound = field.is_text ? bound_of(field.node) : 0;
+        }
+        if (piece->conversion == CONVERSION_BY_TYPE)
+            field.piece.conversion = field.is_text ? 's' : 'd';
+        vector_push(lowering->arena, &fields, field);
+    }
+    return fields;
+}
+
+static void append_conversion(struct lowering *lowering, const struct field *field, struct operand sink) {
+    struct operand conversion = constant((int64_t)field->piece.conversion);
+    if (field->width.kind)
+        conversion = ASK(lowering, conversion_with_width, conversion, field->width);
+    if (field->precision.kind)
+        conversion = ASK(lowering, conversion_with_precision, conversion, field->precision);
+    if (is_histogram(field->node))
+        RUN(lowering, format_histogram, sink, field->value, constant((int64_t)heap_add_data(&lowering->plan->heap, histogram_of(field->node), sizeof(struct histogram))));
+    else if (conversion_reads_memory(field->piece.conversion))
+        raise_if(lowering, NOT_EQUAL, ASK(lowering, format_memory, sink, field->value, conversion), constant(0), field->node->location, "read fault at %#x", field->value);
+    else if (!field->is_text)
+        RUN(lowering, format_number, sink, field->value, conversion);
+    else if (conversion.kind == OPERAND_CONSTANT && conversion.value == 's')
+        RUN(lowering, string_append, sink, field->value);
+    else
+        RUN(lowering, format_string, sink, field->value, conversion);
+}
+
+void append_formatted(struct lowering *lowering, const struct node *call, struct operand sink) {
+    field_list fields = lower_fields(lowering, call);
+    bool may_give_nul = false;
+    vector_each (field, &fields) {
+        may_give_nul |= conversion_may_give_nul(field->piece.conversion);
+        if (field->piece.text_length)
+            RUN(lowering, string_append, sink, lower_literal(lowering, arena_strndup(lowering->arena, field->piece.text, field->piece.text_length)));
+        if (field->node)
+            append_conversion(lowering, field, sink);
+    }
+    if (may_give_nul)
+        RUN(lowering, string_end_at_nul, sink);
+}
+
+static struct operand begin_item(struct lowering *lowering, struct location location, enum item_kind kind, size_t id, size_t most) {
+    if (most > LARGEST_ITEM)
+        refuse(lowering, location, arena_printf(lowering->arena, "one call can print at most %d bytes of values; split this one", LARGEST_ITEM));
+    lowering->plan->largest_item = MAX(lowering->plan->largest_item, most);
+    struct operand item = ASK(lowering, record_reserve, constant((int64_t)most));
+    store_u32(lowering, item, 0, constant((int64_t)(kind | id << 8)));
+    return item;
+}
+
+static void end_item(struct lowering *lowering, struct operand item, struct operand size) {
+    store_u32(lowering, item, offsetof(struct item_header, size), size);
+    increase(lowering, SLOT_FIELD(record_length), 0, size);
+}
+
+static void send_histogram(struct lowering *lowering, const struct field *field) {
+    struct program *program = lowering->plan->program;
+    const struct histogram *histogram = histogram_of(field->node);
+    size_t bytes = histogram->bucket_count * sizeof(word);
+    vector_push(lowering->arena, &program->histograms, *histogram);
+    struct operand item = begin_item(lowering, field->node->location, ITEM_HISTOGRAM, program->histograms.count - 1, sizeof(struct item_header) + bytes);
+    RUN(lowering, heap_copy, add(lowering, item, sizeof(struct item_header)), field->value, constant((int64_t)bytes));
+    end_item(lowering, item, constant((int64_t)(sizeof(struct item_header) + bytes)));
+}
+
+static void send_fields(struct lowering *lowering, struct location location, const struct field *fields, size_t count) {
+    format_pieces format = {0};
+    size_t most = sizeof(struct item_header);
+    for (size_t i = 0; i < count; i++) {
+        vector_push(lowering->arena, &format, fields[i].piece);
+        most += 2 * sizeof(word) + STRING_SIZE(fields[i].bound);
+    }
+    vector_push(lowering->arena, &lowering->plan->program->formats, format);
+    struct operand item = begin_item(lowering, location, ITEM_PRINT, lowering->plan->program->formats.count - 1, most);
+    struct operand base = item;
+    size_t offset = sizeof(struct item_header);
+    for (size_t i = 0; i < count; i++) {
+        const struct operand words[] = {fields[i].width, fields[i].precision, fields[i].is_text ? (struct operand){0} : fields[i].value};
+        for (size_t k = 0; k < COUNT_OF(words); k++)
+            if (words[k].kind) {
+                store(lowering, base, offset, words[k]);
+                offset += sizeof(word);
+            }
+        if (fields[i].is_text) {
+            base = ASK(lowering, record_put_string, add(lowering, base, (int64_t)offset), fields[i].value);
+            offset = 0;
+        }
+    }
+    end_item(lowering, item, add(lowering, base.value == item.value ? constant(0) : compute(lowering, SUBTRACT, base, item), (int64_t)offset));
+}
+
+/* %m and %M must be read now, and before anything is printed, as they can fail. */
+static void capture_memory(struct lowering *lowering, struct field *field) {
+    struct buffer buffer = new_string_buffer(lowering, MOST_MEMORY_TEXT);
+    struct operand text = buffer_ref(lowering, buffer);
+    store(lowering, text, offsetof(struct string, length), constant(0));
+    append_conversion(lowering, field, sink_at(lowering, text, buffer.capacity));
+    field->value = text;
+    field->bound = buffer.capacity;
+    field->is_text = true;
+}
+
+void lower_print(struct lowering *lowering, const struct node *call) {
+    field_list fields = lower_fields(lowering, call);
+    vector_each (field, &fields)
+        if (conversion_reads_memory(field->piece.conversion))
+            capture_memory(lowering, field);
+    size_t unsent = 0;
+    for (size_t i = 0; i < fields.count; i++) {
+        struct field field = fields.items[i];
+        if (!field.node || !is_histogram(field.node))
+            continue;
+        fields.items[i] = (struct field){.piece = {.text = field.piece.text, .text_length = field.piece.text_length}};
+        if (i > unsent || field.piece.text_length)
+            send_fields(lowering, call->location, fields.items + unsent, i + 1 - unsent);
+        send_histogram(lowering, &field);
+        unsent = i + 1;
+    }
+    if (unsent < fields.count)
+        send_fields(lowering, call->location, fields.items + unsent, fields.count - unsent);
+}

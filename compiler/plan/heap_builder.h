@@ -1,0 +1,31 @@
+/* Lays out the heap (compiler/abi/heap.h), and builds its initial image. */
+#pragma once
+
+#include "compiler/abi/program.h"
+#include "compiler/base/dictionary.h"
+
+struct heap_builder {
+    struct arena *arena;
+    VECTOR(struct heap_datum {
+        word ref;
+        const void *bytes;
+        size_t size;
+    }) data;
+    word data_end, end;
+    struct dictionary strings;
+};
+
+void heap_open(struct heap_builder *heap, struct arena *arena);
+/* The bytes are read only by heap_finish, so they may still change. */
+word heap_add_data(struct heap_builder *heap, const void *bytes, size_t size);
+/* Starts on a cache line. */
+word heap_add_zeroes(struct heap_builder *heap, size_t size);
+/* Equal strings share a ref. */
+word heap_add_string(struct heap_builder *heap, const char *text);
+/* Sets the program's image and heap_size. The heap must be within HEAP_MAX_SIZE. */
+void heap_finish(struct heap_builder *heap, const struct control *control, struct program *program);
+
+size_t round_up(size_t size, size_t unit);
+size_t power_of_two_from(size_t least);
+/* A struct string of STRING_SIZE(capacity) bytes. */
+struct string *make_string(struct arena *arena, const char *text, size_t capacity);

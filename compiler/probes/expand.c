@@ -1,0 +1,304 @@
+/* A point is matched against the names of aliases and the patterns of providers alike. An alias also
+ * matches the start of a point, and hands the rest on as a suffix to its own points. */
+#include "compiler/probes/expand.h"
+
+#include "compiler/base/spelling.h"
+#include "compiler/syntax/print.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { MAX_ALIAS_DEPTH = 100, MAX_POINTS_TRIED = 1000000 };
+
+struct match {
+    struct probe_point *point; /* the wanted point with its wildcards filled in */
+    size_t matched;            /* components; the rest is a suffix */
+    const char *name;
+    const struct alias *alias;
+    const struct provider *provider;
+};
+
+typedef VECTOR(struct match) match_list;
+
+/* What an outer point passes down to the points that it expands to. */
+struct descent {
+    const struct layer *layers;
+    const char *name_in_script;
+    struct location location;
+    bool optional, from_wildcard;
+    unsigned depth;
+};
+
+struct expanding {
+    const struct expander *expander;
+    struct arena *arena;
+    expansion_list found;
+    const char *why, *hint; /* about the first point without a site */
+    size_t points_tried;
+};
+
+static bool has_wildcard(const struct probe_point *point) {
+    vector_each (component, &point->components)
+        if (strchr(component->name, '*'))
+            return true;
+    return false;
+}
+
+static const char *dotted_name(struct arena *arena, const struct probe_point *point, size_t count) {
+    const char *name = point->components.items[0].name;
+    for (size_t i = 1; i < count; i++)
+        name = arena_printf(arena, "%s.%s", name, point->components.items[i].name);
+    return name;
+}
+
+/* Reads "kernel.function(S).return" or a plain dotted name. */
+static struct probe_point *point_of_pattern(struct arena *arena, const char *pattern) {
+    struct probe_point *point = arena_new(arena, struct probe_point);
+    while (*pattern) {
+        size_t length = strcspn(pattern, ".(");
+        struct component component = {arena_strndup(arena, pattern, length), NULL};
+        pattern += length;
+        if (*pattern == '(') {
+            component.argument = node_new(arena, pattern[1] == 'S' ? NODE_STRING : NODE_NUMBER, (struct location){0});
+            pattern += strlen("(S)");
+        }
+        pattern += *pattern == '.';
+        vector_push(arena, &point->components, component);
+    }
+    return point;
+}
+
+static bool name_matches(const char *wanted, const char *name) {
+    return strchr(wanted, '*') ? fnmatch(wanted, name, 0) == 0 : strcmp(wanted, name) == 0;
+}
+
+/* A quick test on text, so that most patterns and aliases are never taken apart. */
+static bool may_match(const struct probe_point *wanted, const char *pattern) {
+    vector_each (component, &wanted->components) {
+        size_t fixed = strcspn(component->name, "*");
+        if (strncmp(component->name, pattern, fixed) != 0)
+            return false;
+        pattern = strchr(pattern, '.');
+        if (!pattern || strstr(component->name, "**"))
+            return true;
+        pattern++;
+    }
+    return false;
+}
+
+static bool arguments_agree(const struct node *wanted, const struct node *offered) {
+    return wanted && offered ? wanted->kind == offered->kind : wanted == offered;
+}
+
+/* Matches wanted[at...] to offered[from...], noting in `filled` the components that result.
+ * Returns how many of the wanted components all of the offered ones take, or -1. */
+static long match_components(struct arena *arena, const struct probe_point *wanted, size_t at, const struct probe_point *offered, size_t from, struct component *filled) {
+    if (from == offered->components.count)
+        return (long)at;
+    if (at == wanted->components.count)
+        return -1;
+    const struct component *component = &wanted->components.items[at];
+    const char *span = NULL;
+    for (size_t to = from; to < offered->components.count; to++) {
+        const struct component *last = &offered->components.items[to];
+        span = span ? arena_printf(arena, "%s.%s", span, last->name) : last->name;
+        filled[to] = (struct component){last->name, last->argument ? component->argument : NULL};
+        if (name_matches(component->name, span) && arguments_agree(component->argument, last->argument)) {
+            long taken = match_components(arena, wanted, at + 1, offered, to + 1, filled);
+            if (taken >= 0)
+                return taken;
+        }
+        if (!strstr(component->name, "**") || last->argument)
+            break;
+    }
+    return -1;
+}
+
+static void offer(struct arena *arena, const struct probe_point *wanted, const struct probe_point *offered, struct match match, match_list *matches) {
+    size_t count = offered->components.count;
+    struct component *filled = arena_array(arena, struct component, count + wanted->components.count);
+    long taken = match_components(arena, wanted, 0, offered, 0, filled);
+    if (taken < 0 || (match.provider && (size_t)taken < wanted->components.count))
+        return;
+    match.matched = count;
+    for (size_t i = (size_t)taken; i < wanted->components.count; i++)
+        filled[count++] = wanted->components.items[i];
+    match.point = arena_copy(arena, wanted, sizeof *wanted);
+    match.point->components.items = filled;
+    match.point->components.count = match.point->components.capacity = count;
+    match.name = dotted_name(arena, match.point, match.matched);
+    vector_push(arena, matches, match);
+}
+
+static void offer_aliases(struct arena *arena, const struct probe_point *wanted, const struct script *script, const char *only, match_list *matches) {
+    vector_each (alias, &script->aliases)
+        vector_each (name, &(*alias)->names)
+            if (!only || (may_match(*name, only) && strcmp(dotted_name(arena, *name, (*name)->components.count), only) == 0))
+                offer(arena, wanted, *name, (struct match){.alias = *alias}, matches);
+}
+
+static string_list patterns_of(const struct expander *expander, const struct provider *provider, const char *first) {
+    if (provider->list_patterns)
+        return provider->list_patterns(expander->context, first);
+    string_list patterns = {(const char **)provider->patterns, 0, 0};
+    while (provider->patterns[patterns.count])
+        patterns.count++;
+    return patterns;
+}
+
+/* vfs.read.return means the alias of that name where there is one, and not vfs.read with a suffix. */
+static bool is_outdone(const struct match *match, const match_list *matches) {
+    size_t length = strlen(match->name);
+    if (match->matched < match->point->components.count)
+        vector_each (other, matches)
+            if (strncmp(other->name, match->name, length) == 0 && other->name[length] == '.')
+                return true;
+    return false;
+}
+
+static match_list find_matches(const struct expanding *expanding, const struct probe_point *wanted) {
+    const struct expander *expander = expanding->expander;
+    struct arena *arena = expanding->arena;
+    match_list matches = {0};
+    offer_aliases(arena, wanted, expander->script, NULL, &matches);
+    string_list names = library_names(expander->library, LIBRARY_ALIAS);
+    vector_each (name, &names) {
+        if (!may_match(wanted, *name))
+            continue;
+        script_list files = library_find(expander->library, LIBRARY_ALIAS, *name);
+        vector_each (file, &files)
+            offer_aliases(arena, wanted, *file, *name, &matches);
+    }
+    for (const struct provider *const *provider = providers; *provider; provider++) {
+        string_list patterns = patterns_of(expander, *provider, wanted->components.items[0].name);
+        vector_each (pattern, &patterns)
+            if (may_match(wanted, *pattern))
+                offer(arena, wanted, point_of_pattern(arena, *pattern), (struct match){.provider = *provider}, &matches);
+    }
+    return matches;
+}
+
+static const char *suggest_points(const struct expanding *expanding, const struct probe_point *wanted) {
+    const struct expander *expander = expanding->expander;
+    struct arena *arena = expanding->arena;
+    struct near_matches near = {.wanted = dotted_name(arena, wanted, wanted->components.count)};
+    vector_each (alias, &expander->script->aliases)
+        vector_each (name, &(*alias)->names)
+            near_matches_offer(&near, dotted_name(arena, *name, (*name)->components.count));
+    string_list names = library_names(expander->library, LIBRARY_ALIAS);
+    vector_each (name, &names)
+        near_matches_offer(&near, *name);
+    for (const struct provider *const *provider = providers; *provider; provider++) {
+        string_list patterns = patterns_of(expander, *provider, "*");
+        vector_each (pattern, &patterns) {
+            const struct probe_point *point = point_of_pattern(arena, *pattern);
+            const char *name = dotted_name(arena, point, point->components.count);
+            if (strcmp(name, near.wanted) == 0 && strchr(*pattern, '('))
+                return arena_printf(arena, "it is written %s, with a string for S and a number for N", *pattern);
+            near_matches_offer(&near, name);
+        }
+    }
+    return near_matches_hint(arena, &near);
+}
+
+static void note_failure(struct expanding *expanding, const char *why, const char *hint) {
+    if (!expanding->why) {
+        expanding->why = why;
+        expanding->hint = hint;
+    }
+}
+
+static const struct layer *add_layer(struct arena *arena, struct layer layer) {
+    return arena_copy(arena, &layer, sizeof layer);
+}
+
+static void resolve_sites(struct expanding *expanding, const struct match *match, const struct descent *descent) {
+    struct resolution resolution = {.point = match->point, .from_wildcard = descent->from_wildcard};
+    match->provider->resolve(expanding->expander->context, &resolution);
+    if (!resolution.sites.count && resolution.why)
+        note_failure(expanding, resolution.why, resolution.hint);
+    vector_each (site, &resolution.sites)
+        vector_push(expanding->arena, &expanding->found, (struct expansion){
+            .site = *site,
+            .layers = descent->layers,
+            .name_in_script = descent->name_in_script ? descent->name_in_script : (*site)->point,
+            .location = descent->location,
+            .may_fail = descent->optional || resolution.sites.count > 1,
+        });
+}
+
+static void expand_points(struct expanding *expanding, const probe_point_list *points, const struct match *through, struct descent descent);
+
+static void expand_alias(struct expanding *expanding, const struct match *match, struct descent descent) {
+    struct diagnostics *diagnostics = expanding->expander->context->diagnostics;
+    for (const struct layer *layer = descent.layers; layer; layer = layer->outer)
+        if (layer->alias == match->alias) {
+            if (descent.from_wildcard)
+                return;
+            fail_at(diagnostics, descent.location, "probe alias '%s' is defined in terms of itself", match->name);
+        }
+    if (++descent.depth > MAX_ALIAS_DEPTH)
+        fail_at(diagnostics, descent.location, "probe aliases nest more than %d deep", MAX_ALIAS_DEPTH);
+    if (!descent.name_in_script)
+        descent.name_in_script = probe_point_text(expanding->arena, match->point);
+    descent.layers = add_layer(expanding->arena, (struct layer){descent.layers, match->alias, NULL});
+    expand_points(expanding, &match->alias->points, match, descent);
+}
+
+static bool expand_point(struct expanding *expanding, const struct probe_point *point, struct descent descent) {
+    struct arena *arena = expanding->arena;
+    struct diagnostics *diagnostics = expanding->expander->context->diagnostics;
+    size_t found_before = expanding->found.count;
+    if (!descent.location.source || !point->location.source->is_library)
+        descent.location = point->location;
+    if (++expanding->points_tried > MAX_POINTS_TRIED)
+        fail_at(diagnostics, descent.location, "this probe expands to more than %d points", MAX_POINTS_TRIED);
+    bool required = !descent.optional && !point->optional;
+    if (required)
+        expanding->why = expanding->hint = NULL;
+    descent.from_wildcard |= has_wildcard(point);
+    descent.optional = !required || descent.from_wildcard;
+    if (point->condition)
+        descent.layers = add_layer(arena, (struct layer){descent.layers, NULL, point->condition});
+
+    match_list matches = find_matches(expanding, point);
+    vector_each (match, &matches) {
+        if (match->provider)
+            resolve_sites(expanding, match, &descent);
+        else if (!is_outdone(match, &matches))
+            expand_alias(expanding, match, descent);
+    }
+    if (expanding->found.count > found_before || !required)
+        return expanding->found.count > found_before;
+
+    const char *text = probe_point_text(arena, point);
+    if (!matches.count)
+        note_failure(expanding, arena_printf(arena, "there is no probe point %s", text), suggest_points(expanding, point));
+    note_failure(expanding, arena_printf(arena, "%s matches nothing on this system", text), NULL);
+    report_error(diagnostics, descent.location, "%s", expanding->why);
+    if (expanding->hint)
+        report_note(diagnostics, (struct location){0}, "%s", expanding->hint);
+    stop_compiling(diagnostics);
+}
+
+static const struct probe_point *with_suffix(struct arena *arena, const struct probe_point *point, const struct match *through) {
+    if (!through || through->matched == through->point->components.count)
+        return point;
+    struct probe_point *longer = arena_copy(arena, point, sizeof *point);
+    longer->components.capacity = 0; /* so that the first push copies */
+    for (size_t i = through->matched; i < through->point->components.count; i++)
+        vector_push(arena, &longer->components, through->point->components.items[i]);
+    return longer;
+}
+
+static void expand_points(struct expanding *expanding, const probe_point_list *points, const struct match *through, struct descent descent) {
+    vector_each (point, points)
+        if (expand_point(expanding, with_suffix(expanding->arena, *point, through), descent) && (*point)->sufficient)
+            break;
+}
+
+expansion_list expand_probe(const struct expander *expander, const struct probe *probe) {
+    struct expanding expanding = {.expander = expander, .arena = expander->context->arena};
+    expand_points(&expanding, &probe->points, NULL, (struct descent){0});
+    return expanding.found;
+}

@@ -1,0 +1,52 @@
+/* The order of sema's passes. */
+#include "compiler/sema/elaborate.h"
+
+#include "compiler/sema/sema.h"
+
+static void add_probes_of(struct sema *sema, const struct script *file) {
+    vector_each (probe, &file->probes)
+        add_handlers(sema, *probe);
+}
+
+/* Tapsets keep their state up to date before the script's own handlers look at it. */
+static void move_to_front(struct arena *arena, struct model *model, size_t first) {
+    size_t count = model->handlers.count;
+    struct handler **before = arena_copy(arena, model->handlers.items, count * sizeof(struct handler *));
+    for (size_t i = 0; i < count; i++)
+        model->handlers.items[i] = before[(first + i) % count];
+}
+
+struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes, const struct script *script) {
+    struct sema sema = {
+        .arena = syntax->arena,
+        .diagnostics = syntax->diagnostics,
+        .options = syntax->options,
+        .syntax = syntax,
+        .probes = probes,
+        .script = script,
+        .model = arena_new(syntax->arena, struct model),
+    };
+    struct model *model = sema.model;
+    open_scope(&sema);
+    add_probes_of(&sema, script);
+    size_t own_handlers = model->handlers.count;
+    if (!own_handlers && script->probes.count)
+        fail_at(sema.diagnostics, script->probes.items[0]->location, "none of the script's probe points exists on this system");
+    if (!own_handlers)
+        fail_at(sema.diagnostics, (struct location){script->source, 0, 0}, "the script has no probes");
+    /* A tapset's probes may draw in further tapsets. */
+    for (size_t i = 1; i < sema.files.count; i++)
+        add_probes_of(&sema, sema.files.items[i]);
+    move_to_front(sema.arena, model, own_handlers);
+
+    infer_types(&sema);
+    analyze_effects(&sema);
+    if (print_unread_globals(&sema)) {
+        infer_types(&sema);
+        analyze_effects(&sema);
+    }
+    infer_bounds(&sema);
+    for (size_t i = 0; i < model->handlers.count; i++)
+        model->handlers.items[i]->index = (unsigned)i;
+    return model;
+}

@@ -1,0 +1,263 @@
+/* Makes handlers out of a probe: as few as its sites allow.
+ *
+ * Sites that went through the same aliases have the same body. They share a handler if all that the body
+ * asks of a site has the same text at each of them. */
+#include "compiler/sema/sema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A probe's body within the prologues and epilogues of one chain of aliases. */
+struct assembly {
+    struct node *body;
+    string_list locals; /* that it reads */
+    struct summary summary;
+    struct dictionary handlers; /* by signature */
+    struct dictionary syscalls; /* those that its handlers serve, by signature and number */
+};
+
+struct draft {
+    struct handler *handler;
+    const struct assembly *assembly;
+};
+
+static void relocate_child(struct node **place, void *location) {
+    relocate(*place, *(struct location *)location);
+}
+
+void relocate(struct node *tree, struct location location) {
+    tree->location = location;
+    node_each_child(tree, relocate_child, &location);
+}
+
+static struct node *parse_once(struct sema *sema, const char *text, struct node *(*parse)(struct syntax_context *, const char *)) {
+    struct node *tree = dictionary_get(&sema->parsed, text);
+    if (!tree) {
+        tree = parse(sema->syntax, text);
+        dictionary_put(sema->arena, &sema->parsed, text, tree);
+    }
+    return node_clone(sema->arena, tree);
+}
+
+struct node *provider_expression(struct sema *sema, const char *text) {
+    return parse_once(sema, text, parse_expression);
+}
+
+static void append(struct arena *arena, struct node *block, const struct node *statement) {
+    if (statement)
+        vector_push(arena, &block->list, node_clone(arena, statement));
+}
+
+static void check_condition(struct node **place, void *data) {
+    struct node *node = *place;
+    bool is_local = node->kind == NODE_NAME && !find_global(data, node->text, node->location);
+    if (is_local || node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX)
+        sema_fail(data, node->location, NULL, "a probe's condition may only read globals");
+    node_each_child(node, check_condition, data);
+}
+
+static void append_conditions(struct sema *sema, struct node *block, const struct layer *layer) {
+    if (!layer)
+        return;
+    append_conditions(sema, block, layer->outer);
+    if (!layer->condition)
+        return;
+    struct node *test = node_new(sema->arena, NODE_IF, layer->condition->location);
+    test->condition = layer->condition;
+    test->then = node_new(sema->arena, NODE_BLOCK, test->location);
+    test->otherwise = node_new(sema->arena, NODE_NEXT, test->location);
+    check_condition(&test->condition, sema);
+    append(sema->arena, block, test);
+}
+
+static void append_layers(struct arena *arena, struct node *block, const struct layer *layer, const struct node *body) {
+    if (!layer) {
+        append(arena, block, body);
+        return;
+    }
+    append(arena, block, layer->alias ? layer->alias->prologue : NULL);
+    append_layers(arena, block, layer->outer, body);
+    append(arena, block, layer->alias ? layer->alias->epilogue : NULL);
+}
+
+static struct assembly *assemble(struct sema *sema, const struct probe *probe, const struct layer *layers) {
+    struct assembly *assembly = arena_new(sema->arena, struct assembly);
+    assembly->body = node_new(sema->arena, NODE_BLOCK, probe->location);
+    append_conditions(sema, assembly->body, layers);
+    append_layers(sema->arena, assembly->body, layers, probe->body);
+    assembly->locals = prune_unread(sema, assembly->body);
+    assembly->summary = summarize(sema, assembly->body);
+    return assembly;
+}
+
+static const char *layers_key(struct sema *sema, const struct layer *layer) {
+    const char *key = "";
+    for (; layer; layer = layer->outer) {
+        if (layer->alias)
+            use_file(sema, layer->alias->script);
+        const void *own = layer->alias ? (const void *)layer->alias : layer->condition;
+        key = arena_printf(sema->arena, "%s%p", key, own);
+    }
+    return key;
+}
+
+static const char *script_variable(struct sema *sema, const struct site *site, const char *name) {
+    return site->provider->script_variable ? site->provider->script_variable(sema->probes, site, name) : NULL;
+}
+
+static const char *guard_of(struct sema *sema, const struct site *site) {
+    return site->provider->guard ? site->provider->guard(sema->probes, site) : NULL;
+}
+
+static bool is_mentioned(const struct summary *summary, const char *name) {
+    vector_each (mentioned, &summary->target_variables)
+        if (strcmp(*mentioned, name) == 0 || ((*mentioned)[0] == '$' && strcmp(*mentioned, "$name") != 0))
+            return true;
+    return false;
+}
+
+static void describe_site(struct sema *sema, FILE *signature, const struct site *site, const struct summary *summary) {
+    const char *guard = guard_of(sema, site);
+    bool depends = summary->depends_on_probe;
+    fprintf(signature, "%d %u %p %s %s\n", site->event.kind, site->event.context_words, depends ? (void *)site->image : NULL, guard ? guard : "", depends && site->frame_key ? site->frame_key : "");
+    if (!summary->target_variables.count)
+        return;
+    cvariable_list variables = site_variables(sema, site);
+    vector_each (variable, &variables)
+        if (is_mentioned(summary, variable->name))
+            fprintf(signature, "$%s %p %d%d%d %s\n", variable->name, (const void *)variable->type, variable->in_memory, variable->is_parameter, variable->survives_return, variable->expression ? variable->expression : "");
+}
+
+static const char *signature_of(struct sema *sema, const struct site *site, const struct assembly *assembly) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *signature = open_memstream(&text, &size);
+    describe_site(sema, signature, site, &assembly->summary);
+    const struct site *entry = assembly->summary.depends_on_probe ? entry_site_of(sema, site) : NULL;
+    if (entry)
+        describe_site(sema, signature, entry, &assembly->summary);
+    vector_each (name, &assembly->locals) {
+        const char *value = script_variable(sema, site, *name);
+        if (value)
+            fprintf(signature, "%s=%s\n", *name, value);
+    }
+    fclose(signature);
+    arena_defer(sema->arena, free, text);
+    return text;
+}
+
+/* A handler has one site for each system call, so a call that a probe names twice needs a second handler. */
+static const char *distinguish_repeats(struct sema *sema, struct assembly *assembly, const struct event *event, const char *signature) {
+    if (event_traits[event->kind].site_source != SITE_FROM_SYSCALL_NUMBER)
+        return signature;
+    signature = arena_printf(sema->arena, "%d%s", event->syscall.every_call, signature);
+    for (;; signature = arena_printf(sema->arena, "+%s", signature)) {
+        const char *key = arena_printf(sema->arena, "%d %d %s", event->syscall.number, event->syscall.compat_number, signature);
+        if (!dictionary_get(&assembly->syscalls, key)) {
+            dictionary_put(sema->arena, &assembly->syscalls, key, assembly);
+            return signature;
+        }
+    }
+}
+
+/* The provider's guard and variables, as if they were the innermost alias. */
+static struct node *provider_prologue(struct sema *sema, const struct expansion *first, const string_list *locals) {
+    struct node *block = node_new(sema->arena, NODE_BLOCK, first->location);
+    const char *guard = guard_of(sema, first->site);
+    if (guard)
+        vector_push(sema->arena, &block->list, parse_once(sema, guard, parse_statements));
+    vector_each (name, locals) {
+        const char *text = script_variable(sema, first->site, *name);
+        if (!text)
+            continue;
+        struct node *value = provider_expression(sema, text);
+        struct node *assignment = node_new(sema->arena, NODE_ASSIGN, value->location);
+        assignment->left = node_new(sema->arena, NODE_NAME, value->location);
+        assignment->left->text = *name;
+        assignment->right = value;
+        vector_push(sema->arena, &block->list, statement_of(sema->arena, assignment));
+    }
+    return block;
+}
+
+struct node *bind_guard(struct binder *binder) {
+    const string_list none = {0};
+    return bind_statement(binder, provider_prologue(binder->sema, binder->handler->sites.items, &none));
+}
+
+static void note_assigned(struct node **place, void *data) {
+    struct binder *binder = data;
+    if ((*place)->kind == NODE_ASSIGN && (*place)->left->kind == NODE_NAME)
+        vector_push(binder->sema->arena, &binder->function->offered_names, (*place)->left->text);
+    node_each_child(*place, note_assigned, data);
+}
+
+/* Pruning has removed just the names that a misspelt one might have meant. */
+static void note_offered_names(struct binder *binder, const struct probe *probe) {
+    const struct expansion *first = binder->handler->sites.items;
+    if (first->site->provider->script_variable_names)
+        binder->function->offered_names = first->site->provider->script_variable_names(binder->sema->probes, first->site);
+    binder->function->offered_names.capacity = 0; /* the provider's list is copied before it grows */
+    node_each_child(probe->body, note_assigned, binder);
+    for (const struct layer *layer = first->layers; layer; layer = layer->outer)
+        if (layer->alias && layer->alias->prologue)
+            node_each_child(layer->alias->prologue, note_assigned, binder);
+}
+
+static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
+    struct handler *handler = draft.handler;
+    const struct expansion *first = handler->sites.items;
+    sema->called_from = first->location;
+    handler->function = new_function(sema, first->site->point, first->location);
+    struct binder binder = {.sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
+    binder.top = &binder;
+    struct node *body = provider_prologue(sema, first, &draft.assembly->locals);
+    append(sema->arena, body, draft.assembly->body);
+    handler->function->body = bind_statement(&binder, body);
+    note_offered_names(&binder, probe);
+    /* An entry handler is listed, and so armed, before its return handler. */
+    if (handler->entry)
+        vector_push(sema->arena, &sema->model->handlers, handler->entry);
+    vector_push(sema->arena, &sema->model->handlers, handler);
+}
+
+/* A variable that only some of a probe's sites define has one type at all of them, and is no mistake. */
+static void share_assignments(struct sema *sema, const struct draft *drafts, size_t count) {
+    struct dictionary assigned = {0};
+    for (size_t i = 0; i < count; i++)
+        vector_each (local, &drafts[i].handler->function->locals)
+            if ((*local)->assignments)
+                dictionary_put(sema->arena, &assigned, (*local)->name, *local);
+    for (size_t i = 0; i < count; i++)
+        vector_each (local, &drafts[i].handler->function->locals)
+            if (!(*local)->assignments)
+                (*local)->assigned_twin = dictionary_get(&assigned, (*local)->name);
+}
+
+void add_handlers(struct sema *sema, const struct probe *probe) {
+    struct expander expander = {sema->probes, sema->syntax->library, sema->script};
+    expansion_list expansions = expand_probe(&expander, probe);
+    struct dictionary assemblies = {0};
+    VECTOR(struct draft) drafts = {0};
+    vector_each (expansion, &expansions) {
+        sema->called_from = expansion->location;
+        const char *key = layers_key(sema, expansion->layers);
+        struct assembly *assembly = dictionary_get(&assemblies, key);
+        if (!assembly) {
+            assembly = assemble(sema, probe, expansion->layers);
+            dictionary_put(sema->arena, &assemblies, key, assembly);
+        }
+        const char *signature = distinguish_repeats(sema, assembly, &expansion->site->event, signature_of(sema, expansion->site, assembly));
+        struct handler *handler = dictionary_get(&assembly->handlers, signature);
+        if (!handler) {
+            handler = arena_new(sema->arena, struct handler);
+            dictionary_put(sema->arena, &assembly->handlers, signature, handler);
+            vector_push(sema->arena, &drafts, (struct draft){handler, assembly});
+        }
+        vector_push(sema->arena, &handler->sites, *expansion);
+    }
+    vector_each (draft, &drafts)
+        bind_handler(sema, probe, *draft);
+    if (drafts.count > 1)
+        share_assignments(sema, drafts.items, drafts.count);
+}

@@ -1,0 +1,138 @@
+/* $var$, $var$$, $$parms and their kin: C values as text, by way of a generated sprintf. */
+#include "compiler/sema/sema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct description {
+    struct binder *binder;
+    struct node *call; /* of sprintf; its first argument is filled in last */
+    FILE *format;
+    bool deep;
+};
+
+static void add_value(struct description *description, const char *conversion, struct node *value) {
+    fputs(conversion, description->format);
+    vector_push(description->binder->sema->arena, &description->call->list, node_clone(description->binder->sema->arena, value));
+}
+
+static void describe_text(struct description *description, struct cvalue value) {
+    struct binder *binder = description->binder;
+    struct arena *arena = binder->sema->arena;
+    struct location location = description->call->location;
+    uint64_t most = value.type->element_count ? value.type->element_count : (uint64_t)binder->sema->options->limits.MAXSTRINGLEN;
+    const char *reader = image_is_user_space(value.type->image) ? "__read_user_string" : "__read_kernel_string";
+    struct node *text = intrinsic_call(binder, reader, location, cvalue_read(binder, value), node_number(arena, location, (int64_t)most));
+    add_value(description, "\"%s\"", intrinsic_call(binder, "__or_else", location, text, node_string(arena, location, "<unknown>")));
+}
+
+static void describe(struct description *description, struct cvalue value, bool is_outermost);
+
+static void describe_members(struct description *description, struct cvalue object, bool *is_first) {
+    cmember_list members = ctype_members(object.type);
+    vector_each (member, &members) {
+        /* What follows could never fit in a string. */
+        if (ftell(description->format) > 2 * description->binder->sema->options->limits.MAXSTRINGLEN)
+            return;
+        fputs(*is_first ? "" : ", ", description->format);
+        *is_first = false;
+        if (member->name[0])
+            fprintf(description->format, ".%s=", member->name);
+        else
+            fputs(member->type->kind == CTYPE_UNION ? "<union>=" : "<class>=", description->format);
+        describe(description, cvalue_member(description->binder, object, member), false);
+    }
+}
+
+static void describe(struct description *description, struct cvalue value, bool is_outermost) {
+    struct binder *binder = description->binder;
+    const struct ctype *type = value.type;
+    bool is_sequence = type->kind == CTYPE_POINTER || (type->kind == CTYPE_ARRAY && value.in_memory);
+    if (is_sequence && ctype_target(type)->is_character) {
+        describe_text(description, value);
+    } else if (type->kind == CTYPE_POINTER) {
+        enum ctype_kind target = ctype_target(type)->kind;
+        if (is_outermost && target != CTYPE_VOID && target != CTYPE_FUNCTION && ctype_target(type)->size)
+            describe(description, cvalue_target(binder, value), target != CTYPE_POINTER);
+        else
+            add_value(description, "%p", cvalue_read(binder, value));
+    } else if (type->kind == CTYPE_INTEGER) {
+        add_value(description, type->is_character && !value.bit_size ? "'%#c'" : type->is_signed ? "%i" : "%u", cvalue_read(binder, value));
+    } else if (type->kind == CTYPE_ARRAY && (is_outermost || description->deep) && is_sequence) {
+        fputc('[', description->format);
+        describe(description, cvalue_target(binder, value), false);
+        fputs(type->element_count == 1 ? "]" : ", ...]", description->format);
+    } else if (type->kind == CTYPE_STRUCT || type->kind == CTYPE_UNION) {
+        bool is_first = true;
+        fputc('{', description->format);
+        if (is_outermost || description->deep)
+            describe_members(description, value, &is_first);
+        else
+            fputs("...", description->format);
+        fputc('}', description->format);
+    } else {
+        fputs(type->kind == CTYPE_ARRAY ? "[...]" : "?", description->format);
+    }
+}
+
+struct node *bind_pretty(struct binder *binder, struct node *node) {
+    struct arena *arena = binder->sema->arena;
+    struct node *group = expand_variable_group(binder, node->left, node->number);
+    if (group)
+        return bind_expression(binder, group);
+    struct cvalue value = bind_cvalue(binder, node->left);
+    if (value.expression && !value.type)
+        value = unresolved(binder, node->left->location, NULL, "this value has no known C type");
+    if (!value.expression)
+        return node_string(arena, node->location, "");
+
+    char *format = NULL;
+    size_t size = 0;
+    struct description description = {binder, node_new(arena, NODE_CALL, node->location), open_memstream(&format, &size), node->number > 1};
+    description.call->text = "sprintf";
+    vector_push(arena, &description.call->list, (struct node *)NULL);
+    describe(&description, value, true);
+    fclose(description.format);
+    description.call->list.items[0] = node_string(arena, node->location, arena_strdup(arena, format));
+    free(format);
+    return intrinsic_call(binder, "__or_else", node->location, resolve_print(binder->sema, description.call), node_string(arena, node->location, "ERROR"));
+}
+
+static bool is_in_group(const char *group, const struct cvariable *variable) {
+    if (strcmp(variable->name, "return") == 0)
+        return strcmp(group, "$return") == 0;
+    return strcmp(group, "$vars") == 0 || strcmp(group, variable->is_parameter ? "$parms" : "$locals") == 0;
+}
+
+static const char *variable_text(struct arena *arena, const struct cvariable *variable, int64_t pretty_depth) {
+    if (!variable->expression || !variable->type)
+        return "\"?\"";
+    if (pretty_depth)
+        return arena_printf(arena, "$%s%s", variable->name, pretty_depth > 1 ? "$$" : "$");
+    if (variable->type->kind == CTYPE_STRUCT || variable->type->kind == CTYPE_UNION)
+        return "\"{...}\"";
+    if (variable->type->kind == CTYPE_ARRAY)
+        return "\"[...]\"";
+    return arena_printf(arena, "__or_else(sprintf(\"%%#x\", $%s), \"?\")", variable->name);
+}
+
+struct node *expand_variable_group(struct binder *binder, const struct node *variable, int64_t pretty_depth) {
+    static const char *const groups[] = {"$vars", "$parms", "$locals", "$return"};
+    struct sema *sema = binder->sema;
+    const struct site *site = binder_site(binder);
+    bool is_group = false;
+    for (size_t i = 0; i < COUNT_OF(groups) && variable->kind == NODE_TARGET_VARIABLE; i++)
+        is_group |= strcmp(variable->text, groups[i]) == 0;
+    if (!is_group || !site || !site->provider->variables)
+        return NULL;
+
+    const struct site *entry = strcmp(variable->text, "$return") == 0 ? NULL : entry_site_of(sema, site);
+    cvariable_list variables = site_variables(sema, entry ? entry : site);
+    const char *text = NULL;
+    vector_each (member, &variables)
+        if (is_in_group(variable->text, member))
+            text = arena_printf(sema->arena, "%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "", member->name, variable_text(sema->arena, member, pretty_depth));
+    struct node *expression = provider_expression(sema, text ? text : "\"\"");
+    relocate(expression, variable->location);
+    return expression;
+}

@@ -1,0 +1,138 @@
+/* Facts about trees that are not yet bound: what they need of their probe, and whether they have effects.
+ *
+ * A function that reads $variables belongs to its caller's probe, and is bound again for each handler.
+ * Built-in functions never do, so they are not searched. */
+#include "compiler/sema/sema.h"
+
+#include <string.h>
+
+struct summarizing {
+    struct sema *sema;
+    struct summary summary;
+    struct dictionary seen; /* names of $variables, and declarations */
+};
+
+static bool is_first_sight(struct summarizing *summarizing, const char *key) {
+    if (dictionary_get(&summarizing->seen, key))
+        return false;
+    dictionary_put(summarizing->sema->arena, &summarizing->seen, key, summarizing);
+    return true;
+}
+
+static void add_to_summary(struct node **place, void *data) {
+    struct summarizing *summarizing = data;
+    struct sema *sema = summarizing->sema;
+    struct node *node = *place;
+    struct summary *summary = &summarizing->summary;
+    if (node->kind == NODE_TARGET_VARIABLE) {
+        summary->depends_on_probe = true;
+        if (is_first_sight(summarizing, node->text))
+            vector_push(sema->arena, &summary->target_variables, node->text);
+    } else if (node->kind == NODE_AT && !is_built_in(node->location)) {
+        bool has_default_image = (strcmp(node->text, "cast") == 0 && node->list.count == 2) || (strcmp(node->text, "var") == 0 && node->list.count == 1);
+        summary->depends_on_probe |= has_default_image;
+    } else if (node->kind == NODE_CALL && !is_built_in(node->location)) {
+        declaration_list callees = find_functions(sema, node->text, (long)node->list.count, node->location);
+        vector_each (callee, &callees)
+            if (!is_built_in((*callee)->location) && is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
+                add_to_summary((struct node **)&(*callee)->body, data);
+    }
+    if (node->kind == NODE_AT && strcmp(node->text, "entry") == 0)
+        summary->uses_entry = summary->depends_on_probe = true;
+    if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 && node->list.items[0]->kind == NODE_STRING)
+        vector_push(sema->arena, &summary->target_variables, node->list.items[0]->text);
+    node_each_child(node, add_to_summary, data);
+}
+
+struct summary summarize(struct sema *sema, const struct node *tree) {
+    struct summarizing summarizing = {.sema = sema};
+    add_to_summary((struct node **)&tree, &summarizing);
+    return summarizing.summary;
+}
+
+struct function_facts {
+    bool has_summary, has_purity, is_pure;
+    struct summary summary;
+};
+
+static struct function_facts *facts_about(struct sema *sema, const struct function_declaration *declaration) {
+    const char *key = pointer_key(sema->arena, declaration);
+    struct function_facts *facts = dictionary_get(&sema->summaries, key);
+    if (!facts) {
+        facts = arena_new(sema->arena, struct function_facts);
+        dictionary_put(sema->arena, &sema->summaries, key, facts);
+    }
+    return facts;
+}
+
+struct summary summarize_function(struct sema *sema, const struct function_declaration *declaration) {
+    struct function_facts *facts = facts_about(sema, declaration);
+    if (!facts->has_summary && !is_built_in(declaration->location))
+        facts->summary = summarize(sema, declaration->body);
+    facts->has_summary = true;
+    return facts->summary;
+}
+
+static bool is_pure(struct sema *sema, const struct node *node, bool in_function);
+
+static bool is_pure_call(struct sema *sema, const struct node *call) {
+    bool is_builtin = false;
+    bool pure = is_pure_builtin(call->text, &is_builtin);
+    if (is_builtin)
+        return pure;
+    declaration_list callees = find_functions(sema, call->text, (long)call->list.count, call->location);
+    vector_each (callee, &callees) {
+        struct function_facts *facts = facts_about(sema, *callee);
+        if (!facts->has_purity) {
+            facts->has_purity = true; /* so recursion counts as an effect */
+            facts->is_pure = is_pure(sema, (*callee)->body, true);
+        }
+        if (!facts->is_pure)
+            return false;
+    }
+    return callees.count > 0;
+}
+
+/* Names that are private to a file that is not in use yet do not resolve, which counts as an effect. */
+static bool is_local_of_function(struct sema *sema, const struct node *place) {
+    return place->kind == NODE_NAME && !find_global(sema, place->text, place->location) && place->text[0] != '_';
+}
+
+static bool is_pure(struct sema *sema, const struct node *node, bool in_function) {
+    if (!node)
+        return true;
+    bool changes = node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX || node->kind == NODE_DELETE;
+    if (changes && !(in_function && is_local_of_function(sema, node->left)))
+        return false;
+    bool matches = node->kind == NODE_BINARY && (node->op == OP_MATCH || node->op == OP_NOT_MATCH);
+    if (matches || node->kind == NODE_EMBEDDED || (node->kind == NODE_CALL && !is_pure_call(sema, node)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(node->child); i++)
+        if (!is_pure(sema, node->child[i], in_function))
+            return false;
+    vector_each (item, &node->list)
+        if (!is_pure(sema, *item, in_function))
+            return false;
+    return true;
+}
+
+bool is_free_of_effects(struct sema *sema, const struct node *expression) {
+    return is_pure(sema, expression, false);
+}
+
+bool assigns_to(const struct node *tree, const struct node *variable) {
+    if (!tree)
+        return false;
+    if (tree->kind == NODE_ASSIGN || tree->kind == NODE_POSTFIX) {
+        const struct node *place = tree->left->kind == NODE_INDEX ? tree->left->left : tree->left;
+        if (place->kind == variable->kind && strcmp(place->text, variable->text) == 0)
+            return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(tree->child); i++)
+        if (assigns_to(tree->child[i], variable))
+            return true;
+    vector_each (item, &tree->list)
+        if (assigns_to(*item, variable))
+            return true;
+    return false;
+}

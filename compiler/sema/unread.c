@@ -1,0 +1,63 @@
+/* A global that the script writes and never reads is printed at the end, by a probe generated here. */
+#include "compiler/sema/sema.h"
+
+#include <stdlib.h>
+
+static bool is_unread(const struct model *model, const struct variable *global) {
+    unsigned access = 0;
+    vector_each (handler, &model->handlers)
+        access |= access_to(&(*handler)->function->effects, global);
+    return (access & (ACCESS_WRITE | ACCESS_ACCUMULATE)) && !(access & ACCESS_READ) && !is_library_location(global->location);
+}
+
+static const char *conversion_for(enum value_type type) {
+    return type == TYPE_STRING ? "\\\"%s\\\"" : "%d";
+}
+
+static void write_printer(struct arena *arena, FILE *text, const struct variable *global) {
+    const char *label = global->name;
+    const char *element = global->name;
+    const char *keys = "";
+    for (unsigned i = 0; i < global->key_count; i++) {
+        label = arena_printf(arena, "%s%c%s%s", label, i ? ',' : '[', conversion_for(global->keys[i].type), i + 1 == global->key_count ? "]" : "");
+        keys = arena_printf(arena, "%s, __key_%u_%u", keys, global->index, i);
+    }
+    if (global->key_count) {
+        element = arena_printf(arena, "%s[%s]", global->name, keys + 1);
+        fprintf(text, "foreach ([%s] in %s-) ", keys + 1, global->name);
+    }
+    if (global->type != TYPE_STATISTIC) {
+        fprintf(text, "printf(\"%s=%s\\n\"%s, %s);\n", label, conversion_for(global->type), keys, element);
+        return;
+    }
+    fprintf(text, "if (@count(%s)) printf(\"%s @count=%%d @min=%%d @max=%%d @sum=%%d @avg=%%d\\n\"%s, @count(%s), @min(%s), @max(%s), @sum(%s), @avg(%s))\n", element, label, keys, element, element, element, element, element);
+    fprintf(text, "else printf(\"%s @count=0x0\\n\"%s);\n", label, keys);
+}
+
+bool print_unread_globals(struct sema *sema) {
+    struct arena *arena = sema->arena;
+    struct probe *probe = arena_new(arena, struct probe);
+    vector_each (global, &sema->model->globals) {
+        if (!is_unread(sema->model, *global))
+            continue;
+        char *text = NULL;
+        size_t size = 0;
+        FILE *stream = open_memstream(&text, &size);
+        write_printer(arena, stream, *global);
+        fclose(stream);
+        arena_defer(arena, free, text);
+        struct node *printer = parse_statements(sema->syntax, text);
+        relocate(printer, (*global)->location); /* where the script's own globals are in scope */
+        if (!probe->body)
+            probe->body = node_new(arena, NODE_BLOCK, probe->location = printer->location);
+        vector_push(arena, &probe->body->list, printer);
+    }
+    if (!probe->body)
+        return false;
+    struct probe_point *end = arena_new(arena, struct probe_point);
+    end->location = probe->location;
+    vector_push(arena, &end->components, (struct component){"end", node_number(arena, end->location, INT64_MAX)});
+    vector_push(arena, &probe->points, end);
+    add_handlers(sema, probe);
+    return true;
+}
