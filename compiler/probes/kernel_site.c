@@ -52,9 +52,11 @@ static bool can_batch(struct target *target, bool is_return) {
            !(is_return && btf_function_id(kernel, "fprobe_return"));
 }
 
-static unsigned parameter_words(const struct prototype *prototype) {
+/* A trampoline saves the parameters' words in order, and then the result. */
+static unsigned result_word(const struct kernel_place *place) {
+    struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
     unsigned words = 0;
-    vector_each (parameter, &prototype->parameters)
+    vector_each (parameter, &prototype.parameters)
         words += words_of(parameter->type);
     return words;
 }
@@ -92,8 +94,7 @@ static struct event event_for(const struct site_data *data, bool is_return) {
     if (data->mechanism == BY_TRAMPOLINE) {
         struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
         event.kind = is_return ? EVENT_FEXIT : EVENT_FENTRY;
-        event.context_words =
-            parameter_words(&prototype) + (is_return && prototype.result->kind != CTYPE_VOID);
+        event.context_words = result_word(place) + (is_return && prototype.result->kind != CTYPE_VOID);
         event.function.btf_id = place->btf_id;
     }
     return event;
@@ -112,7 +113,7 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
     if (is_return)
         site->frame_key = data->mechanism == BY_TRAMPOLINE ? "__context_address()" : frame_at_return;
     if (site->event.kind == EVENT_FEXIT)
-        site_set_number(arena, site, "result_word", event_for(data, false).context_words);
+        site_set_number(arena, site, "result_word", result_word(&data->place));
     site_set_string(arena, site, "function", data->place.function);
     site_set_string(arena, site, "module", image_name(data->place.image));
     vector_push(arena, &site->attributes, (struct attribute){.key = "address", .compute = compute_address});
@@ -203,7 +204,6 @@ struct site *kernel_site_entry(struct probe_context *context, const struct site 
     return data->entry;
 }
 
-/* A trampoline saves the parameters' words in order, and then the result. */
 static struct cvariable locate_in_trampoline(struct arena *arena, struct prototype *prototype) {
     unsigned word = 0;
     vector_each (parameter, &prototype->parameters) {

@@ -48,8 +48,8 @@ static void add_tracepoint(struct probe_context *context, struct resolution *res
     site->image = image_is_module(tracepoint->image) ? tracepoint->image : NULL;
     site->data = prototype;
     site_set_string(arena, site, "module", image_name(tracepoint->image));
-    site_set_string(arena, site, "$name", tracepoint->name);
-    site_set_string(arena, site, "$system", system);
+    site_set_string(arena, site, "name", tracepoint->name);
+    site_set_string(arena, site, "system", system);
 }
 
 static const char *missing_tracepoint_hint(struct probe_context *context, const char *module,

@@ -66,6 +66,8 @@ static void sort_into_tables(struct arena *arena, struct btf_types *types) {
 bool image_has_btf(struct image *image) {
     if (image->btf)
         return image->btf->btf;
+    if (image->is_user_space && image != image->target->kernel_interface)
+        return false;
     struct arena *arena = image->target->arena;
     struct btf_types *types = image->btf = arena_new(arena, struct btf_types);
     struct btf *base = image->is_module ? target_kernel(image->target)->btf->btf : NULL;
@@ -135,18 +137,9 @@ static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
     return 0;
 }
 
-static const struct btf_type *raw_type(struct type_record *record) {
-    return btf__type_by_id(record->type.image->btf->btf, record->handle);
-}
-
-static const struct ctype *read_target(struct type_record *record) {
-    const struct btf_type *type = raw_type(record);
-    return type_of(record->type.image, btf_is_array(type) ? btf_array(type)->type : type->type);
-}
-
 static cmember_list read_members(struct type_record *record) {
     struct image *image = record->type.image;
-    const struct btf_type *type = raw_type(record);
+    const struct btf_type *type = btf__type_by_id(image->btf->btf, record->btf_id);
     cmember_list members = {0};
     for (unsigned i = 0; btf_is_composite(type) && i < btf_vlen(type); i++)
         vector_push(image->target->arena, &members,
@@ -157,19 +150,11 @@ static cmember_list read_members(struct type_record *record) {
     return members;
 }
 
-static const struct type_reader btf_reader = {.target = read_target, .members = read_members};
+static const struct type_reader btf_reader = {.members = read_members};
 
-static const struct ctype *find_definition(struct image *image, enum type_tag tag, const char *name) {
+const struct ctype *btf_find_definition(struct image *image, enum type_tag tag, const char *name) {
     const struct ctype *type = btf_find_type(image, tag, name);
-    return type || !image->is_module ? type : btf_find_type(image->target->kernel, tag, name);
-}
-
-/* Gives an anonymous struct, union or enum the name of its typedef. */
-static const struct ctype *name_by_typedef(const struct ctype *type, const char *name) {
-    struct type_record *record = (struct type_record *)type;
-    if (record->name && strchr(record->name, '{'))
-        record->name = name;
-    return type;
+    return type || !image->is_module ? type : btf_find_type(target_kernel(image->target), tag, name);
 }
 
 static const struct ctype *build_type(struct image *image, uint32_t id) {
@@ -198,6 +183,7 @@ static const struct ctype *build_type(struct image *image, uint32_t id) {
     case BTF_KIND_ARRAY:
         record = type_record_new(image, CTYPE_ARRAY,
                                  btf_array(type)->nelems * type_of(image, btf_array(type)->type)->size, NULL);
+        record->target = type_of(image, btf_array(type)->type);
         record->type.element_count = btf_array(type)->nelems;
         break;
     case BTF_KIND_STRUCT:
@@ -205,7 +191,7 @@ static const struct ctype *build_type(struct image *image, uint32_t id) {
     case BTF_KIND_FWD: {
         bool is_union = btf_is_fwd(type) ? btf_kflag(type) : btf_is_union(type);
         const struct ctype *definition =
-            btf_is_fwd(type) ? find_definition(image, is_union ? TAG_UNION : TAG_STRUCT, name) : NULL;
+            btf_is_fwd(type) ? btf_find_definition(image, is_union ? TAG_UNION : TAG_STRUCT, name) : NULL;
         if (definition)
             return definition;
         record =
@@ -222,7 +208,7 @@ static const struct ctype *build_type(struct image *image, uint32_t id) {
         return type_of(image, type->type);
     }
     record->reader = &btf_reader;
-    record->handle = id;
+    record->btf_id = id;
     return &record->type;
 }
 

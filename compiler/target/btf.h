@@ -13,3 +13,5 @@ const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const 
 const struct ctype *btf_find_variable_type(struct image *image, const char *name);
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value);
 void btf_offer_type_names(struct image *image, struct near_matches *matches);
+/* Like btf_find_type, but goes on from a module to the kernel. */
+const struct ctype *btf_find_definition(struct image *image, enum type_tag tag, const char *name);

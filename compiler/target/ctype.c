@@ -65,13 +65,30 @@ const struct ctype *basic_type(struct image *image, const char *name) {
     return &record->type;
 }
 
+const struct ctype *name_by_typedef(const struct ctype *type, const char *name) {
+    struct type_record *record = record_of(type);
+    if (name && record->name && strchr(record->name, '{')) {
+        record->name = name;
+        record->is_completed = true;
+    }
+    return type;
+}
+
+const struct ctype *ctype_completed(const struct ctype *type) {
+    struct type_record *record = record_of(type);
+    if (!record->is_completed && record->reader && record->reader->complete) {
+        record->is_completed = true;
+        record->reader->complete(record);
+    }
+    return type;
+}
+
 const char *ctype_name(const struct ctype *type) {
     struct type_record *record = record_of(type);
     if (record->name)
         return record->name;
 
-    record->name = "?"; /* damaged DWARF can make a type its own target */
-    const char *target = ctype_name(ctype_target(type));
+    const char *target = ctype_name(record->target);
     if (type->kind == CTYPE_POINTER)
         record->name = arena_printf(arena_of(type), "%s*", target);
     else if (type->element_count)
@@ -82,10 +99,7 @@ const char *ctype_name(const struct ctype *type) {
 }
 
 const struct ctype *ctype_target(const struct ctype *type) {
-    struct type_record *record = record_of(type);
-    if (!record->target && (type->kind == CTYPE_POINTER || type->kind == CTYPE_ARRAY))
-        record->target = record->reader->target(record);
-    return record->target;
+    return record_of(type)->target ? ctype_completed(record_of(type)->target) : NULL;
 }
 
 const struct ctype *ctype_pointer_to(const struct ctype *type) {
@@ -99,7 +113,7 @@ const struct ctype *ctype_pointer_to(const struct ctype *type) {
 }
 
 cmember_list ctype_members(const struct ctype *type) {
-    struct type_record *record = record_of(type);
+    struct type_record *record = record_of(ctype_completed(type));
     if (!record->members_read && record->reader &&
         (type->kind == CTYPE_STRUCT || type->kind == CTYPE_UNION)) {
         record->members_read = true;

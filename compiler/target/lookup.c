@@ -1,8 +1,10 @@
 /* Finds the types, variables and constants that scripts name in @cast, @var and @const. */
 #include "compiler/target/btf.h"
+#include "compiler/target/dwarf.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The kernel's types as laid out in a program's memory, which is what <linux/...> headers declare. */
 static struct image *kernel_interface(struct target *target) {
@@ -27,6 +29,8 @@ static struct image *image_for(struct target *target, const char *place, const c
     if (!*name || strcmp(name, "kernel") == 0)
         return target_kernel(target);
     image_list modules = target_modules_matching(target, name);
+    if (!strstr(name, ".ko") && (strchr(name, '/') || (!modules.count && access(name, F_OK) == 0)))
+        return target_open_file(target, name, why);
     if (modules.count)
         return modules.items[0];
     *why = arena_printf(target->arena, "module %s is not loaded", name);
@@ -72,6 +76,19 @@ static const struct ctype *find_in_images(const image_list *images, enum type_ta
     return NULL;
 }
 
+/* What would bring more names, or NULL. */
+static const char *missing_dwarf_hint(const image_list *images) {
+    vector_each (image, images) {
+        struct target *target = (*image)->target;
+        if (*image == target->kernel_interface || image_has_dwarf(*image))
+            continue;
+        return (*image)->is_user_space
+                   ? arena_printf(target->arena, "install the debuginfo of %s", (*image)->name)
+                   : kernel_debug_package_hint(target);
+    }
+    return NULL;
+}
+
 const struct ctype *target_find_type(struct target *target, struct image *home, const char *name,
                                      const char *where, const char **why) {
     size_t length = strlen(name);
@@ -93,6 +110,9 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
         image_list modules = target_modules(target);
         type = find_in_images(&modules, tag, bare);
     }
+    vector_each (image, &images)
+        if (!type)
+            type = dwarf_find_type(*image, tag, bare);
     if (type)
         return type;
 
@@ -100,6 +120,8 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     vector_each (image, &images)
         btf_offer_type_names(*image, &matches);
     const char *hint = bad_place ? bad_place : near_matches_hint(target->arena, &matches);
+    if (!hint)
+        hint = missing_dwarf_hint(&images);
     *why = arena_printf(target->arena, "there is no type '%s' in %s%s%s", name,
                         where ? where : images.items[0]->name, hint ? "; " : "", hint ? hint : "");
     return NULL;
@@ -119,11 +141,14 @@ static bool find_only_symbol(struct image *image, const char *name, struct kerne
 
 bool target_find_variable(struct target *target, struct image *home, const char *name, const char *where,
                           struct cvariable *variable, const char **why) {
+    const char *file = strchr(name, '@');
     const char *bare = arena_strndup(target->arena, name, strcspn(name, "@"));
     const char *bad_place = NULL;
     image_list images = images_for(target, home, where, &bad_place);
     vector_each (image, &images) {
         struct kernel_symbol symbol;
+        if (dwarf_find_variable(*image, bare, file ? file + 1 : NULL, variable))
+            return true;
         if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
             continue;
         *variable = (struct cvariable){.name = bare,
@@ -138,8 +163,9 @@ bool target_find_variable(struct target *target, struct image *home, const char 
         }
         return true;
     }
-    *why = arena_printf(target->arena, "cannot find the variable '%s': %s", name,
-                        bad_place ? bad_place : kernel_debug_package_hint(target));
+    const char *hint = bad_place ? bad_place : missing_dwarf_hint(&images);
+    *why = arena_printf(target->arena, "cannot find the variable '%s'%s%s", name, hint ? "; " : "",
+                        hint ? hint : "");
     return false;
 }
 

@@ -1,0 +1,74 @@
+/* What DWARF adds for any image: source files and lines, inlined code, labels and local variables.
+ *
+ * An image's DWARF is opened on first use, and a search reads only the units that can hold what it seeks. */
+#pragma once
+
+#include "compiler/target/target.h"
+
+/* A program or shared library: the same image for each call with one path, or NULL with `why`. */
+struct image *target_open_file(struct target *target, const char *path, const char **why);
+
+/* Looks for it in the file itself and under /usr/lib/debug, and checks the build id. */
+bool image_has_dwarf(struct image *image);
+
+/* The script expression that turns the addresses of a position-independent file into those of the process.
+ * The default suits a site in that file with the attribute "address": the instruction pointer less that. */
+void image_set_load_bias(struct image *image, const char *expression);
+
+struct line_range {
+    int first, last;
+};
+
+/* "function@file:lines", of which only the function is required. */
+struct source_pattern {
+    const char *function, *file; /* shell patterns; the file is NULL if there is none */
+    VECTOR(struct line_range) lines;
+    bool lines_are_relative; /* to the function's first */
+};
+
+/* Returns NULL, or what is wrong with the text. */
+const char *parse_source_pattern(struct arena *arena, const char *text, struct source_pattern *pattern);
+
+struct code_place {
+    struct image *image;
+    /* In the running kernel; or as the file was linked. */
+    uint64_t address;
+    const char *function, *file;
+    int line;
+    const char *label;
+    bool is_entry;    /* where a call arrives, with the return address on top of the stack */
+    bool is_inlined;  /* within an inlined copy of the function */
+    bool is_external; /* the function is not static */
+    const struct function_instance *instance;
+};
+
+typedef VECTOR(struct code_place) code_place_list;
+
+enum instance_kind {
+    INSTANCES_CALLED = 1 << 0,
+    INSTANCES_INLINED = 1 << 1,
+};
+
+/* The start of each copy of the matching functions, of the kinds asked for. Lines select the function that
+ * holds them. These three find nothing in an image without DWARF. */
+code_place_list find_function_places(struct image *image, const struct source_pattern *pattern,
+                                     unsigned kinds);
+/* The first instruction of each of the lines, in each copy. With `nearest`, a line that has no code stands
+ * for the closest one in its function that has. */
+code_place_list find_statement_places(struct image *image, const struct source_pattern *pattern,
+                                      bool nearest);
+code_place_list find_label_places(struct image *image, const struct source_pattern *pattern,
+                                  const char *label);
+
+/* The function that starts at an address. */
+bool find_place_at(struct image *image, uint64_t address, struct code_place *place);
+
+/* "function@file:line", as pp() gives it. */
+const char *code_place_text(const struct code_place *place);
+
+/* Parameters and then locals, as expressions over the "registers" context at the place. */
+cvariable_list code_place_variables(const struct code_place *place);
+/* $return, in the "registers" context after the function. Fails if it returns nothing. */
+bool code_place_result(const struct code_place *place, struct cvariable *result);
+/* A global or static variable that the place's source file can see. */
+bool code_place_global(const struct code_place *place, const char *name, struct cvariable *variable);

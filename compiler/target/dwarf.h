@@ -1,0 +1,80 @@
+/* What the files that read DWARF share. */
+#pragma once
+
+#include "compiler/target/debug_info.h"
+#include "compiler/target/image.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+/* Addresses here are DWARF's own, unless a name says otherwise. */
+struct debug_info {
+    Dwfl_Module *module;
+    Dwarf *dwarf;
+    Dwarf_Addr module_bias;  /* what libdwfl adds to DWARF's addresses */
+    uint64_t shift;          /* what a code_place adds to them */
+    uint64_t lowest_shifted; /* the kernel's per-CPU variables lie below, at offsets that never move */
+    VECTOR(struct function_symbol {
+        Dwarf_Addr address;
+        const char *name;
+    }) functions; /* by address */
+    struct dictionary types, tagged_types, first_lines;
+};
+
+/* One copy of a function's code. */
+struct function_instance {
+    Dwarf_Die die;
+    Dwarf_Die frame; /* the real function that holds it, or itself */
+    Dwarf_Addr entry;
+};
+
+#define each_child(child, parent)                                                                      \
+    for (Dwarf_Die child##_die, *child = dwarf_child(parent, &child##_die) == 0 ? &child##_die : NULL; \
+         child; child = dwarf_siblingof(child, child) == 0 ? child : NULL)
+
+enum {
+    DEEPEST_DIE = 200 /* damaged DWARF must not overflow the stack */
+};
+
+/* These follow abstract origins and specifications. */
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number);
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *referred);
+bool die_is_named(Dwarf_Die *die, const char *name);
+bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry);
+
+/* A visitor returns true to end the search, and then so does the search. */
+typedef bool die_visitor(Dwarf_Die *die, void *data);
+bool visit_units(struct image *image, die_visitor *visit, void *data);
+/* At least those units that declare something of that name. */
+bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data);
+/* What a unit declares outside functions, through namespaces and imports. */
+bool visit_declarations(Dwarf_Die *unit, die_visitor *visit, void *data);
+bool find_unit_at(struct image *image, Dwarf_Addr address, Dwarf_Die *unit);
+/* Whether the pattern matches the path, or its last components. */
+bool file_matches(const char *pattern, const char *path);
+
+/* The addresses of the symbols of that name, with those of clones such as "name.isra.0". */
+typedef VECTOR(Dwarf_Addr) address_list;
+address_list find_symbol_addresses(struct image *image, const char *name, bool only_global);
+/* The function symbol there, or "". */
+const char *symbol_starting_at(struct image *image, Dwarf_Addr address);
+/* Whether the address is of code that is there to be probed: not freed after boot, nor dropped in linking. */
+bool is_live_code(struct image *image, Dwarf_Addr address);
+
+/* The type of a variable, a member or a function's result. */
+const struct ctype *dwarf_type_of(struct image *image, Dwarf_Die *die);
+const struct ctype *dwarf_find_type(struct image *image, enum type_tag tag, const char *name);
+/* `file` may be NULL. */
+bool dwarf_find_variable(struct image *image, const char *name, const char *file, struct cvariable *variable);
+
+/* Where a variable is evaluated. */
+struct program_point {
+    struct image *image;
+    const struct function_instance *instance; /* NULL for a global */
+    Dwarf_Addr address;
+};
+
+/* Fills in the variable's expression, or why it has none. Its type must be set. */
+void locate_variable(const struct program_point *point, Dwarf_Die *die, struct cvariable *variable);
+const char *address_expression(struct image *image, Dwarf_Addr address);

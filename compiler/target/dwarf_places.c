@@ -1,0 +1,372 @@
+/* Finds the copies of functions, and the lines and labels within each. */
+#include "compiler/target/dwarf.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+struct search {
+    struct image *image;
+    const struct source_pattern *pattern;
+    unsigned kinds;
+    bool takes_parts; /* what remains of a function whose start was inlined has lines, but no calls */
+    bool has_seen_function;
+    code_place_list found;
+    struct dictionary units_read;
+};
+
+bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry) {
+    Dwarf_Addr base, end;
+    /* Of several ranges, the first is the hot one. */
+    return dwarf_entrypc(function, entry) == 0 || dwarf_ranges(function, 0, &base, entry, &end) > 0;
+}
+
+static int first_line_of(Dwarf_Die *function) {
+    int line = 0;
+    dwarf_decl_line(function, &line);
+    return line;
+}
+
+static struct code_place place_of(struct image *image, const struct function_instance *instance) {
+    Dwarf_Die die = instance->die;
+    const char *file = dwarf_decl_file(&die);
+    bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
+    return (struct code_place){.image = image,
+                               .address = instance->entry + image->debug_info->shift,
+                               .function = dwarf_diename(&die),
+                               .file = file ? file : "",
+                               .line = first_line_of(&die),
+                               .is_entry = !is_inlined,
+                               .is_inlined = is_inlined,
+                               .is_external = die_flag(&die, DW_AT_external),
+                               .instance = arena_copy(image->target->arena, instance, sizeof *instance)};
+}
+
+/* GCC splits a function in two, and may then inline the second part as if the first line called it. */
+static bool is_second_part(struct image *image, const struct code_place *place) {
+    Dwarf_Die die = place->instance->die;
+    Dwarf_Word call_line;
+    if (!place->is_inlined)
+        return strstr(symbol_starting_at(image, place->instance->entry), ".part.");
+    Dwarf_Word call_file, own_file;
+    return !die_number(&die, DW_AT_call_line, &call_line) ||
+           (call_line == (Dwarf_Word)place->line && die_number(&die, DW_AT_call_file, &call_file) &&
+            die_number(&die, DW_AT_decl_file, &own_file) && call_file == own_file);
+}
+
+static void consider(struct search *search, Dwarf_Die *die, Dwarf_Die *frame) {
+    const struct source_pattern *pattern = search->pattern;
+    struct function_instance instance = {.die = *die, .frame = *frame};
+    const char *name = dwarf_diename(die);
+    if (!name || fnmatch(pattern->function, name, 0) != 0 || !function_entry(die, &instance.entry))
+        return;
+    struct code_place place = place_of(search->image, &instance);
+    if (pattern->file && !file_matches(pattern->file, place.file))
+        return;
+    /* A function from a header may have copies in any unit. */
+    search->has_seen_function |= !file_matches("*.h*", place.file);
+    if ((search->kinds & (place.is_inlined ? INSTANCES_INLINED : INSTANCES_CALLED)) &&
+        is_live_code(search->image, instance.entry) &&
+        (search->takes_parts || !is_second_part(search->image, &place)))
+        vector_push(search->image->target->arena, &search->found, place);
+}
+
+static void search_inlined(struct search *search, Dwarf_Die *scope, Dwarf_Die *frame, unsigned depth) {
+    each_child (child, scope) {
+        int tag = dwarf_tag(child);
+        if (tag == DW_TAG_inlined_subroutine)
+            consider(search, child, frame);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && depth < DEEPEST_DIE)
+            search_inlined(search, child, frame, depth + 1);
+    }
+}
+
+static bool has_code(Dwarf_Die *die) {
+    return dwarf_tag(die) == DW_TAG_subprogram &&
+           (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges));
+}
+
+static bool search_function(Dwarf_Die *die, void *data) {
+    struct search *search = data;
+    if (has_code(die)) {
+        consider(search, die, die);
+        if (search->kinds & INSTANCES_INLINED)
+            search_inlined(search, die, die, 0);
+    }
+    return false;
+}
+
+static bool search_unit(Dwarf_Die *unit, void *data) {
+    struct search *search = data;
+    struct arena *arena = search->image->target->arena;
+    const char *key = arena_printf(arena, "%p", unit->addr);
+    if (!dictionary_get(&search->units_read, key)) {
+        dictionary_put(arena, &search->units_read, key, search);
+        visit_declarations(unit, search_function, search);
+    }
+    return false;
+}
+
+static bool search_if_named(Dwarf_Die *unit, void *data) {
+    struct search *search = data;
+    return file_matches(search->pattern->file, dwarf_diename(unit)) && search_unit(unit, search);
+}
+
+/* Tries the units that a symbol or the file's name points to, before all that could hold the function. */
+static code_place_list find_instances(struct search *search) {
+    struct image *image = search->image;
+    const struct source_pattern *pattern = search->pattern;
+    if (!image_has_dwarf(image))
+        return search->found;
+
+    bool is_plain_name = !strpbrk(pattern->function, "*?[");
+    address_list symbols =
+        is_plain_name ? find_symbol_addresses(image, pattern->function, false) : (address_list){0};
+    Dwarf_Die unit;
+    vector_each (address, &symbols)
+        if (find_unit_at(image, *address, &unit))
+            search_unit(&unit, search);
+    if (pattern->file && strcmp(pattern->file, "*") != 0 && !search->has_seen_function)
+        visit_units(image, search_if_named, search);
+
+    /* In a program, link-time optimization may have inlined it anywhere. */
+    if (search->has_seen_function && !image->is_user_space)
+        return search->found;
+    if (is_plain_name && !image->is_user_space)
+        visit_units_mentioning(image, pattern->function, search_unit, search);
+    else
+        visit_units(image, search_unit, search);
+    return search->found;
+}
+
+struct first_line {
+    const char *file;
+    int line;
+};
+
+struct first_lines {
+    struct arena *arena;
+    VECTOR(struct first_line) list;
+};
+
+static bool note_first_line(Dwarf_Die *die, void *data) {
+    struct first_lines *lines = data;
+    if (dwarf_tag(die) == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration) && dwarf_decl_file(die))
+        vector_push(lines->arena, &lines->list,
+                    (struct first_line){dwarf_decl_file(die), first_line_of(die)});
+    return false;
+}
+
+/* DWARF does not say where a function ends, but it does so before the next one in its file starts. */
+static int last_line_of(const struct code_place *function) {
+    struct arena *arena = function->image->target->arena;
+    struct dictionary *by_unit = &function->image->debug_info->first_lines;
+    Dwarf_Die die = function->instance->die, unit;
+    const char *key = arena_printf(arena, "%p", dwarf_diecu(&die, &unit, NULL, NULL)->addr);
+    struct first_lines *lines = dictionary_get(by_unit, key);
+    if (!lines) {
+        lines = arena_new(arena, struct first_lines);
+        lines->arena = arena;
+        visit_declarations(&unit, note_first_line, lines);
+        dictionary_put(arena, by_unit, key, lines);
+    }
+    int last = INT_MAX;
+    vector_each (other, &lines->list)
+        if (other->line > function->line && other->line <= last && strcmp(other->file, function->file) == 0)
+            last = other->line - 1;
+    return last;
+}
+
+/* The part of a wanted range that lies in the function; it is empty if `first` is past `last`. */
+static struct line_range lines_within(const struct source_pattern *pattern, struct line_range range,
+                                      const struct code_place *function) {
+    int base = pattern->lines_are_relative ? function->line : 0;
+    range = (struct line_range){MAX(range.first + base, function->line), range.last + base};
+    if (range.first <= range.last)
+        range.last = MIN(range.last, last_line_of(function));
+    return range;
+}
+
+static bool holds_wanted_line(const struct source_pattern *pattern, const struct code_place *function) {
+    vector_each (wanted, &pattern->lines) {
+        struct line_range range = lines_within(pattern, *wanted, function);
+        if (range.first <= range.last)
+            return true;
+    }
+    return !pattern->lines.count;
+}
+
+/* One hit must run a handler once, however many lines or copies start at an instruction. */
+static void add_once(code_place_list *places, struct dictionary *seen, struct code_place place) {
+    struct arena *arena = place.image->target->arena;
+    const char *key = arena_printf(arena, "%" PRIx64 " %s", place.address, place.function);
+    if (!dictionary_get(seen, key)) {
+        dictionary_put(arena, seen, key, seen);
+        vector_push(arena, places, place);
+    }
+}
+
+code_place_list find_function_places(struct image *image, const struct source_pattern *pattern,
+                                     unsigned kinds) {
+    code_place_list all =
+        find_instances(&(struct search){.image = image, .pattern = pattern, .kinds = kinds});
+    code_place_list places = {0};
+    struct dictionary seen = {0};
+    vector_each (function, &all)
+        if (holds_wanted_line(pattern, function))
+            add_once(&places, &seen, *function);
+    return places;
+}
+
+static struct code_place place_within(const struct code_place *function, Dwarf_Addr address, int line) {
+    struct code_place place = *function;
+    place.address = address + function->image->debug_info->shift;
+    place.line = line;
+    place.is_entry &= place.address == function->address;
+    return place;
+}
+
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index) {
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+static size_t first_row_from(Dwarf_Lines *rows, size_t count, Dwarf_Addr address) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (row_address(rows, middle) < address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* The line of the function's own file that a row starts, or 0. */
+static int statement_line(Dwarf_Line *row, const struct code_place *function) {
+    int line;
+    bool is_statement, is_end;
+    const char *file = dwarf_linesrc(row, NULL, NULL);
+    return dwarf_lineno(row, &line) == 0 && dwarf_linebeginstatement(row, &is_statement) == 0 &&
+                   is_statement && dwarf_lineendsequence(row, &is_end) == 0 && !is_end && file &&
+                   strcmp(file, function->file) == 0
+               ? line
+               : 0;
+}
+
+/* The first instruction of each line that has code in this copy. */
+static code_place_list list_statements(const struct code_place *function) {
+    code_place_list statements = {0};
+    Dwarf_Die die = function->instance->die, unit;
+    Dwarf_Lines *rows;
+    size_t count;
+    if (dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+        return statements;
+
+    int last_line = last_line_of(function);
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+        for (size_t i = first_row_from(rows, count, start); i < count && row_address(rows, i) < end; i++) {
+            int line = statement_line(dwarf_onesrcline(rows, i), function);
+            bool is_new = line >= function->line && line <= last_line;
+            vector_each (known, &statements)
+                is_new &= known->line != line;
+            if (is_new)
+                vector_push(function->image->target->arena, &statements,
+                            place_within(function, row_address(rows, i), line));
+        }
+    return statements;
+}
+
+static int distance_to(struct line_range range, int line) {
+    return line < range.first ? range.first - line : line > range.last ? line - range.last : 0;
+}
+
+static code_place_list find_bodies(struct image *image, const struct source_pattern *pattern) {
+    return find_instances(&(struct search){.image = image,
+                                           .pattern = pattern,
+                                           .kinds = INSTANCES_CALLED | INSTANCES_INLINED,
+                                           .takes_parts = true});
+}
+
+code_place_list find_statement_places(struct image *image, const struct source_pattern *pattern,
+                                      bool nearest) {
+    if (!pattern->lines.count)
+        return find_function_places(image, pattern, INSTANCES_CALLED | INSTANCES_INLINED);
+
+    code_place_list functions = find_bodies(image, pattern), places = {0};
+    struct dictionary seen = {0};
+    vector_each (function, &functions) {
+        if (!holds_wanted_line(pattern, function))
+            continue;
+        code_place_list statements = list_statements(function);
+        vector_each (wanted, &pattern->lines) {
+            struct line_range range = lines_within(pattern, *wanted, function);
+            const struct code_place *closest = NULL;
+            vector_each (statement, &statements) {
+                if (distance_to(range, statement->line) == 0)
+                    add_once(&places, &seen, *statement);
+                if (!closest || distance_to(range, statement->line) < distance_to(range, closest->line))
+                    closest = statement;
+            }
+            if (nearest && closest && range.first <= range.last)
+                add_once(&places, &seen, *closest);
+        }
+    }
+    return places;
+}
+
+static void add_labels(const struct code_place *function, Dwarf_Die *scope, const char *pattern,
+                       code_place_list *places, unsigned depth) {
+    each_child (child, scope) {
+        Dwarf_Addr address;
+        if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_DIE)
+            add_labels(function, child, pattern, places, depth + 1);
+        const char *name = dwarf_tag(child) == DW_TAG_label ? dwarf_diename(child) : NULL;
+        if (!name || fnmatch(pattern, name, 0) != 0 || dwarf_lowpc(child, &address) != 0 ||
+            !is_live_code(function->image, address))
+            continue;
+        vector_push(function->image->target->arena, places,
+                    place_within(function, address, first_line_of(child)));
+        vector_last(places).label = name;
+    }
+}
+
+code_place_list find_label_places(struct image *image, const struct source_pattern *pattern,
+                                  const char *label) {
+    code_place_list functions = find_bodies(image, pattern), places = {0};
+    vector_each (function, &functions) {
+        Dwarf_Die die = function->instance->die;
+        if (holds_wanted_line(pattern, function))
+            add_labels(function, &die, label, &places, 0);
+    }
+    return places;
+}
+
+static bool take_if_starting(Dwarf_Die *die, void *data) {
+    struct function_instance *instance = data;
+    Dwarf_Addr entry;
+    instance->die = instance->frame = *die;
+    return has_code(die) && function_entry(die, &entry) && entry == instance->entry && dwarf_diename(die);
+}
+
+bool find_place_at(struct image *image, uint64_t address, struct code_place *place) {
+    if (!image_has_dwarf(image))
+        return false;
+    struct function_instance instance = {.entry = address - image->debug_info->shift};
+    Dwarf_Die unit;
+    if (!find_unit_at(image, instance.entry, &unit) ||
+        !visit_declarations(&unit, take_if_starting, &instance))
+        return false;
+    *place = place_of(image, &instance);
+    return true;
+}
+
+const char *code_place_text(const struct code_place *place) {
+    return arena_printf(place->image->target->arena, "%s@%s:%d", place->function, place->file, place->line);
+}

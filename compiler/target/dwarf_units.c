@@ -1,0 +1,132 @@
+/* Picks the compilation units worth reading. A kernel has thousands, with tens of millions of entries. */
+#include "compiler/target/dwarf.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool die_flag(Dwarf_Die *die, unsigned attribute) {
+    Dwarf_Attribute found;
+    bool flag = false;
+    return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) == 0 && flag;
+}
+
+bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number) {
+    Dwarf_Attribute found;
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), number) == 0;
+}
+
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *referred) {
+    Dwarf_Attribute found;
+    return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), referred);
+}
+
+bool die_is_named(Dwarf_Die *die, const char *name) {
+    const char *own = dwarf_diename(die);
+    return own && strcmp(own, name) == 0;
+}
+
+bool file_matches(const char *pattern, const char *path) {
+    while (path && fnmatch(pattern, path, 0) != 0) {
+        path = strchr(path, '/');
+        path = path ? path + 1 : NULL;
+    }
+    return path;
+}
+
+bool visit_units(struct image *image, die_visitor *visit, void *data) {
+    Dwarf_Die unit;
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(image->debug_info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+        if (unit.addr && visit(&unit, data))
+            return true;
+    return false;
+}
+
+static Elf_Data *section_named(Elf *elf, const char *wanted) {
+    size_t names;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && strcmp(name, wanted) == 0)
+            return elf_getdata(section, NULL);
+    }
+    return NULL;
+}
+
+struct mention_search {
+    const Elf_Data *entries;
+    VECTOR(uint32_t) offsets; /* of the name among the strings */
+    die_visitor *visit;
+    void *data;
+};
+
+static bool visit_if_mentioned(Dwarf_Die *unit, void *data) {
+    struct mention_search *search = data;
+    Dwarf_Off start = dwarf_dieoffset(unit), end;
+    if (dwarf_nextcu(dwarf_cu_getdwarf(unit->cu), start - dwarf_cuoffset(unit), &end, NULL, NULL, NULL,
+                     NULL) != 0 ||
+        end > search->entries->d_size || start >= end)
+        return search->visit(unit, search->data);
+    vector_each (offset, &search->offsets)
+        if (memmem((const char *)search->entries->d_buf + start, end - start, offset, sizeof *offset))
+            return search->visit(unit, search->data);
+    return false;
+}
+
+/* An entry holds its name as an offset into the strings, and a search for those four bytes is far quicker
+ * than decoding entries. That does not hold for the shortest names, which are held inline, nor for files that
+ * index their strings or share them with another. */
+bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data) {
+    enum {
+        LARGE_FILE = 32 << 20
+    };
+    Elf *elf = dwarf_getelf(image->debug_info->dwarf);
+    struct mention_search search = {
+        .entries = section_named(elf, ".debug_info"), .visit = visit, .data = data};
+    const Elf_Data *strings = section_named(elf, ".debug_str");
+    size_t size = strlen(name) + 1;
+    if (!search.entries || search.entries->d_size < LARGE_FILE || !strings || size <= sizeof(uint32_t) ||
+        section_named(elf, ".debug_str_offsets") || section_named(elf, ".gnu_debugaltlink"))
+        return visit_units(image, visit, data);
+
+    const char *start = strings->d_buf, *end = start + strings->d_size;
+    for (const char *at = start; (at = memmem(at, end - at, name, size)); at += size)
+        vector_push(image->target->arena, &search.offsets, at - start);
+    return search.offsets.count && visit_units(image, visit_if_mentioned, &search);
+}
+
+static bool visit_within(Dwarf_Die *scope, die_visitor *visit, void *data, unsigned depth) {
+    each_child (child, scope) {
+        Dwarf_Die imported;
+        int tag = dwarf_tag(child);
+        Dwarf_Die *inner = tag == DW_TAG_namespace ? child
+                           : tag == DW_TAG_imported_unit && die_reference(child, DW_AT_import, &imported)
+                               ? &imported
+                               : NULL;
+        if (inner ? depth < DEEPEST_DIE && visit_within(inner, visit, data, depth + 1) : visit(child, data))
+            return true;
+    }
+    return false;
+}
+
+bool visit_declarations(Dwarf_Die *unit, die_visitor *visit, void *data) {
+    return visit_within(unit, visit, data, 0);
+}
+
+struct address_search {
+    Dwarf_Addr address;
+    Dwarf_Die *unit;
+};
+
+static bool take_if_holding(Dwarf_Die *unit, void *data) {
+    struct address_search *search = data;
+    *search->unit = *unit;
+    return dwarf_haspc(unit, search->address) > 0;
+}
+
+bool find_unit_at(struct image *image, Dwarf_Addr address, Dwarf_Die *unit) {
+    /* clang writes no index of addresses. */
+    return dwarf_addrdie(image->debug_info->dwarf, address, unit) ||
+           visit_units(image, take_if_holding, &(struct address_search){address, unit});
+}

@@ -1,0 +1,173 @@
+/* The variables in scope at a place in the code, and globals. */
+#include "compiler/target/architecture.h"
+#include "compiler/target/dwarf.h"
+
+#include <string.h>
+
+static struct cvariable *find_named(cvariable_list *variables, const char *name) {
+    vector_each (variable, variables)
+        if (strcmp(variable->name, name) == 0)
+            return variable;
+    return NULL;
+}
+
+static struct program_point point_at(const struct code_place *place) {
+    return (struct program_point){place->image, place->instance,
+                                  place->address - place->image->debug_info->shift};
+}
+
+static struct cvariable describe(struct image *image, Dwarf_Die *die) {
+    const char *name = dwarf_diename(die);
+    return (struct cvariable){.name = name ? name : "",
+                              .type = dwarf_type_of(image, die),
+                              .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
+                              .why_unavailable = "the compiler has optimized it away here"};
+}
+
+static bool is_location_list(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Block block;
+    return dwarf_attr(die, DW_AT_location, &attribute) && dwarf_formblock(&attribute, &block) != 0;
+}
+
+/* Whether calls pass what the source declares, in the platform's way. */
+static bool follows_convention(const struct code_place *place) {
+    Dwarf_Die function = place->instance->die, unit;
+    Dwarf_Word convention;
+    int language = dwarf_srclang(dwarf_diecu(&function, &unit, NULL, NULL));
+    return language != DW_LANG_Go && language != DW_LANG_Rust &&
+           !(die_number(&function, DW_AT_calling_convention, &convention) && convention != DW_CC_normal) &&
+           !strchr(symbol_starting_at(place->image, place->instance->entry), '.');
+}
+
+/* C++ passes some classes by a hidden pointer, and DWARF does not say which. */
+static bool has_hidden_pointers(Dwarf_Die *function, const struct prototype *prototype) {
+    Dwarf_Die unit;
+    int language = dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL));
+    bool has_class = prototype->result->kind == CTYPE_STRUCT;
+    vector_each (parameter, &prototype->parameters)
+        has_class |= parameter->type->kind == CTYPE_STRUCT;
+    return has_class && (language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+                         language == DW_LANG_C_plus_plus_14);
+}
+
+/* A copy of a function may leave out or reorder parameters, so they are listed from its origin. */
+static cvariable_list list_parameters(const struct code_place *place) {
+    struct arena *arena = place->image->target->arena;
+    Dwarf_Die function = place->instance->die, origin;
+    if (!die_reference(&function, DW_AT_abstract_origin, &origin))
+        origin = function;
+    struct prototype prototype = {.result = dwarf_type_of(place->image, &function)};
+    each_child (child, &origin)
+        if (dwarf_tag(child) == DW_TAG_formal_parameter)
+            vector_push(arena, &prototype.parameters, describe(place->image, child));
+    if (place->is_entry && follows_convention(place) && !has_hidden_pointers(&function, &prototype))
+        locate_parameters(arena, &prototype);
+
+    cvariable_list named = {0};
+    vector_each (parameter, &prototype.parameters)
+        if (*parameter->name)
+            vector_push(arena, &named, *parameter);
+    return named;
+}
+
+static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariable_list *variables,
+                      unsigned depth) {
+    struct program_point point = point_at(place);
+    each_child (child, scope) {
+        int tag = dwarf_tag(child);
+        if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !dwarf_diename(child) ||
+            dwarf_hasattr(child, DW_AT_declaration) ||
+            (tag == DW_TAG_variable && die_flag(child, DW_AT_artificial)))
+            continue;
+        struct cvariable variable = describe(place->image, child);
+        locate_variable(&point, child, &variable);
+
+        /* A single location, as unoptimized code has, holds only once the prologue has filled the frame. */
+        if (place->is_entry && !is_location_list(child) && variable.in_memory && variable.expression &&
+            strstr(variable.expression, frame_at_entry)) {
+            variable.expression = NULL;
+            variable.why_unavailable = "the function has not yet stored it here";
+        }
+        struct cvariable *known = find_named(variables, variable.name);
+        if (!known)
+            vector_push(place->image->target->arena, variables, variable);
+        else if (!variable.is_parameter || !known->expression ||
+                 (variable.expression && is_location_list(child)))
+            *known = variable;
+    }
+    each_child (child, scope)
+        if (dwarf_tag(child) == DW_TAG_lexical_block && depth < DEEPEST_DIE && !place->is_entry &&
+            dwarf_haspc(child, point.address) > 0)
+            add_scope(place, child, variables, depth + 1);
+}
+
+cvariable_list code_place_variables(const struct code_place *place) {
+    cvariable_list variables = list_parameters(place);
+    Dwarf_Die function = place->instance->die;
+    add_scope(place, &function, &variables, 0);
+    return variables;
+}
+
+bool code_place_result(const struct code_place *place, struct cvariable *result) {
+    Dwarf_Die function = place->instance->die;
+    *result = locate_result(dwarf_type_of(place->image, &function));
+    if (strstr(symbol_starting_at(place->image, place->instance->entry), ".isra.")) {
+        result->expression = NULL;
+        result->why_unavailable = "the compiler has reshaped this function, and may have dropped its result";
+    }
+    return result->type->kind != CTYPE_VOID;
+}
+
+struct variable_search {
+    struct image *image;
+    const char *name, *file;
+    struct cvariable *variable;
+    bool is_found;
+};
+
+static bool take_if_wanted(Dwarf_Die *die, void *data) {
+    struct variable_search *search = data;
+    if (dwarf_tag(die) != DW_TAG_variable || !die_is_named(die, search->name))
+        return false;
+    *search->variable = describe(search->image, die);
+    search->is_found = true;
+    if (!dwarf_hasattr(die, DW_AT_declaration)) {
+        locate_variable(&(struct program_point){.image = search->image}, die, search->variable);
+        return true;
+    }
+
+    address_list addresses = find_symbol_addresses(search->image, search->name, true);
+    uint64_t in_kernel =
+        search->image->is_module ? target_symbol_address(search->image->target, search->name) : 0;
+    search->variable->in_memory = true;
+    search->variable->why_unavailable = "it is defined in another file";
+    if (addresses.count || in_kernel)
+        search->variable->expression =
+            address_expression(search->image, addresses.count ? addresses.items[0] : in_kernel);
+    return false; /* a definition may follow, with the size of an array */
+}
+
+static bool search_unit(Dwarf_Die *unit, void *data) {
+    struct variable_search *search = data;
+    if (!search->file || file_matches(search->file, dwarf_diename(unit)))
+        visit_declarations(unit, take_if_wanted, search);
+    return search->is_found && search->variable->expression;
+}
+
+bool dwarf_find_variable(struct image *image, const char *name, const char *file,
+                         struct cvariable *variable) {
+    struct variable_search search = {image, name, file, variable, false};
+    if (image_has_dwarf(image) && file)
+        visit_units(image, search_unit, &search);
+    else if (image_has_dwarf(image))
+        visit_units_mentioning(image, name, search_unit, &search);
+    return search.is_found;
+}
+
+bool code_place_global(const struct code_place *place, const char *name, struct cvariable *variable) {
+    struct variable_search search = {place->image, name, NULL, variable, false};
+    Dwarf_Die function = place->instance->frame, unit;
+    search_unit(dwarf_diecu(&function, &unit, NULL, NULL), &search);
+    return search.is_found;
+}
