@@ -4,6 +4,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
 
+ARFLAGS = cr
+
 bin_PROGRAMS = tapster
 tapster_SOURCES = runtime/cli/main.c
 tapster_LDADD = libtapster.a $(DEPS_LIBS)
@@ -33,6 +35,7 @@ include runtime/lib/build.am
 include runtime/kernel/build.am
 include runtime/load/build.am
 include runtime/attach/build.am
+include runtime/store/build.am
 include runtime/interp/build.am
 include runtime/output/build.am
 include runtime/session/build.am

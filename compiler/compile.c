@@ -1,9 +1,82 @@
+/* The list of passes. */
 #include "compiler/compile.h"
+
+#include "compiler/hooks.h"
+#include "compiler/lower/lower.h"
+#include "compiler/sema/elaborate.h"
+#include "compiler/syntax/print.h"
+
+enum pass {
+    PASS_PARSE = 1,
+    PASS_ELABORATE,
+    PASS_LOWER,
+    PASS_GENERATE
+};
+
+static const char *config_of(void *target, const char *name) {
+    return target_config(target, name);
+}
+
+static void run_passes(struct probe_context *probes, const struct source *source, FILE *listing,
+                       struct program *program) {
+    struct arena *arena = probes->arena;
+    const struct options *options = probes->options;
+    struct target *target = probes->target;
+    struct syntax_context syntax = {
+        .arena = arena,
+        .diagnostics = probes->diagnostics,
+        .options = options,
+        .kernel_release = target_release(target),
+        .architecture = target_architecture(target),
+        .kernel_config = config_of,
+        .kernel = target,
+    };
+    library_open(&syntax);
+    const struct script *script = parse_script(&syntax, source);
+    if (options->last_pass == PASS_PARSE)
+        return print_script(listing, script);
+
+    const struct model *model = elaborate(&syntax, probes, script);
+    if (options->last_pass == PASS_ELABORATE)
+        return print_model(listing, arena, model);
+
+    struct plan plan = {.arena = arena,
+                        .diagnostics = probes->diagnostics,
+                        .options = options,
+                        .model = model,
+                        .program = program,
+                        .cpu_count = target_cpu_count(target)};
+    make_plan(&plan);
+    ir_handler_list handlers = {0};
+    vector_each (handler, &model->handlers)
+        vector_push(arena, &handlers, lower_handler(&plan, *handler));
+    if (options->last_pass == PASS_LOWER) {
+        vector_each (handler, &handlers)
+            print_ir(listing, *handler);
+        return;
+    }
+
+    unlinked_program_list programs = make_hooks(&plan, handlers);
+    program->needs_kernel = programs.count;
+    finish_heap(&plan);
+    vector_each (unlinked, &programs) {
+        link_bytecode(arena, unlinked->functions, program->heap_size,
+                      (size_t)options->limits.MAXSTRINGLEN - 1, unlinked->bytecode);
+        if (options->last_pass == PASS_GENERATE)
+            print_bytecode(listing, unlinked->bytecode);
+    }
+}
 
 struct program *compile(struct arena *arena, struct diagnostics *diagnostics, const struct options *options,
                         const struct source *source, FILE *listing) {
-    (void)arena, (void)options, (void)listing;
-    report_error(diagnostics, (struct location){0}, "cannot compile %s: this build has no compiler",
-                 source->name);
-    return NULL;
+    struct program *program = arena_new(arena, struct program);
+    unsigned errors_before = diagnostics->errors;
+    jmp_buf on_stop;
+    diagnostics->on_stop = &on_stop;
+    if (!setjmp(on_stop))
+        run_passes(
+            &(struct probe_context){arena, diagnostics, options, target_open(arena, diagnostics, options)},
+            source, listing, program);
+    diagnostics->on_stop = NULL;
+    return diagnostics->errors == errors_before ? program : NULL;
 }

@@ -11,8 +11,8 @@
 #include "compiler/abi/table.h"
 
 struct accumulator {
-    word totals;       /* ref of the value, or of the table */
-    uint32_t offset;   /* within a block, of the value or the table */
+    word totals;     /* ref of the value, or of the table */
+    uint32_t offset; /* within a block, of the value or the table */
     uint32_t value_size;
     bool is_array, is_statistic, has_squares;
 

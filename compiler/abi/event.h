@@ -47,7 +47,8 @@ struct event_traits {
 extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 
 enum {
-    SYSCALL_NUMBERS = 1024
+    SYSCALL_FIRST_MULTIPLEXED = 960, /* above all real numbers: see struct syscall_multiplexer */
+    SYSCALL_NUMBERS = 1024,
 };
 
 struct event {

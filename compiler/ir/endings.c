@@ -3,11 +3,16 @@
 #include "compiler/ir/passes.h"
 
 /* What may be so at a point; the first two are the ENDING_ bits. */
-enum { MAY_HAVE_OUTPUT = ENDING_SENDS, MAY_HOLD_LOCK = ENDING_UNLOCKS, MAY_LACK_LOCK = 4 };
+enum {
+    MAY_HAVE_OUTPUT = ENDING_SENDS,
+    MAY_HOLD_LOCK = ENDING_UNLOCKS,
+    MAY_LACK_LOCK = 4
+};
 
 static bool may_write_output(const struct routine *routine) {
     bool is_for_scripts = routine->signature && !(routine->flags & ROUTINE_PURE);
-    return is_for_scripts || routine == &routines[ROUTINE_record_reserve] || routine == &routines[ROUTINE_report_fault];
+    return is_for_scripts || routine == &routines[ROUTINE_record_reserve] ||
+           routine == &routines[ROUTINE_report_fault];
 }
 
 static unsigned facts_after(const struct block *block, unsigned facts) {
@@ -34,7 +39,9 @@ void trim_endings(struct arena *arena, struct ir_handler *handler) {
         changed = false;
         vector_each (item, &handler->blocks) {
             const struct block *block = *item;
-            unsigned before = block == handler->entry ? MAY_LACK_LOCK : block == handler->overrun ? MAY_LACK_LOCK | MAY_HOLD_LOCK : 0;
+            unsigned before = block == handler->entry     ? MAY_LACK_LOCK
+                              : block == handler->overrun ? MAY_LACK_LOCK | MAY_HOLD_LOCK
+                                                          : 0;
             vector_each (predecessor, &block->predecessors)
                 before |= facts[(*predecessor)->index];
             unsigned after = facts_after(block, before);

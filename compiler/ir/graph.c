@@ -1,8 +1,9 @@
 /* The shape of a handler's graph: its order, its loops, its regions and what is live where. */
 #include "compiler/ir/passes.h"
 
-
-enum { LARGEST_REGION = 1200 }; /* instructions; each becomes some 25 of BPF's at worst */
+enum {
+    LARGEST_REGION = 1200
+}; /* instructions; each becomes some 25 of BPF's at worst */
 
 void make_jump(struct block *block, struct block *target) {
     vector_last(&block->instructions) = (struct instruction){.opcode = IR_JUMP};
@@ -13,8 +14,11 @@ void make_jump(struct block *block, struct block *target) {
 
 /* Depth first without recursion, as a long script makes a long chain of blocks. While a block is open,
  * its `index` counts the successors left; the second is taken first, so that the first follows it. */
-static bool add_postorder(struct arena *arena, struct ir_handler *handler, struct block *root, block_list *order) {
-    enum { CLOSED = 3 };
+static bool add_postorder(struct arena *arena, struct ir_handler *handler, struct block *root,
+                          block_list *order) {
+    enum {
+        CLOSED = 3
+    };
     block_list open = {0};
     bool has_loop = false;
     for (struct block *block = root; block || open.count;) {
@@ -100,7 +104,10 @@ void find_liveness(struct arena *arena, struct ir_handler *handler) {
         vector_each (instruction, &(*block)->instructions) {
             for (size_t i = 0; i <= MAX_OPERANDS; i++) {
                 bool is_use = i < MAX_OPERANDS;
-                unsigned number = !is_use ? instruction->result : instruction->operands[i].kind == OPERAND_REGISTER ? (unsigned)instruction->operands[i].value : 0;
+                unsigned number = !is_use ? instruction->result
+                                  : instruction->operands[i].kind == OPERAND_REGISTER
+                                      ? (unsigned)instruction->operands[i].value
+                                      : 0;
                 if (!number || (latest[number] && mentions.items[latest[number] - 1].block == *block))
                     continue;
                 vector_push(&scratch, &mentions, (struct mention){*block, is_use, latest[number]});

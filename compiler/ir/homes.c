@@ -15,7 +15,8 @@ static void extend(struct life *lives, unsigned number, unsigned position) {
 static int by_start(const void *a, const void *b) {
     const struct life *left = a;
     const struct life *right = b;
-    return left->first != right->first ? (int)left->first - (int)right->first : (int)left->number - (int)right->number;
+    return left->first != right->first ? (int)left->first - (int)right->first
+                                       : (int)left->number - (int)right->number;
 }
 
 static struct life *find_lives(struct arena *scratch, const struct ir_handler *handler) {

@@ -5,27 +5,48 @@ int64_t evaluate(enum operation operation, int64_t a, int64_t b) {
     word left = (word)a;
     word right = (word)b;
     switch (operation) {
-    case ADD: return (int64_t)(left + right);
-    case SUBTRACT: return (int64_t)(left - right);
-    case MULTIPLY: return (int64_t)(left * right);
-    case DIVIDE_UNSIGNED: return right ? (int64_t)(left / right) : 0;
-    case REMAINDER_UNSIGNED: return right ? (int64_t)(left % right) : a;
-    case SHIFT_LEFT: return (int64_t)(left << (right & 63));
-    case SHIFT_RIGHT: return a >> (right & 63);
-    case SHIFT_RIGHT_UNSIGNED: return (int64_t)(left >> (right & 63));
-    case AND: return a & b;
-    case OR: return a | b;
-    case XOR: return a ^ b;
-    case EQUAL: return a == b;
-    case NOT_EQUAL: return a != b;
-    case LESS: return a < b;
-    case GREATER_EQUAL: return a >= b;
-    case GREATER: return a > b;
-    case LESS_EQUAL: return a <= b;
-    case BELOW: return left < right;
-    case ABOVE_EQUAL: return left >= right;
-    case ABOVE: return left > right;
-    case BELOW_EQUAL: return left <= right;
+    case ADD:
+        return (int64_t)(left + right);
+    case SUBTRACT:
+        return (int64_t)(left - right);
+    case MULTIPLY:
+        return (int64_t)(left * right);
+    case DIVIDE_UNSIGNED:
+        return right ? (int64_t)(left / right) : 0;
+    case REMAINDER_UNSIGNED:
+        return right ? (int64_t)(left % right) : a;
+    case SHIFT_LEFT:
+        return (int64_t)(left << (right & 63));
+    case SHIFT_RIGHT:
+        return a >> (right & 63);
+    case SHIFT_RIGHT_UNSIGNED:
+        return (int64_t)(left >> (right & 63));
+    case AND:
+        return a & b;
+    case OR:
+        return a | b;
+    case XOR:
+        return a ^ b;
+    case EQUAL:
+        return a == b;
+    case NOT_EQUAL:
+        return a != b;
+    case LESS:
+        return a < b;
+    case GREATER_EQUAL:
+        return a >= b;
+    case GREATER:
+        return a > b;
+    case LESS_EQUAL:
+        return a <= b;
+    case BELOW:
+        return left < right;
+    case ABOVE_EQUAL:
+        return left >= right;
+    case ABOVE:
+        return left > right;
+    case BELOW_EQUAL:
+        return left <= right;
     }
     return 0;
 }
@@ -33,7 +54,8 @@ int64_t evaluate(enum operation operation, int64_t a, int64_t b) {
 struct operand fold(enum operation operation, struct operand a, struct operand b) {
     const struct operand unknown = {0};
     if (b.kind != OPERAND_CONSTANT) {
-        bool commutes = operation == ADD || operation == MULTIPLY || operation == AND || operation == OR || operation == XOR;
+        bool commutes = operation == ADD || operation == MULTIPLY || operation == AND || operation == OR ||
+                        operation == XOR;
         return commutes && a.kind == OPERAND_CONSTANT ? fold(operation, b, a) : unknown;
     }
     if (a.kind == OPERAND_CONSTANT)
@@ -50,6 +72,7 @@ struct operand fold(enum operation operation, struct operand a, struct operand b
 bool is_removable(const struct instruction *instruction) {
     if (instruction->opcode == IR_ROUTINE)
         return instruction->result && (routines[instruction->immediate].flags & ROUTINE_PURE);
-    bool fills_buffer = instruction->opcode == IR_KERNEL_STACK || (instruction->opcode == IR_STABLE && instruction->operands[0].kind);
+    bool fills_buffer = instruction->opcode == IR_KERNEL_STACK ||
+                        (instruction->opcode == IR_STABLE && instruction->operands[0].kind);
     return instruction->result && instruction->opcode != IR_READ && !fills_buffer;
 }

@@ -23,10 +23,28 @@ struct operand {
 };
 
 enum operation {
-    ADD, SUBTRACT, MULTIPLY, DIVIDE_UNSIGNED, REMAINDER_UNSIGNED,
-    SHIFT_LEFT, SHIFT_RIGHT, SHIFT_RIGHT_UNSIGNED, AND, OR, XOR,
+    ADD,
+    SUBTRACT,
+    MULTIPLY,
+    DIVIDE_UNSIGNED,
+    REMAINDER_UNSIGNED,
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
+    SHIFT_RIGHT_UNSIGNED,
+    AND,
+    OR,
+    XOR,
     /* Comparisons come in pairs of opposites. */
-    EQUAL, NOT_EQUAL, LESS, GREATER_EQUAL, GREATER, LESS_EQUAL, BELOW, ABOVE_EQUAL, ABOVE, BELOW_EQUAL,
+    EQUAL,
+    NOT_EQUAL,
+    LESS,
+    GREATER_EQUAL,
+    GREATER,
+    LESS_EQUAL,
+    BELOW,
+    ABOVE_EQUAL,
+    ABOVE,
+    BELOW_EQUAL,
 };
 
 enum opcode {
@@ -37,7 +55,7 @@ enum opcode {
     IR_ROUTINE, /* `immediate`, with the slot and the operands as its arguments */
 
     /* These are constant during a hit, and share_stable_values evaluates each once. */
-    IR_STABLE,  /* a ROUTINE_STABLE; if it has a sink, that is emptied first */
+    IR_STABLE, /* a ROUTINE_STABLE; if it has a sink, that is emptied first */
     IR_SITE,
     IR_CONTEXT, /* word `immediate` */
     IR_CONTEXT_ADDRESS,
@@ -52,7 +70,9 @@ enum opcode {
     IR_EXIT,   /* with the constant a: non-zero if the hit was skipped */
 };
 
-enum { MAX_OPERANDS = 4 };
+enum {
+    MAX_OPERANDS = 4
+};
 
 struct instruction {
     enum opcode opcode;
@@ -83,7 +103,11 @@ struct block {
     unsigned region;
 };
 
-enum { ENDING_SENDS = 1, ENDING_UNLOCKS = 2, ENDING_COUNT = 4 };
+enum {
+    ENDING_SENDS = 1,
+    ENDING_UNLOCKS = 2,
+    ENDING_COUNT = 4
+};
 
 struct ir_handler {
     const struct handler *source;

@@ -3,11 +3,18 @@
 #include "compiler/sema/model.h"
 #include "compiler/syntax/print.h"
 
-static const char *const operation_names[] = {"+", "-", "*", "/u", "%u", "<<", ">>", ">>>", "&", "|", "^", "==", "!=", "<", ">=", ">", "<=", "<u", ">=u", ">u", "<=u"};
+static const char *const operation_names[] = {"+",  "-",  "*", "/u", "%u", "<<", ">>", ">>>", "&",  "|",  "^",
+                                              "==", "!=", "<", ">=", ">",  "<=", "<u", ">=u", ">u", "<=u"};
 
 static const char *const opcode_names[] = {
-    [IR_MOVE] = "", [IR_SITE] = "site", [IR_CONTEXT] = "context", [IR_CONTEXT_ADDRESS] = "context_address",
-    [IR_KERNEL_STACK] = "kernel_stack ", [IR_HOLDS_LOCK] = "holds_lock", [IR_JUMP] = "", [IR_EXIT] = "exit ",
+    [IR_MOVE] = "",
+    [IR_SITE] = "site",
+    [IR_CONTEXT] = "context",
+    [IR_CONTEXT_ADDRESS] = "context_address",
+    [IR_KERNEL_STACK] = "kernel_stack ",
+    [IR_HOLDS_LOCK] = "holds_lock",
+    [IR_JUMP] = "",
+    [IR_EXIT] = "exit ",
 };
 
 static const char *operand_text(struct arena *arena, struct operand operand) {
@@ -15,8 +22,10 @@ static const char *operand_text(struct arena *arena, struct operand operand) {
         return quoted_text(arena, operand.literal);
     if (operand.kind == OPERAND_CONSTANT || operand.kind == OPERAND_REGISTER)
         return arena_printf(arena, "%s%ld", operand.kind == OPERAND_REGISTER ? "v" : "", operand.value);
-    const char *place = arena_printf(arena, "%s+%u", operand.kind == OPERAND_SLOT ? "slot" : "buffer", SINK_REF(operand.value));
-    return SINK_CAPACITY(operand.value) ? arena_printf(arena, "%s:%ld", place, SINK_CAPACITY(operand.value)) : place;
+    const char *place = arena_printf(arena, "%s+%u", operand.kind == OPERAND_SLOT ? "slot" : "buffer",
+                                     SINK_REF(operand.value));
+    return SINK_CAPACITY(operand.value) ? arena_printf(arena, "%s:%ld", place, SINK_CAPACITY(operand.value))
+                                        : place;
 }
 
 static const char *instruction_text(struct arena *arena, const struct instruction *instruction) {
@@ -29,15 +38,18 @@ static const char *instruction_text(struct arena *arena, const struct instructio
     switch (instruction->opcode) {
     case IR_COMPUTE:
     case IR_BRANCH:
-        return arena_printf(arena, "%s%s %s %s", instruction->opcode == IR_BRANCH ? "if " : "", texts[0], operation_names[instruction->operation], texts[1]);
+        return arena_printf(arena, "%s%s %s %s", instruction->opcode == IR_BRANCH ? "if " : "", texts[0],
+                            operation_names[instruction->operation], texts[1]);
     case IR_LOAD:
     case IR_STORE:
-        return arena_printf(arena, "u%u[%s + %ld]%s%s", 8 * instruction->size, texts[0], instruction->immediate, texts[1] ? " = " : "", texts[1] ? texts[1] : "");
+        return arena_printf(arena, "u%u[%s + %ld]%s%s", 8 * instruction->size, texts[0],
+                            instruction->immediate, texts[1] ? " = " : "", texts[1] ? texts[1] : "");
     case IR_ROUTINE:
     case IR_STABLE:
         return arena_printf(arena, "%s(%s)", routines[instruction->immediate].name, all);
     case IR_READ:
-        return arena_printf(arena, "%s(%s, %u)", routines[instruction->immediate].name, all, instruction->size);
+        return arena_printf(arena, "%s(%s, %u)", routines[instruction->immediate].name, all,
+                            instruction->size);
     case IR_CONTEXT:
         return arena_printf(arena, "context[%ld]", instruction->immediate);
     default:

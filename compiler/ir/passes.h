@@ -4,7 +4,9 @@
 #include "compiler/ir/ir.h"
 
 /* Code generation keeps jumps within BPF's 16 bits by cutting between blocks, so none may be long. */
-enum { LONGEST_BLOCK = 200 };
+enum {
+    LONGEST_BLOCK = 200
+};
 
 /* Lists the reachable blocks, and finds their predecessors and the loop heads. */
 void order_blocks(struct arena *arena, struct ir_handler *handler);

@@ -1,7 +1,10 @@
 /* Constant and copy propagation, jump threading, and removal of dead code. */
 #include "compiler/ir/passes.h"
 
-enum { ROUNDS = 2, LONGEST_THREAD = 16 };
+enum {
+    ROUNDS = 2,
+    LONGEST_THREAD = 16
+};
 
 /* What is known of a register within a block and the chain of single predecessors above it. */
 struct knowledge {
@@ -13,27 +16,34 @@ struct knowledge {
     struct operand only_value; /* if its one definition is a constant */
 };
 
-static struct operand known_value(const struct knowledge *known, const struct block *chain, struct operand operand) {
+static struct operand known_value(const struct knowledge *known, const struct block *chain,
+                                  struct operand operand) {
     if (operand.kind != OPERAND_REGISTER)
         return operand;
     const struct knowledge *own = &known[operand.value];
     if (own->definitions == 1 && own->only_value.kind)
         return own->only_value;
-    bool holds = own->block == chain && (own->value.kind != OPERAND_REGISTER || known[own->value.value].version == own->source_version);
+    bool holds = own->block == chain && (own->value.kind != OPERAND_REGISTER ||
+                                         known[own->value.value].version == own->source_version);
     return holds ? own->value : operand;
 }
 
 /* A branch on a comparison's result just before it becomes a branch on that comparison. */
 static void fuse_comparison(const struct block *block, struct instruction *branch) {
     const struct instruction *test = branch - 1;
-    if (branch == block->instructions.items || test->opcode != IR_COMPUTE || !is_comparison(test->operation) || branch->operation > NOT_EQUAL)
+    if (branch == block->instructions.items || test->opcode != IR_COMPUTE ||
+        !is_comparison(test->operation) || branch->operation > NOT_EQUAL)
         return;
     for (size_t i = 0; i < 2; i++)
         if (test->operands[i].kind == OPERAND_REGISTER && test->operands[i].value == test->result)
             return;
-    bool tests_result = branch->operands[0].kind == OPERAND_REGISTER && branch->operands[0].value == test->result;
+    bool tests_result =
+        branch->operands[0].kind == OPERAND_REGISTER && branch->operands[0].value == test->result;
     if (tests_result && branch->operands[1].kind == OPERAND_CONSTANT && !branch->operands[1].value)
-        *branch = (struct instruction){.opcode = IR_BRANCH, .operation = branch->operation == EQUAL ? opposite(test->operation) : test->operation, .operands = {test->operands[0], test->operands[1]}};
+        *branch = (struct instruction){.opcode = IR_BRANCH,
+                                       .operation = branch->operation == EQUAL ? opposite(test->operation)
+                                                                               : test->operation,
+                                       .operands = {test->operands[0], test->operands[1]}};
 }
 
 static void fold_instruction(struct block *block, struct instruction *instruction) {
@@ -45,17 +55,20 @@ static void fold_instruction(struct block *block, struct instruction *instructio
     if (instruction->opcode == IR_BRANCH && (folded.kind || block->next[0] == block->next[1]))
         make_jump(block, block->next[!folded.value]);
     else if (folded.kind)
-        *instruction = (struct instruction){.opcode = IR_MOVE, .result = instruction->result, .operands = {folded}};
+        *instruction =
+            (struct instruction){.opcode = IR_MOVE, .result = instruction->result, .operands = {folded}};
 }
 
 /* A jump to a lone branch whose outcome is known here goes straight to that outcome. */
-static void thread_known_branch(const struct knowledge *known, const struct block *chain, struct block *block) {
+static void thread_known_branch(const struct knowledge *known, const struct block *chain,
+                                struct block *block) {
     for (int hops = 0; hops < LONGEST_THREAD && vector_last(&block->instructions).opcode == IR_JUMP; hops++) {
         const struct block *target = block->next[0];
         const struct instruction *branch = target->instructions.items;
         if (branch->opcode != IR_BRANCH)
             return;
-        struct operand outcome = fold(branch->operation, known_value(known, chain, branch->operands[0]), known_value(known, chain, branch->operands[1]));
+        struct operand outcome = fold(branch->operation, known_value(known, chain, branch->operands[0]),
+                                      known_value(known, chain, branch->operands[1]));
         if (!outcome.kind)
             return;
         block->next[0] = target->next[!outcome.value];
@@ -77,7 +90,8 @@ static void propagate(struct arena *scratch, struct ir_handler *handler, bool ma
     const struct block *chain = NULL;
     for (size_t i = 0; i < handler->blocks.count; i++) {
         struct block *block = handler->blocks.items[i];
-        if (!i || block->predecessors.count != 1 || block->predecessors.items[0] != handler->blocks.items[i - 1])
+        if (!i || block->predecessors.count != 1 ||
+            block->predecessors.items[0] != handler->blocks.items[i - 1])
             chain = block;
         vector_each (instruction, &block->instructions) {
             for (size_t k = 0; k < MAX_OPERANDS; k++)
@@ -100,7 +114,8 @@ static void skip_empty_blocks(struct ir_handler *handler) {
     for (size_t i = handler->blocks.count; i-- > 0;) {
         struct block *block = handler->blocks.items[i];
         for (size_t edge = 0; edge < 2 && block->next[edge]; edge++)
-            for (int hops = 0; hops < LONGEST_THREAD && block->next[edge]->instructions.items[0].opcode == IR_JUMP; hops++)
+            for (int hops = 0;
+                 hops < LONGEST_THREAD && block->next[edge]->instructions.items[0].opcode == IR_JUMP; hops++)
                 block->next[edge] = block->next[edge]->next[0];
     }
 }
@@ -110,7 +125,8 @@ static void merge_chains(struct arena *arena, struct ir_handler *handler) {
         struct block *block = *item;
         while (block->instructions.count && vector_last(&block->instructions).opcode == IR_JUMP) {
             struct block *next = block->next[0];
-            if (next == block || next->predecessors.count != 1 || block->instructions.count + next->instructions.count > LONGEST_BLOCK)
+            if (next == block || next->predecessors.count != 1 ||
+                block->instructions.count + next->instructions.count > LONGEST_BLOCK)
                 break;
             block->instructions.count--;
             vector_each (instruction, &next->instructions)

@@ -29,7 +29,8 @@ static struct block **find_dominators(struct arena *arena, const struct ir_handl
             struct block *dominator = NULL;
             vector_each (predecessor, &handler->blocks.items[i]->predecessors)
                 if (dominators[(*predecessor)->index])
-                    dominator = dominator ? common_dominator(dominators, dominator, *predecessor) : *predecessor;
+                    dominator =
+                        dominator ? common_dominator(dominators, dominator, *predecessor) : *predecessor;
             changed |= dominator != dominators[i];
             dominators[i] = dominator;
         }
@@ -39,7 +40,8 @@ static struct block **find_dominators(struct arena *arena, const struct ir_handl
 
 static bool is_shared(const struct instruction *instruction, const struct block *block) {
     bool is_cheap = instruction->opcode == IR_CONTEXT || instruction->opcode == IR_CONTEXT_ADDRESS;
-    return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK && (block->region || !is_cheap);
+    return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK &&
+           (block->region || !is_cheap);
 }
 
 static bool is_same_value(const struct instruction *a, const struct instruction *b) {
@@ -51,7 +53,8 @@ static void insert_before_first_use(struct arena *arena, const struct shared_val
     size_t at = 0;
     for (; at + 1 < block->instructions.count; at++) {
         const struct instruction *instruction = &block->instructions.items[at];
-        if (instruction->operands[0].kind == OPERAND_REGISTER && instruction->operands[0].value == value->instruction.result)
+        if (instruction->operands[0].kind == OPERAND_REGISTER &&
+            instruction->operands[0].value == value->instruction.result)
             break;
     }
     vector_push(arena, &block->instructions, value->instruction);
@@ -77,7 +80,8 @@ void share_stable_values(struct arena *arena, struct ir_handler *handler) {
             struct shared_value *value = &values.items[at];
             value->block = common_dominator(dominators, value->block, *block);
             unsigned result = instruction->result ? instruction->result : ++handler->register_count;
-            *instruction = (struct instruction){.opcode = IR_MOVE, .result = result, .operands = {in_register(value->instruction.result)}};
+            *instruction = (struct instruction){
+                .opcode = IR_MOVE, .result = result, .operands = {in_register(value->instruction.result)}};
         }
     vector_each (value, &values) {
         while (value->block->region)

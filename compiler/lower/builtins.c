@@ -5,10 +5,15 @@
 
 static const struct operand none = {0};
 
-static struct operand lower_read(struct lowering *lowering, const struct node *call, struct operand address, unsigned size) {
+static struct operand lower_read(struct lowering *lowering, const struct node *call, struct operand address,
+                                 unsigned size) {
     struct block *onward = new_block(lowering);
     struct block *failure = new_block(lowering);
-    struct instruction read = {.opcode = IR_READ, .size = size, .result = new_register(lowering), .immediate = call->meaning->routine, .operands = {address}};
+    struct instruction read = {.opcode = IR_READ,
+                               .size = size,
+                               .result = new_register(lowering),
+                               .immediate = call->meaning->routine,
+                               .operands = {address}};
     end_block(lowering, read, onward, failure);
     continue_at(lowering, failure);
     raise_fault(lowering, call->location, routines[read.immediate].fault, address);
@@ -30,7 +35,9 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
     enum routine_id id = call->meaning->routine;
     const struct routine *routine = &routines[id];
     if ((routine->flags & ROUTINE_USER_ONLY) && lowering->own_plan->runs_as_bpf && lowering->block)
-        refuse(lowering, call->location, "this works only in user space: in begin and end probes, and in timers that do no more with the kernel handlers' globals than read and clear what those add up");
+        refuse(lowering, call->location,
+               "this works only in user space: in begin and end probes, and in timers that do no more with "
+               "the kernel handlers' globals than read and clear what those add up");
     if (routine->flags & ROUTINE_STABLE)
         return lower_stable(lowering, id);
 
@@ -39,10 +46,13 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
     size_t first = routine->signature[2] == 'n';
     if (first) {
         const struct node *names = call->list.items[0];
-        arguments[0] = shared_constant(lowering, arena_printf(lowering->arena, "names %s", names->text), names->meaning->table.bytes, names->meaning->table.size);
+        arguments[0] = shared_constant(lowering, arena_printf(lowering->arena, "names %s", names->text),
+                                       names->meaning->table.bytes, names->meaning->table.size);
     }
     if (call->list.count > first)
-        memcpy(arguments + first, lower_values(lowering, call->list.items + first, call->list.count - first, false), (call->list.count - first) * sizeof *arguments);
+        memcpy(arguments + first,
+               lower_values(lowering, call->list.items + first, call->list.count - first, false),
+               (call->list.count - first) * sizeof *arguments);
 
     bool reads = id == ROUTINE_read_kernel || id == ROUTINE_read_user;
     if (reads && arguments[1].kind == OPERAND_CONSTANT && arguments[1].value >= 1 && arguments[1].value <= 8)
@@ -53,7 +63,8 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         emit(lowering, instruction);
         return constant(0);
     }
-    raise_if(lowering, NOT_EQUAL, emit_value(lowering, instruction), constant(0), call->location, routine->fault, arguments[0]);
+    raise_if(lowering, NOT_EQUAL, emit_value(lowering, instruction), constant(0), call->location,
+             routine->fault, arguments[0]);
     return load(lowering, SLOT_FIELD(result), 0);
 }
 
@@ -78,7 +89,8 @@ static struct operand lower_context(struct lowering *lowering, struct operand in
     for (unsigned i = 0; i < count; i++) {
         struct block *other = new_block(lowering);
         jump_if(lowering, NOT_EQUAL, index, constant(i), other);
-        edges[i] = leave_with(lowering, emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT, .immediate = i}));
+        edges[i] = leave_with(
+            lowering, emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT, .immediate = i}));
         continue_at(lowering, other);
     }
     edges[count] = leave_with(lowering, constant(0));
@@ -89,7 +101,8 @@ static struct operand lower_context(struct lowering *lowering, struct operand in
 static struct operand lower_attribute(struct lowering *lowering, const struct node *call) {
     const expansion_list *sites = &lowering->source->sites;
     const char *name = call->list.items[0]->text;
-    const char *key = arena_printf(lowering->arena, "column %u %d %s", lowering->source->index, call->type, name);
+    const char *key =
+        arena_printf(lowering->arena, "column %u %d %s", lowering->source->index, call->type, name);
     struct operand column = shared_constant(lowering, key, NULL, 0);
     if (!column.kind) {
         int64_t *words = arena_array(lowering->arena, int64_t, sites->count);
@@ -97,7 +110,8 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
         bool differs = false;
         for (size_t i = 0; i < sites->count; i++) {
             struct attribute attribute = expansion_attribute(&sites->items[i], name);
-            value = call->type == TYPE_STRING ? literal(lowering, attribute.string ? attribute.string : "") : constant(attribute.number);
+            value = call->type == TYPE_STRING ? literal(lowering, attribute.string ? attribute.string : "")
+                                              : constant(attribute.number);
             words[i] = value.value;
             differs |= words[i] != words[0];
         }
@@ -105,7 +119,8 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
             return value;
         column = shared_constant(lowering, key, words, sites->count * sizeof *words);
     }
-    return load(lowering, word_at(lowering, column, emit_value(lowering, (struct instruction){.opcode = IR_SITE})), 0);
+    return load(lowering,
+                word_at(lowering, column, emit_value(lowering, (struct instruction){.opcode = IR_SITE})), 0);
 }
 
 /* One frame more than MAXBACKTRACE is captured, to tell whether the stack was cut. */
@@ -113,8 +128,12 @@ static struct operand capture_stack(struct lowering *lowering) {
     int64_t size = (lowering->plan->options->limits.MAXBACKTRACE + 1) * (int64_t)sizeof(word);
     if (!lowering->own_plan->is_kernel_event)
         return constant(0);
-    struct operand bytes = emit_value(lowering, (struct instruction){.opcode = IR_KERNEL_STACK, .immediate = size, .operands = {buffer_ref(lowering, lowering->stack_buffer)}});
-    struct operand is_valid = compute(lowering, XOR, compute(lowering, SHIFT_RIGHT, bytes, constant(63)), constant(-1));
+    struct operand bytes = emit_value(
+        lowering, (struct instruction){.opcode = IR_KERNEL_STACK,
+                                       .immediate = size,
+                                       .operands = {buffer_ref(lowering, lowering->stack_buffer)}});
+    struct operand is_valid =
+        compute(lowering, XOR, compute(lowering, SHIFT_RIGHT, bytes, constant(63)), constant(-1));
     return compute(lowering, SHIFT_RIGHT_UNSIGNED, compute(lowering, AND, bytes, is_valid), constant(3));
 }
 
@@ -135,7 +154,8 @@ static struct operand lower_frame(struct lowering *lowering, struct operand inde
     struct block *absent = new_block(lowering);
     struct exit_edge edges[2];
     jump_if(lowering, ABOVE_EQUAL, index, capture_stack(lowering), absent);
-    edges[0] = leave_with(lowering, load(lowering, word_at(lowering, buffer_ref(lowering, lowering->stack_buffer), index), 0));
+    edges[0] = leave_with(
+        lowering, load(lowering, word_at(lowering, buffer_ref(lowering, lowering->stack_buffer), index), 0));
     continue_at(lowering, absent);
     edges[1] = leave_with(lowering, constant(0));
     return join_edges(lowering, edges, 2);
@@ -145,7 +165,9 @@ static struct operand lower_setting(struct lowering *lowering, const struct node
     const struct {
         const char *name;
         struct operand field;
-    } settings[] = {{"target", CONTROL_FIELD(target)}, {"own_pid", CONTROL_FIELD(own_pid)}, {"tai_offset_ns", CONTROL_FIELD(tai_offset_ns)}};
+    } settings[] = {{"target", CONTROL_FIELD(target)},
+                    {"own_pid", CONTROL_FIELD(own_pid)},
+                    {"tai_offset_ns", CONTROL_FIELD(tai_offset_ns)}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(settings[i].name, name->text) == 0)
             return load(lowering, settings[i].field, 0);
@@ -153,10 +175,12 @@ static struct operand lower_setting(struct lowering *lowering, const struct node
 }
 
 /* Those whose arguments are plain values. */
-static struct operand apply_builtin(struct lowering *lowering, const struct node *call, const struct operand *values) {
+static struct operand apply_builtin(struct lowering *lowering, const struct node *call,
+                                    const struct operand *values) {
     switch (call->meaning->builtin) {
     case BUILTIN_LENGTH:
-        return values[0].literal ? constant((int64_t)strlen(values[0].literal)) : load(lowering, values[0], offsetof(struct string, length));
+        return values[0].literal ? constant((int64_t)strlen(values[0].literal))
+                                 : load(lowering, values[0], offsetof(struct string, length));
     case BUILTIN_RAISE:
         raise_text(lowering, call->location, values[0]);
         return constant(0);
@@ -165,11 +189,16 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
     case BUILTIN_UNSIGNED_DIVIDE:
     case BUILTIN_UNSIGNED_REMAINDER:
         raise_if(lowering, EQUAL, values[1], constant(0), call->location, "division by 0", none);
-        return compute(lowering, call->meaning->builtin == BUILTIN_UNSIGNED_DIVIDE ? DIVIDE_UNSIGNED : REMAINDER_UNSIGNED, values[0], values[1]);
+        return compute(lowering,
+                       call->meaning->builtin == BUILTIN_UNSIGNED_DIVIDE ? DIVIDE_UNSIGNED
+                                                                         : REMAINDER_UNSIGNED,
+                       values[0], values[1]);
     case BUILTIN_CONTEXT:
         return lower_context(lowering, values[0]);
     case BUILTIN_CONTEXT_ADDRESS:
-        return lowering->own_plan->is_kernel_event ? emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS}) : constant(0);
+        return lowering->own_plan->is_kernel_event
+                   ? emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS})
+                   : constant(0);
     case BUILTIN_KERNEL_FRAMES:
         return lower_frame_count(lowering);
     case BUILTIN_KERNEL_FRAME:
@@ -198,6 +227,7 @@ struct operand lower_builtin(struct lowering *lowering, const struct node *call)
     case BUILTIN_REFUSE:
         refuse(lowering, call->location, call->list.items[0]->text);
     default:
-        return apply_builtin(lowering, call, lower_values(lowering, call->list.items, call->list.count, false));
+        return apply_builtin(lowering, call,
+                             lower_values(lowering, call->list.items, call->list.count, false));
     }
 }

@@ -4,11 +4,14 @@
 
 #include <sys/param.h>
 
-enum { MOST_REGISTERS = 2000000 };
+enum {
+    MOST_REGISTERS = 2000000
+};
 
 unsigned new_register(struct lowering *lowering) {
     if (lowering->ir->register_count == MOST_REGISTERS)
-        refuse(lowering, lowering->source->function->location, "this handler is too large, with the functions that it calls");
+        refuse(lowering, lowering->source->function->location,
+               "this handler is too large, with the functions that it calls");
     note_register(lowering);
     return ++lowering->ir->register_count;
 }
@@ -35,12 +38,18 @@ void move(struct lowering *lowering, unsigned to, struct operand value) {
 }
 
 struct operand copy(struct lowering *lowering, struct operand value) {
-    return value.kind == OPERAND_REGISTER ? emit_value(lowering, (struct instruction){.opcode = IR_MOVE, .operands = {value}}) : value;
+    return value.kind == OPERAND_REGISTER
+               ? emit_value(lowering, (struct instruction){.opcode = IR_MOVE, .operands = {value}})
+               : value;
 }
 
-struct operand compute(struct lowering *lowering, enum operation operation, struct operand a, struct operand b) {
+struct operand compute(struct lowering *lowering, enum operation operation, struct operand a,
+                       struct operand b) {
     struct operand folded = fold(operation, a, b);
-    return folded.kind ? folded : emit_value(lowering, (struct instruction){.opcode = IR_COMPUTE, .operation = operation, .operands = {a, b}});
+    return folded.kind
+               ? folded
+               : emit_value(lowering, (struct instruction){
+                                          .opcode = IR_COMPUTE, .operation = operation, .operands = {a, b}});
 }
 
 struct operand add(struct lowering *lowering, struct operand a, int64_t b) {
@@ -48,9 +57,13 @@ struct operand add(struct lowering *lowering, struct operand a, int64_t b) {
 }
 
 /* An instruction's own offset has 16 bits in BPF. */
-static struct instruction access_at(struct lowering *lowering, enum opcode opcode, unsigned size, struct operand base, size_t offset) {
+static struct instruction access_at(struct lowering *lowering, enum opcode opcode, unsigned size,
+                                    struct operand base, size_t offset) {
     bool is_near = offset < INT16_MAX - sizeof(word);
-    return (struct instruction){.opcode = opcode, .size = size, .immediate = is_near ? (int64_t)offset : 0, .operands = {is_near ? base : add(lowering, base, (int64_t)offset)}};
+    return (struct instruction){.opcode = opcode,
+                                .size = size,
+                                .immediate = is_near ? (int64_t)offset : 0,
+                                .operands = {is_near ? base : add(lowering, base, (int64_t)offset)}};
 }
 
 struct operand load(struct lowering *lowering, struct operand base, size_t offset) {
@@ -82,7 +95,8 @@ void increase(struct lowering *lowering, struct operand base, size_t offset, str
     store(lowering, base, offset, compute(lowering, ADD, load(lowering, base, offset), amount));
 }
 
-void end_block(struct lowering *lowering, struct instruction last, struct block *first, struct block *second) {
+void end_block(struct lowering *lowering, struct instruction last, struct block *first,
+               struct block *second) {
     struct block *block = lowering->block;
     if (!block)
         return;
@@ -98,15 +112,19 @@ void jump(struct lowering *lowering, struct block *target) {
     end_block(lowering, (struct instruction){.opcode = IR_JUMP}, target, NULL);
 }
 
-void branch(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *yes, struct block *no) {
+void branch(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+            struct block *yes, struct block *no) {
     struct operand known = fold(comparison, a, b);
     if (known.kind)
         jump(lowering, known.value ? yes : no);
     else
-        end_block(lowering, (struct instruction){.opcode = IR_BRANCH, .operation = comparison, .operands = {a, b}}, yes, no);
+        end_block(lowering,
+                  (struct instruction){.opcode = IR_BRANCH, .operation = comparison, .operands = {a, b}}, yes,
+                  no);
 }
 
-void jump_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *target) {
+void jump_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+             struct block *target) {
     struct block *onward = new_block(lowering);
     branch(lowering, opposite(comparison), a, b, onward, target);
     continue_at(lowering, onward);
@@ -132,7 +150,8 @@ struct buffer new_string_buffer(struct lowering *lowering, unsigned capacity) {
 }
 
 struct operand buffer_ref(struct lowering *lowering, struct buffer buffer) {
-    struct operand base = buffer.is_in_frame ? in_register(lowering->frame) : (struct operand){.kind = OPERAND_BUFFER};
+    struct operand base =
+        buffer.is_in_frame ? in_register(lowering->frame) : (struct operand){.kind = OPERAND_BUFFER};
     struct operand ref = add(lowering, base, (int64_t)buffer.offset);
     return buffer.offset ? ref : copy(lowering, ref); /* the frame register moves during a call */
 }

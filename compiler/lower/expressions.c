@@ -2,21 +2,34 @@
 #include "compiler/lower/lowering.h"
 
 static const enum operation operations[] = {
-    [OP_ADD] = ADD, [OP_SUBTRACT] = SUBTRACT, [OP_MULTIPLY] = MULTIPLY,
-    [OP_DIVIDE] = DIVIDE_UNSIGNED, [OP_REMAINDER] = REMAINDER_UNSIGNED,
-    [OP_SHIFT_LEFT] = SHIFT_LEFT, [OP_SHIFT_RIGHT] = SHIFT_RIGHT, [OP_SHIFT_RIGHT_UNSIGNED] = SHIFT_RIGHT_UNSIGNED,
-    [OP_BIT_AND] = AND, [OP_BIT_OR] = OR, [OP_BIT_XOR] = XOR,
-    [OP_EQUAL] = EQUAL, [OP_NOT_EQUAL] = NOT_EQUAL, [OP_LESS] = LESS, [OP_LESS_EQUAL] = LESS_EQUAL,
-    [OP_GREATER] = GREATER, [OP_GREATER_EQUAL] = GREATER_EQUAL,
+    [OP_ADD] = ADD,
+    [OP_SUBTRACT] = SUBTRACT,
+    [OP_MULTIPLY] = MULTIPLY,
+    [OP_DIVIDE] = DIVIDE_UNSIGNED,
+    [OP_REMAINDER] = REMAINDER_UNSIGNED,
+    [OP_SHIFT_LEFT] = SHIFT_LEFT,
+    [OP_SHIFT_RIGHT] = SHIFT_RIGHT,
+    [OP_SHIFT_RIGHT_UNSIGNED] = SHIFT_RIGHT_UNSIGNED,
+    [OP_BIT_AND] = AND,
+    [OP_BIT_OR] = OR,
+    [OP_BIT_XOR] = XOR,
+    [OP_EQUAL] = EQUAL,
+    [OP_NOT_EQUAL] = NOT_EQUAL,
+    [OP_LESS] = LESS,
+    [OP_LESS_EQUAL] = LESS_EQUAL,
+    [OP_GREATER] = GREATER,
+    [OP_GREATER_EQUAL] = GREATER_EQUAL,
 };
 
 struct operand preserve(struct lowering *lowering, const struct node *node, struct operand value) {
-    if (node->type != TYPE_STRING || value.literal || makes_text(node) || is_lasting_text(node) || is_histogram(node))
+    if (node->type != TYPE_STRING || value.literal || makes_text(node) || is_lasting_text(node) ||
+        is_histogram(node))
         return copy(lowering, value);
     return copy_text(lowering, new_string_buffer(lowering, bound_of(node)), value);
 }
 
-struct operand *lower_values(struct lowering *lowering, struct node *const *nodes, size_t count, bool then_changes) {
+struct operand *lower_values(struct lowering *lowering, struct node *const *nodes, size_t count,
+                             bool then_changes) {
     struct operand *values = arena_array(lowering->arena, struct operand, count);
     size_t last_change = count;
     while (last_change > 1 && !has_side_effects(nodes[last_change - 1]))
@@ -38,12 +51,14 @@ static struct operand apply_sign(struct lowering *lowering, struct operand value
 }
 
 /* BPF before 6.6 divides only without sign. */
-struct operand divide(struct lowering *lowering, enum operation operation, struct operand a, struct operand b) {
+struct operand divide(struct lowering *lowering, enum operation operation, struct operand a,
+                      struct operand b) {
     struct operand a_sign = compute(lowering, SHIFT_RIGHT, a, constant(63));
     struct operand b_sign = compute(lowering, SHIFT_RIGHT, b, constant(63));
     struct operand dividend = apply_sign(lowering, a, a_sign);
     struct operand result = compute(lowering, operation, dividend, apply_sign(lowering, b, b_sign));
-    return apply_sign(lowering, result, operation == DIVIDE_UNSIGNED ? compute(lowering, XOR, a_sign, b_sign) : a_sign);
+    return apply_sign(lowering, result,
+                      operation == DIVIDE_UNSIGNED ? compute(lowering, XOR, a_sign, b_sign) : a_sign);
 }
 
 void check_divisor(struct lowering *lowering, const struct node *node, struct operand divisor) {
@@ -51,8 +66,10 @@ void check_divisor(struct lowering *lowering, const struct node *node, struct op
         raise_if(lowering, EQUAL, divisor, constant(0), node->location, "division by 0", (struct operand){0});
 }
 
-struct operand lower_arithmetic(struct lowering *lowering, const struct node *node, struct operand a, struct operand b) {
-    return (node->op == OP_DIVIDE || node->op == OP_REMAINDER ? divide : compute)(lowering, operations[node->op], a, b);
+struct operand lower_arithmetic(struct lowering *lowering, const struct node *node, struct operand a,
+                                struct operand b) {
+    return (node->op == OP_DIVIDE || node->op == OP_REMAINDER ? divide : compute)(lowering,
+                                                                                  operations[node->op], a, b);
 }
 
 struct exit_edge leave_with(struct lowering *lowering, struct operand value) {
@@ -83,7 +100,8 @@ struct operand join_edges(struct lowering *lowering, const struct exit_edge *edg
 }
 
 /* `then` and `otherwise` are NULL for the truth of the condition itself. */
-static struct operand lower_choice(struct lowering *lowering, const struct node *condition, const struct node *then, const struct node *otherwise) {
+static struct operand lower_choice(struct lowering *lowering, const struct node *condition,
+                                   const struct node *then, const struct node *otherwise) {
     struct block *arms[] = {new_block(lowering), new_block(lowering)};
     const struct node *values[] = {then, otherwise};
     struct exit_edge edges[2] = {0};
@@ -110,12 +128,14 @@ static bool compares(const struct node *node) {
     return node->kind == NODE_BINARY && node->op >= OP_EQUAL && node->op <= OP_GREATER_EQUAL;
 }
 
-void lower_condition(struct lowering *lowering, const struct node *node, struct block *yes, struct block *no) {
+void lower_condition(struct lowering *lowering, const struct node *node, struct block *yes,
+                     struct block *no) {
     if (node->kind == NODE_UNARY && node->op == OP_NOT) {
         lower_condition(lowering, node->left, no, yes);
     } else if (node->kind == NODE_BINARY && (node->op == OP_AND || node->op == OP_OR)) {
         struct block *second = new_block(lowering);
-        lower_condition(lowering, node->left, node->op == OP_AND ? second : yes, node->op == OP_AND ? no : second);
+        lower_condition(lowering, node->left, node->op == OP_AND ? second : yes,
+                        node->op == OP_AND ? no : second);
         lowering->activation->branch_depth++;
         if (continue_at(lowering, second))
             lower_condition(lowering, node->right, yes, no);
@@ -133,7 +153,8 @@ static struct operand lower_binary(struct lowering *lowering, const struct node 
         return lower_choice(lowering, node, NULL, NULL);
     if (node->op == OP_MATCH || node->op == OP_NOT_MATCH)
         return compute(lowering, XOR, lower_match(lowering, node), constant(node->op == OP_NOT_MATCH));
-    struct operand *values = compares(node) ? lower_compared(lowering, node) : lower_values(lowering, node->child, 2, false);
+    struct operand *values =
+        compares(node) ? lower_compared(lowering, node) : lower_values(lowering, node->child, 2, false);
     check_divisor(lowering, node, values[1]);
     return lower_arithmetic(lowering, node, values[0], values[1]);
 }
@@ -178,8 +199,10 @@ struct operand lower_value(struct lowering *lowering, const struct node *node) {
     case NODE_IN:
         return lower_membership(lowering, node);
     case NODE_CALL:
-        return node->meaning->function ? lower_call(lowering, node, (struct operand){0}) : lower_builtin(lowering, node);
+        return node->meaning->function ? lower_call(lowering, node, (struct operand){0})
+                                       : lower_builtin(lowering, node);
     default:
-        refuse(lowering, node->location, "embedded C cannot run on BPF; write this in the script language, with @cast and @const");
+        refuse(lowering, node->location,
+               "embedded C cannot run on BPF; write this in the script language, with @cast and @const");
     }
 }

@@ -9,9 +9,11 @@ void refuse(struct lowering *lowering, struct location location, const char *why
     fail_at(lowering->plan->diagnostics, place_for(lowering, location), "%s", why);
 }
 
-void raise_fault(struct lowering *lowering, struct location location, const char *format, struct operand detail) {
+void raise_fault(struct lowering *lowering, struct location location, const char *format,
+                 struct operand detail) {
     if (lowering->block && !lowering->catcher.ignores_fault) {
-        store(lowering, SLOT_FIELD(fault.place), 0, constant(add_place(lowering->plan, place_for(lowering, location))));
+        store(lowering, SLOT_FIELD(fault.place), 0,
+              constant(add_place(lowering->plan, place_for(lowering, location))));
         store(lowering, SLOT_FIELD(fault.format), 0, literal(lowering, format));
         if (detail.kind)
             store(lowering, SLOT_FIELD(fault.detail), 0, detail);
@@ -19,7 +21,8 @@ void raise_fault(struct lowering *lowering, struct location location, const char
     jump(lowering, lowering->catcher.block);
 }
 
-void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct location location, const char *format, struct operand detail) {
+void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+              struct location location, const char *format, struct operand detail) {
     struct block *failure = new_block(lowering);
     struct block *onward = new_block(lowering);
     branch(lowering, opposite(comparison), a, b, onward, failure);
@@ -42,7 +45,9 @@ void charge_action(struct lowering *lowering, struct location location) {
     if (is_built_in(location))
         return;
     struct operand left = in_register(lowering->actions_left);
-    const char *message = lowering->own_plan->is_kernel_event ? "MAXACTION exceeded; raise it with -DMAXACTION=N" : "MAXACTION exceeded; raise it with -DMAXACTION_INTERRUPTIBLE=N";
+    const char *message = lowering->own_plan->is_kernel_event
+                              ? "MAXACTION exceeded; raise it with -DMAXACTION=N"
+                              : "MAXACTION exceeded; raise it with -DMAXACTION_INTERRUPTIBLE=N";
     move(lowering, lowering->actions_left, add(lowering, left, -1));
     raise_if(lowering, LESS, left, constant(0), location, message, (struct operand){0});
 }

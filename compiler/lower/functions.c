@@ -3,24 +3,30 @@
 
 #include <sys/param.h>
 
-enum { HEAVIEST_ONE_LINER = 60 };
+enum {
+    HEAVIEST_ONE_LINER = 60
+};
 
 const struct node *sole_result(const struct function *function) {
     const struct node *body = function->body;
-    if (function->is_recursive || function->weight > HEAVIEST_ONE_LINER || body->kind != NODE_BLOCK || body->list.count != 1)
+    if (function->is_recursive || function->weight > HEAVIEST_ONE_LINER || body->kind != NODE_BLOCK ||
+        body->list.count != 1)
         return NULL;
     return body->list.items[0]->kind == NODE_RETURN ? body->list.items[0]->left : NULL;
 }
 
-struct operand lower_body(struct lowering *lowering, const struct function *function, const struct operand *arguments, struct operand sink) {
+struct operand lower_body(struct lowering *lowering, const struct function *function,
+                          const struct operand *arguments, struct operand sink) {
     struct activation *outer = lowering->activation;
-    struct activation activation = {.function = function, .locals = arena_array(lowering->arena, struct local, function->locals.count)};
+    struct activation activation = {
+        .function = function, .locals = arena_array(lowering->arena, struct local, function->locals.count)};
     size_t outer_peak = lowering->buffers_peak;
     lowering->buffers_peak = lowering->buffers_top;
     lowering->activation = &activation;
     for (size_t i = 0; i < function->locals.count; i++) {
         const struct variable *variable = function->locals.items[i];
-        struct operand value = i < function->parameter_count ? arguments[i] : initial_value(lowering, variable);
+        struct operand value =
+            i < function->parameter_count ? arguments[i] : initial_value(lowering, variable);
         if (variable->assignments) {
             activation.locals[i] = new_local(lowering, variable);
             move(lowering, activation.locals[i].number, value);
@@ -47,12 +53,14 @@ struct operand lower_body(struct lowering *lowering, const struct function *func
 struct operand lower_call(struct lowering *lowering, const struct node *call, struct operand sink) {
     const struct function *function = call->meaning->function;
     size_t top = lowering->buffers_top;
-    struct operand *arguments = lower_values(lowering, call->list.items, call->list.count, function->effects.traits & TRAIT_CHANGES_GLOBALS);
+    struct operand *arguments = lower_values(lowering, call->list.items, call->list.count,
+                                             function->effects.traits & TRAIT_CHANGES_GLOBALS);
     if (!lowering->block)
         return constant(0);
     struct location outer = lowering->called_from;
     lowering->called_from = place_for(lowering, call->location);
-    struct operand result = is_inlined(lowering, function) ? lower_body(lowering, function, arguments, sink) : call_subroutine(lowering, call, arguments);
+    struct operand result = is_inlined(lowering, function) ? lower_body(lowering, function, arguments, sink)
+                                                           : call_subroutine(lowering, call, arguments);
     lowering->called_from = outer;
     if (function->result.type != TYPE_STRING || sink.kind)
         lowering->buffers_top = top;

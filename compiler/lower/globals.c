@@ -15,7 +15,8 @@ void take_lock(struct lowering *lowering) {
     lowering->block->tests_lock = true;
     branch(lowering, NOT_EQUAL, lock, constant(0), held, missing);
     continue_at(lowering, missing);
-    branch(lowering, NOT_EQUAL, ASK(lowering, lock_acquire, constant((int64_t)lowering->own_plan->lock)), constant(0), held, lowering->skip);
+    branch(lowering, NOT_EQUAL, ASK(lowering, lock_acquire, constant((int64_t)lowering->own_plan->lock)),
+           constant(0), held, lowering->skip);
     continue_at(lowering, held);
     emit(lowering, (struct instruction){.opcode = IR_HOLDS_LOCK});
 }
@@ -28,15 +29,21 @@ struct operand reach_global(struct lowering *lowering, const struct variable *gl
     return constant((int64_t)storage->ref);
 }
 
-enum search { FIND, INSERT };
+enum search {
+    FIND,
+    INSERT
+};
 
 /* Gives the ref of the element's value, or 0. */
-static struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array, struct operand table, const struct operand *keys) {
+static struct operand search_table(struct lowering *lowering, enum search search,
+                                   const struct variable *array, struct operand table,
+                                   const struct operand *keys) {
     static const enum routine_id by_long[] = {ROUTINE_table_find_long, ROUTINE_table_insert_long};
     static const enum routine_id by_string[] = {ROUTINE_table_find_string, ROUTINE_table_insert_string};
     if (array->key_count == 1) {
         enum routine_id id = (array->keys[0].type == TYPE_STRING ? by_string : by_long)[search];
-        return emit_value(lowering, (struct instruction){.opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
+        return emit_value(lowering, (struct instruction){
+                                        .opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
     }
     for (size_t i = 0; i < array->key_count; i++)
         store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
@@ -55,17 +62,20 @@ static const struct accumulator *deltas_for(const struct lowering *lowering, con
 }
 
 static void raise_if_full(struct lowering *lowering, const struct node *place, struct operand ref) {
-    raise_if(lowering, EQUAL, ref, constant(0), place->location, overflow_message(lowering->plan, variable_of(place)), (struct operand){0});
+    raise_if(lowering, EQUAL, ref, constant(0), place->location,
+             overflow_message(lowering->plan, variable_of(place)), (struct operand){0});
 }
 
 /* Leaves the spill table's lock held, and held_lock as it was. */
-static struct operand insert_spilled(struct lowering *lowering, const struct node *place, const struct operand *keys, struct operand epoch) {
+static struct operand insert_spilled(struct lowering *lowering, const struct node *place,
+                                     const struct operand *keys, struct operand epoch) {
     const struct accumulator *deltas = deltas_for(lowering, place);
     struct operand lock = constant((int64_t)deltas->spill_lock);
     struct operand outer = load(lowering, SLOT_FIELD(held_lock), 0);
     jump_if(lowering, EQUAL, ASK(lowering, lock_acquire, lock), constant(0), lowering->skip);
     store(lowering, SLOT_FIELD(held_lock), 0, outer);
-    struct operand table = add(lowering, compute(lowering, MULTIPLY, epoch, constant(sizeof(struct table))), (int64_t)deltas->spill);
+    struct operand table = add(lowering, compute(lowering, MULTIPLY, epoch, constant(sizeof(struct table))),
+                               (int64_t)deltas->spill);
     struct operand ref = search_table(lowering, INSERT, variable_of(place), table, keys);
     struct block *inserted = new_block(lowering);
     jump_if(lowering, NOT_EQUAL, ref, constant(0), inserted);
@@ -75,12 +85,14 @@ static struct operand insert_spilled(struct lowering *lowering, const struct nod
     return ref;
 }
 
-static struct operand find_delta(struct lowering *lowering, const struct node *place, const struct operand *keys) {
+static struct operand find_delta(struct lowering *lowering, const struct node *place,
+                                 const struct operand *keys) {
     const struct accumulator *deltas = deltas_for(lowering, place);
     int64_t block_size = (int64_t)lowering->plan->program->delta_block_size;
     lowering->ir->adds_deltas = true;
     struct operand epoch = load(lowering, SLOT_FIELD(epoch), 0);
-    struct operand own = compute(lowering, ADD, compute(lowering, MULTIPLY, epoch, constant(block_size)), add(lowering, SLOT_FIELD(busy), deltas->offset - 2 * block_size));
+    struct operand own = compute(lowering, ADD, compute(lowering, MULTIPLY, epoch, constant(block_size)),
+                                 add(lowering, SLOT_FIELD(busy), deltas->offset - 2 * block_size));
     if (!deltas->is_array)
         return own;
 

@@ -1,6 +1,6 @@
 /* Lowers a whole handler: how it starts, the ways in which it ends, and the passes that follow. */
-#include "compiler/ir/passes.h"
 #include "compiler/lower/lower.h"
+#include "compiler/ir/passes.h"
 #include "compiler/lower/lowering.h"
 
 #include <sys/param.h>
@@ -16,14 +16,17 @@ static void add_per_hit(struct lowering *lowering, const struct variable *global
 static void start_handler(struct lowering *lowering) {
     const struct limits *limits = &lowering->plan->options->limits;
     const struct effects *effects = &lowering->source->function->effects;
-    int64_t interruptible = limits->MAXACTION_INTERRUPTIBLE ? limits->MAXACTION_INTERRUPTIBLE : 10 * limits->MAXACTION;
+    int64_t interruptible =
+        limits->MAXACTION_INTERRUPTIBLE ? limits->MAXACTION_INTERRUPTIBLE : 10 * limits->MAXACTION;
     open_subroutines(lowering);
     lowering->actions_left = new_register(lowering);
-    move(lowering, lowering->actions_left, constant(lowering->own_plan->is_kernel_event ? limits->MAXACTION : interruptible));
+    move(lowering, lowering->actions_left,
+         constant(lowering->own_plan->is_kernel_event ? limits->MAXACTION : interruptible));
 
     for (size_t id = 0; id < ROUTINE_COUNT; id++)
         if ((routines[id].flags & ROUTINE_STABLE) && routines[id].signature[0] == 's')
-            lowering->stable_buffers[id] = new_string_buffer(lowering, routines[id].bound ? (unsigned)routines[id].bound : string_limit(lowering));
+            lowering->stable_buffers[id] = new_string_buffer(
+                lowering, routines[id].bound ? (unsigned)routines[id].bound : string_limit(lowering));
     lowering->stack_buffer = new_buffer(lowering, (size_t)(limits->MAXBACKTRACE + 1) * sizeof(word));
     lowering->per_hit = arena_array(lowering->arena, struct local, lowering->plan->model->globals.count);
     vector_each (use, &effects->globals)
@@ -46,10 +49,15 @@ static size_t size_of_entry_values(const struct lowering *lowering, const struct
 
 static void set_entry_key(struct lowering *lowering, const struct handler *exit) {
     struct operand frame = lower_value(lowering, lowering->source->frame_key);
-    struct operand thread = compute(lowering, SHIFT_LEFT, emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid}), constant(32));
+    struct operand thread = compute(
+        lowering, SHIFT_LEFT,
+        emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid}),
+        constant(32));
     store(lowering, SLOT_FIELD(entry_key.frame), 0, frame);
     store(lowering, SLOT_FIELD(entry_key.thread_and_handler), 0, add(lowering, thread, exit->index));
-    store(lowering, SLOT_FIELD(entry_key.site), 0, exit->sites.count > 1 ? emit_value(lowering, (struct instruction){.opcode = IR_SITE}) : constant(0));
+    store(lowering, SLOT_FIELD(entry_key.site), 0,
+          exit->sites.count > 1 ? emit_value(lowering, (struct instruction){.opcode = IR_SITE})
+                                : constant(0));
 }
 
 /* The map's values have the size of the largest set, so what lies behind a smaller one is saved too. */
@@ -58,14 +66,16 @@ static void pass_entry_values(struct lowering *lowering, bool is_saving) {
     struct program *program = lowering->plan->program;
     size_t size = size_of_entry_values(lowering, exit);
     if (size > HEAP_SLACK / 2)
-        refuse(lowering, exit->function->location, "the values that this probe keeps from a call's entry are too large");
+        refuse(lowering, exit->function->location,
+               "the values that this probe keeps from a call's entry are too large");
     program->entry_values_size = MAX(program->entry_values_size, size);
     program->entry_values_capacity = (size_t)lowering->plan->options->limits.KRETACTIVE;
     struct operand values = buffer_ref(lowering, new_buffer(lowering, size));
     set_entry_key(lowering, exit);
     /* A call that began before the probes were armed has no values, and its return is not reported. */
     if (!is_saving)
-        jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)), constant(0), lowering->finish);
+        jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)),
+                constant(0), lowering->finish);
     size_t offset = 0;
     vector_each (item, &exit->entry_values) {
         unsigned number = local_of(lowering, *item)->number;
@@ -98,13 +108,16 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
         store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
         continue_at(lowering, unlocked);
     }
-    end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(is_skipped)}}, NULL, NULL);
+    end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(is_skipped)}}, NULL,
+              NULL);
 }
 
 static void add_endings(struct lowering *lowering, struct block *uncaught) {
     struct ir_handler *ir = lowering->ir;
     lowering->block = ir->overrun = new_block(lowering);
-    raise_fault(lowering, lowering->source->function->location, "the handler ran for 8 million steps, which is all that the kernel allows", (struct operand){0});
+    raise_fault(lowering, lowering->source->function->location,
+                "the handler ran for 8 million steps, which is all that the kernel allows",
+                (struct operand){0});
     continue_at(lowering, uncaught);
     RUN(lowering, report_fault);
     jump(lowering, lowering->finish);

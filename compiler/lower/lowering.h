@@ -74,7 +74,8 @@ void emit(struct lowering *lowering, struct instruction instruction);
 struct operand emit_value(struct lowering *lowering, struct instruction instruction);
 void move(struct lowering *lowering, unsigned to, struct operand value);
 struct operand copy(struct lowering *lowering, struct operand value);
-struct operand compute(struct lowering *lowering, enum operation operation, struct operand a, struct operand b);
+struct operand compute(struct lowering *lowering, enum operation operation, struct operand a,
+                       struct operand b);
 struct operand add(struct lowering *lowering, struct operand a, int64_t b);
 struct operand load(struct lowering *lowering, struct operand base, size_t offset);
 struct operand load_u32(struct lowering *lowering, struct operand base, size_t offset);
@@ -82,15 +83,18 @@ void store(struct lowering *lowering, struct operand base, size_t offset, struct
 void store_u32(struct lowering *lowering, struct operand base, size_t offset, struct operand value);
 struct operand word_at(struct lowering *lowering, struct operand base, struct operand index);
 void increase(struct lowering *lowering, struct operand base, size_t offset, struct operand amount);
-#define ROUTINE_CALL(name, ...) ((struct instruction){.opcode = IR_ROUTINE, .immediate = ROUTINE_##name, .operands = {__VA_ARGS__}})
+#define ROUTINE_CALL(name, ...) \
+    ((struct instruction){.opcode = IR_ROUTINE, .immediate = ROUTINE_##name, .operands = {__VA_ARGS__}})
 #define ASK(lowering, ...) emit_value(lowering, ROUTINE_CALL(__VA_ARGS__))
 #define RUN(lowering, ...) emit(lowering, ROUTINE_CALL(__VA_ARGS__))
 
 void end_block(struct lowering *lowering, struct instruction last, struct block *first, struct block *second);
 void jump(struct lowering *lowering, struct block *target);
-void branch(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *yes, struct block *no);
+void branch(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+            struct block *yes, struct block *no);
 /* Goes to `target` if the comparison holds, and else on. */
-void jump_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct block *target);
+void jump_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+             struct block *target);
 /* Falls into the block, and goes on there. Returns false if nothing leads to it. */
 bool continue_at(struct lowering *lowering, struct block *block);
 
@@ -105,8 +109,10 @@ unsigned string_limit(const struct lowering *lowering);
 struct location place_for(const struct lowering *lowering, struct location location);
 _Noreturn void refuse(struct lowering *lowering, struct location location, const char *why);
 /* Ends the block. `format` takes `detail`, as struct fault says. */
-void raise_fault(struct lowering *lowering, struct location location, const char *format, struct operand detail);
-void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b, struct location location, const char *format, struct operand detail);
+void raise_fault(struct lowering *lowering, struct location location, const char *format,
+                 struct operand detail);
+void raise_if(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b,
+              struct location location, const char *format, struct operand detail);
 void raise_text(struct lowering *lowering, struct location location, struct operand text);
 void charge_action(struct lowering *lowering, struct location location);
 
@@ -116,10 +122,13 @@ void lower_condition(struct lowering *lowering, const struct node *node, struct 
 /* A value that later assignments cannot change. */
 struct operand preserve(struct lowering *lowering, const struct node *node, struct operand value);
 /* In order. With `then_changes`, globals may change between the last one and their use. */
-struct operand *lower_values(struct lowering *lowering, struct node *const *nodes, size_t count, bool then_changes);
-struct operand lower_arithmetic(struct lowering *lowering, const struct node *node, struct operand a, struct operand b);
+struct operand *lower_values(struct lowering *lowering, struct node *const *nodes, size_t count,
+                             bool then_changes);
+struct operand lower_arithmetic(struct lowering *lowering, const struct node *node, struct operand a,
+                                struct operand b);
 void check_divisor(struct lowering *lowering, const struct node *node, struct operand divisor);
-struct operand divide(struct lowering *lowering, enum operation operation, struct operand a, struct operand b);
+struct operand divide(struct lowering *lowering, enum operation operation, struct operand a,
+                      struct operand b);
 /* Goes on in one block with the value that each edge brings. */
 struct operand join_edges(struct lowering *lowering, const struct exit_edge *edges, size_t count);
 struct exit_edge leave_with(struct lowering *lowering, struct operand value);
@@ -137,7 +146,8 @@ struct operand lower_new_text(struct lowering *lowering, const struct node *node
 void append_text(struct lowering *lowering, const struct node *node, struct operand sink);
 struct operand copy_text(struct lowering *lowering, struct buffer buffer, struct operand text);
 /* Gives a long that compares to 0 as the strings do to each other. */
-struct operand compare_text(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b);
+struct operand compare_text(struct lowering *lowering, enum operation comparison, struct operand a,
+                            struct operand b);
 /* The ref of the constant data that `key` describes. If there is none yet and no `bytes`, it has no kind. */
 struct operand shared_constant(struct lowering *lowering, const char *key, const void *bytes, size_t size);
 struct operand lower_match(struct lowering *lowering, const struct node *node);
@@ -163,7 +173,8 @@ struct operand begin_change(struct lowering *lowering, const struct node *place,
 void end_change(struct lowering *lowering, const struct node *place);
 
 /* statistics.c */
-void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref, struct operand value);
+void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,
+                      struct operand value);
 /* For a histogram, gives the ref of its buckets. */
 struct operand lower_extractor(struct lowering *lowering, const struct node *call);
 const struct histogram *histogram_of(const struct node *call);
@@ -177,7 +188,8 @@ struct operand lower_membership(struct lowering *lowering, const struct node *no
 /* statements.c */
 void lower_statement(struct lowering *lowering, const struct node *node);
 void lower_return(struct lowering *lowering, const struct node *result);
-void lower_loop_body(struct lowering *lowering, const struct node *body, struct block *on_break, struct block *on_continue);
+void lower_loop_body(struct lowering *lowering, const struct node *body, struct block *on_break,
+                     struct block *on_continue);
 
 /* builtins.c; a routine that gives a string appends it to `sink`. */
 struct operand lower_builtin(struct lowering *lowering, const struct node *call);
@@ -191,12 +203,14 @@ void append_formatted(struct lowering *lowering, const struct node *call, struct
 struct operand lower_call(struct lowering *lowering, const struct node *call, struct operand sink);
 /* The expression of a function that is just `return expression`, else NULL. */
 const struct node *sole_result(const struct function *function);
-struct operand lower_body(struct lowering *lowering, const struct function *function, const struct operand *arguments, struct operand sink);
+struct operand lower_body(struct lowering *lowering, const struct function *function,
+                          const struct operand *arguments, struct operand sink);
 
 /* subroutines.c */
 void open_subroutines(struct lowering *lowering);
 bool is_inlined(const struct lowering *lowering, const struct function *function);
-struct operand call_subroutine(struct lowering *lowering, const struct node *call, const struct operand *arguments);
+struct operand call_subroutine(struct lowering *lowering, const struct node *call,
+                               const struct operand *arguments);
 void lower_subroutines(struct lowering *lowering);
 int64_t nesting_limit(const struct lowering *lowering);
 void note_register(struct lowering *lowering);

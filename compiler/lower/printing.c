@@ -6,7 +6,10 @@
 
 #include <sys/param.h>
 
-enum { MOST_MEMORY_TEXT = 2 * MOST_MEMORY_BYTES, LARGEST_ITEM = HEAP_SLACK - 1024 };
+enum {
+    MOST_MEMORY_TEXT = 2 * MOST_MEMORY_BYTES,
+    LARGEST_ITEM = HEAP_SLACK - 1024
+};
 
 /* A piece of the format with its evaluated arguments. */
 struct field {
@@ -21,7 +24,8 @@ typedef VECTOR(struct field) field_list;
 
 static field_list lower_fields(struct lowering *lowering, const struct node *call) {
     struct node *const *nodes = call->list.items + call->meaning->first_value;
-    const struct operand *values = lower_values(lowering, nodes, call->list.count - call->meaning->first_value, false);
+    const struct operand *values =
+        lower_values(lowering, nodes, call->list.count - call->meaning->first_value, false);
     field_list fields = {0};
     size_t at = 0;
     vector_each (piece, &call->meaning->format) {
@@ -50,9 +54,12 @@ static void append_conversion(struct lowering *lowering, const struct field *fie
     if (field->precision.kind)
         conversion = ASK(lowering, conversion_with_precision, conversion, field->precision);
     if (is_histogram(field->node))
-        RUN(lowering, format_histogram, sink, field->value, constant((int64_t)heap_add_data(&lowering->plan->heap, histogram_of(field->node), sizeof(struct histogram))));
+        RUN(lowering, format_histogram, sink, field->value,
+            constant((int64_t)heap_add_data(&lowering->plan->heap, histogram_of(field->node),
+                                            sizeof(struct histogram))));
     else if (conversion_reads_memory(field->piece.conversion))
-        raise_if(lowering, NOT_EQUAL, ASK(lowering, format_memory, sink, field->value, conversion), constant(0), field->node->location, "read fault at %#x", field->value);
+        raise_if(lowering, NOT_EQUAL, ASK(lowering, format_memory, sink, field->value, conversion),
+                 constant(0), field->node->location, "read fault at %#x", field->value);
     else if (!field->is_text)
         RUN(lowering, format_number, sink, field->value, conversion);
     else if (conversion.kind == OPERAND_CONSTANT && conversion.value == 's')
@@ -67,7 +74,9 @@ void append_formatted(struct lowering *lowering, const struct node *call, struct
     vector_each (field, &fields) {
         may_give_nul |= conversion_may_give_nul(field->piece.conversion);
         if (field->piece.text_length)
-            RUN(lowering, string_append, sink, lower_literal(lowering, arena_strndup(lowering->arena, field->piece.text, field->piece.text_length)));
+            RUN(lowering, string_append, sink,
+                lower_literal(lowering,
+                              arena_strndup(lowering->arena, field->piece.text, field->piece.text_length)));
         if (field->node)
             append_conversion(lowering, field, sink);
     }
@@ -75,9 +84,12 @@ void append_formatted(struct lowering *lowering, const struct node *call, struct
         RUN(lowering, string_end_at_nul, sink);
 }
 
-static struct operand begin_item(struct lowering *lowering, struct location location, enum item_kind kind, size_t id, size_t most) {
+static struct operand begin_item(struct lowering *lowering, struct location location, enum item_kind kind,
+                                 size_t id, size_t most) {
     if (most > LARGEST_ITEM)
-        refuse(lowering, location, arena_printf(lowering->arena, "one call can print at most %d bytes of values; split this one", LARGEST_ITEM));
+        refuse(lowering, location,
+               arena_printf(lowering->arena, "one call can print at most %d bytes of values; split this one",
+                            LARGEST_ITEM));
     lowering->plan->largest_item = MAX(lowering->plan->largest_item, most);
     struct operand item = ASK(lowering, record_reserve, constant((int64_t)most));
     store_u32(lowering, item, 0, constant((int64_t)(kind | id << 8)));
@@ -94,12 +106,15 @@ static void send_histogram(struct lowering *lowering, const struct field *field)
     const struct histogram *histogram = histogram_of(field->node);
     size_t bytes = histogram->bucket_count * sizeof(word);
     vector_push(lowering->arena, &program->histograms, *histogram);
-    struct operand item = begin_item(lowering, field->node->location, ITEM_HISTOGRAM, program->histograms.count - 1, sizeof(struct item_header) + bytes);
-    RUN(lowering, heap_copy, add(lowering, item, sizeof(struct item_header)), field->value, constant((int64_t)bytes));
+    struct operand item = begin_item(lowering, field->node->location, ITEM_HISTOGRAM,
+                                     program->histograms.count - 1, sizeof(struct item_header) + bytes);
+    RUN(lowering, heap_copy, add(lowering, item, sizeof(struct item_header)), field->value,
+        constant((int64_t)bytes));
     end_item(lowering, item, constant((int64_t)(sizeof(struct item_header) + bytes)));
 }
 
-static void send_fields(struct lowering *lowering, struct location location, const struct field *fields, size_t count) {
+static void send_fields(struct lowering *lowering, struct location location, const struct field *fields,
+                        size_t count) {
     format_pieces format = {0};
     size_t most = sizeof(struct item_header);
     for (size_t i = 0; i < count; i++) {
@@ -107,11 +122,13 @@ static void send_fields(struct lowering *lowering, struct location location, con
         most += 2 * sizeof(word) + STRING_SIZE(fields[i].bound);
     }
     vector_push(lowering->arena, &lowering->plan->program->formats, format);
-    struct operand item = begin_item(lowering, location, ITEM_PRINT, lowering->plan->program->formats.count - 1, most);
+    struct operand item =
+        begin_item(lowering, location, ITEM_PRINT, lowering->plan->program->formats.count - 1, most);
     struct operand base = item;
     size_t offset = sizeof(struct item_header);
     for (size_t i = 0; i < count; i++) {
-        const struct operand words[] = {fields[i].width, fields[i].precision, fields[i].is_text ? (struct operand){0} : fields[i].value};
+        const struct operand words[] = {fields[i].width, fields[i].precision,
+                                        fields[i].is_text ? (struct operand){0} : fields[i].value};
         for (size_t k = 0; k < COUNT_OF(words); k++)
             if (words[k].kind) {
                 store(lowering, base, offset, words[k]);
@@ -122,7 +139,9 @@ static void send_fields(struct lowering *lowering, struct location location, con
             offset = 0;
         }
     }
-    end_item(lowering, item, add(lowering, base.value == item.value ? constant(0) : compute(lowering, SUBTRACT, base, item), (int64_t)offset));
+    end_item(lowering, item,
+             add(lowering, base.value == item.value ? constant(0) : compute(lowering, SUBTRACT, base, item),
+                 (int64_t)offset));
 }
 
 /* %m and %M must be read now, and before anything is printed, as they can fail. */
@@ -146,7 +165,8 @@ void lower_print(struct lowering *lowering, const struct node *call) {
         struct field field = fields.items[i];
         if (!field.node || !is_histogram(field.node))
             continue;
-        fields.items[i] = (struct field){.piece = {.text = field.piece.text, .text_length = field.piece.text_length}};
+        fields.items[i] =
+            (struct field){.piece = {.text = field.piece.text, .text_length = field.piece.text_length}};
         if (i > unsent || field.piece.text_length)
             send_fields(lowering, call->location, fields.items + unsent, i + 1 - unsent);
         send_histogram(lowering, &field);

@@ -23,7 +23,8 @@ static void lower_if(struct lowering *lowering, const struct node *node) {
     continue_at(lowering, done);
 }
 
-void lower_loop_body(struct lowering *lowering, const struct node *body, struct block *on_break, struct block *on_continue) {
+void lower_loop_body(struct lowering *lowering, const struct node *body, struct block *on_break,
+                     struct block *on_continue) {
     struct activation *activation = lowering->activation;
     struct block *outer_break = activation->on_break;
     struct block *outer_continue = activation->on_continue;
@@ -78,7 +79,8 @@ static void lower_try(struct lowering *lowering, const struct node *node) {
 
 void lower_return(struct lowering *lowering, const struct node *result) {
     struct activation *activation = lowering->activation;
-    struct operand value = result ? lower_value(lowering, result) : initial_value(lowering, &activation->function->result);
+    struct operand value =
+        result ? lower_value(lowering, result) : initial_value(lowering, &activation->function->result);
     vector_push(lowering->arena, &activation->returns, leave_with(lowering, value));
 }
 

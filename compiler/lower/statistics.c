@@ -3,20 +3,24 @@
 
 static const struct operand no_detail = {0};
 
-static void keep_extreme(struct lowering *lowering, struct operand ref, size_t offset, enum operation keeps_old, struct operand value) {
+static void keep_extreme(struct lowering *lowering, struct operand ref, size_t offset,
+                         enum operation keeps_old, struct operand value) {
     struct block *done = new_block(lowering);
     jump_if(lowering, keeps_old, load(lowering, ref, offset), value, done);
     store(lowering, ref, offset, value);
     continue_at(lowering, done);
 }
 
-static struct operand linear_bucket(struct lowering *lowering, const struct histogram *histogram, struct operand value) {
+static struct operand linear_bucket(struct lowering *lowering, const struct histogram *histogram,
+                                    struct operand value) {
     struct block *done = new_block(lowering);
     unsigned bucket = new_register(lowering);
     int64_t last = histogram->bucket_count - 1;
     move(lowering, bucket, constant(0));
     jump_if(lowering, LESS, value, constant(histogram->low), done);
-    struct operand steps = compute(lowering, DIVIDE_UNSIGNED, compute(lowering, SUBTRACT, value, constant(histogram->low)), constant(histogram->step));
+    struct operand steps =
+        compute(lowering, DIVIDE_UNSIGNED, compute(lowering, SUBTRACT, value, constant(histogram->low)),
+                constant(histogram->step));
     move(lowering, bucket, constant(last));
     jump_if(lowering, ABOVE_EQUAL, steps, constant(last - 1), done);
     move(lowering, bucket, add(lowering, steps, 1));
@@ -24,7 +28,8 @@ static struct operand linear_bucket(struct lowering *lowering, const struct hist
     return in_register(bucket);
 }
 
-void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref, struct operand value) {
+void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,
+                      struct operand value) {
     struct block *later = new_block(lowering);
     struct block *done = new_block(lowering);
     struct operand count = load(lowering, ref, offsetof(struct statistic, count));
@@ -44,7 +49,8 @@ void add_to_statistic(struct lowering *lowering, const struct variable *global, 
         RUN(lowering, squares_add, add(lowering, ref, sizeof(struct statistic)), value);
     for (unsigned i = 0; i < global->histograms.count; i++) {
         const struct histogram *histogram = &global->histograms.items[i];
-        struct operand bucket = histogram->is_linear ? linear_bucket(lowering, histogram, value) : ASK(lowering, log_bucket, value);
+        struct operand bucket = histogram->is_linear ? linear_bucket(lowering, histogram, value)
+                                                     : ASK(lowering, log_bucket, value);
         increase(lowering, word_at(lowering, ref, bucket), buckets_offset(global, i), constant(1));
     }
 }
@@ -80,6 +86,7 @@ const struct histogram *histogram_of(const struct node *call) {
 struct operand lower_bucket(struct lowering *lowering, const struct node *element) {
     struct operand index = copy(lowering, lower_value(lowering, element->list.items[0]));
     struct operand buckets = lower_extractor(lowering, element->left);
-    raise_if(lowering, ABOVE_EQUAL, index, constant(histogram_of(element->left)->bucket_count), element->location, "histogram index out of range", no_detail);
+    raise_if(lowering, ABOVE_EQUAL, index, constant(histogram_of(element->left)->bucket_count),
+             element->location, "histogram index out of range", no_detail);
     return load(lowering, word_at(lowering, buckets, index), 0);
 }

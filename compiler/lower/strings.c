@@ -23,7 +23,8 @@ bool makes_text(const struct node *node) {
     if (node->type != TYPE_STRING)
         return false;
     node = see_through(node);
-    return node->kind == NODE_BINARY || builtin_of(node) == BUILTIN_SPRINT || (builtin_of(node) == BUILTIN_ROUTINE && !is_stable_call(node));
+    return node->kind == NODE_BINARY || builtin_of(node) == BUILTIN_SPRINT ||
+           (builtin_of(node) == BUILTIN_ROUTINE && !is_stable_call(node));
 }
 
 bool is_lasting_text(const struct node *node) {
@@ -77,17 +78,24 @@ struct operand copy_text(struct lowering *lowering, struct buffer buffer, struct
 }
 
 /* A short literal is its length and a word or two, which need no routine to compare. */
-static struct operand differs_from_literal(struct lowering *lowering, struct operand text, const char *wanted) {
+static struct operand differs_from_literal(struct lowering *lowering, struct operand text,
+                                           const char *wanted) {
     size_t length = strlen(wanted);
     const word *words = (const word *)make_string(lowering->arena, wanted, length);
     struct operand difference = constant(0);
     for (size_t i = 0; i <= (length + sizeof(word) - 1) / sizeof(word); i++)
-        difference = compute(lowering, OR, compute(lowering, XOR, load(lowering, text, i * sizeof(word)), constant((int64_t)words[i])), difference);
+        difference = compute(
+            lowering, OR,
+            compute(lowering, XOR, load(lowering, text, i * sizeof(word)), constant((int64_t)words[i])),
+            difference);
     return difference;
 }
 
-struct operand compare_text(struct lowering *lowering, enum operation comparison, struct operand a, struct operand b) {
-    enum { LONGEST_INLINE = 24 };
+struct operand compare_text(struct lowering *lowering, enum operation comparison, struct operand a,
+                            struct operand b) {
+    enum {
+        LONGEST_INLINE = 24
+    };
     if (a.literal && b.literal)
         return constant(strcmp(a.literal, b.literal));
     if (comparison != EQUAL && comparison != NOT_EQUAL)
@@ -109,7 +117,8 @@ struct operand shared_constant(struct lowering *lowering, const char *key, const
 }
 
 struct operand lower_match(struct lowering *lowering, const struct node *node) {
-    bool captures = (lowering->source->function->effects.traits & TRAIT_READS_GROUPS) && !is_built_in(node->location);
+    bool captures =
+        (lowering->source->function->effects.traits & TRAIT_READS_GROUPS) && !is_built_in(node->location);
     const char *key = arena_printf(lowering->arena, "regex %d %s", captures, node->right->text);
     struct operand regex = shared_constant(lowering, key, NULL, 0);
     if (!regex.kind) {
@@ -120,5 +129,6 @@ struct operand lower_match(struct lowering *lowering, const struct node *node) {
         regex = shared_constant(lowering, key, table.bytes, table.size);
     }
     struct operand subject = lower_value(lowering, node->left);
-    return captures ? ASK(lowering, regex_capture, subject, regex) : ASK(lowering, regex_match, subject, regex);
+    return captures ? ASK(lowering, regex_capture, subject, regex)
+                    : ASK(lowering, regex_match, subject, regex);
 }

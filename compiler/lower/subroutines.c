@@ -9,7 +9,11 @@
 
 #include <sys/param.h>
 
-enum { MOST_INLINED_GROWTH = 500, ALWAYS_INLINED_WEIGHT = 60, RECURSION_ALLOWANCE = 10 };
+enum {
+    MOST_INLINED_GROWTH = 500,
+    ALWAYS_INLINED_WEIGHT = 60,
+    RECURSION_ALLOWANCE = 10
+};
 
 struct call_site {
     const struct subroutine *caller; /* if it must save its registers */
@@ -27,7 +31,7 @@ struct subroutine {
 };
 
 struct subroutines {
-    unsigned *call_counts;           /* by the function's index, as is the next */
+    unsigned *call_counts; /* by the function's index, as is the next */
     struct subroutine **by_function;
     VECTOR(struct subroutine *) all;
     const struct subroutine *current;
@@ -63,7 +67,8 @@ void open_subroutines(struct lowering *lowering) {
 
 bool is_inlined(const struct lowering *lowering, const struct function *function) {
     unsigned calls = lowering->subroutines->call_counts[function->index];
-    bool is_cheap = function->weight <= ALWAYS_INLINED_WEIGHT || calls <= 1 || function->weight <= MOST_INLINED_GROWTH / (calls - 1);
+    bool is_cheap = function->weight <= ALWAYS_INLINED_WEIGHT || calls <= 1 ||
+                    function->weight <= MOST_INLINED_GROWTH / (calls - 1);
     return !function->is_recursive && (is_cheap || (function->effects.traits & TRAIT_MAY_REFUSE));
 }
 
@@ -98,31 +103,39 @@ static struct subroutine *subroutine_for(struct lowering *lowering, const struct
 
 static void adjust_frame(struct lowering *lowering, const struct function *callee, int direction) {
     if (lowering->in_frame)
-        move(lowering, lowering->frame, add(lowering, in_register(lowering->frame), direction * (int64_t)lowering->buffers_top));
+        move(lowering, lowering->frame,
+             add(lowering, in_register(lowering->frame), direction * (int64_t)lowering->buffers_top));
     if (callee->is_recursive)
         move(lowering, lowering->depth, add(lowering, in_register(lowering->depth), direction));
 }
 
-static void resume_after(struct lowering *lowering, struct call_site *site, const struct function *callee, bool has_failed) {
+static void resume_after(struct lowering *lowering, struct call_site *site, const struct function *callee,
+                         bool has_failed) {
     site->restoring[has_failed]->is_reached = true;
     continue_at(lowering, site->restoring[has_failed]);
     continue_at(lowering, site->onward[has_failed]);
     adjust_frame(lowering, callee, -1);
 }
 
-struct operand call_subroutine(struct lowering *lowering, const struct node *call, const struct operand *arguments) {
+struct operand call_subroutine(struct lowering *lowering, const struct node *call,
+                               const struct operand *arguments) {
     const struct function *function = call->meaning->function;
     struct subroutine *callee = subroutine_for(lowering, function);
     if (function->is_recursive) {
         charge_action(lowering, call->location);
-        raise_if(lowering, GREATER_EQUAL, in_register(lowering->depth), constant(nesting_limit(lowering)), call->location, "MAXNESTING exceeded; raise it with -DMAXNESTING=N", (struct operand){0});
+        raise_if(lowering, GREATER_EQUAL, in_register(lowering->depth), constant(nesting_limit(lowering)),
+                 call->location, "MAXNESTING exceeded; raise it with -DMAXNESTING=N", (struct operand){0});
     }
-    struct buffer text = call->type == TYPE_STRING ? new_string_buffer(lowering, bound_of(call)) : (struct buffer){0};
+    struct buffer text =
+        call->type == TYPE_STRING ? new_string_buffer(lowering, bound_of(call)) : (struct buffer){0};
     struct operand *passed = arena_array(lowering->arena, struct operand, function->parameter_count);
     for (size_t i = 0; i < function->parameter_count; i++)
         passed[i] = copy(lowering, arguments[i]);
 
-    struct call_site site = {lowering->in_frame ? lowering->subroutines->current : NULL, new_block(lowering), {new_block(lowering), new_block(lowering)}, {new_block(lowering), new_block(lowering)}};
+    struct call_site site = {lowering->in_frame ? lowering->subroutines->current : NULL,
+                             new_block(lowering),
+                             {new_block(lowering), new_block(lowering)},
+                             {new_block(lowering), new_block(lowering)}};
     continue_at(lowering, site.saving);
     continue_at(lowering, new_block(lowering));
     for (size_t i = 0; i < function->parameter_count; i++)
@@ -134,10 +147,12 @@ struct operand call_subroutine(struct lowering *lowering, const struct node *cal
 
     resume_after(lowering, &site, function, true);
     if (is_library_location(function->location) && !lowering->catcher.ignores_fault)
-        store(lowering, SLOT_FIELD(fault.place), 0, constant(add_place(lowering->plan, lowering->called_from)));
+        store(lowering, SLOT_FIELD(fault.place), 0,
+              constant(add_place(lowering->plan, lowering->called_from)));
     jump(lowering, lowering->catcher.block);
     resume_after(lowering, &site, function, false);
-    return call->type == TYPE_STRING ? copy_text(lowering, text, in_register(callee->result)) : copy(lowering, in_register(callee->result));
+    return call->type == TYPE_STRING ? copy_text(lowering, text, in_register(callee->result))
+                                     : copy(lowering, in_register(callee->result));
 }
 
 static void lower_subroutine(struct lowering *lowering, const struct subroutine *subroutine) {
@@ -145,17 +160,20 @@ static void lower_subroutine(struct lowering *lowering, const struct subroutine 
     lowering->catcher = (struct catcher){subroutine->exits[true], false};
     lowering->called_from = lowering->source->function->location;
     lowering->block = subroutine->entry;
-    move(lowering, subroutine->result, lower_body(lowering, subroutine->function, subroutine->parameters, (struct operand){0}));
+    move(lowering, subroutine->result,
+         lower_body(lowering, subroutine->function, subroutine->parameters, (struct operand){0}));
     jump(lowering, subroutine->exits[false]);
 }
 
-static void search_return(struct lowering *lowering, const struct subroutine *subroutine, bool has_failed, size_t first, size_t count) {
+static void search_return(struct lowering *lowering, const struct subroutine *subroutine, bool has_failed,
+                          size_t first, size_t count) {
     if (count == 1) {
         jump(lowering, subroutine->calls.items[first].restoring[has_failed]);
         return;
     }
     struct block *upper = new_block(lowering);
-    jump_if(lowering, GREATER_EQUAL, in_register(subroutine->return_address), constant((int64_t)(first + count / 2)), upper);
+    jump_if(lowering, GREATER_EQUAL, in_register(subroutine->return_address),
+            constant((int64_t)(first + count / 2)), upper);
     search_return(lowering, subroutine, has_failed, first, count / 2);
     continue_at(lowering, upper);
     search_return(lowering, subroutine, has_failed, first + count / 2, count - count / 2);

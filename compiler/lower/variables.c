@@ -11,7 +11,8 @@ struct local new_local(struct lowering *lowering, const struct variable *variabl
 struct local *local_of(struct lowering *lowering, const struct variable *variable) {
     if (!variable->declaration)
         return &lowering->activation->locals[variable->index];
-    return storage_of(lowering, variable)->class == STORAGE_PER_HIT ? &lowering->per_hit[variable->index] : NULL;
+    return storage_of(lowering, variable)->class == STORAGE_PER_HIT ? &lowering->per_hit[variable->index]
+                                                                    : NULL;
 }
 
 struct operand initial_value(struct lowering *lowering, const struct variable *variable) {
@@ -31,7 +32,8 @@ struct operand read_variable(struct lowering *lowering, const struct node *node)
     return variable->type == TYPE_STRING ? ref : load(lowering, ref, 0);
 }
 
-static void store_value(struct lowering *lowering, const struct variable *variable, struct operand ref, struct operand value) {
+static void store_value(struct lowering *lowering, const struct variable *variable, struct operand ref,
+                        struct operand value) {
     if (variable->type == TYPE_STRING)
         RUN(lowering, string_assign, sink_at(lowering, ref, variable->bound), value);
     else
@@ -43,13 +45,17 @@ void assign_variable(struct lowering *lowering, const struct variable *variable,
     if (!local)
         store_value(lowering, variable, reach_global(lowering, variable), value);
     else
-        move(lowering, local->number, variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value) : value);
+        move(lowering, local->number,
+             variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value)
+                                                             : value);
 }
 
-static struct operand assign_local_text(struct lowering *lowering, const struct node *node, const struct local *local) {
+static struct operand assign_local_text(struct lowering *lowering, const struct node *node,
+                                        const struct local *local) {
     const struct variable *variable = variable_of(node->left);
     /* Building in place is unseen only if an error leaves the function, and nothing reads the old text. */
-    bool in_place = makes_text(node->right) && !variable->declaration && !lowering->activation->try_depth && !mentions_variable(node->right, variable);
+    bool in_place = makes_text(node->right) && !variable->declaration && !lowering->activation->try_depth &&
+                    !mentions_variable(node->right, variable);
     if (node->op == OP_NONE && in_place)
         return fill_buffer(lowering, local->buffer, node->right);
     struct operand text = in_place ? (struct operand){0} : lower_value(lowering, node->right);
@@ -75,18 +81,22 @@ static struct operand lower_operand(struct lowering *lowering, const struct node
 
 static struct operand assign_local(struct lowering *lowering, const struct node *node, struct local *local) {
     const struct variable *variable = variable_of(node->left);
-    struct operand value = node->type == TYPE_STRING ? assign_local_text(lowering, node, local) : lower_operand(lowering, node);
-    struct operand old = node->kind == NODE_POSTFIX ? copy(lowering, read_variable(lowering, node->left)) : value;
+    struct operand value =
+        node->type == TYPE_STRING ? assign_local_text(lowering, node, local) : lower_operand(lowering, node);
+    struct operand old =
+        node->kind == NODE_POSTFIX ? copy(lowering, read_variable(lowering, node->left)) : value;
     if (node->op != OP_NONE && node->type != TYPE_STRING)
         value = lower_arithmetic(lowering, node, read_variable(lowering, node->left), value);
     move(lowering, local->number, value);
-    bool is_final = variable->assignments == 1 && !variable->declaration && !lowering->activation->branch_depth;
+    bool is_final =
+        variable->assignments == 1 && !variable->declaration && !lowering->activation->branch_depth;
     if (is_final && value.kind != OPERAND_REGISTER)
         local->known = value;
     return node->kind == NODE_POSTFIX ? old : value;
 }
 
-static struct operand change_value(struct lowering *lowering, const struct node *node, struct operand ref, struct operand value) {
+static struct operand change_value(struct lowering *lowering, const struct node *node, struct operand ref,
+                                   struct operand value) {
     const struct variable *global = variable_of(node->left);
     if (node->op == OP_ACCUMULATE) {
         add_to_statistic(lowering, global, ref, value);
@@ -116,7 +126,8 @@ struct operand lower_assignment(struct lowering *lowering, const struct node *no
     for (size_t i = 0; i < key_nodes->count && node->right && has_side_effects(node->right); i++)
         keys[i] = preserve(lowering, key_nodes->items[i], keys[i]);
     struct operand value = lower_operand(lowering, node);
-    bool is_local_value = node->right && node->right->kind == NODE_NAME && local_of(lowering, variable_of(node->right));
+    bool is_local_value =
+        node->right && node->right->kind == NODE_NAME && local_of(lowering, variable_of(node->right));
     if (node->type == TYPE_STRING && (may_evict || node->op == OP_CONCATENATE) && !is_local_value)
         value = preserve(lowering, node->right, value);
     value = change_value(lowering, node, begin_change(lowering, node->left, keys), value);

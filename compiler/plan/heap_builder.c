@@ -5,7 +5,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { DATA_ROOM = 128 * 1024, CACHE_LINE = 64 };
+enum {
+    DATA_ROOM = 128 * 1024,
+    CACHE_LINE = 64
+};
 
 size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) / unit * unit;
@@ -26,7 +29,8 @@ struct string *make_string(struct arena *arena, const char *text, size_t capacit
 }
 
 void heap_open(struct heap_builder *heap, struct arena *arena) {
-    *heap = (struct heap_builder){.arena = arena, .data_end = HEAP_CONTROL + sizeof(struct control), .end = DATA_ROOM};
+    *heap = (struct heap_builder){
+        .arena = arena, .data_end = HEAP_CONTROL + sizeof(struct control), .end = DATA_ROOM};
 }
 
 word heap_add_zeroes(struct heap_builder *heap, size_t size) {

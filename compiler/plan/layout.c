@@ -29,12 +29,17 @@ static int64_t capacity_of(const struct plan *plan, const struct variable *array
 }
 
 const char *overflow_message(const struct plan *plan, const struct variable *array) {
-    return arena_printf(plan->arena, "Array overflow: '%s' is full at %ld elements; %s", array->name, capacity_of(plan, array), array->declaration->capacity ? "declare it larger" : "raise MAXMAPENTRIES with -D, or declare its size");
+    return arena_printf(plan->arena, "Array overflow: '%s' is full at %ld elements; %s", array->name,
+                        capacity_of(plan, array),
+                        array->declaration->capacity ? "declare it larger"
+                                                     : "raise MAXMAPENTRIES with -D, or declare its size");
 }
 
 static void check_room(const struct plan *plan, word end, struct location location, const char *what) {
     if (end > HEAP_MAX_SIZE)
-        fail_at(plan->diagnostics, location, "with %s the script needs %lu MiB of memory, and the limit is %d MiB", what, end >> 20, HEAP_MAX_SIZE >> 20);
+        fail_at(plan->diagnostics, location,
+                "with %s the script needs %lu MiB of memory, and the limit is %d MiB", what, end >> 20,
+                HEAP_MAX_SIZE >> 20);
 }
 
 static struct table describe_table(const struct variable *array, unsigned value_size) {
@@ -54,7 +59,8 @@ static struct table describe_table(const struct variable *array, unsigned value_
 }
 
 /* Gives the table its buckets and entries, the first of `copies` sets. Returns the size of a set. */
-static size_t add_entries(struct plan *plan, const struct variable *array, struct table *table, size_t capacity, size_t copies) {
+static size_t add_entries(struct plan *plan, const struct variable *array, struct table *table,
+                          size_t capacity, size_t copies) {
     const char *what = arena_printf(plan->arena, "array '%s'", array->name);
     check_room(plan, capacity, array->location, what);
     size_t bucket_count = power_of_two_from(2 * capacity);
@@ -69,7 +75,8 @@ static size_t add_entries(struct plan *plan, const struct variable *array, struc
     return size;
 }
 
-static void add_delta_tables(struct plan *plan, const struct variable *array, struct accumulator *accumulator) {
+static void add_delta_tables(struct plan *plan, const struct variable *array,
+                             struct accumulator *accumulator) {
     size_t capacity = (size_t)capacity_of(plan, array);
     struct table *spill = arena_array(plan->arena, struct table, 2);
     spill[0] = spill[1] = accumulator->small = describe_table(array, accumulator->value_size + sizeof(word));
@@ -77,9 +84,13 @@ static void add_delta_tables(struct plan *plan, const struct variable *array, st
         add_entries(plan, array, &spill[epoch], capacity, 1);
     accumulator->spill = heap_add_data(&plan->heap, spill, 2 * sizeof *spill);
     accumulator->spill_lock = heap_add_zeroes(&plan->heap, sizeof(word));
-    size_t small = MIN(MAX(SMALL_TABLE_BYTES / accumulator->small.entry_size, SMALL_TABLE_LEAST), SMALL_TABLE_MOST);
-    accumulator->small_size = (uint32_t)add_entries(plan, array, &accumulator->small, MIN(small, capacity), 2 * (size_t)plan->cpu_count);
-    accumulator->overflow = (struct fault){.place = add_place(plan, array->location), .format = heap_add_string(&plan->heap, overflow_message(plan, array))};
+    size_t small =
+        MIN(MAX(SMALL_TABLE_BYTES / accumulator->small.entry_size, SMALL_TABLE_LEAST), SMALL_TABLE_MOST);
+    accumulator->small_size = (uint32_t)add_entries(plan, array, &accumulator->small, MIN(small, capacity),
+                                                    2 * (size_t)plan->cpu_count);
+    accumulator->overflow =
+        (struct fault){.place = add_place(plan, array->location),
+                       .format = heap_add_string(&plan->heap, overflow_message(plan, array))};
 }
 
 static void add_accumulator(struct plan *plan, const struct variable *global, struct storage *storage) {
@@ -102,7 +113,9 @@ static void add_accumulator(struct plan *plan, const struct variable *global, st
 static word add_scalar(struct plan *plan, const struct variable *global, unsigned size) {
     if (!global->initial)
         return heap_add_zeroes(&plan->heap, size);
-    const void *bytes = global->type == TYPE_STRING ? (const void *)make_string(plan->arena, global->initial->text, global->bound) : &global->initial->number;
+    const void *bytes = global->type == TYPE_STRING
+                            ? (const void *)make_string(plan->arena, global->initial->text, global->bound)
+                            : &global->initial->number;
     return heap_add_data(&plan->heap, bytes, size);
 }
 
@@ -112,7 +125,8 @@ void lay_out_globals(struct plan *plan) {
         struct storage *storage = &plan->storage[global->index];
         storage->value_size = size_of_value(global);
         if (storage->value_size > HEAP_SLACK / 2)
-            fail_at(plan->diagnostics, global->location, "the histograms of '%s' have too many buckets", global->name);
+            fail_at(plan->diagnostics, global->location, "the histograms of '%s' have too many buckets",
+                    global->name);
         if (storage->class == STORAGE_PER_HIT)
             continue;
         if (global->key_count) {
@@ -145,7 +159,8 @@ void finish_heap(struct plan *plan) {
 
     size_t deltas = round_up(2 * program->delta_block_size, CACHE_LINE);
     size_t kernel_slots = control.cpu_count * SLOTS_PER_CPU;
-    control.slot_size = deltas + round_up(control.record_offset + control.record_capacity + CACHE_LINE, CACHE_LINE);
+    control.slot_size =
+        deltas + round_up(control.record_offset + control.record_capacity + CACHE_LINE, CACHE_LINE);
     control.slots = heap_add_zeroes(&plan->heap, control.slot_size * (kernel_slots + 1)) + deltas;
     program->interpreter_slot = control.slots + control.slot_size * kernel_slots;
     check_room(plan, plan->heap.end, (struct location){0}, "its handlers' scratch space");

@@ -15,7 +15,8 @@ static bool runs_alone(const struct handler *handler) {
     return kind == EVENT_BEGIN || kind == EVENT_END || kind == EVENT_ERROR || kind == EVENT_NEVER;
 }
 
-static enum storage_class choose_class(const struct plan *plan, const struct variable *global, struct usage usage) {
+static enum storage_class choose_class(const struct plan *plan, const struct variable *global,
+                                       struct usage usage) {
     if (global->is_per_hit && !global->key_count && global->type != TYPE_STATISTIC)
         return STORAGE_PER_HIT;
     if (!usage.by_kernel)
@@ -25,9 +26,11 @@ static enum storage_class choose_class(const struct plan *plan, const struct var
     if (!((usage.by_kernel | usage.by_session) & ACCESS_CHANGE) && !(usage.by_kernel & ACCESS_SORT))
         return STORAGE_PLAIN;
     /* Deltas reveal a full array late, and cannot say which element is the oldest. */
-    bool goes_on_when_full = global->declaration->wraps || plan->options->suppress_handler_errors || plan->options->limits.MAXERRORS;
+    bool goes_on_when_full = global->declaration->wraps || plan->options->suppress_handler_errors ||
+                             plan->options->limits.MAXERRORS;
     unsigned access = global->key_count ? usage.by_kernel : usage.by_kernel & ~(unsigned)ACCESS_IN_TRY;
-    return access == ACCESS_ACCUMULATE && !(global->key_count && goes_on_when_full) ? STORAGE_DELTAS : STORAGE_SHARED;
+    return access == ACCESS_ACCUMULATE && !(global->key_count && goes_on_when_full) ? STORAGE_DELTAS
+                                                                                    : STORAGE_SHARED;
 }
 
 static void choose_classes(struct plan *plan) {
@@ -46,7 +49,9 @@ static void choose_classes(struct plan *plan) {
     vector_each (global, &model->globals) {
         struct storage *storage = &plan->storage[(*global)->index];
         storage->class = choose_class(plan, *global, usage[(*global)->index]);
-        storage->is_constant = storage->class == STORAGE_PLAIN && !(usage[(*global)->index].by_any & ACCESS_CHANGE) && !plan->options->unoptimized;
+        storage->is_constant = storage->class == STORAGE_PLAIN &&
+                               !(usage[(*global)->index].by_any & ACCESS_CHANGE) &&
+                               !plan->options->unoptimized;
     }
 }
 
@@ -61,7 +66,8 @@ static bool uses_class(const struct plan *plan, const struct handler *handler, e
 static bool share_mixed_deltas(struct plan *plan) {
     bool changed = false;
     vector_each (handler, &plan->model->handlers) {
-        if (plan->handlers[(*handler)->index].is_kernel_event || runs_alone(*handler) || !uses_class(plan, *handler, STORAGE_SHARED))
+        if (plan->handlers[(*handler)->index].is_kernel_event || runs_alone(*handler) ||
+            !uses_class(plan, *handler, STORAGE_SHARED))
             continue;
         vector_each (use, &(*handler)->function->effects.globals) {
             struct storage *storage = &plan->storage[use->global->index];
@@ -119,7 +125,8 @@ void make_plan(struct plan *plan) {
     vector_each (handler, &model->handlers) {
         struct handler_plan *own = &plan->handlers[(*handler)->index];
         bool may_choose = !((*handler)->function->effects.traits & TRAIT_NEEDS_USER_SPACE);
-        own->runs_as_bpf = own->is_kernel_event || own->lock || (plan->options->executor == EXECUTOR_BPF && may_choose);
+        own->runs_as_bpf =
+            own->is_kernel_event || own->lock || (plan->options->executor == EXECUTOR_BPF && may_choose);
         own->reads_totals = !own->is_kernel_event && uses_class(plan, *handler, STORAGE_DELTAS);
     }
     lay_out_globals(plan);

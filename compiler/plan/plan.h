@@ -39,7 +39,7 @@ struct plan {
     struct storage *storage;       /* by the global's index */
     struct handler_plan *handlers; /* by the handler's index */
 
-    struct dictionary tables;      /* refs of constant data, by what it is made of */
+    struct dictionary tables; /* refs of constant data, by what it is made of */
 
     /* Lowering raises these to what any handler needs. */
     size_t slot_bytes, largest_item;

@@ -8,7 +8,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { MAX_ALIAS_DEPTH = 100, MAX_POINTS_TRIED = 1000000 };
+enum {
+    MAX_ALIAS_DEPTH = 100,
+    MAX_POINTS_TRIED = 1000000
+};
 
 struct match {
     struct probe_point *point; /* the wanted point with its wildcards filled in */
@@ -59,7 +62,8 @@ static struct probe_point *point_of_pattern(struct arena *arena, const char *pat
         struct component component = {arena_strndup(arena, pattern, length), NULL};
         pattern += length;
         if (*pattern == '(') {
-            component.argument = node_new(arena, pattern[1] == 'S' ? NODE_STRING : NODE_NUMBER, (struct location){0});
+            component.argument =
+                node_new(arena, pattern[1] == 'S' ? NODE_STRING : NODE_NUMBER, (struct location){0});
             pattern += strlen("(S)");
         }
         pattern += *pattern == '.';
@@ -92,7 +96,8 @@ static bool arguments_agree(const struct node *wanted, const struct node *offere
 
 /* Matches wanted[at...] to offered[from...], noting in `filled` the components that result.
  * Returns how many of the wanted components all of the offered ones take, or -1. */
-static long match_components(struct arena *arena, const struct probe_point *wanted, size_t at, const struct probe_point *offered, size_t from, struct component *filled) {
+static long match_components(struct arena *arena, const struct probe_point *wanted, size_t at,
+                             const struct probe_point *offered, size_t from, struct component *filled) {
     if (from == offered->components.count)
         return (long)at;
     if (at == wanted->components.count)
@@ -114,7 +119,8 @@ static long match_components(struct arena *arena, const struct probe_point *want
     return -1;
 }
 
-static void offer(struct arena *arena, const struct probe_point *wanted, const struct probe_point *offered, struct match match, match_list *matches) {
+static void offer(struct arena *arena, const struct probe_point *wanted, const struct probe_point *offered,
+                  struct match match, match_list *matches) {
     size_t count = offered->components.count;
     struct component *filled = arena_array(arena, struct component, count + wanted->components.count);
     long taken = match_components(arena, wanted, 0, offered, 0, filled);
@@ -130,14 +136,17 @@ static void offer(struct arena *arena, const struct probe_point *wanted, const s
     vector_push(arena, matches, match);
 }
 
-static void offer_aliases(struct arena *arena, const struct probe_point *wanted, const struct script *script, const char *only, match_list *matches) {
+static void offer_aliases(struct arena *arena, const struct probe_point *wanted, const struct script *script,
+                          const char *only, match_list *matches) {
     vector_each (alias, &script->aliases)
         vector_each (name, &(*alias)->names)
-            if (!only || (may_match(*name, only) && strcmp(dotted_name(arena, *name, (*name)->components.count), only) == 0))
+            if (!only || (may_match(*name, only) &&
+                          strcmp(dotted_name(arena, *name, (*name)->components.count), only) == 0))
                 offer(arena, wanted, *name, (struct match){.alias = *alias}, matches);
 }
 
-static string_list patterns_of(const struct expander *expander, const struct provider *provider, const char *first) {
+static string_list patterns_of(const struct expander *expander, const struct provider *provider,
+                               const char *first) {
     if (provider->list_patterns)
         return provider->list_patterns(expander->context, first);
     string_list patterns = {(const char **)provider->patterns, 0, 0};
@@ -173,7 +182,8 @@ static match_list find_matches(const struct expanding *expanding, const struct p
         string_list patterns = patterns_of(expander, *provider, wanted->components.items[0].name);
         vector_each (pattern, &patterns)
             if (may_match(wanted, *pattern))
-                offer(arena, wanted, point_of_pattern(arena, *pattern), (struct match){.provider = *provider}, &matches);
+                offer(arena, wanted, point_of_pattern(arena, *pattern), (struct match){.provider = *provider},
+                      &matches);
     }
     return matches;
 }
@@ -194,7 +204,8 @@ static const char *suggest_points(const struct expanding *expanding, const struc
             const struct probe_point *point = point_of_pattern(arena, *pattern);
             const char *name = dotted_name(arena, point, point->components.count);
             if (strcmp(name, near.wanted) == 0 && strchr(*pattern, '('))
-                return arena_printf(arena, "it is written %s, with a string for S and a number for N", *pattern);
+                return arena_printf(arena, "it is written %s, with a string for S and a number for N",
+                                    *pattern);
             near_matches_offer(&near, name);
         }
     }
@@ -212,22 +223,25 @@ static const struct layer *add_layer(struct arena *arena, struct layer layer) {
     return arena_copy(arena, &layer, sizeof layer);
 }
 
-static void resolve_sites(struct expanding *expanding, const struct match *match, const struct descent *descent) {
+static void resolve_sites(struct expanding *expanding, const struct match *match,
+                          const struct descent *descent) {
     struct resolution resolution = {.point = match->point, .from_wildcard = descent->from_wildcard};
     match->provider->resolve(expanding->expander->context, &resolution);
     if (!resolution.sites.count && resolution.why)
         note_failure(expanding, resolution.why, resolution.hint);
     vector_each (site, &resolution.sites)
-        vector_push(expanding->arena, &expanding->found, (struct expansion){
-            .site = *site,
-            .layers = descent->layers,
-            .name_in_script = descent->name_in_script ? descent->name_in_script : (*site)->point,
-            .location = descent->location,
-            .may_fail = descent->optional || resolution.sites.count > 1,
-        });
+        vector_push(expanding->arena, &expanding->found,
+                    (struct expansion){
+                        .site = *site,
+                        .layers = descent->layers,
+                        .name_in_script = descent->name_in_script ? descent->name_in_script : (*site)->point,
+                        .location = descent->location,
+                        .may_fail = descent->optional || resolution.sites.count > 1,
+                    });
 }
 
-static void expand_points(struct expanding *expanding, const probe_point_list *points, const struct match *through, struct descent descent);
+static void expand_points(struct expanding *expanding, const probe_point_list *points,
+                          const struct match *through, struct descent descent);
 
 static void expand_alias(struct expanding *expanding, const struct match *match, struct descent descent) {
     struct diagnostics *diagnostics = expanding->expander->context->diagnostics;
@@ -235,7 +249,8 @@ static void expand_alias(struct expanding *expanding, const struct match *match,
         if (layer->alias == match->alias) {
             if (descent.from_wildcard)
                 return;
-            fail_at(diagnostics, descent.location, "probe alias '%s' is defined in terms of itself", match->name);
+            fail_at(diagnostics, descent.location, "probe alias '%s' is defined in terms of itself",
+                    match->name);
         }
     if (++descent.depth > MAX_ALIAS_DEPTH)
         fail_at(diagnostics, descent.location, "probe aliases nest more than %d deep", MAX_ALIAS_DEPTH);
@@ -245,7 +260,8 @@ static void expand_alias(struct expanding *expanding, const struct match *match,
     expand_points(expanding, &match->alias->points, match, descent);
 }
 
-static bool expand_point(struct expanding *expanding, const struct probe_point *point, struct descent descent) {
+static bool expand_point(struct expanding *expanding, const struct probe_point *point,
+                         struct descent descent) {
     struct arena *arena = expanding->arena;
     struct diagnostics *diagnostics = expanding->expander->context->diagnostics;
     size_t found_before = expanding->found.count;
@@ -273,7 +289,8 @@ static bool expand_point(struct expanding *expanding, const struct probe_point *
 
     const char *text = probe_point_text(arena, point);
     if (!matches.count)
-        note_failure(expanding, arena_printf(arena, "there is no probe point %s", text), suggest_points(expanding, point));
+        note_failure(expanding, arena_printf(arena, "there is no probe point %s", text),
+                     suggest_points(expanding, point));
     note_failure(expanding, arena_printf(arena, "%s matches nothing on this system", text), NULL);
     report_error(diagnostics, descent.location, "%s", expanding->why);
     if (expanding->hint)
@@ -281,7 +298,8 @@ static bool expand_point(struct expanding *expanding, const struct probe_point *
     stop_compiling(diagnostics);
 }
 
-static const struct probe_point *with_suffix(struct arena *arena, const struct probe_point *point, const struct match *through) {
+static const struct probe_point *with_suffix(struct arena *arena, const struct probe_point *point,
+                                             const struct match *through) {
     if (!through || through->matched == through->point->components.count)
         return point;
     struct probe_point *longer = arena_copy(arena, point, sizeof *point);
@@ -291,9 +309,11 @@ static const struct probe_point *with_suffix(struct arena *arena, const struct p
     return longer;
 }
 
-static void expand_points(struct expanding *expanding, const probe_point_list *points, const struct match *through, struct descent descent) {
+static void expand_points(struct expanding *expanding, const probe_point_list *points,
+                          const struct match *through, struct descent descent) {
     vector_each (point, points)
-        if (expand_point(expanding, with_suffix(expanding->arena, *point, through), descent) && (*point)->sufficient)
+        if (expand_point(expanding, with_suffix(expanding->arena, *point, through), descent) &&
+            (*point)->sufficient)
             break;
 }
 

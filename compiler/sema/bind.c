@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MAX_BINDING_DEPTH = 4000 };
+enum {
+    MAX_BINDING_DEPTH = 4000
+};
 
 struct function *new_function(struct sema *sema, const char *name, struct location location) {
     struct function *function = arena_new(sema->arena, struct function);
@@ -20,7 +22,8 @@ struct function *new_function(struct sema *sema, const char *name, struct locati
 struct variable *add_local(struct binder *binder, const char *name, struct location location) {
     struct arena *arena = binder->sema->arena;
     struct variable *local = arena_new(arena, struct variable);
-    *local = (struct variable){.name = name, .location = location, .index = (unsigned)binder->function->locals.count};
+    *local = (struct variable){
+        .name = name, .location = location, .index = (unsigned)binder->function->locals.count};
     vector_push(arena, &binder->function->locals, local);
     dictionary_put(arena, &binder->locals, name, local);
     return local;
@@ -45,7 +48,8 @@ struct node *variable_node(struct arena *arena, struct variable *variable, struc
 }
 
 static bool is_same_ctype(const struct ctype *a, const struct ctype *b) {
-    return a == b || (image_is_user_space(a->image) == image_is_user_space(b->image) && strcmp(ctype_name(a), ctype_name(b)) == 0);
+    return a == b || (image_is_user_space(a->image) == image_is_user_space(b->image) &&
+                      strcmp(ctype_name(a), ctype_name(b)) == 0);
 }
 
 void assign_ctype(struct sema *sema, struct variable *variable, const struct ctype *ctype) {
@@ -56,7 +60,8 @@ void assign_ctype(struct sema *sema, struct variable *variable, const struct cty
         return;
     }
     if (variable->followed_at.source)
-        sema_fail(sema, variable->followed_at, "say which with @cast", "'%s' holds both a %s and a %s", variable->name, ctype_name(variable->ctype), ctype_name(ctype));
+        sema_fail(sema, variable->followed_at, "say which with @cast", "'%s' holds both a %s and a %s",
+                  variable->name, ctype_name(variable->ctype), ctype_name(ctype));
     variable->has_mixed_ctypes = true;
     variable->ctype = NULL;
 }
@@ -71,25 +76,31 @@ static struct variable *find_variable(struct binder *binder, const struct node *
     return local ? local : add_local(binder, name->text, name->location);
 }
 
-static void set_shape(struct sema *sema, struct variable *variable, size_t key_count, struct location location) {
+static void set_shape(struct sema *sema, struct variable *variable, size_t key_count,
+                      struct location location) {
     if (!variable->declaration && key_count)
-        sema_fail(sema, location, arena_printf(sema->arena, "declare it with 'global %s'", variable->name), "'%s' is used as an array, and only globals can be arrays", variable->name);
+        sema_fail(sema, location, arena_printf(sema->arena, "declare it with 'global %s'", variable->name),
+                  "'%s' is used as an array, and only globals can be arrays", variable->name);
     if (key_count > MAX_KEYS)
         sema_fail(sema, location, NULL, "an array has at most %d keys", MAX_KEYS);
-    bool declared_as_array = variable->declaration && (variable->declaration->capacity || variable->declaration->wraps);
+    bool declared_as_array =
+        variable->declaration && (variable->declaration->capacity || variable->declaration->wraps);
     if (!key_count && (declared_as_array || variable->key_count))
         sema_fail(sema, location, NULL, "'%s' is an array, and needs keys here", variable->name);
     if (variable->has_shape && key_count && !variable->key_count)
-        sema_fail(sema, location, NULL, "'%s' is used as an array here, and as a single value elsewhere", variable->name);
+        sema_fail(sema, location, NULL, "'%s' is used as an array here, and as a single value elsewhere",
+                  variable->name);
     if (variable->has_shape && variable->key_count != key_count)
-        sema_fail(sema, location, NULL, "'%s' has %zu key%s here, and %u elsewhere", variable->name, key_count, key_count == 1 ? "" : "s", variable->key_count);
+        sema_fail(sema, location, NULL, "'%s' has %zu key%s here, and %u elsewhere", variable->name,
+                  key_count, key_count == 1 ? "" : "s", variable->key_count);
     variable->has_shape = true;
     variable->key_count = (unsigned)key_count;
 }
 
 struct node *bind_name(struct binder *binder, struct node *name, long key_count) {
     if (name->kind != NODE_NAME)
-        sema_fail(binder->sema, name->location, NULL, key_count > 0 ? "expected the name of an array" : "expected a variable");
+        sema_fail(binder->sema, name->location, NULL,
+                  key_count > 0 ? "expected the name of an array" : "expected a variable");
     struct variable *variable = find_variable(binder, name);
     if (key_count >= 0)
         set_shape(binder->sema, variable, (size_t)key_count, name->location);
@@ -128,7 +139,8 @@ struct node *bind_place(struct binder *binder, struct node *node) {
             return value.expression;
     }
     if (node->kind == NODE_TARGET_VARIABLE || node->kind == NODE_MEMBER || node->kind == NODE_INDEX)
-        sema_fail(binder->sema, node->location, NULL, "tapster only observes: it cannot change the traced program's variables");
+        sema_fail(binder->sema, node->location, NULL,
+                  "tapster only observes: it cannot change the traced program's variables");
     sema_fail(binder->sema, node->location, NULL, "expected a variable or an element of an array");
 }
 
@@ -140,7 +152,9 @@ static struct node *bind_assignment(struct binder *binder, struct node *node) {
     struct variable *variable = variable_of(node->left);
     variable->assignments++;
     if (node->op == OP_ACCUMULATE && !variable->declaration)
-        sema_fail(sema, node->left->location, arena_printf(sema->arena, "declare it with 'global %s'", variable->name), "only globals can hold statistics");
+        sema_fail(sema, node->left->location,
+                  arena_printf(sema->arena, "declare it with 'global %s'", variable->name),
+                  "only globals can hold statistics");
     if (node->op == OP_NONE && node->right) {
         assign_ctype(sema, variable, ctype_of(node->right));
         meaning_of(sema->arena, node)->ctype = ctype_of(node->right);
@@ -162,7 +176,9 @@ struct node *fold_binary(struct arena *arena, enum operator_kind op, struct node
         return node;
     if (is_comparing(op))
         return node_number(arena, node->location, evaluate_operator(op, strcmp(left->text, right->text), 0));
-    return op == OP_CONCATENATE ? node_string(arena, node->location, arena_printf(arena, "%s%s", left->text, right->text)) : node;
+    return op == OP_CONCATENATE
+               ? node_string(arena, node->location, arena_printf(arena, "%s%s", left->text, right->text))
+               : node;
 }
 
 static struct node *bind_binary(struct binder *binder, struct node *node) {
@@ -182,7 +198,8 @@ static struct node *bind_unary(struct binder *binder, struct node *node) {
     node->left = bind_expression(binder, node->left);
     if (node->left->kind != NODE_NUMBER)
         return node;
-    return node_number(binder->sema->arena, node->location, evaluate_operator(node->op, node->left->number, 0));
+    return node_number(binder->sema->arena, node->location,
+                       evaluate_operator(node->op, node->left->number, 0));
 }
 
 static struct node *bind_conditional(struct binder *binder, struct node *node) {
@@ -222,7 +239,8 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
     case NODE_PRETTY:
         return bind_target_expression(binder, node);
     case NODE_WILDCARD:
-        sema_fail(binder->sema, node->location, NULL, "a * can stand for a key only with 'in', 'delete' and 'foreach'");
+        sema_fail(binder->sema, node->location, NULL,
+                  "a * can stand for a key only with 'in', 'delete' and 'foreach'");
     case NODE_UNARY:
         return bind_unary(binder, node);
     case NODE_BINARY:
@@ -247,7 +265,8 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
 
 void enter_nesting(struct sema *sema, struct location location) {
     if (++sema->binding_depth > MAX_BINDING_DEPTH)
-        sema_fail(sema, location, NULL, "expressions, statements and calls nest more than %d deep", MAX_BINDING_DEPTH);
+        sema_fail(sema, location, NULL, "expressions, statements and calls nest more than %d deep",
+                  MAX_BINDING_DEPTH);
 }
 
 struct node *bind_expression(struct binder *binder, struct node *node) {

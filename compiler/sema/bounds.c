@@ -7,7 +7,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { EXACT_ROUNDS = 8, LONGEST_NUMBER = 24 };
+enum {
+    EXACT_ROUNDS = 8,
+    LONGEST_NUMBER = 24
+};
 
 struct bounding {
     struct sema *sema;
@@ -37,7 +40,9 @@ static size_t bound_of_format(const struct bounding *bounding, const struct node
         if (!piece->conversion)
             continue;
         const struct node *value = *argument++;
-        size_t own = value->type == TYPE_STRING ? bound_of(value) : LONGEST_NUMBER + 2 * CONVERSION_PRECISION(piece->conversion);
+        size_t own = value->type == TYPE_STRING
+                         ? bound_of(value)
+                         : LONGEST_NUMBER + 2 * CONVERSION_PRECISION(piece->conversion);
         total += MAX(own, CONVERSION_WIDTH(piece->conversion));
     }
     return total;
@@ -151,7 +156,8 @@ void infer_bounds(struct sema *sema) {
         bounding.changed = false;
         /* Results flow up the calls and arguments down, so rounds alternate in direction. */
         for (size_t i = 0; i < model->functions.count; i++) {
-            bounding.function = model->functions.items[bounding.round % 2 ? i : model->functions.count - 1 - i];
+            bounding.function =
+                model->functions.items[bounding.round % 2 ? i : model->functions.count - 1 - i];
             bound_node(&bounding.function->body, &bounding);
         }
         bounding.round++;

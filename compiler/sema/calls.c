@@ -19,7 +19,8 @@ static struct node *fold_kernel_symbol(struct binder *binder, struct node *call)
 }
 
 static struct node *fold_kernel_config(struct binder *binder, struct node *call) {
-    return node_string(binder->sema->arena, call->location, target_config(binder->sema->probes->target, call->list.items[0]->text));
+    return node_string(binder->sema->arena, call->location,
+                       target_config(binder->sema->probes->target, call->list.items[0]->text));
 }
 
 static struct node *fold_pid_namespace(struct binder *binder, struct node *call) {
@@ -37,10 +38,12 @@ static struct node *fold_argument_count(struct binder *binder, struct node *call
 static struct node *choose_argument(struct sema *sema, const struct node *index, size_t first, size_t last) {
     const string_list *arguments = &sema->options->arguments;
     if (first == last)
-        return node_string(sema->arena, index->location, first >= 1 && first <= arguments->count ? arguments->items[first - 1] : "");
+        return node_string(sema->arena, index->location,
+                           first >= 1 && first <= arguments->count ? arguments->items[first - 1] : "");
     size_t middle = (first + last) / 2;
     struct node *choice = node_new(sema->arena, NODE_CONDITIONAL, index->location);
-    choice->condition = node_binary(sema->arena, OP_LESS_EQUAL, node_clone(sema->arena, index), node_number(sema->arena, index->location, (int64_t)middle));
+    choice->condition = node_binary(sema->arena, OP_LESS_EQUAL, node_clone(sema->arena, index),
+                                    node_number(sema->arena, index->location, (int64_t)middle));
     choice->then = choose_argument(sema, index, first, middle);
     choice->otherwise = choose_argument(sema, index, middle + 1, last);
     return choice;
@@ -109,15 +112,18 @@ bool is_pure_builtin(const char *name, bool *is_builtin) {
 static void check_arguments(struct sema *sema, struct node *call, const char *signature) {
     const char *letters = signature + strlen("l:");
     if (strlen(letters) != call->list.count)
-        sema_fail(sema, call->location, NULL, "%s takes %zu arguments, not %zu", call->text, strlen(letters), call->list.count);
+        sema_fail(sema, call->location, NULL, "%s takes %zu arguments, not %zu", call->text, strlen(letters),
+                  call->list.count);
     vector_each (argument, &call->list) {
         char letter = *letters++;
         if (strchr("LSn", letter) && (*argument)->kind != (letter == 'L' ? NODE_NUMBER : NODE_STRING))
-            sema_fail(sema, (*argument)->location, NULL, "%s needs a %s literal here", call->text, letter == 'L' ? "number" : "string");
+            sema_fail(sema, (*argument)->location, NULL, "%s needs a %s literal here", call->text,
+                      letter == 'L' ? "number" : "string");
         if (letter != 'n')
             continue;
         size_t longest = 0;
-        const char *why = compile_names(sema->arena, (*argument)->text, &meaning_of(sema->arena, *argument)->table, &longest);
+        const char *why = compile_names(sema->arena, (*argument)->text,
+                                        &meaning_of(sema->arena, *argument)->table, &longest);
         if (why)
             sema_fail(sema, (*argument)->location, NULL, "%s", why);
         call->meaning->longest_name = (unsigned)longest;
@@ -140,7 +146,8 @@ static struct node *resolve_intrinsic(struct binder *binder, struct node *call) 
     return intrinsic && intrinsic->fold ? intrinsic->fold(binder, call) : call;
 }
 
-struct node *intrinsic_call(struct binder *binder, const char *name, struct location location, struct node *first, struct node *second) {
+struct node *intrinsic_call(struct binder *binder, const char *name, struct location location,
+                            struct node *first, struct node *second) {
     struct node *call = node_new(binder->sema->arena, NODE_CALL, location);
     call->text = name;
     if (first)
@@ -152,7 +159,8 @@ struct node *intrinsic_call(struct binder *binder, const char *name, struct loca
 
 static const char *take_literal(struct sema *sema, struct node *call, const char *what) {
     if (!call->list.count || call->list.items[0]->kind != NODE_STRING)
-        sema_fail(sema, call->list.count ? call->list.items[0]->location : call->location, NULL, "the %s of %s must be a string literal", what, call->text);
+        sema_fail(sema, call->list.count ? call->list.items[0]->location : call->location, NULL,
+                  "the %s of %s must be a string literal", what, call->text);
     return call->list.items[0]->text;
 }
 
@@ -163,9 +171,11 @@ static void read_format(struct sema *sema, struct node *call) {
         sema_fail(sema, call->list.items[0]->location, NULL, "%s", why);
     size_t needed = 0;
     vector_each (piece, format)
-        needed += (size_t)(piece->conversion != 0) + piece->width_from_argument + piece->precision_from_argument;
+        needed +=
+            (size_t)(piece->conversion != 0) + piece->width_from_argument + piece->precision_from_argument;
     if (needed != call->list.count - 1)
-        sema_fail(sema, call->location, NULL, "the format needs %zu argument%s, not %zu", needed, needed == 1 ? "" : "s", call->list.count - 1);
+        sema_fail(sema, call->location, NULL, "the format needs %zu argument%s, not %zu", needed,
+                  needed == 1 ? "" : "s", call->list.count - 1);
 }
 
 /* print and its kin get a format too, whose conversions inference chooses. */
@@ -174,11 +184,16 @@ static void make_format(struct sema *sema, struct node *call, const char *varian
     size_t values = call->list.count - (variant[0] == 'd');
     bool ends_line = strstr(variant, "ln");
     if (variant[0] == 'd' ? values < 2 : !values && !ends_line)
-        sema_fail(sema, call->location, NULL, "%s needs %s", call->text, variant[0] == 'd' ? "a delimiter and at least two values" : "a value");
+        sema_fail(sema, call->location, NULL, "%s needs %s", call->text,
+                  variant[0] == 'd' ? "a delimiter and at least two values" : "a value");
     for (size_t i = 0; i < values; i++)
-        vector_push(sema->arena, &call->meaning->format, (struct format_piece){.text = delimiter, .text_length = i ? strlen(delimiter) : 0, .conversion = CONVERSION_BY_TYPE});
+        vector_push(sema->arena, &call->meaning->format,
+                    (struct format_piece){.text = delimiter,
+                                          .text_length = i ? strlen(delimiter) : 0,
+                                          .conversion = CONVERSION_BY_TYPE});
     if (ends_line)
-        vector_push(sema->arena, &call->meaning->format, (struct format_piece){.text = "\n", .text_length = 1});
+        vector_push(sema->arena, &call->meaning->format,
+                    (struct format_piece){.text = "\n", .text_length = 1});
 }
 
 struct node *resolve_print(struct sema *sema, struct node *call) {
@@ -195,7 +210,8 @@ struct node *resolve_print(struct sema *sema, struct node *call) {
 static bool follows_pointer(const struct node *node, const char *name) {
     if (!node)
         return false;
-    if ((node->kind == NODE_MEMBER || node->kind == NODE_INDEX) && node->left->kind == NODE_NAME && strcmp(node->left->text, name) == 0)
+    if ((node->kind == NODE_MEMBER || node->kind == NODE_INDEX) && node->left->kind == NODE_NAME &&
+        strcmp(node->left->text, name) == 0)
         return true;
     for (size_t i = 0; i < COUNT_OF(node->child); i++)
         if (follows_pointer(node->child[i], name))
@@ -207,9 +223,11 @@ static bool follows_pointer(const struct node *node, const char *name) {
 }
 
 /* The C type of an argument, if the function applies -> or [] to it. */
-static const struct ctype *passed_ctype(const struct function_declaration *declaration, const struct node *call, size_t index) {
+static const struct ctype *passed_ctype(const struct function_declaration *declaration,
+                                        const struct node *call, size_t index) {
     const struct ctype *ctype = ctype_of(call->list.items[index]);
-    return ctype && follows_pointer(declaration->body, declaration->parameters.items[index].name) ? ctype : NULL;
+    return ctype && follows_pointer(declaration->body, declaration->parameters.items[index].name) ? ctype
+                                                                                                  : NULL;
 }
 
 /* The next overload gets the arguments as they came, so parameters that change are copied first. */
@@ -226,7 +244,8 @@ static void keep_arguments(struct binder *binder, struct node *prologue, const s
     }
 }
 
-static void bind_function(struct binder *binder, const struct function_declaration *declaration, const struct node *call) {
+static void bind_function(struct binder *binder, const struct function_declaration *declaration,
+                          const struct node *call) {
     struct sema *sema = binder->sema;
     struct function *function = binder->function;
     function->result.type = declaration->type;
@@ -263,14 +282,20 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
         key = arena_printf(sema->arena, "%s@%p", key, (void *)top->handler);
     for (size_t i = 0; i < call->list.count; i++)
         if (passed_ctype(declaration, call, i))
-            key = arena_printf(sema->arena, "%s,%zu:%p", key, i, (const void *)passed_ctype(declaration, call, i));
+            key = arena_printf(sema->arena, "%s,%zu:%p", key, i,
+                               (const void *)passed_ctype(declaration, call, i));
 
     struct function *function = dictionary_get(&sema->instances, key);
     if (!function) {
         function = new_function(sema, declaration->name, declaration->location);
         dictionary_put(sema->arena, &sema->instances, key, function);
         use_file(sema, declaration->script);
-        struct binder callee = {.sema = sema, .function = function, .handler = top ? top->handler : NULL, .top = top, .overloads = {overloads.items + 1, overloads.count - 1, 0}, .is_function = true};
+        struct binder callee = {.sema = sema,
+                                .function = function,
+                                .handler = top ? top->handler : NULL,
+                                .top = top,
+                                .overloads = {overloads.items + 1, overloads.count - 1, 0},
+                                .is_function = true};
         struct location outer = sema->called_from;
         if (!is_library_location(call->location))
             sema->called_from = call->location;
@@ -285,24 +310,29 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
 _Noreturn static void fail_unknown_function(struct sema *sema, const struct node *call) {
     declaration_list others = find_functions(sema, call->text, -1, call->location);
     if (!others.count)
-        sema_fail(sema, call->location, suggest_function(sema, call->text), "there is no function '%s'", call->text);
+        sema_fail(sema, call->location, suggest_function(sema, call->text), "there is no function '%s'",
+                  call->text);
     const char *arities = arena_printf(sema->arena, "%zu", others.items[0]->parameters.count);
     for (size_t i = 1; i < others.count; i++)
         if (others.items[i]->parameters.count != others.items[i - 1]->parameters.count)
             arities = arena_printf(sema->arena, "%s or %zu", arities, others.items[i]->parameters.count);
-    sema_fail(sema, call->location, NULL, "function '%s' takes %s argument%s, not %zu", call->text, arities, strcmp(arities, "1") == 0 ? "" : "s", call->list.count);
+    sema_fail(sema, call->location, NULL, "function '%s' takes %s argument%s, not %zu", call->text, arities,
+              strcmp(arities, "1") == 0 ? "" : "s", call->list.count);
 }
 
 struct node *bind_call(struct binder *binder, struct node *call) {
     const char *variant = print_variant(call->text);
     vector_each (argument, &call->list)
-        *argument = variant && variant[0] != 'f' && names_histogram(*argument) ? bind_histogram(binder, *argument) : bind_expression(binder, *argument);
+        *argument = variant && variant[0] != 'f' && names_histogram(*argument)
+                        ? bind_histogram(binder, *argument)
+                        : bind_expression(binder, *argument);
     if (variant)
         return resolve_print(binder->sema, call);
     struct node *intrinsic = resolve_intrinsic(binder, call);
     if (intrinsic)
         return intrinsic;
-    declaration_list overloads = find_functions(binder->sema, call->text, (long)call->list.count, call->location);
+    declaration_list overloads =
+        find_functions(binder->sema, call->text, (long)call->list.count, call->location);
     if (!overloads.count)
         fail_unknown_function(binder->sema, call);
     return call_overloads(binder, call, overloads);

@@ -12,7 +12,8 @@ struct cvalue unresolved(struct binder *binder, struct location location, const 
     else if (!binder->sema->options->skip_bad_variables)
         sema_fail(binder->sema, location, hint, "%s", why);
     else if (binder->sema->options->verbosity)
-        sema_warn(binder->sema, location, NULL, arena_printf(binder->sema->arena, "%s; it is taken as 0", why));
+        sema_warn(binder->sema, location, NULL,
+                  arena_printf(binder->sema->arena, "%s; it is taken as 0", why));
     return no_value;
 }
 
@@ -21,7 +22,8 @@ const struct site *binder_site(const struct binder *binder) {
 }
 
 cvariable_list site_variables(struct sema *sema, const struct site *site) {
-    return site && site->provider->variables ? site->provider->variables(sema->probes, site) : (cvariable_list){0};
+    return site && site->provider->variables ? site->provider->variables(sema->probes, site)
+                                             : (cvariable_list){0};
 }
 
 const struct cvariable *find_site_variable(struct sema *sema, const struct site *site, const char *name) {
@@ -52,24 +54,30 @@ static struct node *with_ctype(struct binder *binder, struct node *node, const s
     return node;
 }
 
-static struct node *extract_bits(struct binder *binder, struct node *word_read, unsigned offset, unsigned size, bool is_signed) {
+static struct node *extract_bits(struct binder *binder, struct node *word_read, unsigned offset,
+                                 unsigned size, bool is_signed) {
     if (is_signed)
-        return apply(binder, OP_SHIFT_RIGHT, apply(binder, OP_SHIFT_LEFT, word_read, 64 - offset - size), 64 - size);
+        return apply(binder, OP_SHIFT_RIGHT, apply(binder, OP_SHIFT_LEFT, word_read, 64 - offset - size),
+                     64 - size);
     struct node *shifted = apply(binder, OP_SHIFT_RIGHT_UNSIGNED, word_read, offset);
-    return offset + size < 64 ? apply(binder, OP_BIT_AND, shifted, (int64_t)(((word)1 << size) - 1)) : shifted;
+    return offset + size < 64 ? apply(binder, OP_BIT_AND, shifted, (int64_t)(((word)1 << size) - 1))
+                              : shifted;
 }
 
 struct node *cvalue_read(struct binder *binder, struct cvalue value) {
     const struct ctype *type = value.type;
     if (type->kind == CTYPE_ARRAY || type->kind == CTYPE_FUNCTION)
-        return with_ctype(binder, value.expression, type->kind == CTYPE_ARRAY ? ctype_pointer_to(ctype_target(type)) : NULL);
-    unsigned bits = value.bit_size ? value.bit_size : 8 * (unsigned)(type->size && type->size < 8 ? type->size : 8);
+        return with_ctype(binder, value.expression,
+                          type->kind == CTYPE_ARRAY ? ctype_pointer_to(ctype_target(type)) : NULL);
+    unsigned bits =
+        value.bit_size ? value.bit_size : 8 * (unsigned)(type->size && type->size < 8 ? type->size : 8);
     struct node *result = value.expression;
     unsigned bytes = 8;
     if (value.in_memory) {
         bytes = (value.bit_offset + bits + 7) / 8;
         struct node *size = node_number(binder->sema->arena, result->location, bytes);
-        result = intrinsic_call(binder, image_is_user_space(type->image) ? "__read_user" : "__read_kernel", result->location, result, size);
+        result = intrinsic_call(binder, image_is_user_space(type->image) ? "__read_user" : "__read_kernel",
+                                result->location, result, size);
     }
     if (type->is_signed || bits != 8 * bytes)
         result = extract_bits(binder, result, value.bit_offset, bits, type->is_signed);
@@ -77,7 +85,8 @@ struct node *cvalue_read(struct binder *binder, struct cvalue value) {
 }
 
 struct cvalue cvalue_target(struct binder *binder, struct cvalue pointer) {
-    return (struct cvalue){.expression = cvalue_read(binder, pointer), .type = ctype_target(pointer.type), .in_memory = true};
+    return (struct cvalue){
+        .expression = cvalue_read(binder, pointer), .type = ctype_target(pointer.type), .in_memory = true};
 }
 
 struct cvalue cvalue_member(struct binder *binder, struct cvalue object, const struct cmember *member) {
@@ -86,16 +95,23 @@ struct cvalue cvalue_member(struct binder *binder, struct cvalue object, const s
         object.expression = apply(binder, OP_ADD, object.expression, (int64_t)(bit_offset / 8));
         bit_offset %= 8;
     }
-    return (struct cvalue){.expression = object.expression, .type = member->type, .in_memory = object.in_memory, .bit_offset = (unsigned)bit_offset, .bit_size = member->bit_size};
+    return (struct cvalue){.expression = object.expression,
+                           .type = member->type,
+                           .in_memory = object.in_memory,
+                           .bit_offset = (unsigned)bit_offset,
+                           .bit_size = member->bit_size};
 }
 
-static struct cvalue value_of_variable(struct binder *binder, const struct cvariable *variable, struct location location) {
+static struct cvalue value_of_variable(struct binder *binder, const struct cvariable *variable,
+                                       struct location location) {
     struct sema *sema = binder->sema;
     if (!variable->expression)
-        return unresolved(binder, location, variable->why_unavailable, arena_printf(sema->arena, "$%s cannot be read at this probe", variable->name));
+        return unresolved(binder, location, variable->why_unavailable,
+                          arena_printf(sema->arena, "$%s cannot be read at this probe", variable->name));
     struct node *expression = bind_expression(binder, provider_expression(sema, variable->expression));
     relocate(expression, location);
-    return (struct cvalue){.expression = expression, .type = variable->type, .in_memory = variable->in_memory};
+    return (struct cvalue){
+        .expression = expression, .type = variable->type, .in_memory = variable->in_memory};
 }
 
 static const char *suggest_variables(struct sema *sema, const struct site *site, const char *wanted) {
@@ -109,7 +125,9 @@ static const char *suggest_variables(struct sema *sema, const struct site *site,
     }
     if (near.count)
         return near_matches_hint(sema->arena, &near);
-    const char *more = site && site->provider->missing_variable_hint ? site->provider->missing_variable_hint(sema->probes, site) : NULL;
+    const char *more = site && site->provider->missing_variable_hint
+                           ? site->provider->missing_variable_hint(sema->probes, site)
+                           : NULL;
     return all && more ? arena_printf(sema->arena, "%s; %s", all, more) : all ? all : more;
 }
 
@@ -117,12 +135,14 @@ static const char *suggest_variables(struct sema *sema, const struct site *site,
 static struct cvalue bind_site_attribute(struct binder *binder, const struct node *node) {
     const struct site *site = binder_site(binder);
     if (!site || !site_attribute(site, node->text + 1))
-        return unresolved(binder, node->location, NULL, arena_printf(binder->sema->arena, "this probe has no $%s", node->text));
+        return unresolved(binder, node->location, NULL,
+                          arena_printf(binder->sema->arena, "this probe has no $%s", node->text));
     struct node *key = node_string(binder->sema->arena, node->location, node->text + 1);
     return (struct cvalue){.expression = intrinsic_call(binder, "__site_string", node->location, key, NULL)};
 }
 
-static struct cvalue bind_target_variable(struct binder *binder, struct node *node, const char *name, const char *where) {
+static struct cvalue bind_target_variable(struct binder *binder, struct node *node, const char *name,
+                                          const char *where) {
     struct sema *sema = binder->sema;
     const struct site *site = binder_site(binder);
     const struct cvariable *local = where ? NULL : find_site_variable(sema, site, name);
@@ -132,17 +152,22 @@ static struct cvalue bind_target_variable(struct binder *binder, struct node *no
     const char *why = NULL;
     bool is_explicit = node->kind == NODE_AT;
     bool has_scope = site && site_attribute(site, "function");
-    if ((is_explicit || has_scope) && target_find_variable(sema->probes->target, site ? site->image : NULL, name, where, &global, &why))
+    if ((is_explicit || has_scope) &&
+        target_find_variable(sema->probes->target, site ? site->image : NULL, name, where, &global, &why))
         return value_of_variable(binder, &global, node->location);
     if (is_explicit || binder->probing)
         return unresolved(binder, node->location, NULL, why);
-    return unresolved(binder, node->location, suggest_variables(sema, site, name), arena_printf(sema->arena, "%s has no $%s", site ? site->point : "a function outside a probe", name));
+    return unresolved(
+        binder, node->location, suggest_variables(sema, site, name),
+        arena_printf(sema->arena, "%s has no $%s", site ? site->point : "a function outside a probe", name));
 }
 
 static struct cvalue bind_cast(struct binder *binder, struct node *node) {
     const struct site *site = is_built_in(node->location) && binder->is_function ? NULL : binder_site(binder);
     const char *why = NULL;
-    const struct ctype *type = target_find_type(binder->sema->probes->target, site ? site->image : NULL, literal_argument(binder, node, 1), literal_argument(binder, node, 2), &why);
+    const struct ctype *type =
+        target_find_type(binder->sema->probes->target, site ? site->image : NULL,
+                         literal_argument(binder, node, 1), literal_argument(binder, node, 2), &why);
     if (!type)
         return unresolved(binder, node->list.items[1]->location, NULL, why);
     struct node *address = bind_expression(binder, node->list.items[0]);
@@ -162,8 +187,10 @@ static struct cvalue bind_followed(struct binder *binder, struct node *node) {
         variable->followed_at = node->left->location;
     if (value.type)
         return value;
-    const char *why = variable && variable->has_mixed_ctypes ? "holds pointers of different C types" : "has no known C type";
-    return unresolved(binder, node->left->location, "say what it points to with @cast(value, \"type\")", arena_printf(binder->sema->arena, "this value %s", why));
+    const char *why = variable && variable->has_mixed_ctypes ? "holds pointers of different C types"
+                                                             : "has no known C type";
+    return unresolved(binder, node->left->location, "say what it points to with @cast(value, \"type\")",
+                      arena_printf(binder->sema->arena, "this value %s", why));
 }
 
 static void offer_members(const struct ctype *type, struct near_matches *near) {
@@ -196,9 +223,11 @@ static struct cvalue bind_member(struct binder *binder, struct node *node) {
         offer_members(object.type, &near);
     struct location name = node->location;
     size_t length = strlen(node->text);
-    if (name.length > length && strncmp(name.source->text + name.offset + name.length - length, node->text, length) == 0)
+    if (name.length > length &&
+        strncmp(name.source->text + name.offset + name.length - length, node->text, length) == 0)
         name = (struct location){name.source, name.offset + name.length - (uint32_t)length, (uint32_t)length};
-    return unresolved(binder, name, near_matches_hint(arena, &near), arena_printf(arena, "%s has no member '%s'", ctype_name(object.type), node->text));
+    return unresolved(binder, name, near_matches_hint(arena, &near),
+                      arena_printf(arena, "%s has no member '%s'", ctype_name(object.type), node->text));
 }
 
 static struct cvalue bind_subscript(struct binder *binder, struct node *node) {
@@ -206,11 +235,14 @@ static struct cvalue bind_subscript(struct binder *binder, struct node *node) {
     struct cvalue array = bind_followed(binder, node);
     if (!array.expression)
         return array;
-    bool is_sequence = array.type->kind == CTYPE_POINTER || (array.type->kind == CTYPE_ARRAY && array.in_memory);
+    bool is_sequence =
+        array.type->kind == CTYPE_POINTER || (array.type->kind == CTYPE_ARRAY && array.in_memory);
     if (!is_sequence || ctype_target(array.type)->kind == CTYPE_VOID || node->list.count != 1)
-        return unresolved(binder, node->location, NULL, arena_printf(arena, "a %s cannot be indexed like this", ctype_name(array.type)));
+        return unresolved(binder, node->location, NULL,
+                          arena_printf(arena, "a %s cannot be indexed like this", ctype_name(array.type)));
     struct cvalue element = cvalue_target(binder, array);
-    struct node *offset = apply(binder, OP_MULTIPLY, bind_expression(binder, node->list.items[0]), (int64_t)element.type->size);
+    struct node *offset =
+        apply(binder, OP_MULTIPLY, bind_expression(binder, node->list.items[0]), (int64_t)element.type->size);
     element.expression = fold_binary(arena, OP_ADD, element.expression, offset);
     element.expression->location = node->location;
     return element;
@@ -233,7 +265,8 @@ static struct cvalue script_value(struct node *expression) {
 struct cvalue bind_cvalue(struct binder *binder, struct node *node) {
     node = choose_defined(binder, node);
     if (is_read_at_entry(binder, node))
-        return binder->probing ? probe_at_entry(binder, node) : script_value(bind_entry(binder, node, node->location));
+        return binder->probing ? probe_at_entry(binder, node)
+                               : script_value(bind_entry(binder, node, node->location));
     if (node->kind == NODE_TARGET_VARIABLE && node->text[0] == '$') {
         struct node *group = expand_variable_group(binder, node, 0);
         return group ? script_value(bind_expression(binder, group)) : bind_site_attribute(binder, node);
@@ -253,7 +286,8 @@ struct cvalue bind_cvalue(struct binder *binder, struct node *node) {
     if (node->kind == NODE_AT && strcmp(node->text, "cast") == 0)
         return bind_cast(binder, node);
     if (node->kind == NODE_AT && strcmp(node->text, "var") == 0)
-        return bind_target_variable(binder, node, literal_argument(binder, node, 0), literal_argument(binder, node, 1));
+        return bind_target_variable(binder, node, literal_argument(binder, node, 0),
+                                    literal_argument(binder, node, 1));
     return script_value(bind_expression(binder, node));
 }
 
@@ -263,6 +297,8 @@ struct node *bind_target_expression(struct binder *binder, struct node *node) {
     if (value.expression && !value.type)
         return value.expression;
     if (value.expression && (value.type->kind == CTYPE_STRUCT || value.type->kind == CTYPE_UNION))
-        value = unresolved(binder, node->location, "name one of its members with ->, or take its address with &", arena_printf(arena, "this is a whole %s, which a script cannot hold", ctype_name(value.type)));
+        value = unresolved(
+            binder, node->location, "name one of its members with ->, or take its address with &",
+            arena_printf(arena, "this is a whole %s, which a script cannot hold", ctype_name(value.type)));
     return value.expression ? cvalue_read(binder, value) : node_number(arena, node->location, 0);
 }

@@ -33,12 +33,13 @@ static void note_access(struct survey *survey, struct variable *variable, unsign
     survey->changed = true;
 }
 
-
 static void survey_call(struct survey *survey, const struct meaning *meaning) {
     if (meaning->builtin == BUILTIN_ROUTINE) {
-        bool reads_groups = meaning->routine == ROUTINE_regex_group || meaning->routine == ROUTINE_regex_group_count;
+        bool reads_groups =
+            meaning->routine == ROUTINE_regex_group || meaning->routine == ROUTINE_regex_group_count;
         note_traits(survey, reads_groups ? TRAIT_READS_GROUPS : 0);
-        note_traits(survey, routines[meaning->routine].flags & ROUTINE_USER_ONLY ? TRAIT_NEEDS_USER_SPACE : 0);
+        note_traits(survey,
+                    routines[meaning->routine].flags & ROUTINE_USER_ONLY ? TRAIT_NEEDS_USER_SPACE : 0);
     }
     note_traits(survey, meaning->builtin == BUILTIN_REFUSE ? TRAIT_MAY_REFUSE : 0);
     if (!meaning->function)
@@ -152,7 +153,9 @@ static unsigned search_calls(struct call_graph *graph, struct function *function
     list_callees(&function->body, &(struct survey){.sema = graph->sema, .function = function});
     vector_each (callee, &function->callees) {
         unsigned index = (*callee)->index;
-        unsigned reached = !graph->order[index] ? search_calls(graph, *callee) : graph->is_open[index] ? graph->order[index] : earliest;
+        unsigned reached = !graph->order[index]    ? search_calls(graph, *callee)
+                           : graph->is_open[index] ? graph->order[index]
+                                                   : earliest;
         earliest = MIN(earliest, reached);
     }
     if (earliest == graph->order[function->index])
@@ -167,14 +170,18 @@ static void check_foreach(struct node **place, void *data) {
         struct effects effects = {0};
         survey_node(&node->body, &(struct survey){.sema = data, .effects = &effects});
         if (access_to(&effects, array) & ACCESS_CHANGE)
-            sema_fail(data, node->collection->location, "collect the keys in another array, and change this one afterwards", "'%s' is changed while foreach goes through it", array->name);
+            sema_fail(data, node->collection->location,
+                      "collect the keys in another array, and change this one afterwards",
+                      "'%s' is changed while foreach goes through it", array->name);
     }
     node_each_child(node, check_foreach, data);
 }
 
 void analyze_effects(struct sema *sema) {
     size_t count = sema->model->functions.count;
-    struct call_graph graph = {.sema = sema, .order = arena_array(sema->arena, unsigned, count), .is_open = arena_array(sema->arena, bool, count)};
+    struct call_graph graph = {.sema = sema,
+                               .order = arena_array(sema->arena, unsigned, count),
+                               .is_open = arena_array(sema->arena, bool, count)};
     vector_each (function, &sema->model->functions)
         if (!graph.order[(*function)->index])
             search_calls(&graph, *function);

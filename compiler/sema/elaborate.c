@@ -16,7 +16,8 @@ static void move_to_front(struct arena *arena, struct model *model, size_t first
         model->handlers.items[i] = before[(first + i) % count];
 }
 
-struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes, const struct script *script) {
+struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes,
+                        const struct script *script) {
     struct sema sema = {
         .arena = syntax->arena,
         .diagnostics = syntax->diagnostics,
@@ -31,7 +32,8 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     add_probes_of(&sema, script);
     size_t own_handlers = model->handlers.count;
     if (!own_handlers && script->probes.count)
-        fail_at(sema.diagnostics, script->probes.items[0]->location, "none of the script's probe points exists on this system");
+        fail_at(sema.diagnostics, script->probes.items[0]->location,
+                "none of the script's probe points exists on this system");
     if (!own_handlers)
         fail_at(sema.diagnostics, (struct location){script->source, 0, 0}, "the script has no probes");
     /* A tapset's probes may draw in further tapsets. */

@@ -4,4 +4,5 @@
 #include "compiler/sema/model.h"
 
 /* Errors stop the compilation. */
-struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes, const struct script *script);
+struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes,
+                        const struct script *script);

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MAX_ENTRY_VALUES = 64 }; /* the first is a mask of those that failed */
+enum {
+    MAX_ENTRY_VALUES = 64
+}; /* the first is a mask of those that failed */
 
 const struct site *entry_site_of(struct sema *sema, const struct site *site) {
     if (!site || !site->provider->entry_site)
@@ -22,20 +24,24 @@ const struct site *entry_site_of(struct sema *sema, const struct site *site) {
 
 /* The $variable at the root of $a->b[1], &$a->b or $a$, unless an index is computed. */
 static const struct node *root_variable(const struct node *node) {
-    while (node->kind == NODE_MEMBER || node->kind == NODE_ADDRESS || node->kind == NODE_PRETTY || (node->kind == NODE_INDEX && node->list.items[0]->kind == NODE_NUMBER))
+    while (node->kind == NODE_MEMBER || node->kind == NODE_ADDRESS || node->kind == NODE_PRETTY ||
+           (node->kind == NODE_INDEX && node->list.items[0]->kind == NODE_NUMBER))
         node = node->left;
     return node->kind == NODE_TARGET_VARIABLE && node->text[0] != '$' ? node : NULL;
 }
 
 static bool survives_return(struct binder *binder, const struct node *node) {
-    const struct cvariable *variable = node->kind == NODE_TARGET_VARIABLE ? find_site_variable(binder->sema, binder_site(binder), node->text) : NULL;
+    const struct cvariable *variable = node->kind == NODE_TARGET_VARIABLE
+                                           ? find_site_variable(binder->sema, binder_site(binder), node->text)
+                                           : NULL;
     return variable && variable->survives_return;
 }
 
 bool is_read_at_entry(struct binder *binder, const struct node *node) {
     const struct node *root = root_variable(node);
     const struct site *entry = root ? entry_site_of(binder->sema, binder_site(binder)) : NULL;
-    return entry && strcmp(root->text, "return") != 0 && !survives_return(binder, node) && find_site_variable(binder->sema, entry, root->text);
+    return entry && strcmp(root->text, "return") != 0 && !survives_return(binder, node) &&
+           find_site_variable(binder->sema, entry, root->text);
 }
 
 static struct binder *new_entry_binder(struct binder *binder) {
@@ -46,7 +52,8 @@ static struct binder *new_entry_binder(struct binder *binder) {
         vector_last(&handler->sites).site = (struct site *)entry_site_of(sema, site->site);
     }
     struct binder *entry = arena_new(sema->arena, struct binder);
-    handler->function = new_function(sema, handler->sites.items[0].site->point, binder->top->function->location);
+    handler->function =
+        new_function(sema, handler->sites.items[0].site->point, binder->top->function->location);
     handler->function->body = node_new(sema->arena, NODE_BLOCK, handler->function->location);
     *entry = (struct binder){.sema = sema, .function = handler->function, .handler = handler, .top = entry};
     return entry;
@@ -65,7 +72,8 @@ static struct variable *add_entry_value(struct binder *top, struct location loca
     struct sema *sema = top->sema;
     struct handler *handler = top->handler;
     if (handler->entry_values.count == MAX_ENTRY_VALUES)
-        sema_fail(sema, location, NULL, "a probe can keep at most %d values from a call's entry", MAX_ENTRY_VALUES - 1);
+        sema_fail(sema, location, NULL, "a probe can keep at most %d values from a call's entry",
+                  MAX_ENTRY_VALUES - 1);
     struct global_declaration *declaration = arena_new(sema->arena, struct global_declaration);
     declaration->script = sema->script;
     declaration->name = arena_printf(sema->arena, "__hit_entry_%zu", sema->model->globals.count);
@@ -78,7 +86,8 @@ static struct variable *add_entry_value(struct binder *top, struct location loca
 
 static void bind_frame_key(struct binder *binder) {
     const char *text = binder_site(binder)->frame_key;
-    binder->handler->frame_key = bind_expression(binder, provider_expression(binder->sema, text ? text : "0"));
+    binder->handler->frame_key =
+        bind_expression(binder, provider_expression(binder->sema, text ? text : "0"));
 }
 
 static void open_entry_handler(struct binder *top, struct location location) {
@@ -105,7 +114,8 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     if (binder->probing) {
         struct cvalue value = probe_at_entry(binder, expression);
         struct node *stand_in = node_number(arena, location, 0);
-        meaning_of(arena, stand_in)->ctype = value.type && value.type->kind == CTYPE_POINTER ? value.type : NULL;
+        meaning_of(arena, stand_in)->ctype =
+            value.type && value.type->kind == CTYPE_POINTER ? value.type : NULL;
         return stand_in;
     }
 
@@ -120,12 +130,15 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
 
     struct node *save = node_new(arena, NODE_TRY, location);
     save->attempt = assignment_statement(arena, value, expression);
-    save->recovery = assignment_statement(arena, failures, node_binary(arena, OP_BIT_OR, variable_node(arena, failures, location), bit));
+    save->recovery = assignment_statement(
+        arena, failures, node_binary(arena, OP_BIT_OR, variable_node(arena, failures, location), bit));
     vector_push(arena, &top->entry->function->body->list, save);
 
     struct node *use = node_new(arena, NODE_CONDITIONAL, location);
     use->condition = node_binary(arena, OP_BIT_AND, variable_node(arena, failures, location), bit);
-    use->then = intrinsic_call(binder, "__raise", location, node_string(arena, location, "this could not be evaluated at the call's entry"), NULL);
+    use->then =
+        intrinsic_call(binder, "__raise", location,
+                       node_string(arena, location, "this could not be evaluated at the call's entry"), NULL);
     use->otherwise = variable_node(arena, value, location);
     meaning_of(arena, use)->ctype = value->ctype;
     return use;

@@ -30,7 +30,8 @@ void relocate(struct node *tree, struct location location) {
     node_each_child(tree, relocate_child, &location);
 }
 
-static struct node *parse_once(struct sema *sema, const char *text, struct node *(*parse)(struct syntax_context *, const char *)) {
+static struct node *parse_once(struct sema *sema, const char *text,
+                               struct node *(*parse)(struct syntax_context *, const char *)) {
     struct node *tree = dictionary_get(&sema->parsed, text);
     if (!tree) {
         tree = parse(sema->syntax, text);
@@ -70,7 +71,8 @@ static void append_conditions(struct sema *sema, struct node *block, const struc
     append(sema->arena, block, test);
 }
 
-static void append_layers(struct arena *arena, struct node *block, const struct layer *layer, const struct node *body) {
+static void append_layers(struct arena *arena, struct node *block, const struct layer *layer,
+                          const struct node *body) {
     if (!layer) {
         append(arena, block, body);
         return;
@@ -116,16 +118,21 @@ static bool is_mentioned(const struct summary *summary, const char *name) {
     return false;
 }
 
-static void describe_site(struct sema *sema, FILE *signature, const struct site *site, const struct summary *summary) {
+static void describe_site(struct sema *sema, FILE *signature, const struct site *site,
+                          const struct summary *summary) {
     const char *guard = guard_of(sema, site);
     bool depends = summary->depends_on_probe;
-    fprintf(signature, "%d %u %p %s %s\n", site->event.kind, site->event.context_words, depends ? (void *)site->image : NULL, guard ? guard : "", depends && site->frame_key ? site->frame_key : "");
+    fprintf(signature, "%d %u %p %s %s\n", site->event.kind, site->event.context_words,
+            depends ? (void *)site->image : NULL, guard ? guard : "",
+            depends && site->frame_key ? site->frame_key : "");
     if (!summary->target_variables.count)
         return;
     cvariable_list variables = site_variables(sema, site);
     vector_each (variable, &variables)
         if (is_mentioned(summary, variable->name))
-            fprintf(signature, "$%s %p %d%d%d %s\n", variable->name, (const void *)variable->type, variable->in_memory, variable->is_parameter, variable->survives_return, variable->expression ? variable->expression : "");
+            fprintf(signature, "$%s %p %d%d%d %s\n", variable->name, (const void *)variable->type,
+                    variable->in_memory, variable->is_parameter, variable->survives_return,
+                    variable->expression ? variable->expression : "");
 }
 
 static const char *signature_of(struct sema *sema, const struct site *site, const struct assembly *assembly) {
@@ -147,12 +154,14 @@ static const char *signature_of(struct sema *sema, const struct site *site, cons
 }
 
 /* A handler has one site for each system call, so a call that a probe names twice needs a second handler. */
-static const char *distinguish_repeats(struct sema *sema, struct assembly *assembly, const struct event *event, const char *signature) {
+static const char *distinguish_repeats(struct sema *sema, struct assembly *assembly,
+                                       const struct event *event, const char *signature) {
     if (event_traits[event->kind].site_source != SITE_FROM_SYSCALL_NUMBER)
         return signature;
     signature = arena_printf(sema->arena, "%d%s", event->syscall.every_call, signature);
     for (;; signature = arena_printf(sema->arena, "+%s", signature)) {
-        const char *key = arena_printf(sema->arena, "%d %d %s", event->syscall.number, event->syscall.compat_number, signature);
+        const char *key = arena_printf(sema->arena, "%d %d %s", event->syscall.number,
+                                       event->syscall.compat_number, signature);
         if (!dictionary_get(&assembly->syscalls, key)) {
             dictionary_put(sema->arena, &assembly->syscalls, key, assembly);
             return signature;
@@ -161,7 +170,8 @@ static const char *distinguish_repeats(struct sema *sema, struct assembly *assem
 }
 
 /* The provider's guard and variables, as if they were the innermost alias. */
-static struct node *provider_prologue(struct sema *sema, const struct expansion *first, const string_list *locals) {
+static struct node *provider_prologue(struct sema *sema, const struct expansion *first,
+                                      const string_list *locals) {
     struct node *block = node_new(sema->arena, NODE_BLOCK, first->location);
     const char *guard = guard_of(sema, first->site);
     if (guard)
@@ -196,7 +206,8 @@ static void note_assigned(struct node **place, void *data) {
 static void note_offered_names(struct binder *binder, const struct probe *probe) {
     const struct expansion *first = binder->handler->sites.items;
     if (first->site->provider->script_variable_names)
-        binder->function->offered_names = first->site->provider->script_variable_names(binder->sema->probes, first->site);
+        binder->function->offered_names =
+            first->site->provider->script_variable_names(binder->sema->probes, first->site);
     binder->function->offered_names.capacity = 0; /* the provider's list is copied before it grows */
     node_each_child(probe->body, note_assigned, binder);
     for (const struct layer *layer = first->layers; layer; layer = layer->outer)
@@ -209,7 +220,8 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     const struct expansion *first = handler->sites.items;
     sema->called_from = first->location;
     handler->function = new_function(sema, first->site->point, first->location);
-    struct binder binder = {.sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
+    struct binder binder = {
+        .sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
     binder.top = &binder;
     struct node *body = provider_prologue(sema, first, &draft.assembly->locals);
     append(sema->arena, body, draft.assembly->body);
@@ -247,7 +259,8 @@ void add_handlers(struct sema *sema, const struct probe *probe) {
             assembly = assemble(sema, probe, expansion->layers);
             dictionary_put(sema->arena, &assemblies, key, assembly);
         }
-        const char *signature = distinguish_repeats(sema, assembly, &expansion->site->event, signature_of(sema, expansion->site, assembly));
+        const char *signature = distinguish_repeats(sema, assembly, &expansion->site->event,
+                                                    signature_of(sema, expansion->site, assembly));
         struct handler *handler = dictionary_get(&assembly->handlers, signature);
         if (!handler) {
             handler = arena_new(sema->arena, struct handler);

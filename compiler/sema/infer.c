@@ -20,7 +20,8 @@ static const char *a_type(enum value_type type) {
     return type == TYPE_STRING ? "a string" : type == TYPE_LONG ? "a long" : "a statistic";
 }
 
-static enum value_type unify(struct inference *inference, struct variable *variable, const char *what, enum value_type wanted, struct location location) {
+static enum value_type unify(struct inference *inference, struct variable *variable, const char *what,
+                             enum value_type wanted, struct location location) {
     struct diagnostics *diagnostics = inference->sema->diagnostics;
     if (wanted == TYPE_UNKNOWN || wanted == variable->type)
         return variable->type;
@@ -31,17 +32,23 @@ static enum value_type unify(struct inference *inference, struct variable *varia
     }
     /* The user's own line is the one to show first. */
     bool swap = is_library_location(location) && !is_library_location(variable->typed_at);
-    report_error(diagnostics, swap ? variable->typed_at : location, "%s'%s' is %s, but %s is needed here", what, variable->name, a_type(swap ? wanted : variable->type), a_type(swap ? variable->type : wanted));
+    report_error(diagnostics, swap ? variable->typed_at : location, "%s'%s' is %s, but %s is needed here",
+                 what, variable->name, a_type(swap ? wanted : variable->type),
+                 a_type(swap ? variable->type : wanted));
     if (variable->type == TYPE_STATISTIC)
-        report_note(diagnostics, (struct location){0}, "read a statistic with @count, @sum, @min, @max, @avg or @hist_log");
+        report_note(diagnostics, (struct location){0},
+                    "read a statistic with @count, @sum, @min, @max, @avg or @hist_log");
     else if (swap || !is_library_location(variable->typed_at))
-        report_note(diagnostics, swap ? location : variable->typed_at, "it became %s here", a_type(swap ? wanted : variable->type));
+        report_note(diagnostics, swap ? location : variable->typed_at, "it became %s here",
+                    a_type(swap ? wanted : variable->type));
     stop_compiling(diagnostics);
 }
 
-static enum value_type has_type(struct inference *inference, const struct node *node, enum value_type type, enum value_type wanted) {
+static enum value_type has_type(struct inference *inference, const struct node *node, enum value_type type,
+                                enum value_type wanted) {
     if (wanted != TYPE_UNKNOWN && wanted != type)
-        sema_fail(inference->sema, node->location, NULL, "this is %s, but %s is needed here", a_type(type), a_type(wanted));
+        sema_fail(inference->sema, node->location, NULL, "this is %s, but %s is needed here", a_type(type),
+                  a_type(wanted));
     return type;
 }
 
@@ -53,7 +60,8 @@ static enum value_type infer_value(struct inference *inference, struct node *nod
 }
 
 /* Each is visited once in a round, or nested operators would take exponential time. */
-static enum value_type infer_alike(struct inference *inference, struct node *first, struct node *second, enum value_type wanted) {
+static enum value_type infer_alike(struct inference *inference, struct node *first, struct node *second,
+                                   enum value_type wanted) {
     enum value_type known = first->type;
     if (wanted == TYPE_UNKNOWN && known == TYPE_UNKNOWN)
         wanted = second->type;
@@ -63,7 +71,8 @@ static enum value_type infer_alike(struct inference *inference, struct node *fir
 }
 
 /* A value that goes into a key or a parameter. */
-static void infer_passed(struct inference *inference, struct node *value, struct variable *receiver, const char *what) {
+static void infer_passed(struct inference *inference, struct node *value, struct variable *receiver,
+                         const char *what) {
     if (value->kind != NODE_WILDCARD)
         unify(inference, receiver, what, infer_value(inference, value, receiver->type), value->location);
 }
@@ -104,11 +113,13 @@ static enum value_type infer_call(struct inference *inference, struct node *call
     }
     if (meaning->builtin >= BUILTIN_COUNT) {
         infer(inference, arguments[0], TYPE_STATISTIC);
-        return has_type(inference, call, meaning->builtin == BUILTIN_HISTOGRAM ? TYPE_STRING : TYPE_LONG, wanted);
+        return has_type(inference, call, meaning->builtin == BUILTIN_HISTOGRAM ? TYPE_STRING : TYPE_LONG,
+                        wanted);
     }
     if (meaning->builtin == BUILTIN_PRINT || meaning->builtin == BUILTIN_SPRINT) {
         infer_printed(inference, call);
-        return has_type(inference, call, meaning->builtin == BUILTIN_SPRINT ? TYPE_STRING : TYPE_LONG, wanted);
+        return has_type(inference, call, meaning->builtin == BUILTIN_SPRINT ? TYPE_STRING : TYPE_LONG,
+                        wanted);
     }
     if (meaning->builtin == BUILTIN_OR_ELSE)
         return infer_alike(inference, arguments[0], arguments[1], wanted);
@@ -118,7 +129,8 @@ static enum value_type infer_call(struct inference *inference, struct node *call
     return result == TYPE_UNKNOWN ? wanted : has_type(inference, call, result, wanted);
 }
 
-static enum value_type infer_operator(struct inference *inference, struct node *node, enum value_type wanted) {
+static enum value_type infer_operator(struct inference *inference, struct node *node,
+                                      enum value_type wanted) {
     enum operator_kind op = node->op;
     if (node->kind == NODE_ASSIGN && op == OP_NONE)
         return infer_alike(inference, node->left, node->right, wanted);
@@ -126,14 +138,16 @@ static enum value_type infer_operator(struct inference *inference, struct node *
         infer_alike(inference, node->left, node->right, TYPE_UNKNOWN);
         return has_type(inference, node, TYPE_LONG, wanted);
     }
-    enum value_type operands = op == OP_CONCATENATE || op == OP_MATCH || op == OP_NOT_MATCH ? TYPE_STRING : TYPE_LONG;
+    enum value_type operands =
+        op == OP_CONCATENATE || op == OP_MATCH || op == OP_NOT_MATCH ? TYPE_STRING : TYPE_LONG;
     infer(inference, node->left, op == OP_ACCUMULATE ? TYPE_STATISTIC : operands);
     if (node->right)
         infer(inference, node->right, operands);
     return has_type(inference, node, op == OP_CONCATENATE ? TYPE_STRING : TYPE_LONG, wanted);
 }
 
-static enum value_type infer_expression(struct inference *inference, struct node *node, enum value_type wanted) {
+static enum value_type infer_expression(struct inference *inference, struct node *node,
+                                        enum value_type wanted) {
     switch (node->kind) {
     case NODE_NUMBER:
         return has_type(inference, node, TYPE_LONG, wanted);
@@ -185,7 +199,8 @@ static void infer_foreach(struct inference *inference, struct node *loop) {
     if (!array)
         infer(inference, loop->bound_value, TYPE_LONG);
     else if (array->type == TYPE_STATISTIC)
-        sema_fail(inference->sema, loop->bound_value->location, NULL, "foreach cannot bind a statistic; use @count(%s[...]) and its kin", array->name);
+        sema_fail(inference->sema, loop->bound_value->location, NULL,
+                  "foreach cannot bind a statistic; use @count(%s[...]) and its kin", array->name);
     else
         infer_passed(inference, loop->bound_value, array, "an element of ");
 }
@@ -265,11 +280,13 @@ static void convert_initial_value(struct sema *sema, struct variable *global) {
     int64_t number = text[0] == '-' ? strtoll(text, &end, 0) : (int64_t)strtoull(text, &end, 0);
     bool is_number = *text && !*end && !errno;
     if (global->key_count || global->type == TYPE_STATISTIC)
-        sema_fail(sema, global->location, NULL, "-G cannot set '%s', which is an array or a statistic", global->name);
+        sema_fail(sema, global->location, NULL, "-G cannot set '%s', which is an array or a statistic",
+                  global->name);
     if (global->type == TYPE_UNKNOWN)
         global->type = is_number ? TYPE_LONG : TYPE_STRING;
     if (global->type == TYPE_LONG && !is_number)
-        sema_fail(sema, global->location, NULL, "-G gives '%s' the value '%s', but it is a long", global->name, text);
+        sema_fail(sema, global->location, NULL, "-G gives '%s' the value '%s', but it is a long",
+                  global->name, text);
     if (global->type == TYPE_LONG)
         global->initial = node_number(sema->arena, global->location, number);
 }

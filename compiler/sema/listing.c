@@ -20,7 +20,8 @@ static void print_variable(FILE *stream, const char *before, const struct variab
 
 static void print_body(FILE *stream, const struct function *function) {
     for (size_t i = function->parameter_count; i < function->locals.count; i++)
-        print_variable(stream, i == function->parameter_count ? " # locals: " : ", ", function->locals.items[i]);
+        print_variable(stream, i == function->parameter_count ? " # locals: " : ", ",
+                       function->locals.items[i]);
     fputc('\n', stream);
     print_statement(stream, function->body, 0);
     fputc('\n', stream);
@@ -55,7 +56,8 @@ void print_model(FILE *stream, struct arena *arena, const struct model *model) {
     fputs("# probes\n", stream);
     vector_each (handler, &model->handlers) {
         vector_each (site, &(*handler)->sites)
-            fprintf(stream, "%s%s", site == (*handler)->sites.items ? "probe " : ",\n      ", site->site->point);
+            fprintf(stream, "%s%s", site == (*handler)->sites.items ? "probe " : ",\n      ",
+                    site->site->point);
         print_body(stream, (*handler)->function);
     }
 }

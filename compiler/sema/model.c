@@ -17,7 +17,8 @@ bool is_histogram(const struct node *node) {
     return builtin_of(node) == BUILTIN_HISTOGRAM;
 }
 
-static bool any_node(const struct node *node, bool (*test)(const struct node *, const void *), const void *data) {
+static bool any_node(const struct node *node, bool (*test)(const struct node *, const void *),
+                     const void *data) {
     if (!node)
         return false;
     if (test(node, data))
@@ -73,10 +74,10 @@ struct attribute expansion_attribute(const struct expansion *expansion, const ch
     const struct event_traits *traits = &event_traits[expansion->site->event.kind];
     const struct attribute *own = site_attribute(expansion->site, key);
     const struct attribute common[] = {
-        {"point", expansion->site->point, 0},
-        {"name_in_script", expansion->name_in_script, 0},
-        {"event", traits->name, 0},
-        {"context", traits->context, 0},
+        {.key = "point", .string = expansion->site->point},
+        {.key = "name_in_script", .string = expansion->name_in_script},
+        {.key = "event", .string = traits->name},
+        {.key = "context", .string = traits->context},
     };
     for (size_t i = 0; i < COUNT_OF(common) && !own; i++)
         if (strcmp(common[i].key, key) == 0)
@@ -88,28 +89,51 @@ int64_t evaluate_operator(enum operator_kind op, int64_t left, int64_t right) {
     word a = (word)left;
     word b = (word)right;
     switch (op) {
-    case OP_ADD: return (int64_t)(a + b);
-    case OP_SUBTRACT: return (int64_t)(a - b);
-    case OP_MULTIPLY: return (int64_t)(a * b);
-    case OP_DIVIDE: return right == -1 ? (int64_t)-a : left / right;
-    case OP_REMAINDER: return right == -1 ? 0 : left % right;
-    case OP_SHIFT_LEFT: return (int64_t)(a << (b & 63));
-    case OP_SHIFT_RIGHT: return left >> (b & 63);
-    case OP_SHIFT_RIGHT_UNSIGNED: return (int64_t)(a >> (b & 63));
-    case OP_BIT_AND: return left & right;
-    case OP_BIT_OR: return left | right;
-    case OP_BIT_XOR: return left ^ right;
-    case OP_EQUAL: return left == right;
-    case OP_NOT_EQUAL: return left != right;
-    case OP_LESS: return left < right;
-    case OP_LESS_EQUAL: return left <= right;
-    case OP_GREATER: return left > right;
-    case OP_GREATER_EQUAL: return left >= right;
-    case OP_AND: return left && right;
-    case OP_OR: return left || right;
-    case OP_NEGATE: return (int64_t)-a;
-    case OP_NOT: return !left;
-    case OP_COMPLEMENT: return ~left;
-    default: return left;
+    case OP_ADD:
+        return (int64_t)(a + b);
+    case OP_SUBTRACT:
+        return (int64_t)(a - b);
+    case OP_MULTIPLY:
+        return (int64_t)(a * b);
+    case OP_DIVIDE:
+        return right == -1 ? (int64_t)-a : left / right;
+    case OP_REMAINDER:
+        return right == -1 ? 0 : left % right;
+    case OP_SHIFT_LEFT:
+        return (int64_t)(a << (b & 63));
+    case OP_SHIFT_RIGHT:
+        return left >> (b & 63);
+    case OP_SHIFT_RIGHT_UNSIGNED:
+        return (int64_t)(a >> (b & 63));
+    case OP_BIT_AND:
+        return left & right;
+    case OP_BIT_OR:
+        return left | right;
+    case OP_BIT_XOR:
+        return left ^ right;
+    case OP_EQUAL:
+        return left == right;
+    case OP_NOT_EQUAL:
+        return left != right;
+    case OP_LESS:
+        return left < right;
+    case OP_LESS_EQUAL:
+        return left <= right;
+    case OP_GREATER:
+        return left > right;
+    case OP_GREATER_EQUAL:
+        return left >= right;
+    case OP_AND:
+        return left && right;
+    case OP_OR:
+        return left || right;
+    case OP_NEGATE:
+        return (int64_t)-a;
+    case OP_NOT:
+        return !left;
+    case OP_COMPLEMENT:
+        return ~left;
+    default:
+        return left;
     }
 }

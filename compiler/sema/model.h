@@ -17,7 +17,7 @@ struct variable {
     unsigned index; /* among its function's locals, or among the globals */
     enum value_type type;
     struct location typed_at;
-    unsigned bound; /* of a string: its greatest length */
+    unsigned bound;                       /* of a string: its greatest length */
     unsigned assignments;                 /* places in the text that change it */
     const struct variable *assigned_twin; /* its namesake in another handler of the same probe */
 
@@ -128,7 +128,9 @@ enum builtin {
 };
 
 /* In the format of print and its kin: %d, %s or a histogram, whichever the value is. */
-enum { CONVERSION_BY_TYPE = '?' };
+enum {
+    CONVERSION_BY_TYPE = '?'
+};
 
 struct meaning {
     struct variable *variable; /* of a NODE_NAME */
@@ -139,16 +141,16 @@ struct meaning {
     const char *signature; /* of a builtin, as routine.h writes them; a * takes any type */
     struct function *function;
     enum routine_id routine;
-    unsigned histogram;      /* index among the statistic's */
-    format_pieces format;    /* of the print families */
-    unsigned first_value;    /* 1 if their first argument is a format or a delimiter */
-    unsigned longest_name;   /* in a routine's names argument */
-    struct blob table;       /* of a names argument */
-    unsigned bound;          /* of a string expression */
+    unsigned histogram;    /* index among the statistic's */
+    format_pieces format;  /* of the print families */
+    unsigned first_value;  /* 1 if their first argument is a format or a delimiter */
+    unsigned longest_name; /* in a routine's names argument */
+    struct blob table;     /* of a names argument */
+    unsigned bound;        /* of a string expression */
 };
 
 struct model {
-    VECTOR(struct handler *) handlers; /* in the order in which they run at one event */
+    VECTOR(struct handler *) handlers;   /* in the order in which they run at one event */
     VECTOR(struct function *) functions; /* handlers' bodies too */
     variable_list globals;
 };

@@ -23,15 +23,19 @@ static struct node *bind_extractor(struct binder *binder, struct node *node) {
     struct sema *sema = binder->sema;
     struct node *statistic = node->list.items[0];
     if (statistic->kind != NODE_NAME && !is_array_element(binder, statistic))
-        sema_fail(sema, statistic->location, NULL, "@%s needs a global, or an element of one, that <<< adds to", node->text);
+        sema_fail(sema, statistic->location, NULL,
+                  "@%s needs a global, or an element of one, that <<< adds to", node->text);
     node->list.items[0] = bind_place(binder, statistic);
     struct variable *variable = variable_of(node->list.items[0]);
     if (!variable->declaration)
-        sema_fail(sema, statistic->location, arena_printf(sema->arena, "declare it with 'global %s'", variable->name), "only globals can hold statistics");
+        sema_fail(sema, statistic->location,
+                  arena_printf(sema->arena, "declare it with 'global %s'", variable->name),
+                  "only globals can hold statistics");
     for (size_t i = 1; i < node->list.count; i++) {
         node->list.items[i] = bind_expression(binder, node->list.items[i]);
         if (node->list.items[i]->kind != NODE_NUMBER)
-            sema_fail(sema, node->list.items[i]->location, NULL, "@%s needs a number literal here", node->text);
+            sema_fail(sema, node->list.items[i]->location, NULL, "@%s needs a number literal here",
+                      node->text);
     }
     meaning_of(sema->arena, node)->builtin = find_operator(node->text)->builtin;
     note_extractor(variable, node->meaning->builtin);
@@ -41,7 +45,8 @@ static struct node *bind_extractor(struct binder *binder, struct node *node) {
 }
 
 static struct node *refuse_histogram(struct binder *binder, struct node *node) {
-    sema_fail(binder->sema, node->location, NULL, "a histogram can only be printed with print or println, indexed, or iterated with foreach");
+    sema_fail(binder->sema, node->location, NULL,
+              "a histogram can only be printed with print or println, indexed, or iterated with foreach");
 }
 
 static struct node *bind_defined(struct binder *binder, struct node *node) {
@@ -109,15 +114,19 @@ static struct node *bind_const(struct binder *binder, struct node *node) {
     if (find_functions(sema, call->text, 0, node->location).count)
         return bind_call(binder, call);
     if (!target_find_constant(sema->probes->target, name, &value))
-        unresolved(binder, node->location, "constants of C headers are not on this system; give it with -D NAME=VALUE", arena_printf(sema->arena, "the constant %s is not known", name));
+        unresolved(binder, node->location,
+                   "constants of C headers are not on this system; give it with -D NAME=VALUE",
+                   arena_printf(sema->arena, "the constant %s is not known", name));
     return node_number(sema->arena, node->location, value);
 }
 
 static struct node *bind_dereference(struct binder *binder, struct node *node) {
     struct node *size = bind_expression(binder, node->list.items[0]);
-    if (size->kind != NODE_NUMBER || size->number < 1 || size->number > 8 || (size->number & (size->number - 1)))
+    if (size->kind != NODE_NUMBER || size->number < 1 || size->number > 8 ||
+        (size->number & (size->number - 1)))
         sema_fail(binder->sema, size->location, NULL, "@%s reads 1, 2, 4 or 8 bytes", node->text);
-    return intrinsic_call(binder, node->text[0] == 'k' ? "__read_kernel" : "__read_user", node->location, bind_expression(binder, node->list.items[1]), size);
+    return intrinsic_call(binder, node->text[0] == 'k' ? "__read_kernel" : "__read_user", node->location,
+                          bind_expression(binder, node->list.items[1]), size);
 }
 
 /* @kregister(n), @uregister(n) and @errno are the library functions __at_kregister(n) and so on. */
@@ -163,15 +172,21 @@ void check_operator(struct sema *sema, const struct node *node) {
         struct near_matches near = {.wanted = arena_printf(sema->arena, "@%s", node->text)};
         string_list macros = library_names(sema->syntax->library, LIBRARY_MACRO);
         for (size_t i = 0; i < COUNT_OF(operators) + macros.count; i++)
-            near_matches_offer(&near, arena_printf(sema->arena, "@%s", i < COUNT_OF(operators) ? operators[i].name : macros.items[i - COUNT_OF(operators)]));
-        sema_fail(sema, node->location, near_matches_hint(sema->arena, &near), "there is no operator or macro @%s", node->text);
+            near_matches_offer(&near,
+                               arena_printf(sema->arena, "@%s",
+                                            i < COUNT_OF(operators) ? operators[i].name
+                                                                    : macros.items[i - COUNT_OF(operators)]));
+        sema_fail(sema, node->location, near_matches_hint(sema->arena, &near),
+                  "there is no operator or macro @%s", node->text);
     }
     size_t least = found->least_arguments;
     if (node->list.count >= least && node->list.count <= found->most_arguments)
         return;
     if (least == found->most_arguments)
-        sema_fail(sema, node->location, NULL, "@%s takes %zu argument%s, not %zu", node->text, least, least == 1 ? "" : "s", node->list.count);
-    sema_fail(sema, node->location, NULL, "@%s takes %zu or %zu arguments, not %zu", node->text, least, found->most_arguments, node->list.count);
+        sema_fail(sema, node->location, NULL, "@%s takes %zu argument%s, not %zu", node->text, least,
+                  least == 1 ? "" : "s", node->list.count);
+    sema_fail(sema, node->location, NULL, "@%s takes %zu or %zu arguments, not %zu", node->text, least,
+              found->most_arguments, node->list.count);
 }
 
 const char *literal_argument(struct binder *binder, const struct node *node, size_t index) {
@@ -199,12 +214,17 @@ bool names_histogram(const struct node *node) {
 }
 
 static struct histogram linear_histogram(struct sema *sema, const struct node *node) {
-    struct histogram histogram = {.is_linear = true, .low = node->list.items[1]->number, .high = node->list.items[2]->number, .step = node->list.items[3]->number};
+    struct histogram histogram = {.is_linear = true,
+                                  .low = node->list.items[1]->number,
+                                  .high = node->list.items[2]->number,
+                                  .step = node->list.items[3]->number};
     if (histogram.step <= 0 || histogram.high < histogram.low)
-        sema_fail(sema, node->location, NULL, "a linear histogram needs a positive interval, and a start that is not above its end");
+        sema_fail(sema, node->location, NULL,
+                  "a linear histogram needs a positive interval, and a start that is not above its end");
     word steps = ((word)histogram.high - (word)histogram.low) / (word)histogram.step;
     if (steps > MAX_LINEAR_BUCKETS - 3)
-        sema_fail(sema, node->location, NULL, "a linear histogram has at most %d buckets", MAX_LINEAR_BUCKETS);
+        sema_fail(sema, node->location, NULL, "a linear histogram has at most %d buckets",
+                  MAX_LINEAR_BUCKETS);
     histogram.bucket_count = (unsigned)steps + 3;
     return histogram;
 }
@@ -212,7 +232,8 @@ static struct histogram linear_histogram(struct sema *sema, const struct node *n
 struct node *bind_histogram(struct binder *binder, struct node *node) {
     check_operator(binder->sema, node);
     node = bind_extractor(binder, node);
-    struct histogram wanted = node->list.count > 1 ? linear_histogram(binder->sema, node) : (struct histogram){.bucket_count = LOG_BUCKETS};
+    struct histogram wanted = node->list.count > 1 ? linear_histogram(binder->sema, node)
+                                                   : (struct histogram){.bucket_count = LOG_BUCKETS};
     struct variable *variable = variable_of(node->list.items[0]);
     vector_each (known, &variable->histograms) {
         if (known->low == wanted.low && known->high == wanted.high && known->step == wanted.step)

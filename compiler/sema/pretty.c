@@ -13,17 +13,22 @@ struct description {
 
 static void add_value(struct description *description, const char *conversion, struct node *value) {
     fputs(conversion, description->format);
-    vector_push(description->binder->sema->arena, &description->call->list, node_clone(description->binder->sema->arena, value));
+    vector_push(description->binder->sema->arena, &description->call->list,
+                node_clone(description->binder->sema->arena, value));
 }
 
 static void describe_text(struct description *description, struct cvalue value) {
     struct binder *binder = description->binder;
     struct arena *arena = binder->sema->arena;
     struct location location = description->call->location;
-    uint64_t most = value.type->element_count ? value.type->element_count : (uint64_t)binder->sema->options->limits.MAXSTRINGLEN;
-    const char *reader = image_is_user_space(value.type->image) ? "__read_user_string" : "__read_kernel_string";
-    struct node *text = intrinsic_call(binder, reader, location, cvalue_read(binder, value), node_number(arena, location, (int64_t)most));
-    add_value(description, "\"%s\"", intrinsic_call(binder, "__or_else", location, text, node_string(arena, location, "<unknown>")));
+    uint64_t most = value.type->element_count ? value.type->element_count
+                                              : (uint64_t)binder->sema->options->limits.MAXSTRINGLEN;
+    const char *reader =
+        image_is_user_space(value.type->image) ? "__read_user_string" : "__read_kernel_string";
+    struct node *text = intrinsic_call(binder, reader, location, cvalue_read(binder, value),
+                                       node_number(arena, location, (int64_t)most));
+    add_value(description, "\"%s\"",
+              intrinsic_call(binder, "__or_else", location, text, node_string(arena, location, "<unknown>")));
 }
 
 static void describe(struct description *description, struct cvalue value, bool is_outermost);
@@ -57,7 +62,11 @@ static void describe(struct description *description, struct cvalue value, bool 
         else
             add_value(description, "%p", cvalue_read(binder, value));
     } else if (type->kind == CTYPE_INTEGER) {
-        add_value(description, type->is_character && !value.bit_size ? "'%#c'" : type->is_signed ? "%i" : "%u", cvalue_read(binder, value));
+        add_value(description,
+                  type->is_character && !value.bit_size ? "'%#c'"
+                  : type->is_signed                     ? "%i"
+                                                        : "%u",
+                  cvalue_read(binder, value));
     } else if (type->kind == CTYPE_ARRAY && (is_outermost || description->deep) && is_sequence) {
         fputc('[', description->format);
         describe(description, cvalue_target(binder, value), false);
@@ -88,14 +97,16 @@ struct node *bind_pretty(struct binder *binder, struct node *node) {
 
     char *format = NULL;
     size_t size = 0;
-    struct description description = {binder, node_new(arena, NODE_CALL, node->location), open_memstream(&format, &size), node->number > 1};
+    struct description description = {binder, node_new(arena, NODE_CALL, node->location),
+                                      open_memstream(&format, &size), node->number > 1};
     description.call->text = "sprintf";
     vector_push(arena, &description.call->list, (struct node *)NULL);
     describe(&description, value, true);
     fclose(description.format);
     description.call->list.items[0] = node_string(arena, node->location, arena_strdup(arena, format));
     free(format);
-    return intrinsic_call(binder, "__or_else", node->location, resolve_print(binder->sema, description.call), node_string(arena, node->location, "ERROR"));
+    return intrinsic_call(binder, "__or_else", node->location, resolve_print(binder->sema, description.call),
+                          node_string(arena, node->location, "ERROR"));
 }
 
 static bool is_in_group(const char *group, const struct cvariable *variable) {
@@ -104,7 +115,8 @@ static bool is_in_group(const char *group, const struct cvariable *variable) {
     return strcmp(group, "$vars") == 0 || strcmp(group, variable->is_parameter ? "$parms" : "$locals") == 0;
 }
 
-static const char *variable_text(struct arena *arena, const struct cvariable *variable, int64_t pretty_depth) {
+static const char *variable_text(struct arena *arena, const struct cvariable *variable,
+                                 int64_t pretty_depth) {
     if (!variable->expression || !variable->type)
         return "\"?\"";
     if (pretty_depth)
@@ -131,7 +143,8 @@ struct node *expand_variable_group(struct binder *binder, const struct node *var
     const char *text = NULL;
     vector_each (member, &variables)
         if (is_in_group(variable->text, member))
-            text = arena_printf(sema->arena, "%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "", member->name, variable_text(sema->arena, member, pretty_depth));
+            text = arena_printf(sema->arena, "%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "",
+                                member->name, variable_text(sema->arena, member, pretty_depth));
     struct node *expression = provider_expression(sema, text ? text : "\"\"");
     relocate(expression, variable->location);
     return expression;

@@ -12,7 +12,8 @@ struct pruning {
 };
 
 static bool assigns_to_name(const struct node *statement) {
-    return statement->kind == NODE_EXPRESSION && statement->left->kind == NODE_ASSIGN && statement->left->op != OP_ACCUMULATE && statement->left->left->kind == NODE_NAME;
+    return statement->kind == NODE_EXPRESSION && statement->left->kind == NODE_ASSIGN &&
+           statement->left->op != OP_ACCUMULATE && statement->left->left->kind == NODE_NAME;
 }
 
 static void note_reads(struct node **place, void *data) {
@@ -42,14 +43,16 @@ static bool is_empty(const struct node *statement) {
 
 /* The built-in library promises that what it assigns or tests has no effect of its own. */
 static bool may_drop(struct sema *sema, const struct node *statement, const struct node *expression) {
-    return is_built_in(statement->location) || (!sema->options->unoptimized && is_free_of_effects(sema, expression));
+    return is_built_in(statement->location) ||
+           (!sema->options->unoptimized && is_free_of_effects(sema, expression));
 }
 
 static bool is_useless(struct pruning *pruning, const struct node *node) {
     struct sema *sema = pruning->sema;
     if (assigns_to_name(node)) {
         const struct node *name = node->left->left;
-        return !dictionary_get(&pruning->is_read, name->text) && !find_global(sema, name->text, name->location) && may_drop(sema, node, node->left->right);
+        return !dictionary_get(&pruning->is_read, name->text) &&
+               !find_global(sema, name->text, name->location) && may_drop(sema, node, node->left->right);
     }
     if (node->kind == NODE_IF)
         return is_empty(node->then) && is_empty(node->otherwise) && may_drop(sema, node, node->condition);
@@ -68,7 +71,9 @@ static void prune(struct node **place, void *data) {
 }
 
 string_list prune_unread(struct sema *sema, struct node *body) {
-    enum { MOST_ROUNDS = 32 }; /* each round frees one more link of a chain of assignments */
+    enum {
+        MOST_ROUNDS = 32
+    }; /* each round frees one more link of a chain of assignments */
     for (int round = 1;; round++) {
         struct pruning pruning = {.sema = sema};
         note_reads(&body, &pruning);

@@ -13,7 +13,9 @@ struct own_name {
 };
 
 const char *pointer_key(struct arena *arena, const void *pointer) {
-    enum { DIGITS = 2 * sizeof pointer };
+    enum {
+        DIGITS = 2 * sizeof pointer
+    };
     char *key = arena_alloc(arena, DIGITS + 1);
     for (size_t i = 0; i < DIGITS; i++)
         key[i] = (char)('a' + ((uintptr_t)pointer >> (4 * i) & 15));
@@ -37,7 +39,8 @@ void sema_fail(struct sema *sema, struct location location, const char *hint, co
 /* A probe's body is bound once for each kind of site, and should warn once. */
 void sema_warn(struct sema *sema, struct location location, const char *hint, const char *message) {
     const char *key = arena_printf(sema->arena, "%u %s", location.offset, message);
-    if (is_library_location(location) || sema->diagnostics->hide_warnings || dictionary_get(&sema->warned, key))
+    if (is_library_location(location) || sema->diagnostics->hide_warnings ||
+        dictionary_get(&sema->warned, key))
         return;
     dictionary_put(sema->arena, &sema->warned, key, sema);
     report_warning(sema->diagnostics, location, "%s", message);
@@ -60,12 +63,14 @@ static void set_global_from_option(struct sema *sema, const char *assignment) {
     if (!equals)
         sema_fail(sema, nowhere, NULL, "-G %s needs the form NAME=VALUE", assignment);
     const char *name = arena_strndup(sema->arena, assignment, (size_t)(equals - assignment));
-    const struct global_declaration *declaration = find_global(sema, name, (struct location){sema->script->source, 0, 0});
+    const struct global_declaration *declaration =
+        find_global(sema, name, (struct location){sema->script->source, 0, 0});
     if (!declaration) {
         struct near_matches near = {.wanted = name};
         vector_each (global, &sema->script->globals)
             near_matches_offer(&near, (*global)->name);
-        sema_fail(sema, nowhere, near_matches_hint(sema->arena, &near), "-G %s: the script has no global '%s'", assignment, name);
+        sema_fail(sema, nowhere, near_matches_hint(sema->arena, &near),
+                  "-G %s: the script has no global '%s'", assignment, name);
     }
     /* Its type is not known yet: inference converts the text. */
     struct variable *global = global_variable(sema, declaration);
@@ -102,7 +107,8 @@ static const struct script *library_file_at(const struct sema *sema, struct loca
     return NULL;
 }
 
-static const struct global_declaration *global_in(const struct script *file, const char *name, bool is_private) {
+static const struct global_declaration *global_in(const struct script *file, const char *name,
+                                                  bool is_private) {
     vector_each (global, &file->globals)
         if ((*global)->is_private == is_private && strcmp((*global)->name, name) == 0)
             return *global;
@@ -149,7 +155,8 @@ struct variable *global_variable(struct sema *sema, const struct global_declarat
     return global;
 }
 
-static void add_by_priority(struct sema *sema, declaration_list *found, const struct function_declaration *function, long arity) {
+static void add_by_priority(struct sema *sema, declaration_list *found,
+                            const struct function_declaration *function, long arity) {
     if (arity >= 0 && function->parameters.count != (size_t)arity)
         return;
     vector_push(sema->arena, found, function);
@@ -159,7 +166,8 @@ static void add_by_priority(struct sema *sema, declaration_list *found, const st
     found->items[place] = function;
 }
 
-static void add_functions_in(struct sema *sema, declaration_list *found, const struct script *file, const char *name, long arity, bool is_private) {
+static void add_functions_in(struct sema *sema, declaration_list *found, const struct script *file,
+                             const char *name, long arity, bool is_private) {
     vector_each (function, &file->functions)
         if ((*function)->is_private == is_private && strcmp((*function)->name, name) == 0)
             add_by_priority(sema, found, *function, arity);
@@ -184,7 +192,8 @@ declaration_list find_functions(struct sema *sema, const char *name, long arity,
 }
 
 const char *suggest_function(struct sema *sema, const char *name) {
-    static const char *const printers[] = {"print", "println", "printf", "printd", "printdln", "sprint", "sprintln", "sprintf", "sprintd", "sprintdln"};
+    static const char *const printers[] = {"print",  "println",  "printf",  "printd",  "printdln",
+                                           "sprint", "sprintln", "sprintf", "sprintd", "sprintdln"};
     struct near_matches near = {.wanted = name};
     vector_each (function, &sema->script->functions)
         near_matches_offer(&near, (*function)->name);

@@ -32,11 +32,11 @@ struct binder {
     struct sema *sema;
     struct function *function;
     struct dictionary locals;
-    struct handler *handler;       /* NULL in a function that does not depend on its probe */
-    const struct node *probe_body; /* for @probewrite */
-    struct binder *entry;          /* of the entry handler, once @entry needs one */
-    struct binder *top;            /* of the handler */
-    declaration_list overloads;    /* where `next` goes in a function */
+    struct handler *handler;          /* NULL in a function that does not depend on its probe */
+    const struct node *probe_body;    /* for @probewrite */
+    struct binder *entry;             /* of the entry handler, once @entry needs one */
+    struct binder *top;               /* of the handler */
+    declaration_list overloads;       /* where `next` goes in a function */
     variable_list original_arguments; /* and what it passes there */
     bool is_function;
     unsigned loop_depth;
@@ -46,9 +46,9 @@ struct binder {
 
 /* A C object or value on its way to becoming a script expression. */
 struct cvalue {
-    struct node *expression; /* NULL if it did not resolve */
+    struct node *expression;  /* NULL if it did not resolve */
     const struct ctype *type; /* NULL for a plain script value */
-    bool in_memory;          /* the expression is its address */
+    bool in_memory;           /* the expression is its address */
     unsigned bit_offset, bit_size;
     bool is_cast, is_script_value;
 };
@@ -64,7 +64,8 @@ const char *suggest_function(struct sema *sema, const char *name);
 const char *pointer_key(struct arena *arena, const void *pointer);
 
 /* Reports an error in library code at the user's call, with the library's line as a note. */
-_Noreturn void sema_fail(struct sema *sema, struct location location, const char *hint, const char *format, ...) PRINTF_LIKE(4, 5);
+_Noreturn void sema_fail(struct sema *sema, struct location location, const char *hint, const char *format,
+                         ...) PRINTF_LIKE(4, 5);
 void sema_warn(struct sema *sema, struct location location, const char *hint, const char *message);
 
 /* summary.c: facts about trees that are not yet bound. */
@@ -114,7 +115,8 @@ struct node *assignment_statement(struct arena *arena, struct variable *variable
 struct node *bind_call(struct binder *binder, struct node *call);
 struct node *call_overloads(struct binder *binder, struct node *call, declaration_list overloads);
 /* A bound call of a builtin or routine, with bound arguments; the last two may be NULL. */
-struct node *intrinsic_call(struct binder *binder, const char *name, struct location location, struct node *first, struct node *second);
+struct node *intrinsic_call(struct binder *binder, const char *name, struct location location,
+                            struct node *first, struct node *second);
 bool is_pure_builtin(const char *name, bool *is_builtin);
 struct node *bind_operator(struct binder *binder, struct node *node);
 /* Its arguments are bound already. */

@@ -22,7 +22,8 @@ static struct node *bind_optional(struct binder *binder, struct node *expression
 static bool leaves(const struct node *statement) {
     if (statement->kind == NODE_BLOCK)
         return statement->list.count && leaves(vector_last(&statement->list));
-    return statement->kind == NODE_NEXT || statement->kind == NODE_RETURN || statement->kind == NODE_BREAK || statement->kind == NODE_CONTINUE;
+    return statement->kind == NODE_NEXT || statement->kind == NODE_RETURN || statement->kind == NODE_BREAK ||
+           statement->kind == NODE_CONTINUE;
 }
 
 static struct node *bind_block(struct binder *binder, struct node *block) {
@@ -40,7 +41,8 @@ static struct node *bind_if(struct binder *binder, struct node *node) {
     node->condition = bind_expression(binder, node->condition);
     if (node->condition->kind == NODE_NUMBER) {
         struct node *taken = node->condition->number ? node->then : node->otherwise;
-        return taken ? bind_statement(binder, taken) : node_new(binder->sema->arena, NODE_BLOCK, node->location);
+        return taken ? bind_statement(binder, taken)
+                     : node_new(binder->sema->arena, NODE_BLOCK, node->location);
     }
     node->then = bind_statement(binder, node->then);
     if (node->otherwise)
@@ -65,7 +67,8 @@ static struct node *bind_slice(struct binder *binder, struct node *node, long ke
     if (node->kind != NODE_INDEX)
         return bind_name(binder, node, key_count);
     if (key_count >= 0 && node->list.count != (size_t)key_count)
-        sema_fail(binder->sema, node->location, NULL, "the slice has %zu keys, and the loop %ld", node->list.count, key_count);
+        sema_fail(binder->sema, node->location, NULL, "the slice has %zu keys, and the loop %ld",
+                  node->list.count, key_count);
     node->left = bind_name(binder, node->left, (long)node->list.count);
     bind_keys(binder, &node->list, true);
     return node;
@@ -75,7 +78,8 @@ static struct node *bind_foreach(struct binder *binder, struct node *loop) {
     struct sema *sema = binder->sema;
     if (names_histogram(loop->collection)) {
         if (loop->list.count != 1 || loop->sort_direction)
-            sema_fail(sema, loop->location, NULL, "a histogram's buckets have one index, and cannot be sorted");
+            sema_fail(sema, loop->location, NULL,
+                      "a histogram's buckets have one index, and cannot be sorted");
         loop->collection = bind_histogram(binder, loop->collection);
     } else {
         loop->collection = bind_slice(binder, loop->collection, (long)loop->list.count);
@@ -83,7 +87,8 @@ static struct node *bind_foreach(struct binder *binder, struct node *loop) {
     if (loop->text) {
         meaning_of(sema->arena, loop)->builtin = extractor_named(loop->text);
         if (!loop->meaning->builtin)
-            sema_fail(sema, loop->collection->location, NULL, "statistics cannot be sorted by @%s", loop->text);
+            sema_fail(sema, loop->collection->location, NULL, "statistics cannot be sorted by @%s",
+                      loop->text);
         note_extractor(variable_of(loop->collection), loop->meaning->builtin);
     }
     vector_each (key, &loop->list)
@@ -132,13 +137,15 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
     case NODE_BREAK:
     case NODE_CONTINUE:
         if (!binder->loop_depth)
-            sema_fail(sema, node->location, NULL, "'%s' is not inside a loop", node->kind == NODE_BREAK ? "break" : "continue");
+            sema_fail(sema, node->location, NULL, "'%s' is not inside a loop",
+                      node->kind == NODE_BREAK ? "break" : "continue");
         return node;
     case NODE_NEXT:
         return binder->is_function ? bind_next_overload(binder, node) : node;
     case NODE_RETURN:
         if (!binder->is_function)
-            sema_fail(sema, node->location, "'next' leaves a probe's handler", "'return' is not inside a function");
+            sema_fail(sema, node->location, "'next' leaves a probe's handler",
+                      "'return' is not inside a function");
         node->left = bind_optional(binder, node->left);
         if (node->left)
             assign_ctype(sema, &binder->function->result, ctype_of(node->left));

@@ -29,17 +29,20 @@ static void add_to_summary(struct node **place, void *data) {
         if (is_first_sight(summarizing, node->text))
             vector_push(sema->arena, &summary->target_variables, node->text);
     } else if (node->kind == NODE_AT && !is_built_in(node->location)) {
-        bool has_default_image = (strcmp(node->text, "cast") == 0 && node->list.count == 2) || (strcmp(node->text, "var") == 0 && node->list.count == 1);
+        bool has_default_image = (strcmp(node->text, "cast") == 0 && node->list.count == 2) ||
+                                 (strcmp(node->text, "var") == 0 && node->list.count == 1);
         summary->depends_on_probe |= has_default_image;
     } else if (node->kind == NODE_CALL && !is_built_in(node->location)) {
         declaration_list callees = find_functions(sema, node->text, (long)node->list.count, node->location);
         vector_each (callee, &callees)
-            if (!is_built_in((*callee)->location) && is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
+            if (!is_built_in((*callee)->location) &&
+                is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
                 add_to_summary((struct node **)&(*callee)->body, data);
     }
     if (node->kind == NODE_AT && strcmp(node->text, "entry") == 0)
         summary->uses_entry = summary->depends_on_probe = true;
-    if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 && node->list.items[0]->kind == NODE_STRING)
+    if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 &&
+        node->list.items[0]->kind == NODE_STRING)
         vector_push(sema->arena, &summary->target_variables, node->list.items[0]->text);
     node_each_child(node, add_to_summary, data);
 }
@@ -95,7 +98,8 @@ static bool is_pure_call(struct sema *sema, const struct node *call) {
 
 /* Names that are private to a file that is not in use yet do not resolve, which counts as an effect. */
 static bool is_local_of_function(struct sema *sema, const struct node *place) {
-    return place->kind == NODE_NAME && !find_global(sema, place->text, place->location) && place->text[0] != '_';
+    return place->kind == NODE_NAME && !find_global(sema, place->text, place->location) &&
+           place->text[0] != '_';
 }
 
 static bool is_pure(struct sema *sema, const struct node *node, bool in_function) {

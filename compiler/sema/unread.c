@@ -7,7 +7,8 @@ static bool is_unread(const struct model *model, const struct variable *global) 
     unsigned access = 0;
     vector_each (handler, &model->handlers)
         access |= access_to(&(*handler)->function->effects, global);
-    return (access & (ACCESS_WRITE | ACCESS_ACCUMULATE)) && !(access & ACCESS_READ) && !is_library_location(global->location);
+    return (access & (ACCESS_WRITE | ACCESS_ACCUMULATE)) && !(access & ACCESS_READ) &&
+           !is_library_location(global->location);
 }
 
 static const char *conversion_for(enum value_type type) {
@@ -19,7 +20,8 @@ static void write_printer(struct arena *arena, FILE *text, const struct variable
     const char *element = global->name;
     const char *keys = "";
     for (unsigned i = 0; i < global->key_count; i++) {
-        label = arena_printf(arena, "%s%c%s%s", label, i ? ',' : '[', conversion_for(global->keys[i].type), i + 1 == global->key_count ? "]" : "");
+        label = arena_printf(arena, "%s%c%s%s", label, i ? ',' : '[', conversion_for(global->keys[i].type),
+                             i + 1 == global->key_count ? "]" : "");
         keys = arena_printf(arena, "%s, __key_%u_%u", keys, global->index, i);
     }
     if (global->key_count) {
@@ -30,7 +32,10 @@ static void write_printer(struct arena *arena, FILE *text, const struct variable
         fprintf(text, "printf(\"%s=%s\\n\"%s, %s);\n", label, conversion_for(global->type), keys, element);
         return;
     }
-    fprintf(text, "if (@count(%s)) printf(\"%s @count=%%d @min=%%d @max=%%d @sum=%%d @avg=%%d\\n\"%s, @count(%s), @min(%s), @max(%s), @sum(%s), @avg(%s))\n", element, label, keys, element, element, element, element, element);
+    fprintf(text,
+            "if (@count(%s)) printf(\"%s @count=%%d @min=%%d @max=%%d @sum=%%d @avg=%%d\\n\"%s, @count(%s), "
+            "@min(%s), @max(%s), @sum(%s), @avg(%s))\n",
+            element, label, keys, element, element, element, element, element);
     fprintf(text, "else printf(\"%s @count=0x0\\n\"%s);\n", label, keys);
 }
 
@@ -56,7 +61,8 @@ bool print_unread_globals(struct sema *sema) {
         return false;
     struct probe_point *end = arena_new(arena, struct probe_point);
     end->location = probe->location;
-    vector_push(arena, &end->components, (struct component){"end", node_number(arena, end->location, INT64_MAX)});
+    vector_push(arena, &end->components,
+                (struct component){"end", node_number(arena, end->location, INT64_MAX)});
     vector_push(arena, &probe->points, end);
     add_handlers(sema, probe);
     return true;

@@ -31,13 +31,16 @@
     ((result) = (count) ? location_span(YYRHSLOC(parts, 1), YYRHSLOC(parts, count)) : YYRHSLOC(parts, 0))
 
 /* Errors leave by longjmp, so the stacks must be the arena's. A level of a tree takes at most nine entries. */
-#define YYMALLOC(size) arena_alloc(ARENA, size)
+static _Thread_local struct arena *stack_arena; /* bison allocates where it does not pass the parser */
+#define YYMALLOC(size) arena_alloc(stack_arena, size)
 #define YYFREE(memory) ((void)(memory))
 #define YYMAXDEPTH (10 * MAX_TREE_DEPTH)
 
 static int yylex(YYSTYPE *value, YYLTYPE *location, struct parser *parser);
 static void yyerror(const YYLTYPE *location, struct parser *parser, const char *message);
 }
+
+%initial-action { stack_arena = ARENA; }
 
 %token END 0
 %token START_SCRIPT START_EXPRESSION START_STATEMENTS
@@ -50,7 +53,7 @@ static void yyerror(const YYLTYPE *location, struct parser *parser, const char *
     '=' '+' '-' '*' '/' '%' '.' '&' '|' '^'
 
 %precedence SHORTEST
-%precedence ELSE ';' '?' '=' ASSIGN ADD_ASSIGN
+%precedence ELSE ';'
 %left OR
 %left AND
 %left '|'

@@ -1,6 +1,11 @@
 /* The registers of x86-64, and the System V calling convention. */
 #include "compiler/target/architecture.h"
 
+#include "compiler/abi/event.h"
+
+#include <asm/ptrace.h>
+#include <stddef.h>
+
 #include <inttypes.h>
 
 enum {
@@ -76,3 +81,15 @@ struct cvariable locate_result(const struct ctype *type) {
         result.why_unavailable = "it is not returned in one integer register";
     return result;
 }
+
+const struct syscall_multiplexer syscall_multiplexers[] = {
+    {102, offsetof(struct pt_regs, rbx), SYSCALL_FIRST_MULTIPLEXED, 32},      /* socketcall */
+    {117, offsetof(struct pt_regs, rbx), SYSCALL_FIRST_MULTIPLEXED + 32, 31}, /* ipc */
+    {0},
+};
+
+const unsigned syscall_number_register = offsetof(struct pt_regs, orig_rax);
+
+/* thread_info.status. Since Linux 5.11 it follows two longs at the start of the task, whatever the
+ * configuration; knowing that spares most system call scripts the reading of BTF. */
+const unsigned thread_status_offset = 2 * sizeof(long);

@@ -17,6 +17,7 @@
 #include "runtime/session/signals.h"
 #include "runtime/session/state.h"
 #include "runtime/session/timers.h"
+#include "runtime/store/deltas.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,6 +29,8 @@
 
 /* Handlers seldom wake the reader, so this is how long output or exit() may go unnoticed. */
 #define TICK_NS (20 * NS_PER_MS)
+/* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. */
+#define COLLECTION_NS (200 * NS_PER_MS)
 /* Between looks at something that another CPU is about to finish. */
 #define PAUSE_NS (NS_PER_MS / 10)
 /* For a lock to come free, or for the last handlers to return. */
@@ -60,6 +63,7 @@ struct session {
     VECTOR(struct feed *) feeds;
     struct pollfd *watched; /* by enum watch */
     struct kernel_misses misses;
+    int64_t collected_ns;
 };
 
 /* The interpreter runs alone, so its parts need no joining. */
@@ -107,7 +111,36 @@ static bool arm_probes(struct session *session) {
     return session->attachments != NULL;
 }
 
+/* A handler claims its slot before it reads the state and the epoch, so one that is not seen here will
+ * see their new values. */
+static void await_handlers(struct session *session) {
+    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    for (word i = 0; session->program->needs_kernel && i < CONTROL->cpu_count * SLOTS_PER_CPU; i++) {
+        const struct slot *slot = HEAP(struct slot, CONTROL->slots + i * CONTROL->slot_size);
+        while (__atomic_load_n(&slot->busy, __ATOMIC_SEQ_CST)) {
+            if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
+                report_error(session->diagnostics, nowhere,
+                             "a handler is still running, so the figures may lack its work");
+                return;
+            }
+            sleep_ns(PAUSE_NS);
+        }
+    }
+}
+
+static void collect_deltas(struct session *session) {
+    if (!session->program->accumulators.count)
+        return;
+    word epoch = deltas_flip();
+    await_handlers(session);
+    ring_drain(&session->ring);
+    deltas_collect(session->program, epoch);
+    session->collected_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
 static void run_hook(struct session *session, const struct hook *hook) {
+    if (hook->reads_totals && run_state() == STATE_RUNNING)
+        collect_deltas(session);
     ring_drain(&session->ring); /* what came before the handler is printed before its output */
     int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
     while (!executor_run(&session->executor, hook)) {
@@ -221,25 +254,11 @@ static void serve(struct session *session) {
         const struct hook *hook;
         while (should_go_on(session) && (hook = timers_take_due(&session->timers, now_ns)))
             run_hook(session, hook);
+        if (now_ns - session->collected_ns > COLLECTION_NS)
+            collect_deltas(session);
         flush_output(session);
     }
     input_close();
-}
-
-/* A handler claims its slot before it checks the state, so one that is not seen here will do nothing. */
-static void await_handlers(struct session *session) {
-    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-    for (word i = 0; session->program->needs_kernel && i < CONTROL->cpu_count * SLOTS_PER_CPU; i++) {
-        const struct slot *slot = HEAP(struct slot, CONTROL->slots + i * CONTROL->slot_size);
-        while (__atomic_load_n(&slot->busy, __ATOMIC_SEQ_CST)) {
-            if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
-                report_error(session->diagnostics, nowhere,
-                             "a handler is still running, so the final figures may lack its work");
-                return;
-            }
-            sleep_ns(PAUSE_NS);
-        }
-    }
 }
 
 static void stop_running(struct session *session) {
@@ -247,6 +266,7 @@ static void stop_running(struct session *session) {
     if (session->attachments)
         session->misses = attachments_misses(session->attachments);
     await_handlers(session);
+    collect_deltas(session);
     ring_drain(&session->ring);
     reader_finish(&session->reader);
 }
@@ -325,6 +345,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
 /* Runs with the heap mapped and the command held. */
 static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     fill_settings(session);
+    deltas_open(session->program);
     if (!arm_probes(session))
         return false;
     phase_done(phases, "armed the probes");

@@ -1,0 +1,382 @@
+/* Lays out a handler's blocks as BPF functions.
+ *
+ * Region 0 is the function that the event calls. The other regions form a state machine: each is a global
+ * function, which the verifier checks once, and bpf_loop calls the one that slot.state names. An edge that
+ * goes backwards, or to another region, sets that state and returns. So no function contains a loop. */
+#include "compiler/bpf/generate.h"
+#include "compiler/bpf/generator.h"
+
+enum {
+    STATE_DONE,
+    STATE_SKIPPED,
+    FIRST_STATE,
+    MOST_STEPS = 1 << 23, /* bpf_loop's limit */
+};
+
+/* An edge to a block that is yet to be generated. */
+struct edge {
+    struct machine machine;
+    unsigned label; /* 0 if control falls through */
+};
+
+struct block_layout {
+    VECTOR(struct edge) edges;
+    unsigned state; /* if the state machine can resume here */
+};
+
+struct flow {
+    struct plan *plan;
+    const struct ir_handler *ir;
+    struct unlinked_program *program;
+    struct block_layout *blocks; /* by index */
+    struct generator generator;
+    const struct block *following; /* the next to be generated */
+    unsigned run_machine;          /* a label of region 0; 0 until it is needed */
+};
+
+/* Each edge to such a block gets a copy of it, so that paths without a slot need not claim one. */
+static bool only_exits(const struct block *block) {
+    return block->instructions.items[0].opcode == IR_EXIT;
+}
+
+static bool resumes_by_state(const struct block *from, const struct block *to) {
+    return !only_exits(to) && (to->region != from->region || to->index <= from->index);
+}
+
+static void keep_live(struct machine *machine, const struct block *block, bool keeps_pointers) {
+    for (int holder = 0; holder < CACHE_REGISTERS; holder++) {
+        struct holding *holding = &machine->registers[holder];
+        if (!is_live_in(block, holding->number) || (holding->is_pointer && !keeps_pointers))
+            *holding = (struct holding){0};
+    }
+}
+
+static void conform(struct generator *generator, const struct machine *wanted) {
+    generator->pinned = 0;
+    if (wanted->has_slot)
+        claim_slot(generator);
+    rearrange(generator, wanted);
+}
+
+static void set_state(struct assembler *code, unsigned state) {
+    put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, state), (int32_t)state));
+}
+
+static void put_exit(struct generator *generator, const struct instruction *exit) {
+    bool is_skipped = exit->operands[0].value;
+    if (!generator->is_step) {
+        put_release(generator, is_skipped);
+        return;
+    }
+    set_state(&generator->code, is_skipped ? STATE_SKIPPED : STATE_DONE);
+    put_return(&generator->code, 1);
+}
+
+static bool leaves_function(const struct flow *flow, const struct block *target) {
+    return only_exits(target) || resumes_by_state(flow->generator.block, target);
+}
+
+static void leave_function(struct flow *flow, const struct block *target) {
+    struct generator *generator = &flow->generator;
+    struct assembler *code = &generator->code;
+    if (only_exits(target)) {
+        put_exit(generator, target->instructions.items);
+        return;
+    }
+    keep_live(&generator->machine, target, false);
+    conform(generator, &empty_machine);
+    set_state(code, flow->blocks[target->index].state);
+    if (generator->is_step) {
+        put_return(code, 0);
+        return;
+    }
+    if (!flow->run_machine)
+        flow->run_machine = new_label(code);
+    put_jump(code, insn_jump(0), flow->run_machine);
+}
+
+static void add_edge(struct flow *flow, const struct block *target, unsigned label) {
+    struct edge edge = {flow->generator.machine, label};
+    keep_live(&edge.machine, target, target->predecessors.count == 1);
+    vector_push(flow->plan->arena, &flow->blocks[target->index].edges, edge);
+}
+
+static void branch_to(struct flow *flow, struct bpf_insn branch, const struct block *target) {
+    struct generator *generator = &flow->generator;
+    unsigned label = new_label(&generator->code);
+    put_jump(&generator->code, branch, label);
+    if (!leaves_function(flow, target)) {
+        add_edge(flow, target, label);
+        return;
+    }
+    struct machine untaken = generator->machine;
+    generator->code.is_aside = true;
+    bind_label(&generator->code, label);
+    leave_function(flow, target);
+    generator->code.is_aside = false;
+    generator->machine = untaken;
+}
+
+static void go_to(struct flow *flow, const struct block *target) {
+    if (leaves_function(flow, target))
+        leave_function(flow, target);
+    else if (target == flow->following)
+        add_edge(flow, target, 0);
+    else
+        branch_to(flow, insn_jump(0), target);
+}
+
+static void end_block(struct flow *flow, const struct instruction *last) {
+    struct generator *generator = &flow->generator;
+    struct block *const *next = generator->block->next;
+    if (last->opcode == IR_EXIT) {
+        put_exit(generator, last);
+    } else if (last->opcode == IR_JUMP) {
+        go_to(flow, next[0]);
+    } else if (last->opcode == IR_READ) {
+        branch_to(flow, select_read(generator, last), next[1]);
+        take_read_result(generator, last);
+        go_to(flow, next[0]);
+    } else {
+        bool inverts = next[1] != flow->following;
+        enum operation comparison = inverts ? opposite(last->operation) : last->operation;
+        branch_to(flow, select_comparison(generator, comparison, last->operands[0], last->operands[1]),
+                  next[inverts]);
+        go_to(flow, next[!inverts]);
+    }
+}
+
+/* The registers stay as the leading edge has them, and the other edges adapt. */
+static struct machine joined_machine(const struct block_layout *layout, const struct edge *leading) {
+    struct machine joined = leading->machine;
+    bool holds_any = false;
+    joined.variety = 0;
+    vector_each (edge, &layout->edges) {
+        joined.has_slot |= edge->machine.has_slot;
+        joined.saw_running &= edge->machine.saw_running;
+        joined.variety += edge->machine.variety;
+        for (int holder = 0; holder < CACHE_REGISTERS; holder++) {
+            const struct holding *holding = &edge->machine.registers[holder];
+            int kept_in = holding->is_dirty ? holder_of(&joined, holding->number) : NO_REGISTER;
+            holds_any |= joined.registers[holder].number != 0;
+            joined.has_slot |= holding->is_dirty && kept_in == NO_REGISTER;
+            if (kept_in != NO_REGISTER)
+                joined.registers[kept_in].is_dirty = true;
+        }
+    }
+    joined.saw_running |= joined.has_slot;
+    joined.variety = holds_any ? joined.variety : 1;
+    return layout->state || joined.variety > MOST_VARIETY ? empty_machine : joined;
+}
+
+static void join_edges(struct generator *generator, const struct block_layout *layout) {
+    struct assembler *code = &generator->code;
+    const struct edge *leading = layout->edges.items;
+    vector_each (edge, &layout->edges)
+        leading = edge->label ? leading : edge;
+    struct machine joined = joined_machine(layout, leading);
+    if (leading->label)
+        bind_label(code, leading->label);
+    generator->machine = leading->machine;
+    conform(generator, &joined);
+
+    unsigned start = new_label(code);
+    vector_each (edge, &layout->edges) {
+        if (edge == leading)
+            continue;
+        code->is_aside = true;
+        unsigned before = next_index(code);
+        bind_label(code, edge->label);
+        generator->machine = edge->machine;
+        conform(generator, &joined);
+        bool adapts = next_index(code) != before;
+        if (adapts)
+            put_jump(code, insn_jump(0), start);
+        code->is_aside = false;
+        if (!adapts)
+            bind_label(code, edge->label);
+    }
+}
+
+static block_list blocks_of_region(const struct flow *flow, unsigned region) {
+    block_list blocks = {0};
+    vector_each (block, &flow->ir->blocks)
+        if ((*block)->region == region && (*block == flow->ir->entry || !only_exits(*block)))
+            vector_push(flow->plan->arena, &blocks, *block);
+    return blocks;
+}
+
+static void generate_blocks(struct flow *flow, block_list blocks) {
+    struct generator *generator = &flow->generator;
+    for (size_t i = 0; i < blocks.count; i++) {
+        const struct block *block = generator->block = blocks.items[i];
+        flow->following = i + 1 < blocks.count ? blocks.items[i + 1] : NULL;
+        join_edges(generator, &flow->blocks[block->index]);
+        for (generator->at = 0; generator->at < block->instructions.count; generator->at++) {
+            const struct instruction *instruction = &block->instructions.items[generator->at];
+            begin_instruction(generator);
+            if (generator->at + 1 < block->instructions.count)
+                select_instruction(generator, instruction);
+            else
+                end_block(flow, instruction);
+        }
+    }
+}
+
+static struct assembler *start_function(struct flow *flow, bool is_step) {
+    flow->generator = (struct generator){
+        .code.arena = flow->plan->arena,
+        .ir = flow->ir,
+        .site_source = event_traits[handler_event(flow->ir->source)->kind].site_source,
+        .heap_end = flow->plan->heap.end,
+        .is_step = is_step,
+        .site_patch = -1,
+    };
+    return &flow->generator.code;
+}
+
+static void finish_function(struct flow *flow, size_t index) {
+    if (!assemble(&flow->generator.code, flow->program->functions.items[index]))
+        fail_at(flow->plan->diagnostics, flow->ir->source->function->location,
+                "this handler has too many variables in use at once");
+}
+
+/* A region's function, and the state behind its last. */
+struct step {
+    size_t function;
+    unsigned end_state;
+};
+
+typedef VECTOR(struct step) step_list;
+
+static void generate_step(struct flow *flow, block_list blocks, step_list *steps) {
+    struct arena *arena = flow->plan->arena;
+    struct assembler *code = start_function(flow, true);
+    register_list labels = {0};
+    unsigned last_state = 0;
+    vector_each (block, &blocks) {
+        struct block_layout *layout = &flow->blocks[(*block)->index];
+        if (!layout->state)
+            continue;
+        vector_push(arena, &labels, new_label(code));
+        vector_push(arena, &layout->edges, (struct edge){empty_machine, vector_last(&labels)});
+        last_state = layout->state;
+    }
+    point_to_slot(code, BPF_REG_1);
+    put(code, insn_load(BPF_DW, BPF_REG_1, SLOT_POINTER, offsetof(struct slot, state)));
+    put_switch(code, BPF_REG_1, (int32_t)(last_state + 1 - labels.count), labels.items, labels.count);
+    generate_blocks(flow, blocks);
+    vector_push(arena, steps,
+                (struct step){add_generated_function(arena, flow->program, "step", 1, true), last_state + 1});
+    finish_function(flow, vector_last(steps).function);
+}
+
+/* bpf_loop takes no global function. Returns the index of one that it does take. */
+static size_t generate_stepper(struct flow *flow, step_list steps) {
+    struct assembler *code = start_function(flow, true);
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, 0));
+    if (steps.count > 1) {
+        put_heap_pointer(code, BPF_REG_2, BPF_REG_1);
+        put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_2, offsetof(struct slot, state)));
+    }
+    vector_each (step, &steps) {
+        unsigned later = new_label(code);
+        if (step != &vector_last(&steps))
+            put_jump(code, insn_branch_immediate(BPF_JGE, BPF_REG_2, (int32_t)step->end_state, 0), later);
+        put(code, insn_call(GENERATED_SYMBOL(step->function)));
+        put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, 1));
+        put(code, insn_exit());
+        bind_label(code, later);
+    }
+    size_t stepper = add_generated_function(flow->plan->arena, flow->program, "stepper", 2, false);
+    finish_function(flow, stepper);
+    return stepper;
+}
+
+static void put_loop(struct assembler *code, size_t stepper) {
+    put_constant(code, BPF_REG_1, MOST_STEPS);
+    put_wide(code, insn_callback(BPF_REG_2, GENERATED_SYMBOL(stepper)));
+    put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_10));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_3, STACK_SLOT_REF));
+    put_constant(code, BPF_REG_4, 0);
+    put(code, insn_call_helper(BPF_FUNC_loop));
+    put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, state)));
+}
+
+static bool can_overrun(const struct ir_handler *ir) {
+    return ir->overrun->visit == ir->visits;
+}
+
+static void put_machine_run(struct flow *flow, size_t stepper) {
+    struct generator *generator = &flow->generator;
+    struct assembler *code = &generator->code;
+    unsigned ended = new_label(code);
+    unsigned skipped = new_label(code);
+    bind_label(code, flow->run_machine);
+    put_loop(code, stepper);
+    if (can_overrun(flow->ir)) {
+        put_jump(code, insn_branch_immediate(BPF_JLT, BPF_REG_0, FIRST_STATE, 0), ended);
+        set_state(code, flow->blocks[flow->ir->overrun->index].state);
+        put_loop(code, stepper);
+    }
+    bind_label(code, ended);
+    generator->machine = empty_machine;
+    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, STATE_SKIPPED, 0), skipped);
+    put_release(generator, false);
+    bind_label(code, skipped);
+    put_release(generator, true);
+}
+
+static bool uses_context(const struct ir_handler *ir) {
+    vector_each (block, &ir->blocks)
+        vector_each (instruction, &(*block)->instructions)
+            if (instruction->opcode >= IR_SITE && instruction->opcode <= IR_KERNEL_STACK)
+                return true;
+    return false;
+}
+
+static void generate_head(struct flow *flow, size_t function, size_t stepper) {
+    struct assembler *code = start_function(flow, false);
+    if (uses_context(flow->ir)) {
+        put(code, insn_store(BPF_DW, BPF_REG_10, STACK_CONTEXT, BPF_REG_1));
+        if (flow->generator.site_source == SITE_FROM_SYSCALL_NUMBER)
+            put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SITE, BPF_REG_2));
+    }
+    vector_push(flow->plan->arena, &flow->blocks[0].edges, (struct edge){.machine.variety = 1});
+    generate_blocks(flow, blocks_of_region(flow, 0));
+    if (flow->run_machine)
+        put_machine_run(flow, stepper);
+    put_early_returns(&flow->generator);
+    finish_function(flow, function);
+    flow->program->bytecode->site_patch = flow->generator.site_patch;
+}
+
+/* Regions are runs of blocks, so each gets a run of states. */
+static void number_states(struct flow *flow) {
+    unsigned next = FIRST_STATE;
+    vector_each (block, &flow->ir->blocks) {
+        bool resumes = *block == flow->ir->overrun;
+        vector_each (predecessor, &(*block)->predecessors)
+            resumes |= resumes_by_state(*predecessor, *block);
+        if (resumes)
+            flow->blocks[(*block)->index].state = next++;
+    }
+}
+
+size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program) {
+    struct flow flow = {.plan = plan,
+                        .ir = ir,
+                        .program = program,
+                        .blocks = arena_array(plan->arena, struct block_layout, ir->blocks.count)};
+    size_t head =
+        add_generated_function(plan->arena, program, "handler", program->functions.count ? 2 : 1, false);
+    step_list steps = {0};
+    number_states(&flow);
+    for (unsigned region = 1; region < ir->region_count; region++) {
+        block_list blocks = blocks_of_region(&flow, region);
+        if (blocks.count)
+            generate_step(&flow, blocks, &steps);
+    }
+    generate_head(&flow, head, steps.count ? generate_stepper(&flow, steps) : 0);
+    return head;
+}

@@ -1,0 +1,35 @@
+/* From IR to the functions of BPF programs. They are linked once the heap's size is known. */
+#pragma once
+
+#include "compiler/bpf/link.h"
+#include "compiler/ir/ir.h"
+#include "compiler/plan/plan.h"
+
+struct unlinked_program {
+    struct bytecode *bytecode;
+    generated_function_list functions;
+};
+
+typedef VECTOR(const struct ir_handler *) ir_handler_list;
+
+struct unlinked_program new_program(struct arena *arena, enum event_kind kind, struct location location);
+/* Returns its index among the program's functions. */
+size_t add_generated_function(struct arena *arena, struct unlinked_program *program, const char *name,
+                              unsigned arity, bool is_global);
+
+/* Adds the handler's functions and returns the index of the one to call, with the context. A system call's
+ * handler also takes its site. */
+size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program);
+
+/* Makes the entry of a program for sys_enter or sys_exit, which runs those handlers whose call it is, in
+ * order. Entries of the calls of `returns` are noted in `entered_threads`, a ref or 0: see syscalls.c. */
+void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
+                               word entered_threads, struct unlinked_program *program);
+bool needs_entered_threads(const struct handler *handler);
+enum {
+    ENTERED_THREADS_SIZE = (1 << 22) / 8
+}; /* a bit for each of PID_MAX_LIMIT */
+
+/* Makes program.routine_caller for the routines that are marked. */
+void generate_routine_caller(struct arena *arena, const bool is_called[ROUTINE_COUNT],
+                             struct unlinked_program *program);

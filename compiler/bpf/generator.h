@@ -1,0 +1,101 @@
+/* What the files that turn IR into BPF share among themselves.
+ *
+ * Each register of the IR has a home in the slot, and r0 to r8 are a cache of those homes. A handler claims
+ * its slot only once it needs one, so a filter costs no more than its own test. r9 then points to the slot.
+ */
+#pragma once
+
+#include "compiler/bpf/assembler.h"
+#include "compiler/ir/ir.h"
+
+enum {
+    FIRST_SAVED_REGISTER = BPF_REG_6, /* calls leave it and those above it alone */
+    CACHE_REGISTERS = BPF_REG_9,
+    SLOT_POINTER = BPF_REG_9,
+    NO_REGISTER = -1,
+};
+
+/* Offsets from r10. A frame of 32 bytes is the smallest that the verifier counts. */
+enum {
+    STACK_SLOT_REF = -8,
+    STACK_CONTEXT = -16,
+    STACK_READ_BUFFER = -24,
+    STACK_SITE = -32,
+};
+
+struct holding {
+    unsigned number; /* of the IR's register, or 0 */
+    bool is_pointer; /* to the heap, at the ref that the register has */
+    bool is_dirty;   /* its home is out of date */
+};
+
+struct machine {
+    struct holding registers[CACHE_REGISTERS];
+    bool has_slot;
+    bool saw_running; /* control.state was tested */
+    /* In how many different states the verifier may get here, for what it knows of the registers.
+     * It knows nothing of their homes, so emptying the cache keeps its work linear. */
+    unsigned variety;
+};
+
+struct generator {
+    struct assembler code;
+    const struct ir_handler *ir;
+    enum site_source site_source;
+    word heap_end; /* so far */
+    bool is_step;  /* of the state machine */
+
+    const struct block *block;
+    size_t at; /* the instruction at hand */
+    struct machine machine;
+    unsigned pinned; /* bit n: this instruction uses rn */
+
+    unsigned no_slot, not_running, slot_not_running; /* labels of early returns; 0 until one is needed */
+    int site_patch;
+};
+
+/* registers.c. Registers that these return stay pinned for the instruction at hand. */
+bool is_live_in(const struct block *block, unsigned number);
+/* Whether an instruction from `from` on, or a later block, reads the register's present value. */
+bool is_needed(const struct generator *generator, unsigned number, size_t from);
+void forget_unneeded(struct generator *generator, size_t from);
+int holder_of(const struct machine *machine, unsigned number);
+int take_temporary(struct generator *generator);
+int take_for_result(struct generator *generator, unsigned number);
+void define(struct generator *generator, unsigned number, int holder);
+void load_operand(struct generator *generator, int destination, struct operand operand);
+int fetch(struct generator *generator, struct operand operand);
+/* A register with the operand that may be overwritten with `result`. */
+int fetch_for_update(struct generator *generator, struct operand operand, unsigned result);
+/* A pointer through which base + *offset is reached. It changes the offset to suit. */
+int fetch_pointer(struct generator *generator, struct operand base, int64_t *offset);
+/* Puts the arguments that have a kind in r1 and up, and saves what later instructions need. */
+void prepare_call(struct generator *generator, const struct operand *arguments, size_t count);
+void save_from_call(struct generator *generator);
+/* Moves values between registers and homes until the machine is `wanted`, which must hold all that is live
+ * unless there is a slot. */
+void rearrange(struct generator *generator, const struct machine *wanted);
+
+/* slot.c */
+void claim_slot(struct generator *generator);
+void return_unless_running(struct generator *generator);
+void point_to_slot(struct assembler *code, int ref);
+void put_release(struct generator *generator, bool is_skipped);
+void put_early_returns(struct generator *generator);
+
+/* select.c */
+enum {
+    MOST_VARIETY = 8
+};
+extern const struct machine empty_machine;
+bool is_call(const struct instruction *instruction);
+/* Claims the slot if the instruction at hand needs it. */
+void begin_instruction(struct generator *generator);
+/* For all but the last instruction of a block. */
+void select_instruction(struct generator *generator, const struct instruction *instruction);
+/* These two return a branch that lacks its distance. */
+struct bpf_insn select_comparison(struct generator *generator, enum operation comparison, struct operand a,
+                                  struct operand b);
+/* Its branch is taken on a fault. take_read_result follows otherwise. */
+struct bpf_insn select_read(struct generator *generator, const struct instruction *read);
+void take_read_result(struct generator *generator, const struct instruction *read);

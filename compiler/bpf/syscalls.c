@@ -1,0 +1,260 @@
+/* The entry of a program for sys_enter or sys_exit: it finds the handlers for a call by its number.
+ *
+ * A table gives each number a row for 64-bit callers and one for 32-bit callers, so a call that nothing
+ * probes costs one load. Column n of a row is the n-th handler to run, with its site.
+ *
+ * A return probe must not see calls that were under way when the run began, since scripts pair it with the
+ * entry. So entries set a bit for their thread in `entered_threads`, and returns test it. */
+#include "compiler/bpf/assembler.h"
+#include "compiler/bpf/generate.h"
+#include "compiler/target/architecture.h"
+
+enum {
+    CONTEXT = BPF_REG_6,
+    ROW = BPF_REG_7,
+    HAS_ENTERED = BPF_REG_8,
+    NUMBER = BPF_REG_8,
+    TASK = BPF_REG_9,
+    ROW_BITS = 16,
+    HANDLER_BITS = 8, /* of a cell: one more than the handler's index; the site is above them */
+    UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
+};
+
+typedef VECTOR(uint32_t) cell_list;
+
+struct dispatch {
+    struct plan *plan;
+    struct assembler code;
+    ir_handler_list handlers;
+    size_t *functions;      /* by handler */
+    uint16_t (*numbers)[2]; /* the rows of each number, by whether the caller has 32 bits */
+    VECTOR(cell_list) rows; /* row 0 stays empty */
+    size_t column_count;
+    unsigned done;
+};
+
+bool needs_entered_threads(const struct handler *handler) {
+    return !handler_event(handler)->syscall.every_call && !handler->entry;
+}
+
+static void add_cell(struct dispatch *dispatch, int number, bool is_compat, uint32_t cell) {
+    struct arena *arena = dispatch->plan->arena;
+    if (number < 0)
+        return;
+    uint16_t *row = &dispatch->numbers[number][is_compat];
+    if (!*row) {
+        *row = (uint16_t)dispatch->rows.count;
+        vector_push(arena, &dispatch->rows, (cell_list){0});
+    }
+    cell_list *cells = &dispatch->rows.items[*row];
+    if (cell)
+        vector_push(arena, cells, cell);
+    if (cells->count > dispatch->column_count)
+        dispatch->column_count = cells->count;
+}
+
+static uint32_t cell_for(size_t handler, size_t site) {
+    return (uint32_t)(site << HANDLER_BITS | (handler + 1));
+}
+
+/* Sites of handlers that only return get a row but no cell. */
+static void add_sites(struct dispatch *dispatch, ir_handler_list handlers, bool are_run) {
+    for (size_t index = 0; index < handlers.count; index++) {
+        const expansion_list *sites = &handlers.items[index]->source->sites;
+        for (size_t site = 0; site < sites->count; site++) {
+            const struct event *event = &sites->items[site].site->event;
+            uint32_t cell = are_run ? cell_for(index, site) : 0;
+            add_cell(dispatch, event->syscall.number, false, cell);
+            add_cell(dispatch, event->syscall.compat_number, true, cell);
+            for (int number = 0; event->syscall.every_call && number < 2 * SYSCALL_NUMBERS; number++)
+                add_cell(dispatch, number / 2, number % 2, cell);
+        }
+    }
+}
+
+static bool has_rows(const struct dispatch *dispatch, const struct syscall_multiplexer *multiplexer) {
+    for (int call = 0; call < multiplexer->call_count; call++)
+        if (dispatch->numbers[multiplexer->first_number + call][true])
+            return true;
+    return false;
+}
+
+/* `index` must be within the table, as far as the verifier can tell. */
+static void put_lookup(struct assembler *code, int destination, word table, int index) {
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, index));
+    put(code, insn_alu_immediate(BPF_LSH, BPF_REG_1, 2));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_1, (int32_t)table));
+    put_heap_pointer(code, destination, BPF_REG_1);
+    put(code, insn_load(BPF_W, destination, destination, 0));
+}
+
+static void put_task(struct assembler *code) {
+    put(code, insn_call_helper(BPF_FUNC_get_current_task_btf));
+    put(code, insn_alu(BPF_MOV, TASK, BPF_REG_0));
+}
+
+static void put_user_register(struct assembler *code, int size, int destination, unsigned offset) {
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, TASK));
+    put(code, insn_call_helper(BPF_FUNC_task_pt_regs));
+    put(code, insn_load(size, destination, BPF_REG_0, (int)offset));
+}
+
+static void put_demultiplexing(struct dispatch *dispatch, word table,
+                               const struct syscall_multiplexer *multiplexer, unsigned found) {
+    struct assembler *code = &dispatch->code;
+    unsigned other = new_label(code);
+    put_jump(code, insn_branch_immediate(BPF_JNE, NUMBER, multiplexer->number, 0), other);
+    put_user_register(code, BPF_DW, NUMBER, multiplexer->call_register);
+    put(code, insn_alu_immediate(BPF_AND, NUMBER, UINT16_MAX));
+    put_jump(code, insn_branch_immediate(BPF_JGE, NUMBER, multiplexer->call_count, 0), found);
+    put_lookup(code, ROW, table + (word)multiplexer->first_number * sizeof(uint32_t), NUMBER);
+    put_jump(code, insn_jump(0), found);
+    bind_label(code, other);
+}
+
+static void put_row(struct dispatch *dispatch, bool is_exit) {
+    struct assembler *code = &dispatch->code;
+    word table =
+        heap_add_data(&dispatch->plan->heap, dispatch->numbers, SYSCALL_NUMBERS * sizeof *dispatch->numbers);
+    unsigned is_native = new_label(code);
+    unsigned is_compat = new_label(code);
+    if (is_exit) {
+        put_task(code);
+        put_user_register(code, BPF_DW, NUMBER, syscall_number_register);
+    } else {
+        put(code, insn_load(BPF_DW, NUMBER, CONTEXT, sizeof(word)));
+    }
+    put(code, insn_branch_immediate(BPF_JLT, NUMBER, SYSCALL_FIRST_MULTIPLEXED, 1));
+    put_constant(code, NUMBER, UNKNOWN_NUMBER);
+    put_lookup(code, ROW, table, NUMBER);
+    put_jump(code, insn_branch_immediate(BPF_JEQ, ROW, 0, 0), dispatch->done);
+
+    if (!is_exit)
+        put_task(code);
+    put(code, insn_load(BPF_W, BPF_REG_0, TASK, (int)thread_status_offset));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, THREAD_STATUS_COMPAT));
+    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), is_native);
+    for (const struct syscall_multiplexer *multiplexer = syscall_multiplexers; multiplexer->call_count;
+         multiplexer++)
+        if (has_rows(dispatch, multiplexer)) {
+            add_cell(dispatch, multiplexer->number, true, 0);
+            put_demultiplexing(dispatch, table, multiplexer, is_compat);
+        }
+    bind_label(code, is_compat);
+    put(code, insn_alu_immediate(BPF_RSH, ROW, ROW_BITS));
+    bind_label(code, is_native);
+    put(code, insn_alu_immediate(BPF_AND, ROW, UINT16_MAX));
+}
+
+/* Leaves r2 pointing to the thread's word of the bitmap, and its bit in r3. */
+static void put_thread_bit(struct assembler *code, word entered_threads) {
+    put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
+    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_1, 3));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_1, ENTERED_THREADS_SIZE - (int)sizeof(word)));
+    put_wide(code, insn_map_value(BPF_REG_2, MAP_HEAP, (uint32_t)entered_threads));
+    put(code, insn_alu(BPF_ADD, BPF_REG_2, BPF_REG_1));
+    put_constant(code, BPF_REG_3, 1);
+    put(code, insn_alu(BPF_LSH, BPF_REG_3, BPF_REG_0));
+    put(code, insn_load(BPF_DW, HAS_ENTERED, BPF_REG_2, 0));
+    put(code, insn_alu(BPF_AND, HAS_ENTERED, BPF_REG_3));
+}
+
+static void put_marking(struct assembler *code, word entered_threads) {
+    unsigned marked = new_label(code);
+    put_thread_bit(code, entered_threads);
+    put_jump(code, insn_branch_immediate(BPF_JNE, HAS_ENTERED, 0, 0), marked);
+    put_heap_load(code, BPF_DW, BPF_REG_0, HEAP_CONTROL + offsetof(struct control, state));
+    put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, STATE_RUNNING, 0), marked);
+    put(code, insn_atomic(BPF_OR, BPF_REG_2, 0, BPF_REG_3));
+    bind_label(code, marked);
+}
+
+static void put_call(struct dispatch *dispatch, size_t handler) {
+    put(&dispatch->code, insn_alu(BPF_MOV, BPF_REG_1, CONTEXT));
+    put(&dispatch->code, insn_call(GENERATED_SYMBOL(dispatch->functions[handler])));
+}
+
+static void put_column(struct dispatch *dispatch, size_t column, bool is_exit) {
+    struct arena *arena = dispatch->plan->arena;
+    struct assembler *code = &dispatch->code;
+    uint32_t *cells = arena_array(arena, uint32_t, dispatch->rows.count);
+    unsigned *labels = arena_array(arena, unsigned, dispatch->handlers.count + 1);
+    unsigned next = new_label(code);
+    for (size_t row = 0; row < dispatch->rows.count; row++)
+        if (column < dispatch->rows.items[row].count) {
+            cells[row] = dispatch->rows.items[row].items[column];
+            labels[cells[row] % (1U << HANDLER_BITS)] = new_label(code);
+        }
+    for (size_t id = 0; id <= dispatch->handlers.count; id++)
+        labels[id] = labels[id] ? labels[id] : next;
+
+    put_lookup(code, BPF_REG_2,
+               heap_add_data(&dispatch->plan->heap, cells, dispatch->rows.count * sizeof *cells), ROW);
+    put(code, insn_alu(BPF_MOV, BPF_REG_0, BPF_REG_2));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, (1 << HANDLER_BITS) - 1));
+    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_2, HANDLER_BITS));
+    put_switch(code, BPF_REG_0, 0, labels, dispatch->handlers.count + 1);
+    for (size_t handler = 0; handler < dispatch->handlers.count; handler++) {
+        if (labels[handler + 1] == next)
+            continue;
+        bind_label(code, labels[handler + 1]);
+        if (is_exit && needs_entered_threads(dispatch->handlers.items[handler]->source))
+            put_jump(code, insn_branch_immediate(BPF_JEQ, HAS_ENTERED, 0, 0), next);
+        put_call(dispatch, handler);
+        put_jump(code, insn_jump(0), next);
+    }
+    bind_label(code, next);
+}
+
+static bool all_take_every_call(ir_handler_list handlers) {
+    vector_each (handler, &handlers)
+        if ((*handler)->source->sites.count > 1 || !handler_event((*handler)->source)->syscall.every_call)
+            return false;
+    return true;
+}
+
+static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, word entered_threads,
+                         bool is_exit) {
+    struct assembler *code = &dispatch->code;
+    if (!returns.count && all_take_every_call(dispatch->handlers)) {
+        for (size_t handler = 0; handler < dispatch->handlers.count; handler++) {
+            put_constant(code, BPF_REG_2, 0);
+            put_call(dispatch, handler);
+        }
+        return;
+    }
+    vector_push(code->arena, &dispatch->rows, (cell_list){0});
+    add_sites(dispatch, dispatch->handlers, true);
+    add_sites(dispatch, returns, false);
+    put_row(dispatch, is_exit);
+    if (returns.count)
+        put_marking(code, entered_threads);
+    else if (is_exit && entered_threads)
+        put_thread_bit(code, entered_threads);
+    for (size_t column = 0; column < dispatch->column_count; column++)
+        put_column(dispatch, column, is_exit);
+}
+
+void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
+                               word entered_threads, struct unlinked_program *program) {
+    struct dispatch dispatch = {
+        .plan = plan,
+        .code.arena = plan->arena,
+        .handlers = handlers,
+        .functions = arena_array(plan->arena, size_t, handlers.count),
+        .numbers = arena_alloc(plan->arena, SYSCALL_NUMBERS * sizeof *dispatch.numbers),
+    };
+    size_t entry = add_generated_function(plan->arena, program, "dispatch", 1, false);
+    for (size_t index = 0; index < handlers.count; index++)
+        dispatch.functions[index] = generate_handler(plan, handlers.items[index], program);
+
+    dispatch.done = new_label(&dispatch.code);
+    put(&dispatch.code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
+    put_dispatch(&dispatch, returns, entered_threads, program->bytecode->kind == EVENT_SYSCALL_EXIT);
+    bind_label(&dispatch.code, dispatch.done);
+    put_return(&dispatch.code, 0);
+    if (!assemble(&dispatch.code, program->functions.items[entry]))
+        fail_at(plan->diagnostics, program->bytecode->location,
+                "the script has too many probes on the same system calls");
+}

@@ -1,0 +1,116 @@
+#include "compiler/hooks.h"
+
+/* The kernel takes 256 functions in a program, and the routines need some of them. */
+enum {
+    MOST_SYSCALL_FUNCTIONS = 140,
+    MOST_SYSCALL_BLOCKS = 12000
+};
+
+struct hooking {
+    struct plan *plan;
+    unlinked_program_list programs;
+    bool is_called_in_kernel[ROUTINE_COUNT]; /* by the interpreter */
+    bool needs_routine_caller;
+};
+
+static struct hook hook_for(const struct plan *plan, const struct handler *handler, size_t site) {
+    const struct expansion *expansion = &handler->sites.items[site];
+    return (struct hook){
+        .event = expansion->site->event,
+        .site = (unsigned)site,
+        .point = expansion->site->point,
+        .location = expansion->location,
+        .may_fail = expansion->may_fail,
+        .reads_totals = plan->handlers[handler->index].reads_totals,
+    };
+}
+
+static void note_kernel_routines(struct hooking *hooking, const struct ir_handler *ir) {
+    vector_each (block, &ir->blocks)
+        vector_each (instruction, &(*block)->instructions) {
+            bool calls = instruction->opcode == IR_ROUTINE || instruction->opcode == IR_STABLE ||
+                         instruction->opcode == IR_READ;
+            if (calls && (routines[instruction->immediate].flags & ROUTINE_KERNEL_ONLY))
+                hooking->needs_routine_caller = hooking->is_called_in_kernel[instruction->immediate] = true;
+        }
+}
+
+static void add_hooks(struct hooking *hooking, const struct ir_handler *ir) {
+    struct plan *plan = hooking->plan;
+    const struct handler *handler = ir->source;
+    struct unlinked_program program = {0};
+    if (plan->handlers[handler->index].runs_as_bpf) {
+        program = new_program(plan->arena, handler_event(handler)->kind, handler->sites.items[0].location);
+        generate_handler(plan, ir, &program);
+        vector_push(plan->arena, &hooking->programs, program);
+    } else {
+        note_kernel_routines(hooking, ir);
+    }
+    for (size_t site = 0; site < handler->sites.count; site++) {
+        struct hook hook = hook_for(plan, handler, site);
+        hook.bytecode = program.bytecode;
+        hook.interpreted = program.bytecode ? NULL : ir;
+        vector_push(plan->arena, &plan->program->hooks, hook);
+    }
+}
+
+/* Takes as many handlers off the front of the list as fit one program. */
+static ir_handler_list take_programful(struct arena *arena, ir_handler_list *rest) {
+    ir_handler_list taken = {0};
+    size_t functions = 0;
+    size_t blocks = 0;
+    for (; rest->count && functions < MOST_SYSCALL_FUNCTIONS && blocks < MOST_SYSCALL_BLOCKS;
+         rest->items++, rest->count--) {
+        const struct ir_handler *ir = rest->items[0];
+        functions += ir->region_count + (ir->region_count > 1);
+        blocks += ir->blocks.count;
+        vector_push(arena, &taken, ir);
+    }
+    return taken;
+}
+
+static void add_syscall_hooks(struct hooking *hooking, enum event_kind kind, ir_handler_list handlers,
+                              ir_handler_list returns, word entered_threads) {
+    struct plan *plan = hooking->plan;
+    while (handlers.count || returns.count) {
+        struct hook hook = hook_for(plan, (handlers.count ? handlers : returns).items[0]->source, 0);
+        struct unlinked_program program = new_program(plan->arena, kind, hook.location);
+        generate_syscall_dispatch(plan, take_programful(plan->arena, &handlers), returns, entered_threads,
+                                  &program);
+        returns.count = 0;
+        hook.event.kind = kind;
+        hook.may_fail = hook.event.is_one_of_many = false;
+        hook.bytecode = program.bytecode;
+        vector_push(plan->arena, &plan->program->hooks, hook);
+        vector_push(plan->arena, &hooking->programs, program);
+    }
+}
+
+unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
+    struct hooking hooking = {.plan = plan};
+    ir_handler_list entries = {0};
+    ir_handler_list exits = {0};
+    ir_handler_list paired_exits = {0};
+    vector_each (ir, &handlers) {
+        const struct event *event = handler_event((*ir)->source);
+        if (event->kind == EVENT_SYSCALL_ENTER)
+            vector_push(plan->arena, &entries, *ir);
+        else if (event->kind == EVENT_SYSCALL_EXIT)
+            vector_push(plan->arena, &exits, *ir);
+        else if (event->kind != EVENT_NEVER)
+            add_hooks(&hooking, *ir);
+        if (event->kind == EVENT_SYSCALL_EXIT && needs_entered_threads((*ir)->source))
+            vector_push(plan->arena, &paired_exits, *ir);
+    }
+    word entered_threads = paired_exits.count ? heap_add_zeroes(&plan->heap, ENTERED_THREADS_SIZE) : 0;
+    add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, entered_threads);
+    add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, entered_threads);
+
+    if (hooking.needs_routine_caller) {
+        struct unlinked_program caller = new_program(plan->arena, EVENT_NEVER, (struct location){0});
+        generate_routine_caller(plan->arena, hooking.is_called_in_kernel, &caller);
+        plan->program->routine_caller = caller.bytecode;
+        vector_push(plan->arena, &hooking.programs, caller);
+    }
+    return hooking.programs;
+}
