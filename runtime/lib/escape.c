@@ -1,7 +1,7 @@
 /* Text with C escapes, from a string or from traced memory.
  *
- * Each step escapes one character. Valid UTF-8 becomes \u or \U, and other bytes octal. Quoted text that
- * proves too long goes back to the last character that leaves room for the closing "... */
+ * Each step copies plain bytes or escapes one character. Valid UTF-8 becomes \u or \U, and other bytes
+ * octal. Quoted text that proves too long goes back to where there was room for the closing "... */
 #include "runtime/lib/field.h"
 #include "runtime/lib/sink.h"
 
@@ -48,6 +48,13 @@ INLINE bool fill_window(word slot, struct escaping *escaping) {
 }
 #endif
 
+INLINE void advance(struct escaping *escaping, word size) {
+    escaping->next += size;
+    escaping->address += size;
+    escaping->at_hand -= size;
+    escaping->input_left -= size;
+}
+
 INLINE void decode_character(struct escaping *escaping) {
     const uint8_t *bytes = HEAP(uint8_t, escaping->next);
     escaping->character = bytes[0];
@@ -88,6 +95,30 @@ INLINE bool put_character(struct escaping *escaping) {
     return true;
 }
 
+/* How many of the 8 packed bytes come before the first that needs an escape. */
+INLINE word count_plain(word bytes) {
+    /* Each sum carries into a byte's top bit, or does not. */
+    word low = bytes & 0x7f * EACH_BYTE;
+    word is_printable = ~bytes & (low + (0x80 - ' ') * EACH_BYTE) & ~(low + EACH_BYTE);
+    word is_no_quote = (low ^ '"' * EACH_BYTE) + 0x7f * EACH_BYTE;
+    word is_no_backslash = (low ^ '\\' * EACH_BYTE) + 0x7f * EACH_BYTE;
+    word special = ~(is_printable & is_no_quote & is_no_backslash) & 0x80 * EACH_BYTE;
+    return (((special - 1) & ~special) >> 7 & EACH_BYTE) * EACH_BYTE >> 56;
+}
+
+/* Returns whether it took any. It stops where an ellipsis would still fit. */
+INLINE bool put_plain_bytes(struct escaping *escaping) {
+    word bytes = *HEAP(unaligned_word, escaping->next);
+    word count = at_most(at_most(count_plain(bytes), escaping->at_hand),
+                         excess_of(escaping->output_left, ELLIPSIS_LENGTH));
+    if (!count)
+        return false;
+    escaping->was_cut |= put_packed(escaping->sink, bytes, count);
+    escaping->output_left -= count;
+    advance(escaping, count);
+    return true;
+}
+
 static long escape_step(word index, const word *slot) {
     (void)index;
     struct escaping *escaping = TEXT_WORK(struct escaping, *slot);
@@ -102,6 +133,8 @@ static long escape_step(word index, const word *slot) {
         return 1;
     }
 #endif
+    if (put_plain_bytes(escaping))
+        return 0;
     if (escaping->ends_at_nul && !*HEAP(char, escaping->next))
         return 1;
     decode_character(escaping);
@@ -110,11 +143,7 @@ static long escape_step(word index, const word *slot) {
         escaping->outcome = ESCAPED_PART;
         return 1;
     }
-    word size = escaping->character_size;
-    escaping->next += size;
-    escaping->address += size;
-    escaping->at_hand -= size;
-    escaping->input_left -= size;
+    advance(escaping, escaping->character_size);
     return 0;
 }
 

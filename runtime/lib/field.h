@@ -27,6 +27,13 @@ struct field {
  * and so checks the code that follows once instead of once for each. */
 #define FORGET_VALUES() __asm__ volatile("" ::: "memory")
 
+/* Unrolling would only make more for the verifier to read. */
+#ifdef __clang__
+#define KEEP_LOOP _Pragma("nounroll")
+#else
+#define KEEP_LOOP
+#endif
+
 /* "Packed" text is up to 8 bytes in a word, the first in the lowest bits. */
 #define PACK(first, second) ((word)(first) | (word)(second) << 8)
 
@@ -38,16 +45,15 @@ enum letter_gap {
 
 /* All 8 hexadecimal digits of `value`, packed. */
 INLINE word packed_hex(uint32_t value, enum letter_gap gap) {
-    const word each_byte = 0x0101010101010101;
     word nibbles = value;
     nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
     nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-    nibbles = __builtin_bswap64((nibbles | nibbles << 4) & 0xf * each_byte);
-    return nibbles + '0' * each_byte + ((nibbles + 6 * each_byte) >> 4 & each_byte) * gap;
+    nibbles = __builtin_bswap64((nibbles | nibbles << 4) & 0xf * EACH_BYTE);
+    return nibbles + '0' * EACH_BYTE + ((nibbles + 6 * EACH_BYTE) >> 4 & EACH_BYTE) * gap;
 }
 
 /* A byte as C would write it between two of `quote`, packed. */
-INLINE word packed_escape(uint8_t byte, char quote) {
+INLINE word packed_escape(uint8_t byte, uint8_t quote) {
     const word control_letters = 0x7266766e746261; /* "abtnvfr" */
     if (byte == quote || byte == '\\')
         return PACK('\\', byte);
@@ -150,7 +156,7 @@ INLINE void choose_base_and_prefix(struct field *field, word value, word convers
 
 INLINE void write_digits(struct field *field) {
     word rest = field->magnitude, base = field->base, gap = field->letter_gap, count = 0;
-#pragma GCC unroll 1
+    KEEP_LOOP
     do {
         word quotient = rest / base, digit = rest - quotient * base;
         count++;

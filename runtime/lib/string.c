@@ -1,8 +1,22 @@
 /* Copying, comparing and searching strings, and reading them from traced memory. */
+#include "runtime/lib/field.h"
 #include "runtime/lib/sink.h"
 
+/* Returns the ref at which `count` more bytes go. Until end_text, the text lacks its zeroes. */
+INLINE word lengthen(word sink, word count) {
+    word length = length_of(sink);
+    HEAP_ALIGNED(struct string, SINK_REF(sink))->length = length + count;
+    return text_of(sink) + length;
+}
+
+/* Reads the length anew, so that the verifier checks this once for all ways of copying. */
+INLINE void end_text(word sink) {
+    FORGET_VALUES();
+    *HEAP(unaligned_word, text_of(sink) + length_of(sink)) = 0;
+}
+
 ROUTINE_FUNCTION word put_bytes(word sink, word ref, word count) {
-    word length = length_of(sink), taken = at_most(count, room_in(sink)), to = text_of(sink) + length;
+    word taken = at_most(count, room_in(sink)), to = lengthen(sink, taken), was_cut = taken != count;
     if (taken > SHORT_STRING_WORDS * sizeof(word)) {
         copy_block(to, ref, taken);
     } else {
@@ -15,8 +29,8 @@ ROUTINE_FUNCTION word put_bytes(word sink, word ref, word count) {
                 break;
         }
     }
-    set_length(sink, length + taken);
-    return taken != count;
+    end_text(sink);
+    return was_cut;
 }
 
 ROUTINE_FUNCTION word put_packed(word sink, word bytes, word count) {
@@ -26,14 +40,22 @@ ROUTINE_FUNCTION word put_packed(word sink, word bytes, word count) {
     return taken != count;
 }
 
+/* Fills at most MOST_FIELD_BYTES, more than a word, with copies of their first word. */
+INLINE void spread_word(word ref, word count) {
+    word done = sizeof(word);
+    KEEP_LOOP
+    for (; done < MOST_FIELD_BYTES / 2 && 2 * done < count; done *= 2)
+        copy_block(ref + done, ref, done);
+    copy_block(ref + done, ref, count - done);
+}
+
 ROUTINE_FUNCTION word put_repeated(word sink, word byte, word count) {
-    word length = length_of(sink), taken = at_most(count, room_in(sink)), to = text_of(sink) + length;
-    *HEAP(unaligned_word, to) = byte * 0x0101010101010101;
-#pragma GCC unroll 1
-    for (word done = sizeof(word); done <= MOST_BLOCK_BYTES && done < taken; done *= 2)
-        copy_block(to + done, to, at_most(taken - done, done));
-    set_length(sink, length + taken);
-    return taken != count;
+    word room = room_in(sink), taken = at_most(count, room), to = lengthen(sink, taken);
+    *HEAP(unaligned_word, to) = byte * EACH_BYTE;
+    if (taken > sizeof(word))
+        spread_word(to, taken);
+    end_text(sink);
+    return count > room;
 }
 
 ROUTINE_FUNCTION word string_assign(word slot, word sink, word string) {

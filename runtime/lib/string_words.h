@@ -11,6 +11,9 @@ enum {
     SHORT_STRING_WORDS = 8,       /* up to here a loop is faster than a helper call */
 };
 
+/* Times a byte, a word of that byte. */
+#define EACH_BYTE ((word)0x0101010101010101)
+
 INLINE word words_of(word bytes) {
     return (bytes + 7) / 8;
 }

@@ -159,6 +159,17 @@ static void text_is_escaped_within_a_length(void **state) {
     assert_string_equal(RESULT(escape_text, harness_string(spaces), 0, true), TEXT("\"%s\"...", spaces + 5));
 }
 
+static void only_special_bytes_are_escaped(void **state) {
+    (void)state;
+    for (int byte = 1; byte < 256; byte++) {
+        const char *text = TEXT("%*c........", 1 + byte % 9, byte);
+        bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+        const char *escaped = RESULT(escape_text, harness_string(text), 0, false);
+        assert_int_equal(strcmp(escaped, text) == 0, is_plain);
+        assert_int_equal(escaped[byte % 9], is_plain ? byte : '\\');
+    }
+}
+
 /* The address of a copy of the bytes that an unreadable page follows. */
 static word before_a_hole(const char *bytes, size_t size) {
     char *pages = mmap(NULL, 2 * (size_t)PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -208,6 +219,7 @@ int main(void) {
         TEST_IN_BOTH(flags_have_names),
         NATIVE_TEST(bad_lists_of_names_are_refused),
         TEST_IN_BOTH(text_is_escaped_within_a_length),
+        TEST_IN_BOTH(only_special_bytes_are_escaped),
         BPF_TEST(strings_are_read_up_to_a_hole),
         BPF_TEST(memory_is_quoted),
     };
