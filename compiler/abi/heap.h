@@ -90,7 +90,8 @@ enum loss {
 /* A fault is a format, a place and one argument, and becomes text only if someone looks. */
 struct fault {
     word place;  /* index into program.places */
-    word format; /* ref of a string with at most one conversion: %s, %d or %#x */
+    word format; /* ref of a string with at most one conversion: %s, %d, %#x, or %; before advice,
+                    which a catch clause does not get */
     word detail; /* its argument; a string is in the slot's error text */
 };
 

@@ -46,4 +46,6 @@ struct options {
     bool suppress_handler_errors;
     bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;
+    /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
+    bool (*denies_trampoline)(uint32_t function_id);
 };

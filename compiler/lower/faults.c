@@ -45,9 +45,14 @@ void charge_action(struct lowering *lowering, struct location location) {
     if (is_built_in(location))
         return;
     struct operand left = in_register(lowering->actions_left);
-    const char *message = lowering->own_plan->is_kernel_event
-                              ? "MAXACTION exceeded; raise it with -DMAXACTION=N"
-                              : "MAXACTION exceeded; raise it with -DMAXACTION_INTERRUPTIBLE=N";
+    bool has_own_limit =
+        !lowering->own_plan->is_kernel_event && lowering->plan->options->limits.MAXACTION_INTERRUPTIBLE;
+    const char *message = has_own_limit ? "MAXACTION exceeded%;raise it with -DMAXACTION_INTERRUPTIBLE=N"
+                                        : "MAXACTION exceeded%;raise it with -DMAXACTION=N";
+    /* As in SystemTap, a handler cannot go on after this error. */
+    struct catcher outer = lowering->catcher;
+    lowering->catcher = (struct catcher){.block = lowering->uncaught};
     move(lowering, lowering->actions_left, add(lowering, left, -1));
     raise_if(lowering, LESS, left, constant(0), location, message, (struct operand){0});
+    lowering->catcher = outer;
 }

@@ -112,13 +112,13 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
               NULL);
 }
 
-static void add_endings(struct lowering *lowering, struct block *uncaught) {
+static void add_endings(struct lowering *lowering) {
     struct ir_handler *ir = lowering->ir;
     lowering->block = ir->overrun = new_block(lowering);
     raise_fault(lowering, lowering->source->function->location,
                 "the handler ran for 8 million steps, which is all that the kernel allows",
                 (struct operand){0});
-    continue_at(lowering, uncaught);
+    continue_at(lowering, lowering->uncaught);
     RUN(lowering, report_fault);
     jump(lowering, lowering->finish);
     for (unsigned duties = 0; duties < ENDING_COUNT; duties++) {
@@ -160,10 +160,9 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
         .activation = &outermost,
         .called_from = handler->function->location,
     };
-    struct block *uncaught = new_block(&lowering);
     ir->source = handler;
     ir->entry = lowering.block = new_block(&lowering);
-    lowering.catcher.block = uncaught;
+    lowering.catcher.block = lowering.uncaught = new_block(&lowering);
     lowering.finish = new_block(&lowering);
     lowering.skip = new_block(&lowering);
 
@@ -174,7 +173,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     if (handler->exit)
         pass_entry_values(&lowering, true);
     jump(&lowering, lowering.finish);
-    add_endings(&lowering, uncaught);
+    add_endings(&lowering);
     lower_subroutines(&lowering);
     ir->buffers_size = lowering.buffers_peak;
 

@@ -53,7 +53,7 @@ struct lowering {
     struct block *block; /* being filled; NULL where control cannot reach */
     struct activation *activation;
     struct catcher catcher;
-    struct block *finish, *skip;
+    struct block *finish, *skip, *uncaught;
     struct location called_from; /* the user's call that led to the library code at hand */
     size_t buffers_top, buffers_peak;
 

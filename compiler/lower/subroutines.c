@@ -124,7 +124,7 @@ struct operand call_subroutine(struct lowering *lowering, const struct node *cal
     if (function->is_recursive) {
         charge_action(lowering, call->location);
         raise_if(lowering, GREATER_EQUAL, in_register(lowering->depth), constant(nesting_limit(lowering)),
-                 call->location, "MAXNESTING exceeded; raise it with -DMAXNESTING=N", (struct operand){0});
+                 call->location, "MAXNESTING exceeded%;raise it with -DMAXNESTING=N", (struct operand){0});
     }
     struct buffer text =
         call->type == TYPE_STRING ? new_string_buffer(lowering, bound_of(call)) : (struct buffer){0};

@@ -29,10 +29,15 @@ static int64_t capacity_of(const struct plan *plan, const struct variable *array
 }
 
 const char *overflow_message(const struct plan *plan, const struct variable *array) {
-    return arena_printf(plan->arena, "Array overflow: '%s' is full at %ld elements; %s", array->name,
-                        capacity_of(plan, array),
-                        array->declaration->capacity ? "declare it larger"
-                                                     : "raise MAXMAPENTRIES with -D, or declare its size");
+    int64_t capacity = capacity_of(plan, array);
+    if (array->declaration->capacity)
+        return arena_printf(plan->arena,
+                            "Array overflow, check size limit (%ld)%%;'%s' is full: declare it larger",
+                            capacity, array->name);
+    return arena_printf(plan->arena,
+                        "Array overflow, check MAXMAPENTRIES%%;'%s' is full at %ld elements: declare its "
+                        "size, or raise the limit with -D",
+                        array->name, capacity);
 }
 
 static void check_room(const struct plan *plan, word end, struct location location, const char *what) {

@@ -35,11 +35,14 @@ struct memory {
 };
 
 /* BTF tells what was built in, and is there even in a container that lacks the configuration. */
-static struct memory *memory_of(struct target *target) {
+static struct memory *memory_of(struct target *target, const struct options *options) {
     struct memory *memory = target_memory(target, "kernel sites", sizeof *memory);
     if (!memory->is_ready) {
         memory->is_ready = true;
-        memory->has_trampolines = btf_function_id(target_kernel(target), "ftrace_find_rec_direct");
+        memory->has_trampolines =
+            btf_function_id(target_kernel(target), "ftrace_find_rec_direct") &&
+            !(options->denies_trampoline &&
+              options->denies_trampoline(btf_function_id(target_kernel(target), "vfs_read")));
         memory->has_kprobes = btf_function_id(target_kernel(target), "perf_kprobe_init");
     }
     return memory;
@@ -130,7 +133,7 @@ static const char *point_of(struct arena *arena, const struct probe_point *point
 /* What a kernel without kprobes cannot do, or NULL. */
 static const char *trampoline_obstacle(const struct memory *memory, const struct kernel_place *place) {
     if (!memory->has_trampolines)
-        return "it has no fentry either";
+        return "does not allow fentry either";
     if (!place->is_entry)
         return "fentry reaches only the start of a function";
     if (!place->btf_id)
@@ -142,7 +145,7 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
                       const struct provider *provider, const kernel_place_list *places, bool from_pattern) {
     struct arena *arena = context->arena;
     const struct probe_point *point = resolution->point;
-    struct memory *memory = memory_of(context->target);
+    struct memory *memory = memory_of(context->target, context->options);
     bool is_return = point_component(point, "return");
     /* A kprobe that BPF makes has no setting for .maxactive, and a trampoline needs none. */
     bool is_crowd = places->count > MOST_FOR_TRAMPOLINES && !point_component(point, "maxactive");

@@ -191,7 +191,7 @@ static void make_format(struct sema *sema, struct node *call, const char *varian
                     (struct format_piece){.text = delimiter,
                                           .text_length = i ? strlen(delimiter) : 0,
                                           .conversion = CONVERSION_BY_TYPE});
-    if (ends_line)
+    if (ends_line && !(values == 1 && is_histogram(call->list.items[0])))
         vector_push(sema->arena, &call->meaning->format,
                     (struct format_piece){.text = "\n", .text_length = 1});
 }

@@ -1,6 +1,8 @@
 /* One table of options gives getopt its input and --help its text. */
 #include "runtime/cli/command_line.h"
 
+#include "runtime/kernel/features.h"
+
 #include "compiler/base/spelling.h"
 #include "runtime/kernel/clock.h"
 
@@ -294,7 +296,8 @@ static string_list read_options(struct parser *parser, int argc, char *const arg
 
 bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
                         struct command_line *line) {
-    *line = (struct command_line){.ring_size = (size_t)DEFAULT_RING_MEGABYTES * MEGABYTE};
+    *line = (struct command_line){.ring_size = (size_t)DEFAULT_RING_MEGABYTES * MEGABYTE,
+                                  .options.denies_trampoline = kernel_denies_trampoline};
     for (size_t i = 0; i < COUNT_OF(limit_table); i++)
         *limit_field(line, &limit_table[i]) = limit_table[i].initial;
 

@@ -65,10 +65,10 @@ ROUTINE_FUNCTION word format_fault(word slot, word sink) {
     *TEXT_WORK(word, slot) = start;
     repeat(end - start, literal_step, slot);
     word percent = *TEXT_WORK(word, slot), was_cut = put_bytes(sink, start, percent - start);
-    if (percent == end)
+    char letter = *HEAP(char, percent + 1);
+    if (percent == end || letter == ';')
         return count_if_cut(slot, was_cut);
 
-    char letter = *HEAP(char, percent + 1);
     word error_text = slot + CONTROL->error_text_offset, rest = percent + (letter == '#' ? 3 : 2);
     if (letter == 's')
         was_cut |= put_bytes(sink, text_of(error_text), length_of(error_text));

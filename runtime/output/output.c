@@ -37,6 +37,8 @@ static void put_fault(FILE *file, const struct fault *fault, const struct string
             put_visibly(file, error_text);
         } else if (*c == 'd') {
             fprintf(file, "%" PRId64, (int64_t)fault->detail);
+        } else if (*c == ';') {
+            fputs("; ", file);
         } else if (*c == '#') {
             fprintf(file, "0x%" PRIx64, fault->detail);
             c++;
