@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# on: host guests
+# timeout: 600
+# Every public function has a doc comment, compiles against this kernel's types and passes its verifier in a
+# kernel handler; or else it is refused by name.
+
+mapfile -t files < <(find "$TOP/tapsets" -name '*.stp')
+(cd "$TOP" && awk -f doc/definitions.awk "${files[@]#"$TOP/"}") | grep '^function' >functions
+assert_between 400 10000 "$(wc -l <functions)"
+awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented
+assert_empty undocumented
+
+# A statement that calls the function with arguments that cannot be folded, and uses its result.
+call() {
+    sed -E 's/\w+:long([,)])/number\1/g; s/\w+:string([,)])/text\1/g
+            s/^(\w+):(long|string)(.*)/println(\1\3)/' <<<"$1"
+}
+
+# A script for each file, with a handler that is loaded and attached, but calls nothing.
+while IFS=$'\t' read -r _ name file signature _; do
+    call "$signature" >>"${file//\//-}.calls"
+done < <(grep -v 'refused$' functions)
+for calls in *.calls; do
+    cat >script.stp <<END
+global number, text
+probe begin { number = 1; text = "text" }
+probe kernel.trace("sys_enter") {
+  if (pid() != target() || \$id != 9999) next
+$(<"$calls")
+}
+END
+    echo "$calls"
+    run 0 tapster -w script.stp -c true
+done
+
+if [[ $PLACE == host ]]; then
+    while IFS=$'\t' read -r _ name _ signature _; do
+        run 1 tapster -g -p4 -e "probe begin { number = 1; text = \"\"; $(call "$signature") }"
+        assert_match stderr "error: $name\(\) "
+    done < <(grep 'refused$' functions)
+fi
