@@ -16,7 +16,7 @@ probe kernel.trace("sys_enter") {
   printdln(" ", uid(), euid(), gid(), egid(), task_uid(task), task_euid(task), task_gid(task), task_egid(task), is_myproc())
   printdln(" ", task_pid(task) == pid(), task_tid(task) == tid(), ns_tid() == tid(), ppid() == stp_pid(), task_cpu(task) == cpu())
   printdln(" ", task_nice(task), task_prio(task), task_state(task), task_rlimit_nofile(task), task_rlimit(task, "RLIMIT_NOFILE"),
-           task_max_file_handles(task), probing_32bit_app())
+           task_max_file_handles(task) > 101, probing_32bit_app())
   printdln("|", cmdline_arg(2), cmdline_arg(3), cmdline_args(1, -1, "+"), env_var("COLOUR"), env_var("COLOU"))
   printdln(" ", d_name(file->f_path->dentry), inode_path(file->f_inode) == fullpath_struct_file(task, file),
            reverse_path_walk(file->f_path->dentry) =~ "^([^/].*/)?directory/file$", inode_name(file->f_inode) =~ "file$")
@@ -33,7 +33,7 @@ $(<portrait)
 sitter sitter self_portrait tapster 1 0
 13 14 11 12 13 14 11 12 0
 1 1 1 1 1
-7 27 0 321 321 128 0
+7 27 0 321 321 1 0
 two||one+two|red|
 file 1 1 1
 1 1

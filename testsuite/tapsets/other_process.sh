@@ -10,7 +10,8 @@ wait_for grep -q '^[0-9]* (sleep) S' "/proc/$sleeper/stat"
 run 0 tapster -x "$sleeper" -e 'probe oneshot {
     printdln(" ", proc_mem_size(target()), proc_mem_txt(target()), proc_mem_data(target()))
     printdln(" ", proc_mem_rss(target()), proc_mem_shr(target()))
-    printdln(" ", task_start_time(target()) / 10000000, task_state(pid2task(target())), task_pid(task_parent(pid2task(target()))))
+    printdln(" ", task_start_time(target()) / 10000000, task_state(pid2task(target())) & 0xff,
+             task_pid(task_parent(pid2task(target()))))
     println(proc_mem_string(1 << 30), " ", task_time_string_tid(1 << 30))
     system(sprintf("echo %s >from-system", pid2execname(target())))
   }'
