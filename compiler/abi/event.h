@@ -54,6 +54,7 @@ enum {
 struct event {
     enum event_kind kind;
     unsigned context_words; /* __context(n) is 0 from here on */
+    unsigned opaque_words;  /* a bit for each that the verifier may not let a program load directly */
     bool is_one_of_many;    /* from a wildcard in a string: a failure to attach is only counted */
     union {
         int64_t sequence; /* begin, end, error */
@@ -74,8 +75,7 @@ struct event {
         } syscall;
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */
-            uint64_t offset;
-            uint64_t address; /* with the offset; 0 if unknown */
+            uint64_t address;          /* 0 if unknown */
             uint32_t btf_id;
             bool in_batch; /* attached along with others, by kprobe_multi */
         } function;

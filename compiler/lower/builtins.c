@@ -5,14 +5,14 @@
 
 static const struct operand none = {0};
 
-static struct operand lower_read(struct lowering *lowering, const struct node *call, struct operand address,
-                                 unsigned size) {
+static struct operand lower_read(struct lowering *lowering, const struct node *call, enum routine_id reader,
+                                 struct operand address, unsigned size) {
     struct block *onward = new_block(lowering);
     struct block *failure = new_block(lowering);
     struct instruction read = {.opcode = IR_READ,
                                .size = size,
                                .result = new_register(lowering),
-                               .immediate = call->meaning->routine,
+                               .immediate = reader,
                                .operands = {address}};
     end_block(lowering, read, onward, failure);
     continue_at(lowering, failure);
@@ -56,7 +56,7 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
 
     bool reads = id == ROUTINE_read_kernel || id == ROUTINE_read_user;
     if (reads && arguments[1].kind == OPERAND_CONSTANT && arguments[1].value >= 1 && arguments[1].value <= 8)
-        return lower_read(lowering, call, arguments[0], (unsigned)arguments[1].value);
+        return lower_read(lowering, call, id, arguments[0], (unsigned)arguments[1].value);
     if (!routine->fault && routine->signature[0] == 'l')
         return emit_value(lowering, instruction);
     if (!routine->fault) {
@@ -82,15 +82,23 @@ static struct operand lower_or_else(struct lowering *lowering, const struct node
     return join_edges(lowering, edges, 2);
 }
 
+static struct operand context_word(struct lowering *lowering, const struct node *call, unsigned index) {
+    if (!(handler_event(lowering->source)->opaque_words >> index & 1))
+        return emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT, .immediate = index});
+    struct operand context = emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS});
+    return lower_read(lowering, call, ROUTINE_read_kernel,
+                      compute(lowering, ADD, context, constant(index * sizeof(word))), sizeof(word));
+}
+
 /* The verifier allows only constant offsets into the context. */
-static struct operand lower_context(struct lowering *lowering, struct operand index) {
+static struct operand lower_context(struct lowering *lowering, const struct node *call,
+                                    struct operand index) {
     unsigned count = handler_event(lowering->source)->context_words;
     struct exit_edge *edges = arena_array(lowering->arena, struct exit_edge, count + 1);
     for (unsigned i = 0; i < count; i++) {
         struct block *other = new_block(lowering);
         jump_if(lowering, NOT_EQUAL, index, constant(i), other);
-        edges[i] = leave_with(
-            lowering, emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT, .immediate = i}));
+        edges[i] = leave_with(lowering, context_word(lowering, call, i));
         continue_at(lowering, other);
     }
     edges[count] = leave_with(lowering, constant(0));
@@ -194,7 +202,7 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
                                                                          : REMAINDER_UNSIGNED,
                        values[0], values[1]);
     case BUILTIN_CONTEXT:
-        return lower_context(lowering, values[0]);
+        return lower_context(lowering, call, values[0]);
     case BUILTIN_CONTEXT_ADDRESS:
         return lowering->own_plan->is_kernel_event
                    ? emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS})

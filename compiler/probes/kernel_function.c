@@ -3,20 +3,25 @@
  * kallsyms tells what code there is, and BTF what its parameters are. The two meet only by name, so BTF is
  * not trusted for a name that several functions have, or for a clone that the compiler has reshaped. */
 #include "compiler/base/dictionary.h"
-#include "compiler/probes/kernel_site.h"
+#include "compiler/probes/kernel_source.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
+#include "compiler/syntax/print.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ENDS(start) start, start ".call", start ".return", start ".return.maxactive(N)"
-#define FUNCTION_FORMS(start) ENDS(start), start ".exported", start ".exported.return"
+#define FUNCTION_FORMS(start) \
+    ENDS(start), start ".exported", start ".exported.return", start ".inline", start ".label(S)"
+#define STATEMENT_FORMS(start) start, start ".nearest"
 
 static const char *const function_patterns[] = {
     FUNCTION_FORMS("kernel.function(S)"),
     FUNCTION_FORMS("module(S).function(S)"),
+    STATEMENT_FORMS("kernel.statement(S)"),
+    STATEMENT_FORMS("module(S).statement(S)"),
     ENDS("kprobe.function(S)"),
     ENDS("kprobe.module(S).function(S)"),
     "kernel.statement(N).absolute",
@@ -127,20 +132,51 @@ static bool btf_suffices(struct target *target, const struct probe_point *point,
     return (pahole && pahole < PAHOLE_WITH_CLONES) || *target_config(target, "CONFIG_CC_IS_CLANG");
 }
 
-static kernel_place_list find_functions(struct probe_context *context, const struct probe_point *point,
-                                        const image_list *images, const char *name) {
-    kernel_place_list places = {0};
-    if (!point_string(point, "module") && btf_suffices(context->target, point, name)) {
+/* A script that names one function also means its inlined copies. A tapset's point means the same on every
+ * machine, and finding the copies for a pattern would take a reading of all of the kernel's DWARF. */
+static bool gains_from_dwarf(const struct probe_point *point, const struct source_pattern *pattern) {
+    return !point_is_from_library(point) && !point_component(point, "kprobe") &&
+           !has_wildcard(pattern->function);
+}
+
+/* Returns false if the point needs DWARF that the image lacks. */
+static bool find_in_image(struct arena *arena, struct image *image, const struct probe_point *point,
+                          const struct source_pattern *pattern, kernel_place_list *found) {
+    kernel_place_list symbols = {0};
+    find_by_symbols(arena, image, pattern->function, &symbols);
+    size_t count_before = found->count;
+    bool is_needed = needs_dwarf(point, pattern, symbols.count);
+    if ((is_needed || gains_from_dwarf(point, pattern)) && image_has_dwarf(image)) {
+        find_source_places(arena, image, point, pattern, &symbols, found);
+        /* DWARF knows neither the other names of a function, nor all that is written in assembly. */
+        if (is_needed || pattern->file || found->count > count_before)
+            return true;
+    }
+    if (!is_needed)
+        vector_each (symbol, &symbols)
+            vector_push(arena, found, *symbol);
+    return !is_needed;
+}
+
+/* Returns an image that lacks the DWARF which the point needs, or NULL. */
+static struct image *find_places(struct probe_context *context, const struct probe_point *point,
+                                 const image_list *images, const struct source_pattern *pattern,
+                                 kernel_place_list *places) {
+    const char *name = pattern->function;
+    if (!point_string(point, "module") && !needs_dwarf(point, pattern, 1) &&
+        btf_suffices(context->target, point, name)) {
         struct kernel_place place = {
             .image = images->items[0], .function = name, .symbol = name, .is_entry = true};
         if ((place.btf_id = btf_function_id(place.image, name)))
-            vector_push(context->arena, &places, place);
-        return places;
+            vector_push(context->arena, places, place);
+        return NULL;
     }
+    struct image *lacking = NULL;
     vector_each (image, images)
-        if (!places.count || has_wildcard(name) || point_string(point, "module"))
-            find_by_symbols(context->arena, *image, name, &places);
-    return places;
+        if ((!places->count || has_wildcard(name) || point_string(point, "module")) &&
+            !find_in_image(context->arena, *image, point, pattern, places))
+            lacking = *image;
+    return lacking;
 }
 
 static const char *missing_function_hint(struct probe_context *context, const image_list *images,
@@ -174,6 +210,8 @@ static const char *missing_function_hint(struct probe_context *context, const im
         }
     }
     const char *near = near_matches_hint(arena, &matches);
+    if (image_has_dwarf(images->items[0]))
+        return near;
     return arena_printf(arena, "%s%s it is inlined everywhere, %s", near ? near : "", near ? " If" : "if",
                         kernel_debug_package_hint(target));
 }
@@ -205,6 +243,19 @@ static void resolve_address(struct probe_context *context, struct resolution *re
                      false);
 }
 
+static void explain_missing(struct probe_context *context, struct resolution *resolution,
+                            const image_list *images, const struct source_pattern *pattern) {
+    const struct probe_point *point = resolution->point;
+    resolution->why = arena_printf(context->arena, "there is no function '%s' in %s", source_text_of(point),
+                                   images->count == 1 ? image_name(images->items[0]) : "those modules");
+    if (point_is_from_library(point) || point->optional)
+        return;
+    if (images->count == 1 && image_has_dwarf(images->items[0]))
+        explain_missing_source(context->arena, images->items[0], pattern, resolution);
+    if (!resolution->hint && !has_wildcard(pattern->function))
+        resolution->hint = missing_function_hint(context, images, pattern->function);
+}
+
 static void resolve_function(struct probe_context *context, struct resolution *resolution) {
     struct arena *arena = context->arena;
     const struct probe_point *point = resolution->point;
@@ -219,23 +270,29 @@ static void resolve_function(struct probe_context *context, struct resolution *r
         return;
     }
 
-    const char *text = point_string(point, "function");
-    const char *name = arena_strndup(arena, text, strcspn(text, "@"));
-    kernel_place_list all = find_functions(context, point, &images, name);
-    kernel_place_list places = {0};
+    const char *text = source_text_of(point);
+    struct source_pattern pattern;
+    if ((resolution->why = parse_source_pattern(arena, text, &pattern)))
+        return;
+    kernel_place_list all = {0}, places = {0};
+    struct image *lacking = find_places(context, point, &images, &pattern, &all);
     vector_each (place, &all)
         if (place->is_global || !point_component(point, "exported"))
             vector_push(arena, &places, *place);
 
     if (places.count) {
-        add_kernel_sites(context, resolution, &kernel_function_provider, &places, has_wildcard(name));
+        add_kernel_sites(context, resolution, &kernel_function_provider, &places, has_wildcard(text));
+        if (lacking && !point_is_from_library(point))
+            report_warning(context->diagnostics, point->location,
+                           "modules without DWARF, such as %s, are not probed", image_name(lacking));
     } else if (all.count) {
         resolution->why = arena_printf(arena, "'%s' is not exported", text);
+    } else if (lacking) {
+        resolution->why = arena_printf(arena, "%s needs the DWARF of %s", probe_point_text(arena, point),
+                                       image_is_module(lacking) ? image_name(lacking) : "the kernel");
+        resolution->hint = kernel_debug_package_hint(context->target);
     } else {
-        resolution->why = arena_printf(arena, "there is no function '%s' in %s", text,
-                                       images.count == 1 ? image_name(images.items[0]) : "those modules");
-        if (!point_is_from_library(point) && !has_wildcard(name))
-            resolution->hint = missing_function_hint(context, &images, name);
+        explain_missing(context, resolution, &images, &pattern);
     }
 }
 
@@ -243,6 +300,7 @@ const struct provider kernel_function_provider = {
     .patterns = function_patterns,
     .resolve = resolve_function,
     .variables = kernel_site_variables,
+    .global = kernel_site_global,
     .missing_variable_hint = kernel_site_missing_variable_hint,
     .entry_site = kernel_site_entry,
 };

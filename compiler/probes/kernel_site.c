@@ -11,26 +11,13 @@
 #include <string.h>
 
 enum {
-    MOST_FOR_TRAMPOLINES = 16,
-    MOST_TRAMPOLINE_WORDS = 12
-};
-
-enum mechanism {
-    BY_TRAMPOLINE,
-    BY_KPROBE,
-    BY_KPROBE_BATCH,
-};
-
-struct site_data {
-    struct kernel_place place;
-    enum mechanism mechanism;
-    struct site *entry;
+    MOST_FOR_TRAMPOLINES = 16
 };
 
 struct memory {
     bool is_ready;
     bool has_trampolines, has_kprobes;
-    /* Handlers run in order only if one mechanism serves them all: struct site_data by place and end. */
+    /* Handlers run in order only if one mechanism serves them all: struct kernel_site by place and end. */
     struct dictionary chosen;
 };
 
@@ -69,6 +56,15 @@ static bool is_scalar(const struct ctype *type) {
            (type->kind == CTYPE_INTEGER && words_of(type) == 1);
 }
 
+/* Linux 6.1 lets a program load only those pointers whose targets it knows how to check. */
+static bool is_opaque(const struct ctype *type) {
+    if (type->kind != CTYPE_POINTER)
+        return false;
+    const struct ctype *target = ctype_target(type);
+    return !((target->kind == CTYPE_STRUCT && target->size) ||
+             (target->kind == CTYPE_INTEGER && !target->is_enum));
+}
+
 /* Whether every kernel can build a trampoline for it. */
 static bool suits_trampoline(struct target *target, const struct kernel_place *place) {
     if (!place->is_entry || !place->btf_id || place->btf_misfit)
@@ -83,14 +79,13 @@ static bool suits_trampoline(struct target *target, const struct kernel_place *p
            (!image_is_module(place->image) || target_symbols_named(target, place->symbol).count == 1);
 }
 
-static struct event event_for(const struct site_data *data, bool is_return) {
+static struct event event_for(const struct kernel_site *data, bool is_return) {
     const struct kernel_place *place = &data->place;
     struct event event = {
         .kind = is_return ? EVENT_KRETPROBE : EVENT_KPROBE,
         .context_words = REGISTER_WORDS,
         .function = {.name = place->symbol,
                      .module = image_is_module(place->image) ? image_name(place->image) : NULL,
-                     .offset = place->offset,
                      .address = place->address,
                      .in_batch = data->mechanism == BY_KPROBE_BATCH},
     };
@@ -99,18 +94,24 @@ static struct event event_for(const struct site_data *data, bool is_return) {
         event.kind = is_return ? EVENT_FEXIT : EVENT_FENTRY;
         event.context_words = result_word(place) + (is_return && prototype.result->kind != CTYPE_VOID);
         event.function.btf_id = place->btf_id;
+        unsigned word = 0;
+        vector_each (parameter, &prototype.parameters) {
+            event.opaque_words |= (unsigned)is_opaque(parameter->type) << word;
+            word += words_of(parameter->type);
+        }
+        event.opaque_words |= (unsigned)is_opaque(prototype.result) << word;
     }
     return event;
 }
 
 static void compute_address(const struct site *site, struct attribute *attribute) {
-    const struct kernel_place *place = &((const struct site_data *)site->data)->place;
+    const struct kernel_place *place = &((const struct kernel_site *)site->data)->place;
     attribute->number =
         (int64_t)(place->address ? place->address
                                  : target_symbol_address(image_target(place->image), place->symbol));
 }
 
-static void describe_site(struct arena *arena, struct site *site, struct site_data *data, bool is_return) {
+static void describe_site(struct arena *arena, struct site *site, struct kernel_site *data, bool is_return) {
     site->data = data;
     site->image = image_is_module(data->place.image) ? data->place.image : NULL;
     if (is_return)
@@ -124,10 +125,14 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
 
 static const char *point_of(struct arena *arena, const struct probe_point *point,
                             const struct kernel_place *place) {
-    if (!place->symbol)
+    if (!*place->function)
         return probe_point_text(arena, point);
+    const char *text = place->code ? code_place_text(place->code) : place->function;
     point = point_with_string(arena, point, "module", image_name(place->image));
-    return probe_point_text(arena, point_with_string(arena, point, "function", place->function));
+    point = point_with_string(arena, point, "statement", text);
+    if (place->code && place->code->label)
+        point = point_with_string(arena, point, "label", place->code->label);
+    return probe_point_text(arena, point_with_string(arena, point, "function", text));
 }
 
 /* What a kernel without kprobes cannot do, or NULL. */
@@ -162,12 +167,13 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
             continue;
         }
 
-        struct site_data *data = arena_new(arena, struct site_data);
+        struct kernel_site *data = arena_new(arena, struct kernel_site);
         data->place = *place;
+        data->is_from_library = point_is_from_library(point);
         const char *key =
             arena_printf(arena, "%s %s %d", image_name(place->image), place->function, is_return);
-        const struct site_data *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
-        bool may_batch = place->is_entry && place->address;
+        const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
+        bool may_batch = place->is_entry && place->address && place->symbol;
         if (!memory->has_kprobes ||
             ((earlier ? earlier->mechanism == BY_TRAMPOLINE : !is_crowd && !wants_registers) &&
              memory->has_trampolines && suits_trampoline(context->target, place)))
@@ -190,9 +196,13 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
                        places->count);
 }
 
+bool is_return_site(const struct site *site) {
+    return site->event.kind == EVENT_FEXIT || site->event.kind == EVENT_KRETPROBE;
+}
+
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site) {
-    struct site_data *data = site->data;
-    if (site->event.kind != EVENT_FEXIT && site->event.kind != EVENT_KRETPROBE)
+    struct kernel_site *data = site->data;
+    if (!is_return_site(site))
         return NULL;
     if (!data->entry) {
         struct site *entry = data->entry = arena_copy(context->arena, site, sizeof *site);
@@ -205,52 +215,4 @@ struct site *kernel_site_entry(struct probe_context *context, const struct site 
             entry->frame_key = frame_at_entry;
     }
     return data->entry;
-}
-
-static struct cvariable locate_in_trampoline(struct arena *arena, struct prototype *prototype) {
-    unsigned word = 0;
-    vector_each (parameter, &prototype->parameters) {
-        parameter->survives_return = true;
-        if (words_of(parameter->type) == 1 && word < MOST_TRAMPOLINE_WORDS)
-            parameter->expression = arena_printf(arena, "__context(%u)", word);
-        else
-            parameter->why_unavailable = "it is a struct that is not passed in one register";
-        word += words_of(parameter->type);
-    }
-    struct cvariable result = locate_result(prototype->result);
-    if (result.expression)
-        result.expression = arena_printf(arena, "__context(%u)", word);
-    return result;
-}
-
-cvariable_list kernel_site_variables(struct probe_context *context, const struct site *site) {
-    const struct site_data *data = site->data;
-    const struct kernel_place *place = &data->place;
-    if (!place->is_entry || !place->btf_id)
-        return (cvariable_list){0};
-
-    struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
-    struct cvariable result = locate_result(prototype.result);
-    if (data->mechanism == BY_TRAMPOLINE)
-        result = locate_in_trampoline(context->arena, &prototype);
-    else
-        locate_parameters(context->arena, &prototype);
-
-    cvariable_list variables = prototype.parameters;
-    if (site != data->entry && site->frame_key && prototype.result->kind != CTYPE_VOID)
-        vector_push(context->arena, &variables, result);
-    if (place->btf_misfit)
-        vector_each (variable, &variables) {
-            variable->expression = NULL;
-            variable->why_unavailable = arena_printf(context->arena, "%s; %s", place->btf_misfit,
-                                                     kernel_debug_package_hint(context->target));
-        }
-    return variables;
-}
-
-const char *kernel_site_missing_variable_hint(struct probe_context *context, const struct site *site) {
-    const struct kernel_place *place = &((const struct site_data *)site->data)->place;
-    const char *missing = place->btf_id ? "BTF has only parameters; for locals and globals"
-                                        : "BTF does not describe this function; for its variables";
-    return arena_printf(context->arena, "%s, %s", missing, kernel_debug_package_hint(context->target));
 }

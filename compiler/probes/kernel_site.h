@@ -2,20 +2,38 @@
 #pragma once
 
 #include "compiler/probes/provider.h"
+#include "compiler/target/debug_info.h"
 #include "compiler/target/kernel.h"
 
 struct kernel_place {
     struct image *image;
     const char *function; /* as the source names it */
-    const char *symbol;   /* that it lies in; NULL for a bare address */
-    uint64_t offset;      /* from the symbol */
+    const char *symbol;   /* that starts there; NULL for any other place */
     uint64_t address;     /* 0 if hidden, or if kallsyms has not been read */
     bool is_entry;        /* where a call arrives, with the return address on top of the stack */
     bool is_global;
 
-    uint32_t btf_id;        /* of a function with its name, or 0 */
-    const char *btf_misfit; /* why that may not describe this code; NULL if it does */
+    uint32_t btf_id;               /* of a function with its name, or 0 */
+    const char *btf_misfit;        /* why that may not describe this code; NULL if it does */
+    const struct code_place *code; /* NULL unless DWARF has been asked */
 };
+
+enum mechanism {
+    BY_TRAMPOLINE,
+    BY_KPROBE,
+    BY_KPROBE_BATCH,
+};
+
+/* The data of a site, which a return site shares with its entry site. */
+struct kernel_site {
+    struct kernel_place place;
+    enum mechanism mechanism;
+    bool is_from_library;
+    struct site *entry;
+    const cvariable_list *variables[2]; /* at the entry and at the return, once listed */
+};
+
+bool is_return_site(const struct site *site);
 
 typedef VECTOR(struct kernel_place) kernel_place_list;
 
@@ -25,5 +43,7 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
 
 /* For struct provider. */
 cvariable_list kernel_site_variables(struct probe_context *context, const struct site *site);
+bool kernel_site_global(struct probe_context *context, const struct site *site, const char *name,
+                        struct cvariable *variable);
 const char *kernel_site_missing_variable_hint(struct probe_context *context, const struct site *site);
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site);

@@ -60,6 +60,10 @@ struct provider {
     /* The site's $variables: parameters in order, then locals; "return" where there is a result.
      * At a return site, those that do not survive are read at its entry site instead. */
     cvariable_list (*variables)(struct probe_context *context, const struct site *site);
+    /* A $variable that is none of those, but that the site's code can see. By default any global of its
+     * image. */
+    bool (*global)(struct probe_context *context, const struct site *site, const char *name,
+                   struct cvariable *variable);
     /* Added to the error about a $variable that is not there, such as which package would provide it. */
     const char *(*missing_variable_hint)(struct probe_context *context, const struct site *site);
     /* For a return site, the site where the same call starts; else NULL. */

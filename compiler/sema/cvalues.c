@@ -151,9 +151,12 @@ static struct cvalue bind_target_variable(struct binder *binder, struct node *no
     struct cvariable global = {0};
     const char *why = NULL;
     bool is_explicit = node->kind == NODE_AT;
-    bool has_scope = site && site_attribute(site, "function");
-    if ((is_explicit || has_scope) &&
-        target_find_variable(sema->probes->target, site ? site->image : NULL, name, where, &global, &why))
+    /* Tapsets test for parameters that some kernels lack, and should not pay for a search of the globals. */
+    bool has_scope = site && site_attribute(site, "function") && !where && !is_built_in(node->location);
+    bool has_own_scope = has_scope && site->provider->global;
+    if ((has_own_scope && site->provider->global(sema->probes, site, name, &global)) ||
+        ((is_explicit || (has_scope && !has_own_scope)) &&
+         target_find_variable(sema->probes->target, site ? site->image : NULL, name, where, &global, &why)))
         return value_of_variable(binder, &global, node->location);
     if (is_explicit || binder->probing)
         return unresolved(binder, node->location, NULL, why);

@@ -122,8 +122,8 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
                           const struct summary *summary) {
     const char *guard = guard_of(sema, site);
     bool depends = summary->depends_on_probe;
-    fprintf(signature, "%d %u %p %s %s\n", site->event.kind, site->event.context_words,
-            depends ? (void *)site->image : NULL, guard ? guard : "",
+    fprintf(signature, "%d %u %u %p %s %s\n", site->event.kind, site->event.context_words,
+            site->event.opaque_words, depends ? (void *)site->image : NULL, guard ? guard : "",
             depends && site->frame_key ? site->frame_key : "");
     if (!summary->target_variables.count)
         return;

@@ -140,6 +140,10 @@ static void find_kernel_shift(struct image *image) {
     if (linked.count && running) {
         info->lowest_shifted = linked.items[0];
         info->shift = running - linked.items[0];
+    } else {
+        report_warning(image->target->diagnostics, (struct location){0},
+                       "the kernel's DWARF is ignored, because /proc/kallsyms hides where the kernel lies");
+        info->dwarf = NULL;
     }
 }
 

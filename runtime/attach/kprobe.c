@@ -31,13 +31,11 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
     /* Bit 0 of the config asks for returns. An address is exact, and spares the kernel a search. */
     struct perf_event_attr attributes = {
         .type = type, .config = event->kind == EVENT_KRETPROBE, .kprobe_addr = event->function.address};
-    if (!event->function.address && event->function.name) {
+    if (!event->function.address && event->function.name)
         attributes.kprobe_func =
             (uintptr_t)(event->function.module ? arena_printf(&attachments->arena, "%s:%s",
                                                               event->function.module, event->function.name)
                                                : event->function.name);
-        attributes.probe_offset = event->function.offset;
-    }
     return link_perf_event(attachments, hook, program_fd, &attributes, 0); /* it fires on every CPU */
 }
 
