@@ -41,5 +41,6 @@ include runtime/output/build.am
 include runtime/session/build.am
 include runtime/cli/build.am
 include tapsets/build.am
+include examples/build.am
 include testsuite/build.am
 include testsuite/unit/build.am

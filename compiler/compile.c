@@ -1,6 +1,8 @@
 /* The list of passes. */
 #include "compiler/compile.h"
 
+#include "compiler/base/progress.h"
+#include "compiler/front_end.h"
 #include "compiler/hooks.h"
 #include "compiler/lower/lower.h"
 #include "compiler/sema/elaborate.h"
@@ -13,30 +15,18 @@ enum pass {
     PASS_GENERATE
 };
 
-static const char *config_of(void *target, const char *name) {
-    return target_config(target, name);
-}
-
-static void run_passes(struct probe_context *probes, const struct source *source, FILE *listing,
+static void run_passes(struct front_end *front_end, const struct source *source, FILE *listing,
                        struct program *program) {
+    struct probe_context *probes = &front_end->probes;
     struct arena *arena = probes->arena;
     const struct options *options = probes->options;
     struct target *target = probes->target;
-    struct syntax_context syntax = {
-        .arena = arena,
-        .diagnostics = probes->diagnostics,
-        .options = options,
-        .kernel_release = target_release(target),
-        .architecture = target_architecture(target),
-        .kernel_config = config_of,
-        .kernel = target,
-    };
-    library_open(&syntax);
-    const struct script *script = parse_script(&syntax, source);
+    const struct script *script = front_end_parse(front_end, source);
     if (options->last_pass == PASS_PARSE)
         return print_script(listing, script);
 
-    const struct model *model = elaborate(&syntax, probes, script);
+    progress_note("resolving probe points");
+    const struct model *model = elaborate(&front_end->syntax, probes, script);
     if (options->last_pass == PASS_ELABORATE)
         return print_model(listing, arena, model);
 
@@ -46,6 +36,7 @@ static void run_passes(struct probe_context *probes, const struct source *source
                         .model = model,
                         .program = program,
                         .cpu_count = target_cpu_count(target)};
+    progress_note("compiling");
     make_plan(&plan);
     ir_handler_list handlers = {0};
     vector_each (handler, &model->handlers)
@@ -74,9 +65,7 @@ struct program *compile(struct arena *arena, struct diagnostics *diagnostics, co
     jmp_buf on_stop;
     diagnostics->on_stop = &on_stop;
     if (!setjmp(on_stop))
-        run_passes(
-            &(struct probe_context){arena, diagnostics, options, target_open(arena, diagnostics, options)},
-            source, listing, program);
+        run_passes(front_end_open(arena, diagnostics, options), source, listing, program);
     diagnostics->on_stop = NULL;
     return diagnostics->errors == errors_before ? program : NULL;
 }

@@ -7,6 +7,10 @@ enum {
     QUOTE_REACH = 100
 };
 
+static const struct severity {
+    const char *name, *colour;
+} error = {"error", "\033[1;31m"}, warning = {"warning", "\033[1;33m"}, note = {"note", "\033[1;36m"};
+
 static bool starts_character(char byte) {
     return ((unsigned char)byte & 0xc0) != 0x80;
 }
@@ -23,7 +27,7 @@ void location_line_and_column(struct location location, unsigned *line, unsigned
     }
 }
 
-static void quote_line(FILE *stream, struct location location, unsigned line) {
+static void quote_line(FILE *stream, struct location location, unsigned line, const char *colour) {
     const char *text = location.source->text;
     const char *span = text + location.offset;
     const char *start = span;
@@ -40,53 +44,66 @@ static void quote_line(FILE *stream, struct location location, unsigned line) {
     for (const char *c = start; c < span; c++)
         if (starts_character(*c))
             fputc(*c == '\t' ? '\t' : ' ', stream);
-    fputc('^', stream);
+    fprintf(stream, "%s^", colour);
     for (const char *c = span + 1; c < end && c < span + location.length; c++)
         if (starts_character(*c))
             fputc('~', stream);
-    fputc('\n', stream);
 }
 
-PRINTF_LIKE(4, 0)
-static void report(FILE *stream, struct location location, const char *severity, const char *format,
-                   va_list arguments) {
+static void show(const struct diagnostics *diagnostics, struct location location, struct severity severity,
+                 const char *message) {
+    FILE *stream = diagnostics->stream;
+    const char *colour = diagnostics->has_colour ? severity.colour : "";
+    const char *plain = diagnostics->has_colour ? "\033[m" : "";
     unsigned line = 0;
     unsigned column = 0;
     if (location.source) {
         location_line_and_column(location, &line, &column);
         fprintf(stream, "%s:%u:%u: ", location.source->name, line, column);
-    } else if (strcmp(severity, "note") != 0) {
+    } else if (severity.name != note.name) {
         fputs("tapster: ", stream);
     }
-    fprintf(stream, "%s: ", severity);
-    vfprintf(stream, format, arguments);
-    fputc('\n', stream);
-    if (location.source)
-        quote_line(stream, location, line);
+    fprintf(stream, "%s%s:%s %s\n", colour, severity.name, plain, message);
+    if (location.source) {
+        quote_line(stream, location, line, colour);
+        fprintf(stream, "%s\n", plain);
+    }
 }
 
-#define REPORT(severity)                                                    \
-    do {                                                                    \
-        va_list arguments;                                                  \
-        va_start(arguments, format);                                        \
-        report(diagnostics->stream, location, severity, format, arguments); \
-        va_end(arguments);                                                  \
+PRINTF_LIKE(4, 0)
+static void report(const struct diagnostics *diagnostics, struct location location, struct severity severity,
+                   const char *format, va_list arguments) {
+    struct arena scratch = {0};
+    const char *message = arena_vprintf(&scratch, format, arguments);
+    if (diagnostics->stream)
+        show(diagnostics, location, severity, message);
+    if (diagnostics->listen)
+        diagnostics->listen(diagnostics->listener, severity.name, location, message);
+    arena_free(&scratch);
+}
+
+#define REPORT(severity)                                            \
+    do {                                                            \
+        va_list arguments;                                          \
+        va_start(arguments, format);                                \
+        report(diagnostics, location, severity, format, arguments); \
+        va_end(arguments);                                          \
     } while (0)
 
 void report_error(struct diagnostics *diagnostics, struct location location, const char *format, ...) {
     diagnostics->errors++;
-    REPORT("error");
+    REPORT(error);
 }
 
 void report_warning(struct diagnostics *diagnostics, struct location location, const char *format, ...) {
     if (diagnostics->hide_warnings)
         return;
     diagnostics->warnings++;
-    REPORT("warning");
+    REPORT(warning);
 }
 
 void report_note(struct diagnostics *diagnostics, struct location location, const char *format, ...) {
-    REPORT("note");
+    REPORT(note);
 }
 
 void stop_compiling(struct diagnostics *diagnostics) {
@@ -95,6 +112,6 @@ void stop_compiling(struct diagnostics *diagnostics) {
 
 void fail_at(struct diagnostics *diagnostics, struct location location, const char *format, ...) {
     diagnostics->errors++;
-    REPORT("error");
+    REPORT(error);
     stop_compiling(diagnostics);
 }

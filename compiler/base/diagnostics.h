@@ -22,8 +22,11 @@ struct location {
 };
 
 struct diagnostics {
-    FILE *stream;
-    bool hide_warnings;
+    FILE *stream; /* NULL to show nothing */
+    bool hide_warnings, has_colour;
+    /* If set, gets each message too. The severity is "error", "warning" or "note". */
+    void (*listen)(void *listener, const char *severity, struct location location, const char *message);
+    void *listener;
     unsigned errors, warnings;
     jmp_buf *on_stop; /* where stop_compiling goes; the arena makes the jump safe */
 };

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The release whose language tapster follows. */
+#define SYSTEMTAP_VERSION "4.8"
+
 /* LIMIT(name for -D, default, least, most) */
 #define LIMITS(LIMIT)                                                                              \
     LIMIT(MAXACTION, 1000, 1, INT32_MAX)                                                           \
@@ -34,16 +37,19 @@ enum executor_choice {
 struct options {
     struct limits limits;
     string_list arguments;           /* $1, @1 ... */
+    string_list extra_scripts;       /* -E */
     string_list include_directories; /* -I */
     string_list global_values;       /* -G, each NAME=VALUE */
     string_list definitions;         /* -D, each NAME or NAME=VALUE, for @const */
     const char *command;             /* -c, or NULL */
+    const char *compatible_version;  /* what systemtap_v is compared with, or NULL */
     int target_pid;                  /* -x, or 0 */
     int last_pass;                   /* -p1 to -p4 print that pass's result and stop; 0 runs the script */
     int verbosity;
     bool guru_mode;
     bool skip_bad_variables;
     bool suppress_handler_errors;
+    bool hide_unread_globals;
     bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */

@@ -145,10 +145,10 @@ static void offer_aliases(struct arena *arena, const struct probe_point *wanted,
                 offer(arena, wanted, *name, (struct match){.alias = *alias}, matches);
 }
 
-static string_list patterns_of(const struct expander *expander, const struct provider *provider,
-                               const char *first) {
+string_list provider_patterns(struct probe_context *context, const struct provider *provider,
+                              const char *first) {
     if (provider->list_patterns)
-        return provider->list_patterns(expander->context, first);
+        return provider->list_patterns(context, first);
     string_list patterns = {(const char **)provider->patterns, 0, 0};
     while (provider->patterns[patterns.count])
         patterns.count++;
@@ -179,7 +179,8 @@ static match_list find_matches(const struct expanding *expanding, const struct p
             offer_aliases(arena, wanted, *file, *name, &matches);
     }
     for (const struct provider *const *provider = providers; *provider; provider++) {
-        string_list patterns = patterns_of(expander, *provider, wanted->components.items[0].name);
+        string_list patterns =
+            provider_patterns(expander->context, *provider, wanted->components.items[0].name);
         vector_each (pattern, &patterns)
             if (may_match(wanted, *pattern))
                 offer(arena, wanted, point_of_pattern(arena, *pattern), (struct match){.provider = *provider},
@@ -199,7 +200,7 @@ static const char *suggest_points(const struct expanding *expanding, const struc
     vector_each (name, &names)
         near_matches_offer(&near, *name);
     for (const struct provider *const *provider = providers; *provider; provider++) {
-        string_list patterns = patterns_of(expander, *provider, "*");
+        string_list patterns = provider_patterns(expander->context, *provider, "*");
         vector_each (pattern, &patterns) {
             const struct probe_point *point = point_of_pattern(arena, *pattern);
             const char *name = dotted_name(arena, point, point->components.count);

@@ -29,3 +29,7 @@ struct expander {
 
 /* Stops the compilation if a point that is not optional has no site. */
 expansion_list expand_probe(const struct expander *expander, const struct probe *probe);
+
+/* `first` is the wanted point's first name, perhaps with *. */
+string_list provider_patterns(struct probe_context *context, const struct provider *provider,
+                              const char *first);

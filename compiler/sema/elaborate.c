@@ -43,7 +43,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
 
     infer_types(&sema);
     analyze_effects(&sema);
-    if (print_unread_globals(&sema)) {
+    if (!sema.options->hide_unread_globals && print_unread_globals(&sema)) {
         infer_types(&sema);
         analyze_effects(&sema);
     }

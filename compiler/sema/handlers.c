@@ -248,7 +248,10 @@ static void share_assignments(struct sema *sema, const struct draft *drafts, siz
 
 void add_handlers(struct sema *sema, const struct probe *probe) {
     struct expander expander = {sema->probes, sema->syntax->library, sema->script};
-    expansion_list expansions = expand_probe(&expander, probe);
+    add_handlers_at(sema, probe, expand_probe(&expander, probe));
+}
+
+void add_handlers_at(struct sema *sema, const struct probe *probe, expansion_list expansions) {
     struct dictionary assemblies = {0};
     VECTOR(struct draft) drafts = {0};
     vector_each (expansion, &expansions) {

@@ -84,6 +84,7 @@ string_list prune_unread(struct sema *sema, struct node *body);
 
 /* handlers.c */
 void add_handlers(struct sema *sema, const struct probe *probe);
+void add_handlers_at(struct sema *sema, const struct probe *probe, expansion_list expansions);
 struct node *provider_expression(struct sema *sema, const char *text);
 struct node *bind_guard(struct binder *binder);
 void relocate(struct node *tree, struct location location);

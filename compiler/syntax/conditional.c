@@ -89,7 +89,7 @@ static bool holds(struct syntax_context *context, const struct comparison *compa
     } facts[] = {
         {"kernel_v", arena_strndup(context->arena, release, strcspn(release, "-")), version_satisfies},
         {"kernel_vr", release, version_satisfies},
-        {"systemtap_v", "4.8", version_satisfies},
+        {"systemtap_v", context->options->compatible_version ?: SYSTEMTAP_VERSION, version_satisfies},
         {"arch", context->architecture, name_satisfies},
         {"runtime", "kernel", name_satisfies},
         {"systemtap_privilege", "stapdev", name_satisfies},

@@ -1,6 +1,8 @@
 /* Picks the compilation units worth reading. A kernel has thousands, with tens of millions of entries. */
 #include "compiler/target/dwarf.h"
 
+#include "compiler/base/progress.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -34,6 +36,7 @@ bool file_matches(const char *pattern, const char *path) {
 }
 
 bool visit_units(struct image *image, die_visitor *visit, void *data) {
+    progress_note("searching DWARF");
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL;
          dwarf_get_units(image->debug_info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)

@@ -1,5 +1,6 @@
 /* Loads each hook's program and hands it to the attacher for its kind, in the order that makes the kernel
  * run the hooks of one event as they are listed. */
+#include "compiler/base/progress.h"
 #include "runtime/attach/links.h"
 
 #include "runtime/kernel/features.h"
@@ -39,6 +40,7 @@ struct attaching {
     int verbosity;
     size_t failures; /* of hooks that may fail */
     const struct hook *first_failure;
+    size_t hook_count;
 };
 
 /* Whether a load failed for what the program does, rather than for where it was to go. */
@@ -122,6 +124,7 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
         return true;
     }
     vector_each (hook, &group->hooks) {
+        progress_count("arming probes", attachments->links.count, attaching->hook_count);
         int error = fd < 0 ? fd : attacher->attach(attachments, *hook, fd);
         if (error && !note_failure(attaching, *hook, error))
             return false;
@@ -174,7 +177,8 @@ struct attachments *attach_program(const struct program *program, const struct m
     struct arena arena = {0};
     struct attachments *attachments = arena_new(&arena, struct attachments);
     attachments->arena = arena;
-    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL};
+    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
+    progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)
         allow_many_descriptors();

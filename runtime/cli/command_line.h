@@ -3,16 +3,41 @@
 
 #include "compiler/base/diagnostics.h"
 #include "compiler/base/options.h"
+#include "runtime/session/session.h"
+
+enum action {
+    ACTION_RUN,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_LIST_POINTS,
+    ACTION_LIST_VARIABLES,
+    ACTION_DUMP_FUNCTIONS,
+    ACTION_DUMP_ALIASES,
+    ACTION_DUMP_TYPES,
+    ACTION_DOCTOR,
+    ACTION_NOTHING,
+};
+
+enum colour_choice {
+    COLOUR_AUTO,
+    COLOUR_ALWAYS,
+    COLOUR_NEVER,
+};
 
 struct command_line {
+    enum action action;
     struct options options;
-    const char *script_text; /* -e, or NULL */
-    const char *script_path; /* if there is no -e; "-" is standard input */
-    const char *output_path; /* -o, or NULL */
-    int64_t timeout_ns;      /* -T, or 0 */
-    size_t ring_size;
-    bool hide_warnings;
-    bool wants_help, wants_version;
+    struct run_options run;
+    const char *script_text;      /* -e, or NULL */
+    const char *script_path;      /* if there is no -e; "-" is standard input */
+    const char *pattern;          /* of -l and -L */
+    const char *output_path;      /* -o, or NULL */
+    size_t file_size, file_count; /* -S, or 0 */
+    enum colour_choice colour;
+    bool names_example; /* the script's path is the name of a bundled example */
+    bool hide_warnings, warnings_are_errors;
+    bool in_background;
+    bool lifts_time_limits;
 };
 
 /* Returns false after reporting what is wrong with it. */

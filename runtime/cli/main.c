@@ -1,110 +1,65 @@
-/* Reads the command line and the script, compiles it, and runs it. */
+/* Reads the command line, and does what it asks. */
 #include "config.h"
 
-#include "compiler/compile.h"
-#include "runtime/cli/command_line.h"
-#include "runtime/session/phases.h"
-#include "runtime/session/session.h"
+#include "runtime/cli/actions.h"
+#include "runtime/output/spinner.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-enum {
-    MAX_SCRIPT_MEGABYTES = 16,
-    MAX_SCRIPT_SIZE = MAX_SCRIPT_MEGABYTES << 20,
+static bool run(const struct invocation *invocation) {
+    if (invocation->line->names_example && !invocation->line->script_path)
+        return list_examples(invocation);
+    const struct source *source = load_script(invocation);
+    return source && run_source(invocation, source);
+}
+
+static bool help(const struct invocation *invocation) {
+    if (invocation->line->names_example && invocation->line->script_path)
+        return print_example_help(invocation);
+    print_help(stdout);
+    return true;
+}
+
+/* Wrapper scripts look for "version 4.8/" to learn which language they may use. */
+static bool print_version(const struct invocation *invocation) {
+    (void)invocation;
+    puts(PACKAGE_STRING "\nRuns the language of SystemTap (version " SYSTEMTAP_VERSION "/bpf)");
+    return true;
+}
+
+static bool (*const actions[])(const struct invocation *) = {
+    [ACTION_RUN] = run,
+    [ACTION_HELP] = help,
+    [ACTION_VERSION] = print_version,
+    [ACTION_LIST_POINTS] = list_points,
+    [ACTION_LIST_VARIABLES] = list_points,
+    [ACTION_DUMP_FUNCTIONS] = dump_library,
+    [ACTION_DUMP_ALIASES] = dump_library,
+    [ACTION_DUMP_TYPES] = dump_library,
+    [ACTION_DOCTOR] = examine_system,
+    [ACTION_NOTHING] = NULL,
 };
 
-static const struct location nowhere;
-
-static bool read_script(struct arena *arena, struct diagnostics *diagnostics, const char *path,
-                        struct source *source) {
-    bool is_stdin = strcmp(path, "-") == 0;
-    const char *name = is_stdin ? "<input>" : path;
-    FILE *file = is_stdin ? stdin : fopen(path, "re");
-    char *text = file ? malloc(MAX_SCRIPT_SIZE + 1) : NULL; /* pages that stay untouched cost nothing */
-    size_t length = text ? fread(text, 1, MAX_SCRIPT_SIZE + 1, file) : 0;
-
-    if (!text || ferror(file)) {
-        report_error(diagnostics, nowhere, "cannot read %s: %s", name, strerror(errno));
-    } else if (length > MAX_SCRIPT_SIZE) {
-        report_error(diagnostics, nowhere, "%s is larger than a script may be, %d MB", name,
-                     MAX_SCRIPT_MEGABYTES);
-    } else {
-        char *copy = memcpy(arena_alloc(arena, length + 1), text, length);
-        *source = (struct source){.name = name, .text = copy, .length = length};
-    }
-    free(text);
-    if (file && !is_stdin)
-        fclose(file);
-    return source->text != NULL;
+static bool wants_colour(enum colour_choice choice) {
+    if (choice != COLOUR_AUTO)
+        return choice == COLOUR_ALWAYS;
+    const char *veto = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return !(veto && *veto) && !(terminal && strcmp(terminal, "dumb") == 0) && isatty(STDERR_FILENO);
 }
 
-/* Returns `format` itself if it gives no name that fits. */
-static const char *dated_path(struct arena *arena, const char *format) {
-    char path[PATH_MAX];
-    time_t now = time(NULL);
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    size_t length = strftime(path, sizeof(path), format, localtime(&now));
-#pragma GCC diagnostic pop
-    return length ? arena_strdup(arena, path) : format;
-}
-
-static bool run_program(struct arena *arena, struct diagnostics *diagnostics, const struct program *program,
-                        const struct command_line *line) {
-    struct run_options run = {
-        .output_fd = STDOUT_FILENO,
-        .output_name = "standard output",
-        .timeout_ns = line->timeout_ns,
-        .ring_size = line->ring_size,
-    };
-    if (!line->output_path)
-        return run_session(arena, diagnostics, program, &line->options, &run);
-
-    run.output_name = dated_path(arena, line->output_path);
-    run.output_fd = open(run.output_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool succeeded = run.output_fd >= 0 && run_session(arena, diagnostics, program, &line->options, &run);
-    if (run.output_fd >= 0 && close(run.output_fd) == 0)
+static bool obey(const struct invocation *invocation) {
+    const struct command_line *line = invocation->line;
+    invocation->diagnostics->hide_warnings = line->hide_warnings;
+    invocation->diagnostics->has_colour = wants_colour(line->colour);
+    bool succeeded = !actions[line->action] || actions[line->action](invocation);
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
         return succeeded;
-    report_error(diagnostics, nowhere, "cannot write to %s: %s", run.output_name, strerror(errno));
-    return false;
-}
-
-static bool compile_and_run(struct arena *arena, struct diagnostics *diagnostics,
-                            const struct command_line *line) {
-    struct source source = {0};
-    if (line->script_text)
-        source = (struct source){
-            .name = "<input>", .text = line->script_text, .length = strlen(line->script_text)};
-    else if (!read_script(arena, diagnostics, line->script_path, &source))
-        return false;
-
-    struct phase_clock phases = phase_clock_start(diagnostics->stream, line->options.verbosity);
-    const struct program *program = compile(arena, diagnostics, &line->options, &source, stdout);
-    if (!program)
-        return false;
-    phase_done(&phases, "compiled the script");
-    return line->options.last_pass || run_program(arena, diagnostics, program, line);
-}
-
-static bool obey(struct arena *arena, struct diagnostics *diagnostics, const struct command_line *line) {
-    bool succeeded = true;
-    diagnostics->hide_warnings = line->hide_warnings;
-    if (line->wants_help)
-        print_help(stdout);
-    else if (line->wants_version)
-        puts(PACKAGE_STRING);
-    else
-        succeeded = compile_and_run(arena, diagnostics, line);
-
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return succeeded;
-    report_error(diagnostics, nowhere, "cannot write to standard output: %s", strerror(errno));
+    report_error(invocation->diagnostics, (struct location){0}, "cannot write to standard output: %s",
+                 strerror(errno));
     return false;
 }
 
@@ -113,10 +68,10 @@ int main(int argc, char *argv[]) {
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 
     struct arena arena = {0};
-    struct diagnostics diagnostics = {.stream = stderr};
+    struct diagnostics diagnostics = {.stream = spinner_open()};
     struct command_line line;
-    bool succeeded =
-        parse_command_line(&arena, &diagnostics, argc, argv, &line) && obey(&arena, &diagnostics, &line);
+    bool succeeded = parse_command_line(&arena, &diagnostics, argc, argv, &line) &&
+                     obey(&(struct invocation){&arena, &diagnostics, &line});
     arena_free(&arena);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

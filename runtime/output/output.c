@@ -63,7 +63,7 @@ void output_fault(struct output *output, const struct fault *fault, const struct
     struct location place = {0};
     if (fault->place < output->program->places.count)
         place = output->program->places.items[fault->place];
-    fflush(output->stream.file);
+    fflush(output->stream->file);
     report_error(output->diagnostics, place, "%s", message ? message : "out of memory");
     free(message);
 }
@@ -81,8 +81,9 @@ static void show_warning(struct output *output, const struct string *warning) {
         char *kept = arena_strdup(output->arena, text);
         dictionary_put(output->arena, &output->warnings_shown, kept, kept);
     }
-    fflush(output->stream.file);
-    fprintf(output->diagnostics->stream, "WARNING: %s\n", text);
+    fflush(output->stream->file);
+    if (output->diagnostics->stream)
+        fprintf(output->diagnostics->stream, "WARNING: %s\n", text);
 }
 
 static void output_message(struct output *output, enum message_kind kind, const struct string *text) {
@@ -101,11 +102,11 @@ static void output_item(struct output *output, const struct item_header *item) {
     const void *body = item + 1;
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
-        render_print(output->stream.file, &program->formats.items[item->id], body,
+        render_print(output->stream->file, &program->formats.items[item->id], body,
                      item->size - sizeof(*item));
         break;
     case ITEM_HISTOGRAM:
-        render_histogram(output->stream.file, &program->histograms.items[item->id], body);
+        render_histogram(output->stream->file, &program->histograms.items[item->id], body);
         break;
     case ITEM_MESSAGE:
         output_message(output, item->id, body);
@@ -132,6 +133,6 @@ void output_items(struct output *output, const void *items, size_t size) {
 }
 
 void output_flush(struct output *output) {
-    fflush(output->stream.file);
+    fflush(output->stream->file);
     shell_queue_advance(&output->commands);
 }

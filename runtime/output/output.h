@@ -6,15 +6,15 @@
 #include "runtime/output/shell_queue.h"
 #include "runtime/output/stream.h"
 
-/* Set the first five fields, zero the rest, and open the stream. */
+/* Set the first group of fields, and zero the rest. */
 struct output {
     struct arena *arena;
     struct diagnostics *diagnostics;
     const struct program *program;
+    struct stream *stream;
     bool hide_faults;
     bool repeat_warnings;
 
-    struct stream stream;
     struct shell_queue commands;
     struct dictionary warnings_shown;
     uint64_t faults_received;

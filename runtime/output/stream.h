@@ -1,16 +1,20 @@
-/* A buffered stream over a descriptor that remembers why writing failed, which stdio forgets. */
+/* Where a script's output goes: a buffered stream that remembers why writing failed, which stdio forgets. */
 #pragma once
 
-#include <stdio.h>
+#include "compiler/base/diagnostics.h"
+#include "runtime/output/rotation.h"
 
+/* It must not move while it is open. A zeroed stream is closed. */
 struct stream {
     FILE *file;
     int fd;
-    int error; /* of the first write that failed; all later output is discarded */
+    int error;                /* of the first write that failed; all later output is discarded */
+    struct rotation rotation; /* without a format, the stream is standard output */
+    size_t held;              /* under -S, the bytes of a line that waits for its end, to stay in one file */
+    char line[16 * 1024];
     char buffer[64 * 1024];
 };
 
-/* The stream must not move while it is open. Returns 0 or a negative errno value. */
-int stream_open(struct stream *stream, int fd);
-/* Leaves the descriptor open. */
-void stream_close(struct stream *stream);
+/* Set the rotation first. Both return false after reporting a failure; a closed pipe is none. */
+bool stream_open(struct stream *stream, struct diagnostics *diagnostics);
+bool stream_close(struct stream *stream, struct diagnostics *diagnostics);

@@ -34,7 +34,7 @@ static const struct loss_wording {
 };
 
 void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]) {
-    struct diagnostics never_hidden = {.stream = diagnostics->stream};
+    struct diagnostics never_hidden = {.stream = diagnostics->stream, .has_colour = diagnostics->has_colour};
     for (size_t loss = 0; loss < SESSION_LOSS_COUNT; loss++)
         if (counts[loss])
             report_warning(&never_hidden, (struct location){0}, "%" PRIu64 " %s%s %s; %s", counts[loss],

@@ -3,11 +3,13 @@
  * fall silent at the same moment; detaching, which is slow, comes after the end probes. */
 #include "runtime/session/session.h"
 
+#include "compiler/base/progress.h"
 #include "runtime/attach/attach.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
 #include "runtime/lib/native.h"
 #include "runtime/output/ring.h"
+#include "runtime/output/spinner.h"
 #include "runtime/session/child.h"
 #include "runtime/session/executor.h"
 #include "runtime/session/input.h"
@@ -84,8 +86,6 @@ static bool open_channels(struct session *session) {
     int error = maps_open(&session->maps, program, ring_size);
     if (!error && program->needs_kernel)
         error = ring_open(&session->ring, session->maps.fds[MAP_RING], ring_size, &session->reader);
-    if (!error)
-        error = stream_open(&session->output.stream, session->run_options->output_fd);
     if (error)
         report_error(session->diagnostics, nowhere, "cannot set up the script's memory: %s",
                      kernel_error_text(error));
@@ -197,7 +197,7 @@ static bool should_go_on(struct session *session) {
     if (signals_take_child_event())
         child_has_ended(&session->child);
     return run_state() <= STATE_RUNNING && !signals_stop_requests() && !session->child.has_ended &&
-           !session->output.stream.error;
+           !session->output.stream->error;
 }
 
 static bool run_while_going(void *session, const struct hook *hook) {
@@ -218,7 +218,7 @@ static void start_watching(struct session *session) {
     session->watched[WATCH_RING] =
         (struct pollfd){.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN};
     session->watched[WATCH_OUTPUT] =
-        (struct pollfd){.fd = session->output.stream.fd}; /* only for its closing */
+        (struct pollfd){.fd = session->output.stream->fd}; /* only for its closing */
 }
 
 /* Waits for a tick at most, and deals with the descriptors that are ready. */
@@ -233,7 +233,7 @@ static void serve_descriptors(struct session *session, int64_t until_ns, const s
     if (watched[WATCH_RING].revents)
         ring_acknowledge_wake(&session->ring);
     if (watched[WATCH_OUTPUT].revents)
-        session->output.stream.error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
+        session->output.stream->error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
     for (size_t i = 0; i < session->feeds.count; i++)
         if (watched[WATCH_FEEDS + i].revents)
             feed_serve(session->feeds.items[i], runner);
@@ -293,11 +293,6 @@ static void report_failures(struct session *session) {
     if (CONTROL->has_lost_fault)
         output_fault(&session->output, &CONTROL->lost_fault.fault,
                      (const struct string *)&CONTROL->lost_fault.length);
-
-    int write_error = session->output.stream.error;
-    if (write_error && write_error != EPIPE)
-        report_error(session->diagnostics, nowhere, "cannot write to %s: %s",
-                     session->run_options->output_name, strerror(write_error));
 }
 
 static void report_session_losses(const struct session *session) {
@@ -327,7 +322,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     child_cancel(&session->child);
     stop_running(session);
     /* Ctrl-C reaches the command too, and is no failure of it. */
-    bool was_interrupted = signals_stop_requests() || session->output.stream.error;
+    bool was_interrupted = signals_stop_requests() || session->output.stream->error;
     phase_done(phases, "traced");
 
     run_in_sequence(session, EVENT_END, STATE_EXITING);
@@ -346,18 +341,25 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
 static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     fill_settings(session);
     deltas_open(session->program);
-    if (!arm_probes(session))
+    bool is_armed = arm_probes(session);
+    spinner_stop();
+    if (!is_armed)
         return false;
     phase_done(phases, "armed the probes");
 
     signals_catch();
+    if (session->run_options->on_armed)
+        session->run_options->on_armed(session->diagnostics, session->run_options);
     set_record_receiver(take_interpreted_record, &session->output);
     bool succeeded = procfs_open(&session->procfs, session->arena, session->diagnostics, session->program) &&
                      run_script(session, phases);
     procfs_close(&session->procfs);
     set_record_receiver(NULL, NULL);
 
+    progress_note("removing probes");
+    spinner_start();
     detach_program(session->attachments);
+    spinner_stop();
     phase_done(phases, "detached");
     finish_commands(session);
     report_session_losses(session);
@@ -373,6 +375,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     session->program = session->output.program = program;
     session->options = options;
     session->run_options = run_options;
+    session->output.stream = run_options->output;
     session->output.hide_faults = options->suppress_handler_errors;
     session->output.repeat_warnings = options->verbosity >= 2;
     session->reader.output = &session->output;
@@ -386,7 +389,6 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
 
     child_cancel(&session->child);
     executor_close(&session->executor);
-    stream_close(&session->output.stream);
     ring_close(&session->ring);
     if (session->maps.heap)
         maps_close(&session->maps);

@@ -3,13 +3,15 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/base/options.h"
+#include "runtime/output/stream.h"
 
 /* What the command line asks of the run, beyond struct options. */
 struct run_options {
-    int output_fd;
-    const char *output_name; /* for messages */
-    int64_t timeout_ns;      /* -T, or 0 */
-    size_t ring_size;        /* a power of two */
+    struct stream *output;
+    int64_t timeout_ns; /* -T, or 0 */
+    size_t ring_size;   /* a power of two */
+    /* If set, it is called before the begin probes. */
+    void (*on_armed)(struct diagnostics *diagnostics, const struct run_options *run_options);
 };
 
 /* Returns whether the run succeeded. One process runs one session at a time. */

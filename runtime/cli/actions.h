@@ -1,0 +1,27 @@
+/* What the program can be asked to do. Each returns false after reporting a failure. */
+#pragma once
+
+#include "runtime/cli/command_line.h"
+
+struct invocation {
+    struct arena *arena;
+    struct diagnostics *diagnostics;
+    const struct command_line *line;
+};
+
+/* run.c. load_script returns NULL after reporting a failure. */
+const struct source *load_script(const struct invocation *invocation);
+const struct source *read_script_file(const struct invocation *invocation, const char *path);
+bool run_source(const struct invocation *invocation, const struct source *source);
+
+/* listing.c */
+bool list_points(const struct invocation *invocation);
+bool dump_library(const struct invocation *invocation);
+
+/* examples.c */
+const struct source *find_example(const struct invocation *invocation, const char *name);
+bool list_examples(const struct invocation *invocation);
+bool print_example_help(const struct invocation *invocation);
+
+/* doctor.c */
+bool examine_system(const struct invocation *invocation);

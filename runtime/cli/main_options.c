@@ -1,0 +1,211 @@
+/* The options that --help lists, and what each does to struct command_line. */
+#include "runtime/cli/option_table.h"
+#include "runtime/kernel/clock.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MEGABYTE = 1 << 20,
+    MOST_RING_MEGABYTES = 2048,
+    RUN_PASS = 5,
+    LONGEST_TIMEOUT_SECONDS = 1000000000,
+};
+
+int64_t parse_number(struct parser *parser, const char *what, const char *text, int base, int64_t least,
+                     int64_t most) {
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(text, &end, base);
+    if (!errno && end != text && !*end && number >= least && number <= most)
+        return number;
+    complain(parser, "%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'", what, least, most, text);
+    return least;
+}
+
+/* The length of the identifier that `text` starts with. */
+static size_t name_length(const char *text) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '$')
+        length++;
+    return isdigit((unsigned char)*text) ? 0 : length;
+}
+
+static void set_script(struct parser *parser, const char *text) {
+    if (parser->line->script_text)
+        complain(parser, "-e can be given only once");
+    parser->line->script_text = text;
+}
+
+static void set_command(struct parser *parser, const char *command) {
+    if (parser->line->options.command)
+        complain(parser, "-c can be given only once");
+    else if (!command[strspn(command, " \t\n")])
+        complain(parser, "-c needs a command");
+    parser->line->options.command = command;
+}
+
+static void set_target(struct parser *parser, const char *pid) {
+    parser->line->options.target_pid = (int)parse_number(parser, "-x", pid, 10, 0, INT_MAX);
+}
+
+static int64_t parse_seconds(struct parser *parser, const char *text) {
+    char *end;
+    double seconds = strtod(text, &end);
+    if (!*end && seconds >= 0.001 && seconds <= LONGEST_TIMEOUT_SECONDS)
+        return (int64_t)(seconds * 1000 + 0.5) * NS_PER_MS;
+    complain(parser, "%s takes a number of seconds from 0.001 to %d, not '%s'",
+             option_spelling(parser->arena, parser->row), LONGEST_TIMEOUT_SECONDS, text);
+    return 0;
+}
+
+static void set_timeout(struct parser *parser, const char *text) {
+    parser->line->run.timeout_ns = parse_seconds(parser, text);
+}
+
+static void add_extra_script(struct parser *parser, const char *text) {
+    vector_push(parser->arena, &parser->line->options.extra_scripts, text);
+}
+
+static void set_pattern(struct parser *parser, const char *pattern) {
+    if (parser->line->pattern)
+        complain(parser, "-l and -L can be given only once");
+    parser->line->pattern = pattern;
+}
+
+static void set_file_limits(struct parser *parser, const char *text) {
+    const char *comma = strchrnul(text, ',');
+    const char *size = arena_strndup(parser->arena, text, comma - text);
+    parser->line->file_size = (size_t)parse_number(parser, "-S", size, 10, 1, INT_MAX) * MEGABYTE;
+    parser->line->file_count =
+        *comma ? parse_number(parser, "-S, after its comma,", comma + 1, 10, 1, MOST_KEPT_FILES) : 0;
+}
+
+/* `words` are separated by |. Returns the position of `given` among them, or 0 after complaining. */
+static int choose(struct parser *parser, const char *given, const char *words) {
+    char *rest = arena_strdup(parser->arena, words);
+    for (int position = 0; rest; position++)
+        if (strcmp(strsep(&rest, "|"), given) == 0)
+            return position;
+    complain(parser, "%s takes %s, not '%s'", option_spelling(parser->arena, parser->row), words, given);
+    return 0;
+}
+
+static void set_colour(struct parser *parser, const char *when) {
+    parser->line->colour = when ? choose(parser, when, "auto|always|never") : COLOUR_ALWAYS;
+}
+
+static void set_output(struct parser *parser, const char *path) {
+    parser->line->output_path = path;
+}
+
+static void set_ring_size(struct parser *parser, const char *text) {
+    size_t wanted = (size_t)parse_number(parser, "-s", text, 10, 1, MOST_RING_MEGABYTES) * MEGABYTE;
+    size_t size = MEGABYTE;
+    while (size < wanted)
+        size *= 2;
+    parser->line->run.ring_size = size;
+}
+
+static void add_global_value(struct parser *parser, const char *assignment) {
+    size_t length = name_length(assignment);
+    if (!length || assignment[length] != '=')
+        complain(parser, "-G takes NAME=VALUE, not '%s'", assignment);
+    vector_push(parser->arena, &parser->line->options.global_values, assignment);
+}
+
+const struct limit limit_table[] = {
+#define LIMIT_ROW(name, initial, least, most) {#name, offsetof(struct limits, name), initial, least, most},
+    LIMITS(LIMIT_ROW)
+#undef LIMIT_ROW
+        {0},
+};
+
+int64_t *limit_field(struct command_line *line, const struct limit *limit) {
+    return (int64_t *)((char *)&line->options.limits + limit->offset);
+}
+
+static void add_definition(struct parser *parser, const char *definition) {
+    size_t length = name_length(definition);
+    if (!length || (definition[length] && definition[length] != '=')) {
+        complain(parser, "-D takes NAME or NAME=VALUE, not '%s'", definition);
+        return;
+    }
+    const char *name = arena_strndup(parser->arena, definition, length);
+    const char *value = definition[length] ? definition + length + 1 : "";
+    for (const struct limit *limit = limit_table; limit->name; limit++) {
+        if (strcmp(name, limit->name) == 0) {
+            *limit_field(parser->line, limit) = parse_number(
+                parser, arena_printf(parser->arena, "-D %s", name), value, 0, limit->least, limit->most);
+            return;
+        }
+    }
+    vector_push(parser->arena, &parser->line->options.definitions, definition);
+}
+
+static void add_include_directory(struct parser *parser, const char *directory) {
+    vector_push(parser->arena, &parser->line->options.include_directories, directory);
+}
+
+static void set_last_pass(struct parser *parser, const char *text) {
+    int pass = (int)parse_number(parser, "-p", text, 10, 1, RUN_PASS);
+    parser->line->options.last_pass = pass == RUN_PASS ? 0 : pass;
+}
+
+static void raise_verbosity(struct parser *parser, const char *unused) {
+    (void)unused;
+    parser->line->options.verbosity++;
+}
+
+static void set_executor(struct parser *parser, const char *name) {
+    parser->line->options.executor = choose(parser, name, "auto|bpf");
+}
+
+const struct option_row main_options[] = {
+    {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script},
+    {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
+    {0, "example", NULL, "run the bundled example named instead of FILE, or list them", SETS(names_example)},
+    {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
+    {'x', NULL, "PID", "make PID the target()", .apply = set_target},
+    {'T', NULL, "SECONDS", "stop after that long", .apply = set_timeout},
+    {'G', NULL, "NAME=VALUE", "set a global of the script", .apply = add_global_value},
+    {'D', NULL, "NAME[=VALUE]", "set a limit, or define a name for @const", .apply = add_definition},
+    {'I', NULL, "DIRECTORY", "also look for tapsets in DIRECTORY", .apply = add_include_directory},
+
+    {'l', NULL, "POINT", "list the probe points that match", set_pattern, .action = ACTION_LIST_POINTS},
+    {'L', NULL, "POINT", "list them with their variables", set_pattern, .action = ACTION_LIST_VARIABLES},
+    {0, "dump-functions", NULL, "list the library's functions", .action = ACTION_DUMP_FUNCTIONS},
+    {0, "dump-probe-aliases", NULL, "list the library's probe aliases", .action = ACTION_DUMP_ALIASES},
+    {0, "dump-probe-types", NULL, "list the forms of probe points", .action = ACTION_DUMP_TYPES},
+    {0, "doctor", NULL, "say what can be traced here, and how to get the rest", .action = ACTION_DOCTOR},
+
+    {'o', NULL, "FILE", "write the script's output to FILE, a strftime format", .apply = set_output},
+    {'S', NULL, "MEGABYTES[,COUNT]", "with -o, start a new file at that size, and keep COUNT",
+     .apply = set_file_limits},
+    {'F', NULL, NULL, "with -o, run in the background and print the process id", SETS(in_background)},
+    {'s', NULL, "MEGABYTES", "the size of the output buffer; 8 by default", .apply = set_ring_size},
+    {0, "color", "[WHEN]", "colour messages: auto, always or never", .apply = set_colour},
+    {0, "colour", "[WHEN]", .apply = set_colour},
+    {'v', NULL, NULL, "show each phase and its time; repeat for more", .apply = raise_verbosity},
+    {'w', NULL, NULL, "hide warnings, except the counts of what was lost", SETS(hide_warnings)},
+    {'W', NULL, NULL, "do not run a script that has warnings", SETS(warnings_are_errors)},
+
+    {'g', NULL, NULL, "guru mode", SETS(options.guru_mode)},
+    {0, "skip-badvars", NULL, "read an unavailable $variable as 0", SETS(options.skip_bad_variables)},
+    {0, "suppress-handler-errors", NULL, "count run-time errors and go on",
+     SETS(options.suppress_handler_errors)},
+    {0, "suppress-time-limits", NULL, "with -g, lift MAXACTION", SETS(lifts_time_limits)},
+    {0, "no-global-var-display", NULL, "do not print unread globals at the end",
+     SETS(options.hide_unread_globals)},
+    {'p', NULL, "PASS", "print and stop: 1 tree, 2 elaborated script, 3 IR, 4 BPF", .apply = set_last_pass},
+    {'u', NULL, NULL, "do not optimise", SETS(options.unoptimized)},
+    {0, "executor", "auto|bpf", "with bpf, run begin, end and timers in the kernel too",
+     .apply = set_executor},
+    {'V', "version", NULL, "print the version", .action = ACTION_VERSION},
+    {'h', "help", NULL, "print this help, or with --example that of the example", .action = ACTION_HELP},
+    {0},
+};

@@ -1,0 +1,88 @@
+/* Reads a script, compiles it, and runs it with its output in place. */
+#include "compiler/compile.h"
+#include "compiler/front_end.h"
+#include "runtime/cli/actions.h"
+#include "runtime/cli/background.h"
+#include "runtime/output/spinner.h"
+#include "runtime/session/phases.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SCRIPT_MEGABYTES = 16,
+    MAX_SCRIPT_SIZE = MAX_SCRIPT_MEGABYTES << 20,
+};
+
+static const struct location nowhere;
+
+const struct source *read_script_file(const struct invocation *invocation, const char *path) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    const char *name = is_stdin ? "<input>" : path;
+    FILE *file = is_stdin ? stdin : fopen(path, "re");
+    char *text = file ? malloc(MAX_SCRIPT_SIZE + 1) : NULL; /* pages that stay untouched cost nothing */
+    size_t length = text ? fread(text, 1, MAX_SCRIPT_SIZE + 1, file) : 0;
+
+    struct source *source = NULL;
+    if (!text || ferror(file)) {
+        report_error(invocation->diagnostics, nowhere, "cannot read %s: %s", name, strerror(errno));
+    } else if (length > MAX_SCRIPT_SIZE) {
+        report_error(invocation->diagnostics, nowhere, "%s is larger than a script may be, %d MB", name,
+                     MAX_SCRIPT_MEGABYTES);
+    } else {
+        char *copy = memcpy(arena_alloc(invocation->arena, length + 1), text, length);
+        source = arena_new(invocation->arena, struct source);
+        *source = (struct source){.name = name, .text = copy, .length = length};
+    }
+    free(text);
+    if (file && !is_stdin)
+        fclose(file);
+    return source;
+}
+
+const struct source *load_script(const struct invocation *invocation) {
+    const struct command_line *line = invocation->line;
+    if (line->script_text)
+        return source_of_text(invocation->arena, "<input>", line->script_text);
+    return (line->names_example ? find_example : read_script_file)(invocation, line->script_path);
+}
+
+static const struct program *compile_source(const struct invocation *invocation,
+                                            const struct source *source) {
+    const struct command_line *line = invocation->line;
+    struct diagnostics *diagnostics = invocation->diagnostics;
+    struct phase_clock phases = phase_clock_start(diagnostics->stream, line->options.verbosity);
+    const struct program *program = compile(invocation->arena, diagnostics, &line->options, source, stdout);
+    if (!program)
+        return NULL;
+    phase_done(&phases, "compiled the script");
+    if (!line->warnings_are_errors || !diagnostics->warnings)
+        return program;
+    report_error(diagnostics, nowhere, "the script has warnings, which -W makes errors");
+    return NULL;
+}
+
+bool run_source(const struct invocation *invocation, const struct source *source) {
+    const struct command_line *line = invocation->line;
+    struct diagnostics *diagnostics = invocation->diagnostics;
+    if (line->options.last_pass)
+        return compile_source(invocation, source);
+
+    struct run_options run = line->run;
+    run.output = arena_new(invocation->arena, struct stream);
+    run.output->rotation.format = line->output_path;
+    run.output->rotation.most_bytes = line->file_size;
+    run.output->rotation.most_files = line->file_count;
+    if (line->in_background && !go_to_background(diagnostics, &run))
+        return false;
+
+    spinner_start();
+    const struct program *program = compile_source(invocation, source);
+    bool succeeded = program && stream_open(run.output, diagnostics) &&
+                     run_session(invocation->arena, diagnostics, program, &line->options, &run);
+    spinner_stop();
+    if (line->in_background) /* messages went to the stream */
+        diagnostics->stream = stderr;
+    return stream_close(run.output, diagnostics) && succeeded;
+}

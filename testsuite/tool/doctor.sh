@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# --doctor agrees with what scripts meet, as root and as anyone else.
+# on: host guests
+# shellcheck disable=SC2016
+
+run 0 tapster --doctor
+mv stdout findings
+assert_match findings '^yes  tracepoints$'
+assert_match findings '^yes  CPU sampling$'
+if [[ $PLACE == host ]]; then
+    verdict=no
+    [[ ! -e /sys/bus/event_source/devices/kprobe ]] || verdict=yes
+    assert_match findings "^$verdict +kernel functions by kprobes"
+else
+    assert_match findings '^yes  kernel functions by fentry$'
+    assert_match findings '^yes  kernel functions by kprobes$'
+    assert_match findings "^no   kernel locals.*DWARF is not installed"
+    assert_match findings "^     .*linux-image-.*-dbg"
+
+    run 0 tapster -L 'kernel.function("vfs_read").return'
+    assert_match stdout '^kernel.function\("vfs_read"\).return \$return:long \$file:struct file\* '
+fi
+
+run 1 setpriv --bounding-set=-all --inh-caps=-all tapster --doctor
+assert_match stdout '^no   privileges and BTF: .*as root'
+assert_no_match stdout '^yes  tracepoints'
