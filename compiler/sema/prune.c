@@ -43,8 +43,10 @@ static bool is_empty(const struct node *statement) {
 
 /* The built-in library promises that what it assigns or tests has no effect of its own. */
 static bool may_drop(struct sema *sema, const struct node *statement, const struct node *expression) {
+    bool divides = assigns_to_name(statement) &&
+                   (statement->left->op == OP_DIVIDE || statement->left->op == OP_REMAINDER);
     return is_built_in(statement->location) ||
-           (!sema->options->unoptimized && is_free_of_effects(sema, expression));
+           (!sema->options->unoptimized && !divides && is_free_of_effects(sema, expression));
 }
 
 static bool is_useless(struct pruning *pruning, const struct node *node) {

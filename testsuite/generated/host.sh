@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+# on: host
+# timeout: 400
+# Random scripts print the same through BPF and the interpreter, with optimisations and without.
+"$TOP/testsuite/lib/compare-executors" 1 300
