@@ -84,6 +84,7 @@ enum loss {
     LOSS_RING_FULL,    /* records lost */
     LOSS_CUT_STRING,   /* strings cut to MAXSTRINGLEN */
     LOSS_CUT_STACK,    /* backtraces cut to MAXBACKTRACE */
+    LOSS_USER_MEMORY,  /* arguments of system calls shown as addresses */
     LOSS_COUNT,
 };
 

@@ -1,14 +1,19 @@
 /* A compiled list of named numbers (compiler/text/names.h). */
 #pragma once
 
-#include "compiler/abi/heap.h"
+#include <stdint.h>
 
 struct name_entry {
-    word value, mask;
+    uint64_t value, mask;
     uint32_t text, length; /* the text's offset is from the start of the table */
 };
 
 struct name_table {
-    word count;
+    uint64_t count;
     struct name_entry entries[]; /* in the list's order, then once more sorted by value */
 };
+
+/* Some of a table's entries, for flag_names_among. */
+#define NAME_RANGE(first, count) ((count) << 12 | (first))
+#define NAME_RANGE_FIRST(range) ((range)&0xfff)
+#define NAME_RANGE_COUNT(range) ((range) >> 12)

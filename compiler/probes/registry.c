@@ -2,9 +2,15 @@
 #include "compiler/probes/registry.h"
 
 const struct provider *const providers[] = {
-    &input_provider,           &procfs_provider,
-    &procfs_reply_provider,    &lifetime_provider,
-    &timer_provider,           &tracepoint_provider,
-    &kernel_function_provider, &perf_provider,
-    &counter_provider,         NULL,
+    &input_provider,
+    &procfs_provider,
+    &procfs_reply_provider,
+    &lifetime_provider,
+    &timer_provider,
+    &tracepoint_provider,
+    &kernel_function_provider,
+    &perf_provider,
+    &counter_provider,
+    &syscall_provider,
+    NULL,
 };

@@ -10,5 +10,6 @@ extern const struct provider lifetime_provider;
 extern const struct provider timer_provider;
 extern const struct provider tracepoint_provider;
 extern const struct provider kernel_function_provider;
+extern const struct provider syscall_provider;
 extern const struct provider perf_provider;
 extern const struct provider counter_provider;

@@ -1,6 +1,7 @@
 /* Run by the build: writes the C file that holds the tapsets and their index.
  *
  * Usage: embed-tapsets DIRECTORY FILE... > tapsets.c, with each FILE relative to DIRECTORY. */
+#include "compiler/probes/syscall/tapset.h"
 #include "compiler/syntax/index.h"
 
 #include <ctype.h>
@@ -67,6 +68,7 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++)
         read_tapset(&context, &files, arena_printf(&arena, "%s/%s", argv[1], argv[i]),
                     arena_printf(&arena, "<tapset>/%s", argv[i]));
+    add_syscall_tapsets(&arena, &files);
     write_index(library_open_files(&context, files));
     arena_free(&arena);
     if (fclose(stdout) != 0)

@@ -1,6 +1,7 @@
 /* Compiles lists of named numbers. */
 #include "compiler/text/names.h"
 
+#include "compiler/abi/heap.h"
 #include "compiler/abi/names.h"
 #include "compiler/base/vector.h"
 

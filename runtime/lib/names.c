@@ -39,14 +39,14 @@ ROUTINE_FUNCTION word name_of(word slot, word sink, word table, word value) {
 }
 
 struct flag_walk {
-    word sink, table, flags;
+    word sink, table, flags, first;
     word named; /* the bits that names have taken */
     word was_cut;
 };
 
 static long flag_step(word index, const word *slot) {
     struct flag_walk *walk = TEXT_WORK(struct flag_walk, *slot);
-    const struct name_entry *entry = entry_at(walk->table, (uint32_t)index);
+    const struct name_entry *entry = entry_at(walk->table, walk->first + (uint32_t)index);
     if ((walk->flags & entry->mask) != entry->value || (walk->named & entry->mask))
         return 0;
     if (walk->named)
@@ -56,14 +56,22 @@ static long flag_step(word index, const word *slot) {
     return 0;
 }
 
-ROUTINE_FUNCTION word flag_names(word slot, word sink, word table, word flags) {
+INLINE word put_flags(word slot, word sink, word table, word flags, word first, word count) {
     struct flag_walk *walk = TEXT_WORK(struct flag_walk, slot);
-    *walk = (struct flag_walk){.sink = sink, .table = table, .flags = flags};
-    repeat(HEAP_ALIGNED(struct name_table, table)->count, flag_step, slot);
+    *walk = (struct flag_walk){.sink = sink, .table = table, .flags = flags, .first = first};
+    repeat(count, flag_step, slot);
     word rest = flags & ~walk->named;
     if (!rest)
         return count_if_cut(slot, walk->was_cut);
     if (walk->named)
         put_packed(sink, '|', 1);
     return count_if_cut(slot, put_number(slot, sink, rest, 'x' | CONVERSION_ALTERNATE));
+}
+
+ROUTINE_FUNCTION word flag_names(word slot, word sink, word table, word flags) {
+    return put_flags(slot, sink, table, flags, 0, HEAP_ALIGNED(struct name_table, table)->count);
+}
+
+ROUTINE_FUNCTION word flag_names_among(word slot, word sink, word table, word flags, word range) {
+    return put_flags(slot, sink, table, flags, NAME_RANGE_FIRST(range), NAME_RANGE_COUNT(range));
 }

@@ -18,6 +18,8 @@ static const struct loss_wording {
                         "print less, write to a file with -o, or enlarge the buffer with -s"},
     [LOSS_CUT_STRING] = {"string", "cut short", "raise -D MAXSTRINGLEN"},
     [LOSS_CUT_STACK] = {"backtrace", "cut short", "raise -D MAXBACKTRACE"},
+    [LOSS_USER_MEMORY] = {"system call argument", "shown as an address because user memory was unreadable",
+                          "a page that is not yet resident can be read in the .return probe"},
     [LOSS_KERNEL_NESTED] = {"hit", "skipped by the kernel because a BPF program was running on the same CPU",
                             "avoid probing code that interrupts or handlers themselves run"},
     [LOSS_KERNEL_RETURNS] = {"return", "missed by the kernel because too many calls were under way",

@@ -1,0 +1,196 @@
+/* Joins the table of calls with the architecture's numbers. The tables are ours, so a flaw in them is
+ * an assertion, which the unit tests would trip. */
+#include "compiler/probes/syscall/catalog.h"
+
+#include "compiler/abi/event.h"
+#include "compiler/abi/names.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct builder {
+    struct arena *arena;
+    struct syscall_catalog *catalog;
+    struct dictionary kinds;
+    struct dictionary rows[SYSCALL_ABI_COUNT]; /* by the kernel's name for a call */
+};
+
+string_list split_words(struct arena *arena, const char *list) {
+    string_list words = {0};
+    char *rest = list ? arena_strdup(arena, list) : NULL;
+    for (char *word; (word = strsep(&rest, " "));)
+        if (*word)
+            vector_push(arena, &words, word);
+    return words;
+}
+
+const char *fill_in(struct arena *arena, const char *text, const char *const *values) {
+    const char *mark = strchr(text, '$');
+    if (!mark)
+        return text;
+    const char *const *value = values;
+    while (*value && **value != mark[1])
+        value++;
+    assert(*value);
+    return arena_printf(arena, "%.*s%s%s", (int)(mark - text), text, *value + 1,
+                        fill_in(arena, mark + 2, values));
+}
+
+static const char *fill_in_word(struct arena *arena, const char *text, const char *word, const char *index,
+                                const char *value) {
+    const char *values[] = {arena_printf(arena, "w%s", word), arena_printf(arena, "n%s", index),
+                            arena_printf(arena, "v%s", value), NULL};
+    return fill_in(arena, text, values);
+}
+
+const char *argument_value(struct arena *arena, const struct argument_kind *kind, const char *word,
+                           const char *index) {
+    return fill_in_word(arena, argument_types[kind->type].value, word, index, "");
+}
+
+const char *argument_text(struct arena *arena, const struct argument_kind *kind, const char *word,
+                          const char *index) {
+    const char *value = argument_value(arena, kind, word, index);
+    if (kind->style == STYLE_NAMED)
+        return arena_printf(arena, "__syscall_%s(%s)", kind->name, value);
+    return fill_in_word(arena, kind->text, word, index, value);
+}
+
+bool is_shown(const struct argument_kind *kind) {
+    return kind->text || kind->style == STYLE_NAMED;
+}
+
+static unsigned count_words(const char *list) {
+    unsigned count = 0;
+    for (; list && *(list += strspn(list, " ")); list += strcspn(list, " "))
+        count++;
+    return count;
+}
+
+static void assign_codes(struct arena *arena, struct syscall_catalog *catalog) {
+    catalog->codes = arena_array(arena, unsigned, argument_kind_count);
+    unsigned first = 0;
+    for (size_t i = 0; i < argument_kind_count; i++) {
+        const struct argument_kind *kind = &argument_kinds[i];
+        if (kind->style == STYLE_NAMED) {
+            unsigned count = count_words(kind->choices) + count_words(kind->flags) + 1;
+            catalog->codes[i] = NAME_RANGE(first, count);
+            first += count;
+        } else if (kind->text) {
+            catalog->codes[i] = (unsigned)i + 1;
+        }
+        assert(catalog->codes[i] < 1U << KIND_CODE_BITS && first < NAME_RANGE(0, 1));
+    }
+}
+
+static syscall_list *calls_of_probe(struct builder *builder, const char *probe) {
+    struct syscall_catalog *catalog = builder->catalog;
+    syscall_list *calls = dictionary_get(&catalog->calls_by_probe, probe);
+    if (!calls) {
+        calls = arena_new(builder->arena, syscall_list);
+        dictionary_put(builder->arena, &catalog->calls_by_probe, probe, calls);
+        vector_push(builder->arena, &catalog->probes, probe);
+    }
+    return calls;
+}
+
+static const char *without_word_size(const char *call) {
+    const char *colon = strchr(call, ':');
+    return colon ? colon + 1 : call;
+}
+
+static string_list probes_of_row(struct arena *arena, const struct syscall_row *row) {
+    if (row->probes)
+        return split_words(arena, row->probes);
+    string_list calls = split_words(arena, row->calls);
+    calls.items[0] = without_word_size(calls.items[0]);
+    calls.count = 1;
+    return calls;
+}
+
+static void index_row(struct builder *builder, const struct syscall_row *row) {
+    string_list calls = split_words(builder->arena, row->calls);
+    vector_each (call, &calls) {
+        const char *name = without_word_size(*call);
+        for (int abi = 0; abi < SYSCALL_ABI_COUNT; abi++) {
+            if (name != *call && strtoul(*call, NULL, 10) != 8UL * syscall_abis[abi].word_size)
+                continue;
+            assert(!dictionary_get(&builder->rows[abi], name));
+            dictionary_put(builder->arena, &builder->rows[abi], name, (void *)row);
+        }
+    }
+}
+
+static void parse_arguments(struct builder *builder, struct syscall *call) {
+    string_list words = split_words(builder->arena, call->row->arguments);
+    unsigned next_word = 0;
+    vector_each (word, &words) {
+        char *kind = (char *)*word, *parameter = strsep(&kind, ":"), *name = strsep(&parameter, "/");
+        struct syscall_argument argument = {name, parameter ? parameter : name,
+                                            dictionary_get(&builder->kinds, kind), next_word};
+        assert(argument.kind);
+        next_word += argument.kind->type == ARGUMENT_WIDE ? 8 / syscall_abis[call->abi].word_size : 1;
+        assert(next_word <= SYSCALL_WORDS);
+        vector_push(builder->arena, &call->arguments, argument);
+    }
+}
+
+static const struct syscall_layout *find_layout(const struct syscall_abi *abi, const char *call) {
+    for (const struct syscall_layout *layout = abi->layouts; layout && layout->call; layout++) {
+        size_t length = strlen(layout->call);
+        if (strncmp(call, layout->call, length) == 0 && (!call[length] || call[length - 1] == '.'))
+            return layout;
+    }
+    return NULL;
+}
+
+static void add_call(struct builder *builder, enum syscall_abi_id abi, const char *full_name, int number) {
+    const char *dot = strchr(full_name, '.'), *kernel_name = dot ? dot + 1 : full_name;
+    const struct syscall_row *row = dictionary_get(&builder->rows[abi], full_name);
+    if (!row)
+        row = dictionary_get(&builder->rows[abi], kernel_name);
+    if (!row)
+        return; /* a multiplexer itself */
+
+    string_list probes = probes_of_row(builder->arena, row);
+    const char *name = row->name ? row->name : probes.items[0];
+    if (abi == SYSCALL_COMPAT && row->compat_probe)
+        probes.items[0] = row->compat_probe;
+
+    struct syscall *call = arena_new(builder->arena, struct syscall);
+    *call = (struct syscall){
+        .row = row,
+        .abi = abi,
+        .number = number,
+        .kernel_name = kernel_name,
+        .probe = probes.items[0],
+        .name = strcmp(name, "=") == 0 ? kernel_name : name,
+        .layout = find_layout(&syscall_abis[abi], full_name),
+        .has_long_time = number >= syscall_abis[abi].first_with_long_time && !dot,
+    };
+    parse_arguments(builder, call);
+    vector_each (probe, &probes)
+        vector_push(builder->arena, calls_of_probe(builder, *probe), call);
+}
+
+struct syscall_catalog *build_syscall_catalog(struct arena *arena) {
+    struct builder builder = {.arena = arena, .catalog = arena_new(arena, struct syscall_catalog)};
+    for (size_t i = 0; i < argument_kind_count; i++)
+        dictionary_put(arena, &builder.kinds, argument_kinds[i].name, (void *)&argument_kinds[i]);
+    assign_codes(arena, builder.catalog);
+    for (size_t i = 0; i < syscall_row_count; i++)
+        index_row(&builder, &syscall_rows[i]);
+
+    for (int abi = 0; abi < SYSCALL_ABI_COUNT; abi++) {
+        string_list words = split_words(arena, syscall_abis[abi].numbers);
+        int number = -1;
+        vector_each (word, &words) {
+            char *value = (char *)*word, *name = strsep(&value, "=");
+            number = value ? (int)strtol(value, NULL, 10) : number + 1;
+            assert(number < SYSCALL_NUMBERS);
+            add_call(&builder, abi, name, number);
+        }
+    }
+    return builder.catalog;
+}

@@ -1,0 +1,58 @@
+/* Joins the table of calls with the architecture's numbers. */
+#pragma once
+
+#include "compiler/base/dictionary.h"
+#include "compiler/base/vector.h"
+#include "compiler/probes/syscall/abi.h"
+#include "compiler/probes/syscall/calls.h"
+#include "compiler/probes/syscall/kinds.h"
+
+struct syscall_argument {
+    const char *name, *parameter;
+    const struct argument_kind *kind;
+    unsigned word; /* the index of its first */
+};
+
+/* One call, as callers of one word size make it. */
+struct syscall {
+    const struct syscall_row *row;
+    enum syscall_abi_id abi;
+    int number;
+    const char *kernel_name; /* without its multiplexer's */
+    const char *probe;       /* the one that wildcards reach it by */
+    const char *name;
+    const struct syscall_layout *layout; /* or NULL */
+    bool has_long_time;
+    VECTOR(struct syscall_argument) arguments;
+};
+
+typedef VECTOR(const struct syscall *) syscall_list;
+
+struct syscall_catalog {
+    string_list probes;
+    struct dictionary calls_by_probe; /* of syscall_list */
+    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, a NAME_RANGE in the list
+     * of all names, or else one more than the kind's index. */
+    unsigned *codes;
+};
+
+enum {
+    KIND_CODE_BITS = 21,
+    CODES_PER_ATTRIBUTE = 3
+};
+
+struct syscall_catalog *build_syscall_catalog(struct arena *arena);
+
+/* `list` may be NULL. */
+string_list split_words(struct arena *arena, const char *list);
+
+/* `text` with each $X replaced by what follows the letter X in `values`, a NULL-terminated array. */
+const char *fill_in(struct arena *arena, const char *text, const char *const *values);
+
+/* Script expressions for an argument's value and text, given those for its word and that word's index. */
+const char *argument_value(struct arena *arena, const struct argument_kind *kind, const char *word,
+                           const char *index);
+const char *argument_text(struct arena *arena, const struct argument_kind *kind, const char *word,
+                          const char *index);
+/* Whether argstr has it. */
+bool is_shown(const struct argument_kind *kind);

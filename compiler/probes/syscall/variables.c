@@ -1,0 +1,149 @@
+/* Turns a row of the table of calls into script text for its variables. */
+#include "compiler/probes/syscall/variables.h"
+
+#include "compiler/target/architecture.h"
+
+#include <string.h>
+
+static const char *word_of(struct arena *arena, const struct syscall_argument *argument) {
+    return arena_printf(arena, "__syscall_word(%u)", argument->word);
+}
+
+static const char *value_of(struct arena *arena, const struct syscall_argument *argument) {
+    return argument_value(arena, argument->kind, word_of(arena, argument),
+                          arena_printf(arena, "%u", argument->word));
+}
+
+static const char *text_of(struct arena *arena, const struct syscall_argument *argument) {
+    const char *word = word_of(arena, argument);
+    const char *text = argument_text(arena, argument->kind, word, arena_printf(arena, "%u", argument->word));
+    if (argument->kind->style != STYLE_MEMORY)
+        return text;
+    return arena_printf(arena, "(%s ? __or_else(%s, __syscall_unreadable(%s)) : \"NULL\")", word, text, word);
+}
+
+static void define(struct arena *arena, struct script_variables *variables, const char *name,
+                   const char *text) {
+    if (!dictionary_get(&variables->texts, name))
+        vector_push(arena, &variables->names, name);
+    dictionary_put(arena, &variables->texts, name, (void *)text);
+}
+
+static void define_argument(struct arena *arena, struct script_variables *variables,
+                            const struct syscall_argument *argument) {
+    const struct argument_kind *kind = argument->kind;
+    const char *name = argument->name, *value = value_of(arena, argument);
+    bool is_address = kind->type == ARGUMENT_POINTER || kind->type == ARGUMENT_STRING;
+    define(arena, variables, is_address ? arena_printf(arena, "%s_uaddr", name) : name, value);
+    if (kind->type == ARGUMENT_STRING) {
+        define(arena, variables, name, text_of(arena, argument));
+        define(arena, variables, arena_printf(arena, "%s_unquoted", name),
+               arena_printf(arena, "__syscall_unquoted(%s)", value));
+    } else if (kind->style != STYLE_NUMBER && kind->style != STYLE_FURTHER) {
+        define(arena, variables, arena_printf(arena, "%s_str", name), text_of(arena, argument));
+    }
+}
+
+static void define_listed(struct arena *arena, struct script_variables *variables, const struct syscall *call,
+                          const char *list) {
+    const char *values[SYSCALL_WORDS + 1] = {NULL};
+    for (size_t i = 0; list && i < call->arguments.count; i++)
+        values[i] = arena_printf(arena, "%zu%s", i, value_of(arena, &call->arguments.items[i]));
+
+    string_list definitions = split_words(arena, list);
+    vector_each (definition, &definitions) {
+        char *text = (char *)*definition, *name = strsep(&text, "=");
+        const char *other = dictionary_get(&variables->texts, text);
+        define(arena, variables, name, other ? other : fill_in(arena, text, values));
+    }
+}
+
+static const char *argstr_of(struct arena *arena, const struct syscall *call) {
+    const char *all = NULL;
+    vector_each (argument, &call->arguments) {
+        if (!is_shown(argument->kind))
+            continue;
+        const char *text = text_of(arena, argument);
+        if (!all)
+            all = arena_printf(arena, "(%s)", text);
+        else if (argument->kind->style == STYLE_FURTHER)
+            all = arena_printf(arena, "%s . (%s)", all, text);
+        else
+            all = arena_printf(arena, "%s . \", \" . (%s)", all, text);
+    }
+    return all ? all : "\"\"";
+}
+
+static const char *number_text(struct arena *arena, bool returning) {
+    return returning ? arena_printf(arena, "__read_kernel(__context(0) + %u, 8)", syscall_number_register)
+                     : "__context(1)";
+}
+
+struct script_variables syscall_script_variables(struct arena *arena, const struct syscall *call,
+                                                 bool returning, bool shared) {
+    struct script_variables variables = {0};
+    if (returning)
+        define(arena, &variables, "retval", "__context(1)");
+    if (!call) {
+        define(arena, &variables, "syscall_nr", number_text(arena, returning));
+        define(arena, &variables, "name",
+               arena_printf(arena, "syscall_name(%s)", number_text(arena, returning)));
+        return variables;
+    }
+
+    define(arena, &variables, "name", "__site_string(\"syscall\")");
+    if (returning) {
+        define(arena, &variables, "retstr", "return_str(__site_number(\"result_format\"), __context(1))");
+        define_listed(arena, &variables, call, call->row->return_variables);
+        return variables;
+    }
+    vector_each (argument, &call->arguments)
+        define_argument(arena, &variables, argument);
+    define_listed(arena, &variables, call, call->row->variables);
+    define(arena, &variables, "argstr", shared ? "__syscall_argstr()" : argstr_of(arena, call));
+    return variables;
+}
+
+/* `pointee` may be NULL, or a type that this kernel lacks. */
+static const struct ctype *find_type(struct target *target, const char *name, const char *pointee) {
+    const char *why;
+    const struct ctype *type = pointee ? target_find_type(target, NULL, pointee, NULL, &why) : NULL;
+    return type ? ctype_pointer_to(type) : target_find_type(target, NULL, name, NULL, &why);
+}
+
+cvariable_list syscall_c_variables(struct arena *arena, struct target *target, const struct syscall *call,
+                                   bool returning) {
+    cvariable_list variables = {0};
+    for (size_t i = 0; call && i < call->arguments.count; i++) {
+        const struct syscall_argument *argument = &call->arguments.items[i];
+        const struct argument_kind *kind = argument->kind;
+        vector_push(arena, &variables,
+                    (struct cvariable){
+                        .name = argument->parameter,
+                        .type = find_type(target, argument_types[kind->type].c_name,
+                                          kind->type == ARGUMENT_STRING ? "char" : kind->pointee),
+                        .expression = value_of(arena, argument),
+                        .is_parameter = true,
+                        .survives_return = !call->row->replaces_registers,
+                    });
+    }
+
+    /* $regs, $id and $ret are those of the tracepoints underneath. */
+    const struct {
+        const char *name, *expression, *pointee;
+        bool present;
+    } others[] = {
+        {"regs", "__context(0)", "struct pt_regs", true},
+        {"id", "__context(1)", NULL, !returning},
+        {"ret", "__context(1)", NULL, returning},
+        {"return", "__context(1)", NULL, returning},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (others[i].present)
+            vector_push(arena, &variables,
+                        (struct cvariable){.name = others[i].name,
+                                           .type = find_type(target, "long", others[i].pointee),
+                                           .expression = others[i].expression,
+                                           .survives_return = true});
+    return variables;
+}
