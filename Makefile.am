@@ -44,3 +44,4 @@ include tapsets/build.am
 include examples/build.am
 include testsuite/build.am
 include testsuite/unit/build.am
+include benchmark/build.am

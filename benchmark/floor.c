@@ -1,0 +1,97 @@
+/* floor JOB COMMAND...: the hand-written tracer. It prints its maps much as bpftrace does. */
+#include "benchmark/floor.h"
+
+#include <asm/unistd.h>
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <err.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    POLL_US = 20 * 1000,
+    SAMPLES_PER_SECOND = 10000
+};
+
+static int print_record(void *context, void *record, size_t size) {
+    (void)context;
+    const struct line *line = record;
+    const struct call *call = record;
+    if (size == sizeof *line)
+        printf("%s %d\n", line->name.text, line->tid);
+    else if (call->number == __NR_openat)
+        printf("openat(%d, \"%s\", %#lx) = %ld\n", (int)call->arguments[0], call->path, call->arguments[2],
+               call->result);
+    else if (call->number == __NR_read)
+        printf("read(%ld, %#lx, %ld) = %ld\n", call->arguments[0], call->arguments[1], call->arguments[2],
+               call->result);
+    else if (call->number == __NR_close)
+        printf("close(%ld) = %ld\n", call->arguments[0], call->result);
+    return 0;
+}
+
+static void print_map(const struct bpf_map *map) {
+    int cpus = libbpf_num_possible_cpus();
+    struct tally *tallies = calloc(cpus, sizeof *tallies);
+    char key[TEXT_SIZE + 1] = "";
+    bool is_named = bpf_map__key_size(map) >= NAME_SIZE;
+    for (void *last = NULL; tallies && !bpf_map_get_next_key(bpf_map__fd(map), last, key); last = key) {
+        long sum = 0;
+        bpf_map_lookup_elem(bpf_map__fd(map), key, tallies);
+        for (int cpu = 0; cpu < cpus; cpu++)
+            sum += tallies[cpu].sum;
+        if (sum)
+            printf("@%s[%s]: %ld\n", bpf_map__name(map), is_named ? key : "", sum);
+    }
+    free(tallies);
+}
+
+static void attach(struct bpf_program *program) {
+    struct perf_event_attr clock = {
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .freq = 1, .sample_freq = SAMPLES_PER_SECOND};
+    bool samples = bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT;
+    for (int cpu = 0; cpu < (samples ? libbpf_num_possible_cpus() : 1); cpu++)
+        if (!(samples ? bpf_program__attach_perf_event(
+                            program, (int)syscall(__NR_perf_event_open, &clock, -1, cpu, -1, 0))
+                      : bpf_program__attach(program)))
+            err(EXIT_FAILURE, "cannot attach %s", bpf_program__name(program));
+}
+
+static struct bpf_object *start_job(const char *job, pid_t target) {
+    struct bpf_object *object = bpf_object__open("floor.bpf.o");
+    struct bpf_program *program;
+    if (!object)
+        err(EXIT_FAILURE, "floor.bpf.o");
+    bpf_object__for_each_program(program, object)
+        bpf_program__set_autoload(program, strncmp(bpf_program__name(program), job, strlen(job)) == 0);
+    bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &target, sizeof target);
+    if (bpf_object__load(object))
+        err(EXIT_FAILURE, "cannot load %s", job);
+    bpf_object__for_each_program(program, object) if (bpf_program__autoload(program)) attach(program);
+    return object;
+}
+
+int main(int argc, char **argv) {
+    pid_t child = argc > 2 ? fork() : -1;
+    if (child == 0 && raise(SIGSTOP) == 0)
+        execvp(argv[2], argv + 2);
+    if (child <= 0 || waitpid(child, NULL, WUNTRACED) < 0)
+        errx(EXIT_FAILURE, "usage: floor JOB COMMAND...");
+    struct bpf_object *object = start_job(argv[1], child);
+    struct ring_buffer *ring =
+        ring_buffer__new(bpf_object__find_map_fd_by_name(object, "ring"), print_record, NULL, NULL);
+    kill(child, SIGCONT);
+    for (bool has_ended = false; !has_ended; usleep(POLL_US)) {
+        has_ended = waitpid(child, NULL, WNOHANG);
+        ring_buffer__consume(ring);
+        fflush(stdout);
+    }
+    struct bpf_map *map;
+    bpf_object__for_each_map(map, object) if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_HASH ||
+                                              bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY) print_map(map);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,62 @@
+# Turns the lines of benchmark/collect into tables. Exits with 1 if the tools gave different answers.
+
+function verdict(holds) { return holds ? "yes" : "NO" }
+function ratio(a, b) { return b > 0 && a != "" ? sprintf("%.2f", a / b) : "-" }
+function cell(row, tool) { return (row, tool) in value ? value[row, tool] : "-" }
+
+function compare(title, ours, theirs, unit, goal, is_least) {
+    if (ours == "" || theirs == "")
+        return
+    printf "| %s | %.1f | %.1f | %s | %s %s | %s |\n", title, ours / unit, theirs / unit, ratio(ours, theirs),
+        is_least ? "at least" : "at most", goal, verdict(is_least ? ours >= goal * theirs : ours <= goal * theirs)
+}
+
+NF == 3 {
+    value[$1, $2] = $3
+    split($1, part, ":")
+    if (part[1] == "cost" && !($1 in listed))
+        jobs[++job_count] = part[2]
+    if (part[1] == "compile" && $2 == "tapster" && $3 > slowest) {
+        slowest = $3
+        slowest_name = part[2]
+    }
+    if (part[1] == "scale" && $1 in listed)
+        scales = scales sprintf("| %s, %s | %d | %s | %s |\n", part[2], part[3], $2, ratio($3, smaller[$1]),
+                                verdict($3 <= 12 * smaller[$1]))
+    # Samples are taken by the clock, so their counts only have to be near.
+    if (part[1] == "answer" && $1 in listed && (part[2] == "stacks" ? $3 < 0.8 * smaller[$1] || $3 > 1.25 * smaller[$1] : $3 != smaller[$1])) {
+        printf "%s: %s answered %s, and another tool %s\n", part[2], $2, $3, smaller[$1] >"/dev/stderr"
+        disagree = 1
+    }
+    if (!($1 in listed))
+        smaller[$1] = $3
+    listed[$1]
+}
+
+END {
+    print "| Measure | tapster | bpftrace | Ratio | Goal | Met |\n|---|--:|--:|--:|---|---|"
+    compare("A one-liner's whole run, ms", value["start", "tapster"], value["start", "bpftrace"], 1e6, 0.1)
+    compare("Slowest example to compile (" slowest_name ") beside an empty BEGIN, ms", slowest, value["compile", "bpftrace"], 1e6, 1)
+    compare("Peak memory of a one-liner, MiB", value["memory", "tapster"], value["memory", "bpftrace"], 1024, 0.2)
+    compare("Events printed with none lost, thousands a second", value["rate", "tapster"], value["rate", "bpftrace"], 1000, 3, 1)
+    if (value["size", "tapster"])
+        printf "| The stripped binary, MB | %.2f | | | under 3 | %s |\n", value["size", "tapster"] / 1e6, verdict(value["size", "tapster"] < 3e6)
+
+    if (job_count)
+        print "\n| Cost per event, ns | tapster | bpftrace | C | SystemTap | To bpftrace | At most 1 | To C | At most 1.2 |\n|---|--:|--:|--:|--:|--:|---|--:|---|"
+    for (i = 1; i <= job_count; i++) {
+        row = "cost:" jobs[i]
+        ours = cell(row, "tapster"); theirs = cell(row, "bpftrace"); c = cell(row, "floor")
+        printf "| %s | %s | %s | %s | %s | %s | %s | %s | %s |\n", jobs[i], ours, theirs, c, cell(row, "stap"),
+            ratio(ours, theirs + 0), verdict(ours + 0 > 0 && ours <= theirs + 0), ratio(ours, c + 0), verdict(ours + 0 > 0 && ours <= 1.2 * c)
+        if (ours + 0 > 0 && theirs + 0 > 0) {
+            logs += log(ours / theirs)
+            compared++
+        }
+    }
+    if (compared > 1)
+        printf "| Geometric mean (goal: at most 0.7) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.7)
+    if (scales)
+        printf "\n| Ten times the | Larger size | Ratio | At most 12 |\n|---|--:|--:|---|\n%s", scales
+    exit disagree
+}
