@@ -55,7 +55,7 @@ static __always_inline int add(void *map, const void *key, long amount) {
 }
 
 static __always_inline int add_by_name(void *map, long amount) {
-    struct name name;
+    struct name name = {0};
     bpf_get_current_comm(&name, sizeof name);
     return add(map, &name, amount);
 }
@@ -125,7 +125,7 @@ SEC("perf_event") int stacks_sample(void *context) {
 }
 
 static __always_inline int count_transfer(void *map, long result) {
-    struct name name;
+    struct name name = {0};
     if (!is_target())
         return 0;
     bpf_get_current_comm(&name, sizeof name);

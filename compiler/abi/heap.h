@@ -30,6 +30,7 @@ enum {
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
     MAX_KEYS = 9,
+    PID_LIMIT = 1 << 22,        /* the kernel's PID_MAX_LIMIT */
     MAX_CONTEXT_WORDS = 21,     /* struct pt_regs */
     MAX_EXCHANGE_LENGTH = 8192, /* the most that MAXSTRINGLEN can be */
 };
@@ -104,6 +105,7 @@ struct control {
     word string_capacity; /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
     word record_offset, record_capacity;       /* of a struct record_header and items; at most HEAP_SLACK */
+    word pid_marks;                            /* ref of a bit for each pid, or 0 */
     word max_errors, max_skipped, max_trylock; /* -1 for no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
@@ -142,6 +144,7 @@ struct slot {
     word epoch;         /* control.epoch, as it was when the slot was claimed */
     word result;        /* of a fallible routine */
     word state;         /* of the state machine that runs loops and calls */
+    word started_ns;    /* under -t */
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
     struct entry_key entry_key;

@@ -52,6 +52,13 @@ struct hook {
     const struct ir_handler *interpreted;
 };
 
+/* Where to find what became of a handler's hits. */
+struct counted_handler {
+    word tally; /* ref of a struct tally */
+    struct location location;
+    bool is_auxiliary; /* it only saves values for a return probe */
+};
+
 struct program {
     VECTOR(struct hook) hooks;
 
@@ -66,6 +73,7 @@ struct program {
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
     const struct bytecode *routine_caller;
 
+    VECTOR(struct counted_handler) counted_handlers;
     VECTOR(const struct accumulator *) accumulators;
     size_t delta_block_size;
 

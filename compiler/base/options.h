@@ -50,7 +50,8 @@ struct options {
     bool skip_bad_variables;
     bool suppress_handler_errors;
     bool hide_unread_globals;
-    bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
+    bool times_handlers; /* -t */
+    bool unoptimized;    /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);

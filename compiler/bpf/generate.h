@@ -27,8 +27,8 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
                                word entered_threads, struct unlinked_program *program);
 bool needs_entered_threads(const struct handler *handler);
 enum {
-    ENTERED_THREADS_SIZE = (1 << 22) / 8
-}; /* a bit for each of PID_MAX_LIMIT */
+    ENTERED_THREADS_SIZE = PID_LIMIT / 8
+};
 
 /* Makes program.routine_caller for the routines that are marked. */
 void generate_routine_caller(struct arena *arena, const bool is_called[ROUTINE_COUNT],

@@ -65,6 +65,11 @@ void put_early_returns(struct generator *generator) {
         if (!labels[i])
             continue;
         bind_label(&generator->code, labels[i]);
+        if (labels[i] == generator->no_slot && is_kernel_event(generator)) {
+            put_constant(&generator->code, BPF_REG_1, 0);
+            put_constant(&generator->code, BPF_REG_2, (int64_t)generator->ir->tally);
+            put(&generator->code, insn_call(ROUTINE_tally_skipped));
+        }
         generator->machine.has_slot = labels[i] == generator->slot_not_running;
         put_release(generator, true);
     }

@@ -117,6 +117,7 @@ struct ir_handler {
     struct block *endings[ENDING_COUNT]; /* by what may be left to do */
     unsigned register_count, visits;
     unsigned region_count;
+    word tally;       /* ref of a struct tally */
     bool adds_deltas; /* so it needs slot.epoch */
 
     /* The slot: struct slot, a word for each home, then the buffers. */

@@ -182,6 +182,22 @@ static struct operand lower_setting(struct lowering *lowering, const struct node
     refuse(lowering, name->location, "there is no such setting");
 }
 
+static struct operand lower_pid_mark(struct lowering *lowering, struct operand pid) {
+    struct plan *plan = lowering->plan;
+    if (!plan->pid_marks)
+        plan->pid_marks = heap_add_zeroes(&plan->heap, PID_LIMIT / 8);
+    struct block *beyond = new_block(lowering);
+    struct exit_edge edges[2];
+    jump_if(lowering, ABOVE_EQUAL, pid, constant(PID_LIMIT), beyond);
+    struct operand index = compute(lowering, SHIFT_RIGHT_UNSIGNED, pid, constant(6));
+    struct operand bits = load(lowering, word_at(lowering, constant((int64_t)plan->pid_marks), index), 0);
+    edges[0] = leave_with(
+        lowering, compute(lowering, AND, compute(lowering, SHIFT_RIGHT_UNSIGNED, bits, pid), constant(1)));
+    continue_at(lowering, beyond);
+    edges[1] = leave_with(lowering, constant(0));
+    return join_edges(lowering, edges, 2);
+}
+
 /* Those whose arguments are plain values. */
 static struct operand apply_builtin(struct lowering *lowering, const struct node *call,
                                     const struct operand *values) {
@@ -207,6 +223,8 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
         return lowering->own_plan->is_kernel_event
                    ? emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS})
                    : constant(0);
+    case BUILTIN_IS_PID_MARKED:
+        return lower_pid_mark(lowering, values[0]);
     case BUILTIN_KERNEL_FRAMES:
         return lower_frame_count(lowering);
     case BUILTIN_KERNEL_FRAME:

@@ -1,5 +1,6 @@
 /* Lowers a whole handler: how it starts, the ways in which it ends, and the passes that follow. */
 #include "compiler/lower/lower.h"
+#include "compiler/abi/tally.h"
 #include "compiler/ir/passes.h"
 #include "compiler/lower/lowering.h"
 
@@ -13,12 +14,26 @@ static void add_per_hit(struct lowering *lowering, const struct variable *global
     move(lowering, local->number, initial_value(lowering, global));
 }
 
+static void add_tally(struct lowering *lowering) {
+    struct plan *plan = lowering->plan;
+    const struct handler *handler = lowering->source;
+    const struct expansion *first = handler->sites.items;
+    size_t slots = plan->options->times_handlers ? plan->cpu_count * SLOTS_PER_CPU + 1 : 0;
+    lowering->ir->tally =
+        heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
+    vector_push(plan->arena, &plan->program->counted_handlers,
+                (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
+    if (slots)
+        RUN(lowering, tally_start);
+}
+
 static void start_handler(struct lowering *lowering) {
     const struct limits *limits = &lowering->plan->options->limits;
     const struct effects *effects = &lowering->source->function->effects;
     int64_t interruptible =
         limits->MAXACTION_INTERRUPTIBLE ? limits->MAXACTION_INTERRUPTIBLE : 10 * limits->MAXACTION;
     open_subroutines(lowering);
+    add_tally(lowering);
     lowering->actions_left = new_register(lowering);
     move(lowering, lowering->actions_left,
          constant(lowering->own_plan->is_kernel_event ? limits->MAXACTION : interruptible));
@@ -108,6 +123,11 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
         store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
         continue_at(lowering, unlocked);
     }
+    /* The session runs a skipped timer again. */
+    if (is_skipped && lowering->own_plan->is_kernel_event)
+        RUN(lowering, tally_skipped, constant((int64_t)lowering->ir->tally));
+    if (!is_skipped && lowering->plan->options->times_handlers)
+        RUN(lowering, tally_handled, constant((int64_t)lowering->ir->tally));
     end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(is_skipped)}}, NULL,
               NULL);
 }

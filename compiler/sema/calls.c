@@ -65,6 +65,7 @@ static const struct intrinsic intrinsics[] = {
     {"__kernel_symbol", "l:S", BUILTIN_NONE, fold_kernel_symbol},
     {"__length", "l:s", BUILTIN_LENGTH, NULL},
     {"__or_else", "*:**", BUILTIN_OR_ELSE, NULL},
+    {"__is_pid_marked", "l:l", BUILTIN_IS_PID_MARKED, NULL},
     {"__pid_namespace", "l:", BUILTIN_NONE, fold_pid_namespace},
     {"__raise", "*:s", BUILTIN_RAISE, NULL},
     {"__refuse", "*:S", BUILTIN_REFUSE, NULL},
