@@ -19,4 +19,6 @@ const struct event_traits event_traits[EVENT_KIND_COUNT] = {
     [EVENT_KPROBE] = {"kprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_KRETPROBE] = {"kretprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_PERF] = {"perf", SITE_FROM_COOKIE, "registers"},
+    [EVENT_UPROBE] = {"uprobe", SITE_FROM_COOKIE, "registers"},
+    [EVENT_URETPROBE] = {"uretprobe", SITE_FROM_COOKIE, "registers"},
 };

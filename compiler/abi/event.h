@@ -23,6 +23,8 @@ enum event_kind {
     EVENT_KPROBE,
     EVENT_KRETPROBE,
     EVENT_PERF,
+    EVENT_UPROBE,
+    EVENT_URETPROBE,
     EVENT_KIND_COUNT,
 };
 
@@ -84,5 +86,13 @@ struct event {
             uint64_t config, period, frequency; /* a watchpoint's config is its address */
             unsigned watched_length, watched_access;
         } perf;
+        struct {
+            const char *path;
+            const uint64_t *offsets; /* in the file; several where a function has several ways out */
+            unsigned offset_count;
+            uint64_t semaphore_offset;    /* of a count that the program tests, or 0 */
+            int pid;                      /* the only process to probe, or 0 */
+            bool replaces_return_address; /* fires at the return of the call, and not at the offset */
+        } uprobe;
     };
 };

@@ -169,6 +169,17 @@ static struct operand lower_frame(struct lowering *lowering, struct operand inde
     return join_edges(lowering, edges, 2);
 }
 
+static struct operand lower_pid_set(struct lowering *lowering, const char *name) {
+    const char *key = arena_printf(lowering->arena, "pid set %s", name);
+    word *ref = dictionary_get(&lowering->plan->tables, key);
+    if (!ref) {
+        ref = arena_new(lowering->arena, word);
+        *ref = heap_add_zeroes(&lowering->plan->heap, PID_LIMIT / 8);
+        dictionary_put(lowering->arena, &lowering->plan->tables, key, ref);
+    }
+    return constant((int64_t)*ref);
+}
+
 static struct operand lower_setting(struct lowering *lowering, const struct node *name) {
     const struct {
         const char *name;
@@ -248,6 +259,8 @@ struct operand lower_builtin(struct lowering *lowering, const struct node *call)
     case BUILTIN_SITE_STRING:
     case BUILTIN_SITE_NUMBER:
         return lower_attribute(lowering, call);
+    case BUILTIN_PID_SET:
+        return lower_pid_set(lowering, call->list.items[0]->text);
     case BUILTIN_SETTING:
         return lower_setting(lowering, call->list.items[0]);
     case BUILTIN_REFUSE:

@@ -64,10 +64,11 @@ static size_t size_of_entry_values(const struct lowering *lowering, const struct
 
 static void set_entry_key(struct lowering *lowering, const struct handler *exit) {
     struct operand frame = lower_value(lowering, lowering->source->frame_key);
-    struct operand thread = compute(
-        lowering, SHIFT_LEFT,
-        emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid}),
-        constant(32));
+    struct operand ids =
+        emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid});
+    if (exit->sites.items[0].site->call_changes_thread)
+        ids = compute(lowering, SHIFT_RIGHT, ids, constant(32));
+    struct operand thread = compute(lowering, SHIFT_LEFT, ids, constant(32));
     store(lowering, SLOT_FIELD(entry_key.frame), 0, frame);
     store(lowering, SLOT_FIELD(entry_key.thread_and_handler), 0, add(lowering, thread, exit->index));
     store(lowering, SLOT_FIELD(entry_key.site), 0,

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "compiler/probes/kernel_site.h"
-
-/* The function's name, file and lines, from a point's function(S) or statement(S). */
-const char *source_text_of(const struct probe_point *point);
+#include "compiler/probes/source_point.h"
 
 /* Whether the point cannot be resolved without DWARF. `namesakes` is how many symbols match its function. */
 bool needs_dwarf(const struct probe_point *point, const struct source_pattern *pattern, size_t namesakes);
@@ -14,7 +12,3 @@ bool needs_dwarf(const struct probe_point *point, const struct source_pattern *p
 void find_source_places(struct arena *arena, struct image *image, const struct probe_point *point,
                         const struct source_pattern *pattern, const kernel_place_list *symbols,
                         kernel_place_list *found);
-
-/* Says why the point, though its images have DWARF, has no place. */
-void explain_missing_source(struct arena *arena, struct image *image, const struct source_pattern *pattern,
-                            struct resolution *resolution);

@@ -37,7 +37,8 @@ struct site {
     /* On a return site and on its entry site: a script expression with the same value at both ends of one
      * call, and another in each nested call of the thread. NULL if calls do not nest. */
     const char *frame_key;
-    void *data; /* the provider's own */
+    bool call_changes_thread; /* on a return site: the key is the same in, and unique among, all threads */
+    void *data;               /* the provider's own */
 };
 
 typedef VECTOR(struct site *) site_list;

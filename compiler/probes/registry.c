@@ -11,6 +11,10 @@ const struct provider *const providers[] = {
     &kernel_function_provider,
     &perf_provider,
     &counter_provider,
+    &process_function_provider,
+    &process_address_provider,
+    &process_stub_provider,
+    &process_mark_provider,
     &syscall_provider,
     NULL,
 };

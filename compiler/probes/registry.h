@@ -13,3 +13,7 @@ extern const struct provider kernel_function_provider;
 extern const struct provider syscall_provider;
 extern const struct provider perf_provider;
 extern const struct provider counter_provider;
+extern const struct provider process_function_provider;
+extern const struct provider process_address_provider;
+extern const struct provider process_stub_provider;
+extern const struct provider process_mark_provider;

@@ -67,6 +67,7 @@ static const struct intrinsic intrinsics[] = {
     {"__or_else", "*:**", BUILTIN_OR_ELSE, NULL},
     {"__is_pid_marked", "l:l", BUILTIN_IS_PID_MARKED, NULL},
     {"__pid_namespace", "l:", BUILTIN_NONE, fold_pid_namespace},
+    {"__pid_set", "l:S", BUILTIN_PID_SET, NULL},
     {"__raise", "*:s", BUILTIN_RAISE, NULL},
     {"__refuse", "*:S", BUILTIN_REFUSE, NULL},
     {"__setting", "l:S", BUILTIN_SETTING, NULL},

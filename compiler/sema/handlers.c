@@ -118,6 +118,18 @@ static bool is_mentioned(const struct summary *summary, const char *name) {
     return false;
 }
 
+/* Sites of one program may mean different variables by one name: statics, or the locals around a mark. */
+static void describe_other_variables(struct sema *sema, FILE *signature, const struct site *site,
+                                     const struct summary *summary) {
+    vector_each (name, &summary->target_variables) {
+        struct cvariable variable;
+        if (**name != '$' && !find_site_variable(sema, site, *name) && strcmp(*name, "return") != 0 &&
+            site->provider->global(sema->probes, site, *name, &variable))
+            fprintf(signature, "$%s %p %d %s\n", *name, (const void *)variable.type, variable.in_memory,
+                    variable.expression ? variable.expression : "");
+    }
+}
+
 static void describe_site(struct sema *sema, FILE *signature, const struct site *site,
                           const struct summary *summary) {
     const char *guard = guard_of(sema, site);
@@ -127,6 +139,8 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
             depends && site->frame_key ? site->frame_key : "");
     if (!summary->target_variables.count)
         return;
+    if (image_is_user_space(site->image) && site->provider->global)
+        describe_other_variables(sema, signature, site, summary);
     cvariable_list variables = site_variables(sema, site);
     vector_each (variable, &variables)
         if (is_mentioned(summary, variable->name))

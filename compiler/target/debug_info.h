@@ -5,15 +5,8 @@
 
 #include "compiler/target/target.h"
 
-/* A program or shared library: the same image for each call with one path, or NULL with `why`. */
-struct image *target_open_file(struct target *target, const char *path, const char **why);
-
 /* Looks for it in the file itself and under /usr/lib/debug, and checks the build id. */
 bool image_has_dwarf(struct image *image);
-
-/* The script expression that turns the addresses of a position-independent file into those of the process.
- * The default suits a site in that file with the attribute "address": the instruction pointer less that. */
-void image_set_load_bias(struct image *image, const char *expression);
 
 struct line_range {
     int first, last;
@@ -62,6 +55,8 @@ code_place_list find_label_places(struct image *image, const struct source_patte
 
 /* The function that starts at an address. */
 bool find_place_at(struct image *image, uint64_t address, struct code_place *place);
+/* The instruction at an address, within its innermost function. */
+bool find_place_holding(struct image *image, uint64_t address, struct code_place *place);
 
 /* "function@file:line", as pp() gives it. */
 const char *code_place_text(const struct code_place *place);

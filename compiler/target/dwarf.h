@@ -36,6 +36,9 @@ enum {
     DEEPEST_DIE = 200 /* damaged DWARF must not overflow the stack */
 };
 
+/* NULL if libdwfl cannot read the file. */
+Dwfl_Module *open_module(struct image *image, const char *path);
+
 /* These follow abstract origins and specifications. */
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number);

@@ -1,11 +1,9 @@
 /* Finds and opens an image's DWARF, and answers from the symbols and sections of the same file. */
 #include "compiler/target/dwarf.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void end_session(void *dwfl) {
@@ -20,7 +18,7 @@ static int open_reported_path(Dwfl_Module *module, void **path, const char *name
     return open(*path, O_RDONLY | O_CLOEXEC);
 }
 
-static Dwfl_Module *report_file(struct image *image, const char *path) {
+Dwfl_Module *open_module(struct image *image, const char *path) {
     static const Dwfl_Callbacks callbacks = {.find_elf = open_reported_path,
                                              .find_debuginfo = dwfl_standard_find_debuginfo,
                                              .section_address = dwfl_linux_kernel_module_section_address};
@@ -36,39 +34,6 @@ static Dwfl_Module *report_file(struct image *image, const char *path) {
     dwfl_report_end(dwfl, NULL, NULL);
     Dwarf_Addr bias;
     return module && dwfl_module_getelf(module, &bias) ? module : NULL;
-}
-
-struct image *target_open_file(struct target *target, const char *path, const char **why) {
-    struct image *image = dictionary_get(&target->files, path);
-    if (image)
-        return image;
-    struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
-        *why = arena_printf(target->arena, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
-    }
-
-    image = image_new(target, arena_strdup(target->arena, path));
-    image->is_user_space = true;
-    image->debug_info = arena_new(target->arena, struct debug_info);
-    image->debug_info->module = S_ISREG(status.st_mode) ? report_file(image, image->name) : NULL;
-    GElf_Ehdr header;
-    Dwarf_Addr bias;
-    if (!image->debug_info->module ||
-        !gelf_getehdr(dwfl_module_getelf(image->debug_info->module, &bias), &header) ||
-        header.e_machine != EM_X86_64 || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
-        *why = arena_printf(target->arena, "%s is not an x86-64 program or library", path);
-        return NULL;
-    }
-    if (header.e_type == ET_DYN)
-        image->load_bias = "(__context(16) - __site_number(\"address\"))";
-    dictionary_put(target->arena, &target->files, image->name, image);
-    return image;
-}
-
-void image_set_load_bias(struct image *image, const char *expression) {
-    if (image->load_bias)
-        image->load_bias = expression;
 }
 
 /* DWARF of another build would put probes in the middle of instructions. */
@@ -122,7 +87,7 @@ static Dwfl_Module *find_kernel_file(struct image *image) {
         arena_printf(arena, "/lib/modules/%s/build/%s", release, file),
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        Dwfl_Module *module = report_file(image, paths[i]);
+        Dwfl_Module *module = open_module(image, paths[i]);
         if (module && is_running_build(image, module))
             return module;
         if (module)

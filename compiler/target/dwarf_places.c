@@ -30,13 +30,27 @@ static int first_line_of(Dwarf_Die *function) {
     return line;
 }
 
+/* With its namespaces and classes, where the language has them. */
+static const char *full_name_of(struct image *image, Dwarf_Die *function) {
+    Dwarf_Attribute attribute;
+    const char *linked = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *plain = linked && image->executable ? plain_function_name(image, linked) : linked;
+    return plain != linked ? plain : dwarf_diename(function);
+}
+
+static bool is_wanted_name(const struct search *search, Dwarf_Die *function) {
+    const char *pattern = search->pattern->function, *name = dwarf_diename(function);
+    return name && function_name_matches(
+                       pattern, strstr(pattern, "::") ? full_name_of(search->image, function) : name);
+}
+
 static struct code_place place_of(struct image *image, const struct function_instance *instance) {
     Dwarf_Die die = instance->die;
     const char *file = dwarf_decl_file(&die);
     bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
     return (struct code_place){.image = image,
                                .address = instance->entry + image->debug_info->shift,
-                               .function = dwarf_diename(&die),
+                               .function = full_name_of(image, &die),
                                .file = file ? file : "",
                                .line = first_line_of(&die),
                                .is_entry = !is_inlined,
@@ -60,8 +74,9 @@ static bool is_second_part(struct image *image, const struct code_place *place) 
 static void consider(struct search *search, Dwarf_Die *die, Dwarf_Die *frame) {
     const struct source_pattern *pattern = search->pattern;
     struct function_instance instance = {.die = *die, .frame = *frame};
-    const char *name = dwarf_diename(die);
-    if (!name || fnmatch(pattern->function, name, 0) != 0 || !function_entry(die, &instance.entry))
+    /* Go gives the adapters between its calling conventions the name of the function that they call. */
+    if (!is_wanted_name(search, die) || !function_entry(die, &instance.entry) ||
+        dwarf_hasattr(die, DW_AT_trampoline))
         return;
     struct code_place place = place_of(search->image, &instance);
     if (pattern->file && !file_matches(pattern->file, place.file))
@@ -364,6 +379,43 @@ bool find_place_at(struct image *image, uint64_t address, struct code_place *pla
         !visit_declarations(&unit, take_if_starting, &instance))
         return false;
     *place = place_of(image, &instance);
+    return true;
+}
+
+static void enter_inlined(struct function_instance *instance, Dwarf_Die *scope, Dwarf_Addr address,
+                          unsigned depth) {
+    each_child (child, scope)
+        if (depth < DEEPEST_DIE && dwarf_haspc(child, address) > 0) {
+            if (dwarf_tag(child) == DW_TAG_inlined_subroutine && dwarf_diename(child) &&
+                function_entry(child, &instance->entry))
+                instance->die = *child;
+            enter_inlined(instance, child, address, depth + 1);
+        }
+}
+
+static bool take_if_holding(Dwarf_Die *die, void *data) {
+    struct function_instance *instance = data;
+    Dwarf_Addr address = instance->entry;
+    if (!has_code(die) || dwarf_haspc(die, address) <= 0 || !dwarf_diename(die) ||
+        !function_entry(die, &instance->entry))
+        return false;
+    instance->die = instance->frame = *die;
+    enter_inlined(instance, die, address, 0);
+    return true;
+}
+
+bool find_place_holding(struct image *image, uint64_t address, struct code_place *place) {
+    if (!image_has_dwarf(image))
+        return false;
+    address -= image->debug_info->shift;
+    struct function_instance instance = {.entry = address};
+    Dwarf_Die unit;
+    if (!find_unit_at(image, address, &unit) || !visit_declarations(&unit, take_if_holding, &instance))
+        return false;
+    struct code_place function = place_of(image, &instance);
+    int line = function.line;
+    dwarf_lineno(dwarf_getsrc_die(&unit, address), &line);
+    *place = place_within(&function, address, line);
     return true;
 }
 

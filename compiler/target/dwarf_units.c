@@ -45,18 +45,6 @@ bool visit_units(struct image *image, die_visitor *visit, void *data) {
     return false;
 }
 
-static Elf_Data *section_named(Elf *elf, const char *wanted) {
-    size_t names;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, wanted) == 0)
-            return elf_getdata(section, NULL);
-    }
-    return NULL;
-}
-
 struct mention_search {
     const Elf_Data *entries;
     VECTOR(uint32_t) offsets; /* of the name among the strings */
@@ -86,11 +74,11 @@ bool visit_units_mentioning(struct image *image, const char *name, die_visitor *
     };
     Elf *elf = dwarf_getelf(image->debug_info->dwarf);
     struct mention_search search = {
-        .entries = section_named(elf, ".debug_info"), .visit = visit, .data = data};
-    const Elf_Data *strings = section_named(elf, ".debug_str");
+        .entries = elf_section(elf, ".debug_info", NULL), .visit = visit, .data = data};
+    const Elf_Data *strings = elf_section(elf, ".debug_str", NULL);
     size_t size = strlen(name) + 1;
     if (!search.entries || search.entries->d_size < LARGE_FILE || !strings || size <= sizeof(uint32_t) ||
-        section_named(elf, ".debug_str_offsets") || section_named(elf, ".gnu_debugaltlink"))
+        elf_section(elf, ".debug_str_offsets", NULL) || elf_section(elf, ".gnu_debugaltlink", NULL))
         return visit_units(image, visit, data);
 
     const char *start = strings->d_buf, *end = start + strings->d_size;

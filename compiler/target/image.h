@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compiler/base/dictionary.h"
-#include "compiler/target/kernel.h"
+#include "compiler/target/executable.h"
 
 struct target {
     struct arena *arena;
@@ -20,7 +20,7 @@ struct target {
     struct kallsyms *kallsyms;
     struct dictionary tracepoint_systems;
     bool tracepoint_systems_read;
-    struct dictionary files;  /* images, by path */
+    struct dictionary files;  /* images, by device and inode */
     struct dictionary memory; /* see target_memory */
 };
 
@@ -31,7 +31,10 @@ struct image {
     struct btf_types *btf;
     struct debug_info *debug_info;
     bool debug_info_sought;
-    const char *load_bias;         /* see image_set_load_bias; NULL if addresses are fixed */
+    const char *load_bias;         /* a script expression; NULL if addresses are fixed */
+    struct executable *executable; /* of a program or library, as are the next two */
+    code_symbol_list functions;
+    struct go_table *go_table;
     struct dictionary basic_types; /* by name */
 };
 

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The kernel's types as laid out in a program's memory, which is what <linux/...> headers declare. */
 static struct image *kernel_interface(struct target *target) {
@@ -29,10 +28,13 @@ static struct image *image_for(struct target *target, const char *place, const c
     if (!*name || strcmp(name, "kernel") == 0)
         return target_kernel(target);
     image_list modules = target_modules_matching(target, name);
-    if (!strstr(name, ".ko") && (strchr(name, '/') || (!modules.count && access(name, F_OK) == 0)))
-        return target_open_file(target, name, why);
+    if (!strstr(name, ".ko") && strchr(name, '/'))
+        return target_find_program(target, name, why);
     if (modules.count)
         return modules.items[0];
+    struct image *program = target_find_program(target, name, why);
+    if (program)
+        return program;
     *why = arena_printf(target->arena, "module %s is not loaded", name);
     return NULL;
 }

@@ -25,6 +25,8 @@ static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
     [EVENT_KPROBE] = &kprobe_attacher,
     [EVENT_KRETPROBE] = &kretprobe_attacher,
     [EVENT_PERF] = &perf_attacher,
+    [EVENT_UPROBE] = &uprobe_attacher,
+    [EVENT_URETPROBE] = &uprobe_attacher,
 };
 
 /* Hooks that share one load of a program. */
@@ -43,14 +45,18 @@ struct attaching {
     size_t hook_count;
 };
 
+int load_empty_program(const struct maps *maps, const struct load_request *request) {
+    struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    struct bytecode_function entry = {.name = "nothing", .arity = 1};
+    struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
+    return load_bytecode(maps, &empty, request);
+}
+
 /* Whether a load failed for what the program does, rather than for where it was to go. */
 static bool is_refusal(const struct maps *maps, const struct load_request *request, int error) {
     if (error == -EMFILE || error == -ENOMEM || error == -EINTR || error == -EAGAIN)
         return false;
-    struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
-    struct bytecode_function entry = {.name = "nothing", .arity = 1};
-    struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
-    int fd = load_bytecode(maps, &empty, request);
+    int fd = load_empty_program(maps, request);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -103,7 +109,7 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     struct load_request request = attacher->request;
     request.site = first->site;
     if (group->is_batch)
-        request.expected_attach_type = BPF_TRACE_KPROBE_MULTI;
+        request.expected_attach_type = attacher->batch_type;
 
     int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
     if (fd == 0 && (fd = load_bytecode(attaching->maps, first->bytecode, &request)) < 0 &&
@@ -116,10 +122,10 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
         vector_push(&attachments->arena, &attachments->programs, fd);
 
     if (fd >= 0 && group->is_batch) {
-        hook_list failed = {0};
-        attach_kprobe_batch(attachments, group->hooks, fd, &failed);
-        vector_each (hook, &failed)
-            if (!note_failure(attaching, *hook, -EINVAL))
+        failure_list failed = {0};
+        attacher->attach_batch(attachments, group->hooks, fd, &failed);
+        vector_each (failure, &failed)
+            if (!note_failure(attaching, failure->hook, failure->error))
                 return false;
         return true;
     }
@@ -136,14 +142,14 @@ typedef VECTOR(struct group *) group_list;
 
 /* A handler's hooks are listed together, so groups in the order of their first hooks keep handlers in order.
  */
-static group_list group_hooks(struct arena *arena, const struct program *program) {
+static group_list group_hooks(struct arena *arena, const struct program *program, const struct maps *maps) {
     group_list groups = {0};
     struct dictionary shared = {0};
     vector_each (hook, &program->hooks) {
         enum event_kind kind = hook->event.kind;
         if (!attachers[kind])
             continue;
-        bool is_batch = (kind == EVENT_KPROBE || kind == EVENT_KRETPROBE) && hook->event.function.in_batch;
+        bool is_batch = attachers[kind]->is_batched && attachers[kind]->is_batched(maps, hook);
         const char *key = event_traits[kind].site_source == SITE_FROM_COOKIE
                               ? arena_printf(arena, "%p %d %d", (const void *)hook->bytecode, kind, is_batch)
                               : NULL;
@@ -179,7 +185,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->arena = arena;
     struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
     progress_note("arming probes");
-    group_list groups = group_hooks(&attachments->arena, program);
+    group_list groups = group_hooks(&attachments->arena, program, maps);
     if (groups.count)
         allow_many_descriptors();
 

@@ -9,23 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int kprobe_event_type(void) {
-    static int type;
-    if (!type) {
-        char text[16] = "";
-        FILE *stream = fopen("/sys/bus/event_source/devices/kprobe/type", "re");
-        if (!stream)
-            return -errno;
-        type = fgets(text, sizeof text, stream) ? (int)strtol(text, NULL, 10) : -EIO;
-        fclose(stream);
-    }
-    return type;
-}
-
 static int attach_kprobe(struct attachments *attachments, const struct hook *hook, int program_fd) {
     const struct event *event = &hook->event;
-    int type = kprobe_event_type();
-    if (type < 0)
+    static int type;
+    if (type <= 0 && (type = perf_source_type("kprobe")) < 0)
         return type;
 
     /* Bit 0 of the config asks for returns. An address is exact, and spares the kernel a search. */
@@ -36,7 +23,7 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
             (uintptr_t)(event->function.module ? arena_printf(&attachments->arena, "%s:%s",
                                                               event->function.module, event->function.name)
                                                : event->function.name);
-    return link_perf_event(attachments, hook, program_fd, &attributes, 0); /* it fires on every CPU */
+    return link_perf_event(attachments, hook, program_fd, &attributes, -1, 0); /* it fires on every CPU */
 }
 
 static const char *explain_kprobe(const struct hook *hook, int error) {
@@ -54,20 +41,6 @@ static const char *explain_kprobe(const struct hook *hook, int error) {
         return NULL;
     }
 }
-
-const struct attacher kprobe_attacher = {
-    .request.type = BPF_PROG_TYPE_KPROBE,
-    .newest_first = true,
-    .attach = attach_kprobe,
-    .explain = explain_kprobe,
-};
-
-/* The newest hooks the return address first, and so gets it back last. */
-const struct attacher kretprobe_attacher = {
-    .request.type = BPF_PROG_TYPE_KPROBE,
-    .attach = attach_kprobe,
-    .explain = explain_kprobe,
-};
 
 static void read_traceable(struct attachments *attachments) {
     static char present;
@@ -102,11 +75,11 @@ static int link_batch(struct attachments *attachments, const struct hook **hooks
 
 /* One bad function fails its whole batch, and the kernel does not say which. */
 static void link_by_halves(struct attachments *attachments, const struct hook **hooks, size_t count,
-                           int program_fd, hook_list *failed) {
+                           int program_fd, failure_list *failed) {
     if (!count || link_batch(attachments, hooks, count, program_fd) == 0)
         return;
     if (count == 1) {
-        vector_push(&attachments->arena, failed, hooks[0]);
+        vector_push(&attachments->arena, failed, (struct failure){hooks[0], -EINVAL});
         return;
     }
     link_by_halves(attachments, hooks, count / 2, program_fd, failed);
@@ -119,8 +92,8 @@ static int compare_addresses(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd,
-                         hook_list *failed) {
+static void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd,
+                                failure_list *failed) {
     /* A link fires once at an address, however often it lists it. */
     qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_addresses);
     hook_list distinct = {0}, repeated = {0}, traceable = {0};
@@ -138,7 +111,10 @@ void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int p
     vector_each (hook, &distinct) {
         bool is_traceable = !attachments->traceable.count ||
                             dictionary_get(&attachments->traceable, (*hook)->event.function.name);
-        vector_push(&attachments->arena, is_traceable ? &traceable : failed, *hook);
+        if (is_traceable)
+            vector_push(&attachments->arena, &traceable, *hook);
+        else
+            vector_push(&attachments->arena, failed, (struct failure){*hook, -EINVAL});
     }
     link_by_halves(attachments, traceable.items, traceable.count, program_fd, failed);
 }
@@ -162,3 +138,28 @@ uint64_t kprobe_link_misses(const struct link *link) {
         return 0;
     return info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.batch.missed : info.single.missed;
 }
+
+static bool is_batched(const struct maps *maps, const struct hook *hook) {
+    (void)maps;
+    return hook->event.function.in_batch;
+}
+
+const struct attacher kprobe_attacher = {
+    .request.type = BPF_PROG_TYPE_KPROBE,
+    .newest_first = true,
+    .attach = attach_kprobe,
+    .is_batched = is_batched,
+    .batch_type = BPF_TRACE_KPROBE_MULTI,
+    .attach_batch = attach_kprobe_batch,
+    .explain = explain_kprobe,
+};
+
+/* The newest hooks the return address first, and so gets it back last. */
+const struct attacher kretprobe_attacher = {
+    .request.type = BPF_PROG_TYPE_KPROBE,
+    .attach = attach_kprobe,
+    .is_batched = is_batched,
+    .batch_type = BPF_TRACE_KPROBE_MULTI,
+    .attach_batch = attach_kprobe_batch,
+    .explain = explain_kprobe,
+};

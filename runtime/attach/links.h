@@ -21,6 +21,11 @@ struct attachments {
 typedef VECTOR(const struct hook *) hook_list;
 
 /* Failures are negative errno values. */
+typedef VECTOR(struct failure {
+    const struct hook *hook;
+    int error;
+}) failure_list;
+
 struct attacher {
     struct load_request request;
     /* Of the links on one event, the kernel runs the newest first. */
@@ -28,24 +33,32 @@ struct attacher {
     /* If set, completes the request for one hook. */
     int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
     int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
+    /* If set, whether the hook is attached along with others, to a program loaded for `batch_type`. */
+    bool (*is_batched)(const struct maps *maps, const struct hook *hook);
+    int batch_type;
+    void (*attach_batch)(struct attachments *attachments, hook_list hooks, int program_fd,
+                         failure_list *failed);
     /* If set, says what a failure means for this kind, or returns NULL. */
     const char *(*explain)(const struct hook *hook, int error);
 };
 
 extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
-    kretprobe_attacher, perf_attacher;
+    kretprobe_attacher, perf_attacher, uprobe_attacher;
 
-/* Attaches a BPF_TRACE_KPROBE_MULTI program to hooks of one kind, and adds those that fail to `failed`. */
-void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd, hook_list *failed);
 /* Hits that the kprobes of a link could not serve, on kernels that tell. */
 uint64_t kprobe_link_misses(const struct link *link);
+
+/* A program that does nothing, for finding out what the kernel accepts. */
+int load_empty_program(const struct maps *maps, const struct load_request *request);
 
 /* Keeps `fd` and returns 0, or returns `fd` if that is an error. */
 int keep_link(struct attachments *attachments, const struct hook *hook, int fd);
 
 struct perf_event_attr;
-/* Opens a perf event for all processes on one CPU, and links the program to it with the site as cookie. */
+/* The type of a perf event that the kernel numbers at boot: "kprobe" or "uprobe". */
+int perf_source_type(const char *name);
+/* Opens a perf event, and links the program to it with the site as cookie. -1 stands for any pid or CPU. */
 int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
-                    struct perf_event_attr *attributes, int cpu);
+                    struct perf_event_attr *attributes, int pid, int cpu);
 
 void close_links(struct attachments *attachments);

@@ -5,13 +5,25 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+int perf_source_type(const char *name) {
+    char path[64], text[16] = "";
+    snprintf(path, sizeof path, "/sys/bus/event_source/devices/%s/type", name);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return -errno;
+    int type = fgets(text, sizeof text, stream) ? (int)strtol(text, NULL, 10) : -EIO;
+    fclose(stream);
+    return type;
+}
+
 int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
-                    struct perf_event_attr *attributes, int cpu) {
+                    struct perf_event_attr *attributes, int pid, int cpu) {
     attributes->size = sizeof *attributes;
-    int event_fd = (int)syscall(SYS_perf_event_open, attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    int event_fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (event_fd < 0)
         return -errno;
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = hook->site);
@@ -34,7 +46,7 @@ static int attach_on_each_cpu(struct attachments *attachments, const struct hook
 
     int result = -ENODEV;
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        int error = link_perf_event(attachments, hook, program_fd, &attributes, cpu);
+        int error = link_perf_event(attachments, hook, program_fd, &attributes, -1, cpu);
         if (error == 0)
             result = 0;
         else if (error != -ENODEV) /* which is what a CPU that is offline gives */

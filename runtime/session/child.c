@@ -3,66 +3,19 @@
  * system call that a script sees of it is the execve. */
 #include "runtime/session/child.h"
 
+#include "compiler/base/command.h"
 #include "runtime/session/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <paths.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <wordexp.h>
 
 enum {
     STATUS_NOT_RUN = 127
 };
-
-/* Splits the command into words as a shell would. Only what needs a shell gets one, so that target() is
- * the command itself wherever it can be. */
-static char **command_words(struct arena *arena, const char *command) {
-    wordexp_t expansion;
-    char **words = NULL;
-    if (wordexp(command, &expansion, WRDE_NOCMD | WRDE_UNDEF) == 0) {
-        const char *first = expansion.we_wordc ? expansion.we_wordv[0] : "";
-        bool assigns = first[strcspn(first, "=/")] == '=';
-        if (*first && !assigns) {
-            words = arena_array(arena, char *, expansion.we_wordc + 1);
-            for (size_t i = 0; i < expansion.we_wordc; i++)
-                words[i] = arena_strdup(arena, expansion.we_wordv[i]);
-        }
-        wordfree(&expansion);
-    }
-    if (words)
-        return words;
-    const char *through_shell[] = {_PATH_BSHELL, "-c", command, NULL};
-    return arena_copy(arena, through_shell, sizeof(through_shell));
-}
-
-static bool is_runnable(const char *path) {
-    struct stat status;
-    if (stat(path, &status) < 0 || access(path, X_OK) < 0)
-        return false;
-    errno = EACCES;
-    return S_ISREG(status.st_mode);
-}
-
-/* Searching ahead spares the script execvp's failed attempts. Sets errno if it returns NULL. */
-static const char *find_program(struct arena *arena, const char *name) {
-    if (strchr(name, '/'))
-        return is_runnable(name) ? name : NULL;
-    const char *search_path = getenv("PATH");
-    char *rest = arena_strdup(arena, search_path ? search_path : _PATH_STDPATH);
-    while (rest) {
-        const char *directory = strsep(&rest, ":");
-        const char *path = arena_printf(arena, "%s/%s", *directory ? directory : ".", name);
-        if (is_runnable(path))
-            return path;
-    }
-    errno = ENOENT;
-    return NULL;
-}
 
 _Noreturn static void wait_then_exec(int gate_fd, const char *path, char **words) {
     char go;
@@ -78,6 +31,7 @@ _Noreturn static void wait_then_exec(int gate_fd, const char *path, char **words
 bool child_fork(struct child *child, struct arena *arena, struct diagnostics *diagnostics,
                 const char *command) {
     char **words = command_words(arena, command);
+    /* Searching ahead spares the script execvp's failed attempts. */
     const char *path = find_program(arena, words[0]);
     int gate[2] = {-1, -1};
     pid_t pid = path && pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;

@@ -1,0 +1,297 @@
+/* process.function, .statement, .label and .plt: finds the code that a point names.
+ *
+ * DWARF adds source files, inlined copies and variables. Symbols add aliases, assembly, and everything in a
+ * file that has no DWARF. */
+#include "compiler/base/dictionary.h"
+#include "compiler/probes/point_text.h"
+#include "compiler/probes/registry.h"
+#include "compiler/probes/source_point.h"
+#include "compiler/probes/user_site.h"
+#include "compiler/syntax/print.h"
+#include "compiler/target/go.h"
+#include "compiler/target/instructions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ENDS(start) \
+    PROCESS_FILE_FORMS(start), PROCESS_FILE_FORMS(start ".call"), PROCESS_FILE_FORMS(start ".return")
+
+static const char *const function_patterns[] = {
+    ENDS(".function(S)"),
+    ENDS(".function(S).exported"),
+    PROCESS_FILE_FORMS(".function(S).return.maxactive(N)"),
+    PROCESS_FILE_FORMS(".function(S).inline"),
+    PROCESS_FILE_FORMS(".function(S).label(S)"),
+    PROCESS_FILE_FORMS(".statement(S)"),
+    PROCESS_FILE_FORMS(".statement(S).nearest"),
+    NULL,
+};
+
+static const char *const address_patterns[] = {
+    ENDS(".function(N)"),
+    PROCESS_FILE_FORMS(".statement(N)"),
+    "process(N).statement(N).absolute",
+    "process(N).statement(N).absolute.return",
+    NULL,
+};
+
+static const char *const stub_patterns[] = {
+    PROCESS_FILE_FORMS(".plt"),
+    PROCESS_FILE_FORMS(".plt(S)"),
+    PROCESS_FILE_FORMS(".plt.return"),
+    PROCESS_FILE_FORMS(".plt(S).return"),
+    NULL,
+};
+
+struct search {
+    struct arena *arena;
+    const struct probe_point *point;
+    struct source_pattern pattern;
+    user_place_list found;
+    struct dictionary starts; /* of the functions found */
+    struct image *lacks_dwarf;
+    const char *indirect; /* a function that was passed over as such */
+};
+
+static bool is_new_start(struct search *search, const struct process_scope *scope, uint64_t address) {
+    const char *key = arena_printf(search->arena, "%p %" PRIx64, (const void *)scope, address);
+    if (dictionary_get(&search->starts, key))
+        return false;
+    dictionary_put(search->arena, &search->starts, key, search);
+    return true;
+}
+
+static struct user_place place_of_code(const struct process_scope *scope, const struct code_place *code) {
+    const struct code_symbol *symbol = code->is_entry ? function_holding(scope->image, code->address) : NULL;
+    return (struct user_place){.scope = scope,
+                               .address = code->address,
+                               .function = code->function,
+                               .symbol = symbol && symbol->address == code->address ? symbol : NULL,
+                               .code = code};
+}
+
+static struct user_place place_of_symbol(struct arena *arena, const struct process_scope *scope,
+                                         const struct code_symbol *symbol) {
+    struct user_place place = {.scope = scope,
+                               .address = symbol->address,
+                               .function = plain_function_name(scope->image, symbol->name),
+                               .symbol = symbol};
+    struct code_place code;
+    if (find_place_at(scope->image, symbol->address, &code)) {
+        code.function = place.function;
+        place.code = arena_copy(arena, &code, sizeof code);
+    }
+    return place;
+}
+
+static void search_dwarf(struct search *search, const struct process_scope *scope) {
+    code_place_list places = find_source_code(scope->image, search->point, &search->pattern);
+    vector_each (code, &places) {
+        struct user_place place = place_of_code(scope, code);
+        if (place.symbol && place.symbol->is_indirect && strcmp(place.symbol->name, code->function) == 0)
+            continue;
+        if ((code->is_external || !point_component(search->point, "exported")) &&
+            (!code->is_entry || is_new_start(search, scope, code->address)))
+            vector_push(search->arena, &search->found, place);
+    }
+}
+
+/* No call arrives at the parts that GCC splits off a function, and a call that passes through one of Go's
+ * adapters between calling conventions goes on to the function itself. */
+static bool is_fragment(const char *symbol) {
+    return strstr(symbol, ".cold") || strstr(symbol, ".part.");
+}
+
+static bool symbol_matches(struct image *image, const struct code_symbol *symbol, const char *pattern) {
+    if (strcmp(symbol->name, pattern) == 0)
+        return true;
+    return (image_is_go(image) || !is_fragment(symbol->name)) &&
+           (function_name_matches(pattern, plain_function_name(image, symbol->name)) ||
+            (strncmp(pattern, "_Z", 2) == 0 && function_name_matches(pattern, symbol->name)));
+}
+
+static void search_symbols(struct search *search, const struct process_scope *scope) {
+    code_symbol_list symbols = image_functions(scope->image);
+    vector_each (symbol, &symbols) {
+        if (!symbol_matches(scope->image, symbol, search->pattern.function) ||
+            (!symbol->is_global && point_component(search->point, "exported")))
+            continue;
+        if (symbol->is_indirect)
+            search->indirect = symbol->name;
+        else if (is_new_start(search, scope, symbol->address))
+            vector_push(search->arena, &search->found, place_of_symbol(search->arena, scope, symbol));
+    }
+}
+
+static void search_scope(struct search *search, const struct process_scope *scope) {
+    const struct source_pattern *pattern = &search->pattern;
+    bool is_in_source = point_component(search->point, "inline") || point_component(search->point, "label") ||
+                        pattern->lines.count || (pattern->file && strcmp(pattern->file, "*") != 0);
+    if (image_has_dwarf(scope->image))
+        search_dwarf(search, scope);
+    else if (is_in_source)
+        search->lacks_dwarf = scope->image;
+    if (!is_in_source)
+        search_symbols(search, scope);
+}
+
+static const char *missing_function_hint(struct search *search, struct image *image) {
+    struct arena *arena = search->arena;
+    const char *name = search->pattern.function;
+    struct near_matches matches = {.wanted = name};
+    code_symbol_list stubs = image_linkage_stubs(image), symbols = image_functions(image);
+    vector_each (stub, &stubs)
+        if (strcmp(stub->name, name) == 0)
+            return arena_printf(arena, "it is in a library: use .library(\"NAME\").function, or .plt(\"%s\")",
+                                name);
+    vector_each (symbol, &symbols)
+        near_matches_offer(&matches, plain_function_name(image, symbol->name));
+    const char *near = near_matches_hint(arena, &matches);
+    return near || image_has_dwarf(image)
+               ? near
+               : arena_printf(arena, "if it is static or inlined, install the debuginfo of %s",
+                              image_name(image));
+}
+
+static void explain_missing(struct search *search, const process_scope_list *scopes,
+                            struct resolution *resolution) {
+    struct arena *arena = search->arena;
+    struct image *image = scopes->items[0].image;
+    if (search->lacks_dwarf) {
+        resolution->why =
+            arena_printf(arena, "%s needs the DWARF of %s", probe_point_text(arena, search->point),
+                         image_name(search->lacks_dwarf));
+        resolution->hint = "install its debuginfo package, or build it with -g";
+        return;
+    }
+    if (search->indirect) {
+        resolution->why =
+            arena_printf(arena, "'%s' only chooses, at load time, among versions for different processors",
+                         search->indirect);
+        resolution->hint = arena_printf(
+            arena, "probe a caller's .plt(\"%s\"); or with debuginfo, the versions: .function(\"__%s_*\")",
+            search->indirect, search->indirect);
+        return;
+    }
+    resolution->why = arena_printf(arena, "there is no function '%s' in %s", source_text_of(search->point),
+                                   scopes_text(arena, scopes));
+    if (scopes->count > 1 || search->point->optional)
+        return;
+    if (image_has_dwarf(image))
+        explain_missing_source(arena, image, &search->pattern, resolution);
+    if (!resolution->hint && !has_wildcard(search->pattern.function))
+        resolution->hint = missing_function_hint(search, image);
+}
+
+static const struct probe_point *point_of(struct arena *arena, const struct user_place *place) {
+    const struct probe_point *point = place->scope->point;
+    const char *text = place->code ? code_place_text(place->code) : place->function;
+    if (place->code && place->code->label)
+        point = point_with_string(arena, point, "label", place->code->label);
+    return point_with_string(arena, point, point_component(point, "function") ? "function" : "statement",
+                             text);
+}
+
+static void resolve_function(struct probe_context *context, struct resolution *resolution) {
+    struct search search = {.arena = context->arena, .point = resolution->point};
+    if ((resolution->why = parse_source_pattern(search.arena, source_text_of(search.point), &search.pattern)))
+        return;
+    process_scope_list scopes = find_code_scopes(context, resolution);
+    vector_each (scope, &scopes)
+        search_scope(&search, scope);
+    if (scopes.count && !search.found.count)
+        explain_missing(&search, &scopes, resolution);
+    vector_each (place, &search.found)
+        add_user_site(context, resolution, &process_function_provider, point_of(search.arena, place), place);
+    allow_some_failures(resolution);
+}
+
+/* Turns an address of the running process into one of its file. */
+static bool find_mapped_address(struct probe_context *context, struct process_scope *scope,
+                                uint64_t *address) {
+    mapped_file_list files = target_process_files(context->target, scope->pid);
+    const char *why;
+    vector_each (file, &files)
+        if (*address >= file->start && *address < file->end)
+            return (scope->image = target_open_mapped(context->target, file, &why)) &&
+                   image_address_of_offset(scope->image, *address - file->start + file->offset, address);
+    return false;
+}
+
+static void add_address(struct probe_context *context, struct resolution *resolution,
+                        struct process_scope *scope) {
+    struct arena *arena = context->arena;
+    const struct probe_point *point = resolution->point;
+    const struct component *as_function = point_component(point, "function");
+    uint64_t address = (as_function ? as_function : point_component(point, "statement"))->argument->number;
+    if (point_component(point, "absolute") && !find_mapped_address(context, scope, &address)) {
+        resolution->why = arena_printf(arena, "process %d has no file's code at that address", scope->pid);
+        return;
+    }
+    const struct code_symbol *symbol = function_holding(scope->image, address);
+    if (symbol && (as_function || symbol->address == address)) {
+        struct user_place place = place_of_symbol(arena, scope, symbol);
+        add_user_site(context, resolution, &process_address_provider, scope->point, &place);
+        return;
+    }
+    if (symbol ? !starts_instruction(scope->image, address) || point_component(point, "return")
+               : !context->options->guru_mode) {
+        resolution->why =
+            arena_printf(arena, "no %s is known to start at %#" PRIx64 " in %s",
+                         as_function || point_component(point, "return") ? "function" : "instruction",
+                         address, image_name(scope->image));
+        resolution->hint = symbol ? NULL : "guru mode (-g) takes your word for it";
+        return;
+    }
+    struct user_place place = {.scope = scope,
+                               .address = address,
+                               .function = symbol ? plain_function_name(scope->image, symbol->name) : ""};
+    struct code_place code;
+    if (find_place_holding(scope->image, address, &code))
+        place.code = arena_copy(arena, &code, sizeof code);
+    add_user_site(context, resolution, &process_address_provider, scope->point, &place);
+}
+
+static void resolve_address(struct probe_context *context, struct resolution *resolution) {
+    process_scope_list scopes = find_code_scopes(context, resolution);
+    vector_each (scope, &scopes)
+        add_address(context, resolution, scope);
+}
+
+static void resolve_stub(struct probe_context *context, struct resolution *resolution) {
+    struct arena *arena = context->arena;
+    const char *pattern =
+        point_string(resolution->point, "plt") ? point_string(resolution->point, "plt") : "*";
+    process_scope_list scopes = find_code_scopes(context, resolution);
+    if (scopes.count)
+        resolution->why = arena_printf(arena, "there is no '%s' in the procedure linkage table of %s",
+                                       pattern, scopes_text(arena, &scopes));
+    vector_each (scope, &scopes) {
+        code_symbol_list stubs = image_linkage_stubs(scope->image);
+        vector_each (stub, &stubs) {
+            if (!symbol_matches(scope->image, stub, pattern))
+                continue;
+            struct user_place place = {.scope = scope,
+                                       .address = stub->address,
+                                       .function = plain_function_name(scope->image, stub->name)};
+            struct site *site =
+                add_user_site(context, resolution, &process_stub_provider,
+                              point_with_string(arena, scope->point, "plt", place.function), &place);
+            if (site)
+                site_set_string(arena, site, "name", place.function);
+        }
+    }
+    allow_some_failures(resolution);
+}
+
+#define USER_CODE_PROVIDER(its_patterns, its_resolve)                                           \
+    {                                                                                           \
+        .patterns = (its_patterns), .resolve = (its_resolve), .variables = user_site_variables, \
+        .global = user_site_global, .missing_variable_hint = user_site_missing_variable_hint,   \
+        .entry_site = user_site_entry, .guard = user_site_guard,                                \
+    }
+
+const struct provider process_function_provider = USER_CODE_PROVIDER(function_patterns, resolve_function);
+const struct provider process_address_provider = USER_CODE_PROVIDER(address_patterns, resolve_address);
+const struct provider process_stub_provider = USER_CODE_PROVIDER(stub_patterns, resolve_stub);

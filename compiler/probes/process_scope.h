@@ -1,0 +1,29 @@
+/* Which files and which processes the start of a point selects: process, process("path") or process(PID),
+ * perhaps with .library("path"). */
+#pragma once
+
+#include "compiler/probes/provider.h"
+#include "compiler/target/executable.h"
+
+/* For a provider's patterns. */
+#define PROCESS_FORMS(rest) "process" rest, "process(S)" rest, "process(N)" rest
+#define PROCESS_FILE_FORMS(rest) PROCESS_FORMS(rest), PROCESS_FORMS(".library(S)" rest)
+
+struct process_scope {
+    struct image *image;             /* the program or the library; NULL for any */
+    int pid;                         /* from process(PID), or 0 */
+    const char *exclusion;           /* a script condition that holds in processes left out; or NULL */
+    const struct probe_point *point; /* with its paths in full */
+};
+
+typedef VECTOR(struct process_scope) process_scope_list;
+
+/* For points in a file's code. Finds none after setting the resolution's `why`. */
+process_scope_list find_code_scopes(struct probe_context *context, struct resolution *resolution);
+/* For events that any process has, where a bare `process` stands for all. */
+process_scope_list find_event_scopes(struct probe_context *context, struct resolution *resolution);
+
+/* How an error names the files that were searched. */
+const char *scopes_text(struct arena *arena, const process_scope_list *scopes);
+/* A statement that ends the handler if either condition holds. Each may be NULL, as is then the result. */
+const char *skip_if_either(struct arena *arena, const char *first, const char *second);

@@ -1,0 +1,34 @@
+/* Turns places in a program's code into sites. */
+#pragma once
+
+#include "compiler/probes/process_scope.h"
+#include "compiler/target/debug_info.h"
+
+struct user_place {
+    const struct process_scope *scope;
+    uint64_t address;
+    const char *function;             /* as the source names it; "" if that is not known */
+    const struct code_symbol *symbol; /* of the function that starts here, or NULL */
+    const struct code_place *code;    /* what DWARF says of it, or NULL */
+    uint64_t semaphore;               /* its address, or 0 */
+    const void *detail;               /* the provider's own */
+};
+
+typedef VECTOR(struct user_place) user_place_list;
+
+/* Adds a site with that point, for the place or, if the point says so, for the return of its function.
+ * Returns NULL after setting the resolution's `why`. */
+struct site *add_user_site(struct probe_context *context, struct resolution *resolution,
+                           const struct provider *provider, const struct probe_point *point,
+                           const struct user_place *place);
+const struct user_place *user_site_place(const struct site *site);
+/* Makes a failure to attach to any of the resolution's sites a mere warning, if there are several. */
+void allow_some_failures(struct resolution *resolution);
+
+/* For struct provider. */
+cvariable_list user_site_variables(struct probe_context *context, const struct site *site);
+bool user_site_global(struct probe_context *context, const struct site *site, const char *name,
+                      struct cvariable *variable);
+const char *user_site_missing_variable_hint(struct probe_context *context, const struct site *site);
+struct site *user_site_entry(struct probe_context *context, const struct site *site);
+const char *user_site_guard(struct probe_context *context, const struct site *site);

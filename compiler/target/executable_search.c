@@ -1,0 +1,159 @@
+/* Finds the files that a script means by a program's name, a process id or a library. */
+#include "compiler/base/command.h"
+#include "compiler/target/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
+#define DELETED " (deleted)"
+
+/* The path as it is, if it leads nowhere. */
+static const char *resolved_path(struct arena *arena, const char *path) {
+    char resolved[PATH_MAX];
+    return arena_strdup(arena, realpath(path, resolved) ? resolved : path);
+}
+
+struct image *target_open_file(struct target *target, const char *path, const char **why) {
+    path = resolved_path(target->arena, path);
+    return target_open_mapped(target, &(struct mapped_file){.name = path, .path = path}, why);
+}
+
+/* `link` is under /proc. The name is the better path where it leads to the same file: it outlasts the
+ * process, and debuginfo may lie beside it. */
+static struct mapped_file name_and_path(struct arena *arena, const char *name, const char *link) {
+    size_t length = strlen(name);
+    if (length > strlen(DELETED) && strcmp(name + length - strlen(DELETED), DELETED) == 0)
+        length -= strlen(DELETED);
+    name = arena_strndup(arena, name, length);
+    struct stat named, linked;
+    bool differs =
+        stat(name, &named) != 0 ||
+        (stat(link, &linked) == 0 && (named.st_dev != linked.st_dev || named.st_ino != linked.st_ino));
+    return (struct mapped_file){.name = name, .path = differs ? link : name};
+}
+
+struct image *target_program_of_process(struct target *target, int pid, const char **why) {
+    struct arena *arena = target->arena;
+    const char *link = arena_printf(arena, "/proc/%d/exe", pid);
+    char name[PATH_MAX] = "";
+    if (readlink(link, name, sizeof name - 1) < 0) {
+        *why = errno == ENOENT
+                   ? arena_printf(arena, "no process with the id %d is running a program", pid)
+                   : arena_printf(arena, "cannot see what process %d runs: %s", pid, strerror(errno));
+        return NULL;
+    }
+    struct mapped_file file = name_and_path(arena, name, link);
+    return target_open_mapped(target, &file, why);
+}
+
+mapped_file_list target_process_files(struct target *target, int pid) {
+    struct arena *arena = target->arena;
+    const char *maps = arena_printf(arena, "/proc/%d/maps", pid);
+    mapped_file_list *files = target_memory(target, maps, sizeof *files);
+    FILE *stream = files->count ? NULL : fopen(maps, "re");
+    if (!stream)
+        return *files;
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, stream) > 0;) {
+        /* "start-end r-xp offset device inode /name" */
+        char *at, *name = strchr(line, '/');
+        uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+        if (!name || at[strlen(" r-")] != 'x')
+            continue;
+        name[strcspn(name, "\n")] = '\0';
+        struct mapped_file file =
+            name_and_path(arena, name, arena_printf(arena, "/proc/%d/map_files/%lx-%lx", pid, start, end));
+        file.start = start;
+        file.end = end;
+        file.offset = strtoull(at + strlen(" r-xp"), NULL, 16);
+        vector_push(arena, files, file);
+    }
+    free(line);
+    fclose(stream);
+    return *files;
+}
+
+/* The system's own linker does the search, so that no code of the program's runs. */
+static FILE *start_listing(const char *program, pid_t *child) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const char *words[] = {DYNAMIC_LINKER, "--list", program, NULL};
+    int error = posix_spawn(child, words[0], &actions, NULL, (char **)words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error)
+        close(ends[0]);
+    return error ? NULL : fdopen(ends[0], "r");
+}
+
+mapped_file_list image_needed_libraries(struct image *program) {
+    struct arena *arena = program->target->arena;
+    mapped_file_list *files =
+        target_memory(program->target, arena_printf(arena, "needed by %p", (void *)program), sizeof *files);
+    pid_t child;
+    FILE *stream = files->count ? NULL : start_listing(program->executable->path, &child);
+    if (!stream)
+        return *files;
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, stream) > 0;) {
+        /* "libc.so.6 => /lib/libc.so.6 (0x7f...)" */
+        char *arrow = strstr(line, " => "), *end = strrchr(line, '(');
+        char *path = arrow ? arrow + strlen(" => ") : strchr(line, '/');
+        if (!path || !end || end <= path)
+            continue;
+        const char *name = arena_strndup(arena, path, end - 1 - path);
+        vector_push(arena, files, (struct mapped_file){.name = name, .path = resolved_path(arena, name)});
+    }
+    free(line);
+    fclose(stream);
+    waitpid(child, NULL, 0);
+    return *files;
+}
+
+/* What "#!/bin/sh" or "#!/usr/bin/env python3" names, or NULL. */
+static const char *interpreter_of(struct arena *arena, const char *path) {
+    char line[256] = "", *rest;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return NULL;
+    bool is_script = pread(fd, line, sizeof line - 1, 0) > 2 && strncmp(line, "#!", 2) == 0;
+    close(fd);
+    line[strcspn(line, "\n")] = '\0';
+    const char *word = is_script ? strtok_r(line + 2, " \t", &rest) : NULL;
+    if (!word || strcmp(basename(word), "env") != 0)
+        return word ? arena_strdup(arena, word) : NULL;
+    while ((word = strtok_r(NULL, " \t", &rest)) && (word[0] == '-' || strchr(word, '=')))
+        continue;
+    return word ? find_program(arena, arena_strdup(arena, word)) : NULL;
+}
+
+struct image *target_find_program(struct target *target, const char *name, const char **why) {
+    struct arena *arena = target->arena;
+    const char *found = strchr(name, '/') ? name : find_program(arena, name);
+    const char *path = resolved_path(arena, found ? found : name);
+    int pid = target->options->target_pid;
+    mapped_file_list running = pid ? target_process_files(target, pid) : (mapped_file_list){0};
+    vector_each (file, &running)
+        if (strcmp(file->name, path) == 0 || strcmp(file->name, name) == 0 ||
+            strcmp(basename(file->name), name) == 0)
+            return target_open_mapped(target, file, why);
+    if (!found && access(name, F_OK) != 0) {
+        *why = arena_printf(arena, "there is no program '%s' in $PATH", name);
+        return NULL;
+    }
+    const char *interpreter = interpreter_of(arena, path);
+    return target_open_file(target, interpreter ? interpreter : path, why);
+}

@@ -1,0 +1,137 @@
+#include "compiler/target/instructions.h"
+
+#include "compiler/target/image.h"
+
+#include <Zydis/Zydis.h>
+#include <inttypes.h>
+
+struct cursor {
+    const uint8_t *bytes;
+    uint64_t start, end;
+    uint64_t address, next; /* of the instruction last decoded, and of the one behind it */
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size) {
+    return (struct cursor){
+        .bytes = image_bytes(image, start, size), .start = start, .end = start + size, .next = start};
+}
+
+/* Fails at the end, and where the bytes are no instruction. */
+static bool advance(struct cursor *cursor) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    cursor->address = cursor->next;
+    if (!cursor->bytes || cursor->address >= cursor->end ||
+        ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, cursor->bytes + (cursor->address - cursor->start),
+                                           cursor->end - cursor->address, &cursor->instruction,
+                                           cursor->operands)))
+        return false;
+    cursor->next += cursor->instruction.length;
+    return true;
+}
+
+/* Where a direct jump goes, or where an indirect one finds that; 0 if it depends on a register. */
+static uint64_t operand_address(const struct cursor *cursor) {
+    ZyanU64 address = 0;
+    ZydisCalcAbsoluteAddress(&cursor->instruction, cursor->operands, cursor->address, &address);
+    return address;
+}
+
+static bool is_jump(const struct cursor *cursor) {
+    return cursor->instruction.meta.category == ZYDIS_CATEGORY_COND_BR ||
+           cursor->instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+}
+
+bool starts_instruction(struct image *image, uint64_t address) {
+    const struct code_symbol *function = function_holding(image, address);
+    if (!function)
+        return false;
+    struct cursor cursor = cursor_over(image, function->address, function->size);
+    while (cursor.next < address && advance(&cursor))
+        continue;
+    return cursor.next == address;
+}
+
+struct function_exits find_exits(struct image *image, const struct code_symbol *function) {
+    struct function_exits exits = {0};
+    struct cursor cursor = cursor_over(image, function->address, function->size);
+    while (advance(&cursor)) {
+        if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET)
+            vector_push(image->target->arena, &exits.returns, cursor.address);
+        else if (is_jump(&cursor) && cursor.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            exits.may_leave_otherwise |= operand_address(&cursor) - function->address >= function->size;
+    }
+    exits.may_leave_otherwise |= cursor.next < cursor.end;
+    return exits;
+}
+
+/* The check compares the stack pointer, or r12 computed from it, with one of the goroutine's two guards. */
+static bool is_guard_comparison(const struct cursor *cursor) {
+    enum {
+        FIRST_GUARD = 16,
+        SECOND_GUARD = 24
+    };
+    const ZydisDecodedOperand *left = &cursor->operands[0], *right = &cursor->operands[1];
+    return cursor->instruction.mnemonic == ZYDIS_MNEMONIC_CMP && left->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           (left->reg.value == ZYDIS_REGISTER_RSP || left->reg.value == ZYDIS_REGISTER_R12) &&
+           right->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           (right->mem.disp.value == FIRST_GUARD || right->mem.disp.value == SECOND_GUARD);
+}
+
+uint64_t after_go_stack_check(struct image *image, const struct code_symbol *function) {
+    enum {
+        LONGEST_CHECK = 7
+    };
+    struct cursor cursor = cursor_over(image, function->address, function->size);
+    for (int i = 0; i < LONGEST_CHECK && advance(&cursor); i++)
+        if (is_guard_comparison(&cursor) && advance(&cursor) &&
+            cursor.instruction.mnemonic == ZYDIS_MNEMONIC_JBE)
+            return cursor.next;
+    return function->address;
+}
+
+static const char *address_key(struct arena *arena, uint64_t address) {
+    return arena_printf(arena, "%" PRIx64, address);
+}
+
+/* The symbols whose addresses the dynamic linker stores, by where it stores them. */
+static struct dictionary read_imports(struct image *image) {
+    static const char *const sections[] = {".rela.plt", ".rela.dyn"};
+    struct arena *arena = image->target->arena;
+    Elf *elf = image->executable->elf;
+    struct dictionary imports = {0};
+    GElf_Shdr symbols_header;
+    Elf_Data *symbols = elf_section(elf, ".dynsym", &symbols_header);
+    for (size_t i = 0; symbols && i < COUNT_OF(sections); i++) {
+        Elf_Data *relocations = elf_section(elf, sections[i], NULL);
+        GElf_Rela relocation;
+        GElf_Sym symbol;
+        for (int at = 0; gelf_getrela(relocations, at, &relocation); at++)
+            if (gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol) && symbol.st_name)
+                dictionary_put(arena, &imports, address_key(arena, relocation.r_offset),
+                               elf_strptr(elf, symbols_header.sh_link, symbol.st_name));
+    }
+    return imports;
+}
+
+code_symbol_list image_linkage_stubs(struct image *image) {
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
+    struct arena *arena = image->target->arena;
+    struct dictionary imports = read_imports(image);
+    code_symbol_list stubs = {0};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        GElf_Shdr header;
+        if (!elf_section(image->executable->elf, sections[i], &header))
+            continue;
+        for (struct cursor cursor = cursor_over(image, header.sh_addr, header.sh_size); advance(&cursor);) {
+            const char *name = is_jump(&cursor) && cursor.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY
+                                   ? dictionary_get(&imports, address_key(arena, operand_address(&cursor)))
+                                   : NULL;
+            if (name)
+                vector_push(arena, &stubs, (struct code_symbol){.name = name, .address = cursor.address});
+        }
+    }
+    return stubs;
+}

@@ -1,0 +1,23 @@
+/* What can only be learnt from a program's machine code. */
+#pragma once
+
+#include "compiler/target/executable.h"
+
+typedef VECTOR(uint64_t) code_address_list;
+
+/* A probe in the middle of an instruction would corrupt the program. */
+bool starts_instruction(struct image *image, uint64_t address);
+
+struct function_exits {
+    code_address_list returns;
+    bool may_leave_otherwise; /* by a jump to another function, or through code that cannot be decoded */
+};
+
+struct function_exits find_exits(struct image *image, const struct code_symbol *function);
+
+/* A Go function starts by checking its stack, and starts again after growing it or being preempted there.
+ * This is the first instruction that runs once for each call; registers are still as the caller set them. */
+uint64_t after_go_stack_check(struct image *image, const struct code_symbol *function);
+
+/* The stubs through which the file calls other files, each under the name of the function that it calls. */
+code_symbol_list image_linkage_stubs(struct image *image);

@@ -1,0 +1,17 @@
+/* The USDT marks that a program's authors put in it, from the notes that <sys/sdt.h> leaves. */
+#pragma once
+
+#include "compiler/target/executable.h"
+
+struct mark {
+    const char *provider, *name, *arguments;
+    uint64_t address;
+    uint64_t
+        semaphore; /* the address of a count of tracers, without which the program skips the mark; or 0 */
+};
+
+typedef VECTOR(struct mark) mark_list;
+
+mark_list image_marks(struct image *image);
+/* $arg1 and so on, in the "registers" context at the mark. */
+cvariable_list mark_variables(struct image *image, const struct mark *mark);
