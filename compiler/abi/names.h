@@ -14,6 +14,6 @@ struct name_table {
 };
 
 /* Some of a table's entries, for flag_names_among. */
-#define NAME_RANGE(first, count) ((count) << 12 | (first))
-#define NAME_RANGE_FIRST(range) ((range)&0xfff)
-#define NAME_RANGE_COUNT(range) ((range) >> 12)
+#define NAME_RANGE(first, count) ((count) << 11 | (first))
+#define NAME_RANGE_FIRST(range) ((range)&0x7ff)
+#define NAME_RANGE_COUNT(range) ((range) >> 11)

@@ -37,6 +37,12 @@ static bool survives_return(struct binder *binder, const struct node *node) {
     return variable && variable->survives_return;
 }
 
+/* A string whose page was not resident at the entry is so at the return, if the call has read it. */
+static bool can_read_again(struct binder *binder, const struct node *node) {
+    return node->kind == NODE_CALL && strcmp(node->text, "user_string") == 0 && node->list.count == 1 &&
+           survives_return(binder, node->list.items[0]);
+}
+
 bool is_read_at_entry(struct binder *binder, const struct node *node) {
     const struct node *root = root_variable(node);
     const struct site *entry = root ? entry_site_of(binder->sema, binder_site(binder)) : NULL;
@@ -125,6 +131,7 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct variable *failures = top->handler->entry_values.items[0];
     struct node *bit = node_number(arena, location, (int64_t)((word)1 << top->handler->entry_values.count));
     struct variable *value = add_entry_value(top, location);
+    struct node *retry = can_read_again(binder, expression) ? node_clone(arena, expression) : NULL;
     expression = bind_expression(top->entry, expression);
     value->ctype = ctype_of(expression);
 
@@ -137,8 +144,11 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct node *use = node_new(arena, NODE_CONDITIONAL, location);
     use->condition = node_binary(arena, OP_BIT_AND, variable_node(arena, failures, location), bit);
     use->then =
-        intrinsic_call(binder, "__raise", location,
-                       node_string(arena, location, "this could not be evaluated at the call's entry"), NULL);
+        retry
+            ? bind_expression(binder, retry)
+            : intrinsic_call(binder, "__raise", location,
+                             node_string(arena, location, "this could not be evaluated at the call's entry"),
+                             NULL);
     use->otherwise = variable_node(arena, value, location);
     meaning_of(arena, use)->ctype = value->ctype;
     return use;

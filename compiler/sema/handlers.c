@@ -3,6 +3,7 @@
  * Sites that went through the same aliases have the same body. They share a handler if all that the body
  * asks of a site has the same text at each of them. */
 #include "compiler/sema/sema.h"
+#include "compiler/sema/supply.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 /* A probe's body within the prologues and epilogues of one chain of aliases. */
 struct assembly {
     struct node *body;
-    string_list locals; /* that it reads */
+    string_list locals; /* that it reads before it sets them */
     struct summary summary;
     struct dictionary handlers; /* by signature */
     struct dictionary syscalls; /* those that its handlers serve, by signature and number */
@@ -87,7 +88,10 @@ static struct assembly *assemble(struct sema *sema, const struct probe *probe, c
     assembly->body = node_new(sema->arena, NODE_BLOCK, probe->location);
     append_conditions(sema, assembly->body, layers);
     append_layers(sema->arena, assembly->body, layers, probe->body);
-    assembly->locals = prune_unread(sema, assembly->body);
+    string_list read = prune_unread(sema, assembly->body);
+    vector_each (name, &read)
+        if (needs_supplied_value(assembly->body, *name))
+            vector_push(sema->arena, &assembly->locals, *name);
     assembly->summary = summarize(sema, assembly->body);
     return assembly;
 }
@@ -183,15 +187,23 @@ static const char *distinguish_repeats(struct sema *sema, struct assembly *assem
     }
 }
 
-/* The provider's guard and variables, as if they were the innermost alias. */
-static struct node *provider_prologue(struct sema *sema, const struct expansion *first,
-                                      const string_list *locals) {
+static struct node *guard_block(struct sema *sema, const struct expansion *first) {
     struct node *block = node_new(sema->arena, NODE_BLOCK, first->location);
     const char *guard = guard_of(sema, first->site);
     if (guard)
         vector_push(sema->arena, &block->list, parse_once(sema, guard, parse_statements));
+    return block;
+}
+
+struct node *bind_guard(struct binder *binder) {
+    return bind_statement(binder, guard_block(binder->sema, binder->handler->sites.items));
+}
+
+/* The provider's variables are like those of an innermost alias. */
+static void supply_variables(struct sema *sema, struct node **body, const struct site *site,
+                             const string_list *locals) {
     vector_each (name, locals) {
-        const char *text = script_variable(sema, first->site, *name);
+        const char *text = script_variable(sema, site, *name);
         if (!text)
             continue;
         struct node *value = provider_expression(sema, text);
@@ -199,14 +211,8 @@ static struct node *provider_prologue(struct sema *sema, const struct expansion 
         assignment->left = node_new(sema->arena, NODE_NAME, value->location);
         assignment->left->text = *name;
         assignment->right = value;
-        vector_push(sema->arena, &block->list, statement_of(sema->arena, assignment));
+        supply_value(sema->arena, body, *name, statement_of(sema->arena, assignment));
     }
-    return block;
-}
-
-struct node *bind_guard(struct binder *binder) {
-    const string_list none = {0};
-    return bind_statement(binder, provider_prologue(binder->sema, binder->handler->sites.items, &none));
 }
 
 static void note_assigned(struct node **place, void *data) {
@@ -237,8 +243,9 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     struct binder binder = {
         .sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
     binder.top = &binder;
-    struct node *body = provider_prologue(sema, first, &draft.assembly->locals);
+    struct node *body = guard_block(sema, first);
     append(sema->arena, body, draft.assembly->body);
+    supply_variables(sema, &vector_last(&body->list), first->site, &draft.assembly->locals);
     handler->function->body = bind_statement(&binder, body);
     note_offered_names(&binder, probe);
     /* An entry handler is listed, and so armed, before its return handler. */

@@ -37,28 +37,20 @@ const char *fill_in(struct arena *arena, const char *text, const char *const *va
                         fill_in(arena, mark + 2, values));
 }
 
-static const char *fill_in_word(struct arena *arena, const char *text, const char *word, const char *index,
-                                const char *value) {
-    const char *values[] = {arena_printf(arena, "w%s", word), arena_printf(arena, "n%s", index),
-                            arena_printf(arena, "v%s", value), NULL};
+const char *fill_in_words(struct arena *arena, const char *text, const struct argument_words *words,
+                          const char *value) {
+    const char *values[] = {arena_printf(arena, "w%s", words->own),
+                            arena_printf(arena, "p%s", words->previous),
+                            arena_printf(arena, "n%s", words->next), arena_printf(arena, "v%s", value), NULL};
     return fill_in(arena, text, values);
-}
-
-const char *argument_value(struct arena *arena, const struct argument_kind *kind, const char *word,
-                           const char *index) {
-    return fill_in_word(arena, argument_types[kind->type].value, word, index, "");
-}
-
-const char *argument_text(struct arena *arena, const struct argument_kind *kind, const char *word,
-                          const char *index) {
-    const char *value = argument_value(arena, kind, word, index);
-    if (kind->style == STYLE_NAMED)
-        return arena_printf(arena, "__syscall_%s(%s)", kind->name, value);
-    return fill_in_word(arena, kind->text, word, index, value);
 }
 
 bool is_shown(const struct argument_kind *kind) {
     return kind->text || kind->style == STYLE_NAMED;
+}
+
+enum argument_type shown_type(const struct argument_kind *kind) {
+    return kind->style == STYLE_NAMED && kind->type == ARGUMENT_INT ? ARGUMENT_UNSIGNED : kind->type;
 }
 
 static unsigned count_words(const char *list) {
@@ -68,19 +60,28 @@ static unsigned count_words(const char *list) {
     return count;
 }
 
+static bool are_shown_alike(const struct argument_kind *a, const struct argument_kind *b) {
+    return a->text && a->style == b->style && strcmp(a->text, b->text) == 0;
+}
+
 static void assign_codes(struct arena *arena, struct syscall_catalog *catalog) {
     catalog->codes = arena_array(arena, unsigned, argument_kind_count);
-    unsigned first = 0;
-    for (size_t i = 0; i < argument_kind_count; i++) {
+    unsigned first_name = 0;
+    for (unsigned i = 0; i < argument_kind_count; i++) {
         const struct argument_kind *kind = &argument_kinds[i];
+        if (!is_shown(kind))
+            continue;
+        unsigned form = 1;
         if (kind->style == STYLE_NAMED) {
             unsigned count = count_words(kind->choices) + count_words(kind->flags) + 1;
-            catalog->codes[i] = NAME_RANGE(first, count);
-            first += count;
-        } else if (kind->text) {
-            catalog->codes[i] = (unsigned)i + 1;
+            form = NAME_RANGE(first_name, count);
+            first_name += count;
+        } else {
+            while (!are_shown_alike(&argument_kinds[form - 1], kind))
+                form++;
         }
-        assert(catalog->codes[i] < 1U << KIND_CODE_BITS && first < NAME_RANGE(0, 1));
+        catalog->codes[i] = form << KIND_TYPE_BITS | shown_type(kind);
+        assert(catalog->codes[i] < 1U << KIND_CODE_BITS && first_name < NAME_RANGE(0, 1));
     }
 }
 

@@ -31,12 +31,14 @@ typedef VECTOR(const struct syscall *) syscall_list;
 struct syscall_catalog {
     string_list probes;
     struct dictionary calls_by_probe; /* of syscall_list */
-    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, a NAME_RANGE in the list
-     * of all names, or else one more than the kind's index. */
+    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above
+     * its type. A form is a NAME_RANGE in the list of all names, or one more than the index of the first kind
+     * that has the same text. */
     unsigned *codes;
 };
 
 enum {
+    KIND_TYPE_BITS = 3,
     KIND_CODE_BITS = 21,
     CODES_PER_ATTRIBUTE = 3
 };
@@ -49,10 +51,16 @@ string_list split_words(struct arena *arena, const char *list);
 /* `text` with each $X replaced by what follows the letter X in `values`, a NULL-terminated array. */
 const char *fill_in(struct arena *arena, const char *text, const char *const *values);
 
-/* Script expressions for an argument's value and text, given those for its word and that word's index. */
-const char *argument_value(struct arena *arena, const struct argument_kind *kind, const char *word,
-                           const char *index);
-const char *argument_text(struct arena *arena, const struct argument_kind *kind, const char *word,
-                          const char *index);
+/* Script expressions. */
+struct argument_words {
+    const char *own, *previous, *next;
+};
+
+/* `text` is that of a type or a kind, and `value` a script expression. */
+const char *fill_in_words(struct arena *arena, const char *text, const struct argument_words *words,
+                          const char *value);
+
 /* Whether argstr has it. */
 bool is_shown(const struct argument_kind *kind);
+/* Names are looked up without a sign. */
+enum argument_type shown_type(const struct argument_kind *kind);

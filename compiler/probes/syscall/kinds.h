@@ -1,6 +1,7 @@
 /* Kinds of system call arguments: how wide each is, and how it reads in argstr. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,7 +19,7 @@ enum argument_type {
 
 struct argument_type_traits {
     const char *c_name;
-    /* A script expression in which $w is the argument's word and $n that word's index. */
+    /* A script expression in which $w is the argument's word, $p the previous word and $n the next. */
     const char *value;
 };
 
@@ -28,6 +29,7 @@ enum argument_style {
     STYLE_NUMBER,  /* `text` is no more than the number, so the argument has no NAME_str */
     STYLE_DECODED, /* by `text` */
     STYLE_MEMORY,  /* by `text`, which fails if the caller's memory cannot be read */
+    STYLE_RECORD,  /* `text` is a layout for __syscall_record */
     STYLE_FURTHER, /* `text` gives any number of arguments, each behind its ", " */
     STYLE_NAMED,   /* by `choices` and `flags` */
 };
@@ -41,6 +43,7 @@ struct argument_kind {
     /* Listed as compiler/text/names.h says. The choices name the bits of `field`, or all if that is 0. */
     const char *choices, *flags;
     uint32_t field;
+    bool is_path;        /* return probes have its variables too */
     const char *pointee; /* the C type that a pointer's $variable points to, if not void */
 };
 

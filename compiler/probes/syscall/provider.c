@@ -86,7 +86,10 @@ static void describe_call(struct arena *arena, struct site *site, const struct s
     site_set_string(arena, site, "function",
                     arena_printf(arena, "%s%s", abi->function_prefix, call->kernel_name));
     site_set_string(arena, site, "syscall", call->name);
+    site_set_string(arena, site, "kernel_name", call->kernel_name);
     site_set_number(arena, site, "word_size", abi->word_size);
+    site_set_number(arena, site, "word_mask", abi->word_size == 8 ? -1 : (int64_t)UINT32_MAX);
+    site_set_number(arena, site, "replaces_registers", call->row->replaces_registers);
     site_set_number(arena, site, "time_size", call->has_long_time ? 8 : abi->word_size);
     site_set_number(arena, site, "registers", packed_registers(call));
     site_set_number(arena, site, "in_block", call->layout && call->layout->in_block);

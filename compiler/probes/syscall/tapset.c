@@ -30,58 +30,67 @@ static const char *names_of_kind(struct arena *arena, const struct argument_kind
     return arena_printf(arena, "%s%s 0x0=0 ", list, kind->flags ? kind->flags : "");
 }
 
-static const char *width_mask(const struct argument_kind *kind) {
-    return kind->type == ARGUMENT_INT || kind->type == ARGUMENT_UNSIGNED ? " & 0xffffffff" : "";
-}
+static const struct argument_words loop_words = {"word", "previous", "next_word"};
 
-static const char *decoder_cases(struct arena *arena, const struct syscall_catalog *catalog, bool of_memory) {
+static const char *value_function(struct arena *arena) {
     const char *cases = "";
-    for (size_t i = 0; i < argument_kind_count; i++) {
-        const struct argument_kind *kind = &argument_kinds[i];
-        if (kind->text && (kind->style == STYLE_MEMORY) == of_memory)
-            cases = arena_printf(arena, "%s  if (code == %u) return %s\n", cases, catalog->codes[i],
-                                 argument_text(arena, kind, "word", "index"));
-    }
-    return cases;
+    for (int type = 0; type < ARGUMENT_TYPE_COUNT; type++)
+        if (strcmp(argument_types[type].value, "$w") != 0)
+            cases = arena_printf(arena, "%s  if (type == %d) return %s\n", cases, type,
+                                 fill_in_words(arena, argument_types[type].value, &loop_words, ""));
+    return arena_printf(
+        arena, "function __syscall_value:long(type:long, word:long, next_word:long) {\n%s  return word\n}\n",
+        cases);
 }
 
-/* One function for all kinds, in which one call shows all those that are names. */
-static const char *decoder(struct arena *arena) {
+/* One function for all kinds, in which one call serves all that are names, and one all that are records. */
+static const char *decode_function(struct arena *arena) {
     const struct syscall_catalog *catalog = build_syscall_catalog(arena);
     const char *names = "";
+    const char *layouts = "";
     const char *further = "0";
-    const char *widenings = "";
-    for (size_t i = 0; i < argument_kind_count; i++) {
+    const char *cases[2] = {"", ""}; /* by whether they read memory */
+    for (unsigned i = 0; i < argument_kind_count; i++) {
         const struct argument_kind *kind = &argument_kinds[i];
+        unsigned form = catalog->codes[i] >> KIND_TYPE_BITS;
         if (kind->style == STYLE_NAMED)
             names = arena_printf(arena, "%s%s", names, names_of_kind(arena, kind));
-        if (kind->style == STYLE_NAMED && !*width_mask(kind))
-            widenings = arena_printf(arena, "%scode == %u ? %s : ", widenings, catalog->codes[i],
-                                     argument_value(arena, kind, "word", "index"));
+        if (form != i + 1)
+            continue;
         if (kind->style == STYLE_FURTHER)
-            further = arena_printf(arena, "%s || code == %u", further, catalog->codes[i]);
+            further = arena_printf(arena, "%s || form == %u", further, form);
+        const char **list = &cases[kind->style == STYLE_MEMORY];
+        if (kind->style == STYLE_RECORD)
+            layouts = arena_printf(arena, "%s  if (form == %u) return \"%s\"\n", layouts, form, kind->text);
+        else
+            *list = arena_printf(arena, "%s  if (form == %u) return %s\n", *list, form,
+                                 fill_in_words(arena, kind->text, &loop_words, "value"));
     }
-    return arena_printf(arena,
-                        "function __syscall_has_own_commas:long(code:long) { return %s }\n"
-                        "function __syscall_decode:string(code:long, index:long, word:long) {\n"
-                        "  if (code >= %u) return __flag_names_among(\"%s\", %sword & 0xffffffff, code)\n"
-                        "%s  if (!word) return \"NULL\"\n%s}\n",
-                        further, (unsigned)NAME_RANGE(0, 1), names, widenings,
-                        decoder_cases(arena, catalog, false), decoder_cases(arena, catalog, true));
+    return arena_printf(
+        arena,
+        "function __syscall_has_own_commas:long(form:long) { return %s }\n"
+        "private function layout_of:string(form:long) {\n%s}\n"
+        "function __syscall_decode:string(form:long, value:long, previous:long, next_word:long) {\n"
+        "  if (form >= %d) return __flag_names_among(\"%s\", value, form)\n"
+        "%s  if (!value) return \"NULL\"\n"
+        "%s  return __syscall_record(value, layout_of(form))\n}\n",
+        further, layouts, NAME_RANGE(0, 1), names, cases[false], cases[true]);
+}
+
+static const char *naming_function(struct arena *arena, const struct argument_kind *kind) {
+    return arena_printf(
+        arena, "function __syscall_%s:string(value:long) { return __flag_names(\"%s\", value%s) }\n",
+        kind->name, names_of_kind(arena, kind), shown_type(kind) == ARGUMENT_UNSIGNED ? " & 0xffffffff" : "");
 }
 
 void add_syscall_tapsets(struct arena *arena, source_list *files) {
     for (size_t i = 0; i < argument_kind_count; i++) {
         const struct argument_kind *kind = &argument_kinds[i];
         if (kind->style == STYLE_NAMED)
-            add_file(
-                arena, files, arena_printf(arena, "%s.stp", kind->name),
-                arena_printf(
-                    arena,
-                    "function __syscall_%s:string(value:long) { return __flag_names(\"%s\", value%s) }\n",
-                    kind->name, names_of_kind(arena, kind), width_mask(kind)));
+            add_file(arena, files, arena_printf(arena, "%s.stp", kind->name), naming_function(arena, kind));
     }
-    add_file(arena, files, "decode.stp", decoder(arena));
+    add_file(arena, files, "value.stp", value_function(arena));
+    add_file(arena, files, "decode.stp", decode_function(arena));
     add_file(
         arena, files, "numbers.stpm",
         arena_printf(arena,

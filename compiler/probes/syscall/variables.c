@@ -5,21 +5,29 @@
 
 #include <string.h>
 
-static const char *word_of(struct arena *arena, const struct syscall_argument *argument) {
-    return arena_printf(arena, "__syscall_word(%u)", argument->word);
+static const char *fill_in_argument(struct arena *arena, const char *text,
+                                    const struct syscall_argument *argument, const char *value) {
+    int index = (int)argument->word;
+    struct argument_words words = {.own = arena_printf(arena, "__syscall_word(%d)", index),
+                                   .previous = arena_printf(arena, "__syscall_word(%d)", index - 1),
+                                   .next = arena_printf(arena, "__syscall_word(%d)", index + 1)};
+    return fill_in_words(arena, text, &words, value);
 }
 
 static const char *value_of(struct arena *arena, const struct syscall_argument *argument) {
-    return argument_value(arena, argument->kind, word_of(arena, argument),
-                          arena_printf(arena, "%u", argument->word));
+    return fill_in_argument(arena, argument_types[argument->kind->type].value, argument, "");
 }
 
 static const char *text_of(struct arena *arena, const struct syscall_argument *argument) {
-    const char *word = word_of(arena, argument);
-    const char *text = argument_text(arena, argument->kind, word, arena_printf(arena, "%u", argument->word));
-    if (argument->kind->style != STYLE_MEMORY)
-        return text;
-    return arena_printf(arena, "(%s ? __or_else(%s, __syscall_unreadable(%s)) : \"NULL\")", word, text, word);
+    const struct argument_kind *kind = argument->kind;
+    const char *text = kind->text;
+    if (kind->style == STYLE_NAMED)
+        text = arena_printf(arena, "__syscall_%s($v)", kind->name);
+    if (kind->style == STYLE_RECORD)
+        text = arena_printf(arena, "__syscall_record($v, \"%s\")", text);
+    if (kind->style == STYLE_RECORD || kind->style == STYLE_MEMORY)
+        text = arena_printf(arena, "($v ? __or_else(%s, __syscall_unreadable($v)) : \"NULL\")", text);
+    return fill_in_argument(arena, text, argument, value_of(arena, argument));
 }
 
 static void define(struct arena *arena, struct script_variables *variables, const char *name,
@@ -79,28 +87,41 @@ static const char *number_text(struct arena *arena, bool returning) {
                      : "__context(1)";
 }
 
+static void define_entry_variables(struct arena *arena, struct script_variables *variables,
+                                   const struct syscall *call) {
+    vector_each (argument, &call->arguments)
+        define_argument(arena, variables, argument);
+    define_listed(arena, variables, call, call->row->variables);
+}
+
+/* The call has touched its paths by now, so they can be read even if they could not at its entry. */
+static void define_return_variables(struct arena *arena, struct script_variables *variables,
+                                    const struct syscall *call) {
+    define(arena, variables, "retstr", "return_str(__site_number(\"result_format\"), __context(1))");
+    vector_each (argument, &call->arguments)
+        if (argument->kind->is_path)
+            define_argument(arena, variables, argument);
+    define_listed(arena, variables, call, call->row->return_variables);
+}
+
 struct script_variables syscall_script_variables(struct arena *arena, const struct syscall *call,
                                                  bool returning, bool shared) {
     struct script_variables variables = {0};
     if (returning)
         define(arena, &variables, "retval", "__context(1)");
+    define(arena, &variables, "syscall_nr", number_text(arena, returning));
     if (!call) {
-        define(arena, &variables, "syscall_nr", number_text(arena, returning));
         define(arena, &variables, "name",
                arena_printf(arena, "syscall_name(%s)", number_text(arena, returning)));
         return variables;
     }
 
+    (returning ? define_return_variables : define_entry_variables)(arena, &variables, call);
     define(arena, &variables, "name", "__site_string(\"syscall\")");
-    if (returning) {
-        define(arena, &variables, "retstr", "return_str(__site_number(\"result_format\"), __context(1))");
-        define_listed(arena, &variables, call, call->row->return_variables);
-        return variables;
-    }
-    vector_each (argument, &call->arguments)
-        define_argument(arena, &variables, argument);
-    define_listed(arena, &variables, call, call->row->variables);
-    define(arena, &variables, "argstr", shared ? "__syscall_argstr()" : argstr_of(arena, call));
+    define(arena, &variables, "kernel_name", "__site_string(\"kernel_name\")");
+    const char *argstr = shared ? "__syscall_argstr()" : argstr_of(arena, call);
+    define(arena, &variables, "argstr",
+           returning ? arena_printf(arena, "__syscall_has_lost_arguments() ? \"\" : %s", argstr) : argstr);
     return variables;
 }
 

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# on: host guests
+# name, argstr and retstr of 64-bit and 32-bit calls, from a wildcard and from probes that name the calls.
+
+trace() {
+    run 0 tapster -c odd_calls -e "
+        global started, text
+        probe syscall.getppid { if (pid() == target()) started = 1 }
+        probe syscall.$1 { if (started && pid() == target()) text = argstr }
+        probe syscall.$1.return {
+            if (started && pid() == target() && name !~ \"^get\") printf(\"%s(%s) = %s\\n\", name, text, retstr)
+        }"
+    assert_match stderr '^tapster: warning: 3 system call arguments shown as an address because user memory was unreadable'
+    assert_equal 1 "$(wc -l <stderr)"
+    assert_file stdout <"$TOP/testsuite/probes/syscall-arguments.txt"
+}
+
+trace '*'
+
+# The text for a call is the same whatever the kernel, and these many handlers load slowly in a guest.
+if [ "$PLACE" != 6.12 ]; then
+    trace "{$(cut -d'(' -f1 stdout | grep -vx mmap | sort -u | paste -sd,),pwrite32,compat_execve,compat_nanosleep,compat_clock_nanosleep,rt_sigaction32}"
+fi
