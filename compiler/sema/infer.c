@@ -84,6 +84,11 @@ static void infer_keys(struct inference *inference, struct variable *array, cons
     }
 }
 
+/* For what suits every type. It keeps the one that it was given, or the rounds would never settle. */
+static enum value_type any_type(const struct node *node, enum value_type wanted) {
+    return wanted == TYPE_UNKNOWN ? node->type : wanted;
+}
+
 static enum value_type type_of_letter(char letter) {
     return letter == '*' ? TYPE_UNKNOWN : strchr("sSn", letter) ? TYPE_STRING : TYPE_LONG;
 }
@@ -126,7 +131,7 @@ static enum value_type infer_call(struct inference *inference, struct node *call
     for (size_t i = 0; i < call->list.count; i++)
         infer(inference, arguments[i], type_of_letter(meaning->signature[i + 2]));
     enum value_type result = type_of_letter(meaning->signature[0]);
-    return result == TYPE_UNKNOWN ? wanted : has_type(inference, call, result, wanted);
+    return result == TYPE_UNKNOWN ? any_type(call, wanted) : has_type(inference, call, result, wanted);
 }
 
 static enum value_type infer_operator(struct inference *inference, struct node *node,
@@ -172,7 +177,7 @@ static enum value_type infer_expression(struct inference *inference, struct node
     case NODE_CALL:
         return infer_call(inference, node, wanted);
     case NODE_EMBEDDED:
-        return wanted;
+        return any_type(node, wanted);
     default:
         return infer_operator(inference, node, wanted);
     }
