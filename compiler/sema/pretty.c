@@ -23,12 +23,16 @@ static void describe_text(struct description *description, struct cvalue value) 
     struct location location = description->call->location;
     uint64_t most = value.type->element_count ? value.type->element_count
                                               : (uint64_t)binder->sema->options->limits.MAXSTRINGLEN;
-    const char *reader =
-        image_is_user_space(value.type->image) ? "__read_user_string" : "__read_kernel_string";
-    struct node *text = intrinsic_call(binder, reader, location, cvalue_read(binder, value),
-                                       node_number(arena, location, (int64_t)most));
-    add_value(description, "\"%s\"",
-              intrinsic_call(binder, "__or_else", location, text, node_string(arena, location, "<unknown>")));
+    /* The kernel's pointers may lead to either memory. */
+    static const char *const readers[] = {"__read_user_string", "__read_kernel_string"};
+    struct node *text = node_string(arena, location, "<unknown>");
+    bool is_user = image_is_user_space(value.type->image);
+    for (size_t i = !is_user && value.type->kind == CTYPE_ARRAY; i <= !is_user; i++) {
+        struct node *read = intrinsic_call(binder, readers[i], location, cvalue_read(binder, value),
+                                           node_number(arena, location, (int64_t)most));
+        text = intrinsic_call(binder, "__or_else", location, read, text);
+    }
+    add_value(description, "\"%s\"", text);
 }
 
 static void describe(struct description *description, struct cvalue value, bool is_outermost);
