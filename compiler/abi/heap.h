@@ -78,14 +78,16 @@ enum run_state {
 
 /* Everything that is dropped is counted under one of these. */
 enum loss {
-    LOSS_NO_SLOT,      /* hits skipped: handlers nested deeper than SLOTS_PER_CPU */
-    LOSS_LOCK_TIMEOUT, /* hits skipped: another CPU held the lock too long */
-    LOSS_LOCK_NESTED,  /* hits skipped: the interrupted handler on this CPU held the lock */
-    LOSS_ENTRY_VALUES, /* returns skipped: no room for @entry values */
-    LOSS_RING_FULL,    /* records lost */
-    LOSS_CUT_STRING,   /* strings cut to MAXSTRINGLEN */
-    LOSS_CUT_STACK,    /* backtraces cut to MAXBACKTRACE */
-    LOSS_USER_MEMORY,  /* arguments of system calls shown as addresses */
+    LOSS_NO_SLOT,        /* hits skipped: handlers nested deeper than SLOTS_PER_CPU */
+    LOSS_LOCK_TIMEOUT,   /* hits skipped: another CPU held the lock too long */
+    LOSS_LOCK_NESTED,    /* hits skipped: the interrupted handler on this CPU held the lock */
+    LOSS_ENTRY_VALUES,   /* returns skipped: no room for @entry values */
+    LOSS_RING_FULL,      /* records lost */
+    LOSS_CUT_STRING,     /* strings cut to MAXSTRINGLEN */
+    LOSS_CUT_STACK,      /* backtraces cut to MAXBACKTRACE */
+    LOSS_USER_MEMORY,    /* arguments of system calls shown as addresses */
+    LOSS_KERNEL_NESTED,  /* hits that the kernel skipped */
+    LOSS_KERNEL_RETURNS, /* returns that the kernel missed */
     LOSS_COUNT,
 };
 

@@ -24,8 +24,9 @@ enum item_kind {
 };
 
 enum message_kind {
-    MESSAGE_WARNING, /* warn() */
-    MESSAGE_COMMAND, /* system() */
+    MESSAGE_WARNING,   /* warn() */
+    MESSAGE_COMMAND,   /* system() */
+    MESSAGE_NEXT_FILE, /* switch_file() */
 };
 
 struct item_header {

@@ -219,6 +219,9 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
     case BUILTIN_RAISE:
         raise_text(lowering, call->location, values[0]);
         return constant(0);
+    case BUILTIN_LEAVE:
+        jump(lowering, lowering->finish);
+        return constant(0);
     case BUILTIN_UNSIGNED_LESS:
         return compute(lowering, BELOW, values[0], values[1]);
     case BUILTIN_UNSIGNED_DIVIDE:

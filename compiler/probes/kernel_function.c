@@ -303,4 +303,5 @@ const struct provider kernel_function_provider = {
     .global = kernel_site_global,
     .missing_variable_hint = kernel_site_missing_variable_hint,
     .entry_site = kernel_site_entry,
+    .guard = kernel_site_guard,
 };

@@ -200,6 +200,12 @@ bool is_return_site(const struct site *site) {
     return site->event.kind == EVENT_FEXIT || site->event.kind == EVENT_KRETPROBE;
 }
 
+const char *kernel_site_guard(struct probe_context *context, const struct site *site) {
+    (void)context;
+    return ((const struct kernel_site *)site->data)->mechanism == BY_KPROBE ? "__report_kprobe_misses()"
+                                                                            : NULL;
+}
+
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site) {
     struct kernel_site *data = site->data;
     if (!is_return_site(site))

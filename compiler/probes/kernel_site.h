@@ -46,4 +46,5 @@ cvariable_list kernel_site_variables(struct probe_context *context, const struct
 bool kernel_site_global(struct probe_context *context, const struct site *site, const char *name,
                         struct cvariable *variable);
 const char *kernel_site_missing_variable_hint(struct probe_context *context, const struct site *site);
+const char *kernel_site_guard(struct probe_context *context, const struct site *site);
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site);

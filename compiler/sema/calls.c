@@ -63,6 +63,7 @@ static const struct intrinsic intrinsics[] = {
     {"__kernel_frame", "l:l", BUILTIN_KERNEL_FRAME, NULL},
     {"__kernel_frames", "l:", BUILTIN_KERNEL_FRAMES, NULL},
     {"__kernel_symbol", "l:S", BUILTIN_NONE, fold_kernel_symbol},
+    {"__leave_handler", "l:", BUILTIN_LEAVE, NULL},
     {"__length", "l:s", BUILTIN_LENGTH, NULL},
     {"__or_else", "*:**", BUILTIN_OR_ELSE, NULL},
     {"__is_pid_marked", "l:l", BUILTIN_IS_PID_MARKED, NULL},
@@ -107,7 +108,7 @@ bool is_pure_builtin(const char *name, bool *is_builtin) {
     const struct routine *routine = find_routine(name);
     *is_builtin = intrinsic || routine || print_variant(name);
     if (intrinsic)
-        return intrinsic->builtin != BUILTIN_RAISE;
+        return intrinsic->builtin != BUILTIN_RAISE && intrinsic->builtin != BUILTIN_LEAVE;
     return routine ? routine->flags & ROUTINE_PURE : name[0] == 's';
 }
 

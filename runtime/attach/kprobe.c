@@ -34,7 +34,7 @@ static const char *explain_kprobe(const struct hook *hook, int error) {
     case EBUSY:
     case EADDRNOTAVAIL:
     case EOPNOTSUPP:
-        return "the kernel does not let this code be probed";
+        return "the kernel does not let this code be probed; try one of its callers";
     case EILSEQ:
         return "no instruction starts at that address";
     default:

@@ -59,7 +59,7 @@ static const char *explain_trampoline(const struct hook *hook, int error) {
     case EINVAL:
     case ENOENT:
     case KERNEL_ENOTSUPP:
-        return "the kernel does not let this function be traced";
+        return "the kernel does not let this function be traced; try one of its callers";
     case E2BIG:
         return "too many BPF programs are attached to this function";
     default:

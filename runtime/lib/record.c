@@ -41,13 +41,22 @@ INLINE void fail_run(void) {
         wake_reader();
 }
 
+INLINE void add_losses(word loss, word count) {
+    word counter = HEAP_CONTROL + offsetof(struct control, losses) + loss * sizeof(word);
+    if (loss < LOSS_COUNT)
+        __sync_fetch_and_add(HEAP_ALIGNED(word, counter), count);
+}
+
+ROUTINE_FUNCTION word count_losses(word slot, word loss, word count) {
+    (void)slot;
+    add_losses(loss, count);
+    return 0;
+}
+
 ROUTINE_FUNCTION word count_loss(word slot, word loss) {
     (void)slot;
     struct control *control = CONTROL;
-    if (loss >= LOSS_COUNT)
-        return 0;
-    word counter = HEAP_CONTROL + offsetof(struct control, losses) + loss * sizeof(word);
-    __sync_fetch_and_add(HEAP_ALIGNED(word, counter), 1);
+    add_losses(loss, 1);
 
     bool is_limited = loss == LOSS_NO_SLOT || loss == LOSS_LOCK_TIMEOUT;
     if (is_limited &&

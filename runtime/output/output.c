@@ -94,6 +94,9 @@ static void output_message(struct output *output, enum message_kind kind, const 
     case MESSAGE_COMMAND:
         shell_queue_add(&output->commands, text->text, text->length);
         break;
+    case MESSAGE_NEXT_FILE:
+        stream_next_file(output->stream);
+        break;
     }
 }
 

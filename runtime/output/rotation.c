@@ -17,7 +17,7 @@ static void name_file(struct rotation *rotation) {
     if (!length)
         snprintf(path, sizeof rotation->path, "%s", rotation->format);
     length = strlen(path);
-    if (rotation->most_bytes)
+    if (rotation->most_bytes || rotation->file_count)
         snprintf(path + length, sizeof rotation->path - length, ".%zu", rotation->file_count);
 }
 

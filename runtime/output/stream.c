@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void write_all(struct stream *stream, const char *bytes, size_t size) {
@@ -81,6 +82,15 @@ bool stream_open(struct stream *stream, struct diagnostics *diagnostics) {
     setvbuf(stream->file, stream->buffer, _IOFBF, sizeof(stream->buffer));
     __fsetlocking(stream->file, FSETLOCKING_BYCALLER);
     return true;
+}
+
+void stream_next_file(struct stream *stream) {
+    struct stat status;
+    if (!stream->rotation.format || fstat(stream->fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    fflush(stream->file);
+    write_held(stream);
+    switch_file(stream);
 }
 
 bool stream_close(struct stream *stream, struct diagnostics *diagnostics) {

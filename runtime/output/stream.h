@@ -18,3 +18,5 @@ struct stream {
 /* Set the rotation first. Both return false after reporting a failure; a closed pipe is none. */
 bool stream_open(struct stream *stream, struct diagnostics *diagnostics);
 bool stream_close(struct stream *stream, struct diagnostics *diagnostics);
+/* Goes on in the next numbered file, if the output goes to a file that -o names. */
+void stream_next_file(struct stream *stream);

@@ -4,11 +4,9 @@
 #include "compiler/abi/heap.h"
 #include "compiler/base/diagnostics.h"
 
-/* What handlers count (enum loss), continued by what the kernel and the session count. */
+/* What handlers count (enum loss), continued by what the session counts. */
 enum session_loss {
-    LOSS_KERNEL_NESTED = LOSS_COUNT,
-    LOSS_KERNEL_RETURNS,
-    LOSS_INCOMPLETE_OUTPUT,
+    LOSS_INCOMPLETE_OUTPUT = LOSS_COUNT,
     LOSS_TIMER_TICKS,
     LOSS_COMMANDS,
     LOSS_SUPPRESSED_ERRORS,

@@ -297,13 +297,13 @@ static void report_failures(struct session *session) {
 
 static void report_session_losses(const struct session *session) {
     uint64_t counts[SESSION_LOSS_COUNT] = {
-        [LOSS_KERNEL_NESTED] = session->misses.nested,
-        [LOSS_KERNEL_RETURNS] = session->misses.returns,
         [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
         [LOSS_TIMER_TICKS] = session->timers.missed,
         [LOSS_COMMANDS] = session->output.commands.dropped,
     };
     memcpy(counts, CONTROL->losses, sizeof(CONTROL->losses));
+    counts[LOSS_KERNEL_NESTED] += session->misses.nested;
+    counts[LOSS_KERNEL_RETURNS] += session->misses.returns;
     if (session->output.hide_faults)
         counts[LOSS_SUPPRESSED_ERRORS] = CONTROL->errors;
     else
