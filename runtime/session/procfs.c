@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -117,20 +119,40 @@ void procfs_close(struct procfs *procfs) {
     *procfs = (struct procfs){0};
 }
 
+/* Joins the pieces that the reply probe gives. The caller frees the text. */
+static char *collect_answer(const struct procfs *procfs, const struct hook_runner *runner, size_t *length) {
+    char *text = NULL;
+    FILE *stream = open_memstream(&text, length);
+    if (!stream)
+        return NULL;
+    const struct string *piece = HEAP(struct string, HEAP_EXCHANGE);
+    do {
+        exchange_put("", 0);
+        if (procfs->reply)
+            runner->run(runner->data, procfs->reply);
+    } while (fwrite(piece->text, 1, piece->length, stream) > 0);
+    fclose(stream);
+    return text;
+}
+
 static void answer(const struct procfs *procfs, const struct procfs_file *file, int fd,
                    const struct hook_runner *runner) {
     exchange_put("", 0);
-    if (runner->run(runner->data, file->feed->hooks.items[0]) && procfs->reply)
-        runner->run(runner->data, procfs->reply);
-
-    const struct string *value = HEAP(struct string, HEAP_EXCHANGE);
-    size_t length = value->length;
-    if (length >= (word)file->event->file.max_size) { /* the size counts a NUL */
-        length = file->event->file.max_size - 1;
+    size_t length = 0;
+    char *text = runner->run(runner->data, file->feed->hooks.items[0])
+                     ? collect_answer(procfs, runner, &length)
+                     : NULL;
+    if (!text)
+        return;
+    size_t room = file->event->file.max_size - 1; /* the size counts a NUL */
+    size_t kept = length < room ? length : room;
+    /* The pipe is empty, and is made to hold it all, so that a slow reader never holds up the run. */
+    if (kept > PIPE_BUF)
+        fcntl(fd, F_SETPIPE_SZ, (int)kept);
+    ssize_t written = TEMP_FAILURE_RETRY(write(fd, text, kept));
+    if (written >= 0 && (size_t)written < length)
         count_loss(0, LOSS_CUT_STRING);
-    }
-    /* The pipe is empty and holds any string, so this fails only if the reader has left. */
-    TEMP_FAILURE_RETRY(write(fd, value->text, length));
+    free(text);
 }
 
 /* So that a read sees the effect of every write before it. */
