@@ -206,8 +206,34 @@ static void offer_members(const struct ctype *type, struct near_matches *near) {
     }
 }
 
+/* A member that the kernel has dropped, where a library function can work it out from its successor. A script
+ * has no other way to it, unlike to a member that was only renamed. */
+static const struct dropped_member {
+    const char *name, *successor, *function;
+} dropped_members[] = {
+    {"inode", "i_seq", "__inode_of_futex_key"}, /* union futex_key */
+};
+
+static const struct dropped_member *find_dropped_member(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(dropped_members); i++)
+        if (strcmp(dropped_members[i].name, name) == 0)
+            return &dropped_members[i];
+    return NULL;
+}
+
+static struct cvalue bind_dropped_member(struct binder *binder, struct node *unbound,
+                                         const struct dropped_member *dropped) {
+    struct node *call = node_new(binder->sema->arena, NODE_CALL, unbound->location);
+    call->text = dropped->function;
+    unbound->text = dropped->successor;
+    vector_push(binder->sema->arena, &call->list, unbound);
+    return bind_cvalue(binder, call);
+}
+
 static struct cvalue bind_member(struct binder *binder, struct node *node) {
     struct arena *arena = binder->sema->arena;
+    const struct dropped_member *dropped = binder->probing ? NULL : find_dropped_member(node->text);
+    struct node *unbound = dropped ? node_clone(arena, node) : NULL;
     struct cvalue object = bind_followed(binder, node);
     if (!object.expression)
         return object;
@@ -221,6 +247,9 @@ static struct cvalue bind_member(struct binder *binder, struct node *node) {
         object.expression->location = node->location;
         return object;
     }
+    if (dropped && has_members && !image_is_user_space(object.type->image) &&
+        ctype_find_member(object.type, dropped->successor, &member))
+        return bind_dropped_member(binder, unbound, dropped);
     struct near_matches near = {.wanted = node->text};
     if (has_members && !binder->probing)
         offer_members(object.type, &near);
