@@ -1,6 +1,6 @@
 # Each directory lists its own sources in its build.am. Generated files go to generated/.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS) $(OPTIONAL_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
 
@@ -37,7 +37,9 @@ include runtime/load/build.am
 include runtime/attach/build.am
 include runtime/store/build.am
 include runtime/interp/build.am
+include runtime/optional/build.am
 include runtime/output/build.am
+include runtime/export/build.am
 include runtime/session/build.am
 include runtime/cli/build.am
 include tapsets/build.am

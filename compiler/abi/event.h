@@ -15,6 +15,8 @@ enum event_kind {
     EVENT_FILE_READ,
     EVENT_FILE_REPLY, /* follows each read */
     EVENT_FILE_WRITE,
+    EVENT_PROMETHEUS,
+    EVENT_SNAPSHOT, /* sends every global as ITEM_ELEMENTs */
     EVENT_TRACEPOINT,
     EVENT_SYSCALL_ENTER,
     EVENT_SYSCALL_EXIT,

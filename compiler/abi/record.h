@@ -21,12 +21,39 @@ enum item_kind {
     ITEM_MESSAGE,
     /* A struct fault follows, then the error text as a struct string. */
     ITEM_FAULT,
+    /* As ITEM_PRINT, with the fields of enum element_field, and perhaps CONVERSION_BUCKETS last. */
+    ITEM_ELEMENT,
 };
 
 enum message_kind {
     MESSAGE_WARNING,   /* warn() */
     MESSAGE_COMMAND,   /* system() */
     MESSAGE_NEXT_FILE, /* switch_file() */
+    /* Parts of the answer to a scrape. */
+    MESSAGE_METRIC_TEXT = 16,
+    MESSAGE_METRIC_RESTART, /* replaces the text so far */
+    MESSAGE_METRIC_LABEL,
+    MESSAGE_METRIC_QUOTED_LABEL,
+    MESSAGE_METRIC_VALUE,
+};
+
+/* The keys are followed by a value, by the fields of struct statistic, or for ELEMENT_PRINTED by nothing. */
+enum element_field {
+    ELEMENT_PURPOSE,
+    ELEMENT_NAME,
+    ELEMENT_KEY_COUNT,
+    ELEMENT_FIRST_KEY,
+};
+
+enum element_purpose {
+    ELEMENT_UNREAD,   /* a global that nothing reads, at the end */
+    ELEMENT_PRINTED,  /* a histogram that the script prints */
+    ELEMENT_SNAPSHOT, /* from EVENT_SNAPSHOT */
+};
+
+enum {
+    ELEMENT_STATISTIC_FIELDS = 4,
+    CONVERSION_BUCKETS = 'h', /* an index into program.histograms, then a word for each bucket */
 };
 
 struct item_header {

@@ -51,7 +51,9 @@ struct options {
     bool suppress_handler_errors;
     bool hide_unread_globals;
     bool times_handlers; /* -t */
-    bool unoptimized;    /* -u: reference storage for every global, and no optional IR pass */
+    bool sends_elements; /* unread globals and printed histograms go out as data, not as text */
+    bool serves_metrics, is_monitored;
+    bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);

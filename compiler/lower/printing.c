@@ -4,6 +4,7 @@
 #include "compiler/abi/record.h"
 #include "compiler/lower/lowering.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -101,32 +102,47 @@ static void end_item(struct lowering *lowering, struct operand item, struct oper
     increase(lowering, SLOT_FIELD(record_length), 0, size);
 }
 
+static size_t bucket_bytes(const struct field *field) {
+    return histogram_of(field->node)->bucket_count * sizeof(word);
+}
+
+static size_t add_histogram(struct lowering *lowering, const struct field *field) {
+    vector_push(lowering->arena, &lowering->plan->program->histograms, *histogram_of(field->node));
+    return lowering->plan->program->histograms.count - 1;
+}
+
 static void send_histogram(struct lowering *lowering, const struct field *field) {
-    struct program *program = lowering->plan->program;
-    const struct histogram *histogram = histogram_of(field->node);
-    size_t bytes = histogram->bucket_count * sizeof(word);
-    vector_push(lowering->arena, &program->histograms, *histogram);
+    size_t bytes = bucket_bytes(field);
     struct operand item = begin_item(lowering, field->node->location, ITEM_HISTOGRAM,
-                                     program->histograms.count - 1, sizeof(struct item_header) + bytes);
+                                     add_histogram(lowering, field), sizeof(struct item_header) + bytes);
     RUN(lowering, heap_copy, add(lowering, item, sizeof(struct item_header)), field->value,
         constant((int64_t)bytes));
     end_item(lowering, item, constant((int64_t)(sizeof(struct item_header) + bytes)));
 }
 
-static void send_fields(struct lowering *lowering, struct location location, const struct field *fields,
-                        size_t count) {
+static void send_fields(struct lowering *lowering, struct location location, enum item_kind kind,
+                        const struct field *fields, size_t count) {
     format_pieces format = {0};
     size_t most = sizeof(struct item_header);
     for (size_t i = 0; i < count; i++) {
         vector_push(lowering->arena, &format, fields[i].piece);
         most += 2 * sizeof(word) + STRING_SIZE(fields[i].bound);
+        most += fields[i].piece.conversion == CONVERSION_BUCKETS ? bucket_bytes(&fields[i]) : 0;
     }
     vector_push(lowering->arena, &lowering->plan->program->formats, format);
     struct operand item =
-        begin_item(lowering, location, ITEM_PRINT, lowering->plan->program->formats.count - 1, most);
+        begin_item(lowering, location, kind, lowering->plan->program->formats.count - 1, most);
     struct operand base = item;
     size_t offset = sizeof(struct item_header);
     for (size_t i = 0; i < count; i++) {
+        if (fields[i].piece.conversion == CONVERSION_BUCKETS) {
+            store(lowering, base, offset, constant((int64_t)add_histogram(lowering, &fields[i])));
+            offset += sizeof(word);
+            RUN(lowering, heap_copy, add(lowering, base, (int64_t)offset), fields[i].value,
+                constant((int64_t)bucket_bytes(&fields[i])));
+            offset += bucket_bytes(&fields[i]);
+            continue;
+        }
         const struct operand words[] = {fields[i].width, fields[i].precision,
                                         fields[i].is_text ? (struct operand){0} : fields[i].value};
         for (size_t k = 0; k < COUNT_OF(words); k++)
@@ -155,8 +171,49 @@ static void capture_memory(struct lowering *lowering, struct field *field) {
     field->is_text = true;
 }
 
+static void send_element(struct lowering *lowering, struct location location, field_list fields) {
+    vector_each (field, &fields)
+        if (field->node && is_histogram(field->node))
+            *field = (struct field){
+                .piece.conversion = CONVERSION_BUCKETS, .value = field->value, .node = field->node};
+    send_fields(lowering, location, ITEM_ELEMENT, fields.items, fields.count);
+}
+
+static struct field number_field(struct operand value) {
+    return (struct field){.piece.conversion = 'd', .value = value};
+}
+
+static struct field text_field(struct operand value, size_t bound) {
+    return (struct field){.piece.conversion = 's', .value = value, .bound = (unsigned)bound, .is_text = true};
+}
+
+/* The keys are evaluated again, so a histogram goes without its name if that could give other keys. */
+static void send_named_histogram(struct lowering *lowering, const struct node *call, struct field histogram) {
+    bool is_repeatable = true;
+    vector_each (argument, &call->list)
+        is_repeatable &= !has_side_effects(*argument);
+    const struct node *statistic = histogram.node->list.items[0];
+    const char *name = is_repeatable ? variable_of(statistic)->name : "";
+    size_t key_count = is_repeatable ? statistic->list.count : 0;
+    const struct operand *keys = lower_values(lowering, statistic->list.items, key_count, false);
+
+    field_list fields = {0};
+    vector_push(lowering->arena, &fields, number_field(constant(ELEMENT_PRINTED)));
+    vector_push(lowering->arena, &fields, text_field(lower_literal(lowering, name), strlen(name)));
+    vector_push(lowering->arena, &fields, number_field(constant((int64_t)key_count)));
+    for (size_t i = 0; i < key_count; i++) {
+        const struct node *key = statistic->list.items[i];
+        vector_push(lowering->arena, &fields,
+                    key->type == TYPE_STRING ? text_field(keys[i], bound_of(key)) : number_field(keys[i]));
+    }
+    vector_push(lowering->arena, &fields, histogram);
+    send_element(lowering, call->location, fields);
+}
+
 void lower_print(struct lowering *lowering, const struct node *call) {
     field_list fields = lower_fields(lowering, call);
+    if (strcmp(call->text, "__element") == 0)
+        return send_element(lowering, call->location, fields);
     vector_each (field, &fields)
         if (conversion_reads_memory(field->piece.conversion))
             capture_memory(lowering, field);
@@ -168,10 +225,13 @@ void lower_print(struct lowering *lowering, const struct node *call) {
         fields.items[i] =
             (struct field){.piece = {.text = field.piece.text, .text_length = field.piece.text_length}};
         if (i > unsent || field.piece.text_length)
-            send_fields(lowering, call->location, fields.items + unsent, i + 1 - unsent);
-        send_histogram(lowering, &field);
+            send_fields(lowering, call->location, ITEM_PRINT, fields.items + unsent, i + 1 - unsent);
+        if (lowering->plan->options->sends_elements)
+            send_named_histogram(lowering, call, field);
+        else
+            send_histogram(lowering, &field);
         unsent = i + 1;
     }
     if (unsent < fields.count)
-        send_fields(lowering, call->location, fields.items + unsent, fields.count - unsent);
+        send_fields(lowering, call->location, ITEM_PRINT, fields.items + unsent, fields.count - unsent);
 }

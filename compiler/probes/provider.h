@@ -67,6 +67,8 @@ struct provider {
                    struct cvariable *variable);
     /* Added to the error about a $variable that is not there, such as which package would provide it. */
     const char *(*missing_variable_hint)(struct probe_context *context, const struct site *site);
+    /* The library function that takes the right side of `$name op= ...`, or NULL. */
+    const char *(*assigner)(const char *name, enum operator_kind op);
     /* For a return site, the site where the same call starts; else NULL. */
     struct site *(*entry_site)(struct probe_context *context, const struct site *site);
 

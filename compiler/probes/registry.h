@@ -5,6 +5,7 @@
 
 extern const struct provider input_provider;
 extern const struct provider procfs_provider;
+extern const struct provider prometheus_provider;
 extern const struct provider procfs_reply_provider;
 extern const struct provider lifetime_provider;
 extern const struct provider timer_provider;

@@ -144,8 +144,22 @@ struct node *bind_place(struct binder *binder, struct node *node) {
     sema_fail(binder->sema, node->location, NULL, "expected a variable or an element of an array");
 }
 
+/* The call that a provider puts in place of an assignment to one of its $variables, or NULL. */
+static struct node *assigning_call(struct binder *binder, const struct node *node) {
+    if (node->left->kind != NODE_TARGET_VARIABLE || !node->right || !binder->handler)
+        return NULL;
+    const struct provider *provider = binder_site(binder)->provider;
+    struct node *call = node_new(binder->sema->arena, NODE_CALL, node->location);
+    call->text = provider->assigner ? provider->assigner(node->left->text, node->op) : NULL;
+    vector_push(binder->sema->arena, &call->list, node->right);
+    return call->text ? call : NULL;
+}
+
 static struct node *bind_assignment(struct binder *binder, struct node *node) {
     struct sema *sema = binder->sema;
+    struct node *call = assigning_call(binder, node);
+    if (call)
+        return bind_call(binder, call);
     if (node->right)
         node->right = bind_expression(binder, node->right);
     node->left = bind_place(binder, node->left);

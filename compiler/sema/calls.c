@@ -96,6 +96,8 @@ static const struct routine *find_routine(const char *name) {
 /* For a name of the print families, what follows "print" in it. */
 static const char *print_variant(const char *name) {
     static const char *const variants[] = {"", "ln", "f", "d", "dln"};
+    if (strcmp(name, "__element") == 0)
+        return "";
     name += name[0] == 's';
     for (size_t i = 0; i < COUNT_OF(variants) && strncmp(name, "print", strlen("print")) == 0; i++)
         if (strcmp(name + strlen("print"), variants[i]) == 0)

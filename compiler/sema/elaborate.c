@@ -43,7 +43,8 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
 
     infer_types(&sema);
     analyze_effects(&sema);
-    if (!sema.options->hide_unread_globals && print_unread_globals(&sema)) {
+    bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);
+    if (add_snapshot_probe(&sema) || prints_unread) {
         infer_types(&sema);
         analyze_effects(&sema);
     }

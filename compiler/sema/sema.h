@@ -156,3 +156,7 @@ void analyze_effects(struct sema *sema);
 void infer_bounds(struct sema *sema);
 /* Returns false if there was nothing to print. */
 bool print_unread_globals(struct sema *sema);
+/* Returns false if the options ask for none. */
+bool add_snapshot_probe(struct sema *sema);
+/* `purpose` is an enum element_purpose. */
+const char *export_statement(const struct sema *sema, const struct variable *global, int purpose);

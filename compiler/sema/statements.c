@@ -1,6 +1,8 @@
 /* Binds statements, leaving out those that cannot be reached. */
 #include "compiler/sema/sema.h"
 
+#include <string.h>
+
 struct node *statement_of(struct arena *arena, struct node *expression) {
     struct node *statement = node_new(arena, NODE_EXPRESSION, expression->location);
     statement->left = expression;
@@ -74,6 +76,13 @@ static struct node *bind_slice(struct binder *binder, struct node *node, long ke
     return node;
 }
 
+/* A name __each_* is a new variable in each loop, so that a macro can walk arrays of any type. */
+static struct node *bind_loop_variable(struct binder *binder, struct node *name) {
+    if (name->kind == NODE_NAME && strncmp(name->text, "__each_", strlen("__each_")) == 0)
+        add_local(binder, name->text, name->location);
+    return bind_receiver(binder, name);
+}
+
 static struct node *bind_foreach(struct binder *binder, struct node *loop) {
     struct sema *sema = binder->sema;
     if (names_histogram(loop->collection)) {
@@ -92,9 +101,9 @@ static struct node *bind_foreach(struct binder *binder, struct node *loop) {
         note_extractor(variable_of(loop->collection), loop->meaning->builtin);
     }
     vector_each (key, &loop->list)
-        *key = bind_receiver(binder, *key);
+        *key = bind_loop_variable(binder, *key);
     if (loop->bound_value)
-        loop->bound_value = bind_receiver(binder, loop->bound_value);
+        loop->bound_value = bind_loop_variable(binder, loop->bound_value);
     loop->limit = bind_optional(binder, loop->limit);
     bind_loop_body(binder, loop);
     return loop;

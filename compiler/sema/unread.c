@@ -1,4 +1,5 @@
 /* A global that the script writes and never reads is printed at the end, by a probe generated here. */
+#include "compiler/abi/record.h"
 #include "compiler/sema/sema.h"
 
 #include <stdlib.h>
@@ -48,7 +49,10 @@ bool print_unread_globals(struct sema *sema) {
         char *text = NULL;
         size_t size = 0;
         FILE *stream = open_memstream(&text, &size);
-        write_printer(arena, stream, *global);
+        if (sema->options->sends_elements)
+            fputs(export_statement(sema, *global, ELEMENT_UNREAD), stream);
+        else
+            write_printer(arena, stream, *global);
         fclose(stream);
         arena_defer(arena, free, text);
         struct node *printer = parse_statements(sema->syntax, text);

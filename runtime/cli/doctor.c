@@ -6,6 +6,7 @@
 #include "compiler/target/kernel.h"
 #include "runtime/cli/actions.h"
 #include "runtime/kernel/features.h"
+#include "runtime/optional/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -105,6 +106,16 @@ static void examine_symbols(const struct invocation *invocation) {
                   kernel_debug_package_hint(target));
 }
 
+static void examine_libraries(const struct invocation *invocation) {
+    const struct optional_library *const libraries[] = {&readline_library, &jansson_library,
+                                                        &microhttpd_library};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        bool is_there = load_library(libraries[i], &(struct diagnostics){0});
+        print_finding(libraries[i]->purpose, is_there ? NULL : "a library is missing",
+                      arena_printf(invocation->arena, "install %s", libraries[i]->package));
+    }
+}
+
 bool examine_system(const struct invocation *invocation) {
     struct utsname system;
     uname(&system);
@@ -117,5 +128,6 @@ bool examine_system(const struct invocation *invocation) {
         any_works |= print_finding(trial->subject, try_probe(invocation, trial), trial->remedy);
     }
     examine_symbols(invocation);
+    examine_libraries(invocation);
     return any_works;
 }

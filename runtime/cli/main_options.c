@@ -99,6 +99,20 @@ static void set_colour(struct parser *parser, const char *when) {
     parser->line->colour = when ? choose(parser, when, "auto|always|never") : COLOUR_ALWAYS;
 }
 
+static void set_format(struct parser *parser, const char *name) {
+    parser->line->options.sends_elements = choose(parser, name, "text|json");
+}
+
+static void set_metrics_address(struct parser *parser, const char *address) {
+    parser->line->options.serves_metrics = true;
+    parser->line->run.metrics_address = address;
+}
+
+static void set_monitor(struct parser *parser, const char *seconds) {
+    parser->line->options.is_monitored = true;
+    parser->line->run.monitor_interval_ns = seconds ? parse_seconds(parser, seconds) : NS_PER_SECOND;
+}
+
 static void set_output(struct parser *parser, const char *path) {
     parser->line->output_path = path;
 }
@@ -184,6 +198,10 @@ const struct option_row main_options[] = {
     {0, "doctor", NULL, "say what can be traced here, and how to get the rest", .action = ACTION_DOCTOR},
 
     {'o', NULL, "FILE", "write the script's output to FILE, a strftime format", .apply = set_output},
+    {0, "format", "text|json", "with json, write JSON Lines", .apply = set_format},
+    {0, "metrics", "ADDRESS:PORT", "serve Prometheus; PORT alone means loopback",
+     .apply = set_metrics_address},
+    {0, "monitor", "[SECONDS]", "show the globals on standard error, each second", .apply = set_monitor},
     {'S', NULL, "MEGABYTES[,COUNT]", "with -o, start a new file at that size, and keep COUNT",
      .apply = set_file_limits},
     {'F', NULL, NULL, "with -o, run in the background and print the process id", SETS(in_background)},

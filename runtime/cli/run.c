@@ -3,12 +3,14 @@
 #include "compiler/front_end.h"
 #include "runtime/cli/actions.h"
 #include "runtime/cli/background.h"
+#include "runtime/export/json_lines.h"
 #include "runtime/output/spinner.h"
 #include "runtime/session/phases.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_SCRIPT_MEGABYTES = 16,
@@ -63,6 +65,29 @@ static const struct program *compile_source(const struct invocation *invocation,
     return NULL;
 }
 
+/* A script with mistakes leaves the file of -o alone, unless they are to be reported there. */
+static bool run_here(const struct invocation *invocation, const struct source *source,
+                     struct run_options *run) {
+    spinner_start();
+    const struct program *program = compile_source(invocation, source);
+    bool succeeded =
+        program && (run->output->file || stream_open(run->output, invocation->diagnostics)) &&
+        run_session(invocation->arena, invocation->diagnostics, program, &invocation->line->options, run);
+    spinner_stop();
+    return succeeded;
+}
+
+static bool open_json(const struct invocation *invocation, struct run_options *run) {
+    struct json_lines *json = arena_new(invocation->arena, struct json_lines);
+    if (!stream_open(run->output, invocation->diagnostics) ||
+        !json_lines_open(json, run->output->file, invocation->diagnostics))
+        return false;
+    run->json = json;
+    if (!invocation->line->output_path) /* what commands print must not come between the records */
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return true;
+}
+
 bool run_source(const struct invocation *invocation, const struct source *source) {
     const struct command_line *line = invocation->line;
     struct diagnostics *diagnostics = invocation->diagnostics;
@@ -74,14 +99,11 @@ bool run_source(const struct invocation *invocation, const struct source *source
     run.output->rotation.format = line->output_path;
     run.output->rotation.most_bytes = line->file_size;
     run.output->rotation.most_files = line->file_count;
-    if (line->in_background && !go_to_background(diagnostics, &run))
-        return false;
-
-    spinner_start();
-    const struct program *program = compile_source(invocation, source);
-    bool succeeded = program && stream_open(run.output, diagnostics) &&
-                     run_session(invocation->arena, diagnostics, program, &line->options, &run);
-    spinner_stop();
+    bool succeeded = (!line->in_background || go_to_background(diagnostics, &run)) &&
+                     (!line->options.sends_elements || open_json(invocation, &run)) &&
+                     run_here(invocation, source, &run);
+    if (run.json)
+        json_lines_close(run.json, diagnostics);
     if (line->in_background) /* messages went to the stream */
         diagnostics->stream = stderr;
     return stream_close(run.output, diagnostics) && succeeded;

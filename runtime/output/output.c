@@ -82,6 +82,8 @@ static void show_warning(struct output *output, const struct string *warning) {
         dictionary_put(output->arena, &output->warnings_shown, kept, kept);
     }
     fflush(output->stream->file);
+    if (output->json)
+        json_lines_message(output->json, "warning", (struct location){0}, text);
     if (output->diagnostics->stream)
         fprintf(output->diagnostics->stream, "WARNING: %s\n", text);
 }
@@ -97,19 +99,36 @@ static void output_message(struct output *output, enum message_kind kind, const 
     case MESSAGE_NEXT_FILE:
         stream_next_file(output->stream);
         break;
+    default:
+        if (output->snapshot)
+            snapshot_add_message(output->snapshot, kind, text->text, text->length);
     }
+}
+
+static void output_element(struct output *output, const format_pieces *format, const void *body) {
+    struct arena scratch = {0};
+    struct arena *arena = output->snapshot ? &output->snapshot->arena : &scratch;
+    struct element element = decode_element(arena, output->program, format, body);
+    if (element.purpose == ELEMENT_SNAPSHOT && output->snapshot)
+        vector_push(arena, &output->snapshot->elements, element);
+    else if (element.purpose != ELEMENT_SNAPSHOT && output->json)
+        json_lines_write(output->json, json_of_element(&element));
+    arena_free(&scratch);
 }
 
 static void output_item(struct output *output, const struct item_header *item) {
     const struct program *program = output->program;
     const void *body = item + 1;
+    FILE *text = output->json ? output->json->text : output->stream->file;
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
-        render_print(output->stream->file, &program->formats.items[item->id], body,
-                     item->size - sizeof(*item));
+        render_print(text, &program->formats.items[item->id], body, item->size - sizeof(*item));
         break;
     case ITEM_HISTOGRAM:
-        render_histogram(output->stream->file, &program->histograms.items[item->id], body);
+        render_histogram(text, &program->histograms.items[item->id], body);
+        break;
+    case ITEM_ELEMENT:
+        output_element(output, &program->formats.items[item->id], body);
         break;
     case ITEM_MESSAGE:
         output_message(output, item->id, body);
@@ -133,6 +152,8 @@ void output_items(struct output *output, const void *items, size_t size) {
         output_item(output, item);
         offset += item->size;
     }
+    if (output->json)
+        json_lines_end_text(output->json);
 }
 
 void output_flush(struct output *output) {

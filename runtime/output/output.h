@@ -3,6 +3,8 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/base/dictionary.h"
+#include "runtime/export/json_lines.h"
+#include "runtime/export/metrics.h"
 #include "runtime/output/shell_queue.h"
 #include "runtime/output/stream.h"
 
@@ -12,9 +14,11 @@ struct output {
     struct diagnostics *diagnostics;
     const struct program *program;
     struct stream *stream;
+    struct json_lines *json; /* NULL for plain text */
     bool hide_faults;
     bool repeat_warnings;
 
+    struct snapshot *snapshot; /* while one is being taken */
     struct shell_queue commands;
     struct dictionary warnings_shown;
     uint64_t faults_received;

@@ -1,37 +1,46 @@
 #include "runtime/session/losses.h"
 
+#include "runtime/optional/jansson.h"
+
 #include <inttypes.h>
 
 /* Each reads "<count> <thing>s <fate>; <advice>". */
 static const struct loss_wording {
+    const char *name; /* in JSON and metrics */
     const char *thing, *fate, *advice;
 } wordings[SESSION_LOSS_COUNT] = {
-    [LOSS_NO_SLOT] = {"hit", "skipped because too many handlers were under way on one CPU",
+    [LOSS_NO_SLOT] = {"no_slot", "hit", "skipped because too many handlers were under way on one CPU",
                       "probe fewer places, or shorten the handlers"},
-    [LOSS_LOCK_TIMEOUT] = {"hit", "skipped because another CPU held the script's globals for too long",
+    [LOSS_LOCK_TIMEOUT] = {"lock_timeout", "hit",
+                           "skipped because another CPU held the script's globals for too long",
                            "shorten the handlers, or raise -D MAXTRYLOCK"},
-    [LOSS_LOCK_NESTED] = {"hit", "skipped on interrupting a handler that held the same globals",
+    [LOSS_LOCK_NESTED] = {"lock_nested", "hit",
+                          "skipped on interrupting a handler that held the same globals",
                           "give probes that fire in interrupts globals of their own"},
-    [LOSS_ENTRY_VALUES] = {"return", "skipped for lack of room for values saved at entry",
+    [LOSS_ENTRY_VALUES] = {"entry_values", "return", "skipped for lack of room for values saved at entry",
                            "raise -D KRETACTIVE"},
-    [LOSS_RING_FULL] = {"output record", "lost because the buffer was full",
+    [LOSS_RING_FULL] = {"buffer_full", "output record", "lost because the buffer was full",
                         "print less, write to a file with -o, or enlarge the buffer with -s"},
-    [LOSS_CUT_STRING] = {"string", "cut short", "raise -D MAXSTRINGLEN"},
-    [LOSS_CUT_STACK] = {"backtrace", "cut short", "raise -D MAXBACKTRACE"},
-    [LOSS_USER_MEMORY] = {"system call argument", "shown as an address because user memory was unreadable",
+    [LOSS_CUT_STRING] = {"cut_strings", "string", "cut short", "raise -D MAXSTRINGLEN"},
+    [LOSS_CUT_STACK] = {"cut_backtraces", "backtrace", "cut short", "raise -D MAXBACKTRACE"},
+    [LOSS_USER_MEMORY] = {"user_memory", "system call argument",
+                          "shown as an address because user memory was unreadable",
                           "a page that is not yet resident can be read in the .return probe"},
-    [LOSS_KERNEL_NESTED] = {"hit", "skipped by the kernel because a BPF program was running on the same CPU",
+    [LOSS_KERNEL_NESTED] = {"kernel_nested", "hit",
+                            "skipped by the kernel because a BPF program was running on the same CPU",
                             "avoid probing code that interrupts or handlers themselves run"},
-    [LOSS_KERNEL_RETURNS] = {"return", "missed by the kernel because too many calls were under way",
+    [LOSS_KERNEL_RETURNS] = {"kernel_returns", "return",
+                             "missed by the kernel because too many calls were under way",
                              "probe the return of a function that sleeps less"},
-    [LOSS_INCOMPLETE_OUTPUT] = {"hit", "printed only in part because the buffer was full",
+    [LOSS_INCOMPLETE_OUTPUT] = {"incomplete_output", "hit",
+                                "printed only in part because the buffer was full",
                                 "enlarge the buffer with -s"},
-    [LOSS_TIMER_TICKS] = {"timer tick", "left out because tapster fell behind",
+    [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because tapster fell behind",
                           "use a longer interval, or print less"},
-    [LOSS_COMMANDS] = {"system() command", "not run", "call system() less often"},
-    [LOSS_SUPPRESSED_ERRORS] = {"handler error", "suppressed",
+    [LOSS_COMMANDS] = {"commands", "system() command", "not run", "call system() less often"},
+    [LOSS_SUPPRESSED_ERRORS] = {"suppressed_errors", "handler error", "suppressed",
                                 "run without --suppress-handler-errors to see the first"},
-    [LOSS_ERROR_MESSAGES] = {"error message", "lost because the buffer was full",
+    [LOSS_ERROR_MESSAGES] = {"error_messages", "error message", "lost because the buffer was full",
                              "enlarge the buffer with -s"},
 };
 
@@ -42,4 +51,15 @@ void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[
             report_warning(&never_hidden, (struct location){0}, "%" PRIu64 " %s%s %s; %s", counts[loss],
                            wordings[loss].thing, counts[loss] == 1 ? "" : "s", wordings[loss].fate,
                            wordings[loss].advice);
+}
+
+const char *loss_name(size_t loss) {
+    return wordings[loss].name;
+}
+
+void write_json_losses(struct json_lines *json, const uint64_t counts[SESSION_LOSS_COUNT]) {
+    json_t *causes = jansson.json_object();
+    for (size_t loss = 0; loss < SESSION_LOSS_COUNT; loss++)
+        jansson.json_object_set_new(causes, loss_name(loss), jansson.json_integer((json_int_t)counts[loss]));
+    json_lines_write(json, jansson.json_pack("{ss so}", "type", "losses", "counts", causes));
 }

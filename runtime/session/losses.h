@@ -3,6 +3,7 @@
 
 #include "compiler/abi/heap.h"
 #include "compiler/base/diagnostics.h"
+#include "runtime/export/json_lines.h"
 
 /* What handlers count (enum loss), continued by what the session counts. */
 enum session_loss {
@@ -16,3 +17,5 @@ enum session_loss {
 
 /* Warns of each count that is not 0, even under -w: a figure must never be wrong in silence. */
 void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]);
+void write_json_losses(struct json_lines *json, const uint64_t counts[SESSION_LOSS_COUNT]);
+const char *loss_name(size_t loss);

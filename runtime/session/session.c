@@ -14,6 +14,7 @@
 #include "runtime/session/executor.h"
 #include "runtime/session/input.h"
 #include "runtime/session/losses.h"
+#include "runtime/session/observers.h"
 #include "runtime/session/phases.h"
 #include "runtime/session/procfs.h"
 #include "runtime/session/signals.h"
@@ -43,6 +44,7 @@ static const struct location nowhere;
 enum watch {
     WATCH_RING,
     WATCH_OUTPUT,
+    WATCH_SERVER,
     WATCH_FEEDS, /* one for each, from here on */
 };
 
@@ -62,6 +64,7 @@ struct session {
     struct attachments *attachments;
     struct timers timers;
     struct procfs procfs;
+    struct observers observers;
     VECTOR(struct feed *) feeds;
     struct pollfd *watched; /* by enum watch */
     struct kernel_misses misses;
@@ -138,9 +141,7 @@ static void collect_deltas(struct session *session) {
     session->collected_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
-static void run_hook(struct session *session, const struct hook *hook) {
-    if (hook->reads_totals && run_state() == STATE_RUNNING)
-        collect_deltas(session);
+static void run_with_totals_as_they_are(struct session *session, const struct hook *hook) {
     ring_drain(&session->ring); /* what came before the handler is printed before its output */
     int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
     while (!executor_run(&session->executor, hook)) {
@@ -153,6 +154,39 @@ static void run_hook(struct session *session, const struct hook *hook) {
         sleep_ns(PAUSE_NS); /* the owner may be waiting for this CPU */
         ring_drain(&session->ring);
     }
+}
+
+static void run_hook(struct session *session, const struct hook *hook) {
+    if (hook->reads_totals && run_state() == STATE_RUNNING)
+        collect_deltas(session);
+    run_with_totals_as_they_are(session, hook);
+}
+
+/* All the handlers see the totals of one moment. */
+static const char *take_snapshot(void *data, enum event_kind kind, struct snapshot *snapshot) {
+    struct session *session = data;
+    collect_deltas(session);
+    ring_drain(&session->ring);
+    word errors = CONTROL->errors;
+    word lost_records = CONTROL->losses[LOSS_RING_FULL];
+    session->output.snapshot = snapshot;
+    bool used_ring = false;
+    vector_each (hook, &session->program->hooks) {
+        if (hook->event.kind != kind)
+            continue;
+        used_ring |= hook->bytecode != NULL;
+        run_with_totals_as_they_are(session, hook);
+    }
+    if (used_ring) { /* a record that another CPU is still writing would hold up those behind it */
+        await_handlers(session);
+        ring_drain(&session->ring);
+    }
+    session->output.snapshot = NULL;
+    if (CONTROL->errors != errors || run_state() == STATE_FAILED)
+        return "no snapshot: a handler failed\n";
+    if (used_ring && CONTROL->losses[LOSS_RING_FULL] != lost_records)
+        return "no snapshot: the output buffer was full; enlarge it with -s\n";
+    return NULL;
 }
 
 static void flush_output(struct session *session) {
@@ -219,6 +253,8 @@ static void start_watching(struct session *session) {
         (struct pollfd){.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN};
     session->watched[WATCH_OUTPUT] =
         (struct pollfd){.fd = session->output.stream->fd}; /* only for its closing */
+    session->watched[WATCH_SERVER] =
+        (struct pollfd){.fd = session->observers.server.ready_fd, .events = POLLIN};
 }
 
 /* Waits for a tick at most, and deals with the descriptors that are ready. */
@@ -246,6 +282,7 @@ static void serve(struct session *session) {
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
     start_watching(session);
+    session->observers.start_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
         serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
@@ -254,6 +291,8 @@ static void serve(struct session *session) {
         const struct hook *hook;
         while (should_go_on(session) && (hook = timers_take_due(&session->timers, now_ns)))
             run_hook(session, hook);
+        if (should_go_on(session))
+            observers_serve(&session->observers, now_ns);
         if (now_ns - session->collected_ns > COLLECTION_NS)
             collect_deltas(session);
         flush_output(session);
@@ -295,12 +334,16 @@ static void report_failures(struct session *session) {
                      (const struct string *)&CONTROL->lost_fault.length);
 }
 
-static void report_session_losses(const struct session *session) {
-    uint64_t counts[SESSION_LOSS_COUNT] = {
+static void count_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
+    struct session *session = data;
+    if (session->attachments && run_state() == STATE_RUNNING)
+        session->misses = attachments_misses(session->attachments);
+    const uint64_t own[SESSION_LOSS_COUNT] = {
         [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
         [LOSS_TIMER_TICKS] = session->timers.missed,
         [LOSS_COMMANDS] = session->output.commands.dropped,
     };
+    memcpy(counts, own, sizeof own);
     memcpy(counts, CONTROL->losses, sizeof(CONTROL->losses));
     counts[LOSS_KERNEL_NESTED] += session->misses.nested;
     counts[LOSS_KERNEL_RETURNS] += session->misses.returns;
@@ -308,7 +351,31 @@ static void report_session_losses(const struct session *session) {
         counts[LOSS_SUPPRESSED_ERRORS] = CONTROL->errors;
     else
         counts[LOSS_ERROR_MESSAGES] = CONTROL->errors - session->output.faults_received;
+}
+
+static void report_session_losses(struct session *session) {
+    uint64_t counts[SESSION_LOSS_COUNT];
+    count_losses(session, counts);
     report_losses(session->diagnostics, counts);
+    if (session->output.json)
+        write_json_losses(session->output.json, counts);
+}
+
+static bool open_observers(struct session *session) {
+    session->observers = (struct observers){
+        .program = session->program,
+        .diagnostics = session->diagnostics,
+        .monitor_interval_ns = session->run_options->monitor_interval_ns,
+        .take_snapshot = take_snapshot,
+        .count_losses = count_losses,
+        .session = session,
+    };
+    return observers_open(&session->observers, session->arena, session->run_options->metrics_address);
+}
+
+static void mark_output(const struct session *session, const char *type) {
+    if (session->output.json)
+        json_lines_mark(session->output.json, type);
 }
 
 /* Returns false if the script or its command failed. */
@@ -317,6 +384,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     phase_done(phases, "ran the begin probes");
     if (should_go_on(session)) {
         start_running(session);
+        mark_output(session, "start");
         serve(session);
     }
     child_cancel(&session->child);
@@ -324,6 +392,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     /* Ctrl-C reaches the command too, and is no failure of it. */
     bool was_interrupted = signals_stop_requests() || session->output.stream->error;
     phase_done(phases, "traced");
+    mark_output(session, "stop");
 
     run_in_sequence(session, EVENT_END, STATE_EXITING);
     run_in_sequence(session, EVENT_ERROR, STATE_FAILED);
@@ -376,6 +445,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     session->options = options;
     session->run_options = run_options;
     session->output.stream = run_options->output;
+    session->output.json = run_options->json;
     session->output.hide_faults = options->suppress_handler_errors;
     session->output.repeat_warnings = options->verbosity >= 2;
     session->reader.output = &session->output;
@@ -385,9 +455,10 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     bool succeeded =
         open_channels(session) &&
         (!options->command || child_fork(&session->child, arena, diagnostics, options->command)) &&
-        arm_and_run(session, &phases);
+        open_observers(session) && arm_and_run(session, &phases);
 
     child_cancel(&session->child);
+    server_close(&session->observers.server);
     executor_close(&session->executor);
     ring_close(&session->ring);
     if (session->maps.heap)

@@ -8,8 +8,11 @@
 /* What the command line asks of the run, beyond struct options. */
 struct run_options {
     struct stream *output;
-    int64_t timeout_ns; /* -T, or 0 */
-    size_t ring_size;   /* a power of two */
+    struct json_lines *json;     /* over `output`, or NULL for plain text */
+    const char *metrics_address; /* or NULL */
+    int64_t monitor_interval_ns; /* or 0 */
+    int64_t timeout_ns;          /* -T, or 0 */
+    size_t ring_size;            /* a power of two */
     /* If set, it is called before the begin probes. */
     void (*on_armed)(struct diagnostics *diagnostics, const struct run_options *run_options);
 };

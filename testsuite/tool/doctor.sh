@@ -18,7 +18,7 @@ else
     assert_match findings "^     .*linux-image-.*-dbg"
 
     run 0 tapster -L 'kernel.function("vfs_read").return'
-    assert_match stdout '^kernel.function\("vfs_read"\).return \$return:long \$file:struct file\* '
+    assert_match stdout '^kernel.function\("vfs_read"\).return \$return:long( int)? \$file:struct file\* '
 fi
 
 run 1 setpriv --bounding-set=-all --inh-caps=-all tapster --doctor

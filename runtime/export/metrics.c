@@ -1,0 +1,173 @@
+#include "runtime/export/metrics.h"
+
+#include "compiler/base/dictionary.h"
+#include "runtime/export/utf8.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static void put_text(struct snapshot *snapshot, const char *text) {
+    for (; *text; text++)
+        vector_push(&snapshot->arena, &snapshot->text, *text);
+}
+
+void snapshot_printf(struct snapshot *snapshot, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    put_text(snapshot, arena_vprintf(&snapshot->arena, format, arguments));
+    va_end(arguments);
+}
+
+static const char *valid_text(struct arena *arena, const char *text) {
+    return to_valid_utf8(arena, text, strlen(text)).items;
+}
+
+/* The format has these three escapes and no others. */
+static const char *quote(struct arena *arena, const char *text) {
+    text = valid_text(arena, text);
+    char *quoted = arena_alloc(arena, 2 * strlen(text) + sizeof "\"\"");
+    char *end = stpcpy(quoted, "\"");
+    for (; *text; text++) {
+        if (strchr("\"\\\n", *text))
+            *end++ = '\\';
+        *end++ = (char)(*text == '\n' ? 'n' : *text);
+    }
+    *end = '"';
+    return quoted;
+}
+
+static bool is_quoted(struct arena *arena, const char *text) {
+    if (strcmp(valid_text(arena, text), text) != 0 || *text++ != '"')
+        return false;
+    for (; *text && *text != '"' && *text != '\n'; text++)
+        if (*text == '\\' && (!*++text || !strchr("\"\\n", *text)))
+            return false;
+    return strcmp(text, "\"") == 0;
+}
+
+static bool is_number(const char *text) {
+    char *end;
+    (void)strtod(text, &end);
+    return end > text && !*end && !strpbrk(text, "\n\r\v\fxX(");
+}
+
+void snapshot_add_message(struct snapshot *snapshot, enum message_kind kind, const char *text,
+                          size_t length) {
+    struct arena *arena = &snapshot->arena;
+    text = arena_strndup(arena, text, length);
+    if (kind == MESSAGE_METRIC_RESTART)
+        snapshot->text.count = 0;
+    if (kind == MESSAGE_METRIC_LABEL || (kind == MESSAGE_METRIC_QUOTED_LABEL && !is_quoted(arena, text)))
+        text = quote(arena, text);
+    if (kind == MESSAGE_METRIC_VALUE && !is_number(text))
+        text = "NaN";
+    put_text(snapshot, text);
+}
+
+/* The elements of one global. */
+struct family {
+    const struct element *first, *end;
+    const char *name;
+};
+
+static const char *const histogram_suffixes[] = {"", "_bucket", "_sum", "_count"};
+
+/* A name that a series of another family has gains an underscore. */
+static const char *claim_name(struct arena *arena, struct dictionary *taken, const struct element *element) {
+    char *name = arena_printf(arena, "tapster_%s", element->name);
+    for (char *dollar; (dollar = strchr(name, '$'));)
+        *dollar = '_';
+    size_t count = element->is_statistic ? COUNT_OF(histogram_suffixes) : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (dictionary_get(taken, arena_printf(arena, "%s%s", name, histogram_suffixes[i]))) {
+            name = arena_printf(arena, "%s_", name);
+            i = -1;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        dictionary_put(arena, taken, arena_printf(arena, "%s%s", name, histogram_suffixes[i]), name);
+    return name;
+}
+
+static const char *add_label(struct arena *arena, const char *labels, const char *name, struct datum value) {
+    return arena_printf(arena, "%s%s%s=%s", labels, *labels ? "," : "", name,
+                        value.text ? quote(arena, value.text)
+                                   : arena_printf(arena, "\"%" PRId64 "\"", value.number));
+}
+
+static const char *key_labels(struct arena *arena, const struct element *element) {
+    const char *labels = "";
+    for (unsigned i = 0; i < element->key_count; i++)
+        labels = add_label(arena, labels, arena_printf(arena, "key%u", i + 1), element->keys[i]);
+    return labels;
+}
+
+static void put_sample(struct snapshot *snapshot, const struct family *family, const char *suffix,
+                       const char *labels, int64_t value) {
+    snapshot_printf(snapshot, "%s%s%s%s%s %" PRId64 "\n", family->name, suffix, *labels ? "{" : "", labels,
+                    *labels ? "}" : "", value);
+}
+
+struct bucket_span {
+    unsigned first, end;
+};
+
+/* All series of a family have the same buckets, so that they can be summed. The last bucket is +Inf. */
+static struct bucket_span shown_buckets(const struct family *family) {
+    const struct histogram *histogram = &family->first->histogram;
+    if (histogram->is_linear)
+        return (struct bucket_span){0, histogram->bucket_count - 1};
+    struct bucket_span span = {LOG_BUCKET_OF_ZERO, LOG_BUCKET_OF_ZERO + 1};
+    for (const struct element *element = family->first; element < family->end; element++)
+        for (unsigned i = 0; i < element->histogram.bucket_count; i++)
+            if (element->buckets[i])
+                span = (struct bucket_span){MIN(span.first, i), MAX(span.end, i + 1)};
+    return span;
+}
+
+static void put_histograms(struct snapshot *snapshot, const struct family *family) {
+    struct bucket_span span = shown_buckets(family);
+    for (const struct element *element = family->first; element < family->end; element++) {
+        const char *labels = key_labels(&snapshot->arena, element);
+        word so_far = 0;
+        for (unsigned i = span.first; element->buckets && i < span.end; i++) {
+            struct datum bound = {.number = bucket_range(&element->histogram, i).most};
+            so_far += element->buckets[i];
+            put_sample(snapshot, family, "_bucket", add_label(&snapshot->arena, labels, "le", bound),
+                       (int64_t)so_far);
+        }
+        put_sample(snapshot, family, "_bucket",
+                   add_label(&snapshot->arena, labels, "le", (struct datum){.text = "+Inf"}),
+                   element->statistic.count);
+        put_sample(snapshot, family, "_sum", labels, element->statistic.sum);
+        put_sample(snapshot, family, "_count", labels, element->statistic.count);
+    }
+}
+
+static void put_values(struct snapshot *snapshot, const struct family *family) {
+    for (const struct element *element = family->first; element < family->end; element++) {
+        const char *labels = key_labels(&snapshot->arena, element);
+        if (element->value.text)
+            put_sample(snapshot, family, "", add_label(&snapshot->arena, labels, "value", element->value), 1);
+        else
+            put_sample(snapshot, family, "", labels, element->value.number);
+    }
+}
+
+void snapshot_add_families(struct snapshot *snapshot) {
+    struct dictionary taken = {0};
+    dictionary_put(&snapshot->arena, &taken, LOSSES_METRIC, snapshot);
+    const struct element *end = snapshot->elements.items + snapshot->elements.count;
+    for (struct family family = {.end = snapshot->elements.items}; family.end < end;) {
+        family.first = family.end;
+        while (family.end < end && strcmp(family.end->name, family.first->name) == 0)
+            family.end++;
+        family.name = claim_name(&snapshot->arena, &taken, family.first);
+        bool is_statistic = family.first->is_statistic;
+        snapshot_printf(snapshot, "# HELP %s The script's global %s.\n# TYPE %s %s\n", family.name,
+                        family.first->name, family.name, is_statistic ? "histogram" : "untyped");
+        (is_statistic ? put_histograms : put_values)(snapshot, &family);
+    }
+}

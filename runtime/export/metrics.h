@@ -1,0 +1,19 @@
+/* Prometheus's text format. */
+#pragma once
+
+#include "runtime/output/element.h"
+
+#define LOSSES_METRIC "tapster_losses_total"
+
+/* What handlers give while they run for one scrape, or for one look of --monitor. A zeroed one is empty. */
+struct snapshot {
+    struct arena arena;
+    element_list elements; /* from the probe that the compiler adds */
+    VECTOR(char) text;     /* from the script's prometheus probes */
+};
+
+/* Acts on one of the MESSAGE_METRIC kinds. */
+void snapshot_add_message(struct snapshot *snapshot, enum message_kind kind, const char *text, size_t length);
+/* Adds a family of metrics to the text for each global among the elements. */
+void snapshot_add_families(struct snapshot *snapshot);
+void snapshot_printf(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,24 @@
+/* Those who look at the globals while the script runs: --metrics and --monitor. */
+#pragma once
+
+#include "runtime/export/server.h"
+#include "runtime/session/losses.h"
+
+/* Set the first group of fields, and zero the rest. */
+struct observers {
+    const struct program *program;
+    struct diagnostics *diagnostics;
+    int64_t monitor_interval_ns; /* 0 without --monitor */
+    /* Runs the handlers of an event into the snapshot. Returns NULL, or why it is not exact. */
+    const char *(*take_snapshot)(void *session, enum event_kind kind, struct snapshot *snapshot);
+    void (*count_losses)(void *session, uint64_t counts[SESSION_LOSS_COUNT]);
+    void *session;
+
+    struct server server;
+    int64_t start_ns, looks;
+};
+
+/* `address` is that of --metrics, or NULL. Returns false after reporting a failure. */
+bool observers_open(struct observers *observers, struct arena *arena, const char *address);
+/* Call it at each tick, and when server.ready_fd is readable. */
+void observers_serve(struct observers *observers, int64_t now_ns);
