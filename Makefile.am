@@ -41,6 +41,7 @@ include runtime/optional/build.am
 include runtime/output/build.am
 include runtime/export/build.am
 include runtime/session/build.am
+include runtime/fleet/build.am
 include runtime/cli/build.am
 include tapsets/build.am
 include examples/build.am

@@ -44,7 +44,8 @@ static const struct option_row *option_with_code(int code) {
 static int argument_need(const struct option_row *row) {
     if (!row->argument)
         return no_argument;
-    return row->argument[0] == '[' ? optional_argument : required_argument;
+    return row->argument[strlen(row->argument) - 1] == ']' && row->argument[0] == '[' ? optional_argument
+                                                                                      : required_argument;
 }
 
 const char *option_spelling(struct arena *arena, const struct option_row *row) {
@@ -110,11 +111,22 @@ static void complain_of_option(struct parser *parser, int code, const char *type
     report_note(parser->diagnostics, (struct location){0}, "%s", hint ? hint : "--help lists the options");
 }
 
+static void keep_for_hosts(struct parser *parser, const struct option_row *row, const char *argument) {
+    string_list *words = &parser->line->fleet.arguments;
+    const char *spelling = option_spelling(parser->arena, row);
+    vector_push(parser->arena, words,
+                row->name && argument ? arena_printf(parser->arena, "%s=%s", spelling, argument) : spelling);
+    if (!row->name && argument)
+        vector_push(parser->arena, words, argument);
+}
+
 static void apply_option(struct parser *parser, const struct option_row *row, const char *argument) {
     struct command_line *line = parser->line;
     parser->row = row;
     if (row->refusal)
         complain(parser, "%s is not supported: %s", option_spelling(parser->arena, row), row->refusal);
+    if (!row->is_local)
+        keep_for_hosts(parser, row, argument);
     if (row->apply)
         row->apply(parser, argument);
     if (row->flag)
@@ -173,7 +185,7 @@ static string_list read_options(struct parser *parser, int argc, char *const arg
 static void check_combinations(struct parser *parser) {
     const struct command_line *line = parser->line;
     const struct options *options = &line->options;
-    bool has_script = line->script_text || line->script_path;
+    bool has_script = line->script_text || line->script_path || line->lifeline_ns;
     const struct {
         bool applies;
         const char *message;
@@ -188,6 +200,8 @@ static void check_combinations(struct parser *parser) {
         {line->in_background && !line->output_path,
          "-F needs -o: nothing stays in the kernel that could be attached to later"},
         {line->in_background && options->command, "-F cannot start a command; use -x"},
+        {line->fleet.hosts.count && (options->last_pass || line->action > ACTION_VERSION),
+         "--remote only runs scripts; for anything else, run tapster on that host"},
         {line->lifts_time_limits && !options->guru_mode, "--suppress-time-limits needs -g"},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
@@ -209,11 +223,14 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
         return false;
 
     vector_each (operand, &operands) {
-        if (line->script_text || line->script_path)
+        if (line->script_text || line->script_path || line->lifeline_ns)
             vector_push(arena, &line->options.arguments, *operand);
         else
             line->script_path = *operand;
     }
+    vector_push(arena, &line->fleet.arguments, "--");
+    vector_each (argument, &line->options.arguments)
+        vector_push(arena, &line->fleet.arguments, *argument);
     if (line->lifts_time_limits) {
         line->options.limits.MAXACTION = INT32_MAX;
         line->options.limits.MAXACTION_INTERRUPTIBLE = INT64_MAX;

@@ -3,7 +3,7 @@
 
 #include "compiler/base/diagnostics.h"
 #include "compiler/base/options.h"
-#include "runtime/session/session.h"
+#include "runtime/fleet/fleet.h"
 
 enum action {
     ACTION_RUN,
@@ -28,6 +28,8 @@ struct command_line {
     enum action action;
     struct options options;
     struct run_options run;
+    struct fleet_options fleet;
+    int64_t lifeline_ns;          /* if set, this is a host of a fleet */
     const char *script_text;      /* -e, or NULL */
     const char *script_path;      /* if there is no -e; "-" is standard input */
     const char *pattern;          /* of -l and -L */

@@ -113,6 +113,18 @@ static void set_monitor(struct parser *parser, const char *seconds) {
     parser->line->run.monitor_interval_ns = seconds ? parse_seconds(parser, seconds) : NS_PER_SECOND;
 }
 
+static void add_host(struct parser *parser, const char *host) {
+    vector_push(parser->arena, &parser->line->fleet.hosts, host);
+}
+
+static void set_remote_program(struct parser *parser, const char *command) {
+    parser->line->fleet.program = command;
+}
+
+static void set_lifeline(struct parser *parser, const char *seconds) {
+    parser->line->lifeline_ns = parse_seconds(parser, seconds);
+}
+
 static void set_output(struct parser *parser, const char *path) {
     parser->line->output_path = path;
 }
@@ -180,15 +192,24 @@ static void set_executor(struct parser *parser, const char *name) {
 }
 
 const struct option_row main_options[] = {
-    {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script},
+    {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script, .is_local = true},
     {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
-    {0, "example", NULL, "run the bundled example named instead of FILE, or list them", SETS(names_example)},
+    {0, "example", NULL, "run the bundled example named instead of FILE, or list them", SETS(names_example),
+     .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
     {'x', NULL, "PID", "make PID the target()", .apply = set_target},
     {'T', NULL, "SECONDS", "stop after that long", .apply = set_timeout},
     {'G', NULL, "NAME=VALUE", "set a global of the script", .apply = add_global_value},
     {'D', NULL, "NAME[=VALUE]", "set a limit, or define a name for @const", .apply = add_definition},
     {'I', NULL, "DIRECTORY", "also look for tapsets in DIRECTORY", .apply = add_include_directory},
+
+    {0, "remote", "[USER@]HOST", "run there over ssh, and merge the results; may be repeated", add_host,
+     .is_local = true},
+    {0, "remote-command", "COMMAND", "how to start tapster there, such as 'sudo tapster'", set_remote_program,
+     .is_local = true},
+    {0, "remote-prefix", NULL, "start lines with the host's position, not its name",
+     SETS(fleet.numbers_hosts), .is_local = true},
+    {0, "lifeline", "SECONDS", .apply = set_lifeline},
 
     {'l', NULL, "POINT", "list the probe points that match", set_pattern, .action = ACTION_LIST_POINTS},
     {'L', NULL, "POINT", "list them with their variables", set_pattern, .action = ACTION_LIST_VARIABLES},
@@ -197,14 +218,16 @@ const struct option_row main_options[] = {
     {0, "dump-probe-types", NULL, "list the forms of probe points", .action = ACTION_DUMP_TYPES},
     {0, "doctor", NULL, "say what can be traced here, and how to get the rest", .action = ACTION_DOCTOR},
 
-    {'o', NULL, "FILE", "write the script's output to FILE, a strftime format", .apply = set_output},
-    {0, "format", "text|json", "with json, write JSON Lines", .apply = set_format},
+    {'o', NULL, "FILE", "write the script's output to FILE, a strftime format", .apply = set_output,
+     .is_local = true},
+    {0, "format", "text|json", "with json, write JSON Lines", .apply = set_format, .is_local = true},
     {0, "metrics", "ADDRESS:PORT", "serve Prometheus; PORT alone means loopback",
      .apply = set_metrics_address},
     {0, "monitor", "[SECONDS]", "show the globals on standard error, each second", .apply = set_monitor},
     {'S', NULL, "MEGABYTES[,COUNT]", "with -o, start a new file at that size, and keep COUNT",
-     .apply = set_file_limits},
-    {'F', NULL, NULL, "with -o, run in the background and print the process id", SETS(in_background)},
+     .apply = set_file_limits, .is_local = true},
+    {'F', NULL, NULL, "with -o, run in the background and print the process id", SETS(in_background),
+     .is_local = true},
     {'s', NULL, "MEGABYTES", "the size of the output buffer; 8 by default", .apply = set_ring_size},
     {0, "color", "[WHEN]", "colour messages: auto, always or never", .apply = set_colour},
     {0, "colour", "[WHEN]", .apply = set_colour},

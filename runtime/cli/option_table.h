@@ -22,6 +22,7 @@ struct option_row {
     size_t flag; /* the offset of a bool in struct command_line */
     enum action action;
     const char *refusal;
+    bool is_local; /* --remote does not pass it on */
 };
 
 #define SETS(field) .flag = offsetof(struct command_line, field)

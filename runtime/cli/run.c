@@ -4,6 +4,8 @@
 #include "runtime/cli/actions.h"
 #include "runtime/cli/background.h"
 #include "runtime/export/json_lines.h"
+#include "runtime/fleet/lifeline.h"
+#include "runtime/optional/jansson.h"
 #include "runtime/output/spinner.h"
 #include "runtime/session/phases.h"
 
@@ -45,6 +47,8 @@ const struct source *read_script_file(const struct invocation *invocation, const
 
 const struct source *load_script(const struct invocation *invocation) {
     const struct command_line *line = invocation->line;
+    if (line->lifeline_ns)
+        return lifeline_open(invocation->arena, invocation->diagnostics, line->lifeline_ns);
     if (line->script_text)
         return source_of_text(invocation->arena, "<input>", line->script_text);
     return (line->names_example ? find_example : read_script_file)(invocation, line->script_path);
@@ -77,6 +81,12 @@ static bool run_here(const struct invocation *invocation, const struct source *s
     return succeeded;
 }
 
+static bool run_elsewhere(const struct invocation *invocation, const struct source *source,
+                          struct run_options *run) {
+    return (run->output->file || stream_open(run->output, invocation->diagnostics)) &&
+           run_fleet(invocation->arena, invocation->diagnostics, &invocation->line->fleet, source, run);
+}
+
 static bool open_json(const struct invocation *invocation, struct run_options *run) {
     struct json_lines *json = arena_new(invocation->arena, struct json_lines);
     if (!stream_open(run->output, invocation->diagnostics) ||
@@ -101,7 +111,10 @@ bool run_source(const struct invocation *invocation, const struct source *source
     run.output->rotation.most_files = line->file_count;
     bool succeeded = (!line->in_background || go_to_background(diagnostics, &run)) &&
                      (!line->options.sends_elements || open_json(invocation, &run)) &&
-                     run_here(invocation, source, &run);
+                     (line->fleet.hosts.count ? run_elsewhere : run_here)(invocation, source, &run);
+    succeeded = lifeline_has_held(diagnostics) && succeeded;
+    if (run.json && line->lifeline_ns)
+        json_lines_write(run.json, jansson.json_pack("{ss si}", "type", "exit", "status", !succeeded));
     if (run.json)
         json_lines_close(run.json, diagnostics);
     if (line->in_background) /* messages went to the stream */

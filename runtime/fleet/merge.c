@@ -1,0 +1,62 @@
+#include "runtime/fleet/merge.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct place {
+    size_t index;
+    const element_list *latest_host;
+};
+
+/* A script may print one statistic in several shapes. An unread one has a single shape, or none if empty. */
+static const char *identity_of(struct arena *arena, const struct element *element) {
+    const char *identity =
+        arena_printf(arena, "%d %d %s", element->purpose, element->is_statistic, element->name);
+    for (const struct datum *key = element->keys; key < element->keys + element->key_count; key++)
+        identity = key->text ? arena_printf(arena, "%s %zu:%s", identity, strlen(key->text), key->text)
+                             : arena_printf(arena, "%s %" PRId64, identity, key->number);
+    const struct histogram *shape = &element->histogram;
+    return arena_printf(arena, "%s/%" PRId64 " %" PRId64 " %" PRId64, identity, shape->low, shape->high,
+                        shape->step);
+}
+
+static int64_t wrapping_sum(int64_t a, int64_t b) {
+    return (int64_t)((word)a + (word)b);
+}
+
+static void add_element(struct element *total, const struct element *element) {
+    struct statistic *sum = &total->statistic;
+    const struct statistic *part = &element->statistic;
+    if (part->count && (!sum->count || part->min < sum->min))
+        sum->min = part->min;
+    if (part->count && (!sum->count || part->max > sum->max))
+        sum->max = part->max;
+    sum->count = wrapping_sum(sum->count, part->count);
+    sum->sum = wrapping_sum(sum->sum, part->sum);
+    total->value.number = wrapping_sum(total->value.number, element->value.number);
+    if (!total->buckets) {
+        total->histogram = element->histogram;
+        total->buckets = element->buckets;
+        return;
+    }
+    for (unsigned i = 0; i < element->histogram.bucket_count; i++)
+        total->buckets[i] += element->buckets[i];
+}
+
+void merge_host(struct merge *merge, struct arena *arena, const element_list *elements) {
+    vector_each (element, elements) {
+        if (element->value.text || !*element->name)
+            continue;
+        const char *identity = identity_of(arena, element);
+        struct place *place = dictionary_get(&merge->places, identity);
+        if (!place) {
+            place = arena_new(arena, struct place);
+            place->index = merge->elements.count;
+            dictionary_put(arena, &merge->places, identity, place);
+            vector_push(arena, &merge->elements, *element);
+        } else if (place->latest_host != elements) { /* a histogram that is printed twice counts once */
+            add_element(&merge->elements.items[place->index], element);
+        }
+        place->latest_host = elements;
+    }
+}
