@@ -43,6 +43,7 @@ include runtime/export/build.am
 include runtime/session/build.am
 include runtime/fleet/build.am
 include runtime/cli/build.am
+include runtime/shell/build.am
 include tapsets/build.am
 include examples/build.am
 include testsuite/build.am

@@ -20,6 +20,7 @@ struct catalog {
     bool with_variables;
     listed_point_list points;
     string_list lines;
+    const struct ctype *type;
 };
 
 static bool attempt(struct catalog *catalog, void (*step)(struct catalog *)) {
@@ -252,4 +253,21 @@ static void add_functions(struct catalog *catalog) {
 
 string_list catalog_functions(struct catalog *catalog) {
     return gather(catalog, add_functions);
+}
+
+string_list catalog_globals(struct catalog *catalog) {
+    string_list names = {0};
+    vector_each (global, &catalog->script->globals)
+        vector_push(catalog->arena, &names, (*global)->name);
+    return names;
+}
+
+static void find_type(struct catalog *catalog) {
+    const char *why;
+    catalog->type = target_find_type(catalog->front_end->probes.target, NULL, catalog->text, NULL, &why);
+}
+
+const struct ctype *catalog_type(struct catalog *catalog, const char *name) {
+    catalog->text = name;
+    return attempt(catalog, find_type) ? catalog->type : NULL;
 }

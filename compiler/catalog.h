@@ -29,3 +29,8 @@ string_list catalog_alias_names(struct catalog *catalog);
 string_list catalog_aliases(struct catalog *catalog);
 /* strpos:long (s1:string, s2:string) */
 string_list catalog_functions(struct catalog *catalog);
+/* The script's own. */
+string_list catalog_globals(struct catalog *catalog);
+
+/* A type of the kernel, as @cast names it; or NULL. */
+const struct ctype *catalog_type(struct catalog *catalog, const char *name);

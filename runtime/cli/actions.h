@@ -9,6 +9,9 @@ struct invocation {
     const struct command_line *line;
 };
 
+/* actions.c: does what the command line asks. */
+bool obey(const struct invocation *invocation);
+
 /* run.c. load_script returns NULL after reporting a failure. */
 const struct source *load_script(const struct invocation *invocation);
 const struct source *read_script_file(const struct invocation *invocation, const char *path);
@@ -20,8 +23,12 @@ bool dump_library(const struct invocation *invocation);
 
 /* examples.c */
 const struct source *find_example(const struct invocation *invocation, const char *name);
+string_list example_names(struct arena *arena);
 bool list_examples(const struct invocation *invocation);
 bool print_example_help(const struct invocation *invocation);
+
+/* runtime/shell */
+bool run_shell(const struct invocation *invocation);
 
 /* doctor.c */
 bool examine_system(const struct invocation *invocation);

@@ -200,7 +200,7 @@ static void check_combinations(struct parser *parser) {
         {line->in_background && !line->output_path,
          "-F needs -o: nothing stays in the kernel that could be attached to later"},
         {line->in_background && options->command, "-F cannot start a command; use -x"},
-        {line->fleet.hosts.count && (options->last_pass || line->action > ACTION_VERSION),
+        {line->fleet.hosts.count && (options->last_pass || line->action > ACTION_SHELL),
          "--remote only runs scripts; for anything else, run tapster on that host"},
         {line->lifts_time_limits && !options->guru_mode, "--suppress-time-limits needs -g"},
     };
@@ -215,7 +215,11 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                                   .options.denies_trampoline = kernel_denies_trampoline};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;
+    return extend_command_line(arena, diagnostics, argc, argv, line);
+}
 
+bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
+                         struct command_line *line) {
     struct parser parser = {.arena = arena, .diagnostics = diagnostics, .line = line};
     unsigned errors_before = diagnostics->errors;
     string_list operands = read_options(&parser, argc, argv);
@@ -228,9 +232,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
         else
             line->script_path = *operand;
     }
-    vector_push(arena, &line->fleet.arguments, "--");
-    vector_each (argument, &line->options.arguments)
-        vector_push(arena, &line->fleet.arguments, *argument);
+    line->fleet.script_arguments = &line->options.arguments;
     if (line->lifts_time_limits) {
         line->options.limits.MAXACTION = INT32_MAX;
         line->options.limits.MAXACTION_INTERRUPTIBLE = INT64_MAX;

@@ -9,6 +9,8 @@ enum action {
     ACTION_RUN,
     ACTION_HELP,
     ACTION_VERSION,
+    ACTION_SHELL,
+    /* These know nothing of --remote. */
     ACTION_LIST_POINTS,
     ACTION_LIST_VARIABLES,
     ACTION_DUMP_FUNCTIONS,
@@ -45,4 +47,7 @@ struct command_line {
 /* Returns false after reporting what is wrong with it. */
 bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
                         struct command_line *line);
+/* Applies more words to a line that has been parsed. */
+bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
+                         struct command_line *line);
 void print_help(FILE *stream);

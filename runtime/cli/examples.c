@@ -49,6 +49,14 @@ const struct source *find_example(const struct invocation *invocation, const cha
     return NULL;
 }
 
+string_list example_names(struct arena *arena) {
+    string_list names = {0};
+    example_list examples = all_examples(arena);
+    vector_each (example, &examples)
+        vector_push(arena, &names, example->name);
+    return names;
+}
+
 /* The purpose goes on in the indented comment lines behind it. */
 static void print_purpose(const char *text) {
     static const char label[] = "# Purpose:";

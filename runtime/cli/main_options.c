@@ -196,6 +196,7 @@ const struct option_row main_options[] = {
     {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
     {0, "example", NULL, "run the bundled example named instead of FILE, or list them", SETS(names_example),
      .is_local = true},
+    {'i', "interactive", NULL, "build and run a script in a shell", .action = ACTION_SHELL, .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
     {'x', NULL, "PID", "make PID the target()", .apply = set_target},
     {'T', NULL, "SECONDS", "stop after that long", .apply = set_timeout},

@@ -88,6 +88,9 @@ static const char *remote_command(struct arena *arena, const struct fleet_option
                                        options->program ? options->program : "tapster", LIFELINE_SECONDS);
     vector_each (argument, &options->arguments)
         command = arena_printf(arena, "%s %s", command, shell_quoted(arena, *argument));
+    command = arena_printf(arena, "%s --", command);
+    vector_each (argument, options->script_arguments)
+        command = arena_printf(arena, "%s %s", command, shell_quoted(arena, *argument));
     return command;
 }
 
@@ -95,7 +98,9 @@ static void start_hosts(struct relay *relay, const struct fleet_options *options
                         const struct source *script) {
     struct arena *arena = relay->arena;
     const char *command = remote_command(arena, options);
-    const char *greeting = arena_printf(arena, "%s%c%s", script->name, '\0', script->text);
+    size_t greeting_size = strlen(script->name) + 1 + script->length + 1;
+    char *greeting = arena_alloc(arena, greeting_size);
+    memcpy(stpcpy(greeting, script->name) + 1, script->text, script->length);
     hosts = arena_array(arena, struct host, options->hosts.count);
     for (size_t i = 0; i < options->hosts.count; i++) {
         struct host *host = &hosts[i];
@@ -109,7 +114,7 @@ static void start_hosts(struct relay *relay, const struct fleet_options *options
             continue;
         }
         host->connection.unsent = greeting;
-        host->connection.unsent_size = strlen(script->name) + strlen(script->text) + 2;
+        host->connection.unsent_size = greeting_size;
     }
     host_count = options->hosts.count;
 }

@@ -6,8 +6,9 @@
 struct fleet_options {
     string_list hosts;
     const char *program;   /* shell text that starts tapster there */
-    string_list arguments; /* for it */
-    bool numbers_hosts;    /* lines start with a host's position, not its name */
+    string_list arguments; /* its options */
+    const string_list *script_arguments;
+    bool numbers_hosts; /* lines start with a host's position, not its name */
 };
 
 /* Returns whether it succeeded on every host. Of the run's options, it uses the output. */

@@ -20,7 +20,7 @@ static bool has_prometheus_probe(const struct program *program) {
 /* The text of a script's own probes gains only the counts that are not 0. */
 static void add_losses(const struct observers *observers, struct snapshot *snapshot, bool with_zeroes) {
     uint64_t counts[SESSION_LOSS_COUNT];
-    observers->count_losses(observers->session, counts);
+    observers->total_losses(observers->session, counts);
     const char *heading = "# HELP " LOSSES_METRIC " What tapster has dropped, skipped or cut short.\n"
                           "# TYPE " LOSSES_METRIC " counter\n";
     if (snapshot->text.count && vector_last(&snapshot->text) != '\n')
@@ -74,7 +74,7 @@ static void show_status(const struct observers *observers, int64_t uptime_ns) {
     else
         show_elements(stream, &snapshot.elements);
     uint64_t counts[SESSION_LOSS_COUNT];
-    observers->count_losses(observers->session, counts);
+    observers->total_losses(observers->session, counts);
     report_losses(observers->diagnostics, counts);
     arena_free(&snapshot.arena);
 }

@@ -11,7 +11,7 @@ struct observers {
     int64_t monitor_interval_ns; /* 0 without --monitor */
     /* Runs the handlers of an event into the snapshot. Returns NULL, or why it is not exact. */
     const char *(*take_snapshot)(void *session, enum event_kind kind, struct snapshot *snapshot);
-    void (*count_losses)(void *session, uint64_t counts[SESSION_LOSS_COUNT]);
+    void (*total_losses)(void *session, uint64_t counts[SESSION_LOSS_COUNT]);
     void *session;
 
     struct server server;

@@ -334,7 +334,7 @@ static void report_failures(struct session *session) {
                      (const struct string *)&CONTROL->lost_fault.length);
 }
 
-static void count_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
+static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
     struct session *session = data;
     if (session->attachments && run_state() == STATE_RUNNING)
         session->misses = attachments_misses(session->attachments);
@@ -355,7 +355,7 @@ static void count_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
 
 static void report_session_losses(struct session *session) {
     uint64_t counts[SESSION_LOSS_COUNT];
-    count_losses(session, counts);
+    total_losses(session, counts);
     report_losses(session->diagnostics, counts);
     if (session->output.json)
         write_json_losses(session->output.json, counts);
@@ -367,7 +367,7 @@ static bool open_observers(struct session *session) {
         .diagnostics = session->diagnostics,
         .monitor_interval_ns = session->run_options->monitor_interval_ns,
         .take_snapshot = take_snapshot,
-        .count_losses = count_losses,
+        .total_losses = total_losses,
         .session = session,
     };
     return observers_open(&session->observers, session->arena, session->run_options->metrics_address);
