@@ -54,6 +54,9 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
                lower_values(lowering, call->list.items + first, call->list.count - first, false),
                (call->list.count - first) * sizeof *arguments);
 
+    if (id == ROUTINE_string_byte && arguments[0].literal && arguments[1].kind == OPERAND_CONSTANT &&
+        (size_t)arguments[1].value < strlen(arguments[0].literal))
+        return constant((unsigned char)arguments[0].literal[arguments[1].value]);
     bool reads = id == ROUTINE_read_kernel || id == ROUTINE_read_user;
     if (reads && arguments[1].kind == OPERAND_CONSTANT && arguments[1].value >= 1 && arguments[1].value <= 8)
         return lower_read(lowering, call, id, arguments[0], (unsigned)arguments[1].value);
