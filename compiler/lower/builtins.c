@@ -134,6 +134,13 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
                 word_at(lowering, column, emit_value(lowering, (struct instruction){.opcode = IR_SITE})), 0);
 }
 
+static struct operand lower_site_bits(struct lowering *lowering, const char *name) {
+    int64_t bits = 0;
+    vector_each (site, &lowering->source->sites)
+        bits |= expansion_attribute(site, name).number;
+    return constant(bits);
+}
+
 /* One frame more than MAXBACKTRACE is captured, to tell whether the stack was cut. */
 static struct operand capture_stack(struct lowering *lowering) {
     int64_t size = (lowering->plan->options->limits.MAXBACKTRACE + 1) * (int64_t)sizeof(word);
@@ -267,6 +274,8 @@ struct operand lower_builtin(struct lowering *lowering, const struct node *call)
         return lower_attribute(lowering, call);
     case BUILTIN_PID_SET:
         return lower_pid_set(lowering, call->list.items[0]->text);
+    case BUILTIN_SITE_BITS:
+        return lower_site_bits(lowering, call->list.items[0]->text);
     case BUILTIN_SETTING:
         return lower_setting(lowering, call->list.items[0]);
     case BUILTIN_REFUSE:

@@ -72,6 +72,7 @@ static const struct intrinsic intrinsics[] = {
     {"__raise", "*:s", BUILTIN_RAISE, NULL},
     {"__refuse", "*:S", BUILTIN_REFUSE, NULL},
     {"__setting", "l:S", BUILTIN_SETTING, NULL},
+    {"__site_bits", "l:S", BUILTIN_SITE_BITS, NULL},
     {"__site_number", "l:S", BUILTIN_SITE_NUMBER, NULL},
     {"__site_string", "s:S", BUILTIN_SITE_STRING, NULL},
     {"__unsigned_divide", "l:ll", BUILTIN_UNSIGNED_DIVIDE, NULL},

@@ -64,25 +64,39 @@ static bool are_shown_alike(const struct argument_kind *a, const struct argument
     return a->text && a->style == b->style && strcmp(a->text, b->text) == 0;
 }
 
+/* The form of an earlier kind that has the same text, or 0. */
+static unsigned known_form(const struct syscall_catalog *catalog, unsigned kind) {
+    for (unsigned i = 0; i < kind; i++)
+        if (are_shown_alike(&argument_kinds[i], &argument_kinds[kind]))
+            return catalog->codes[i] >> KIND_TYPE_BITS;
+    return 0;
+}
+
 static void assign_codes(struct arena *arena, struct syscall_catalog *catalog) {
     catalog->codes = arena_array(arena, unsigned, argument_kind_count);
-    unsigned first_name = 0;
+    unsigned name_count = 0;
+    unsigned form_count = 0;
     for (unsigned i = 0; i < argument_kind_count; i++) {
         const struct argument_kind *kind = &argument_kinds[i];
         if (!is_shown(kind))
             continue;
-        unsigned form = 1;
+        unsigned form;
         if (kind->style == STYLE_NAMED) {
             unsigned count = count_words(kind->choices) + count_words(kind->flags) + 1;
-            form = NAME_RANGE(first_name, count);
-            first_name += count;
+            form = NAME_RANGE(name_count, count);
+            name_count += count;
         } else {
-            while (!are_shown_alike(&argument_kinds[form - 1], kind))
-                form++;
+            form = known_form(catalog, i);
+            form = form ? form : ++form_count;
         }
         catalog->codes[i] = form << KIND_TYPE_BITS | shown_type(kind);
-        assert(catalog->codes[i] < 1U << KIND_CODE_BITS && first_name < NAME_RANGE(0, 1));
+        assert(catalog->codes[i] < 1U << KIND_CODE_BITS && name_count < NAME_RANGE(0, 1) && form_count < 63);
     }
+}
+
+uint64_t form_bit(unsigned code) {
+    unsigned form = code >> KIND_TYPE_BITS;
+    return form < NAME_RANGE(0, 1) ? (uint64_t)(form != 0) << form : 1;
 }
 
 static syscall_list *calls_of_probe(struct builder *builder, const char *probe) {

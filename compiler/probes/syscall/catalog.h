@@ -31,9 +31,8 @@ typedef VECTOR(const struct syscall *) syscall_list;
 struct syscall_catalog {
     string_list probes;
     struct dictionary calls_by_probe; /* of syscall_list */
-    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above
-     * its type. A form is a NAME_RANGE in the list of all names, or one more than the index of the first kind
-     * that has the same text. */
+    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above its
+     * type. A form is a NAME_RANGE in the list of all names, or a small number that stands for a text. */
     unsigned *codes;
 };
 
@@ -64,3 +63,5 @@ const char *fill_in_words(struct arena *arena, const char *text, const struct ar
 bool is_shown(const struct argument_kind *kind);
 /* Names are looked up without a sign. */
 enum argument_type shown_type(const struct argument_kind *kind);
+/* A bit for the form in a code. All lists of names share one. */
+uint64_t form_bit(unsigned code);

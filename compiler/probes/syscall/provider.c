@@ -72,10 +72,13 @@ static int64_t packed_registers(const struct syscall *call) {
 
 static void describe_kinds(struct probe_context *context, struct site *site, const struct syscall *call) {
     int64_t packed[SYSCALL_WORDS / CODES_PER_ATTRIBUTE] = {0};
-    vector_each (argument, &call->arguments)
-        packed[argument->word / CODES_PER_ATTRIBUTE] |=
-            (int64_t)catalog_of(context)->codes[argument->kind - argument_kinds]
-            << (argument->word % CODES_PER_ATTRIBUTE * KIND_CODE_BITS);
+    uint64_t forms = 0;
+    vector_each (argument, &call->arguments) {
+        unsigned code = catalog_of(context)->codes[argument->kind - argument_kinds];
+        packed[argument->word / CODES_PER_ATTRIBUTE] |= (int64_t)code << (argument->word % CODES_PER_ATTRIBUTE * KIND_CODE_BITS);
+        forms |= form_bit(code);
+    }
+    site_set_number(context->arena, site, "forms", (int64_t)forms);
     site_set_number(context->arena, site, "first_kinds", packed[0]);
     site_set_number(context->arena, site, "last_kinds", packed[1]);
 }

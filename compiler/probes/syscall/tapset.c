@@ -5,6 +5,7 @@
 #include "compiler/abi/names.h"
 #include "compiler/probes/syscall/catalog.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,38 +44,55 @@ static const char *value_function(struct arena *arena) {
         cases);
 }
 
+/* A constant condition: whether any call that the handler serves has one of the forms. */
+static const char *is_needed(struct arena *arena, uint64_t form_bits) {
+    return arena_printf(arena, "(__site_bits(\"forms\") & %#" PRIx64 ")", form_bits);
+}
+
+/* Parts of the decoder's text. */
+struct decoder {
+    const char *names, *layouts, *has_own_commas;
+    const char *cases[2]; /* by whether they read memory */
+    uint64_t record_bits;
+};
+
+static void add_form(struct arena *arena, struct decoder *decoder, const struct argument_kind *kind, unsigned code) {
+    const char *test = arena_printf(arena, "%s && form == %u", is_needed(arena, form_bit(code)), code >> KIND_TYPE_BITS);
+    if (kind->style == STYLE_FURTHER)
+        decoder->has_own_commas = arena_printf(arena, "%s || %s", decoder->has_own_commas, test);
+    if (kind->style == STYLE_RECORD) {
+        decoder->layouts = arena_printf(arena, "%s  if (%s) return \"%s\"\n", decoder->layouts, test, kind->text);
+        decoder->record_bits |= form_bit(code);
+        return;
+    }
+    const char **cases = &decoder->cases[kind->style == STYLE_MEMORY];
+    *cases = arena_printf(arena, "%s  if (%s) return %s\n", *cases, test,
+                          fill_in_words(arena, kind->text, &loop_words, "value"));
+}
+
 /* One function for all kinds, in which one call serves all that are names, and one all that are records. */
 static const char *decode_function(struct arena *arena) {
     const struct syscall_catalog *catalog = build_syscall_catalog(arena);
-    const char *names = "";
-    const char *layouts = "";
-    const char *further = "0";
-    const char *cases[2] = {"", ""}; /* by whether they read memory */
+    struct decoder decoder = {.names = "", .layouts = "", .has_own_commas = "0", .cases = {"", ""}};
+    uint64_t added = 0;
     for (unsigned i = 0; i < argument_kind_count; i++) {
         const struct argument_kind *kind = &argument_kinds[i];
-        unsigned form = catalog->codes[i] >> KIND_TYPE_BITS;
         if (kind->style == STYLE_NAMED)
-            names = arena_printf(arena, "%s%s", names, names_of_kind(arena, kind));
-        if (form != i + 1)
-            continue;
-        if (kind->style == STYLE_FURTHER)
-            further = arena_printf(arena, "%s || form == %u", further, form);
-        const char **list = &cases[kind->style == STYLE_MEMORY];
-        if (kind->style == STYLE_RECORD)
-            layouts = arena_printf(arena, "%s  if (form == %u) return \"%s\"\n", layouts, form, kind->text);
-        else
-            *list = arena_printf(arena, "%s  if (form == %u) return %s\n", *list, form,
-                                 fill_in_words(arena, kind->text, &loop_words, "value"));
+            decoder.names = arena_printf(arena, "%s%s", decoder.names, names_of_kind(arena, kind));
+        else if (form_bit(catalog->codes[i]) & ~added)
+            add_form(arena, &decoder, kind, catalog->codes[i]);
+        added |= form_bit(catalog->codes[i]);
     }
     return arena_printf(
         arena,
         "function __syscall_has_own_commas:long(form:long) { return %s }\n"
         "private function layout_of:string(form:long) {\n%s}\n"
         "function __syscall_decode:string(form:long, value:long, previous:long, next_word:long) {\n"
-        "  if (form >= %d) return __flag_names_among(\"%s\", value, form)\n"
+        "  if (%s && form >= %d) return __flag_names_among(\"%s\", value, form)\n"
         "%s  if (!value) return \"NULL\"\n"
-        "%s  return __syscall_record(value, layout_of(form))\n}\n",
-        further, layouts, NAME_RANGE(0, 1), names, cases[false], cases[true]);
+        "%s  if (%s) return __syscall_record(value, layout_of(form))\n}\n",
+        decoder.has_own_commas, decoder.layouts, is_needed(arena, 1), NAME_RANGE(0, 1), decoder.names,
+        decoder.cases[false], decoder.cases[true], is_needed(arena, decoder.record_bits));
 }
 
 static const char *naming_function(struct arena *arena, const struct argument_kind *kind) {
