@@ -1,5 +1,5 @@
 /* Joins the table of calls with the architecture's numbers. The tables are ours, so a flaw in them is
- * an assertion, which the unit tests would trip. */
+ * an assertion, which the build would trip. */
 #include "compiler/probes/syscall/catalog.h"
 
 #include "compiler/abi/event.h"
@@ -165,8 +165,11 @@ static void add_call(struct builder *builder, enum syscall_abi_id abi, const cha
     const struct syscall_row *row = dictionary_get(&builder->rows[abi], full_name);
     if (!row)
         row = dictionary_get(&builder->rows[abi], kernel_name);
-    if (!row)
-        return; /* a multiplexer itself */
+    if (!row) {
+        /* Only a multiplexer itself has none. */
+        assert(strstr(syscall_abis[abi].numbers, arena_printf(builder->arena, " %s.", full_name)));
+        return;
+    }
 
     string_list probes = probes_of_row(builder->arena, row);
     const char *name = row->name ? row->name : probes.items[0];

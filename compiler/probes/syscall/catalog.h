@@ -31,8 +31,8 @@ typedef VECTOR(const struct syscall *) syscall_list;
 struct syscall_catalog {
     string_list probes;
     struct dictionary calls_by_probe; /* of syscall_list */
-    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above its
-     * type. A form is a NAME_RANGE in the list of all names, or a small number that stands for a text. */
+    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above
+     * its type. A form is a NAME_RANGE in the list of all names, or a small number that stands for a text. */
     unsigned *codes;
 };
 

@@ -75,7 +75,8 @@ static void describe_kinds(struct probe_context *context, struct site *site, con
     uint64_t forms = 0;
     vector_each (argument, &call->arguments) {
         unsigned code = catalog_of(context)->codes[argument->kind - argument_kinds];
-        packed[argument->word / CODES_PER_ATTRIBUTE] |= (int64_t)code << (argument->word % CODES_PER_ATTRIBUTE * KIND_CODE_BITS);
+        packed[argument->word / CODES_PER_ATTRIBUTE] |=
+            (int64_t)code << (argument->word % CODES_PER_ATTRIBUTE * KIND_CODE_BITS);
         forms |= form_bit(code);
     }
     site_set_number(context->arena, site, "forms", (int64_t)forms);

@@ -56,12 +56,15 @@ struct decoder {
     uint64_t record_bits;
 };
 
-static void add_form(struct arena *arena, struct decoder *decoder, const struct argument_kind *kind, unsigned code) {
-    const char *test = arena_printf(arena, "%s && form == %u", is_needed(arena, form_bit(code)), code >> KIND_TYPE_BITS);
+static void add_form(struct arena *arena, struct decoder *decoder, const struct argument_kind *kind,
+                     unsigned code) {
+    const char *test =
+        arena_printf(arena, "%s && form == %u", is_needed(arena, form_bit(code)), code >> KIND_TYPE_BITS);
     if (kind->style == STYLE_FURTHER)
         decoder->has_own_commas = arena_printf(arena, "%s || %s", decoder->has_own_commas, test);
     if (kind->style == STYLE_RECORD) {
-        decoder->layouts = arena_printf(arena, "%s  if (%s) return \"%s\"\n", decoder->layouts, test, kind->text);
+        decoder->layouts =
+            arena_printf(arena, "%s  if (%s) return \"%s\"\n", decoder->layouts, test, kind->text);
         decoder->record_bits |= form_bit(code);
         return;
     }
