@@ -49,3 +49,4 @@ include examples/build.am
 include testsuite/build.am
 include testsuite/unit/build.am
 include benchmark/build.am
+include testsuite/fuzz/build.am
