@@ -35,6 +35,15 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
         }
 }
 
+static bool prints(const struct ir_handler *ir) {
+    vector_each (block, &ir->blocks)
+        vector_each (instruction, &(*block)->instructions)
+            if (instruction->opcode == IR_ROUTINE && (instruction->immediate == ROUTINE_record_reserve ||
+                                                      instruction->immediate == ROUTINE_record_message))
+                return true;
+    return false;
+}
+
 static void add_hooks(struct hooking *hooking, const struct ir_handler *ir) {
     struct plan *plan = hooking->plan;
     const struct handler *handler = ir->source;
@@ -92,6 +101,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     ir_handler_list exits = {0};
     ir_handler_list paired_exits = {0};
     vector_each (ir, &handlers) {
+        plan->program->prints_in_kernel |= plan->handlers[(*ir)->source->index].runs_as_bpf && prints(*ir);
         const struct event *event = handler_event((*ir)->source);
         if (event->kind == EVENT_SYSCALL_ENTER)
             vector_push(plan->arena, &entries, *ir);

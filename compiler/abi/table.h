@@ -16,7 +16,8 @@ struct table {
     uint32_t entries, entry_size;
     uint32_t value_size;           /* the value follows struct table_entry */
     uint32_t cleared_size;         /* how many of its first bytes a new entry needs zeroed */
-    uint32_t key_offset[MAX_KEYS]; /* from the start of an entry; there is room for any key passed */
+    uint32_t key_offset[MAX_KEYS]; /* from the start of an entry; there is room for any key passed, and for a
+                                      short one */
 
     /* Zeroes are an empty table. */
     uint32_t count;
@@ -35,6 +36,12 @@ struct table_entry {
 enum {
     TABLE_VALUE = sizeof(struct table_entry)
 };
+
+/* A string key of up to this many bytes is hashed as two words, and stored with zeroes to fill them. */
+enum {
+    SHORT_KEY_BYTES = 16
+};
+#define HASH_MULTIPLIER ((word)0x9e3779b97f4a7c15)
 
 /* Histogram buckets, one word each, follow it; so does struct squares if the script uses @variance. */
 struct statistic {

@@ -339,7 +339,7 @@ static void generate_head(struct flow *flow, size_t function, size_t stepper) {
     struct assembler *code = start_function(flow, false);
     if (uses_context(flow->ir)) {
         put(code, insn_store(BPF_DW, BPF_REG_10, STACK_CONTEXT, BPF_REG_1));
-        if (flow->generator.site_source == SITE_FROM_SYSCALL_NUMBER)
+        if (function) /* a dispatcher calls it */
             put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SITE, BPF_REG_2));
     }
     vector_push(flow->plan->arena, &flow->blocks[0].edges, (struct edge){.machine.variety = 1});

@@ -24,7 +24,47 @@ void return_unless_running(struct generator *generator) {
 
 void point_to_slot(struct assembler *code, int ref) {
     put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SLOT_REF, ref));
-    put_heap_pointer(code, SLOT_POINTER, ref);
+    put(code, insn_alu_immediate(BPF_AND, ref, UNLINKED_ALIGNED_HEAP_MASK));
+    put_wide(code, insn_map_value(SLOT_POINTER, MAP_HEAP, 0));
+    put(code, insn_alu(BPF_ADD, SLOT_POINTER, ref));
+}
+
+static void put_any_claim(struct generator *generator) {
+    struct assembler *code = &generator->code;
+    put_constant(code, BPF_REG_1, 0);
+    put(code, insn_call(ROUTINE_slot_claim));
+    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0),
+             label_on_demand(code, &generator->no_slot));
+    point_to_slot(code, BPF_REG_0);
+}
+
+/* A CPU's first slot is nearly always free, so the main path tries it in line. */
+static void put_claim(struct generator *generator) {
+    struct assembler *code = &generator->code;
+    if (code->is_aside) {
+        put_any_claim(generator);
+        return;
+    }
+    unsigned is_taken = new_label(code);
+    unsigned claimed = new_label(code);
+    put(code, insn_call_helper(BPF_FUNC_get_smp_processor_id));
+    put_wide(code, insn_map_value(BPF_REG_1, MAP_HEAP, HEAP_CONTROL));
+    put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_1, offsetof(struct control, slot_size)));
+    put(code, insn_alu(BPF_MUL, BPF_REG_0, BPF_REG_2));
+    put(code, insn_alu_immediate(BPF_MUL, BPF_REG_0, SLOTS_PER_CPU));
+    put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_1, offsetof(struct control, slots)));
+    put(code, insn_alu(BPF_ADD, BPF_REG_0, BPF_REG_2));
+    point_to_slot(code, BPF_REG_0);
+    put_constant(code, BPF_REG_0, 1);
+    put(code, insn_atomic(BPF_XCHG, SLOT_POINTER, offsetof(struct slot, busy), BPF_REG_0));
+    put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0), is_taken);
+    bind_label(code, claimed);
+
+    code->is_aside = true;
+    bind_label(code, is_taken);
+    put_any_claim(generator);
+    put_jump(code, insn_jump(0), claimed);
+    code->is_aside = false;
 }
 
 /* The state and the epoch are read after the claim: whoever changes them then waits for claimed slots. */
@@ -33,11 +73,7 @@ void claim_slot(struct generator *generator) {
     if (generator->machine.has_slot)
         return;
     save_from_call(generator);
-    put_constant(code, BPF_REG_1, 0);
-    put(code, insn_call(ROUTINE_slot_claim));
-    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0),
-             label_on_demand(code, &generator->no_slot));
-    point_to_slot(code, BPF_REG_0);
+    put_claim(generator);
     generator->machine.has_slot = generator->machine.saw_running = true;
     if (!is_kernel_event(generator))
         return;

@@ -238,6 +238,10 @@ static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, wor
 
 void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
                                word entered_threads, struct unlinked_program *program) {
+    if (!returns.count && handlers.count == 1 && all_take_every_call(handlers)) {
+        generate_handler(plan, handlers.items[0], program);
+        return;
+    }
     struct dispatch dispatch = {
         .plan = plan,
         .code.arena = plan->arena,

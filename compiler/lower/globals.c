@@ -29,32 +29,16 @@ struct operand reach_global(struct lowering *lowering, const struct variable *gl
     return constant((int64_t)storage->ref);
 }
 
-enum search {
-    FIND,
-    INSERT
-};
-
-/* Gives the ref of the element's value, or 0. */
-static struct operand search_table(struct lowering *lowering, enum search search,
-                                   const struct variable *array, struct operand table,
-                                   const struct operand *keys) {
-    static const enum routine_id by_long[] = {ROUTINE_table_find_long, ROUTINE_table_insert_long};
-    static const enum routine_id by_string[] = {ROUTINE_table_find_string, ROUTINE_table_insert_string};
-    if (array->key_count == 1) {
-        enum routine_id id = (array->keys[0].type == TYPE_STRING ? by_string : by_long)[search];
-        return emit_value(lowering, (struct instruction){
-                                        .opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
-    }
-    for (size_t i = 0; i < array->key_count; i++)
-        store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
-    return search == FIND ? ASK(lowering, table_find, table) : ASK(lowering, table_insert, table);
-}
-
 struct operand find_value(struct lowering *lowering, const struct node *place) {
     const struct variable *global = variable_of(place);
     struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
     struct operand ref = reach_global(lowering, global);
-    return global->key_count ? search_table(lowering, FIND, global, ref, keys) : ref;
+    if (!global->key_count)
+        return ref;
+    struct exit_edge edges[2] = {
+        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys)};
+    edges[1] = leave_with(lowering, search_table(lowering, FIND, global, ref, keys));
+    return join_edges(lowering, edges, 2);
 }
 
 static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *place) {
@@ -85,6 +69,24 @@ static struct operand insert_spilled(struct lowering *lowering, const struct nod
     return ref;
 }
 
+static struct operand insert_delta(struct lowering *lowering, const struct node *place,
+                                   const struct operand *keys, struct operand table) {
+    struct block *found = new_block(lowering);
+    unsigned ref = new_register(lowering);
+    move(lowering, ref, search_table(lowering, INSERT, variable_of(place), table, keys));
+    jump_if(lowering, NOT_EQUAL, in_register(ref), constant(0), found);
+    move(lowering, ref, insert_spilled(lowering, place, keys, load(lowering, SLOT_FIELD(epoch), 0)));
+    move(lowering, lowering->is_spilling, constant(1));
+    continue_at(lowering, found);
+
+    size_t stamp = deltas_for(lowering, place)->value_size;
+    struct block *stamped = new_block(lowering);
+    jump_if(lowering, NOT_EQUAL, load(lowering, in_register(ref), stamp), constant(0), stamped);
+    store(lowering, in_register(ref), stamp, ASK(lowering, monotonic_ns));
+    continue_at(lowering, stamped);
+    return in_register(ref);
+}
+
 static struct operand find_delta(struct lowering *lowering, const struct node *place,
                                  const struct operand *keys) {
     const struct accumulator *deltas = deltas_for(lowering, place);
@@ -96,21 +98,11 @@ static struct operand find_delta(struct lowering *lowering, const struct node *p
     if (!deltas->is_array)
         return own;
 
-    struct block *found = new_block(lowering);
-    unsigned ref = new_register(lowering);
     lowering->is_spilling = new_register(lowering);
-    move(lowering, ref, search_table(lowering, INSERT, variable_of(place), own, keys));
     move(lowering, lowering->is_spilling, constant(0));
-    jump_if(lowering, NOT_EQUAL, in_register(ref), constant(0), found);
-    move(lowering, ref, insert_spilled(lowering, place, keys, epoch));
-    move(lowering, lowering->is_spilling, constant(1));
-    continue_at(lowering, found);
-
-    struct block *stamped = new_block(lowering);
-    jump_if(lowering, NOT_EQUAL, load(lowering, in_register(ref), deltas->value_size), constant(0), stamped);
-    store(lowering, in_register(ref), deltas->value_size, ASK(lowering, monotonic_ns));
-    continue_at(lowering, stamped);
-    return in_register(ref);
+    struct exit_edge edges[2] = {try_first_in_chain(lowering, variable_of(place), &deltas->small, own, keys)};
+    edges[1] = leave_with(lowering, insert_delta(lowering, place, keys, own));
+    return join_edges(lowering, edges, 2);
 }
 
 struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys) {
@@ -120,10 +112,13 @@ struct operand begin_change(struct lowering *lowering, const struct node *place,
         return find_delta(lowering, place, keys);
     if (!global->key_count)
         return ref;
+    struct exit_edge edges[2] = {
+        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys)};
     ref = search_table(lowering, INSERT, global, ref, keys);
     if (!global->declaration->wraps)
         raise_if_full(lowering, place, ref);
-    return ref;
+    edges[1] = leave_with(lowering, ref);
+    return join_edges(lowering, edges, 2);
 }
 
 void end_change(struct lowering *lowering, const struct node *place) {

@@ -56,6 +56,7 @@ struct lowering {
     struct block *finish, *skip, *uncaught;
     struct location called_from; /* the user's call that led to the library code at hand */
     size_t buffers_top, buffers_peak;
+    unsigned inline_lookups;
 
     struct local *per_hit; /* by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
@@ -160,6 +161,19 @@ struct operand initial_value(struct lowering *lowering, const struct variable *v
 struct operand read_variable(struct lowering *lowering, const struct node *node);
 void assign_variable(struct lowering *lowering, const struct variable *variable, struct operand value);
 struct operand lower_assignment(struct lowering *lowering, const struct node *node);
+
+/* lookups.c */
+enum search {
+    FIND,
+    INSERT
+};
+/* Gives the ref of the element's value, or 0. */
+struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array,
+                            struct operand table, const struct operand *keys);
+/* The edge has the value's ref, and is absent if this is not worth trying. Lowering goes on with a miss. */
+struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
+                                    const struct table *layout, struct operand table,
+                                    const struct operand *keys);
 
 /* globals.c */
 const struct storage *storage_of(const struct lowering *lowering, const struct variable *global);

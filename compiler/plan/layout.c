@@ -58,7 +58,9 @@ static struct table describe_table(const struct variable *array, unsigned value_
     for (unsigned i = 0; i < array->key_count; i++) {
         table.string_keys |= (uint32_t)(array->keys[i].type == TYPE_STRING) << i;
         table.key_offset[i] = table.entry_size;
-        table.entry_size += size_of_value(&array->keys[i]);
+        table.entry_size += array->keys[i].type == TYPE_STRING
+                                ? MAX(size_of_value(&array->keys[i]), sizeof(struct string) + SHORT_KEY_BYTES)
+                                : sizeof(word);
     }
     return table;
 }

@@ -77,6 +77,12 @@ ROUTINE_FUNCTION word string_equal(word slot, word left, word right) {
     return equal_string_words(left, right);
 }
 
+/* The pair is one ref with another above it. */
+static long stop_at_unequal_word(word index, const word *pair) {
+    word offset = index * sizeof(word);
+    return stop_if(*HEAP(word, *pair + offset) != *HEAP(word, (*pair >> 32) + offset));
+}
+
 ROUTINE_FUNCTION word string_compare(word slot, word left, word right) {
     (void)slot;
     word shared_words = words_of(at_most(length_of(left), length_of(right)));

@@ -7,7 +7,8 @@
 
 enum {
     MOST_BLOCK_BYTES = 32 * 1024, /* of one copy_block; well within HEAP_SLACK */
-    INLINE_STRING_WORDS = 4,      /* that are hashed or compared without a loop */
+    INLINE_STRING_WORDS = 4,      /* that are compared without a loop */
+    WORDS_PER_STEP = 8,           /* of a loop over a long string */
     SHORT_STRING_WORDS = 8,       /* up to here a loop is faster than a helper call */
 };
 
@@ -42,10 +43,19 @@ INLINE word hash_word(word hash, word value) {
     return hash ^ hash >> 32;
 }
 
-/* The pair is one ref with another above it. */
-__attribute__((unused)) static long stop_at_unequal_word(word index, const word *pair) {
-    word offset = index * sizeof(word);
-    return stop_if(*HEAP(word, *pair + offset) != *HEAP(word, (*pair >> 32) + offset));
+/* The pair is the ref of one string, with that of another of the same length above it. Stops at a difference.
+ */
+__attribute__((unused)) static long compare_step(word index, const word *pair) {
+    word start = index * WORDS_PER_STEP * sizeof(word), left = *HEAP(word, *pair) - start;
+    const word *ours = HEAP(word, *pair + start), *theirs = HEAP(word, (*pair >> 32) + start);
+    word difference = 0;
+#pragma GCC unroll 8
+    for (word at = 0; at < WORDS_PER_STEP; at++) {
+        if ((int64_t)left <= (int64_t)(at * sizeof(word)))
+            break;
+        difference |= ours[1 + at] ^ theirs[1 + at];
+    }
+    return stop_if(difference);
 }
 
 INLINE bool equal_string_words(word left, word right) {
@@ -55,8 +65,8 @@ INLINE bool equal_string_words(word left, word right) {
         return false;
     if (length > INLINE_STRING_WORDS * sizeof(word)) {
         /* The strings are equal if the loop gets past their last word. */
-        word steps = 1 + words_of(length) + 1;
-        return repeat(steps, stop_at_unequal_word, (uint32_t)left | right << 32) == steps;
+        word steps = (words_of(length) + WORDS_PER_STEP - 1) / WORDS_PER_STEP + 1;
+        return repeat(steps, compare_step, (uint32_t)left | right << 32) == steps;
     }
 #pragma GCC unroll 4
     for (word index = 0; index < INLINE_STRING_WORDS; index++) {

@@ -20,31 +20,40 @@ word hash_string_key(word slot, word hash, word string);
 word string_keys_equal(word left, word right);
 word table_add(word slot, word table, word hash);
 
+/* Hashes some words of the text from walk.key to walk.at. A step of bpf_loop costs more than a word does. */
 static long hash_step(word index, const word *slot) {
+    (void)index;
     struct walk *walk = WALK(*slot);
-    walk->hash = hash_word(walk->hash, *HEAP(word, walk->key + index * sizeof(word)));
-    return 0;
+    const word *words = HEAP(word, walk->key);
+    word hash = walk->hash, left = walk->at - walk->key;
+#pragma GCC unroll 8
+    for (word at = 0; at < WORDS_PER_STEP; at++) {
+        hash = hash_word(hash, words[at]);
+        if (left <= (at + 1) * sizeof(word))
+            break;
+    }
+    walk->hash = hash;
+    walk->key += WORDS_PER_STEP * sizeof(word);
+    return stop_if(left <= WORDS_PER_STEP * sizeof(word));
+}
+
+/* compiler/lower/lookups.c generates the same hash for longs and short strings. */
+INLINE word mix(word hash, word value) {
+    return (hash + value) * HASH_MULTIPLIER;
 }
 
 /* Mixes a string into `hash`. */
 INLINE word hash_string(word slot, word hash, word string) {
     const word *words = HEAP(word, string);
     word length = words[0];
-    hash += length;
-    if (length > INLINE_STRING_WORDS * sizeof(word)) {
-        struct walk *walk = WALK(slot);
-        walk->hash = hash;
-        walk->key = string + sizeof(struct string);
-        repeat(words_of(length), hash_step, slot);
-        return walk->hash;
-    }
-#pragma GCC unroll 4
-    for (word index = 0; index < INLINE_STRING_WORDS; index++) {
-        if (length <= index * sizeof(word))
-            break;
-        hash = hash_word(hash, words[1 + index]);
-    }
-    return hash;
+    if (length <= SHORT_KEY_BYTES)
+        return mix(mix(hash, length ? words[1] : 0), length > sizeof(word) ? words[2] : 0);
+    struct walk *walk = WALK(slot);
+    walk->hash = hash;
+    walk->key = string + sizeof(struct string);
+    walk->at = walk->key + length;
+    repeat(MOST_REPEATS, hash_step, slot);
+    return walk->hash;
 }
 
 ROUTINE_FUNCTION word hash_string_key(word slot, word hash, word string) {
@@ -57,7 +66,7 @@ ROUTINE_FUNCTION word string_keys_equal(word left, word right) {
 
 /* One more round, or keys with a regular stride would crowd into a few buckets. */
 INLINE word finish_hash(word hash) {
-    return hash_word(hash, 0) >> 32;
+    return mix(hash ^ hash >> 32, 0) >> 32;
 }
 
 INLINE word bucket_of(const struct table *table, word hash) {
@@ -112,8 +121,8 @@ INLINE word search(word slot, word table_ref) {
     const word *keys = HEAP(struct slot, slot)->keys;
     word hash = 0;
     for (word index = 0; has_more_keys(table, index); index++)
-        hash = is_string_key(table, index) ? hash_string_key(slot, hash, keys[index])
-                                           : hash_word(hash, keys[index]);
+        hash =
+            is_string_key(table, index) ? hash_string_key(slot, hash, keys[index]) : mix(hash, keys[index]);
     hash = finish_hash(hash);
     WALK(slot)->hash = hash;
     return search_chain(slot, table_ref, *HEAP(uint32_t, bucket_of(table, hash)), search_step);
@@ -140,7 +149,7 @@ static long search_string_step(word index, const word *slot) {
 }
 
 INLINE word hash_only_key(word slot, word key, bool is_string) {
-    return finish_hash(is_string ? hash_string(slot, 0, key) : hash_word(0, key));
+    return finish_hash(is_string ? hash_string(slot, 0, key) : mix(0, key));
 }
 
 INLINE word search_only_key(word slot, word table_ref, word key, word hash, bool is_string) {
@@ -193,10 +202,13 @@ ROUTINE_FUNCTION word table_add(word slot, word table_ref, word hash) {
 }
 
 INLINE void store_key(word slot, word stored, word key, bool is_string) {
-    if (is_string)
-        record_put_string(slot, stored, key);
-    else
-        *HEAP(word, stored) = key;
+    word *words = HEAP(word, stored);
+    if (!is_string) {
+        words[0] = key;
+        return;
+    }
+    words[1] = words[2] = 0;
+    record_put_string(slot, stored, key);
 }
 
 ROUTINE_FUNCTION word table_find(word slot, word table) {

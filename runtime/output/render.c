@@ -33,14 +33,39 @@ static void write_repeated(FILE *stream, word byte, word count) {
         putc_unlocked((int)byte, stream);
 }
 
+/* A call of fwrite costs as much as a dozen bytes put one by one. */
+static void write_bytes(FILE *stream, const char *bytes, size_t count) {
+    enum {
+        FEW_BYTES = 12
+    };
+    if (count > FEW_BYTES) {
+        fwrite_unlocked(bytes, 1, count, stream);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        putc_unlocked(bytes[i], stream);
+}
+
 static void write_field(FILE *stream, const struct field *field, const char *body) {
     write_repeated(stream, field->padding_byte, field->left_padding);
-    if (field->prefix_length)
-        fwrite_unlocked(&field->prefix, 1, field->prefix_length, stream);
+    write_bytes(stream, (const char *)&field->prefix, field->prefix_length);
     write_repeated(stream, '0', field->zeros);
-    fwrite_unlocked(body, 1, field->body_length, stream);
+    write_bytes(stream, body, field->body_length);
     write_repeated(stream, field->padding_byte, field->right_padding);
     write_repeated(stream, '\0', field->ends_in_nul);
+}
+
+/* Most conversions are a bare %d, which needs no layout. */
+static void write_decimal(FILE *stream, word value) {
+    char digits[MOST_DIGITS];
+    char *first = digits + sizeof digits;
+    word rest = (int64_t)value < 0 ? -value : value;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if ((int64_t)value < 0)
+        *--first = '-';
+    write_bytes(stream, first, (size_t)(digits + sizeof digits - first));
 }
 
 static void write_conversion(FILE *stream, const struct format_piece *piece, struct arguments *arguments) {
@@ -52,10 +77,14 @@ static void write_conversion(FILE *stream, const struct format_piece *piece, str
     if (conversion_reads_memory(conversion))
         conversion = 's'; /* format_memory has laid it out */
 
-    struct field field = {0};
+    struct field field;
     word value = take_word(arguments);
-    if (CONVERSION_LETTER(conversion) == 's') {
-        word length = at_most(value, arguments->left);
+    word length = at_most(value, arguments->left);
+    if (conversion == 'd') {
+        write_decimal(stream, value);
+    } else if (conversion == 's') {
+        write_bytes(stream, take_bytes(arguments, length), length);
+    } else if (CONVERSION_LETTER(conversion) == 's') {
         lay_out_string(&field, length, conversion);
         write_field(stream, &field, take_bytes(arguments, length));
     } else {
@@ -66,14 +95,11 @@ static void write_conversion(FILE *stream, const struct format_piece *piece, str
 
 void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size) {
     struct arguments rest = {arguments, size};
-    flockfile(stream);
     vector_each (piece, pieces) {
-        if (piece->text_length)
-            fwrite_unlocked(piece->text, 1, piece->text_length, stream);
+        write_bytes(stream, piece->text, piece->text_length);
         if (piece->conversion)
             write_conversion(stream, piece, &rest);
     }
-    funlockfile(stream);
 }
 
 static void write_row(FILE *stream, const struct chart *chart) {

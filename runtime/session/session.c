@@ -34,6 +34,8 @@
 #define TICK_NS (20 * NS_PER_MS)
 /* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. */
 #define COLLECTION_NS (200 * NS_PER_MS)
+/* Of a ring that carries only errors. It holds the largest record several times. */
+#define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
 /* Between looks at something that another CPU is about to finish. */
 #define PAUSE_NS (NS_PER_MS / 10)
 /* For a lock to come free, or for the last handlers to return. */
@@ -79,7 +81,7 @@ static int take_interpreted_record(void *output, void *record, size_t size) {
 
 static bool open_channels(struct session *session) {
     const struct program *program = session->program;
-    size_t ring_size = session->run_options->ring_size;
+    size_t ring_size = program->prints_in_kernel ? session->run_options->ring_size : QUIET_RING_SIZE;
     const char *obstacle = program->needs_kernel ? kernel_obstacle() : NULL;
     if (obstacle) {
         report_error(session->diagnostics, nowhere, "%s", obstacle);

@@ -46,7 +46,7 @@ static const char *long_template(void) {
         return PICK("long`f(`l, `s)", "descend(`l & 3, `s)");
     return PICK("(`l `o `l)", "(`l `o `l)", "(`l `o `l)", "(`l `c `l)", "(`s `c `s)", "(`l && `l)",
                 "(`l || `l)", "(`l ? `l : `l)", "(!`l)", "(~`l)", "(- `l)", "(`l / (`l | 1))", "(`l % `l)",
-                "(`v++)", "(--`v)", "(`v `a `l)", "numbers[`k]", "by_name[`t]", "recent[`l]",
+                "(`v++)", "(--`v)", "(`v `a `l)", "numbers[`k]", "by_name[`T]", "recent[`l]",
                 "(`k in numbers)", "([`k, `t] in texts)", "([`k, *] in texts)", "strlen(`s)",
                 "isinstr(`s, `t)", "strtol(`s, 10)", "(`s =~ `r)", "`x(sample)", "`x(samples[`k])",
                 "@hist_log(sample)[`k + 62]");
@@ -64,7 +64,7 @@ static const char *string_template(void) {
 }
 
 static const char *array_change(void) {
-    return PICK("numbers[`k] `a `l", "numbers[`k]++", "by_name[`t] += `l", "texts[`k, `t] = `s",
+    return PICK("numbers[`k] `a `l", "numbers[`k]++", "by_name[`T] += `l", "texts[`k, `t] = `s",
                 "texts[`k, `t] .= `t", "recent[`l] = `l", "samples[`k] <<< `l % 1000",
                 "try { tiny[`k] = `l } catch (`w) {}", "delete numbers[`k]", "delete texts[`k, *]",
                 "delete recent", "delete samples[`k]");
@@ -91,7 +91,7 @@ static const char *statement_template(void) {
         return writer.result ? PICK("if (`l) return `R", "if (`l) error(`s)")
                              : PICK("if (`l == 2) next", "if (`l) error(`s)");
     return PICK("`v = `l", "`v `a `l", "`w = `s", "`w .= `s", "println(`l)", "printf(\"`F %s\\n\", `l, `s)",
-                "printdln(\",\", `l, `s, `l)", "sample <<< `l % 1000", "total += `l", "counts[`k, `t] += `l",
+                "printdln(\",\", `l, `s, `l)", "sample <<< `l % 1000", "total += `l", "counts[`k, `T] += `l",
                 "spread[`t] <<< `l % 5000");
 }
 
@@ -132,6 +132,9 @@ static const char *token_template(char letter) {
     case 't':
         return PICK("\"\"", "\"a\"", "\"baa\"", "\"12\"", "\"exactly8\"", "\"é\\t\"",
                     "\"a text that is longer than thirty-two bytes\"");
+    case 'T': /* short enough for lookups in line */
+        return PICK("\"\"", "\"a\"", "\"exactly8\"", "\"exactly8+\"", "\"exactly8exactly8\"",
+                    "(`v ? \"exactly8+\" : \"a\")", "substr(\"exactly8exactly8\", 0, `k * 4)");
     case 'o':
         return PICK("+", "-", "*", "&", "|", "^", "<<", ">>", ">>>");
     case 'c':

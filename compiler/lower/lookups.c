@@ -1,0 +1,115 @@
+/* Finds an element of an array by its keys.
+ *
+ * Routines do that for any array. But in a kernel handler the element nearly always exists and heads its
+ * chain, so where the keys are longs and short strings, that case is generated in line. */
+#include "compiler/lower/lowering.h"
+
+#include <string.h>
+
+enum {
+    MOST_INLINE_LOOKUPS = 16
+}; /* in one handler: each costs the verifier some 80 instructions */
+
+struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array,
+                            struct operand table, const struct operand *keys) {
+    static const enum routine_id by_long[] = {ROUTINE_table_find_long, ROUTINE_table_insert_long};
+    static const enum routine_id by_string[] = {ROUTINE_table_find_string, ROUTINE_table_insert_string};
+    if (array->key_count == 1) {
+        enum routine_id id = (array->keys[0].type == TYPE_STRING ? by_string : by_long)[search];
+        return emit_value(lowering, (struct instruction){
+                                        .opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
+    }
+    for (size_t i = 0; i < array->key_count; i++)
+        store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
+    return search == FIND ? ASK(lowering, table_find, table) : ASK(lowering, table_insert, table);
+}
+
+static bool is_worth_inlining(struct lowering *lowering, const struct variable *array) {
+    for (size_t i = 0; i < array->key_count; i++)
+        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound > SHORT_KEY_BYTES)
+            return false;
+    return lowering->own_plan->is_kernel_event && !lowering->plan->options->unoptimized &&
+           lowering->inline_lookups++ < MOST_INLINE_LOOKUPS;
+}
+
+/* What lies behind a string's last word may be anything, so it is masked off. */
+static struct operand word_of_text(struct lowering *lowering, struct operand text, struct operand length,
+                                   size_t index) {
+    if (text.literal) {
+        int64_t words[SHORT_KEY_BYTES / sizeof(word)] = {0};
+        memcpy(words, text.literal, strnlen(text.literal, sizeof words));
+        return constant(words[index]);
+    }
+    struct operand bytes_short =
+        compute(lowering, SUBTRACT, constant((int64_t)(index * sizeof(word))), length);
+    struct operand mask = compute(lowering, SHIFT_RIGHT, bytes_short, constant(63));
+    return compute(lowering, AND, mask, load(lowering, text, sizeof(struct string) + index * sizeof(word)));
+}
+
+struct key_words {
+    struct operand values[2 * MAX_KEYS];
+    size_t offsets[2 * MAX_KEYS]; /* in an entry */
+    size_t count;
+    struct operand hash;
+};
+
+static void add_key_word(struct key_words *words, struct operand value, size_t offset) {
+    words->values[words->count] = value;
+    words->offsets[words->count++] = offset;
+}
+
+static struct operand mix(struct lowering *lowering, struct operand hash, struct operand value) {
+    return compute(lowering, MULTIPLY, compute(lowering, ADD, hash, value),
+                   constant((int64_t)HASH_MULTIPLIER));
+}
+
+/* The hash is that of runtime/lib/table.c. */
+static void read_keys(struct lowering *lowering, const struct variable *array, const struct table *layout,
+                      const struct operand *keys, struct key_words *words) {
+    struct operand hash = constant(0);
+    for (size_t i = 0; i < array->key_count; i++) {
+        if (array->keys[i].type != TYPE_STRING) {
+            add_key_word(words, keys[i], layout->key_offset[i]);
+            hash = mix(lowering, hash, keys[i]);
+            continue;
+        }
+        struct operand length = load(lowering, keys[i], offsetof(struct string, length));
+        for (size_t index = 0; index < SHORT_KEY_BYTES / sizeof(word); index++) {
+            bool may_have_text = array->keys[i].bound > index * sizeof(word);
+            struct operand value =
+                may_have_text ? word_of_text(lowering, keys[i], length, index) : constant(0);
+            if (may_have_text)
+                add_key_word(words, value,
+                             layout->key_offset[i] + sizeof(struct string) + index * sizeof(word));
+            hash = mix(lowering, hash, value);
+        }
+    }
+    hash = compute(lowering, XOR, compute(lowering, SHIFT_RIGHT_UNSIGNED, hash, constant(32)), hash);
+    words->hash = compute(lowering, SHIFT_RIGHT_UNSIGNED, mix(lowering, hash, constant(0)), constant(32));
+}
+
+struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
+                                    const struct table *layout, struct operand table,
+                                    const struct operand *keys) {
+    if (!lowering->block || !is_worth_inlining(lowering, array))
+        return (struct exit_edge){0};
+    struct key_words words = {0};
+    read_keys(lowering, array, layout, keys, &words);
+    struct operand buckets = table.kind == OPERAND_CONSTANT
+                                 ? constant(layout->buckets)
+                                 : load_u32(lowering, table, offsetof(struct table, buckets));
+    struct operand mask = table.kind == OPERAND_CONSTANT
+                              ? constant(layout->bucket_mask)
+                              : load_u32(lowering, table, offsetof(struct table, bucket_mask));
+    struct operand bucket =
+        compute(lowering, SHIFT_LEFT, compute(lowering, AND, words.hash, mask), constant(2));
+    struct operand entry = load_u32(lowering, compute(lowering, ADD, bucket, buckets), 0);
+
+    struct block *missed = new_block(lowering);
+    jump_if(lowering, EQUAL, entry, constant(0), missed);
+    for (size_t i = 0; i < words.count; i++)
+        jump_if(lowering, NOT_EQUAL, load(lowering, entry, words.offsets[i]), words.values[i], missed);
+    struct exit_edge found = leave_with(lowering, add(lowering, entry, TABLE_VALUE));
+    continue_at(lowering, missed);
+    return found;
+}
