@@ -107,7 +107,8 @@ static struct cvalue value_of_variable(struct binder *binder, const struct cvari
     struct sema *sema = binder->sema;
     if (!variable->expression)
         return unresolved(binder, location, variable->why_unavailable,
-                          arena_printf(sema->arena, "$%s cannot be read at this probe", variable->name));
+                          arena_printf(sema->arena, "$%s cannot be read at %s", variable->name,
+                                       binder_site(binder) ? binder_site(binder)->point : "this probe"));
     struct node *expression = bind_expression(binder, provider_expression(sema, variable->expression));
     relocate(expression, location);
     return (struct cvalue){

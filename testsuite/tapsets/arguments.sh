@@ -36,7 +36,7 @@ run 0 tapster arguments.stp -c self_portrait
 assert_file stdout <<'END'
 begin_end 0 0 0 0 begin
 cannot access function args in this context
-kprobe 3 ids 16 ksys_write 1 1
+kprobe 3 pat 16 ksys_write 1 1
 kprobe 1 1 1 vfs_write vfs_write vfs_write kernel 1 1
 kretprobe 1 1 1 ksys_write
 syscall 2 -3 4294967293 4 5 6 4 -3 4294967293 124 0 0 1

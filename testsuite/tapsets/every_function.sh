@@ -10,32 +10,29 @@ assert_between 400 10000 "$(wc -l <functions)"
 awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented
 assert_empty undocumented
 
-# A statement that calls the function with arguments that cannot be folded, and uses its result.
-call() {
+# Turns signatures into statements that call the functions with arguments that cannot be folded, and use the results.
+calls() {
     sed -E 's/\w+:long([,)])/number\1/g; s/\w+:string([,)])/text\1/g
-            s/^(\w+):(long|string)(.*)/println(\1\3)/' <<<"$1"
+            s/^(\w+):(long|string)(.*)/println(\1\3)/'
 }
 
-# A script for each file, with a handler that is loaded and attached, but calls nothing.
-while IFS=$'\t' read -r _ name file signature _; do
-    call "$signature" >>"${file//\//-}.calls"
-done < <(grep -v 'refused$' functions)
-for calls in *.calls; do
+# Handlers that are loaded and attached, but call nothing. Few of them, since each has the routines verified anew.
+grep -v 'refused$' functions | cut -f 4 | calls | split -l 60 - part.
+for part in part.*; do
     cat >script.stp <<END
 global number, text
 probe begin { number = 1; text = "text" }
 probe kernel.trace("sys_enter") {
   if (pid() != target() || \$id != 9999) next
-$(<"$calls")
+$(<"$part")
 }
 END
-    echo "$calls"
     run 0 tapster -w script.stp -c true
 done
 
 if [[ $PLACE == host ]]; then
     while IFS=$'\t' read -r _ name _ signature _; do
-        run 1 tapster -g -p4 -e "probe begin { number = 1; text = \"\"; $(call "$signature") }"
+        run 1 tapster -g -p4 -e "probe begin { number = 1; text = \"\"; $(calls <<<"$signature") }"
         assert_match stderr "error: $name\(\) "
     done < <(grep 'refused$' functions)
 fi
