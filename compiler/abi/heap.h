@@ -107,7 +107,6 @@ struct control {
     word string_capacity; /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
     word record_offset, record_capacity;       /* of a struct record_header and items; at most HEAP_SLACK */
-    word pid_marks;                            /* ref of a bit for each pid, or 0 */
     word max_errors, max_skipped, max_trylock; /* -1 for no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */

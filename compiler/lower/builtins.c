@@ -203,15 +203,12 @@ static struct operand lower_setting(struct lowering *lowering, const struct node
     refuse(lowering, name->location, "there is no such setting");
 }
 
-static struct operand lower_pid_mark(struct lowering *lowering, struct operand pid) {
-    struct plan *plan = lowering->plan;
-    if (!plan->pid_marks)
-        plan->pid_marks = heap_add_zeroes(&plan->heap, PID_LIMIT / 8);
+static struct operand lower_pid_test(struct lowering *lowering, struct operand set, struct operand pid) {
     struct block *beyond = new_block(lowering);
     struct exit_edge edges[2];
     jump_if(lowering, ABOVE_EQUAL, pid, constant(PID_LIMIT), beyond);
     struct operand index = compute(lowering, SHIFT_RIGHT_UNSIGNED, pid, constant(6));
-    struct operand bits = load(lowering, word_at(lowering, constant((int64_t)plan->pid_marks), index), 0);
+    struct operand bits = load(lowering, word_at(lowering, set, index), 0);
     edges[0] = leave_with(
         lowering, compute(lowering, AND, compute(lowering, SHIFT_RIGHT_UNSIGNED, bits, pid), constant(1)));
     continue_at(lowering, beyond);
@@ -247,8 +244,8 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
         return lowering->own_plan->is_kernel_event
                    ? emit_value(lowering, (struct instruction){.opcode = IR_CONTEXT_ADDRESS})
                    : constant(0);
-    case BUILTIN_IS_PID_MARKED:
-        return lower_pid_mark(lowering, values[0]);
+    case BUILTIN_PID_SET_HAS:
+        return lower_pid_test(lowering, values[0], values[1]);
     case BUILTIN_KERNEL_FRAMES:
         return lower_frame_count(lowering);
     case BUILTIN_KERNEL_FRAME:

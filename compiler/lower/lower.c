@@ -89,7 +89,9 @@ static void pass_entry_values(struct lowering *lowering, bool is_saving) {
     struct operand values = buffer_ref(lowering, new_buffer(lowering, size));
     set_entry_key(lowering, exit);
     /* A call that began before the probes were armed has no values, and its return is not reported. */
-    if (!is_saving)
+    if (!is_saving && exit->sites.items[0].site->is_within_call)
+        RUN(lowering, entry_values_copy, values, constant((int64_t)size));
+    else if (!is_saving)
         jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)),
                 constant(0), lowering->finish);
     size_t offset = 0;

@@ -154,7 +154,6 @@ void finish_heap(struct plan *plan) {
     struct control control = {
         .cpu_count = program->needs_kernel ? plan->cpu_count : 0,
         .string_capacity = (word)options->limits.MAXSTRINGLEN - 1,
-        .pid_marks = plan->pid_marks,
         .max_errors = options->suppress_handler_errors ? UINT64_MAX : (word)options->limits.MAXERRORS,
         .max_skipped = options->suppress_handler_errors ? UINT64_MAX : (word)options->limits.MAXSKIPPED,
         .max_trylock = (word)options->limits.MAXTRYLOCK,

@@ -41,8 +41,6 @@ struct plan {
 
     struct dictionary tables; /* refs of constant data, by what it is made of */
 
-    word pid_marks; /* 0 until a handler reads them */
-
     /* Lowering raises these to what any handler needs. */
     size_t slot_bytes, largest_item;
 };

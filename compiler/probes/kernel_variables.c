@@ -34,9 +34,11 @@ static struct cvariable locate_in_trampoline(struct arena *arena, struct prototy
             parameter->why_unavailable = "it is a struct that is not passed in one register";
         word += words_of(parameter->type);
     }
-    struct cvariable result = locate_result(prototype->result);
+    struct cvariable result = locate_result(arena, prototype->result);
     if (result.expression)
         result.expression = arena_printf(arena, "__context(%u)", word);
+    vector_each (piece, &result.pieces)
+        piece->expression = arena_printf(arena, "__context(%td)", word + (piece - result.pieces.items));
     return result;
 }
 
@@ -44,7 +46,7 @@ static cvariable_list variables_from_btf(struct probe_context *context, const st
                                          bool is_return) {
     const struct kernel_place *place = &data->place;
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
-    struct cvariable result = locate_result(prototype.result);
+    struct cvariable result = locate_result(context->arena, prototype.result);
     if (data->mechanism == BY_TRAMPOLINE)
         result = locate_in_trampoline(context->arena, &prototype);
     else

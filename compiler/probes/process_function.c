@@ -97,8 +97,7 @@ static void search_dwarf(struct search *search, const struct process_scope *scop
     }
 }
 
-/* No call arrives at the parts that GCC splits off a function, and a call that passes through one of Go's
- * adapters between calling conventions goes on to the function itself. */
+/* No call arrives at the parts that GCC splits off a function. */
 static bool is_fragment(const char *symbol) {
     return strstr(symbol, ".cold") || strstr(symbol, ".part.");
 }
@@ -108,7 +107,7 @@ static bool symbol_matches(struct image *image, const struct code_symbol *symbol
         return true;
     return (image_is_go(image) || !is_fragment(symbol->name)) &&
            (function_name_matches(pattern, plain_function_name(image, symbol->name)) ||
-            (strncmp(pattern, "_Z", 2) == 0 && function_name_matches(pattern, symbol->name)));
+            (is_mangled(pattern) && function_name_matches(pattern, symbol->name)));
 }
 
 static void search_symbols(struct search *search, const struct process_scope *scope) {
@@ -186,7 +185,9 @@ static void explain_missing(struct search *search, const process_scope_list *sco
 
 static const struct probe_point *point_of(struct arena *arena, const struct user_place *place) {
     const struct probe_point *point = place->scope->point;
-    const char *text = place->code ? code_place_text(place->code) : place->function;
+    const char *text =
+        place->code ? arena_printf(arena, "%s@%s:%d", place->function, place->code->file, place->code->line)
+                    : place->function;
     if (place->code && place->code->label)
         point = point_with_string(arena, point, "label", place->code->label);
     return point_with_string(arena, point, point_component(point, "function") ? "function" : "statement",
@@ -202,9 +203,13 @@ static void resolve_function(struct probe_context *context, struct resolution *r
         search_scope(&search, scope);
     if (scopes.count && !search.found.count)
         explain_missing(&search, &scopes, resolution);
-    vector_each (place, &search.found)
+    vector_each (place, &search.found) {
+        /* A C++ function keeps the name that the script knows it by, with or without its scopes. */
+        if (!has_wildcard(search.pattern.function) && !is_mangled(search.pattern.function))
+            place->function = search.pattern.function;
         add_user_site(context, resolution, &process_function_provider, point_of(search.arena, place), place);
-    allow_some_failures(resolution);
+    }
+    finish_user_sites(context, resolution);
 }
 
 /* Turns an address of the running process into one of its file. */
@@ -282,7 +287,7 @@ static void resolve_stub(struct probe_context *context, struct resolution *resol
                 site_set_string(arena, site, "name", place.function);
         }
     }
-    allow_some_failures(resolution);
+    finish_user_sites(context, resolution);
 }
 
 #define USER_CODE_PROVIDER(its_patterns, its_resolve)                                           \

@@ -58,7 +58,7 @@ static void resolve_mark(struct probe_context *context, struct resolution *resol
                 add_mark(context, resolution, scope, mark);
         }
     }
-    allow_some_failures(resolution);
+    finish_user_sites(context, resolution);
     if (resolution->sites.count || resolution->why)
         return;
     resolution->why = arena_printf(arena, "there is no mark '%s%s%s' in %s", provider ? provider : "",
@@ -93,6 +93,7 @@ const struct provider process_mark_provider = {
     .patterns = mark_patterns,
     .resolve = resolve_mark,
     .variables = list_arguments,
+    .variable_prefix = "$",
     .global = find_other_variable,
     .guard = user_site_guard,
 };

@@ -37,6 +37,9 @@ struct site {
     /* On a return site and on its entry site: a script expression with the same value at both ends of one
      * call, and another in each nested call of the thread. NULL if calls do not nest. */
     const char *frame_key;
+    /* The site lies within a call, and has an entry site only for the sake of its variables. It may fire
+     * many times for one call, or for a call whose start was missed. */
+    bool is_within_call;
     bool call_changes_thread; /* on a return site: the key is the same in, and unique among, all threads */
     void *data;               /* the provider's own */
 };
@@ -61,6 +64,7 @@ struct provider {
     /* The site's $variables: parameters in order, then locals; "return" where there is a result.
      * At a return site, those that do not survive are read at its entry site instead. */
     cvariable_list (*variables)(struct probe_context *context, const struct site *site);
+    const char *variable_prefix; /* before each name in $$vars and its kin; may be NULL */
     /* A $variable that is none of those, but that the site's code can see. By default any global of its
      * image. */
     bool (*global)(struct probe_context *context, const struct site *site, const char *name,

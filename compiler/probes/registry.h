@@ -18,3 +18,5 @@ extern const struct provider process_function_provider;
 extern const struct provider process_address_provider;
 extern const struct provider process_stub_provider;
 extern const struct provider process_mark_provider;
+extern const struct provider process_life_provider;
+extern const struct provider process_call_provider;

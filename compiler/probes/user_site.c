@@ -1,5 +1,6 @@
 /* The kernel catches a function's return by replacing the return address on the stack. Go's runtime reads
- * those addresses, and dies of one that it does not know, so there the return instructions are probed. */
+ * those addresses and dies of one that it does not know, as does the unwinder behind an exception. So in Go,
+ * and where it can be done in C++ and Rust, the return instructions are probed instead. */
 #include "compiler/probes/user_site.h"
 
 #include "compiler/syntax/print.h"
@@ -8,17 +9,17 @@
 #include "compiler/target/instructions.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
+#include <string.h>
 
 struct site_data {
     struct user_place place;
     bool is_go;
+    bool probes_exits;      /* its function's return is caught at the return instructions */
+    uint64_t address;       /* of the probe, which for a function may be some way into it */
+    struct code_place code; /* where variables are evaluated, if the place has DWARF */
     cvariable_list variables;
     bool has_variables;
 };
-
-/* Goroutines change threads and their stacks move, but a frame keeps its distance from the stack's top. */
-static const char go_frame_key[] = "__go_frame_key()";
 
 /* These return twice or never, or use the return address for something else. */
 static bool needs_its_return_address(const struct user_place *place) {
@@ -30,6 +31,10 @@ static bool needs_its_return_address(const struct user_place *place) {
         if (fnmatch(patterns[i], place->function, 0) == 0)
             return true;
     return place->address == image_executable(place->scope->image)->header.e_entry;
+}
+
+static bool may_be_unwound(const struct user_place *place) {
+    return place->symbol && is_mangled(place->symbol->name);
 }
 
 /* Fails if the file does not hold one of the addresses. */
@@ -49,35 +54,37 @@ static bool make_event(struct arena *arena, const struct user_place *place, cons
     return !place->semaphore || image_file_offset(image, place->semaphore, &event->uprobe.semaphore_offset);
 }
 
-static uint64_t probed_address(const struct site_data *data) {
-    const struct user_place *place = &data->place;
-    return data->is_go && place->symbol ? after_go_stack_check(place->scope->image, place->symbol)
-                                        : place->address;
-}
-
 /* Returns NULL, or why there can be no such event. */
-static const char *choose_event(struct arena *arena, const struct site_data *data, bool is_return,
+static const char *choose_event(struct arena *arena, struct site_data *data, bool is_return,
                                 struct event *event) {
     const struct user_place *place = &data->place;
     code_address_list addresses = {0};
-    if (is_return && data->is_go) {
+    if (is_return && (data->is_go || may_be_unwound(place))) {
         struct function_exits exits =
             place->symbol ? find_exits(place->scope->image, place->symbol) : (struct function_exits){0};
-        if (!exits.returns.count)
+        if (!exits.may_leave_otherwise && !exits.returns.count)
             return "it has no return instruction";
-        if (exits.may_leave_otherwise)
+        if (exits.may_leave_otherwise && data->is_go)
             return "it does not always end in a return instruction of its own";
-        addresses = exits.returns;
-    } else if (is_return && needs_its_return_address(place)) {
-        return "catching its return would crash the program";
-    } else {
-        vector_push(arena, &addresses, probed_address(data));
+        data->probes_exits = !exits.may_leave_otherwise;
+        addresses = data->probes_exits ? exits.returns : addresses;
     }
+    if (is_return && !data->probes_exits && needs_its_return_address(place))
+        return "catching its return would crash the program";
+    if (!addresses.count)
+        vector_push(arena, &addresses, is_return ? place->address : data->address);
     if (!make_event(arena, place, addresses.items, addresses.count, event))
         return "the file does not hold its code";
     event->kind = is_return ? EVENT_URETPROBE : EVENT_UPROBE;
-    event->uprobe.replaces_return_address = is_return && !data->is_go;
+    event->uprobe.replaces_return_address = is_return && !data->probes_exits;
     return NULL;
+}
+
+static void compute_goroutine_id_offset(const struct site *site, struct attribute *attribute) {
+    uint64_t *offset = target_memory(image_target(site->image), image_name(site->image), sizeof *offset);
+    if (!*offset)
+        *offset = go_goroutine_id_offset(site->image);
+    attribute->number = (int64_t)*offset;
 }
 
 static void describe_site(struct arena *arena, struct site *site, struct site_data *data) {
@@ -86,18 +93,44 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
     site->image = image;
     site_set_string(arena, site, "function", data->place.function);
     site_set_string(arena, site, "module", image_name(image));
-    site_set_number(arena, site, "address", (int64_t)probed_address(data));
+    site_set_number(arena, site, "address", (int64_t)data->address);
     if (site->event.kind == EVENT_UPROBE)
         site_set_number(arena, site, "runs_in_file", image_executable(image)->id);
-    if (data->is_go)
+    if (data->is_go) {
         site_set_number(arena, site, "is_go", true);
+        vector_push(arena, &site->attributes,
+                    (struct attribute){.key = "goid_offset", .compute = compute_goroutine_id_offset});
+    }
 }
 
 static struct site_data *new_site_data(struct arena *arena, const struct user_place *place) {
+    struct image *image = place->scope->image;
     struct site_data *data = arena_new(arena, struct site_data);
-    data->place = *place;
-    data->is_go = is_go_code(place->scope->image, place->address);
+    *data = (struct site_data){
+        .place = *place, .is_go = is_go_code(image, place->address), .address = place->address};
+    if (place->code)
+        data->code = *place->code;
+    struct code_place body;
+    if (place->symbol && data->is_go) {
+        data->address = after_go_stack_check(image, place->symbol);
+    } else if (place->symbol && place->code && find_place_after_prologue(place->code, &body) &&
+               runs_once_for_each_call(image, place->symbol, body.address) && code_place_frame(&body)) {
+        data->code = body;
+        data->address = body.address;
+    }
     return data;
+}
+
+/* Goroutines change threads and their stacks move, but a frame keeps its distance from the stack's top. */
+static const char *frame_key_of(const struct site_data *data, bool is_return) {
+    struct go_function function = {0};
+    if (data->is_go) {
+        find_go_function(data->place.scope->image, data->place.address, &function);
+        return function.is_assembly ? frame_at_entry : "__go_frame_key()";
+    }
+    if (is_return)
+        return data->probes_exits ? frame_at_entry : frame_at_return;
+    return data->address == data->place.address ? frame_at_entry : code_place_frame(&data->code);
 }
 
 struct site *add_user_site(struct probe_context *context, struct resolution *resolution,
@@ -115,47 +148,80 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     }
     struct site *site = add_site(context, resolution, provider, text, event);
     describe_site(arena, site, data);
-    if (is_return)
-        site->frame_key = data->is_go ? go_frame_key : frame_at_return;
+    if (is_return) {
+        site->frame_key = frame_key_of(data, true);
+    } else if (place->code && !place->symbol && !data->is_go) {
+        site->frame_key = code_place_frame(place->code);
+        site->is_within_call = data->code.keeps_entry_values = site->frame_key;
+    }
     site->call_changes_thread = data->is_go;
     return site;
 }
 
-void allow_some_failures(struct resolution *resolution) {
-    vector_each (site, &resolution->sites)
+void finish_user_sites(struct probe_context *context, struct resolution *resolution) {
+    const struct site *at_risk = NULL;
+    vector_each (site, &resolution->sites) {
         (*site)->event.is_one_of_many = resolution->sites.count > 1;
+        if ((*site)->event.uprobe.replaces_return_address && may_be_unwound(user_site_place(*site)))
+            at_risk = *site;
+    }
+    if (at_risk)
+        report_warning(
+            context->diagnostics, resolution->point->location,
+            "%s ends in a jump, so its return address is replaced: an exception that passes through it "
+            "will abort the program",
+            user_site_place(at_risk)->function);
+    if (resolution->sites.count && resolution->why && context->options->verbosity)
+        report_warning(context->diagnostics, resolution->point->location, "some sites are left out; %s",
+                       resolution->why);
 }
 
 const struct user_place *user_site_place(const struct site *site) {
     return &((const struct site_data *)site->data)->place;
 }
 
+/* A call's parameters are read at its entry site, but they are listed here too. */
+cvariable_list user_site_variables(struct probe_context *context, const struct site *site) {
+    struct site_data *data = site->data;
+    if (data->has_variables || !data->place.code)
+        return data->variables;
+    data->has_variables = true;
+    data->variables = code_place_variables(&data->code);
+    cvariable_list results =
+        site->event.kind == EVENT_URETPROBE ? code_place_results(data->place.code) : (cvariable_list){0};
+    vector_each (result, &results)
+        vector_push(context->arena, &data->variables, *result);
+    return data->variables;
+}
+
+static bool uses_entry_values(struct probe_context *context, const struct site *site) {
+    cvariable_list variables = user_site_variables(context, site);
+    vector_each (variable, &variables) {
+        if (variable->expression && strstr(variable->expression, "@entry"))
+            return true;
+        vector_each (piece, &variable->pieces)
+            if (strstr(piece->expression, "@entry"))
+                return true;
+    }
+    return false;
+}
+
 struct site *user_site_entry(struct probe_context *context, const struct site *site) {
-    if (site->event.kind != EVENT_URETPROBE)
+    struct user_place start = *user_site_place(site);
+    if (site->is_within_call && uses_entry_values(context, site))
+        start = (struct user_place){.scope = start.scope,
+                                    .address = code_place_function_start(start.code),
+                                    .function = start.function};
+    else if (site->event.kind != EVENT_URETPROBE)
         return NULL;
-    struct site_data *data = new_site_data(context->arena, user_site_place(site));
+    struct site_data *data = new_site_data(context->arena, &start);
     struct site *entry = arena_new(context->arena, struct site);
-    *entry = (struct site){.provider = site->provider,
-                           .point = site->point,
-                           .frame_key = data->is_go ? go_frame_key : frame_at_entry};
+    *entry = (struct site){
+        .provider = site->provider, .point = site->point, .frame_key = frame_key_of(data, false)};
     choose_event(context->arena, data, false, &entry->event);
     entry->event.is_one_of_many = site->event.is_one_of_many;
     describe_site(context->arena, entry, data);
     return entry;
-}
-
-/* A call's parameters are read at its entry site, but they are listed here too. */
-cvariable_list user_site_variables(struct probe_context *context, const struct site *site) {
-    struct site_data *data = site->data;
-    const struct code_place *code = data->place.code;
-    if (data->has_variables || !code)
-        return data->variables;
-    data->has_variables = true;
-    data->variables = code_place_variables(code);
-    struct cvariable result;
-    if (site->event.kind == EVENT_URETPROBE && code_place_result(code, &result))
-        vector_push(context->arena, &data->variables, result);
-    return data->variables;
 }
 
 bool user_site_global(struct probe_context *context, const struct site *site, const char *name,
@@ -168,7 +234,9 @@ bool user_site_global(struct probe_context *context, const struct site *site, co
 
 const char *user_site_missing_variable_hint(struct probe_context *context, const struct site *site) {
     if (user_site_place(site)->code)
-        return NULL;
+        return site->event.kind == EVENT_URETPROBE && ((const struct site_data *)site->data)->is_go
+                   ? "Go does not describe the results of a function that it can inline: use returnval()"
+                   : NULL;
     const char *instead = site->event.kind == EVENT_URETPROBE ? "returnval()" : "long_arg(1) and its kin";
     return image_has_dwarf(site->image)
                ? arena_printf(context->arena, "DWARF does not describe this code: use %s", instead)
@@ -177,5 +245,8 @@ const char *user_site_missing_variable_hint(struct probe_context *context, const
 }
 
 const char *user_site_guard(struct probe_context *context, const struct site *site) {
-    return skip_if_either(context->arena, user_site_place(site)->scope->exclusion, NULL);
+    const char *skip = skip_if_either(context->arena, user_site_place(site)->scope->exclusion, NULL);
+    if (!site->event.uprobe.replaces_return_address)
+        return skip;
+    return arena_printf(context->arena, "%s; __check_return_depth()", skip ? skip : "");
 }

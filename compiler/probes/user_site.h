@@ -22,8 +22,8 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
                            const struct provider *provider, const struct probe_point *point,
                            const struct user_place *place);
 const struct user_place *user_site_place(const struct site *site);
-/* Makes a failure to attach to any of the resolution's sites a mere warning, if there are several. */
-void allow_some_failures(struct resolution *resolution);
+/* Warns about the resolution's sites as a whole, and lets any of several fail to attach. */
+void finish_user_sites(struct probe_context *context, struct resolution *resolution);
 
 /* For struct provider. */
 cvariable_list user_site_variables(struct probe_context *context, const struct site *site);

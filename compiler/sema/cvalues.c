@@ -89,17 +89,38 @@ struct cvalue cvalue_target(struct binder *binder, struct cvalue pointer) {
         .expression = cvalue_read(binder, pointer), .type = ctype_target(pointer.type), .in_memory = true};
 }
 
+/* A scalar becomes a part of the piece that holds it, and does not resolve if none does. */
+static struct cvalue find_in_pieces(struct binder *binder, struct cvalue part) {
+    if (part.type->kind == CTYPE_STRUCT || part.type->kind == CTYPE_UNION)
+        return part;
+    uint64_t end = part.bit_offset + (part.bit_size ? part.bit_size : 8 * part.type->size);
+    vector_each (piece, &part.pieces)
+        if (8 * piece->offset <= part.bit_offset && end <= 8 * (piece->offset + piece->size) &&
+            part.type->kind != CTYPE_ARRAY) {
+            struct node *value =
+                bind_expression(binder, provider_expression(binder->sema, piece->expression));
+            relocate(value, part.expression->location);
+            return (struct cvalue){.expression = value,
+                                   .type = part.type,
+                                   .bit_offset = part.bit_offset - 8 * piece->offset,
+                                   .bit_size = part.bit_size};
+        }
+    return no_value;
+}
+
 struct cvalue cvalue_member(struct binder *binder, struct cvalue object, const struct cmember *member) {
     uint64_t bit_offset = object.bit_offset + member->bit_offset;
     if (object.in_memory) {
         object.expression = apply(binder, OP_ADD, object.expression, (int64_t)(bit_offset / 8));
         bit_offset %= 8;
     }
-    return (struct cvalue){.expression = object.expression,
-                           .type = member->type,
-                           .in_memory = object.in_memory,
-                           .bit_offset = (unsigned)bit_offset,
-                           .bit_size = member->bit_size};
+    struct cvalue part = {.expression = object.expression,
+                          .type = member->type,
+                          .in_memory = object.in_memory,
+                          .bit_offset = (unsigned)bit_offset,
+                          .bit_size = member->bit_size,
+                          .pieces = object.pieces};
+    return part.pieces.count ? find_in_pieces(binder, part) : part;
 }
 
 static struct cvalue value_of_variable(struct binder *binder, const struct cvariable *variable,
@@ -111,8 +132,10 @@ static struct cvalue value_of_variable(struct binder *binder, const struct cvari
                                        binder_site(binder) ? binder_site(binder)->point : "this probe"));
     struct node *expression = bind_expression(binder, provider_expression(sema, variable->expression));
     relocate(expression, location);
-    return (struct cvalue){
-        .expression = expression, .type = variable->type, .in_memory = variable->in_memory};
+    return (struct cvalue){.expression = expression,
+                           .type = variable->type,
+                           .in_memory = variable->in_memory,
+                           .pieces = variable->pieces};
 }
 
 static const char *suggest_variables(struct sema *sema, const struct site *site, const char *wanted) {
@@ -244,6 +267,10 @@ static struct cvalue bind_member(struct binder *binder, struct node *node) {
     bool has_members = object.type->kind == CTYPE_STRUCT || object.type->kind == CTYPE_UNION;
     if (has_members && ctype_find_member(object.type, node->text, &member)) {
         object = cvalue_member(binder, object, &member);
+        if (!object.expression)
+            return unresolved(
+                binder, node->location, "it is optimized away, or in a register that probes cannot read",
+                arena_printf(arena, "the member '%s' cannot be read at this probe", node->text));
         object.expression = arena_copy(arena, object.expression, sizeof *object.expression);
         object.expression->location = node->location;
         return object;

@@ -147,10 +147,13 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
         describe_other_variables(sema, signature, site, summary);
     cvariable_list variables = site_variables(sema, site);
     vector_each (variable, &variables)
-        if (is_mentioned(summary, variable->name))
+        if (is_mentioned(summary, variable->name)) {
+            vector_each (piece, &variable->pieces)
+                fprintf(signature, "%lu %lu %s ", piece->offset, piece->size, piece->expression);
             fprintf(signature, "$%s %p %d%d%d %s\n", variable->name, (const void *)variable->type,
                     variable->in_memory, variable->is_parameter, variable->survives_return,
                     variable->expression ? variable->expression : "");
+        }
 }
 
 static const char *signature_of(struct sema *sema, const struct site *site, const struct assembly *assembly) {

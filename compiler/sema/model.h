@@ -118,7 +118,7 @@ enum builtin {
     BUILTIN_KERNEL_FRAMES,
     BUILTIN_KERNEL_FRAME,
     BUILTIN_SETTING,
-    BUILTIN_IS_PID_MARKED,
+    BUILTIN_PID_SET_HAS,
     BUILTIN_PID_SET,
     BUILTIN_REFUSE,
     /* The first argument of these is a statistic. */

@@ -56,6 +56,10 @@ static void describe_members(struct description *description, struct cvalue obje
 static void describe(struct description *description, struct cvalue value, bool is_outermost) {
     struct binder *binder = description->binder;
     const struct ctype *type = value.type;
+    if (!value.expression) {
+        fputc('?', description->format);
+        return;
+    }
     bool is_sequence = type->kind == CTYPE_POINTER || (type->kind == CTYPE_ARRAY && value.in_memory);
     if (is_sequence && ctype_target(type)->is_character) {
         describe_text(description, value);
@@ -143,12 +147,12 @@ struct node *expand_variable_group(struct binder *binder, const struct node *var
         return NULL;
 
     const struct site *entry = strcmp(variable->text, "$return") == 0 ? NULL : entry_site_of(sema, site);
-    cvariable_list variables = site_variables(sema, entry ? entry : site);
-    const char *text = NULL;
+    cvariable_list variables = site_variables(sema, entry && !site->is_within_call ? entry : site);
+    const char *text = NULL, *prefix = site->provider->variable_prefix ? site->provider->variable_prefix : "";
     vector_each (member, &variables)
         if (is_in_group(variable->text, member))
-            text = arena_printf(sema->arena, "%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "",
-                                member->name, variable_text(sema->arena, member, pretty_depth));
+            text = arena_printf(sema->arena, "%s%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "",
+                                prefix, member->name, variable_text(sema->arena, member, pretty_depth));
     struct node *expression = provider_expression(sema, text ? text : "\"\"");
     relocate(expression, variable->location);
     return expression;

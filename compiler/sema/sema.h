@@ -50,6 +50,7 @@ struct cvalue {
     const struct ctype *type; /* NULL for a plain script value */
     bool in_memory;           /* the expression is its address */
     unsigned bit_offset, bit_size;
+    cpiece_list pieces; /* of the variable that it is, or is a part of */
     bool is_cast, is_script_value;
 };
 

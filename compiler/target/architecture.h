@@ -15,11 +15,15 @@ extern const char frame_at_entry[], frame_at_return[];
 /* A register of the "registers" context by its DWARF number, or NULL if the context lacks it. */
 const char *register_expression(unsigned dwarf_number);
 
+#define IN_FLOAT_REGISTER "it is in a floating-point register, which probes cannot read"
+
+/* Sets the variable's expression or its pieces; or, if there are none, `why_none`. */
+void locate_in_pieces(struct cvariable *variable, cpiece_list pieces, const char *why_none);
 /* Gives each parameter its expression in the "registers" context at a function's first instruction, or the
  * reason why it has none. */
 void locate_parameters(struct arena *arena, struct prototype *prototype);
 /* $return in the "registers" context. */
-struct cvariable locate_result(const struct ctype *type);
+struct cvariable locate_result(struct arena *arena, const struct ctype *type);
 
 /* How many registers or stack words a value of this type takes. */
 unsigned words_of(const struct ctype *type);

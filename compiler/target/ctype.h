@@ -24,7 +24,7 @@ struct ctype {
     enum ctype_kind kind;
     uint64_t size;
     uint64_t element_count; /* of an array; 0 if unknown */
-    bool is_signed, is_character, is_enum;
+    bool is_signed, is_character, is_enum, is_complex;
     struct image *image; /* whose memory a pointer of this type points into */
 };
 

@@ -32,6 +32,9 @@ struct code_place {
     bool is_entry;    /* where a call arrives, with the return address on top of the stack */
     bool is_inlined;  /* within an inlined copy of the function */
     bool is_external; /* the function is not static */
+    /* The caller sets this if its site has an entry site, so that variables may use @entry for registers
+     * that the function has since overwritten. */
+    bool keeps_entry_values;
     const struct function_instance *instance;
 };
 
@@ -65,5 +68,13 @@ const char *code_place_text(const struct code_place *place);
 cvariable_list code_place_variables(const struct code_place *place);
 /* $return, in the "registers" context after the function. Fails if it returns nothing. */
 bool code_place_result(const struct code_place *place, struct cvariable *result);
+/* The same for any language: Go has several results, read at a return instruction. */
+cvariable_list code_place_results(const struct code_place *place);
+/* An expression for where the return address of the function that holds the place lies, or NULL. */
+const char *code_place_frame(const struct code_place *place);
+/* Where that function starts; the address is 0 if that is not known. */
+uint64_t code_place_function_start(const struct code_place *place);
+/* Unoptimized code has its variables in place only after its prologue. Fails for other code. */
+bool find_place_after_prologue(const struct code_place *function, struct code_place *place);
 /* A global or static variable that the place's source file can see. */
 bool code_place_global(const struct code_place *place, const char *name, struct cvariable *variable);

@@ -76,8 +76,20 @@ struct program_point {
     struct image *image;
     const struct function_instance *instance; /* NULL for a global */
     Dwarf_Addr address;
+    bool keeps_entry_values;
 };
 
+/* With its name and type, and as yet without a place. */
+struct cvariable describe_variable(struct image *image, Dwarf_Die *die);
+struct cvariable *find_variable_named(const cvariable_list *variables, const char *name);
 /* Fills in the variable's expression, or why it has none. Its type must be set. */
 void locate_variable(const struct program_point *point, Dwarf_Die *die, struct cvariable *variable);
 const char *address_expression(struct image *image, Dwarf_Addr address);
+/* Where the function's return address lies, or NULL if the file does not say. */
+const char *return_address_expression(const struct program_point *point);
+
+bool is_go_place(const struct code_place *place);
+/* At a function's start: gives the parameters among the variables the places that the convention does. */
+void locate_go_parameters(const struct code_place *place, cvariable_list *variables);
+/* At a return instruction: $return, $return2 and so on, and each under its own name if it has one. */
+cvariable_list go_results(const struct code_place *place);

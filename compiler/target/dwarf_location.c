@@ -6,11 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define OPTIMIZED_OUT "the compiler has optimized it away here"
 
 enum {
     STACK_SIZE = 32,
+    MOST_PIECES = 64,
     LONGEST_TEXT = 4096,
     DEEPEST_BASE = 3 /* a variable, its frame base, and the call frame */
 };
@@ -120,6 +122,12 @@ static const char *call_frame_address(struct machine *machine) {
     return text ? text : fail(machine, "it is on the stack, and the file does not describe the frame");
 }
 
+const char *return_address_expression(const struct program_point *point) {
+    struct machine machine = {.point = point, .arena = point->image->target->arena};
+    const char *frame = call_frame_address(&machine);
+    return machine.why ? NULL : arena_printf(machine.arena, "(%s - %zu)", frame, sizeof(uint64_t));
+}
+
 static const char *frame_base(struct machine *machine) {
     if (!machine->point->instance)
         return too_complex(machine);
@@ -139,11 +147,26 @@ static const char *entry_value(struct machine *machine, Dwarf_Op *operation) {
     Dwarf_Attribute block;
     Dwarf_Op *operations;
     size_t count;
-    if (!machine->point->instance || !is_at_call(machine->point) ||
-        dwarf_getlocation_attr(machine->attribute, operation, &block) != 0 ||
+    const struct program_point *point = machine->point;
+    if (!point->instance || dwarf_getlocation_attr(machine->attribute, operation, &block) != 0 ||
         dwarf_getlocation(&block, &operations, &count) != 0)
+        return too_complex(machine);
+    if (is_at_call(point))
+        return run_nested(machine, operations, count);
+    if (!point->keeps_entry_values || count != 1 || operations->atom < DW_OP_reg0 ||
+        operations->atom > DW_OP_reg31)
         return fail(machine, "the function no longer holds it here; read it at the function's start");
-    return run_nested(machine, operations, count);
+    return arena_printf(machine->arena, "@entry(%s)", read_register(machine, operations->atom - DW_OP_reg0));
+}
+
+/* A program's own thread-local variables end where the thread's pointer points. Only the dynamic linker knows
+ * where a library's are. */
+static const char *thread_local_address(struct machine *machine, const char *offset) {
+    const struct image *image = machine->point->image;
+    uint64_t size = image->executable ? program_thread_local_size(image) : 0;
+    return size ? arena_printf(machine->arena, "(task_current()->thread->fsbase - %#" PRIx64 " + %s)", size,
+                               offset)
+                : fail(machine, "it is a thread-local variable of a library");
 }
 
 static const char *block_value(struct machine *machine, const Dwarf_Block *block) {
@@ -274,7 +297,7 @@ static const char *evaluate(struct machine *machine, Dwarf_Op *operation) {
         return fail(machine, OPTIMIZED_OUT);
     case DW_OP_form_tls_address:
     case DW_OP_GNU_push_tls_address:
-        return fail(machine, "it is thread-local");
+        return thread_local_address(machine, pop(machine));
     default:
         return too_complex(machine);
     }
@@ -288,7 +311,34 @@ static void run(struct machine *machine, Dwarf_Op *operations, size_t count) {
             push(machine, evaluate(machine, &operations[i]));
 }
 
-/* A variable of one word may lie in pieces, which are joined from its low end up. */
+/* A struct's members can be read as far as their own pieces can. */
+static void locate_members(const struct machine *start, Dwarf_Op *operations, size_t count,
+                           struct cvariable *variable) {
+    cpiece_list pieces = {0};
+    uint64_t offset = 0;
+    for (size_t first = 0, end = 0; end < count && operations[end].atom != DW_OP_bit_piece; end++) {
+        if (operations[end].atom != DW_OP_piece)
+            continue;
+        struct machine machine = *start;
+        run(&machine, operations + first, end - first);
+        const char *top = pop(&machine);
+        uint64_t length = operations[end].number;
+        for (uint64_t at = 0;
+             !machine.why && at < length && pieces.count < MOST_PIECES && !(machine.is_value && at);
+             at += sizeof(uint64_t)) {
+            uint64_t size = MIN(length - at, sizeof(uint64_t));
+            vector_push(machine.arena, &pieces,
+                        (struct cpiece){
+                            offset + at, size,
+                            machine.is_value ? top : read_memory(&machine, plus(&machine, top, at), size)});
+        }
+        offset += length;
+        first = end + 1;
+    }
+    locate_in_pieces(variable, pieces, OPTIMIZED_OUT);
+}
+
+/* A scalar too may lie in pieces, which are joined from its low end up. */
 static void run_pieces(struct machine *machine, Dwarf_Op *operations, size_t count, uint64_t size) {
     const char *joined = NULL;
     uint64_t filled = 0;
@@ -349,6 +399,8 @@ void locate_variable(const struct program_point *point, Dwarf_Die *die, struct c
     } else if (!find_operations(point, &attribute, &operations, &count)) {
         fail(&machine, OPTIMIZED_OUT);
     } else if (count && operations[count - 1].atom == DW_OP_piece) {
+        if (variable->type->kind == CTYPE_STRUCT || variable->type->kind == CTYPE_UNION)
+            return locate_members(&machine, operations, count, variable);
         run_pieces(&machine, operations, count, variable->type->size);
     } else {
         run(&machine, operations, count);

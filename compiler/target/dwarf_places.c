@@ -24,10 +24,24 @@ bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry) {
     return dwarf_entrypc(function, entry) == 0 || dwarf_ranges(function, 0, &base, entry, &end) > 0;
 }
 
-static int first_line_of(Dwarf_Die *function) {
-    int line = 0;
-    dwarf_decl_line(function, &line);
-    return line;
+struct first_line {
+    const char *file;
+    int line;
+};
+
+/* Go does not say where a function is declared, so there its first instruction has to. */
+static struct first_line first_line_of(Dwarf_Die *die) {
+    struct first_line first = {dwarf_decl_file(die), 0};
+    Dwarf_Die unit;
+    Dwarf_Addr entry;
+    if (dwarf_decl_line(die, &first.line) != 0 && function_entry(die, &entry) &&
+        dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL)) == DW_LANG_Go) {
+        Dwarf_Line *row = dwarf_getsrc_die(&unit, entry);
+        first.file = dwarf_linesrc(row, NULL, NULL);
+        dwarf_lineno(row, &first.line);
+    }
+    first.file = first.file ? first.file : "";
+    return first;
 }
 
 /* With its namespaces and classes, where the language has them. */
@@ -46,13 +60,13 @@ static bool is_wanted_name(const struct search *search, Dwarf_Die *function) {
 
 static struct code_place place_of(struct image *image, const struct function_instance *instance) {
     Dwarf_Die die = instance->die;
-    const char *file = dwarf_decl_file(&die);
+    struct first_line first = first_line_of(&die);
     bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
     return (struct code_place){.image = image,
                                .address = instance->entry + image->debug_info->shift,
                                .function = full_name_of(image, &die),
-                               .file = file ? file : "",
-                               .line = first_line_of(&die),
+                               .file = first.file,
+                               .line = first.line,
                                .is_entry = !is_inlined,
                                .is_inlined = is_inlined,
                                .is_external = die_flag(&die, DW_AT_external),
@@ -157,11 +171,6 @@ static code_place_list find_instances(struct search *search) {
     return search->found;
 }
 
-struct first_line {
-    const char *file;
-    int line;
-};
-
 struct first_lines {
     struct arena *arena;
     VECTOR(struct first_line) list;
@@ -169,9 +178,8 @@ struct first_lines {
 
 static bool note_first_line(Dwarf_Die *die, void *data) {
     struct first_lines *lines = data;
-    if (dwarf_tag(die) == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration) && dwarf_decl_file(die))
-        vector_push(lines->arena, &lines->list,
-                    (struct first_line){dwarf_decl_file(die), first_line_of(die)});
+    if (dwarf_tag(die) == DW_TAG_subprogram && !dwarf_hasattr(die, DW_AT_declaration))
+        vector_push(lines->arena, &lines->list, first_line_of(die));
     return false;
 }
 
@@ -298,6 +306,37 @@ static code_place_list list_statements(const struct code_place *function) {
     return statements;
 }
 
+static bool has_parameters_in_frame(Dwarf_Die *function) {
+    size_t found = 0;
+    each_child (child, function) {
+        Dwarf_Attribute attribute;
+        Dwarf_Op *operations;
+        size_t count;
+        if (dwarf_tag(child) != DW_TAG_formal_parameter)
+            continue;
+        if (dwarf_getlocation(dwarf_attr(child, DW_AT_location, &attribute), &operations, &count) != 0 ||
+            !count || operations[0].atom != DW_OP_fbreg)
+            return false;
+        found++;
+    }
+    return found;
+}
+
+/* The prologue has the first row of the line table to itself. */
+bool find_place_after_prologue(const struct code_place *function, struct code_place *place) {
+    Dwarf_Die die = function->instance->die, unit;
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!function->is_entry || !has_parameters_in_frame(&die) ||
+        dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+        return false;
+    size_t second = first_row_from(rows, count, function->instance->entry + 1);
+    if (second == count || dwarf_haspc(&die, row_address(rows, second)) <= 0)
+        return false;
+    *place = place_within(function, row_address(rows, second), function->line);
+    return true;
+}
+
 static int distance_to(struct line_range range, int line) {
     return line < range.first ? range.first - line : line > range.last ? line - range.last : 0;
 }
@@ -347,7 +386,7 @@ static void add_labels(const struct code_place *function, Dwarf_Die *scope, cons
             !is_live_code(function->image, address))
             continue;
         vector_push(function->image->target->arena, places,
-                    place_within(function, address, first_line_of(child)));
+                    place_within(function, address, first_line_of(child).line));
         vector_last(places).label = name;
     }
 }

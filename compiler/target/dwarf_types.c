@@ -148,6 +148,7 @@ static const struct ctype *build_scalar(struct image *image, Dwarf_Die *die, uns
                         : name  ? name
                                 : "?");
     record->type.is_enum = is_enum;
+    record->type.is_complex = encoding == DW_ATE_complex_float;
     record->type.is_character = encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char;
     record->type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char ||
                              (is_enum && type_within(image, die, depth)->is_signed);
@@ -170,6 +171,9 @@ static const struct ctype *build_type(struct image *image, Dwarf_Die *die, unsig
     case DW_TAG_union_type:
         return build_struct(image, die);
     case DW_TAG_subroutine_type:
+        if (dwarf_hasattr(die, DW_AT_byte_size)) /* a value of Go's func types is a pointer */
+            return ctype_pointer_to(basic_type(image, "void"));
+        __attribute__((fallthrough));
     case DW_TAG_ptr_to_member_type:
         return &type_record_new(image, CTYPE_FUNCTION, 0, "function")->type;
     case DW_TAG_typedef:

@@ -2,9 +2,10 @@
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
 
+#include <ctype.h>
 #include <string.h>
 
-static struct cvariable *find_named(cvariable_list *variables, const char *name) {
+struct cvariable *find_variable_named(const cvariable_list *variables, const char *name) {
     vector_each (variable, variables)
         if (strcmp(variable->name, name) == 0)
             return variable;
@@ -13,15 +14,20 @@ static struct cvariable *find_named(cvariable_list *variables, const char *name)
 
 static struct program_point point_at(const struct code_place *place) {
     return (struct program_point){place->image, place->instance,
-                                  place->address - place->image->debug_info->shift};
+                                  place->address - place->image->debug_info->shift,
+                                  place->keeps_entry_values};
 }
 
-static struct cvariable describe(struct image *image, Dwarf_Die *die) {
+struct cvariable describe_variable(struct image *image, Dwarf_Die *die) {
     const char *name = dwarf_diename(die);
     return (struct cvariable){.name = name ? name : "",
                               .type = dwarf_type_of(image, die),
                               .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
                               .why_unavailable = "the compiler has optimized it away here"};
+}
+
+static bool is_go_result(Dwarf_Die *die) {
+    return die_flag(die, DW_AT_variable_parameter);
 }
 
 static bool is_location_list(Dwarf_Die *die) {
@@ -40,15 +46,20 @@ static bool follows_convention(const struct code_place *place) {
            !strchr(symbol_starting_at(place->image, place->instance->entry), '.');
 }
 
-/* C++ passes some classes by a hidden pointer, and DWARF does not say which. */
-static bool has_hidden_pointers(Dwarf_Die *function, const struct prototype *prototype) {
+/* C++ passes some classes by a hidden pointer, and DWARF does not say which. Rust keeps to no convention. */
+static bool may_be_passed_by_address(Dwarf_Die *function, const struct ctype *type) {
     Dwarf_Die unit;
     int language = dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL));
-    bool has_class = prototype->result->kind == CTYPE_STRUCT;
+    return type->kind == CTYPE_STRUCT &&
+           (language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+            language == DW_LANG_C_plus_plus_14 || language == DW_LANG_Rust);
+}
+
+static bool has_hidden_pointers(Dwarf_Die *function, const struct prototype *prototype) {
+    bool has_class = may_be_passed_by_address(function, prototype->result);
     vector_each (parameter, &prototype->parameters)
-        has_class |= parameter->type->kind == CTYPE_STRUCT;
-    return has_class && (language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
-                         language == DW_LANG_C_plus_plus_14);
+        has_class |= may_be_passed_by_address(function, parameter->type);
+    return has_class;
 }
 
 /* A copy of a function may leave out or reorder parameters, so they are listed from its origin. */
@@ -59,8 +70,8 @@ static cvariable_list list_parameters(const struct code_place *place) {
         origin = function;
     struct prototype prototype = {.result = dwarf_type_of(place->image, &function)};
     each_child (child, &origin)
-        if (dwarf_tag(child) == DW_TAG_formal_parameter)
-            vector_push(arena, &prototype.parameters, describe(place->image, child));
+        if (dwarf_tag(child) == DW_TAG_formal_parameter && !is_go_result(child))
+            vector_push(arena, &prototype.parameters, describe_variable(place->image, child));
     if (place->is_entry && follows_convention(place) && !has_hidden_pointers(&function, &prototype))
         locate_parameters(arena, &prototype);
 
@@ -78,9 +89,10 @@ static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariabl
         int tag = dwarf_tag(child);
         if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !dwarf_diename(child) ||
             dwarf_hasattr(child, DW_AT_declaration) ||
-            (tag == DW_TAG_variable && die_flag(child, DW_AT_artificial)))
+            (tag == DW_TAG_variable && die_flag(child, DW_AT_artificial)) ||
+            (is_go_result(child) && place->is_entry))
             continue;
-        struct cvariable variable = describe(place->image, child);
+        struct cvariable variable = describe_variable(place->image, child);
         locate_variable(&point, child, &variable);
 
         /* A single location, as unoptimized code has, holds only once the prologue has filled the frame. */
@@ -89,11 +101,11 @@ static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariabl
             variable.expression = NULL;
             variable.why_unavailable = "the function has not yet stored it here";
         }
-        struct cvariable *known = find_named(variables, variable.name);
+        struct cvariable *known = find_variable_named(variables, variable.name);
         if (!known)
             vector_push(place->image->target->arena, variables, variable);
         else if (!variable.is_parameter || !known->expression ||
-                 (variable.expression && is_location_list(child)))
+                 (variable.expression && !variable.pieces.count && is_location_list(child)))
             *known = variable;
     }
     each_child (child, scope)
@@ -102,21 +114,60 @@ static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariabl
             add_scope(place, child, variables, depth + 1);
 }
 
+static bool is_script_name(const char *name) {
+    while (isalnum((unsigned char)*name) || *name == '_')
+        name++;
+    return !*name;
+}
+
 cvariable_list code_place_variables(const struct code_place *place) {
     cvariable_list variables = list_parameters(place);
     Dwarf_Die function = place->instance->die;
     add_scope(place, &function, &variables, 0);
-    return variables;
+    if (place->is_entry && is_go_place(place))
+        locate_go_parameters(place, &variables);
+
+    /* Compilers make up names that no script can write, such as "~r0" and "&escaped". */
+    cvariable_list writable = {0};
+    vector_each (variable, &variables)
+        if (is_script_name(variable->name))
+            vector_push(place->image->target->arena, &writable, *variable);
+    return writable;
 }
 
 bool code_place_result(const struct code_place *place, struct cvariable *result) {
     Dwarf_Die function = place->instance->die;
-    *result = locate_result(dwarf_type_of(place->image, &function));
+    *result = locate_result(place->image->target->arena, dwarf_type_of(place->image, &function));
     if (strstr(symbol_starting_at(place->image, place->instance->entry), ".isra.")) {
         result->expression = NULL;
         result->why_unavailable = "the compiler has reshaped this function, and may have dropped its result";
+    } else if (!result->in_memory && may_be_passed_by_address(&function, result->type)) {
+        result->expression = NULL;
+        result->why_unavailable =
+            "DWARF does not say how this class is returned; returnval() has the register";
     }
     return result->type->kind != CTYPE_VOID;
+}
+
+cvariable_list code_place_results(const struct code_place *place) {
+    if (is_go_place(place))
+        return go_results(place);
+    cvariable_list results = {0};
+    struct cvariable result;
+    if (code_place_result(place, &result))
+        vector_push(place->image->target->arena, &results, result);
+    return results;
+}
+
+const char *code_place_frame(const struct code_place *place) {
+    struct program_point point = point_at(place);
+    return return_address_expression(&point);
+}
+
+uint64_t code_place_function_start(const struct code_place *place) {
+    Dwarf_Die function = place->instance->frame;
+    Dwarf_Addr entry;
+    return function_entry(&function, &entry) ? entry + place->image->debug_info->shift : 0;
 }
 
 struct variable_search {
@@ -130,7 +181,7 @@ static bool take_if_wanted(Dwarf_Die *die, void *data) {
     struct variable_search *search = data;
     if (dwarf_tag(die) != DW_TAG_variable || !die_is_named(die, search->name))
         return false;
-    *search->variable = describe(search->image, die);
+    *search->variable = describe_variable(search->image, die);
     search->is_found = true;
     if (!dwarf_hasattr(die, DW_AT_declaration)) {
         locate_variable(&(struct program_point){.image = search->image}, die, search->variable);

@@ -135,6 +135,23 @@ bool image_address_of_offset(const struct image *image, uint64_t offset, uint64_
     return false;
 }
 
+static bool is_program(const struct executable *file) {
+    Elf_Data *entries = elf_section(file->elf, ".dynamic", NULL);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
+        if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
+            return true;
+    return file->header.e_type == ET_EXEC;
+}
+
+uint64_t program_thread_local_size(const struct image *image) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(image->executable->elf, i, &segment); i++)
+        if (segment.p_type == PT_TLS && segment.p_align && is_program(image->executable))
+            return segment.p_memsz + (-(segment.p_vaddr + segment.p_memsz) & (segment.p_align - 1));
+    return 0;
+}
+
 const void *image_bytes(const struct image *image, uint64_t address, uint64_t size) {
     uint64_t offset;
     size_t file_size;

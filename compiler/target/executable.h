@@ -39,6 +39,8 @@ struct executable {
 const struct executable *image_executable(const struct image *image);
 bool image_file_offset(const struct image *image, uint64_t address, uint64_t *offset);
 bool image_address_of_offset(const struct image *image, uint64_t offset, uint64_t *address);
+/* With its padding; 0 for a library. */
+uint64_t program_thread_local_size(const struct image *image);
 /* NULL unless the file holds them all. */
 const void *image_bytes(const struct image *image, uint64_t address, uint64_t size);
 /* NULL if there is none, or it has no bytes. `header` may be NULL. */
@@ -60,6 +62,8 @@ const struct code_symbol *function_holding(struct image *image, uint64_t address
  */
 const char *symbol_address_expression(struct image *image, const char *name);
 
+/* As C++ and Rust do. */
+bool is_mangled(const char *symbol);
 /* "shop::Till::add" for a mangled name, and any other without a clone's suffix such as ".isra.0". */
 const char *plain_function_name(struct image *image, const char *symbol);
 /* Whether a shell pattern matches the name, or the name without some of its leading scopes. */

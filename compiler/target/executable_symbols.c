@@ -73,13 +73,16 @@ const char *symbol_address_expression(struct image *image, const char *name) {
     return addresses.count == 1 ? address_expression(image, addresses.items[0]) : NULL;
 }
 
+bool is_mangled(const char *symbol) {
+    return strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_R", 2) == 0;
+}
+
 const char *plain_function_name(struct image *image, const char *symbol) {
     struct arena *arena = image->target->arena;
     if (image_is_go(image))
         return symbol;
     size_t length = strcspn(symbol, ".");
-    bool is_mangled = strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_R", 2) == 0;
-    char *demangled = is_mangled ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
+    char *demangled = is_mangled(symbol) ? cplus_demangle(symbol, DMGL_AUTO) : NULL;
     const char *name = demangled        ? arena_strdup(arena, demangled)
                        : symbol[length] ? arena_strndup(arena, symbol, length)
                                         : symbol;

@@ -1,9 +1,12 @@
 #include "compiler/target/instructions.h"
 
-#include "compiler/target/image.h"
+#include "compiler/target/dwarf.h"
+#include "compiler/target/go.h"
 
 #include <Zydis/Zydis.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 struct cursor {
     const uint8_t *bytes;
@@ -54,16 +57,69 @@ bool starts_instruction(struct image *image, uint64_t address) {
     return cursor.next == address;
 }
 
+bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address) {
+    struct cursor cursor = cursor_over(image, function->address, function->size);
+    while (advance(&cursor))
+        if ((is_jump(&cursor) || cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET) &&
+            (cursor.address < address ||
+             operand_address(&cursor) - function->address <= address - function->address))
+            return false;
+    return cursor.next == cursor.end;
+}
+
+/* A jump through a register is a switch or a tail call, and a tail call has given up the frame. Go makes
+ * none. */
+static bool may_be_tail_call(struct image *image, uint64_t address) {
+    Dwarf_Addr bias;
+    Dwarf_Frame *frame;
+    Dwarf_Op *rule;
+    size_t count;
+    Dwarf_CFI *table = dwfl_module_eh_cfi(image->debug_info->module, &bias);
+    if (is_go_code(image, address))
+        return false;
+    if (!table || dwarf_cfi_addrframe(table, address - bias, &frame) != 0)
+        return true;
+    bool has_frame = dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
+                     rule->number2 > sizeof(uint64_t);
+    free(frame);
+    return !has_frame;
+}
+
+static bool holds(const struct code_symbol *code, uint64_t address) {
+    return code && address - code->address < code->size;
+}
+
+/* GCC moves a function's unlikely paths, such as its catch clauses, to a symbol of their own. */
+static const struct code_symbol *cold_part_of(struct image *image, const struct code_symbol *function) {
+    struct target *target = image->target;
+    struct dictionary *by_name =
+        target_memory(target, arena_printf(target->arena, "cold %s", image->name), sizeof *by_name);
+    if (!by_name->count) {
+        code_symbol_list symbols = image_functions(image);
+        dictionary_put(target->arena, by_name, "", image);
+        vector_each (symbol, &symbols)
+            if (strstr(symbol->name, ".cold"))
+                dictionary_put(target->arena, by_name, symbol->name, symbol);
+    }
+    return dictionary_get(by_name, arena_printf(target->arena, "%s.cold", function->name));
+}
+
 struct function_exits find_exits(struct image *image, const struct code_symbol *function) {
     struct function_exits exits = {0};
-    struct cursor cursor = cursor_over(image, function->address, function->size);
-    while (advance(&cursor)) {
-        if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET)
-            vector_push(image->target->arena, &exits.returns, cursor.address);
-        else if (is_jump(&cursor) && cursor.operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            exits.may_leave_otherwise |= operand_address(&cursor) - function->address >= function->size;
+    const struct code_symbol *parts[2] = {function, cold_part_of(image, function)};
+    for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
+        struct cursor cursor = cursor_over(image, parts[i]->address, parts[i]->size);
+        while (advance(&cursor)) {
+            uint64_t target = is_jump(&cursor) ? operand_address(&cursor) : function->address;
+            if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET)
+                vector_push(image->target->arena, &exits.returns, cursor.address);
+            else if (is_jump(&cursor) && cursor.operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+                exits.may_leave_otherwise |= may_be_tail_call(image, cursor.address);
+            else
+                exits.may_leave_otherwise |= !holds(function, target) && !holds(parts[1], target);
+        }
+        exits.may_leave_otherwise |= cursor.next < cursor.end;
     }
-    exits.may_leave_otherwise |= cursor.next < cursor.end;
     return exits;
 }
 

@@ -8,6 +8,9 @@ typedef VECTOR(uint64_t) code_address_list;
 /* A probe in the middle of an instruction would corrupt the program. */
 bool starts_instruction(struct image *image, uint64_t address);
 
+/* Whether no jump leaves or enters the code from the start of the function to the address. */
+bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address);
+
 struct function_exits {
     code_address_list returns;
     bool may_leave_otherwise; /* by a jump to another function, or through code that cannot be decoded */

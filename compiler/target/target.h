@@ -9,6 +9,14 @@ struct target;
 /* The kernel, a module, a program or a shared library. */
 struct image;
 
+/* Some bytes of a struct that is not in memory, and a script expression for their value. */
+struct cpiece {
+    uint64_t offset, size;
+    const char *expression;
+};
+
+typedef VECTOR(struct cpiece) cpiece_list;
+
 /* A C variable, and how a handler gets at it. */
 struct cvariable {
     const char *name;
@@ -17,6 +25,7 @@ struct cvariable {
      * Sema narrows a value to its type. NULL if it cannot be had. */
     const char *expression;
     bool in_memory;
+    cpiece_list pieces; /* if there are any, members are read from these and not from the expression */
     const char *why_unavailable;
     bool is_parameter;
     bool survives_return; /* in a return probe: the expression is valid there, and gives the value at entry */

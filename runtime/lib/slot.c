@@ -75,3 +75,12 @@ ROUTINE_FUNCTION word entry_values_take(word slot, word values, word size) {
     bpf_map_delete_elem(entry_values_map, key);
     return true;
 }
+
+ROUTINE_FUNCTION word entry_values_copy(word slot, word values, word size) {
+    const void *saved = bpf_map_lookup_elem(entry_values_map, &HEAP(struct slot, slot)->entry_key);
+    if (saved)
+        bpf_probe_read_kernel(heap_at(values), at_most(size, HEAP_SLACK), saved);
+    else
+        *HEAP(word, values) = ~(word)0;
+    return 0;
+}
