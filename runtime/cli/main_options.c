@@ -244,6 +244,7 @@ const struct option_row main_options[] = {
     {0, "no-global-var-display", NULL, "do not print unread globals at the end",
      SETS(options.hide_unread_globals)},
     {'p', NULL, "PASS", "print and stop: 1 tree, 2 elaborated script, 3 IR, 4 BPF", .apply = set_last_pass},
+    {'t', NULL, NULL, "report each probe's hits and cost at exit", SETS(options.times_handlers)},
     {'u', NULL, NULL, "do not optimise", SETS(options.unoptimized)},
     {0, "executor", "auto|bpf", "with bpf, run begin, end and timers in the kernel too",
      .apply = set_executor},

@@ -16,14 +16,16 @@ static bool has_capability(unsigned capability) {
            (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
-static bool may_trace(void) {
-    return has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
-}
+#define LACKING(capabilities)                                         \
+    "this script runs in the kernel, and tapster lacks " capabilities \
+    ": run it as root, for example with sudo"
 
 const char *kernel_obstacle(void) {
-    if (!may_trace())
-        return "this script runs in the kernel, which needs privileges: run tapster as root, "
-               "for example with sudo";
+    bool has_bpf = has_capability(CAP_BPF), has_perfmon = has_capability(CAP_PERFMON);
+    if (!has_capability(CAP_SYS_ADMIN) && !(has_bpf && has_perfmon))
+        return has_bpf       ? LACKING("CAP_PERFMON")
+               : has_perfmon ? LACKING("CAP_BPF")
+                             : LACKING("CAP_BPF and CAP_PERFMON");
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
         return "/sys/kernel/btf/vmlinux is missing: mount /sys, or boot a kernel built with "
                "CONFIG_DEBUG_INFO_BTF=y";
@@ -49,6 +51,8 @@ const char *kernel_error_text(int error) {
     switch (-error) {
     case EPERM:
     case EACCES:
+        if (!has_capability(CAP_SYS_ADMIN))
+            return "the kernel denied permission, and for this it wants CAP_SYS_ADMIN: run tapster as root";
         return "the kernel denied permission: run tapster as the host's root, outside any sandbox, "
                "and with kernel lockdown below 'confidentiality'";
     case ENOSYS:

@@ -12,6 +12,7 @@
 #include "runtime/output/spinner.h"
 #include "runtime/session/child.h"
 #include "runtime/session/executor.h"
+#include "runtime/session/hits.h"
 #include "runtime/session/input.h"
 #include "runtime/session/losses.h"
 #include "runtime/session/observers.h"
@@ -359,6 +360,7 @@ static void report_session_losses(struct session *session) {
     uint64_t counts[SESSION_LOSS_COUNT];
     total_losses(session, counts);
     report_losses(session->diagnostics, counts);
+    report_hits(&session->output, session->options->times_handlers);
     if (session->output.json)
         write_json_losses(session->output.json, counts);
 }

@@ -38,7 +38,7 @@ word deltas_flip(void) {
     return __atomic_fetch_xor(&CONTROL->epoch, 1, __ATOMIC_SEQ_CST);
 }
 
-static void add_statistics(struct statistic *total, const struct statistic *delta) {
+void merge_statistics(struct statistic *total, const struct statistic *delta) {
     if (!delta->count)
         return;
     if (!total->count || delta->min < total->min)
@@ -60,7 +60,7 @@ static void add_squares(struct squares *total, const struct squares *delta) {
 static void add_value(const struct accumulator *accumulator, word total, word delta) {
     size_t offset = 0;
     if (accumulator->is_statistic) {
-        add_statistics(HEAP(struct statistic, total), HEAP(struct statistic, delta));
+        merge_statistics(HEAP(struct statistic, total), HEAP(struct statistic, delta));
         offset += sizeof(struct statistic);
     }
     if (accumulator->has_squares) {

@@ -11,3 +11,5 @@ word deltas_flip(void);
 /* Folds a half into the totals and empties it. No handler may still be adding to it.
  * An array that overflows is reported as a handler's error is. */
 void deltas_collect(const struct program *program, word epoch);
+
+void merge_statistics(struct statistic *total, const struct statistic *delta);

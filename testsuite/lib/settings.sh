@@ -6,8 +6,8 @@ declare -A settings
 # read_settings FILE: fills $settings, starting from the defaults of the file's kind.
 # It starts no process, since that is slow in a guest.
 read_settings() {
-    local line lines pattern='^(#|//|/\*| \*) (args|status|on|timeout): (.*)$'
-    settings=([args]='' [status]=0 [on]=guests [timeout]=60)
+    local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout): (.*)$'
+    settings=([args]='' [status]=0 [on]=guests [cpus]=2 [timeout]=60)
     case $1 in
     unit/*) settings[on]=host ;;
     errors/*.stp) settings[on]=host settings[status]=1 ;;

@@ -1,0 +1,6 @@
+/* What became of each probe's hits: the report of -t, and the probes that skipped any. */
+#pragma once
+
+#include "runtime/output/output.h"
+
+void report_hits(struct output *output, bool were_timed);

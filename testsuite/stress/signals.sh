@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# cpus: 4
+# timeout: 300
+# A signal at any stage ends the run with a true report or before it began, and nothing is left behind.
+cp "$(command -v storm)" traced
+script='global n
+probe begin { println("begun") }
+probe syscall.getpgid, kernel.function("vfs_read").return, kprobe.function("vfs_write"), timer.profile,
+      process("./traced").function("call") { n++ }
+probe end { println("ended") }'
+
+objects() { for kind in prog map link; do bpftool $kind list | grep -c '^[0-9]' || true; done | xargs; }
+is_clean() { [[ $(objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
+before=$(objects)
+
+# The stages are told by the lines of -v: compiling, arming, begin probes, tracing.
+for signal in INT TERM HUP KILL; do
+    for stage in '' 'compiled the script' 'armed the probes' 'ran the begin probes'; do
+        [[ $signal == INT || $signal == KILL || $stage == *probes ]] || continue
+        : >stderr
+        env --default-signal=INT tapster -v -e "$script" -c './traced 1 1000000000' >stdout 2>stderr &
+        tracer=$!
+        [[ -z $stage ]] || wait_for grep -q "$stage" stderr
+        wait_for grep -qx tapster /proc/$tracer/comm
+        kill -$signal $tracer
+        wait $tracer || true
+        if [[ $signal != KILL && ( -s stdout || $stage == *begin* ) ]]; then
+            assert_file stdout <<<$'begun\nended'
+        fi
+        # A command that was let go lives on, as under stap, but is never left stopped.
+        assert_equal '' "$(ps -C traced -o stat= | grep -i t || true)"
+        pkill -KILL -x traced || true
+        wait_for is_clean
+    done
+done
