@@ -38,6 +38,7 @@ include runtime/attach/build.am
 include runtime/store/build.am
 include runtime/interp/build.am
 include runtime/optional/build.am
+include runtime/symbols/build.am
 include runtime/output/build.am
 include runtime/export/build.am
 include runtime/session/build.am

@@ -36,6 +36,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
                         .model = model,
                         .program = program,
                         .cpu_count = target_cpu_count(target)};
+    program->target = target;
     progress_note("compiling");
     make_plan(&plan);
     ir_handler_list handlers = {0};

@@ -116,6 +116,10 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, entered_threads);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, entered_threads);
 
+    /* runtime/symbols calls these. */
+    if (plan->program->stack_needs & NEED_USER_FILES)
+        hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] =
+            hooking.is_called_in_kernel[ROUTINE_symbol_text] = true;
     if (hooking.needs_routine_caller) {
         struct unlinked_program caller = new_program(plan->arena, EVENT_NEVER, (struct location){0});
         generate_routine_caller(plan->arena, hooking.is_called_in_kernel, &caller);

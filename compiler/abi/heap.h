@@ -13,7 +13,7 @@
  *
  * A slot is the scratch memory of one running handler:
  *
- *   deltas | struct slot | homes of registers | buffers | error text | match subject | record
+ *   deltas | struct slot | homes of registers | buffers | stack work | error text | match subject | record
  *
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
@@ -41,6 +41,7 @@ enum map_index {
     MAP_RING,         /* the ring buffer of records */
     MAP_ENTRY_VALUES, /* hash from struct entry_key to what @entry saved */
     MAP_FORMATS,      /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
+    MAP_PAGES,        /* hash from a number to a struct page (stacks.h) */
     MAP_COUNT,
 };
 
@@ -88,6 +89,13 @@ enum loss {
     LOSS_USER_MEMORY,    /* arguments of system calls shown as addresses */
     LOSS_KERNEL_NESTED,  /* hits that the kernel skipped */
     LOSS_KERNEL_RETURNS, /* returns that the kernel missed */
+    LOSS_DEEP_STACK,     /* backtraces cut to a limit that cannot be raised */
+    LOSS_BROKEN_STACK,   /* backtraces cut where the caller could not be found */
+    LOSS_TORN_STACK,     /* Ruby backtraces that could not be read to their end */
+    LOSS_EARLY_LOOKUP,   /* backtraces cut in a file that was not read yet */
+    LOSS_LATE_NAME,      /* names given as handles for that reason */
+    LOSS_AMBIGUOUS_ADDRESS,
+    LOSS_FILE_TABLE, /* tables that did not fit MAP_PAGES */
     LOSS_COUNT,
 };
 
@@ -106,8 +114,9 @@ struct control {
     word slots, slot_size, cpu_count;
     word string_capacity; /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
-    word record_offset, record_capacity;       /* of a struct record_header and items; at most HEAP_SLACK */
-    word max_errors, max_skipped, max_trylock; /* -1 for no limit */
+    word record_offset, record_capacity; /* of a struct record_header and items; at most HEAP_SLACK */
+    word stack_state, stack_work_offset, kernel_offsets; /* see stacks.h */
+    word max_errors, max_skipped, max_trylock;           /* -1 for no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
     word target, own_pid;

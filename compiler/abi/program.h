@@ -75,6 +75,9 @@ struct program {
     const struct bytecode *routine_caller;
 
     VECTOR(struct counted_handler) counted_handlers;
+    unsigned stack_needs;  /* enum stack_need */
+    struct target *target; /* that it was compiled for, which knows where programs and libraries are */
+
     VECTOR(const struct accumulator *) accumulators;
     size_t delta_block_size;
 

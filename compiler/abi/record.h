@@ -23,6 +23,9 @@ enum item_kind {
     ITEM_FAULT,
     /* As ITEM_PRINT, with the fields of enum element_field, and perhaps CONVERSION_BUCKETS last. */
     ITEM_ELEMENT,
+    /* For these two, see stacks.h. */
+    ITEM_USER_FRAMES,
+    ITEM_NOTE,
 };
 
 enum message_kind {

@@ -15,7 +15,7 @@
  * argument as its detail; its long result is in slot.result. */
 #pragma once
 
-#include "compiler/abi/heap.h"
+#include "compiler/abi/stacks.h"
 
 enum routine_flag {
     ROUTINE_PURE = 1 << 0,        /* may be dropped if its result is unused */
@@ -23,6 +23,10 @@ enum routine_flag {
     ROUTINE_KERNEL_ONLY = 1 << 2, /* has only a BPF form, which the interpreter runs on demand */
     ROUTINE_USER_ONLY = 1 << 3,   /* has only a native form: not for kernel handlers */
 };
+
+/* Above those are the routine's enum stack_need (stacks.h). */
+#define ROUTINE_NEEDS(needs) ((needs) << 8)
+#define NEEDS_OF_ROUTINE(flags) ((flags) >> 8)
 
 enum {
     BOUND_NONE = 0,

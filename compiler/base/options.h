@@ -41,6 +41,7 @@ struct options {
     string_list include_directories; /* -I */
     string_list global_values;       /* -G, each NAME=VALUE */
     string_list definitions;         /* -D, each NAME or NAME=VALUE, for @const */
+    string_list named_modules;       /* -d */
     const char *command;             /* -c, or NULL */
     const char *compatible_version;  /* what systemtap_v is compared with, or NULL */
     int target_pid;                  /* -x, or 0 */

@@ -38,6 +38,9 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         refuse(lowering, call->location,
                "this works only in user space: in begin and end probes, and in timers that do no more with "
                "the kernel handlers' globals than read and clear what those add up");
+    if (lowering->block)
+        lowering->plan->program->stack_needs |=
+            NEEDS_OF_ROUTINE(routine->flags) & (lowering->own_plan->runs_as_bpf ? ~0 : ~NEED_ANY_TABLE);
     if (routine->flags & ROUTINE_STABLE)
         return lower_stable(lowering, id);
 
@@ -141,42 +144,19 @@ static struct operand lower_site_bits(struct lowering *lowering, const char *nam
     return constant(bits);
 }
 
-/* One frame more than MAXBACKTRACE is captured, to tell whether the stack was cut. */
+/* The ref of the frames, with their size in bytes above it. */
 static struct operand capture_stack(struct lowering *lowering) {
-    int64_t size = (lowering->plan->options->limits.MAXBACKTRACE + 1) * (int64_t)sizeof(word);
     if (!lowering->own_plan->is_kernel_event)
         return constant(0);
-    struct operand bytes = emit_value(
-        lowering, (struct instruction){.opcode = IR_KERNEL_STACK,
-                                       .immediate = size,
-                                       .operands = {buffer_ref(lowering, lowering->stack_buffer)}});
+    struct operand frames = buffer_ref(lowering, lowering->stack_buffer);
+    struct operand bytes =
+        emit_value(lowering, (struct instruction){.opcode = IR_KERNEL_STACK,
+                                                  .immediate = MOST_KERNEL_FRAMES * sizeof(word),
+                                                  .operands = {frames}});
     struct operand is_valid =
         compute(lowering, XOR, compute(lowering, SHIFT_RIGHT, bytes, constant(63)), constant(-1));
-    return compute(lowering, SHIFT_RIGHT_UNSIGNED, compute(lowering, AND, bytes, is_valid), constant(3));
-}
-
-static struct operand lower_frame_count(struct lowering *lowering) {
-    struct operand most = constant(lowering->plan->options->limits.MAXBACKTRACE);
-    struct operand frames = capture_stack(lowering);
-    struct block *cut = new_block(lowering);
-    struct exit_edge edges[2];
-    jump_if(lowering, GREATER, frames, most, cut);
-    edges[0] = leave_with(lowering, frames);
-    continue_at(lowering, cut);
-    RUN(lowering, count_loss, constant(LOSS_CUT_STACK));
-    edges[1] = leave_with(lowering, most);
-    return join_edges(lowering, edges, 2);
-}
-
-static struct operand lower_frame(struct lowering *lowering, struct operand index) {
-    struct block *absent = new_block(lowering);
-    struct exit_edge edges[2];
-    jump_if(lowering, ABOVE_EQUAL, index, capture_stack(lowering), absent);
-    edges[0] = leave_with(
-        lowering, load(lowering, word_at(lowering, buffer_ref(lowering, lowering->stack_buffer), index), 0));
-    continue_at(lowering, absent);
-    edges[1] = leave_with(lowering, constant(0));
-    return join_edges(lowering, edges, 2);
+    return compute(lowering, OR, frames,
+                   compute(lowering, SHIFT_LEFT, compute(lowering, AND, bytes, is_valid), constant(32)));
 }
 
 static struct operand lower_pid_set(struct lowering *lowering, const char *name) {
@@ -246,10 +226,8 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
                    : constant(0);
     case BUILTIN_PID_SET_HAS:
         return lower_pid_test(lowering, values[0], values[1]);
-    case BUILTIN_KERNEL_FRAMES:
-        return lower_frame_count(lowering);
-    case BUILTIN_KERNEL_FRAME:
-        return lower_frame(lowering, values[0]);
+    case BUILTIN_KERNEL_STACK:
+        return capture_stack(lowering);
     default: /* BUILTIN_BOUNDED */
         return values[0];
     }

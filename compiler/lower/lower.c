@@ -42,7 +42,7 @@ static void start_handler(struct lowering *lowering) {
         if ((routines[id].flags & ROUTINE_STABLE) && routines[id].signature[0] == 's')
             lowering->stable_buffers[id] = new_string_buffer(
                 lowering, routines[id].bound ? (unsigned)routines[id].bound : string_limit(lowering));
-    lowering->stack_buffer = new_buffer(lowering, (size_t)(limits->MAXBACKTRACE + 1) * sizeof(word));
+    lowering->stack_buffer = new_buffer(lowering, MOST_KERNEL_FRAMES * sizeof(word));
     lowering->per_hit = arena_array(lowering->arena, struct local, lowering->plan->model->globals.count);
     vector_each (use, &effects->globals)
         add_per_hit(lowering, use->global);

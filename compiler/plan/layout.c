@@ -158,6 +158,7 @@ void finish_heap(struct plan *plan) {
         .max_skipped = options->suppress_handler_errors ? UINT64_MAX : (word)options->limits.MAXSKIPPED,
         .max_trylock = (word)options->limits.MAXTRYLOCK,
     };
+    lay_out_stacks(plan, &control);
     size_t string_size = STRING_SIZE(control.string_capacity);
     control.error_text_offset = round_up(MAX(plan->slot_bytes, sizeof(struct slot)), sizeof(word));
     control.match_subject_offset = control.error_text_offset + string_size;

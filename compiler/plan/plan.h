@@ -51,6 +51,8 @@ void lay_out_globals(struct plan *plan);
 /* Adds the slots and the control block, once all handlers are lowered. */
 void finish_heap(struct plan *plan);
 
+void lay_out_stacks(struct plan *plan, struct control *control);
+
 unsigned add_place(struct plan *plan, struct location location);
 /* Where a histogram's buckets start within its statistic. */
 unsigned buckets_offset(const struct variable *global, unsigned histogram);

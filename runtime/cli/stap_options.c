@@ -58,6 +58,10 @@ static void set_verbosity_by_pass(struct parser *parser, const char *digits) {
     parser->line->options.verbosity += most;
 }
 
+static void add_named_module(struct parser *parser, const char *path) {
+    vector_push(parser->arena, &parser->line->options.named_modules, path);
+}
+
 static void set_resource_limit(struct parser *parser, const char *text) {
     static const struct {
         const char *option;
@@ -101,7 +105,7 @@ const struct option_row stap_options[] = {
     {.name = "check-version"},
     {.name = "bpf"},
     /* Symbols and parameters are found without being asked for, in what is installed. */
-    {.letter = 'd', .argument = "MODULE"},
+    {.letter = 'd', .argument = "MODULE", .apply = add_named_module},
     {.name = "ldd"},
     {.name = "all-modules"},
     {.letter = 'P'},

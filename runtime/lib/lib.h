@@ -23,6 +23,7 @@
 extern char heap_base[];
 extern char ring_map[];
 extern char entry_values_map[];
+extern char pages_map[];
 extern const struct kernel_formats kernel_formats;
 
 /* The masks are those of compiler/bpf/link.h; assembly keeps clang from changing or dropping them. */

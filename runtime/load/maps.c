@@ -29,10 +29,13 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
                               program->entry_values_size, program->entry_values_capacity, 0},
         [MAP_FORMATS] = {"tapster_formats", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
                          sizeof(struct kernel_formats), 1, BPF_F_RDONLY_PROG},
+        [MAP_PAGES] = {"tapster_pages", BPF_MAP_TYPE_HASH, sizeof(uint32_t), sizeof(struct page), MOST_PAGES,
+                       BPF_F_NO_PREALLOC},
     };
 
     for (int map = 0; map < MAP_COUNT; map++) {
-        if (map == MAP_ENTRY_VALUES && !program->entry_values_size)
+        if ((map == MAP_ENTRY_VALUES && !program->entry_values_size) ||
+            (map == MAP_PAGES && !(program->stack_needs & NEED_USER_FILES)))
             continue;
         LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shapes[map].flags);
         int fd = bpf_map_create(shapes[map].type, shapes[map].name, shapes[map].key_size,

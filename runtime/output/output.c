@@ -105,15 +105,46 @@ static void output_message(struct output *output, enum message_kind kind, const 
     }
 }
 
+static void expand_handles(struct output *output, struct arena *arena, struct datum *datum) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *draft =
+        datum->text && output->program->stack_needs & NEED_HANDLES ? open_memstream(&text, &length) : NULL;
+    if (!draft)
+        return;
+    symbols_expand(output->symbols, draft, datum->text, strlen(datum->text));
+    fclose(draft);
+    datum->text = arena_strndup(arena, text, length);
+    free(text);
+}
+
 static void output_element(struct output *output, const format_pieces *format, const void *body) {
     struct arena scratch = {0};
     struct arena *arena = output->snapshot ? &output->snapshot->arena : &scratch;
     struct element element = decode_element(arena, output->program, format, body);
+    expand_handles(output, arena, &element.value);
+    for (size_t i = 0; i < element.key_count; i++)
+        expand_handles(output, arena, &element.keys[i]);
     if (element.purpose == ELEMENT_SNAPSHOT && output->snapshot)
         vector_push(arena, &output->snapshot->elements, element);
     else if (element.purpose != ELEMENT_SNAPSHOT && output->json)
         json_lines_write(output->json, json_of_element(&element));
     arena_free(&scratch);
+}
+
+static void output_print(struct output *output, FILE *stream, const format_pieces *pieces,
+                         const void *arguments, size_t size) {
+    bool may_hold_handles = output->program->stack_needs & NEED_HANDLES &&
+                            memmem(arguments, size, HANDLE_OPENING, strlen(HANDLE_OPENING));
+    char *text = NULL;
+    size_t length = 0;
+    FILE *draft = may_hold_handles ? open_memstream(&text, &length) : NULL;
+    render_print(draft ? draft : stream, pieces, arguments, size);
+    if (draft) {
+        fclose(draft);
+        symbols_expand(output->symbols, stream, text, length);
+        free(text);
+    }
 }
 
 static void output_item(struct output *output, const struct item_header *item) {
@@ -122,7 +153,13 @@ static void output_item(struct output *output, const struct item_header *item) {
     FILE *text = output->json ? output->json->text : output->stream->file;
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
-        render_print(text, &program->formats.items[item->id], body, item->size - sizeof(*item));
+        output_print(output, text, &program->formats.items[item->id], body, item->size - sizeof(*item));
+        break;
+    case ITEM_USER_FRAMES:
+        symbols_print_frames(output->symbols, text, item);
+        break;
+    case ITEM_NOTE:
+        symbols_take_note(output->symbols, item);
         break;
     case ITEM_HISTOGRAM:
         render_histogram(text, &program->histograms.items[item->id], body);

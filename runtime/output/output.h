@@ -7,6 +7,7 @@
 #include "runtime/export/metrics.h"
 #include "runtime/output/shell_queue.h"
 #include "runtime/output/stream.h"
+#include "runtime/symbols/symbols.h"
 
 /* Set the first group of fields, and zero the rest. */
 struct output {
@@ -15,6 +16,7 @@ struct output {
     const struct program *program;
     struct stream *stream;
     struct json_lines *json; /* NULL for plain text */
+    struct symbols *symbols; /* if the script has stack_needs */
     bool hide_faults;
     bool repeat_warnings;
 

@@ -146,6 +146,8 @@ static void collect_deltas(struct session *session) {
 
 static void run_with_totals_as_they_are(struct session *session, const struct hook *hook) {
     ring_drain(&session->ring); /* what came before the handler is printed before its output */
+    if (session->output.symbols && hook->bytecode)
+        symbols_share_mappings(session->output.symbols);
     int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
     while (!executor_run(&session->executor, hook)) {
         if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
@@ -419,6 +421,11 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     if (!is_armed)
         return false;
     phase_done(phases, "armed the probes");
+    if (session->program->stack_needs) {
+        session->output.symbols = symbols_open(session->arena, &session->executor.interpreter,
+                                               session->options, session->maps.fds[MAP_PAGES]);
+        phase_done(phases, "read the first programs' tables");
+    }
 
     signals_catch();
     if (session->run_options->on_armed)
@@ -435,6 +442,8 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     spinner_stop();
     phase_done(phases, "detached");
     finish_commands(session);
+    if (session->output.symbols && session->options->verbosity)
+        symbols_explain(session->output.symbols, session->diagnostics->stream);
     report_session_losses(session);
     signals_restore();
     return succeeded;
@@ -463,6 +472,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
 
     child_cancel(&session->child);
     server_close(&session->observers.server);
+    symbols_close(session->output.symbols);
     executor_close(&session->executor);
     ring_close(&session->ring);
     if (session->maps.heap)

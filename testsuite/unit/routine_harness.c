@@ -95,6 +95,7 @@ static int open_harness(bool in_bpf) {
         .heap_size = HARNESS_HEAP_SIZE,
         .needs_kernel = true,
         .entry_values_size = HARNESS_ENTRY_VALUES_SIZE,
+        .stack_needs = NEED_USER_FILES,
         .entry_values_capacity = HARNESS_ENTRY_VALUES_CAPACITY,
     };
     int error = maps_open(&harness.maps, &program, HARNESS_RING_SIZE);

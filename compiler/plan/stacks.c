@@ -1,0 +1,51 @@
+/* Gives a script that takes stacks the memory for that, and the layout of the kernel's structures. */
+#include "compiler/abi/stacks.h"
+#include "compiler/plan/plan.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* `path` is a member, or several between dots. */
+static word offset_of(struct plan *plan, const struct ctype *type, const char *path) {
+    word offset = 0;
+    for (char *rest = arena_strdup(plan->arena, path); rest;) {
+        struct cmember member;
+        if (!ctype_find_member(type, strsep(&rest, "."), &member))
+            return ABSENT_OFFSET;
+        offset += member.bit_offset / 8;
+        type = member.type;
+    }
+    return offset;
+}
+
+/* `names` are the structure's and then the member's. */
+static word find_offset(struct plan *plan, const char *const *names) {
+    const char *why;
+    const struct ctype *type = target_find_type(plan->program->target, NULL, *names, NULL, &why);
+    word offset = ABSENT_OFFSET;
+    while (type && offset == ABSENT_OFFSET && *++names)
+        offset = offset_of(plan, type, *names);
+    return offset;
+}
+
+static word add_kernel_offsets(struct plan *plan) {
+    struct kernel_offsets *offsets = arena_new(plan->arena, struct kernel_offsets);
+#define FIND_OFFSET(name, ...) offsets->name = find_offset(plan, (const char *const[]){__VA_ARGS__, NULL});
+    KERNEL_OFFSETS(FIND_OFFSET)
+#undef FIND_OFFSET
+    return heap_add_data(&plan->heap, offsets, sizeof *offsets);
+}
+
+void lay_out_stacks(struct plan *plan, struct control *control) {
+    unsigned needs = plan->program->stack_needs;
+    if (!needs)
+        return;
+    if (needs & NEED_USER_FILES) {
+        control->kernel_offsets = add_kernel_offsets(plan);
+        plan->largest_item =
+            MAX(plan->largest_item, sizeof(struct item_header) + sizeof(word) * 2 * (MOST_LISTED_FRAMES + 1));
+    }
+    control->stack_state = heap_add_zeroes(&plan->heap, sizeof(struct stack_state));
+    control->stack_work_offset = round_up(MAX(plan->slot_bytes, sizeof(struct slot)), sizeof(word));
+    plan->slot_bytes = control->stack_work_offset + sizeof(struct stack_work);
+}

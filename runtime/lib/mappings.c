@@ -1,0 +1,219 @@
+/* From a user address to a place in a file. BPF only.
+ *
+ * bpf_find_vma works once in a handler that runs with interrupts off, so this reads the kernel's maple tree
+ * of areas itself, without a lock. An area that changes meanwhile fails the check of its bounds. */
+#include "runtime/lib/stack_work.h"
+
+enum {
+    PAGE_SHIFT = 12,
+    MOST_TREE_LEVELS = 8,
+    MOST_PATH_PARTS = 40,
+    MOST_PART_BYTES = 256,
+    FILE_PROBES = 32,
+    INTERNAL_NAMESPACE = -22, /* MNT_NS_INTERNAL */
+};
+
+/* A node of lib/maple_tree.c is a word, its pivots and one more slot than that. Its type is in the low bits
+ * of the pointer to it. */
+enum {
+    NODE_BYTES = 256,
+    NODE_TYPE_SHIFT = 3,
+    NODE_TYPE_MASK = 15,
+    NODE_LEAF = 1,
+    NODE_WITH_GAPS = 3,
+    PIVOTS = 15,
+    PIVOTS_WITH_GAPS = 9,
+};
+
+/* Global only so that the verifier checks them once. */
+word claim_file(word slot, word area);
+word announce_mapping(word slot, word area);
+
+ROUTINE_FUNCTION word enter_process(word slot, word pid, word is_traced) {
+    struct stack_work *work = stack_work(slot);
+    word mm = is_traced ? kernel_word(bpf_get_current_task() + OFFSETS->task_mm) : 0;
+    work->mm = mm;
+    work->pid = pid;
+    work->mapping.end = 0;
+    work->address_space =
+        hash_word(hash_word(bpf_get_current_pid_tgid() >> 32, mm), kernel_word(mm + OFFSETS->mm_start_stack));
+    return 0;
+}
+
+ROUTINE_FUNCTION word find_area(word slot, word address) {
+    volatile struct stack_work *work = stack_work(slot);
+    word entry = kernel_word(work->mm + OFFSETS->mm_root);
+    work->last_address = UINT64_MAX;
+    for (int level = 0; level < MOST_TREE_LEVELS; level++) {
+        word type = entry >> NODE_TYPE_SHIFT & NODE_TYPE_MASK;
+        if (bpf_probe_read_kernel((void *)work->node, NODE_BYTES, (const void *)(entry & -NODE_BYTES)))
+            break;
+        word pivots = type == NODE_WITH_GAPS ? PIVOTS_WITH_GAPS : PIVOTS;
+        word index = 0;
+        for (; index < PIVOTS; index++) {
+            word pivot = work->node[1 + index];
+            if (index == pivots || (index && !pivot))
+                break;
+            if (pivot >= address) {
+                work->last_address = pivot;
+                break;
+            }
+        }
+        entry = work->node[1 + pivots + index];
+        if (type == NODE_LEAF)
+            return entry;
+    }
+    return 0;
+}
+
+/* The number of the area's file, or 0 if it has none or there is no room. A file that is written to gets a
+ * new number. Under overlayfs the inode is the underlying one, which stat() does not show. */
+ROUTINE_FUNCTION word claim_file(word slot, word area) {
+    (void)slot;
+    const struct kernel_offsets *offsets = OFFSETS;
+    word file = kernel_word(area + offsets->area_file);
+    if (!file)
+        return 0;
+    word inode = kernel_word(file + offsets->file_inode);
+    word key =
+        hash_word(kernel_word(inode + offsets->inode_block), kernel_word(inode + offsets->inode_number));
+    key = hash_word(key, kernel_word(inode + offsets->inode_size));
+    key = hash_word(key, kernel_word(inode + offsets->inode_seconds));
+    key = hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
+
+    for (word probe = 0; probe < FILE_PROBES; probe++) {
+        word number = VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
+        word *held = &file_of(PLACE(number, 0))->key;
+        if (!*held)
+            __sync_val_compare_and_swap(held, 0, key);
+        if (*(volatile word *)held == key)
+            return number;
+    }
+    return 0;
+}
+
+/* Starts at the path that the process opened. Newer kernels keep that of an overlayfs file beside the
+ * underlying one, whose mount is in no namespace. */
+INLINE void start_path(volatile struct stack_work *work, word file) {
+    const struct kernel_offsets *offsets = OFFSETS;
+    word path = file + offsets->file_path;
+    word mount = kernel_word(path) - offsets->mount_public;
+    word dentry = kernel_word(path + sizeof(word));
+    if (offsets->backing_path != ABSENT_OFFSET &&
+        kernel_word(mount + offsets->mount_namespace) == (word)INTERNAL_NAMESPACE &&
+        kernel_word(dentry + offsets->dentry_parent) != dentry)
+        path = file + offsets->backing_path;
+    work->mount = kernel_word(path) - offsets->mount_public;
+    work->dentry = kernel_word(path + sizeof(word));
+}
+
+/* Moves one step towards the root. Returns false there. */
+INLINE bool climb_path(volatile struct stack_work *work, word note_ref) {
+    const struct kernel_offsets *offsets = OFFSETS;
+    word dentry = work->dentry;
+    word mount = work->mount;
+    if (dentry == kernel_word(mount + offsets->mount_root)) {
+        work->dentry = kernel_word(mount + offsets->mount_point);
+        work->mount = kernel_word(mount + offsets->mount_parent);
+        return work->mount != mount;
+    }
+    volatile struct mapping_note *note = HEAP_ALIGNED(struct mapping_note, note_ref);
+    note->names_length += (uint8_t)bpf_probe_read_kernel_str(
+        heap_at(note_ref + sizeof *note + note->names_length), MOST_PART_BYTES - 1,
+        (const void *)kernel_word(dentry + offsets->dentry_name));
+    work->dentry = kernel_word(dentry + offsets->dentry_parent);
+    return work->dentry != dentry && note->names_length < STACK_PIECE_BYTES;
+}
+
+ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
+    struct stack_work *work = stack_work(slot);
+    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.place);
+    fact = hash_word(fact, work->mapping.end);
+    if (*memory_of(fact) == fact)
+        return 0;
+
+    word note_ref = WORK_REF(slot, body);
+    struct mapping_note *note = HEAP_ALIGNED(struct mapping_note, note_ref);
+    *note = (struct mapping_note){.mapping = work->mapping, .pid = work->pid};
+    start_path(work, kernel_word(area + OFFSETS->area_file));
+    for (int part = 0; part < MOST_PATH_PARTS && climb_path(work, note_ref); part++)
+        continue;
+    if (send_note(WORK_REF(slot, header), NOTE_MAPPING, work->address_space,
+                  sizeof *note + ((volatile struct mapping_note *)note)->names_length,
+                  !file_of(work->mapping.place)->is_ready))
+        *memory_of(fact) = fact;
+    return 0;
+}
+
+ROUTINE_FUNCTION word locate(word slot, word address) {
+    struct stack_work *work = stack_work(slot);
+    struct user_mapping *mapping = &work->mapping;
+    if (address < mapping->start || address >= mapping->end) {
+        const struct kernel_offsets *offsets = OFFSETS;
+        word area = work->mm ? find_area(slot, address) : 0;
+        *mapping = (struct user_mapping){kernel_word(area + offsets->area_start),
+                                         kernel_word(area + offsets->area_end), 0, 0};
+        if (address < mapping->start || address >= mapping->end) {
+            mapping->end = 0;
+            return 0;
+        }
+        mapping->is_code = kernel_word(area + offsets->area_flags) & AREA_IS_EXECUTABLE;
+        word file = claim_file(slot, area);
+        if (file)
+            mapping->place = PLACE(file, kernel_word(area + offsets->area_page) << PAGE_SHIFT);
+        /* A 32-bit process has another vDSO than tapster. */
+        else if (address > UINT32_MAX && mapping->start == kernel_word(work->mm + offsets->mm_vdso))
+            mapping->place = PLACE(VDSO_FILE, 0);
+        if (mapping->place)
+            announce_mapping(slot, area);
+    }
+    return mapping->place ? mapping->place + (address - mapping->start) : 0;
+}
+
+ROUTINE_FUNCTION word note_address(word slot, word address) {
+    locate(slot, address);
+    return 0;
+}
+
+ROUTINE_FUNCTION word own_file_at(word slot, word address) {
+    enter_process(slot, 0, true);
+    word area = find_area(slot, address);
+    return area ? claim_file(slot, area) : 0;
+}
+
+/* Leaves the address in `number`, and in `outcome` whether a file could not be told yet. */
+static long seek_interpreter_step(word index, const word *slot) {
+    (void)index;
+    word place = locate_next_code(*slot);
+    struct stack_work *work = stack_work(*slot);
+    if (place && !file_of(place)->is_ready)
+        work->outcome = true;
+    else if (place && file_of(place)->tables[TABLE_RUBY].root)
+        work->number = work->mapping.start;
+    return stop_if(work->number || !work->position);
+}
+
+/* The answer is remembered, in a word with part of the question's hash, until the process maps more code. */
+ROUTINE_FUNCTION word ruby_interpreter(word slot) {
+    enum {
+        CHECK_SHIFT = 56 - PAGE_SHIFT
+    };
+    struct stack_work *work = stack_work(slot);
+    if (!work->mm)
+        return 0;
+    word question = hash_word(work->address_space, kernel_word(work->mm + OFFSETS->mm_code_pages));
+    word check = (question >> CHECK_SHIFT | 1) << CHECK_SHIFT;
+    word *memory =
+        HEAP_ALIGNED(word, STATE_REF(interpreters) + question % REMEMBERED_INTERPRETERS * sizeof(word));
+    word remembered = *memory ^ check;
+    if (!(remembered >> CHECK_SHIFT))
+        return remembered << PAGE_SHIFT;
+
+    work->position = work->number = work->outcome = 0;
+    repeat(MOST_AREAS, seek_interpreter_step, slot);
+    if (!work->number && work->outcome)
+        count_loss(slot, LOSS_EARLY_LOOKUP);
+    else
+        *memory = check | work->number >> PAGE_SHIFT;
+    return work->number;
+}

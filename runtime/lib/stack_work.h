@@ -1,0 +1,110 @@
+/* What the routines on stacks have in common (compiler/abi/stacks.h). */
+#pragma once
+
+#include "compiler/abi/stacks.h"
+#include "runtime/lib/sink.h"
+
+#define STACK_STATE HEAP_ALIGNED(struct stack_state, CONTROL->stack_state)
+#define WORK_REF(slot, field) ((slot) + CONTROL->stack_work_offset + offsetof(struct stack_work, field))
+#define STATE_REF(field) (CONTROL->stack_state + offsetof(struct stack_state, field))
+
+/* The place of an address in the process that enter_process chose, or 0. Sets stack_work.mapping, and
+ * tells user space of it. Takes two frames. */
+word locate(word slot, word address);
+/* The value that a file's table has for a place, or 0. Sets stack_work.row. Takes two frames. */
+word find_row(word slot, word place, word table);
+/* Appends the text of that row. */
+word put_row_text(word slot, word sink);
+
+INLINE struct stack_work *stack_work(word slot) {
+    return HEAP_ALIGNED(struct stack_work, slot + CONTROL->stack_work_offset);
+}
+
+INLINE struct user_file *file_of(word place) {
+    return HEAP_ALIGNED(struct user_file, STATE_REF(files) + PLACE_FILE(place) * sizeof(struct user_file));
+}
+
+INLINE word list_ref(word slot, word choice) {
+    return choice == LIST_KERNEL ? WORK_REF(slot, kernel)
+           : choice == LIST_USER ? WORK_REF(slot, user)
+                                 : WORK_REF(slot, scratch);
+}
+
+INLINE struct frame_list *list_at(word ref) {
+    return HEAP_ALIGNED(struct frame_list, ref);
+}
+
+INLINE word *frame_at(word list, word index) {
+    return HEAP_ALIGNED(word, list + sizeof(struct frame_list) + index * sizeof(word));
+}
+
+INLINE void clear_list(word list) {
+    list_at(list)->count = list_at(list)->loss = 0;
+}
+
+INLINE void push_frame(word list, word frame) {
+    *frame_at(list, list_at(list)->count++) = frame;
+}
+
+INLINE void cut_list(word list, enum loss why) {
+    push_frame(list, FRAME_CUT);
+    list_at(list)->loss = 1 + why;
+}
+
+/* A limit that the script cannot raise has a loss of its own. */
+INLINE enum loss loss_at_limit(word limit, word most) {
+    return limit < most ? LOSS_CUT_STACK : LOSS_DEEP_STACK;
+}
+
+#ifdef __bpf__
+
+#define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
+
+/* The vm_area_struct that holds the address, or 0. Sets stack_work.last_address. Takes one frame. */
+word find_area(word slot, word address);
+
+/* 0 if it cannot be read. */
+INLINE word kernel_word(word address) {
+    word value;
+    bpf_probe_read_kernel(&value, sizeof value, (const void *)address);
+    return value;
+}
+
+enum {
+    AREA_IS_EXECUTABLE = 4, /* VM_EXEC */
+    MOST_AREAS = 1 << 13,   /* that one search of a process looks at, gaps included */
+};
+
+/* Moves stack_work.position past the area or gap that starts there, to 0 behind the last. If that is code,
+ * locates it and returns its place. */
+INLINE word locate_next_code(word slot) {
+    struct stack_work *work = stack_work(slot);
+    word address = work->position;
+    word area = find_area(slot, address);
+    work->position = work->last_address + 1;
+    return area && kernel_word(area + OFFSETS->area_flags) & AREA_IS_EXECUTABLE ? locate(slot, address) : 0;
+}
+
+/* The fact is remembered if this holds it. */
+INLINE word *memory_of(word fact) {
+    return HEAP_ALIGNED(word, STATE_REF(facts) + (fact >> 8) % REMEMBERED_FACTS * sizeof(word));
+}
+
+/* `header` is the ref of a struct note_header, with the body behind it. Returns whether it was sent. */
+INLINE bool send_note(word header, enum note_kind kind, word subject, word body_size, bool is_urgent) {
+    word size = sizeof(struct note_header) + words_of(body_size) * sizeof(word);
+    struct note_header *note = HEAP_ALIGNED(struct note_header, header);
+    *note = (struct note_header){
+        .record.is_last = true,
+        .item = {.kind = ITEM_NOTE, .id = kind, .size = size - sizeof(struct record_header)},
+        .subject = subject,
+    };
+    is_urgent |= bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 8;
+    if (!bpf_ringbuf_output(ring_map, note, at_most(size, HEAP_SLACK),
+                            is_urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+        return true;
+    __sync_fetch_and_add(&CONTROL->losses[LOSS_RING_FULL], 1);
+    return false;
+}
+
+#endif

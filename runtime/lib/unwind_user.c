@@ -1,0 +1,147 @@
+/* Unwinds the current task's user stack. BPF only.
+ *
+ * A file that no handler has met before has no tables yet. The handler then sends a snapshot of the rest of
+ * the stack, and ends its list with a frame that stands for what user space will find in that. */
+#include "runtime/lib/stack_work.h"
+#include "runtime/lib/unwind_rule.h"
+
+enum {
+    USER_CODE_SEGMENT = 0x33,  /* of a 64-bit program */
+    MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
+    MOST_SNAPSHOT_PIECES = 32,
+    MOST_DEFERRALS = 256, /* for one file: each makes a stack that differs from all others */
+};
+
+/* Global only so that the verifier checks them once. */
+word take_step(word slot, word rule);
+word displaced_return_address(word slot);
+
+INLINE word user_word(const void *unused, word address) {
+    (void)unused;
+    word value;
+    bpf_probe_read_user(&value, sizeof value, (const void *)address);
+    return value;
+}
+
+ROUTINE_FUNCTION word take_step(word slot, word rule) {
+    return step_to_caller(&stack_work(slot)->cursor, (union unwind_rule){rule}, user_word, NULL);
+}
+
+/* What a return probe replaced with its trampoline in the frame that was just left, or 0. */
+ROUTINE_FUNCTION word displaced_return_address(word slot) {
+    const struct kernel_offsets *offsets = OFFSETS;
+    if (offsets->task_utask == ABSENT_OFFSET)
+        return 0;
+    word place = stack_work(slot)->cursor.registers[UNWIND_SP] - sizeof(word);
+    word pending =
+        kernel_word(kernel_word(bpf_get_current_task() + offsets->task_utask) + offsets->utask_returns);
+    for (int depth = 0; depth < MOST_PENDING_RETURNS && pending; depth++) {
+        if (kernel_word(pending + offsets->return_stack) == place)
+            return kernel_word(pending + offsets->return_address);
+        pending = kernel_word(pending + offsets->return_next);
+    }
+    return 0;
+}
+
+/* Lists the cursor's frame, and moves to its caller. Leaves in `outcome` the place that lacks its tables. */
+static long unwind_step(word index, const word *slot) {
+    struct stack_work *work = stack_work(*slot);
+    word list = WORK_REF(*slot, user);
+    word place = locate(*slot, cursor_address(&work->cursor));
+    if (!place && index) {
+        word displaced = displaced_return_address(*slot);
+        if (displaced) {
+            work->cursor.registers[UNWIND_IP] = displaced;
+            place = locate(*slot, displaced - 1);
+        }
+    }
+    if (index && !work->mapping.is_code) {
+        cut_list(list, LOSS_BROKEN_STACK);
+        return 1;
+    }
+    if (index >= work->limit) {
+        cut_list(list, loss_at_limit(work->limit, MOST_USER_FRAMES));
+        return 1;
+    }
+    push_frame(list, work->cursor.registers[UNWIND_IP]);
+    if (place && !file_of(place)->is_ready) {
+        work->outcome = place;
+        return 1;
+    }
+    word outcome = take_step(*slot, find_row(*slot, place, TABLE_UNWIND));
+    if (outcome == STEP_FAILED)
+        cut_list(list, LOSS_BROKEN_STACK);
+    return stop_if(outcome != STEP_TAKEN);
+}
+
+static long announce_code_step(word index, const word *slot) {
+    (void)index;
+    locate_next_code(*slot);
+    return stop_if(!stack_work(*slot)->position);
+}
+
+static long send_piece_step(word index, const word *slot) {
+    (void)index;
+    struct stack_work *work = stack_work(*slot);
+    word size = STACK_PIECE_BYTES - work->position % STACK_PIECE_BYTES;
+    if (bpf_probe_read_user(work->body, at_most(size, STACK_PIECE_BYTES), (const void *)work->position))
+        return 1;
+    work->position += size;
+    return stop_if(!send_note(WORK_REF(*slot, header), NOTE_STACK_PIECE, work->number, size, false));
+}
+
+INLINE bool defer_stack(word slot) {
+    struct stack_work *work = stack_work(slot);
+    word list = WORK_REF(slot, user);
+    if (__sync_fetch_and_add(&file_of(work->outcome)->deferrals, 1) >= MOST_DEFERRALS ||
+        bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 2)
+        return false;
+    work->position = 0;
+    repeat(MOST_AREAS, announce_code_step, slot);
+
+    work->number = __sync_fetch_and_add(&STACK_STATE->snapshots, 1);
+    work->position = snapshot_start(&work->cursor);
+    repeat(MOST_SNAPSHOT_PIECES, send_piece_step, slot);
+    struct snapshot_note *note = (struct snapshot_note *)work->body;
+    note->address_space = work->address_space;
+    note->frames_left = work->limit - list_at(list)->count;
+    note->limit = work->limit;
+    bpf_probe_read_kernel(&note->cursor, sizeof note->cursor, &work->cursor);
+    if (!send_note(WORK_REF(slot, header), NOTE_SNAPSHOT, work->number, sizeof *note, true))
+        return false;
+    push_frame(list, FRAME(FRAME_DEFERRED, work->number));
+    return true;
+}
+
+ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word bp) {
+    struct stack_work *work = stack_work(slot);
+    word *registers = work->cursor.registers;
+    work->limit = limit;
+    clear_list(WORK_REF(slot, user));
+    bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
+    if (ip) {
+        registers[UNWIND_IP] = ip;
+        registers[UNWIND_SP] = sp;
+        registers[UNWIND_BP] = bp;
+    }
+    /* A kernel thread has no registers there, even while it borrows an address space. */
+    if (!work->mm || !registers[UNWIND_IP])
+        return 0;
+
+    word list = WORK_REF(slot, user);
+    __sync_fetch_and_add(&STACK_STATE->user_stacks, 1);
+    if (!locate(slot, registers[UNWIND_IP]))
+        __sync_fetch_and_add(&STACK_STATE->unmapped_stacks, 1);
+    if ((uint16_t)registers[UNWIND_CS] != USER_CODE_SEGMENT) {
+        push_frame(list, registers[UNWIND_IP]);
+        cut_list(list, LOSS_BROKEN_STACK);
+        return 0;
+    }
+    work->outcome = 0;
+    work->cursor.was_interrupted = true;
+    work->cursor.followed_frame_pointer = false;
+    repeat(MOST_USER_FRAMES + 1, unwind_step, slot);
+    if (work->outcome && !defer_stack(slot))
+        cut_list(list, LOSS_EARLY_LOOKUP);
+    return 0;
+}

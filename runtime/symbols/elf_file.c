@@ -1,0 +1,126 @@
+#include "runtime/symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
+void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank) {
+    vector_each (segment, &file->segments) {
+        word offset = start - segment->p_vaddr;
+        if (offset < segment->p_filesz && start < end) {
+            word size = MIN(end - start, segment->p_filesz - offset);
+            add_range(file->builder, segment->p_offset + offset, segment->p_offset + offset + size, value,
+                      rank);
+            return;
+        }
+    }
+}
+
+Elf_Scn *section_named(Elf *elf, const char *name) {
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *found = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && strcmp(found, name) == 0 && header.sh_type != SHT_NOBITS)
+            return section;
+    }
+    return NULL;
+}
+
+static void end_elf(void *elf) {
+    elf_end(elf);
+}
+
+static void close_descriptor(void *fd) {
+    close(*(int *)fd);
+}
+
+static Elf *open_build(struct arena *arena, const char *path, const void *id, ssize_t id_length) {
+    struct stat status;
+    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return NULL;
+    arena_defer(arena, close_descriptor, arena_copy(arena, &fd, sizeof fd));
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    arena_defer(arena, end_elf, elf);
+    const void *found;
+    return elf && dwelf_elf_gnu_build_id(elf, &found) == id_length && !memcmp(found, id, id_length) ? elf
+                                                                                                    : NULL;
+}
+
+Elf *open_debug_file(const struct elf_file *file) {
+    struct arena *arena = file->builder->arena;
+    const unsigned char *id;
+    ssize_t length = dwelf_elf_gnu_build_id(file->elf, (const void **)&id);
+    if (length < 2 || length > NAME_MAX / 2)
+        return NULL;
+    char *digits = arena_alloc(arena, 2 * length + 1);
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", id[i]);
+    Elf *elf =
+        open_build(arena, arena_printf(arena, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", digits, digits + 2),
+                   id, length);
+
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(file->elf, &checksum);
+    const char *slash = strrchr(file->path, '/');
+    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
+    for (size_t i = 0; !elf && link && slash && i < COUNT_OF(places); i++)
+        elf = open_build(arena,
+                         arena_printf(arena, "%s%.*s%s/%s", places[i][0], (int)(slash - file->path),
+                                      file->path, places[i][1], link),
+                         id, length);
+    return elf;
+}
+
+static void read_module(const struct elf_file *file) {
+    word size = 0;
+    if (file->segments.count) {
+        const GElf_Phdr *last = &vector_last(&file->segments);
+        size = roundup(last->p_vaddr + last->p_memsz - file->segments.items[0].p_vaddr, (word)getpagesize());
+    }
+    add_text(file->builder, ""); /* so that the value is not 0 */
+    add_range(file->builder, 0, PLACE_OFFSET(UINT64_MAX), TEXT_ROW(size, add_text(file->builder, file->path)),
+              0);
+}
+
+static bool read_headers(struct elf_file *file) {
+    size_t count;
+    if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
+        file->header.e_ident[EI_DATA] != ELFDATA2LSB || elf_getphdrnum(file->elf, &count) != 0)
+        return false;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            vector_push(file->builder->arena, &file->segments, segment);
+    return file->segments.count;
+}
+
+struct rows read_file_table(Elf *elf, const char *path, enum file_table table, struct arena *arena) {
+    static const struct {
+        void (*read)(const struct elf_file *file);
+        bool is_for_x86_64;
+    } readers[FILE_TABLE_COUNT] = {
+        [TABLE_UNWIND] = {read_call_frames, true}, [TABLE_MODULE] = {read_module, false},
+        [TABLE_SYMBOLS] = {read_symbols, false},   [TABLE_LINES] = {read_lines, false},
+        [TABLE_RUBY] = {read_ruby_facts, true},
+    };
+    struct arena scratch = {0};
+    struct row_builder builder = {.arena = &scratch};
+    struct elf_file file = {.elf = elf, .path = path, .builder = &builder};
+    bool is_usable = read_headers(&file);
+    bool is_x86_64 = file.header.e_machine == EM_X86_64 && file.header.e_ident[EI_CLASS] == ELFCLASS64;
+    if (table == TABLE_MODULE || (is_usable && (is_x86_64 || !readers[table].is_for_x86_64)))
+        readers[table].read(&file);
+    struct rows rows = finish_rows(&builder, arena);
+    arena_free(&scratch);
+    return rows;
+}

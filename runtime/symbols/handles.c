@@ -1,0 +1,191 @@
+/* Handles: short strings that stand for stacks and texts of any length, until they are printed. */
+#include "runtime/lib/stack_work.h"
+#include "runtime/symbols/inside.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */
+
+/* Texts are kept as FRAME_TEXT, and lists as this. */
+#define LIST_KEY(id) FRAME(FRAME_PLACE, id)
+
+static void keep_text(struct symbols *symbols, word id, const char *text, size_t length) {
+    if (!find_by_word(&symbols->kept, FRAME(FRAME_TEXT, id)))
+        keep_by_word(symbols, &symbols->kept, FRAME(FRAME_TEXT, id),
+                     arena_strndup(symbols->arena, text, length));
+}
+
+void take_text_note(struct symbols *symbols, word id, const struct string *text) {
+    keep_text(symbols, id, text->text, text->length);
+}
+
+char *late_text(struct symbols *symbols, const struct late_name *name) {
+    char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    write_user_frame(symbols, stream, name->style % STYLE_OF_RETURN % STYLE_COUNT, name->address, name->place,
+                     name->style & STYLE_OF_RETURN);
+    fclose(stream);
+    return text;
+}
+
+void take_late_name(struct symbols *symbols, word id, const struct late_name *name) {
+    char *text = late_text(symbols, name);
+    keep_text(symbols, id, text, strlen(text));
+    free(text);
+}
+
+void take_frames_note(struct symbols *symbols, word id, const struct frame_list *list) {
+    if (!find_by_word(&symbols->kept, LIST_KEY(id)))
+        keep_by_word(symbols, &symbols->kept, LIST_KEY(id),
+                     arena_copy(symbols->arena, list, sizeof *list + list->count * sizeof(word)));
+}
+
+static const char *kernel_name(struct symbols *symbols, word address) {
+    char *name = find_by_word(&symbols->kernel_names, address);
+    if (!name) {
+        word found = STATE_REF(kernel_name);
+        set_length(found, 0);
+        call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, false);
+        const char *text = HEAP(struct string, found)->text;
+        name = arena_strndup(symbols->arena, text, strcspn(text, " "));
+        keep_by_word(symbols, &symbols->kernel_names, address, name);
+    }
+    return name;
+}
+
+static void write_place(struct symbols *symbols, FILE *stream, word place) {
+    const char *name = text_at(symbols, place, TABLE_SYMBOLS);
+    const char *module = text_at(symbols, place, TABLE_MODULE);
+    if (name)
+        fprintf(stream, "%s\n", name);
+    else
+        fprintf(stream, "[%s]\n", module ? basename(module) : "unknown");
+}
+
+static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
+    if (frame == FRAME_CUT) {
+        fputs(CUT_FRAME_NAME "\n", stream);
+    } else if (FRAME_KIND(frame) == FRAME_KERNEL_ADDRESS) {
+        fprintf(stream, "%s_[k]\n", kernel_name(symbols, frame));
+    } else if (FRAME_KIND(frame) == FRAME_TEXT) {
+        const char *text = find_by_word(&symbols->kept, frame);
+        fprintf(stream, "%s\n", text ? text : LOST_FRAME_NAME);
+    } else if (FRAME_KIND(frame) == FRAME_DEFERRED) {
+        const struct deferred_frames *rest = deferred_frames(symbols, frame);
+        vector_each (place, &rest->places)
+            if (*place)
+                write_place(symbols, stream, *place - 1);
+            else
+                fputs(CUT_FRAME_NAME "\n", stream);
+    } else {
+        write_place(symbols, stream, frame);
+    }
+}
+
+/* Returns false if the bytes are not a handle. */
+static bool write_handle(struct symbols *symbols, FILE *stream, const char *handle) {
+    char digits[HANDLE_DIGITS + 1] = {0};
+    memcpy(digits, handle + strlen(HANDLE_OPENING), HANDLE_DIGITS);
+    if (strspn(digits, "0123456789abcdef") != HANDLE_DIGITS ||
+        memcmp(handle + HANDLE_LENGTH - strlen(HANDLE_CLOSING), HANDLE_CLOSING, strlen(HANDLE_CLOSING)) != 0)
+        return false;
+    word id = strtoull(digits, NULL, 16);
+    const struct frame_list *list = find_by_word(&symbols->kept, LIST_KEY(id));
+    const char *text = find_by_word(&symbols->kept, FRAME(FRAME_TEXT, id));
+    for (word i = 0; list && i < list->count; i++)
+        write_frame(symbols, stream, list->frames[i]);
+    if (!list && (text || CONTROL->losses[LOSS_RING_FULL]))
+        fputs(text ? text : LOST_FRAME_NAME "\n", stream);
+    return list || text || CONTROL->losses[LOSS_RING_FULL];
+}
+
+void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, size_t length) {
+    const char *end = text + length;
+    for (const char *found; (found = memmem(text, end - text, HANDLE_OPENING, strlen(HANDLE_OPENING))) &&
+                            end - found >= HANDLE_LENGTH;) {
+        fwrite(text, 1, found - text, stream);
+        bool is_handle = write_handle(symbols, stream, found);
+        if (!is_handle)
+            fputc(*found, stream);
+        text = found + (is_handle ? HANDLE_LENGTH : 1);
+    }
+    fwrite(text, 1, end - text, stream);
+}
+
+/* The lines from the last to the first, between semicolons. */
+static void write_folded(FILE *stream, const char *text, size_t length) {
+    const char *separator = "";
+    for (const char *end = text + length; end > text;) {
+        const char *newline = memrchr(text, '\n', end - text);
+        const char *start = newline ? newline + 1 : text;
+        if (start < end) {
+            fputs(separator, stream);
+            separator = ";";
+        }
+        for (const char *byte = start; byte < end; byte++)
+            fputc(*byte == ';' ? ':' : (unsigned char)*byte < ' ' ? '?' : *byte, stream);
+        end = newline ? newline : text;
+    }
+}
+
+/* The reverse, with each line indented. */
+static void write_unfolded(FILE *stream, const char *text, size_t length) {
+    for (const char *end = text + length; end > text;) {
+        const char *separator = memrchr(text, ';', end - text);
+        const char *start = separator ? separator + 1 : text;
+        fprintf(stream, "    %.*s\n", (int)(end - start), start);
+        end = separator ? separator : text;
+    }
+}
+
+static void write_html(FILE *stream, const char *text, size_t length) {
+    for (const char *byte = text; byte < text + length; byte++)
+        if (strchr("<>&\"'{", *byte))
+            fprintf(stream, "&#%d;", *byte);
+        else
+            fputc(*byte, stream);
+}
+
+/* Returns the handle, in a buffer of the caller's. */
+static const char *handle_of_text(struct symbols *symbols, const char *text, size_t length, char *handle) {
+    word hash = length;
+    for (size_t at = 0; at < length; at += sizeof(word)) {
+        word bytes = 0;
+        memcpy(&bytes, text + at, at_most(length - at, sizeof bytes));
+        hash = hash_word(hash, bytes);
+    }
+    keep_text(symbols, hash, text, length);
+    snprintf(handle, HANDLE_LENGTH + 1, HANDLE_OPENING "%0*" PRIx64 HANDLE_CLOSING, HANDLE_DIGITS,
+             FRAME_NUMBER(hash));
+    return handle;
+}
+
+word change_text(word slot, word sink, word text, word change) {
+    static void (*const writers[])(FILE *, const char *, size_t) = {[CHANGE_TO_FOLDED] = write_folded,
+                                                                    [CHANGE_TO_HTML] = write_html,
+                                                                    [CHANGE_TO_UNFOLDED] = write_unfolded};
+    struct {
+        char *bytes;
+        size_t length;
+    } expanded = {0}, changed = {0};
+    FILE *stream = open_memstream(&expanded.bytes, &expanded.length);
+    symbols_expand(open_symbols, stream, HEAP(struct string, text)->text, length_of(text));
+    fclose(stream);
+
+    char handle[HANDLE_LENGTH + 1];
+    if (change == CHANGE_NOTHING || change >= COUNT_OF(writers)) {
+        put_native_text(slot, sink, expanded.bytes);
+    } else {
+        stream = open_memstream(&changed.bytes, &changed.length);
+        writers[change](stream, expanded.bytes, expanded.length);
+        fclose(stream);
+        if (changed.length)
+            put_native_text(slot, sink, handle_of_text(open_symbols, changed.bytes, changed.length, handle));
+    }
+    free(expanded.bytes);
+    free(changed.bytes);
+    return 0;
+}

@@ -1,0 +1,96 @@
+/* Reads files before any probe fires. User space can finish a stack or a name that met a new file, but a
+ * handler that compares the name cannot wait for that. */
+#include "compiler/target/executable.h"
+#include "runtime/kernel/clock.h"
+#include "runtime/symbols/inside.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SHELL_SEPARATORS " \t\n;|&()<>'\"`"
+/* For the processes of the whole system, most of which no handler will meet. */
+#define SYSTEM_BUDGET_NS (250 * NS_PER_MS)
+
+enum {
+    MOST_COMMAND_WORDS = 64
+};
+
+struct preloading {
+    struct symbols *symbols;
+    struct target *target;
+    struct dictionary done; /* paths of programs */
+};
+
+/* With its libraries. `image` may be NULL. */
+static void preload_image(struct preloading *preloading, struct image *image) {
+    const char *path = image ? image_executable(image)->path : NULL;
+    if (!path || dictionary_get(&preloading->done, path))
+        return;
+    dictionary_put(preloading->symbols->arena, &preloading->done, path, image);
+    adopt_file(preloading->symbols, path, image_name(image));
+    mapped_file_list libraries = image_needed_libraries(image);
+    vector_each (library, &libraries)
+        adopt_file(preloading->symbols, library->path, library->path);
+}
+
+/* Any word may be a program that the command runs, as in "env X=1 nice server". */
+static void preload_command(struct preloading *preloading, const char *command) {
+    char *rest = arena_strdup(preloading->symbols->arena, command);
+    for (int count = 0; count < MOST_COMMAND_WORDS && rest; count++) {
+        const char *name = strsep(&rest, SHELL_SEPARATORS);
+        const char *why;
+        if (*name && (!strchr(name, '/') || access(name, X_OK) == 0))
+            preload_image(preloading, target_find_program(preloading->target, name, &why));
+    }
+}
+
+/* Its mappings are remembered if there is a `space`. */
+static void preload_process(struct preloading *preloading, int pid, struct address_space *space) {
+    mapped_file_list files = target_process_files(preloading->target, pid);
+    vector_each (file, &files) {
+        word number = adopt_file(preloading->symbols, file->path, file->name);
+        if (number && space)
+            add_mapping(preloading->symbols, space,
+                        (struct user_mapping){file->start, file->end, PLACE(number, file->offset), true});
+    }
+}
+
+static void preload_system(struct preloading *preloading) {
+    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + SYSTEM_BUDGET_NS;
+    glob_t found;
+    if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found) != 0)
+        return;
+    for (size_t i = found.gl_pathc; i-- && clock_ns(CLOCK_MONOTONIC) < deadline_ns;)
+        preload_process(preloading, (int)strtol(basename(found.gl_pathv[i]), NULL, 10), NULL);
+    globfree(&found);
+}
+
+void preload_files(struct symbols *symbols, const struct options *options) {
+    const struct program *program = symbols->interpreter->program;
+    struct preloading preloading = {symbols, program->target, {0}};
+    const char *why;
+    if (options->target_pid)
+        preload_process(&preloading, options->target_pid, address_space_of(symbols, 0, options->target_pid));
+    if (!(symbols->needs & NEED_ANY_TABLE))
+        return;
+    if (options->command)
+        preload_command(&preloading, options->command);
+    vector_each (path, &options->named_modules)
+        preload_image(&preloading, target_open_file(program->target, *path, &why));
+    const char *last_path = NULL;
+    vector_each (hook, &program->hooks)
+        if ((hook->event.kind == EVENT_UPROBE || hook->event.kind == EVENT_URETPROBE) &&
+            hook->event.uprobe.path != last_path)
+            preload_image(&preloading,
+                          target_open_file(program->target, last_path = hook->event.uprobe.path, &why));
+
+    if (options->command || options->target_pid)
+        return;
+    if (symbols->needs & NEED_RUBY_TABLES)
+        preload_command(&preloading, "ruby");
+    if (!last_path && symbols->needs & (NEED_SYMBOL_TABLES | NEED_RUBY_TABLES) &&
+        !(symbols->needs & NEED_LINE_TABLES))
+        preload_system(&preloading);
+}

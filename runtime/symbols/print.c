@@ -1,0 +1,104 @@
+/* Frames as print_ubacktrace() and its kin show them. tapsets/user_symbols.stp gives the same as strings. */
+#include "runtime/symbols/inside.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct frame_facts {
+    word address, offset_in_module, offset_in_symbol, symbol_size, module_size, line;
+    const char *name, *module, *source; /* NULL if unknown */
+};
+
+/* A return address is named for the call before it, which may be the last instruction of its function. */
+static struct frame_facts facts_of(struct symbols *symbols, word address, word place, bool is_return,
+                                   bool wants_line) {
+    word within = place - (is_return && PLACE_OFFSET(place));
+    struct row symbol = row_at(symbols, within, TABLE_SYMBOLS);
+    return (struct frame_facts){
+        .address = address,
+        .offset_in_module = PLACE_OFFSET(place),
+        .offset_in_symbol = PLACE_OFFSET(place) - symbol.key,
+        .symbol_size = ROW_NUMBER(symbol.value),
+        .module_size = ROW_NUMBER(row_at(symbols, within, TABLE_MODULE).value),
+        .line = wants_line ? ROW_NUMBER(row_at(symbols, within, TABLE_LINES).value) : 0,
+        .name = text_at(symbols, within, TABLE_SYMBOLS),
+        .module = text_at(symbols, within, TABLE_MODULE),
+        .source = wants_line ? text_at(symbols, within, TABLE_LINES) : NULL,
+    };
+}
+
+/* Each letter after % stands for a fact. */
+static void write_pattern(FILE *stream, const char *pattern, const struct frame_facts *facts) {
+    static const char hex_letters[] = "aoOsS";
+    const word numbers[] = {facts->address, facts->offset_in_symbol, facts->offset_in_module,
+                            facts->symbol_size, facts->module_size};
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%')
+            fputc(*at, stream);
+        else if (strchr(hex_letters, *++at))
+            fprintf(stream, "0x%" PRIx64, numbers[strchr(hex_letters, *at) - hex_letters]);
+        else if (*at == 'l')
+            fprintf(stream, "%" PRIu64, facts->line);
+        else if (*at == 'm' || *at == 'b')
+            fputs(*at == 'b' ? basename(facts->module) : facts->module, stream);
+        else
+            fputs(*at == 'n' ? facts->name : facts->source, stream);
+    }
+}
+
+void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,
+                      bool is_return) {
+    /* The first that can be filled in is used. */
+    static const struct {
+        const char *with_line, *with_name, *with_module, *bare, *cut;
+    } styles[STYLE_COUNT] = {
+        [STYLE_FULL] = {NULL, " %a : %n+%o/%s [%m]\n", " %a [%m+%O/%S]\n", " %a\n", " " CUT_FRAME_NAME "\n"},
+        [STYLE_BRIEF] = {NULL, "%n+%o\n", NULL, "%a\n", CUT_FRAME_NAME "\n"},
+        [STYLE_WITH_LINES] = {" %a : %n+%o/%s at %f:%l [%m]\n", " %a : %n+%o/%s [%m]\n", " %a [%m+%O/%S]\n",
+                              " %a\n", " " CUT_FRAME_NAME "\n"},
+        [STYLE_LISTED] = {NULL, " %a : %n+%o/%s [%m]\n", " %a : %a [%m+%O/%S]\n", " %a : %a\n",
+                          " " CUT_FRAME_NAME "\n"},
+        [STYLE_SHORT] = {NULL, "%n+%o [%b]\n", "%a [%b+%O]\n", "%a\n", CUT_FRAME_NAME "\n"},
+        [STYLE_NAME] = {NULL, "%n", NULL, "%a", CUT_FRAME_NAME},
+        [STYLE_DATA] = {NULL, "%n+%o/%s [%m]", "%a [%m+%O/%S]", "%a", CUT_FRAME_NAME},
+        [STYLE_MODULE] = {NULL, NULL, "%m", "%a", CUT_FRAME_NAME},
+        [STYLE_FILE_AND_LINE] = {"%f:%l", NULL, NULL, "%a", CUT_FRAME_NAME},
+        [STYLE_FILE] = {"%f", NULL, NULL, "%a", CUT_FRAME_NAME},
+        [STYLE_LINE] = {"%l", NULL, NULL, "%a", CUT_FRAME_NAME},
+    };
+    if (FRAME_KIND(address) == FRAME_DEFERRED) {
+        const struct deferred_frames *rest = deferred_frames(symbols, address);
+        bool is_a_line = style <= STYLE_SHORT;
+        for (size_t i = 0; i < rest->addresses.count && (is_a_line || !i); i++)
+            write_user_frame(symbols, stream, style, rest->addresses.items[i], rest->places.items[i], true);
+        return;
+    }
+    __typeof__(*styles) patterns = styles[style];
+    struct frame_facts facts = facts_of(symbols, address, place, is_return, patterns.with_line);
+    write_pattern(stream,
+                  address == FRAME_CUT                                  ? patterns.cut
+                  : facts.source && (facts.name || !patterns.with_name) ? patterns.with_line
+                  : facts.name && patterns.with_name                    ? patterns.with_name
+                  : facts.module && patterns.with_module                ? patterns.with_module
+                                                                        : patterns.bare,
+                  &facts);
+}
+
+void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item) {
+    const struct { word address, place; } *frames = (const void *)(item + 1);
+    size_t count = (item->size - sizeof *item) / sizeof *frames;
+
+    /* Unless the handler found every address in its own process, the stack may be another's. */
+    word addresses[MOST_LISTED_FRAMES + 1];
+    bool is_foreign = false;
+    for (size_t i = 0; i < count; i++) {
+        addresses[i] = frames[i].address;
+        is_foreign |= FRAME_KIND(addresses[i]) == FRAME_USER_ADDRESS && !frames[i].place;
+    }
+    const struct address_space *space = is_foreign ? guess_space(symbols, addresses, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        word place =
+            frames[i].place && !space ? frames[i].place : resolve_address(symbols, space, addresses[i]);
+        write_user_frame(symbols, stream, item->id % STYLE_COUNT, addresses[i], place, i);
+    }
+}

@@ -1,0 +1,68 @@
+/* The interpreter's form of the routines that BPF answers from the current task and from MAP_PAGES. */
+#include "runtime/lib/stack_work.h"
+#include "runtime/symbols/inside.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+word put_native_text(word slot, word sink, const char *text) {
+    size_t length = strnlen(text, room_in(sink));
+    memcpy(HEAP(char, text_of(sink) + length_of(sink)), text, length);
+    set_length(sink, length_of(sink) + length);
+    return count_if_cut(slot, text[length]);
+}
+
+word enter_process(word slot, word pid, word is_traced) {
+    (void)slot, (void)pid, (void)is_traced;
+    open_symbols->chosen_space = NULL;
+    return 0;
+}
+
+/* There is no current process. */
+word locate(word slot, word address) {
+    (void)slot, (void)address;
+    return 0;
+}
+
+word place_of(word slot, word address) {
+    (void)slot;
+    return resolve_address(open_symbols, open_symbols->chosen_space, address);
+}
+
+word is_pending(word slot, word address, word place) {
+    (void)slot, (void)place;
+    return FRAME_KIND(address) == FRAME_DEFERRED;
+}
+
+word late_name(word slot, word sink, word address, word place, word style) {
+    char *text = late_text(open_symbols, &(struct late_name){address, place, style});
+    put_native_text(slot, sink, text);
+    free(text);
+    return 0;
+}
+
+word find_row(word slot, word place, word table) {
+    struct row row = row_at(open_symbols, place, table);
+    struct stack_work *work = stack_work(slot);
+    work->row.key = row.key;
+    work->row.texts = (word)text_at(open_symbols, place, table);
+    return row.value;
+}
+
+word put_row_text(word slot, word sink) {
+    return put_native_text(slot, sink,
+                           (const char *)stack_work(slot)->row.texts); // NOLINT(performance-no-int-to-ptr)
+}
+
+word list_settle(word slot) {
+    word ref = WORK_REF(slot, scratch);
+    struct frame_list *list = list_at(ref);
+    if (list->count && FRAME_KIND(list->frames[list->count - 1]) == FRAME_DEFERRED) {
+        const struct deferred_frames *rest = deferred_frames(open_symbols, list->frames[--list->count]);
+        vector_each (address, &rest->addresses)
+            if (list->count <= MOST_LISTED_FRAMES)
+                push_frame(ref, *address);
+    }
+    open_symbols->chosen_space = guess_space(open_symbols, list->frames, list->count);
+    return 0;
+}

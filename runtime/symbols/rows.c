@@ -1,0 +1,141 @@
+#include "runtime/symbols/rows.h"
+
+#include "runtime/kernel/clock.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    STORE_TRIES = 8
+};
+
+void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank) {
+    if (start < end && end < UNUSED_ROW_KEY)
+        vector_push(builder->arena, &builder->ranges,
+                    (struct range){start, end, value, rank, builder->ranges.count});
+}
+
+uint32_t add_text(struct row_builder *builder, const char *text) {
+    size_t length = strnlen(text, MOST_NAME_BYTES - 1);
+    while (builder->texts.count % PAGE_TEXT_BYTES + length >= PAGE_TEXT_BYTES)
+        vector_push(builder->arena, &builder->texts, '\0');
+    uint32_t position = builder->texts.count;
+    for (size_t i = 0; i < length; i++)
+        vector_push(builder->arena, &builder->texts, (unsigned char)text[i] < ' ' ? '?' : text[i]);
+    vector_push(builder->arena, &builder->texts, '\0');
+    return position;
+}
+
+static int compare_ranges(const void *left, const void *right) {
+    const struct range *a = left;
+    const struct range *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+/* Returns the new count. Rows from `key` on are replaced. */
+static size_t put_row(struct row *rows, size_t count, word key, word value) {
+    while (count && rows[count - 1].key >= key)
+        count--;
+    if (!count || rows[count - 1].value != value)
+        rows[count++] = (struct row){key, value};
+    return count;
+}
+
+struct rows finish_rows(struct row_builder *builder, struct arena *arena) {
+    if (!builder->ranges.count)
+        return (struct rows){0};
+    qsort(builder->ranges.items, builder->ranges.count, sizeof(struct range), compare_ranges);
+    struct row *rows = arena_array(builder->arena, struct row, 2 * builder->ranges.count + 1);
+    size_t count = 1;
+    vector_each (range, &builder->ranges) {
+        if (range > builder->ranges.items && range->start == range[-1].start)
+            continue;
+        count = put_row(rows, count, range->start, range->value);
+        count = put_row(rows, count, range->end, 0);
+    }
+    return (struct rows){
+        .items = arena_copy(arena, rows, count * sizeof *rows),
+        .count = count,
+        .texts = builder->texts.count ? arena_copy(arena, builder->texts.items, builder->texts.count) : NULL,
+        .text_size = builder->texts.count,
+        .is_complete = builder->is_complete,
+    };
+}
+
+struct row search_rows(const struct rows *rows, word key) {
+    if (!rows->count)
+        return (struct row){0};
+    size_t low = 0;
+    for (size_t count = rows->count; count > 1; count -= count / 2)
+        if (rows->items[low + count / 2].key <= key)
+            low += count / 2;
+    return rows->items[low];
+}
+
+/* The map's allocator has only a few pages at hand, and gets more in the background. */
+static bool store_page(struct page_store *store, const struct page *page) {
+    store->last_number++;
+    int error = bpf_map_update_elem(store->fd, &store->last_number, page, BPF_ANY);
+    for (int tries = 0; error == -ENOMEM && tries < STORE_TRIES; tries++) {
+        sleep_ns(NS_PER_MS);
+        error = bpf_map_update_elem(store->fd, &store->last_number, page, BPF_ANY);
+    }
+    return !error;
+}
+
+static bool store_texts(struct page_store *store, const struct rows *rows) {
+    for (size_t at = 0; at < rows->text_size; at += PAGE_TEXT_BYTES) {
+        struct page page = {0};
+        memcpy(page.text, rows->texts + at, MIN(PAGE_TEXT_BYTES, rows->text_size - at));
+        if (!store_page(store, &page))
+            return false;
+    }
+    return true;
+}
+
+/* Stores a level of the tree, from the leaves up. Returns the number of the root, or 0. */
+static uint32_t store_levels(struct page_store *store, struct arena *scratch, const struct row *rows,
+                             size_t count) {
+    for (bool is_leaf = true;; is_leaf = false) {
+        size_t page_count = (count + PAGE_ROWS - 1) / PAGE_ROWS;
+        struct row *parents = arena_array(scratch, struct row, page_count);
+        for (size_t number = 0; number < page_count; number++) {
+            struct page page = {.is_leaf = is_leaf};
+            for (size_t i = 0, at = number * PAGE_ROWS; i < PAGE_ROWS; i++, at++) {
+                page.keys[i] = at < count ? rows[at].key : UNUSED_ROW_KEY;
+                page.values[i] = at < count ? rows[at].value : 0;
+            }
+            if (!store_page(store, &page))
+                return 0;
+            parents[number] = (struct row){page.keys[0], store->last_number};
+        }
+        if (page_count == 1)
+            return store->last_number;
+        rows = parents;
+        count = page_count;
+    }
+}
+
+struct paged_table store_rows(struct page_store *store, const struct rows *rows, struct page_range *used) {
+    struct arena scratch = {0};
+    struct paged_table table = {.first_text_page = store->last_number + 1};
+    if (rows->count && store_texts(store, rows))
+        table.root = store_levels(store, &scratch, rows->items, rows->count);
+    arena_free(&scratch);
+    *used = (struct page_range){table.first_text_page, store->last_number + 1};
+    if (!table.root)
+        drop_pages(store, *used);
+    return table;
+}
+
+void drop_pages(const struct page_store *store, struct page_range range) {
+    for (uint32_t number = range.first; number < range.end; number++)
+        bpf_map_delete_elem(store->fd, &number);
+}

@@ -1,0 +1,51 @@
+/* A table (enum file_table) in user space: how it is built, searched, and put in the kernel's pages. */
+#pragma once
+
+#include "compiler/abi/stacks.h"
+#include "compiler/base/vector.h"
+
+struct row {
+    word key, value;
+};
+
+/* A zeroed one is empty. */
+struct rows {
+    const struct row *items;
+    size_t count;
+    const char *texts; /* none crosses a multiple of PAGE_TEXT_BYTES */
+    size_t text_size;
+    bool is_complete; /* of symbols: not only those that the file exports */
+};
+
+struct range {
+    word start, end, value;
+    uint32_t rank, order;
+};
+
+struct row_builder {
+    struct arena *arena;
+    VECTOR(struct range) ranges;
+    VECTOR(char) texts;
+    bool is_complete;
+};
+
+/* Of ranges that overlap, the one that starts later wins; then the one of the lowest rank, then the first. */
+void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
+/* Returns its position. A long text is cut, and its control characters become question marks. */
+uint32_t add_text(struct row_builder *builder, const char *text);
+struct rows finish_rows(struct row_builder *builder, struct arena *arena);
+
+struct row search_rows(const struct rows *rows, word key);
+
+struct page_store {
+    int fd;
+    uint32_t last_number;
+};
+
+struct page_range {
+    uint32_t first, end;
+};
+
+/* The result is empty if the kernel has no room. `used` gets the numbers of the pages. */
+struct paged_table store_rows(struct page_store *store, const struct rows *rows, struct page_range *used);
+void drop_pages(const struct page_store *store, struct page_range range);

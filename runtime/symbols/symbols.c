@@ -1,0 +1,105 @@
+#include "runtime/lib/stack_work.h"
+#include "runtime/symbols/inside.h"
+
+#include <inttypes.h>
+#include <libelf.h>
+#include <unistd.h>
+
+enum {
+    KEY_BYTES = 2 * sizeof(word) + 1
+};
+
+struct symbols *open_symbols;
+
+word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third) {
+    const struct interpreter *interpreter = symbols->interpreter;
+    return interpreter->call_in_kernel(
+        interpreter->data, routine, (word[5]){interpreter->program->interpreter_slot, first, second, third});
+}
+
+static char *spell_key(char text[KEY_BYTES], word key) {
+    for (int i = 0; i < KEY_BYTES - 1; i++, key >>= 4)
+        text[i] = (char)('a' + key % 16);
+    text[KEY_BYTES - 1] = '\0';
+    return text;
+}
+
+void *find_by_word(const struct dictionary *dictionary, word key) {
+    return dictionary_get(dictionary, spell_key((char[KEY_BYTES]){0}, key));
+}
+
+void keep_by_word(struct symbols *symbols, struct dictionary *dictionary, word key, void *value) {
+    dictionary_put(symbols->arena, dictionary, spell_key(arena_alloc(symbols->arena, KEY_BYTES), key), value);
+}
+
+struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
+                             const struct options *options, int pages_fd) {
+    struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
+    symbols->arena = arena;
+    symbols->interpreter = interpreter;
+    symbols->needs = interpreter->program->stack_needs;
+    symbols->pages.fd = pages_fd;
+    if (symbols->needs & NEED_USER_FILES) {
+        elf_version(EV_CURRENT);
+        add_vdso(symbols);
+        preload_files(symbols, options);
+    }
+    return symbols;
+}
+
+void symbols_close(struct symbols *symbols) {
+    for (size_t number = 0; symbols && number < MOST_USER_FILES; number++)
+        if (symbols->files[number] && symbols->files[number]->fd >= 0)
+            close(symbols->files[number]->fd);
+    open_symbols = NULL;
+}
+
+void symbols_take_note(struct symbols *symbols, const struct item_header *note) {
+    const word *subject = (const word *)(note + 1);
+    const void *body = subject + 1;
+    switch ((enum note_kind)note->id) {
+    case NOTE_MAPPING:
+        take_mapping_note(symbols, *subject, body);
+        break;
+    case NOTE_TEXT:
+        take_text_note(symbols, *subject, body);
+        break;
+    case NOTE_FRAMES:
+        take_frames_note(symbols, *subject, body);
+        break;
+    case NOTE_LATE_NAME:
+        take_late_name(symbols, *subject, body);
+        break;
+    case NOTE_STACK_PIECE:
+        take_stack_piece(symbols, *subject, body, note->size - sizeof *note - sizeof *subject);
+        break;
+    case NOTE_SNAPSHOT:
+        take_snapshot(symbols, *subject, body);
+        break;
+    }
+}
+
+void symbols_explain(struct symbols *symbols, FILE *stream) {
+    const struct stack_state *state = STACK_STATE;
+    if (symbols->needs & NEED_UNWIND_TABLES && !state->user_stacks)
+        fputs("tapster: no samples: no handler took the stack of a user process\n", stream);
+    else if (symbols->needs & NEED_UNWIND_TABLES)
+        fprintf(stream, "tapster: took %" PRIu64 " user stacks\n", state->user_stacks);
+    if (state->unmapped_stacks)
+        fprintf(stream, "tapster: no mapping: %" PRIu64 " stacks began in code that is in no file\n",
+                state->unmapped_stacks);
+    if (symbols->needs & NEED_RUBY_TABLES && !state->ruby_hits)
+        fputs("tapster: no samples: no handler ran in a process with a Ruby interpreter\n", stream);
+
+    for (word number = 0; number < MOST_USER_FILES; number++) {
+        const struct known_file *file = symbols->files[number];
+        if (!file || !file->was_met || number == VDSO_FILE)
+            continue;
+        const char *path = text_at(symbols, PLACE(number, 0), TABLE_MODULE);
+        if (!file->is_available)
+            fprintf(stream, "tapster: no symbols: %s was gone before it could be opened\n", path);
+        else if (file->is_read[TABLE_SYMBOLS] && !file->tables[TABLE_SYMBOLS].is_complete)
+            fprintf(stream, "tapster: no symbols: %s has %s\n", path,
+                    file->tables[TABLE_SYMBOLS].count ? "only those that it exports" : "none");
+    }
+}

@@ -1,0 +1,28 @@
+/* The user-space side of stacks (compiler/abi/stacks.h): it reads the files that handlers meet, gives the
+ * kernel their tables, and turns frames into names. */
+#pragma once
+
+#include "compiler/abi/program.h"
+#include "compiler/abi/stacks.h"
+#include "compiler/base/options.h"
+#include "runtime/interp/interp.h"
+
+struct symbols;
+
+/* Reads the files that the first hits are likely to need. The interpreter must be able to call the kernel.
+ * Only one can be open, as the routines find it by themselves. */
+struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
+                             const struct options *options, int pages_fd);
+/* Also for NULL. */
+void symbols_close(struct symbols *symbols);
+
+void symbols_take_note(struct symbols *symbols, const struct item_header *note);
+void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item);
+/* Writes the text, with what each handle in it stands for. */
+void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, size_t length);
+
+/* Comes before the session runs a handler as BPF, so that it can name the addresses of other processes. */
+void symbols_share_mappings(struct symbols *symbols);
+
+/* For -v: how many user stacks were taken, and what kept their frames from having names. */
+void symbols_explain(struct symbols *symbols, FILE *stream);

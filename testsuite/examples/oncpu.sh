@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# on: host guests
+# oncpu.stp finds main under qsort and under the vDSO, and the known split of work, after the program has gone.
+# Its periods add up to the whole.
+
+weight() { awk -v pattern="$1" '!/^#/ && $0 ~ pattern { sum += $NF } END { print sum + 0 }' stdout; }
+
+run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 2500'
+all=$(weight '^stacks;') heavy=$(weight ';main;sort_with;qsort_r;.*;heavy;spin') light=$(weight ';main;sort_with;qsort_r;.*;light;spin')
+assert_between 1000 2000 "$all"
+assert_between 99 100 $((100 * $(weight ';main[; ]') / all))
+assert_between 70 79 $((100 * heavy / (heavy + light)))
+assert_match stdout '^# up to 2 s$'
+assert_match stdout "^# in all, $(weight .) samples\$"
+
+run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'stacks clock 300'
+assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|clock_gettime|__vdso_)')"
+assert_no_match stdout 'truncated.*(vdso|clock_gettime)'
+assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"

@@ -1,0 +1,28 @@
+# Descends through methods, blocks and C functions until `caller` has each of the given lengths, and there prints
+# that and calls getppid, for a probe to take the same stack.
+$stdout.sync = true
+
+def mark
+  puts(caller(0), "end") || Process.ppid
+end
+
+def descend(depth)
+  left = depth - caller(0).size
+  if left <= 1
+    mark
+  elsif left > 4 && left % 7 == 0
+    [1].each { descend(depth) }
+  elsif left > 4 && left % 11 == 0
+    1.times do
+      descend(depth)
+    end
+  else
+    descend(depth)
+  end
+end
+
+# Long enough for every part of the index of its lines.
+eval("def long(depth)\n#{"  depth += 0\n" * 300}  descend(depth)\nend", binding, "generated.rb", 1)
+
+ARGV.each { |depth| long(Integer(depth)) }
+Thread.new { Fiber.new { descend(12) }.resume }.join

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# A kernel stack starts at the probed code from every kind of probe, with no frame of the tracing itself.
+
+run 0 tapster -c 'stacks nap 1' -e 'global stacks
+  function keep(kind) { if (pid() == target() && execname() == "stacks") stacks[kind] = backtrace() }
+  probe kernel.trace("sched_switch") { if (!$preempt && $prev_state == 1) keep("tracepoint") }
+  probe kernel.function("hrtimer_nanosleep") { keep("entry") }
+  probe kernel.function("hrtimer_nanosleep").return { keep("return") }
+  probe kprobe.function("do_nanosleep") { keep("kprobe") }
+  probe kprobe.function("do_nanosleep").return { keep("kretprobe") }
+  probe syscall.clock_nanosleep { keep("syscall") }
+  probe perf.sw.page_faults.sample(1) { if (user_mode()) keep("user") }
+  probe end {
+    foreach (stack = kind+ in stacks) {
+      printf("%s:", kind)
+      for (token = tokenize(stack, " "); token != ""; token = tokenize("", " ")) printf(" %s", symname(strtol(token, 16)))
+      println("")
+    }
+  }'
+assert_empty stderr
+call='common_nsleep[a-z_]* __x64_sys_clock_nanosleep do_syscall_64 entry_SYSCALL_64_after_hwframe'
+assert_match stdout "^tracepoint: __schedule schedule do_nanosleep hrtimer_nanosleep $call\$"
+assert_match stdout "^entry: hrtimer_nanosleep $call\$"
+assert_match stdout "^return: $call\$"
+assert_match stdout "^kprobe: do_nanosleep hrtimer_nanosleep $call\$"
+assert_match stdout "^kretprobe: hrtimer_nanosleep $call\$"
+assert_match stdout '^syscall: (syscall_trace_enter[a-z.0-9]* )?do_syscall_64 entry_SYSCALL_64_after_hwframe$'
+assert_match stdout '^user:$'

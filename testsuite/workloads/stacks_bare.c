@@ -1,0 +1,5 @@
+/* `stacks` with neither unwind tables nor frame pointers nor symbols.
+ *
+ * cflags: -s -O2 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables
+ */
+#include "stacks.c" // NOLINT(bugprone-suspicious-include)
