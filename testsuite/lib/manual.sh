@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Runs the commands that a page of the manual shows.
+
+# Numbers, the bars of histograms and the amount of space may differ from the page; ... stands for any text.
+as_pattern() {
+    sed -E -e 's/\.\.\./\x01/g; s/[][\\.*^$+?(){}|]/\\&/g; s/\x01/.*/g; s/[0-9]+/[0-9]+/g; s/@@+ */@* */g' \
+        -e 's/^ *//; s/ +([^*]|$)/ +\1/g; s/^/^ */; s/$/$/'
+}
+
+check_command() {
+    local pattern
+    [[ $1 ]] || return 0
+    run 0 bash -c "$1"
+    grep -av '^tapster: warning: [0-9]* hits\? skipped\|^tapster: serving' stderr >complaints || true
+    [[ ! -s complaints ]] || fail "complaints from: $1"
+    while read -r pattern; do
+        grep -aqE -e "$pattern" stdout || fail "no line matches $pattern from: $1"
+    done < <(printf %s "$2" | as_pattern)
+    commands_run=$((commands_run + 1))
+}
+
+# follow_page NAME: in a console block, a command follows "$ " and goes on in lines indented by four; the other
+# lines must be in its output. In a sh block each line is a command. Sets $commands_run.
+follow_page() {
+    local line lines block='' command='' output=''
+    commands_run=0
+    mapfile -t lines <"$TOP/doc/$1.md"
+    for line in "${lines[@]}"; do
+        if [[ $line == '```'* || ($block == console && $line == '$ '*) ]]; then
+            check_command "$command" "$output"
+            command='' output=''
+        fi
+        case $block:$line in
+        *:'```'*) block=${line#'```'} ;;
+        'console:$ '*) command=${line#'$ '} ;;
+        'console:    '*) command+=$'\n'$line ;;
+        console:*) output+=$line$'\n' ;;
+        sh:*) check_command "$line" '' ;;
+        esac
+    done
+}
+
+# Commands that would wait for Ctrl-C get these options instead.
+end_runs_with() {
+    mkdir -p bin
+    printf '#!/bin/bash\n[[ " $* " =~ \\ -[cT]\\  ]] || set -- %s "$@"\nexec %q "$@"\n' "${*@Q}" "$TOP/tapster" >bin/tapster
+    chmod +x bin/tapster
+    PATH=$PWD/bin:$PATH
+}
+
+# Goes to an empty file system on the guest's disk, until the test ends.
+work_on_disk() {
+    mkfs.ext4 -qF /dev/vda
+    mkdir disk
+    mount /dev/vda disk
+    # shellcheck disable=SC2064
+    trap "cd / && umount -l ${PWD@Q}/disk" EXIT
+    cd disk || return
+}

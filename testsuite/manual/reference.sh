@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# The commands on the pages about running, export and fleets.
+# on: 6.1
+# timeout: 300
+# shellcheck disable=SC2016
+
+# shellcheck source=testsuite/lib/manual.sh
+. "$TOP/testsuite/lib/manual.sh"
+# shellcheck source=testsuite/lib/sshd.sh
+. "$TOP/testsuite/lib/sshd.sh"
+trap stop_servers EXIT
+start_servers web1 web2
+end_runs_with -T 0.1
+echo 'probe begin { println(argc) }' >script.stp
+echo 'all:' >Makefile
+for page in running export fleet; do
+    follow_page $page
+    assert_between 1 99 "$commands_run"
+done
