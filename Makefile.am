@@ -17,7 +17,13 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+
+# Whatever is no build product goes in the tarball, so only C files need listing.
+EXTRA_DIST = .clang-format .clang-tidy $(shell cd $(srcdir) && \
+	find compiler runtime -name '*.h' -o -name '*.def' && \
+	find benchmark doc examples testsuite -name .deps -prune -o -name __pycache__ -prune -o -type f \
+		! -name '*.o' ! -name '*_test' ! -name .dirstamp ! -name '*~' -print)
+EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format
 
 include compiler/build.am
 include compiler/base/build.am
@@ -47,6 +53,7 @@ include runtime/cli/build.am
 include runtime/shell/build.am
 include tapsets/build.am
 include examples/build.am
+include doc/build.am
 include testsuite/build.am
 include testsuite/unit/build.am
 include benchmark/build.am

@@ -16,6 +16,8 @@ TAPSTER_NEED_PROGRAM([FLEX], [flex])
 TAPSTER_NEED_PROGRAM([BISON], [bison])
 dnl clang compiles runtime/lib to BPF. The finished program does not need it.
 TAPSTER_NEED_PROGRAM([CLANG], [clang])
+dnl lowdown turns the manual into man pages.
+TAPSTER_NEED_PROGRAM([LOWDOWN], [lowdown])
 
 PKG_CHECK_MODULES([DEPS], [libbpf >= 1.1 libelf libdw zlib])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is needed to build tapster])])

@@ -19,6 +19,7 @@
     SYMBOL(rl_completion_matches)            \
     SYMBOL(rl_crlf)                          \
     SYMBOL(rl_basic_quote_characters)        \
+    SYMBOL(rl_event_hook)                    \
     SYMBOL(rl_point)                         \
     SYMBOL(rl_insert_text)                   \
     SYMBOL(rl_line_buffer)                   \

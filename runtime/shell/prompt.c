@@ -113,7 +113,7 @@ static void on_interrupt(int number) {
     was_interrupted = true;
 }
 
-/* readline calls it after any signal, outside the handler. */
+/* readline calls it after any signal, outside the handler, and while it waits for keys. */
 static int abandon_line(void) {
     if (!was_interrupted)
         return 0;
@@ -135,6 +135,8 @@ static void set_up_editor(void) {
     *line_editor.rl_basic_quote_characters = ""; /* or it would close a string a second time */
     *line_editor.rl_startup_hook = insert_prefill;
     *line_editor.rl_signal_event_hook = abandon_line;
+    if (isatty(STDIN_FILENO)) /* for a signal that comes while readline is not reading */
+        *line_editor.rl_event_hook = abandon_line;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
     sigaction(SIGQUIT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
 }

@@ -2,7 +2,7 @@
 # The interactive shell, through a terminal.
 # on: host
 
-export HOME=$PWD TERM=dumb INPUTRC=/dev/null VISUAL='sed -i s/tick/tock/'
+export HOME=$PWD TERM=dumb INPUTRC=/dev/null VISUAL='sed -i s/tick/tock/g'
 cat >given.stp <<'END'
 # About n.
 global n = 3 # and more
