@@ -54,7 +54,7 @@ tab "->real_par" "real_parent"
 tab "->tgi" "tgid"
 tab "; @cast(0, \"file\")->f_ino" "f_inode"; abandon
 tab "probe procfs(\"a\").wr" ".write"; abandon
-tab "probe input.line \{ lin" "\{ line"; abandon
+tab "probe syscall.flock \{ operation_s" "operation_str"; abandon
 enter "points input.c*" "input.char char:string"
 send "quit\r"; expect eof
 
