@@ -58,9 +58,13 @@ static void on_stop(int number) {
 
 static void catch_signals(void) {
     const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        if (signal(stops[i], on_stop) == SIG_IGN && stops[i] == SIGHUP) /* under nohup */
-            signal(SIGHUP, SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        struct sigaction before;
+        sigaction(stops[i], NULL, &before);
+        bool under_nohup = stops[i] == SIGHUP && before.sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaction(stops[i], &(struct sigaction){.sa_handler = on_stop, .sa_flags = SA_RESTART}, NULL);
+    }
     signal(SIGPIPE, SIG_IGN);
 }
 

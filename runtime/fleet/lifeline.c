@@ -41,6 +41,7 @@ const struct source *lifeline_open(struct arena *arena, struct diagnostics *diag
     const char *name = read_field(arena);
     const char *text = name ? read_field(arena) : NULL;
     pthread_t thread;
+    signal(SIGTERM, SIG_DFL); /* a direct: host inherits it ignored */
     patience = timespec_of_ns(patience_ns);
     lifeline_fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (text && freopen(_PATH_DEVNULL, "r", stdin) && start_quiet_thread(&thread, keep_watch, NULL) == 0)

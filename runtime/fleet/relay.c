@@ -52,6 +52,27 @@ static void say_element(struct speaker *speaker, const struct element *element) 
     free(text);
 }
 
+static void say_hits(struct speaker *speaker, json_t *record) {
+    const char *point;
+    json_int_t skipped;
+    json_int_t handled = -1;
+    json_int_t sum_ns = 0;
+    if (jansson.json_unpack(record, "{ss sI s?{sI sI}}", "point", &point, "skipped", &skipped, "handled",
+                            "count", &handled, "sum_ns", &sum_ns) != 0)
+        return;
+    struct arena *arena = speaker->relay->arena;
+    const char *text =
+        handled < 0
+            ? arena_printf(arena, "%s skipped %lld of its hits\n", point, skipped)
+            : arena_printf(arena, "%s, hits: %lld, handled: %lld, skipped: %lld, ns: %lldavg\n", point,
+                           handled + skipped, handled, skipped, handled ? sum_ns / handled : 0);
+    end_line(speaker);
+    if (handled < 0)
+        relay_message(speaker, text, strlen(text));
+    else
+        say(speaker, text, strlen(text));
+}
+
 void relay_message(void *speaker, const char *line, size_t length) {
     const struct speaker *own = speaker;
     FILE *stream = own->relay->diagnostics->stream;
@@ -98,6 +119,8 @@ void relay_record(void *speaker, const char *line, size_t length) {
         json_lines_write(own->relay->run->json, record);
         return;
     }
+    if (strcmp(type, "probe") == 0)
+        say_hits(own, record);
     const json_t *text = jansson.json_object_get(record, "text");
     say(own, jansson.json_string_value(text), jansson.json_string_length(text));
     jansson.json_delete(record);

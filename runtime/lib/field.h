@@ -134,6 +134,7 @@ INLINE void choose_base_and_prefix(struct field *field, word value, word convers
     word letter = CONVERSION_LETTER(conversion);
     field->magnitude = value;
     field->base = 10;
+    field->letter_gap = 0;
     if (letter == 'd' || letter == 'i') {
         if ((int64_t)value < 0) {
             field->magnitude = -value;

@@ -70,6 +70,8 @@ run 0 tapster --remote one -c 'sleep 100' -e 'probe timer.ms(10) { println(targe
 kill "$(sed 's/^one: //' stdout)"
 tapster --remote direct: -e 'probe timer.ms(1) { println(1) }' | head -n 1 >stdout
 assert_file stdout <<<'direct:: 1'
+run 0 tapster --remote direct: -t -e 'probe oneshot { println(1) }'
+assert_match stdout '^direct:: oneshot, hits: 1, handled: 1, skipped: 0, '
 
 # A connection that falls silent without closing.
 mkfifo lifeline
