@@ -153,6 +153,7 @@ struct user_file {
     OFFSET(mm_root, "mm_struct", "mm_mt.ma_root")                                              \
     OFFSET(mm_vdso, "mm_struct", "context.vdso")                                               \
     OFFSET(mm_start_stack, "mm_struct", "start_stack")                                         \
+    OFFSET(mm_start_code, "mm_struct", "start_code")                                           \
     OFFSET(mm_code_pages, "mm_struct", "exec_vm")                                              \
     OFFSET(area_start, "vm_area_struct", "vm_start")                                           \
     OFFSET(area_end, "vm_area_struct", "vm_end")                                               \
@@ -211,6 +212,7 @@ enum note_kind {
     NOTE_TEXT,        /* about an id: a struct string */
     NOTE_FRAMES,      /* about an id: a struct frame_list */
     NOTE_LATE_NAME,   /* about an id: a struct late_name */
+    NOTE_CHANGE,      /* about an id: an enum text_change, and a struct string to apply it to */
     NOTE_STACK_PIECE, /* about a snapshot's id: the next bytes, from its stack pointer on */
     NOTE_SNAPSHOT,    /* about its id, after its pieces: a struct snapshot_note */
 };
@@ -267,10 +269,10 @@ enum capture_site {
 };
 
 enum text_change {
-    CHANGE_NOTHING,
     CHANGE_TO_FOLDED,
     CHANGE_TO_HTML,
     CHANGE_TO_UNFOLDED,
+    CHANGE_COUNT,
 };
 
 /* The `id` of an ITEM_USER_FRAMES, whose body is an address and its place, or 0, for each frame. */

@@ -168,6 +168,16 @@ ROUTINE_FUNCTION word list_handle(word slot, word sink) {
         slot, sink, publish(slot, NOTE_FRAMES, WORK_REF(slot, scratch_header), FRAME_LIST_WORDS(count) - 1));
 }
 
+ROUTINE_FUNCTION word change_text(word slot, word sink, word text, word change) {
+    word copy = WORK_REF(slot, body) + sizeof change;
+    if (!length_of(text))
+        return 0;
+    stack_work(slot)->body[0] = change;
+    string_assign(slot, SINK(copy, STACK_PIECE_BYTES), text);
+    return put_handle(slot, sink,
+                      publish(slot, NOTE_CHANGE, WORK_REF(slot, header), 2 + words_of(length_of(copy))));
+}
+
 ROUTINE_FUNCTION word late_name(word slot, word sink, word address, word place, word style) {
     *HEAP_ALIGNED(struct late_name, WORK_REF(slot, body)) = (struct late_name){address, place, style};
     count_loss(slot, LOSS_LATE_NAME);

@@ -124,8 +124,9 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
         registers[UNWIND_SP] = sp;
         registers[UNWIND_BP] = bp;
     }
-    /* A kernel thread has no registers there, even while it borrows an address space. */
-    if (!work->mm || !registers[UNWIND_IP])
+    /* A kernel thread has no registers there, even while it borrows an address space. Until execve has
+     * loaded the new program, they are those of the old one, which is gone. */
+    if (!work->mm || !registers[UNWIND_IP] || !kernel_word(work->mm + OFFSETS->mm_start_code))
         return 0;
 
     word list = WORK_REF(slot, user);

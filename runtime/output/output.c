@@ -106,15 +106,10 @@ static void output_message(struct output *output, enum message_kind kind, const 
 }
 
 static void expand_handles(struct output *output, struct arena *arena, struct datum *datum) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *draft =
-        datum->text && output->program->stack_needs & NEED_HANDLES ? open_memstream(&text, &length) : NULL;
-    if (!draft)
+    if (!datum->text || !(output->program->stack_needs & NEED_HANDLES))
         return;
-    symbols_expand(output->symbols, draft, datum->text, strlen(datum->text));
-    fclose(draft);
-    datum->text = arena_strndup(arena, text, length);
+    char *text = symbols_expanded(output->symbols, datum->text);
+    datum->text = arena_strdup(arena, text);
     free(text);
 }
 

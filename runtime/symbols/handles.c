@@ -149,43 +149,62 @@ static void write_html(FILE *stream, const char *text, size_t length) {
             fputc(*byte, stream);
 }
 
-/* Returns the handle, in a buffer of the caller's. */
-static const char *handle_of_text(struct symbols *symbols, const char *text, size_t length, char *handle) {
+char *symbols_expanded(struct symbols *symbols, const char *text) {
+    char *expanded = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&expanded, &length);
+    symbols_expand(symbols, stream, text, strlen(text));
+    fclose(stream);
+    return expanded;
+}
+
+/* The caller frees it. */
+static char *changed_text(struct symbols *symbols, const struct string *text, word change) {
+    static void (*const writers[CHANGE_COUNT])(FILE *, const char *,
+                                               size_t) = {[CHANGE_TO_FOLDED] = write_folded,
+                                                          [CHANGE_TO_HTML] = write_html,
+                                                          [CHANGE_TO_UNFOLDED] = write_unfolded};
+    char *expanded = symbols_expanded(symbols, strndupa(text->text, text->length));
+    char *changed = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&changed, &length);
+    writers[change % CHANGE_COUNT](stream, expanded, strlen(expanded));
+    fclose(stream);
+    free(expanded);
+    return changed;
+}
+
+void take_change_note(struct symbols *symbols, word id, word change, const struct string *text) {
+    char *changed = changed_text(symbols, text, change);
+    keep_text(symbols, id, changed, strlen(changed));
+    free(changed);
+}
+
+static word hash_of_text(const char *text, size_t length) {
     word hash = length;
     for (size_t at = 0; at < length; at += sizeof(word)) {
         word bytes = 0;
         memcpy(&bytes, text + at, at_most(length - at, sizeof bytes));
         hash = hash_word(hash, bytes);
     }
-    keep_text(symbols, hash, text, length);
-    snprintf(handle, HANDLE_LENGTH + 1, HANDLE_OPENING "%0*" PRIx64 HANDLE_CLOSING, HANDLE_DIGITS,
-             FRAME_NUMBER(hash));
-    return handle;
+    return FRAME_NUMBER(hash);
 }
 
 word change_text(word slot, word sink, word text, word change) {
-    static void (*const writers[])(FILE *, const char *, size_t) = {[CHANGE_TO_FOLDED] = write_folded,
-                                                                    [CHANGE_TO_HTML] = write_html,
-                                                                    [CHANGE_TO_UNFOLDED] = write_unfolded};
-    struct {
-        char *bytes;
-        size_t length;
-    } expanded = {0}, changed = {0};
-    FILE *stream = open_memstream(&expanded.bytes, &expanded.length);
-    symbols_expand(open_symbols, stream, HEAP(struct string, text)->text, length_of(text));
-    fclose(stream);
-
+    char *changed = changed_text(open_symbols, HEAP(struct string, text), change);
+    word id = hash_of_text(changed, strlen(changed));
     char handle[HANDLE_LENGTH + 1];
-    if (change == CHANGE_NOTHING || change >= COUNT_OF(writers)) {
-        put_native_text(slot, sink, expanded.bytes);
-    } else {
-        stream = open_memstream(&changed.bytes, &changed.length);
-        writers[change](stream, expanded.bytes, expanded.length);
-        fclose(stream);
-        if (changed.length)
-            put_native_text(slot, sink, handle_of_text(open_symbols, changed.bytes, changed.length, handle));
-    }
-    free(expanded.bytes);
-    free(changed.bytes);
+    snprintf(handle, sizeof handle, HANDLE_OPENING "%0*" PRIx64 HANDLE_CLOSING, HANDLE_DIGITS, id);
+    keep_text(open_symbols, id, changed, strlen(changed));
+    put_native_text(slot, sink, *changed ? handle : "");
+    free(changed);
+    return 0;
+}
+
+word expand_text(word slot, word sink, word text) {
+    char *expanded =
+        symbols_expanded(open_symbols, strndupa(HEAP(struct string, text)->text, length_of(text)));
+    put_native_text(slot, sink, expanded);
+    free(expanded);
     return 0;
 }

@@ -102,6 +102,7 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
 char *late_text(struct symbols *symbols, const struct late_name *name);
 void take_late_name(struct symbols *symbols, word id, const struct late_name *name);
 void take_text_note(struct symbols *symbols, word id, const struct string *text);
+void take_change_note(struct symbols *symbols, word id, word change, const struct string *text);
 void take_frames_note(struct symbols *symbols, word id, const struct frame_list *list);
 
 #define CUT_FRAME_NAME "[truncated]"

@@ -70,6 +70,9 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
     case NOTE_LATE_NAME:
         take_late_name(symbols, *subject, body);
         break;
+    case NOTE_CHANGE:
+        take_change_note(symbols, *subject, subject[1], (const struct string *)&subject[2]);
+        break;
     case NOTE_STACK_PIECE:
         take_stack_piece(symbols, *subject, body, note->size - sizeof *note - sizeof *subject);
         break;

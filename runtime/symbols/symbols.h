@@ -20,6 +20,8 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note);
 void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item);
 /* Writes the text, with what each handle in it stands for. */
 void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, size_t length);
+/* The same as a string, which the caller frees. */
+char *symbols_expanded(struct symbols *symbols, const char *text);
 
 /* Comes before the session runs a handler as BPF, so that it can name the addresses of other processes. */
 void symbols_share_mappings(struct symbols *symbols);

@@ -17,3 +17,8 @@ run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'stacks clock 300'
 assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|clock_gettime|__vdso_)')"
 assert_no_match stdout 'truncated.*(vdso|clock_gettime)'
 assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"
+
+# With this option the profile is under a lock, and so is merged and printed by BPF.
+run 0 tapster "$TOP/examples/profiling/oncpu.stp" --suppress-handler-errors -G interval=100 -c 'stacks sort 300'
+assert_between 50 200 "$(weight ';main;sort_with;qsort_r;')"
+assert_match stdout "^# in all, $(weight .) samples\$"

@@ -3,26 +3,25 @@
 $stdout.sync = true
 
 def mark
-  puts(caller(0), "end") || Process.ppid
+  puts([*caller(0), "end"].join("\n")) || Process.ppid
 end
 
-def descend(depth)
-  left = depth - caller(0).size
-  if left <= 1
+def descend(left)
+  if left == 2
     mark
   elsif left > 4 && left % 7 == 0
-    [1].each { descend(depth) }
+    [1].each { descend(left - 3) }
   elsif left > 4 && left % 11 == 0
     1.times do
-      descend(depth)
+      descend(left - 3)
     end
   else
-    descend(depth)
+    descend(left - 1)
   end
 end
 
 # Long enough for every part of the index of its lines.
-eval("def long(depth)\n#{"  depth += 0\n" * 300}  descend(depth)\nend", binding, "generated.rb", 1)
+eval("def long(depth)\n#{"  depth += 0\n" * 300}  descend(depth - caller(0).size)\nend", binding, "generated.rb", 1)
 
 ARGV.each { |depth| long(Integer(depth)) }
-Thread.new { Fiber.new { descend(12) }.resume }.join
+Thread.new { Fiber.new { long(12) }.resume }.join

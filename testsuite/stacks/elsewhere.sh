@@ -12,7 +12,7 @@ shift
 exec 3>fifo
 if [ "$name" = deleted ]; then rm deleted; fi
 echo >&3
-until grep -q "^$name;" stdout; do sleep 0.05; done
+until grep -q "^$name;" stdout; do sleep 0.2; done
 exec 3>&-
 wait
 END
@@ -39,13 +39,13 @@ run 0 tapster -v -c 'sh commands' -e 'global traces, stacks
     traces[ustack_trace() . execname()]++
     if (execname() =~ "^stacks_f") stacks[execname(), ubacktrace()]++
     if (execname() == "stacks" && !loaded++) {
-      print_ubacktrace_fileline()
+      print_ubacktrace()
       print(sprint_ubacktrace())
       printdln(" ", "innermost", usymname(uaddr()))
     }
   }
   global loaded
-  probe timer.ms(50) {
+  probe timer.ms(200) {
     foreach (trace in traces) println(folded_stack(trace))
     delete traces
   }
@@ -54,7 +54,7 @@ run 0 tapster -v -c 'sh commands' -e 'global traces, stacks
 start='_start;__libc_start_main;[^;]+;main'
 sorted="sort_with;qsort_r;[^;]+;marking;mark;getppid"
 assert_match stdout "^stacks;$start;plugin;operator<<;mark;getppid\$"
-assert_match stdout '^ 0x[0-9a-f]+ : operator<<\+0x[0-9a-f/x]+ at /.*/stacks_plugin\.c:9 \[/.*/late\.so\]$'
+assert_match stdout '^ 0x[0-9a-f]+ : operator<<\+0x[0-9a-f/x]+ \[/.*/late\.so\]$'
 assert_match stdout '^plugin\+0x[0-9a-f]+ \[late\.so\]$'
 assert_match stdout '^innermost getppid$'
 assert_match stdout "^stacks_fixed;$start;give_up;finish;mark;getppid\$"

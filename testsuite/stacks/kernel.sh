@@ -3,7 +3,7 @@
 
 run 0 tapster -c 'stacks nap 1' -e 'global stacks
   function keep(kind) { if (pid() == target() && execname() == "stacks") stacks[kind] = backtrace() }
-  probe kernel.trace("sched_switch") { if (!$preempt && $prev_state == 1) keep("tracepoint") }
+  probe kernel.trace("sched_switch") { if (!$preempt && $prev_state & 1) keep("tracepoint") }
   probe kernel.function("hrtimer_nanosleep") { keep("entry") }
   probe kernel.function("hrtimer_nanosleep").return { keep("return") }
   probe kprobe.function("do_nanosleep") { keep("kprobe") }

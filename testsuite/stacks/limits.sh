@@ -33,6 +33,14 @@ assert_equal 'getppid mark descend [truncated] getppid mark descend [truncated]'
     "$(sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs)"
 assert_file stderr <<<'tapster: warning: 2 strings cut short; raise -D MAXSTRINGLEN'
 
+# A handle is not bound by MAXSTRINGLEN until it is made real text.
+run 0 tapster -c 'stacks deep 200' -e 'global trace
+  probe syscall.getppid { if (pid() == target()) trace = ustack_trace() }
+  probe end { printf("%d %d\n%s", strlen(trace), stack_text(trace) =~ "^getppid.mark.descend", trace) }'
+assert_equal '19 1' "$(head -n 1 stdout)"
+assert_equal 200 "$(grep -c '^descend$' stdout)"
+assert_file stderr <<<'tapster: warning: 1 string cut short; raise -D MAXSTRINGLEN'
+
 run 0 tapster -v -c true -e 'probe syscall.getppid { if (pid() == target()) print_ubacktrace() }'
 assert_match stderr '^tapster: no samples: '
 

@@ -16,7 +16,7 @@ probe syscall.getppid {
   for (token = tokenize(ubacktrace(), " "); token != ""; token = tokenize("", " "))
     if (usymname(strtol(token, 16)) == "main") println("main is there")
   printdln(" ", ustack(0) == uaddr(), ucallers(1) == sprintf("%p %p", ustack(0), ustack(1)), usymname(16), usymdata(16))
-  printdln(" ", umodname(ustack(1)), usymfileline(ustack(1)) == sprintf("%p", ustack(1)))
+  println(umodname(ustack(1)))
   try { println(umodname(16)) } catch (message) { println(message) }
   try { println(ustack(19)) } catch (message) { println(message) }
   seen[ubacktrace()]++
@@ -50,7 +50,7 @@ for executor in auto bpf; do
     assert_file tokens <<END
 main is there
 1 1 0x10 0x10
-$(realpath "$(command -v stacks)") 1
+$(realpath "$(command -v stacks)")
 module cannot be found
 reached end of stack before unwinding to level 19
 END

@@ -17,7 +17,7 @@ calls() {
 }
 
 # Handlers that are loaded and attached, but call nothing. Few of them, since each has the routines verified anew.
-grep -v 'refused$' functions | cut -f 4 | calls | split -l 60 - part.
+grep -v -e 'refused$' -e 'Only for handlers that run in user space' functions | cut -f 4 | calls | split -l 60 - part.
 for part in part.*; do
     cat >script.stp <<END
 global number, text
