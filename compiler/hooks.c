@@ -79,13 +79,12 @@ static ir_handler_list take_programful(struct arena *arena, ir_handler_list *res
 }
 
 static void add_syscall_hooks(struct hooking *hooking, enum event_kind kind, ir_handler_list handlers,
-                              ir_handler_list returns, word entered_threads) {
+                              ir_handler_list returns, struct syscall_notes notes) {
     struct plan *plan = hooking->plan;
     while (handlers.count || returns.count) {
         struct hook hook = hook_for(plan, (handlers.count ? handlers : returns).items[0]->source, 0);
         struct unlinked_program program = new_program(plan->arena, kind, hook.location);
-        generate_syscall_dispatch(plan, take_programful(plan->arena, &handlers), returns, entered_threads,
-                                  &program);
+        generate_syscall_dispatch(plan, take_programful(plan->arena, &handlers), returns, notes, &program);
         returns.count = 0;
         hook.event.kind = kind;
         hook.may_fail = hook.event.is_one_of_many = false;
@@ -112,9 +111,9 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
         if (event->kind == EVENT_SYSCALL_EXIT && needs_entered_threads((*ir)->source))
             vector_push(plan->arena, &paired_exits, *ir);
     }
-    word entered_threads = paired_exits.count ? heap_add_zeroes(&plan->heap, ENTERED_THREADS_SIZE) : 0;
-    add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, entered_threads);
-    add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, entered_threads);
+    struct syscall_notes notes = add_syscall_notes(plan, exits);
+    add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, notes);
+    add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, notes);
 
     /* runtime/symbols calls these. */
     if (plan->program->stack_needs & NEED_USER_FILES)

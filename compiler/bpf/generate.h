@@ -21,14 +21,17 @@ size_t add_generated_function(struct arena *arena, struct unlinked_program *prog
  * handler also takes its site. */
 size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program);
 
-/* Makes the entry of a program for sys_enter or sys_exit, which runs those handlers whose call it is, in
- * order. Entries of the calls of `returns` are noted in `entered_threads`, a ref or 0: see syscalls.c. */
-void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
-                               word entered_threads, struct unlinked_program *program);
-bool needs_entered_threads(const struct handler *handler);
-enum {
-    ENTERED_THREADS_SIZE = PID_LIMIT / 8
+/* What entries of system calls note for their returns (see syscalls.c): refs, or 0 where none needs it. */
+struct syscall_notes {
+    word entered_threads, exec_calls;
 };
+
+/* Makes the entry of a program for sys_enter or sys_exit, which runs those handlers whose call it is, in
+ * order. Entries of the calls of `returns` are noted in `entered_threads`. */
+void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
+                               struct syscall_notes notes, struct unlinked_program *program);
+bool needs_entered_threads(const struct handler *handler);
+struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits);
 
 /* Makes program.routine_caller for the routines that are marked. */
 void generate_routine_caller(struct arena *arena, const bool is_called[ROUTINE_COUNT],

@@ -4,7 +4,11 @@
  * probes costs one load. Column n of a row is the n-th handler to run, with its site.
  *
  * A return probe must not see calls that were under way when the run began, since scripts pair it with the
- * entry. So entries set a bit for their thread in `entered_threads`, and returns test it. */
+ * entry. So entries set a bit for their thread in `entered_threads`, and returns test it.
+ *
+ * A successful exec of any kind returns under the number of execve. So its entry notes which it was in
+ * `exec_calls`, a byte for each process by the low bits of its id, as that is the one id that an exec keeps.
+ */
 #include "compiler/bpf/assembler.h"
 #include "compiler/bpf/generate.h"
 #include "compiler/target/architecture.h"
@@ -17,6 +21,8 @@ enum {
     TASK = BPF_REG_9,
     ROW_BITS = 16,
     HANDLER_BITS = 8, /* of a cell: one more than the handler's index; the site is above them */
+    ENTERED_THREADS_SIZE = PID_LIMIT / 8,
+    EXEC_CALLS_SIZE = 1 << 16,
     UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
 };
 
@@ -30,11 +36,34 @@ struct dispatch {
     uint16_t (*numbers)[2]; /* the rows of each number, by whether the caller has 32 bits */
     VECTOR(cell_list) rows; /* row 0 stays empty */
     size_t column_count;
-    unsigned done;
+    struct syscall_notes notes;
+    unsigned columns, done; /* labels */
 };
 
 bool needs_entered_threads(const struct handler *handler) {
     return !handler_event(handler)->syscall.every_call && !handler->entry;
+}
+
+static bool has_exec_site(const struct handler *handler) {
+    vector_each (site, &handler->sites)
+        for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
+            const struct event *event = &site->site->event;
+            if (syscall_execs[i].number ==
+                (syscall_execs[i].is_compat ? event->syscall.compat_number : event->syscall.number))
+                return true;
+        }
+    return false;
+}
+
+struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits) {
+    struct syscall_notes notes = {0};
+    vector_each (handler, &exits) {
+        if (!notes.entered_threads && needs_entered_threads((*handler)->source))
+            notes.entered_threads = heap_add_zeroes(&plan->heap, ENTERED_THREADS_SIZE);
+        if (!notes.exec_calls && has_exec_site((*handler)->source))
+            notes.exec_calls = heap_add_zeroes(&plan->heap, EXEC_CALLS_SIZE);
+    }
+    return notes;
 }
 
 static void add_cell(struct dispatch *dispatch, int number, bool is_compat, uint32_t cell) {
@@ -112,6 +141,66 @@ static void put_demultiplexing(struct dispatch *dispatch, word table,
     bind_label(code, other);
 }
 
+/* Leaves 0 in r0 for a 64-bit call. */
+static void put_compat_test(struct assembler *code) {
+    put(code, insn_load(BPF_W, BPF_REG_0, TASK, (int)thread_status_offset));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, THREAD_STATUS_COMPAT));
+}
+
+/* Jumps to `other` unless this is the call, and else leaves r2 pointing to the process's byte of exec_calls.
+ */
+static void put_exec_test(struct dispatch *dispatch, const struct syscall_exec *exec, unsigned other) {
+    struct assembler *code = &dispatch->code;
+    put_jump(code, insn_branch_immediate(BPF_JNE, NUMBER, exec->number, 0), other);
+    put_task(code);
+    put_compat_test(code);
+    put_jump(code, insn_branch_immediate(exec->is_compat ? BPF_JEQ : BPF_JNE, BPF_REG_0, 0, 0), other);
+    put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
+    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_0, 32));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, EXEC_CALLS_SIZE - 1));
+    put_wide(code, insn_map_value(BPF_REG_2, MAP_HEAP, (uint32_t)dispatch->notes.exec_calls));
+    put(code, insn_alu(BPF_ADD, BPF_REG_2, BPF_REG_0));
+}
+
+static void put_exec_entries(struct dispatch *dispatch) {
+    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
+        unsigned other = new_label(&dispatch->code);
+        put_exec_test(dispatch, &syscall_execs[i], other);
+        put(&dispatch->code, insn_store_immediate(BPF_B, BPF_REG_2, 0, i + 1));
+        bind_label(&dispatch->code, other);
+    }
+}
+
+static void put_exec_return(struct dispatch *dispatch, const struct syscall_exec *reported) {
+    struct assembler *code = &dispatch->code;
+    unsigned other = new_label(code);
+    put_exec_test(dispatch, reported, other);
+    put(code, insn_load(BPF_B, BPF_REG_0, BPF_REG_2, 0));
+    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
+        unsigned next = new_label(code);
+        put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, i + 1, 0), next);
+        put_constant(code, ROW, dispatch->numbers[syscall_execs[i].number][syscall_execs[i].is_compat]);
+        put_constant(code, HAS_ENTERED, 1);
+        put_jump(code, insn_jump(0), dispatch->columns);
+        bind_label(code, next);
+    }
+    bind_label(code, other);
+}
+
+static void put_execs(struct dispatch *dispatch, bool is_exit) {
+    if (!is_exit) {
+        put_exec_entries(dispatch);
+        return;
+    }
+    unsigned failed = new_label(&dispatch->code);
+    put(&dispatch->code, insn_load(BPF_DW, BPF_REG_0, CONTEXT, sizeof(word)));
+    put_jump(&dispatch->code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0), failed);
+    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++)
+        if (syscall_execs[i].is_plain)
+            put_exec_return(dispatch, &syscall_execs[i]);
+    bind_label(&dispatch->code, failed);
+}
+
 static void put_row(struct dispatch *dispatch, bool is_exit) {
     struct assembler *code = &dispatch->code;
     word table =
@@ -121,9 +210,13 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
     if (is_exit) {
         put_task(code);
         put_user_register(code, BPF_DW, NUMBER, syscall_number_register);
+        put(code, insn_alu_immediate(BPF_LSH, NUMBER, 32)); /* the kernel ignores the upper half */
+        put(code, insn_alu_immediate(BPF_RSH, NUMBER, 32));
     } else {
         put(code, insn_load(BPF_DW, NUMBER, CONTEXT, sizeof(word)));
     }
+    if (dispatch->notes.exec_calls)
+        put_execs(dispatch, is_exit);
     put(code, insn_branch_immediate(BPF_JLT, NUMBER, SYSCALL_FIRST_MULTIPLEXED, 1));
     put_constant(code, NUMBER, UNKNOWN_NUMBER);
     put_lookup(code, ROW, table, NUMBER);
@@ -131,8 +224,7 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
 
     if (!is_exit)
         put_task(code);
-    put(code, insn_load(BPF_W, BPF_REG_0, TASK, (int)thread_status_offset));
-    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, THREAD_STATUS_COMPAT));
+    put_compat_test(code);
     put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), is_native);
     for (const struct syscall_multiplexer *multiplexer = syscall_multiplexers; multiplexer->call_count;
          multiplexer++)
@@ -214,9 +306,9 @@ static bool all_take_every_call(ir_handler_list handlers) {
     return true;
 }
 
-static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, word entered_threads,
-                         bool is_exit) {
+static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, bool is_exit) {
     struct assembler *code = &dispatch->code;
+    word entered_threads = dispatch->notes.entered_threads;
     if (!returns.count && all_take_every_call(dispatch->handlers)) {
         for (size_t handler = 0; handler < dispatch->handlers.count; handler++) {
             put_constant(code, BPF_REG_2, 0);
@@ -232,12 +324,13 @@ static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, wor
         put_marking(code, entered_threads);
     else if (is_exit && entered_threads)
         put_thread_bit(code, entered_threads);
+    bind_label(code, dispatch->columns);
     for (size_t column = 0; column < dispatch->column_count; column++)
         put_column(dispatch, column, is_exit);
 }
 
 void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
-                               word entered_threads, struct unlinked_program *program) {
+                               struct syscall_notes notes, struct unlinked_program *program) {
     if (!returns.count && handlers.count == 1 && all_take_every_call(handlers)) {
         generate_handler(plan, handlers.items[0], program);
         return;
@@ -246,6 +339,7 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
         .plan = plan,
         .code.arena = plan->arena,
         .handlers = handlers,
+        .notes = notes,
         .functions = arena_array(plan->arena, size_t, handlers.count),
         .numbers = arena_alloc(plan->arena, SYSCALL_NUMBERS * sizeof *dispatch.numbers),
     };
@@ -253,9 +347,10 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
     for (size_t index = 0; index < handlers.count; index++)
         dispatch.functions[index] = generate_handler(plan, handlers.items[index], program);
 
+    dispatch.columns = new_label(&dispatch.code);
     dispatch.done = new_label(&dispatch.code);
     put(&dispatch.code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
-    put_dispatch(&dispatch, returns, entered_threads, program->bytecode->kind == EVENT_SYSCALL_EXIT);
+    put_dispatch(&dispatch, returns, program->bytecode->kind == EVENT_SYSCALL_EXIT);
     bind_label(&dispatch.code, dispatch.done);
     put_return(&dispatch.code, 0);
     if (!assemble(&dispatch.code, program->functions.items[entry]))

@@ -37,6 +37,18 @@ struct syscall_multiplexer {
 
 /* Ends with one that has no calls. */
 extern const struct syscall_multiplexer syscall_multiplexers[];
+/* The calls that start a program. When one succeeds, the kernel pretends that it was the plain execve of the
+ * new program's word size. */
+struct syscall_exec {
+    int number;
+    bool is_compat, is_plain;
+};
+
+enum {
+    SYSCALL_EXEC_COUNT = 4
+};
+
+extern const struct syscall_exec syscall_execs[SYSCALL_EXEC_COUNT];
 /* The offset of the register that still holds a call's number at its return. */
 extern const unsigned syscall_number_register;
 /* The offset in struct task_struct of 32 bits, of which one is set during a 32-bit system call. */

@@ -147,6 +147,13 @@ const struct syscall_multiplexer syscall_multiplexers[] = {
     {0},
 };
 
+const struct syscall_exec syscall_execs[SYSCALL_EXEC_COUNT] = {
+    {.number = 59, .is_plain = true},
+    {.number = 322},
+    {.number = 11, .is_compat = true, .is_plain = true},
+    {.number = 358, .is_compat = true},
+};
+
 const unsigned syscall_number_register = offsetof(struct pt_regs, orig_rax);
 
 /* thread_info.status. Since Linux 5.11 it follows two longs at the start of the task, whatever the

@@ -3,7 +3,8 @@
 strace=/usr/share/systemtap/examples/process/strace.stp
 
 run 0 tapster -w "$strace" -c 'transfer 2 1 5'
-assert_empty stderr
+# The C library reads a link whose path is not yet resident.
+assert_equal '' "$(grep -v 'user memory was unreadable' stderr || :)"
 assert_match stdout '^[A-Z][a-z]{2} [A-Z][a-z]{2} [ 0-9]{2} [0-9:]{8} [0-9]{4}\.[0-9]{6} exit_group\(0\) = $'
 sed -E -n '/dev.zero/,$ { s/^[^.]*\.[0-9]{6} //; s/0x[0-9a-f]+/ADDRESS/; s/ $//; p }' stdout >calls
 assert_file calls <<'END'
@@ -11,7 +12,7 @@ openat(AT_FDCWD, "/dev/zero", O_RDONLY) = 3
 openat(AT_FDCWD, "/dev/null", O_WRONLY) = 4
 read(3, ADDRESS, 5) = 5
 read(3, ADDRESS, 5) = 5
-write(4, "", 5) = 5
+write(4, "\0\0\0\0\0", 5) = 5
 read(4, ADDRESS, 5) = -9 (EBADF)
 exit_group(0) =
 END

@@ -10,7 +10,7 @@ run 0 tapster "$TOP/examples/process/execsnoop.stp" -G failed=1 -o report -c '/b
 assert_empty stderr
 sed -E -n "s/^ *[0-9]+ +$(<stdout) +0 //p" report >children
 assert_file children <<END
-ok       "/bin/true" /bin/true one \\"two three\\"
+ok       "/bin/true" /bin/true one two three
 ok       "/bin/echo" /bin/echo $(<stdout)
 ENOENT   "./missing" ["./missing", "four"]
 END

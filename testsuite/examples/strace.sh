@@ -7,26 +7,17 @@ pid=$(sed -n 's/^getpid() *= //p' expected)
 sed -n "s/^$pid  *//p" stdout >actual
 
 # From getppid on: each call's name, its quoted paths and its result, as a number or an error's name.
+# shellcheck disable=SC2016
 digest() {
-    local line name result paths='' rest
-    sed -n '/^getppid/,$p' "$1" | while IFS= read -r line; do
-        name=${line%%(*} result=${line##*= } rest=${line%= *} paths=''
-        if [[ $result =~ ^-[0-9]+\ \(?(E[A-Z0-9]+) ]]; then
-            result=${BASH_REMATCH[1]}
-        elif [ "$result" != '?' ]; then
-            result=$((${result%% *}))
-        fi
+    perl -ne '
+        next unless /^getppid/ .. 0;
+        ($name, $arguments, $result) = /^(\w+)\((.*)\) += (.*)/ or die "not a call: $_";
+        $result = $result =~ /^-\d+ \(?(E\w+)/ ? $1 : $result =~ /^(0\w+)/ ? oct $1 : $result =~ s/ .*//r;
+        @strings = $arguments =~ /"(?:[^"\\]|\\.)*"/g;
         # What strace(1) shows of results in memory is left out.
-        case $name in
-        readlink*) rest=${rest%, \"file\"*} ;;
-        *getxattr | *listxattr) rest=${rest%%, *} ;;
-        *read* | *write* | recv* | send* | vmsplice | get* | uname | msg* | mq_timed*) rest='' ;;
-        esac
-        while [[ $rest =~ \"([^\"\\]|\\.)*\" ]]; do
-            paths+=" ${BASH_REMATCH[0]}" rest=${rest#*"${BASH_REMATCH[0]}"}
-        done
-        echo "$name$paths = $result"
-    done
+        if ($name =~ /^readlink|getxattr|listxattr/) { splice @strings, $name =~ /^f/ ? 0 : 1 }
+        elsif ($name =~ /read|write|^(recv|send|vmsplice|get|uname|msg|mq_timed)/) { @strings = () }
+        print "$name @strings = $result\n"' "$1"
 }
 digest expected >expected.digest
 digest actual >actual.digest

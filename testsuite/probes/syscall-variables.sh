@@ -73,3 +73,19 @@ WEXITSTATUS=0 4
 clone 4
 clone return 4
 END
+
+# The kernel reports every successful exec as execve, and under another tid if a thread made it.
+run 0 tapster -c thread_exec -e '
+    probe syscall.{execve,execveat} { if (pid() == target()) println(name, " ", tid() == pid()) }
+    probe syscall.{execve,execveat}.return { if (pid() == target()) println(name, " = ", retval) }'
+assert_file stdout <<'END'
+execve 1
+execve = 0
+execveat 0
+execveat = 0
+END
+
+# An environment that does not fit argstr shows that it is cut.
+LONG=$(printf '%0900d' 0) run 0 tapster -c true -e 'probe syscall.execve { if (pid() == target()) println(argstr) }'
+assert_empty stderr
+assert_match stdout '^"[^"]*true", \["true"\], \[".*\.\.\.\]$'

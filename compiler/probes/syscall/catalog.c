@@ -39,9 +39,10 @@ const char *fill_in(struct arena *arena, const char *text, const char *const *va
 
 const char *fill_in_words(struct arena *arena, const char *text, const struct argument_words *words,
                           const char *value) {
-    const char *values[] = {arena_printf(arena, "w%s", words->own),
-                            arena_printf(arena, "p%s", words->previous),
-                            arena_printf(arena, "n%s", words->next), arena_printf(arena, "v%s", value), NULL};
+    const char *values[] = {
+        arena_printf(arena, "w%s", words->own),         arena_printf(arena, "p%s", words->previous),
+        arena_printf(arena, "n%s", words->next),        arena_printf(arena, "v%s", value),
+        arena_printf(arena, "u%s", words->used_length), NULL};
     return fill_in(arena, text, values);
 }
 
@@ -119,6 +120,7 @@ static string_list probes_of_row(struct arena *arena, const struct syscall_row *
     if (row->probes)
         return split_words(arena, row->probes);
     string_list calls = split_words(arena, row->calls);
+    assert(calls.count);
     calls.items[0] = without_word_size(calls.items[0]);
     calls.count = 1;
     return calls;
@@ -172,6 +174,7 @@ static void add_call(struct builder *builder, enum syscall_abi_id abi, const cha
     }
 
     string_list probes = probes_of_row(builder->arena, row);
+    assert(probes.count);
     const char *name = row->name ? row->name : probes.items[0];
     if (abi == SYSCALL_COMPAT && row->compat_probe)
         probes.items[0] = row->compat_probe;

@@ -52,7 +52,7 @@ const char *fill_in(struct arena *arena, const char *text, const char *const *va
 
 /* Script expressions. */
 struct argument_words {
-    const char *own, *previous, *next;
+    const char *own, *previous, *next, *used_length;
 };
 
 /* `text` is that of a type or a kind, and `value` a script expression. */

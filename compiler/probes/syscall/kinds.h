@@ -38,7 +38,8 @@ struct argument_kind {
     const char *name;
     enum argument_type type;
     enum argument_style style;
-    /* A script expression as above, with $v for the value; NULL to leave it out of argstr. */
+    /* A script expression as above, with $v for the value and $u for the length of argstr so far;
+     * NULL to leave it out of argstr. */
     const char *text;
     /* Listed as compiler/text/names.h says. The choices name the bits of `field`, or all if that is 0. */
     const char *choices, *flags;

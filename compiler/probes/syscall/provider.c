@@ -109,10 +109,10 @@ static void add_syscall_site(struct probe_context *context, struct resolution *r
     struct syscall_site *data = arena_new(context->arena, struct syscall_site);
     *data = (struct syscall_site){.call = call, .from_wildcard = resolution->from_wildcard};
     site->data = data;
-    if (call)
+    if (call) {
         describe_call(context->arena, site, call);
-    if (call && resolution->from_wildcard)
         describe_kinds(context, site, call);
+    }
 }
 
 static void resolve_syscall(struct probe_context *context, struct resolution *resolution) {

@@ -31,7 +31,7 @@ static const char *names_of_kind(struct arena *arena, const struct argument_kind
     return arena_printf(arena, "%s%s 0x0=0 ", list, kind->flags ? kind->flags : "");
 }
 
-static const struct argument_words loop_words = {"word", "previous", "next_word"};
+static const struct argument_words loop_words = {"word", "previous", "next_word", "used"};
 
 static const char *value_function(struct arena *arena) {
     const char *cases = "";
@@ -86,16 +86,17 @@ static const char *decode_function(struct arena *arena) {
             add_form(arena, &decoder, kind, catalog->codes[i]);
         added |= form_bit(catalog->codes[i]);
     }
-    return arena_printf(
-        arena,
-        "function __syscall_has_own_commas:long(form:long) { return %s }\n"
-        "private function layout_of:string(form:long) {\n%s}\n"
-        "function __syscall_decode:string(form:long, value:long, previous:long, next_word:long) {\n"
-        "  if (%s && form >= %d) return __flag_names_among(\"%s\", value, form)\n"
-        "%s  if (!value) return \"NULL\"\n"
-        "%s  if (%s) return __syscall_record(value, layout_of(form))\n}\n",
-        decoder.has_own_commas, decoder.layouts, is_needed(arena, 1), NAME_RANGE(0, 1), decoder.names,
-        decoder.cases[false], decoder.cases[true], is_needed(arena, decoder.record_bits));
+    return arena_printf(arena,
+                        "function __syscall_has_own_commas:long(form:long) { return %s }\n"
+                        "private function layout_of:string(form:long) {\n%s}\n"
+                        "function __syscall_decode:string(form:long, value:long, previous:long, "
+                        "next_word:long, used:long) {\n"
+                        "  if (%s && form >= %d) return __flag_names_among(\"%s\", value, form)\n"
+                        "%s  if (!value) return \"NULL\"\n"
+                        "%s  if (%s) return __syscall_record(value, layout_of(form))\n}\n",
+                        decoder.has_own_commas, decoder.layouts, is_needed(arena, 1), NAME_RANGE(0, 1),
+                        decoder.names, decoder.cases[false], decoder.cases[true],
+                        is_needed(arena, decoder.record_bits));
 }
 
 static const char *naming_function(struct arena *arena, const struct argument_kind *kind) {

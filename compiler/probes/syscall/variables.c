@@ -5,12 +5,15 @@
 
 #include <string.h>
 
+static const char looping_argstr[] = "__syscall_argstr()";
+
 static const char *fill_in_argument(struct arena *arena, const char *text,
                                     const struct syscall_argument *argument, const char *value) {
     int index = (int)argument->word;
     struct argument_words words = {.own = arena_printf(arena, "__syscall_word(%d)", index),
                                    .previous = arena_printf(arena, "__syscall_word(%d)", index - 1),
-                                   .next = arena_printf(arena, "__syscall_word(%d)", index + 1)};
+                                   .next = arena_printf(arena, "__syscall_word(%d)", index + 1),
+                                   .used_length = "0"};
     return fill_in_words(arena, text, &words, value);
 }
 
@@ -71,6 +74,8 @@ static const char *argstr_of(struct arena *arena, const struct syscall *call) {
     vector_each (argument, &call->arguments) {
         if (!is_shown(argument->kind))
             continue;
+        if (argument->kind->text && strstr(argument->kind->text, "$u"))
+            return looping_argstr;
         const char *text = text_of(arena, argument);
         if (!all)
             all = arena_printf(arena, "(%s)", text);
@@ -83,7 +88,8 @@ static const char *argstr_of(struct arena *arena, const struct syscall *call) {
 }
 
 static const char *number_text(struct arena *arena, bool returning) {
-    return returning ? arena_printf(arena, "__read_kernel(__context(0) + %u, 8)", syscall_number_register)
+    return returning ? arena_printf(arena, "(__read_kernel(__context(0) + %u, 4) << 32 >> 32)",
+                                    syscall_number_register)
                      : "__context(1)";
 }
 
@@ -119,7 +125,7 @@ struct script_variables syscall_script_variables(struct arena *arena, const stru
     (returning ? define_return_variables : define_entry_variables)(arena, &variables, call);
     define(arena, &variables, "name", "__site_string(\"syscall\")");
     define(arena, &variables, "kernel_name", "__site_string(\"kernel_name\")");
-    const char *argstr = shared ? "__syscall_argstr()" : argstr_of(arena, call);
+    const char *argstr = shared ? looping_argstr : argstr_of(arena, call);
     define(arena, &variables, "argstr",
            returning ? arena_printf(arena, "__syscall_has_lost_arguments() ? \"\" : %s", argstr) : argstr);
     return variables;
