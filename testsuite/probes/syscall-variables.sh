@@ -43,7 +43,7 @@ socketcall 102 102
 mmap 8192 2
 mmap 0 1
 mmap2 8192 1
-pread64 17 unknown -1
+pread64 17  -1
 END
 
 # At the entry the path shows as an address, which is counted only where the script uses it.
