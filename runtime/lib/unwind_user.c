@@ -9,7 +9,7 @@ enum {
     USER_CODE_SEGMENT = 0x33,  /* of a 64-bit program */
     MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
     MOST_SNAPSHOT_PIECES = 32,
-    MOST_DEFERRALS = 256, /* for one file: each makes a stack that differs from all others */
+    MOST_DEFERRALS = 1024, /* for one file: each makes a stack that differs from all others */
 };
 
 /* Global only so that the verifier checks them once. */
