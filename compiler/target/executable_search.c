@@ -81,6 +81,21 @@ mapped_file_list target_process_files(struct target *target, int pid) {
     return *files;
 }
 
+/* The linker runs a program's auditing libraries even when it only lists. */
+static bool names_auditor(Elf *elf) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_DYNAMIC)
+            continue;
+        Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+        GElf_Dyn entry;
+        for (int j = 0; gelf_getdyn(data, j, &entry); j++)
+            if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT)
+                return true;
+    }
+    return false;
+}
+
 /* The system's own linker does the search, so that no code of the program's runs. */
 static FILE *start_listing(const char *program, pid_t *child) {
     int ends[2];
@@ -104,7 +119,9 @@ mapped_file_list image_needed_libraries(struct image *program) {
     mapped_file_list *files =
         target_memory(program->target, arena_printf(arena, "needed by %p", (void *)program), sizeof *files);
     pid_t child;
-    FILE *stream = files->count ? NULL : start_listing(program->executable->path, &child);
+    FILE *stream = files->count || names_auditor(program->executable->elf)
+                       ? NULL
+                       : start_listing(program->executable->path, &child);
     if (!stream)
         return *files;
     char *line = NULL;

@@ -352,7 +352,18 @@ static void read_section(const struct elf_file *file, const char *name, bool is_
     }
 }
 
+/* Go describes the functions at the bottom of its stacks as if they had callers. */
+static void add_go_roots(const struct elf_file *file) {
+    static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0"};
+    GElf_Sym symbol;
+    for (size_t i = 0; i < COUNT_OF(roots) && section_named(file->elf, ".go.buildinfo"); i++)
+        if (find_symbol(file->elf, ".symtab", roots[i], &symbol))
+            add_address_range(file, symbol.st_value, symbol.st_value + symbol.st_size,
+                              (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
+}
+
 void read_call_frames(const struct elf_file *file) {
+    add_go_roots(file);
     read_section(file, ".eh_frame", true);
     read_section(file, ".debug_frame", false);
     /* The dynamic loader does not describe its first instructions. */

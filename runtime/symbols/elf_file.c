@@ -35,6 +35,18 @@ Elf_Scn *section_named(Elf *elf, const char *name) {
     return NULL;
 }
 
+size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol) {
+    Elf_Scn *section = section_named(elf, section_name);
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    for (int i = 0; gelf_getshdr(section, &header) && gelf_getsym(data, i, symbol); i++) {
+        const char *found = elf_strptr(elf, header.sh_link, symbol->st_name);
+        if (symbol->st_shndx != SHN_UNDEF && found && strcmp(found, name) == 0)
+            return i;
+    }
+    return 0;
+}
+
 static void end_elf(void *elf) {
     elf_end(elf);
 }

@@ -23,6 +23,8 @@ struct rows read_file_table(Elf *elf, const char *path, enum file_table table, s
 void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank);
 /* The first section with that name and bytes in the file, or NULL. */
 Elf_Scn *section_named(Elf *elf, const char *name);
+/* Returns the index of a symbol that the file defines in that section, or 0. */
+size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol);
 /* Its separate debuginfo, open until the table is read; or NULL. */
 Elf *open_debug_file(const struct elf_file *file);
 

@@ -39,10 +39,10 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
             fprintf(stream, "0x%" PRIx64, numbers[strchr(hex_letters, *at) - hex_letters]);
         else if (*at == 'l')
             fprintf(stream, "%" PRIu64, facts->line);
-        else if (*at == 'm' || *at == 'b')
-            fputs(*at == 'b' ? basename(facts->module) : facts->module, stream);
+        else if (*at == 'b' && facts->module)
+            fputs(basename(facts->module), stream);
         else
-            fputs(*at == 'n' ? facts->name : facts->source, stream);
+            fputs(*at == 'm' ? facts->module : *at == 'n' ? facts->name : facts->source, stream);
     }
 }
 

@@ -10,19 +10,6 @@ enum {
     FIRST_FREE_ID = 239, /* tNEXT_ID of Ruby 3.1 */
 };
 
-/* Returns its index, or 0. */
-static size_t find_export(Elf *elf, const char *name, GElf_Sym *symbol) {
-    Elf_Scn *section = section_named(elf, ".dynsym");
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Shdr header;
-    for (int i = 0; gelf_getshdr(section, &header) && gelf_getsym(data, i, symbol); i++) {
-        const char *found = elf_strptr(elf, header.sh_link, symbol->st_name);
-        if (symbol->st_shndx != SHN_UNDEF && found && strcmp(found, name) == 0)
-            return i;
-    }
-    return 0;
-}
-
 static const char *text_of_symbol(const struct elf_file *file, const GElf_Sym *symbol) {
     Elf_Scn *section = elf_getscn(file->elf, symbol->st_shndx);
     Elf_Data *data = elf_getdata(section, NULL);
@@ -74,7 +61,7 @@ static void add_address(const struct elf_file *file, enum ruby_fact fact, word a
 
 void read_ruby_facts(const struct elf_file *file) {
     GElf_Sym symbol;
-    if (!find_export(file->elf, "ruby_version", &symbol))
+    if (!find_symbol(file->elf, ".dynsym", "ruby_version", &symbol))
         return;
     const char *version = text_of_symbol(file, &symbol);
     if (!version)
@@ -82,7 +69,7 @@ void read_ruby_facts(const struct elf_file *file) {
     add_range(file->builder, RUBY_VERSION, RUBY_VERSION + 1, TEXT_ROW(1, add_text(file->builder, version)),
               0);
 
-    size_t context = find_export(file->elf, "ruby_current_ec", &symbol);
+    size_t context = find_symbol(file->elf, ".dynsym", "ruby_current_ec", &symbol);
     if (context && GELF_ST_TYPE(symbol.st_info) == STT_TLS) {
         add_range(file->builder, RUBY_CONTEXT_OFFSET, RUBY_CONTEXT_OFFSET + 1, symbol.st_value, 0);
         add_address(file, RUBY_MODULE_ID, find_module_id(file->elf, context));

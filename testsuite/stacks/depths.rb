@@ -25,3 +25,10 @@ eval("def long(depth)\n#{"  depth += 0\n" * 300}  descend(depth - caller(0).size
 
 ARGV.each { |depth| long(Integer(depth)) }
 Thread.new { Fiber.new { long(12) }.resume }.join
+
+# Other kinds of frame.
+class Odd
+  define_method(:made) { [1].each_with_index.map { tap { long(30) } } }
+  def method_missing(*) = (raise "x" rescue send(:made))
+  loop { break new.absent }
+end

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # A kernel stack starts at the probed code from every kind of probe, with no frame of the tracing itself.
 
+# shellcheck disable=SC2016 # the variables are the script's
 run 0 tapster -c 'stacks nap 1' -e 'global stacks
   function keep(kind) { if (pid() == target() && execname() == "stacks") stacks[kind] = backtrace() }
   probe kernel.trace("sched_switch") { if (!$preempt && $prev_state & 1) keep("tracepoint") }

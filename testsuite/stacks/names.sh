@@ -46,8 +46,8 @@ for executor in auto bpf; do
     for form in string 'listed later' 'string later'; do
         assert_equal "$(section listed)" "$(section "$form")"
     done
-    section tokens >tokens
-    assert_file tokens <<END
+    section tokens >report
+    assert_file report <<END
 main is there
 1 1 0x10 0x10
 $(realpath "$(command -v stacks)")

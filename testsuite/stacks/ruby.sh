@@ -6,10 +6,10 @@
 script='probe syscall.getppid { if (pid() == target()) printf("%send\n", ruby_backtrace()) }'
 run 0 tapster -e "$script" -o ours -c "ruby --disable-gems $TOP/testsuite/stacks/depths.rb 10 200 750 1100"
 assert_file stderr <<<'tapster: warning: 1 backtrace cut short at the greatest depth; that is 127 frames in the kernel, and 1000 in a program'
-assert_equal '10 200 750 1100 12' "$(awk '/^end$/ { print NR - last - 1; last = NR }' stdout | xargs)"
+assert_equal '10 200 750 1100 12 30' "$(awk '/^end$/ { print NR - last - 1; last = NR }' stdout | xargs)"
 assert_match stdout "^generated.rb:302:in \`long'\$"
 # The probe fires inside one more C function.
-assert_equal 5 "$(grep -c "depths.rb:6:in \`ppid'\$" ours)"
+assert_equal 6 "$(grep -c "depths.rb:6:in \`ppid'\$" ours)"
 awk '/^end$/ { depth = -1 } ++depth < 1000; depth == 1000 { print "[truncated]" }' stdout >expected
 grep -v ppid ours | assert_file expected
 

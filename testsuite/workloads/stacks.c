@@ -73,8 +73,8 @@ FRAME void descend(long depth) {
 }
 
 FRAME void realigned(int size) {
-    _Alignas(64) volatile char aligned[64];
-    volatile char *variable = alloca(size);
+    _Alignas(64) volatile unsigned char aligned[64];
+    volatile unsigned char *variable = alloca(size);
     *aligned = *variable = 0;
     sort_with(marking);
     sink = *aligned;
@@ -113,7 +113,7 @@ int main(int argc, char **argv) {
     } else if (!strcmp(mode, "deep")) {
         descend(count);
     } else if (!strcmp(mode, "signal")) {
-        signal(SIGUSR1, on_signal);
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
         raise(SIGUSR1);
     } else if (!strcmp(mode, "load")) {
         void (*plugin)(void (*)(void)) = dlsym(dlopen(argv[2], RTLD_NOW), "plugin");
