@@ -1,0 +1,44 @@
+# shellcheck shell=bash disable=SC2016
+# on: guests debuginfo
+# timeout: 240
+# Files, lines, inlined code, labels, locals and globals, from the kernel's DWARF.
+
+run 0 tapster -L 'kernel.function("vfs_write"), kernel.function("ksys_*@fs/read_write.c").call,
+                  kernel.function("*@fs/read_write.c").inline, kernel.function("do_unlinkat").label("*")'
+assert_match stdout '^kernel.function\("vfs_write@fs/read_write.c:[0-9]+"\) \$file:struct file\* .*\$count:'
+assert_match stdout '^kernel.function\("ksys_pread64@fs/read_write.c:[0-9]+"\).call '
+assert_no_match stdout ksys_ioctl\|ksys_mmap
+assert_match stdout '^kernel.function\("new_sync_read@fs/read_write.c:[0-9]+"\).inline'
+assert_match stdout '^kernel.function\("do_unlinkat@fs/namei.c:[0-9]+"\).label\("retry"\)'
+first=$(sed -nE 's/^kernel.function\("vfs_write@[^:]*:([0-9]+).*/\1/p' stdout)
+
+cat >dwarf.stp <<'END'
+global results, inlined, lines
+function is_ours() { return pid() == target() && execname() == "transfer" }
+probe kernel.function("vfs_write") { if (is_ours() && !results) printdln(" ", $$locals, $$vars =~ " count=0x1001 pos=.* ret=[?]$") }
+probe kernel.statement("vfs_write@fs/read_write.c:*") {
+  if (!is_ours()) next
+  lines[pp()]++
+  if (@defined($ret)) results = $ret > results ? $ret : results
+}
+probe kernel.function("file_start_write") { if (@defined($file)) inlined += is_ours() && $file->f_inode->i_rdev == MKDEV(1, 3) }
+probe kernel.statement("vfs_write@fs/read_write.c+2").nearest { if (is_ours()) lines["nearest"]++ }
+probe kernel.function("ksys_read").return {
+  if (is_ours() && $return < 0) printdln(" ", $$return, $count)
+}
+probe end {
+  foreach (line in lines) if (lines[line] != 3) printdln(" ", line, lines[line])
+  printdln(" ", results, inlined, lines["nearest"], @var("vm_dirty_ratio"), @var("sysctl_nr_open@fs/file.c"))
+}
+END
+run 0 tapster dwarf.stp -c 'transfer 0 3 4097'
+assert_file stdout <<END
+ret=? 1
+return=0xfffffffffffffff7 4097
+4097 3 3 $(</proc/sys/vm/dirty_ratio) $(</proc/sys/fs/nr_open)
+END
+
+run 1 tapster -p2 -e 'probe kernel.function("file_start_write").return { }'
+assert_match stderr "error: 'file_start_write' is inlined everywhere"
+run 1 tapster -p2 -e "probe kernel.statement(\"vfs_write@fs/read_write.c:$first\") { }"
+assert_match stderr "^note: the nearest line with code is fs/read_write.c:$((first + 1))"
