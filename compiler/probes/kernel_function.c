@@ -187,6 +187,8 @@ static const char *missing_function_hint(struct probe_context *context, const im
     vector_each (symbol, &elsewhere) {
         if (!strchr("tTwW", symbol->letter))
             return "that is the name of a variable";
+        if (strcmp(symbol->module ? symbol->module : "", image_name(images->items[0])) == 0)
+            return NULL;
         if (symbol->module)
             return arena_printf(arena, "it is in a module: use module(\"%s\").function", symbol->module);
         return image_is_module(images->items[0]) ? "it is in the kernel itself: use kernel.function"

@@ -18,10 +18,21 @@ static int open_reported_path(Dwfl_Module *module, void **path, const char *name
     return open(*path, O_RDONLY | O_CLOEXEC);
 }
 
+/* libdwfl gives up on the whole module if the kernel has dropped a section that it does not expect, such as
+ * __versions. */
+static int find_loaded_section(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                               const char *section, GElf_Word index, const GElf_Shdr *header,
+                               Dwarf_Addr *address) {
+    if (dwfl_linux_kernel_module_section_address(module, data, name, base, section, index, header, address) !=
+        DWARF_CB_OK)
+        *address = (Dwarf_Addr)-1;
+    return DWARF_CB_OK;
+}
+
 Dwfl_Module *open_module(struct image *image, const char *path) {
     static const Dwfl_Callbacks callbacks = {.find_elf = open_reported_path,
                                              .find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_linux_kernel_module_section_address};
+                                             .section_address = find_loaded_section};
     Dwfl *dwfl = access(path, R_OK) == 0 ? dwfl_begin(&callbacks) : NULL;
     if (!dwfl)
         return NULL;

@@ -54,7 +54,7 @@ for pattern in inode_permission 'inode_[a-p]*'; do
 done
 
 # What takes DWARF names its package, and never matches something else instead.
-package="linux-image-$(uname -r)-dbg"
+package="linux-image-$(uname -r | sed "s,+,[+],")-dbg"
 for point in 'function("*@fs/open.c")' 'statement("vfs_read@*:*")' 'function("vfs_read").inline' \
     'function("file_start_write")' 'function("vfs_read") { print($ret) } probe kernel.function("vfs_read")'; do
     run 1 tapster -p2 -e "probe kernel.$point { }"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # The ends of a connection, from its socket and from its packets. Nothing listens on the port.
 
 run 0 tapster -c 'bash -c "true >/dev/tcp/127.0.0.2/4321; true >/dev/tcp/::1/4321; true" 2>/dev/null' -e '
