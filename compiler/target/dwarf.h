@@ -51,6 +51,8 @@ typedef bool die_visitor(Dwarf_Die *die, void *data);
 bool visit_units(struct image *image, die_visitor *visit, void *data);
 /* At least those units that declare something of that name. */
 bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data);
+/* At least those units that take code from a file which matches the pattern. */
+bool visit_units_including(struct image *image, const char *pattern, die_visitor *visit, void *data);
 /* What a unit declares outside functions, through namespaces and imports. */
 bool visit_declarations(Dwarf_Die *unit, die_visitor *visit, void *data);
 bool find_unit_at(struct image *image, Dwarf_Addr address, Dwarf_Die *unit);

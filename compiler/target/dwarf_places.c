@@ -166,6 +166,8 @@ static code_place_list find_instances(struct search *search) {
         return search->found;
     if (is_plain_name && !image->is_user_space)
         visit_units_mentioning(image, pattern->function, search_unit, search);
+    else if (pattern->file && !image->is_user_space)
+        visit_units_including(image, pattern->file, search_unit, search);
     else
         visit_units(image, search_unit, search);
     return search->found;

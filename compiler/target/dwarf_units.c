@@ -87,6 +87,60 @@ bool visit_units_mentioning(struct image *image, const char *name, die_visitor *
     return search.offsets.count && visit_units(image, visit_if_mentioned, &search);
 }
 
+struct inclusion_search {
+    const Elf_Data *lines, *names;
+    bool *is_wanted; /* by offset among the names */
+    die_visitor *visit;
+    void *data;
+};
+
+static bool visit_if_included(Dwarf_Die *unit, void *data) {
+    struct inclusion_search *search = data;
+    struct {
+        uint32_t length;
+        uint16_t version, sizes;
+        uint32_t rest_length;
+    } header = {0};
+    const char *lines = search->lines->d_buf;
+    Dwarf_Word start = 0;
+    if (die_number(unit, DW_AT_stmt_list, &start) && start < search->lines->d_size &&
+        search->lines->d_size - start >= sizeof header)
+        memcpy(&header, lines + start, sizeof header);
+    start += sizeof header;
+    if (header.version != 5 || header.rest_length > search->lines->d_size - start)
+        return search->visit(unit, search->data);
+
+    for (uint32_t at = 0, name; at + sizeof name <= header.rest_length; at++) {
+        memcpy(&name, lines + start + at, sizeof name);
+        if (name < search->names->d_size && search->is_wanted[name])
+            return search->visit(unit, search->data);
+    }
+    return false;
+}
+
+/* In DWARF 5, the header of a unit's line table holds its files' names as offsets, which can be searched for
+ * in the same way. The names lack their directories. */
+bool visit_units_including(struct image *image, const char *pattern, die_visitor *visit, void *data) {
+    Elf *elf = dwarf_getelf(image->debug_info->dwarf);
+    struct inclusion_search search = {.lines = elf_section(elf, ".debug_line", NULL),
+                                      .names = elf_section(elf, ".debug_line_str", NULL),
+                                      .visit = visit,
+                                      .data = data};
+    if (!search.lines || !search.names)
+        return visit_units(image, visit, data);
+
+    const char *ending = basename(pattern);
+    if (strchr(ending, '*'))
+        ending = strrchr(ending, '*');
+    const char *names = search.names->d_buf;
+    size_t size = search.names->d_size;
+    search.is_wanted = arena_array(image->target->arena, bool, size);
+    /* The linker lets a name be the end of another. */
+    for (size_t at = 0; at < size && memchr(names + at, '\0', size - at); at++)
+        search.is_wanted[at] = file_matches(ending, names + at);
+    return visit_units(image, visit_if_included, &search);
+}
+
 static bool visit_within(Dwarf_Die *scope, die_visitor *visit, void *data, unsigned depth) {
     each_child (child, scope) {
         Dwarf_Die imported;

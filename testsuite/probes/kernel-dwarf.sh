@@ -4,12 +4,15 @@
 # Files, lines, inlined code, labels, locals and globals, from the kernel's DWARF.
 
 run 0 tapster -L 'kernel.function("vfs_write"), kernel.function("ksys_*@fs/read_write.c").call,
-                  kernel.function("*@fs/read_write.c").inline, kernel.function("do_unlinkat").label("*")'
+                  kernel.function("*@fs/read_write.c").inline, kernel.function("do_unlinkat").label("*"),
+                  kernel.function("*@kernel/sched/rt.c").call'
 assert_match stdout '^kernel.function\("vfs_write@fs/read_write.c:[0-9]+"\) \$file:struct file\* .*\$count:'
 assert_match stdout '^kernel.function\("ksys_pread64@fs/read_write.c:[0-9]+"\).call '
 assert_no_match stdout ksys_ioctl\|ksys_mmap
 assert_match stdout '^kernel.function\("new_sync_read@fs/read_write.c:[0-9]+"\).inline'
 assert_match stdout '^kernel.function\("do_unlinkat@fs/namei.c:[0-9]+"\).label\("retry"\)'
+# That file is no unit of its own: another includes it.
+assert_match stdout '^kernel.function\("enqueue_task_rt@kernel/sched/rt.c:'
 first=$(sed -nE 's/^kernel.function\("vfs_write@[^:]*:([0-9]+).*/\1/p' stdout)
 
 cat >dwarf.stp <<'END'
