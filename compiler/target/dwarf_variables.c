@@ -177,9 +177,27 @@ struct variable_search {
     bool is_found;
 };
 
+/* Link-time optimization puts code and variables in units of its own, which refer to those of the source. */
+static bool is_link_time_unit(Dwarf_Die *unit) {
+    return die_is_named(unit, "<artificial>");
+}
+
+static const char *source_unit_of(Dwarf_Die *die) {
+    Dwarf_Die origin = *die, unit;
+    for (int depth = 0; depth < DEEPEST_DIE && die_reference(&origin, DW_AT_abstract_origin, &origin);
+         depth++)
+        continue;
+    const char *name = dwarf_diename(dwarf_diecu(&origin, &unit, NULL, NULL));
+    return name ? name : dwarf_decl_file(die);
+}
+
 static bool take_if_wanted(Dwarf_Die *die, void *data) {
     struct variable_search *search = data;
     if (dwarf_tag(die) != DW_TAG_variable || !die_is_named(die, search->name))
+        return false;
+    Dwarf_Die unit;
+    if (search->file && is_link_time_unit(dwarf_diecu(die, &unit, NULL, NULL)) &&
+        !file_matches(search->file, source_unit_of(die)))
         return false;
     *search->variable = describe_variable(search->image, die);
     search->is_found = true;
@@ -201,7 +219,7 @@ static bool take_if_wanted(Dwarf_Die *die, void *data) {
 
 static bool search_unit(Dwarf_Die *unit, void *data) {
     struct variable_search *search = data;
-    if (!search->file || file_matches(search->file, dwarf_diename(unit)))
+    if (!search->file || is_link_time_unit(unit) || file_matches(search->file, dwarf_diename(unit)))
         visit_declarations(unit, take_if_wanted, search);
     return search->is_found && search->variable->expression;
 }
@@ -219,6 +237,10 @@ bool dwarf_find_variable(struct image *image, const char *name, const char *file
 bool code_place_global(const struct code_place *place, const char *name, struct cvariable *variable) {
     struct variable_search search = {place->image, name, NULL, variable, false};
     Dwarf_Die function = place->instance->frame, unit;
-    search_unit(dwarf_diecu(&function, &unit, NULL, NULL), &search);
+    if (is_link_time_unit(dwarf_diecu(&function, &unit, NULL, NULL))) {
+        function = place->instance->die;
+        return dwarf_find_variable(place->image, name, source_unit_of(&function), variable);
+    }
+    search_unit(&unit, &search);
     return search.is_found;
 }

@@ -65,3 +65,20 @@ wait_for() {
         sleep 0.05
     done
 }
+
+# start_tracing ARGUMENT...: starts tapster in the background, and returns once its probes fire.
+# It gets none of the descriptors 3 to 5, so that a test can close pipes on them.
+start_tracing() {
+    rm -f stderr
+    tapster -E 'probe timer.ms(20) { warn("armed") }' "$@" >stdout 2>stderr 3>&- 4>&- 5>&- &
+    tracer=$!
+    wait_for grep -qs -e armed -e error stderr
+    assert_no_match stderr error
+}
+
+# stop_tracing: interrupts it, and checks that it ends well and has nothing to report.
+stop_tracing() {
+    kill -TERM "$tracer"
+    wait "$tracer" || fail "tapster ended with status $?"
+    assert_equal 'WARNING: armed' "$(cat stderr)"
+}

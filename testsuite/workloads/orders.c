@@ -53,8 +53,8 @@ OPAQUE long price(const struct order *order, int discount) {
     long total = twice(order->id) + twice(discount);
     if (total < 0)
         goto refuse;
-    orders_seen++;
-    return total; /* line: priced */
+    orders_seen++; /* line: priced */
+    return total;
 refuse:
     return note(-1) + total;
 }

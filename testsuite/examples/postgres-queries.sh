@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# timeout: 150
+# postgres_queries.stp counts and times each query to Debian's PostgreSQL, in backends forked during the run.
+PATH=/usr/lib/postgresql/15/bin:$PATH
+as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
+data=$(mktemp -d /dev/shm/postgres.XXXXXX)
+chown nobody "$data"
+echo "initdb $SECONDS" >&2
+"${as_nobody[@]}" initdb --no-sync --no-locale --auth trust --username tester "$data" >initdb.log 2>&1
+echo "initdb $SECONDS" >&2
+"${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F 2>server.log &
+postmaster=$!
+trap 'kill -QUIT $postmaster; wait $postmaster; rm -r "$data"' EXIT
+wait_for grep -q 'ready to accept' server.log
+
+start_tracing "$TOP/examples/servers/postgres_queries.stp" -x $postmaster
+ask() { psql -h 127.0.0.1 -p 8472 -U tester -d postgres -qAtX -v ON_ERROR_STOP=1 >/dev/null; }
+printf 'select 1;\n%.0s' {1..20} | ask
+printf '%s\n' 'select 1;' 'select pg_sleep(0.2);' 'select pg_sleep(0.2);' | ask
+stop_tracing
+
+awk 'NR > 1 { print $4, $5, $1 }' stdout | sort >counts
+assert_file counts <<END
+select 1; 21
+select pg_sleep(0.2); 2
+END
+assert_between 400000 60000000 "$(awk '/pg_sleep/ { print $2 }' stdout)"
+cat stdout >&2; fail $SECONDS

@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# on: host guests
+# C++ functions go by their source names, and an exception passes through a return probe unharmed.
+run 0 tapster -c tills -e '
+    probe process.function("shop::Till::add") { println(ppfunc(), " ", $this->sum, " ", $this->number, " ", $amount) }
+    probe process.function("add").return { println(ppfunc(), " of ", $amount, " gives ", $return) }
+    probe process.function("shop::larger*") { println(ppfunc(), " ", $$parms) }'
+assert_file stdout <<END
+shop::Till::add 100 7 5
+add of 5 gives 105
+shop::Till::add 105 7 1
+add of 1 gives 110
+shop::larger<long> left=0x3 right=0x9
+shop::Till::add 110 7 -1
+END
+assert_file stderr <<<refused
+
+[[ $PLACE == host ]] || exit 0
+strip -g -o bare "$(command -v tills)"
+run 0 tapster -c ./bare -e 'probe process.function("Till::a*").return { println(ppfunc(), " ", returnval()) }
+                            probe process.function("_ZN4shop6larger*") { println(ppfunc()) }'
+assert_file stdout <<END
+shop::Till::add 105
+shop::Till::add 110
+shop::larger<long>
+END

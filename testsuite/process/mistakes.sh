@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# on: host
+# A point that cannot be had is an error that names the file and says why.
+orders=$(command -v orders)
+libc=/lib/x86_64-linux-gnu/libc.so.6
+
+# refused REGEX PROBE
+refused() {
+    run 1 tapster -p4 -e "probe $2"
+    assert_match stderr "$1"
+}
+
+for size in 10 70 5000 $(($(stat -c %s "$orders") - 1)); do
+    head -c "$size" "$orders" >short
+    refused 'error: /.*/short is truncated or damaged' 'process("./short").function("main") { }'
+done
+cp "$orders" foreign
+printf '\267' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
+refused 'foreign is not for x86-64' 'process("./foreign").mark("*") { }'
+refused 'foreign is not for x86-64' 'begin { println(@cast(0, "order", "./foreign")->id) }'
+echo 'some words' >text
+refused 'text is not an ELF program' 'process("./text").function("main") { }'
+mkfifo pipe
+refused 'pipe is not a regular file' 'process("./pipe").function("main") { }'
+refused 'cannot read ./absent' 'process("./absent").function("main") { }'
+refused "no program 'absent' in .PATH" 'process("absent").begin { }'
+refused 'no process with the id 4194304' 'process(4194304).function("main") { }'
+refused 'give -c or -x' 'process.function("main") { }'
+
+refused 'did you mean price' 'process("orders").function("prize") { }'
+refused 'it is in a library' 'process("orders").function("fork") { }'
+refused 'inlined everywhere' 'process("orders").function("twice").return { }'
+refused 'would crash the program' 'process("orders").function("_start").return { }'
+refused 'did you mean sizes' 'process("orders").mark("size") { }'
+refused "uses no library 'libssl'" 'process("orders").library("libssl").function("*") { }'
+refused 'chooses, at load time' "process(\"$libc\").function(\"strlen\") { }"
+refused 'register.* probes cannot read' 'process("orders").function("stretch") { println($factor) }'
+call=$(objdump -d "$orders" | awk -F '[ :]+' '/call.*<note>/ && !seen++ { print "0x" $2 }')
+refused 'no instruction is known to start' "process(\"orders\").statement($((call + 1))) { }"
+
+strip -g -o bare "$orders"
+refused 'needs the DWARF of /.*/bare' 'process("./bare").statement("price@orders.c:*") { }'
+refused 'install the debuginfo of /.*/bare, or use long_arg' 'process("./bare").function("price") { println($order) }'
+
+# A script stands for its interpreter, and an alias for the function that it names.
+printf '#!/usr/bin/env orders\n' >script
+run 0 tapster -l 'process("./script").function("price")'
+assert_match stdout '/orders"\)\.function\("price@.*orders\.c:[0-9]+"\)$'
+run 0 tapster -L 'process("orders").library("libc").function("malloc").call'
+assert_match stdout 'libc\.so\.6"\)\.function\("malloc@.*\$bytes:'
