@@ -44,6 +44,7 @@ bool die_flag(Dwarf_Die *die, unsigned attribute);
 bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *referred);
 bool die_is_named(Dwarf_Die *die, const char *name);
+const char *die_file(Dwarf_Die *die);
 bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry);
 
 /* A visitor returns true to end the search, and then so does the search. */

@@ -31,7 +31,7 @@ struct first_line {
 
 /* Go does not say where a function is declared, so there its first instruction has to. */
 static struct first_line first_line_of(Dwarf_Die *die) {
-    struct first_line first = {dwarf_decl_file(die), 0};
+    struct first_line first = {die_file(die), 0};
     Dwarf_Die unit;
     Dwarf_Addr entry;
     if (dwarf_decl_line(die, &first.line) != 0 && function_entry(die, &entry) &&

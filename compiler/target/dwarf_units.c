@@ -27,6 +27,20 @@ bool die_is_named(Dwarf_Die *die, const char *name) {
     return own && strcmp(own, name) == 0;
 }
 
+/* dwarf_decl_file takes file 0 for none, but in DWARF 5 it is the unit's own, and clang uses it. */
+const char *die_file(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    Dwarf_Half version;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
 bool file_matches(const char *pattern, const char *path) {
     while (path && fnmatch(pattern, path, 0) != 0) {
         path = strchr(path, '/');

@@ -188,7 +188,7 @@ static const char *source_unit_of(Dwarf_Die *die) {
          depth++)
         continue;
     const char *name = dwarf_diename(dwarf_diecu(&origin, &unit, NULL, NULL));
-    return name ? name : dwarf_decl_file(die);
+    return name ? name : die_file(die);
 }
 
 static bool take_if_wanted(Dwarf_Die *die, void *data) {
