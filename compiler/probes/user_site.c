@@ -229,7 +229,8 @@ bool user_site_global(struct probe_context *context, const struct site *site, co
     const struct code_place *code = user_site_place(site)->code;
     const char *why;
     return (code && code_place_global(code, name, variable) && variable->expression) ||
-           target_find_variable(context->target, site->image, name, NULL, variable, &why);
+           (target_find_variable(context->target, site->image, name, NULL, variable, &why) &&
+            variable->type->kind != CTYPE_VOID);
 }
 
 const char *user_site_missing_variable_hint(struct probe_context *context, const struct site *site) {

@@ -360,5 +360,9 @@ struct node *bind_target_expression(struct binder *binder, struct node *node) {
         value = unresolved(
             binder, node->location, "name one of its members with ->, or take its address with &",
             arena_printf(arena, "this is a whole %s, which a script cannot hold", ctype_name(value.type)));
+    if (value.expression && value.type->kind == CTYPE_VOID)
+        value = unresolved(binder, node->location,
+                           "take its address with &, or install the debuginfo that has its type",
+                           "only the address of this variable is known");
     return value.expression ? cvalue_read(binder, value) : node_number(arena, node->location, 0);
 }

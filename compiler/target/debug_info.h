@@ -22,10 +22,17 @@ struct source_pattern {
 /* Returns NULL, or what is wrong with the text. */
 const char *parse_source_pattern(struct arena *arena, const char *text, struct source_pattern *pattern);
 
+/* Which of the statements at one address is meant. */
+struct view {
+    bool is_known;
+    uint64_t number;
+};
+
 struct code_place {
     struct image *image;
     /* In the running kernel; or as the file was linked. */
     uint64_t address;
+    struct view view;
     const char *function, *file;
     int line;
     const char *label;

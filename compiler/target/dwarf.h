@@ -79,9 +79,13 @@ struct program_point {
     struct image *image;
     const struct function_instance *instance; /* NULL for a global */
     Dwarf_Addr address;
+    struct view view;
     bool keeps_entry_values;
 };
 
+/* The operations, from the variable's location attribute, that hold at the point. */
+bool find_location(const struct program_point *point, Dwarf_Die *variable, Dwarf_Attribute *attribute,
+                   Dwarf_Op **operations, size_t *count);
 /* With its name and type, and as yet without a place. */
 struct cvariable describe_variable(struct image *image, Dwarf_Die *die);
 struct cvariable *find_variable_named(const cvariable_list *variables, const char *name);

@@ -364,19 +364,6 @@ static void run_pieces(struct machine *machine, Dwarf_Op *operations, size_t cou
                                            : fail(machine, OPTIMIZED_OUT));
 }
 
-/* Where an inlined call starts, its parameters may be known only for a range of no instructions. */
-static bool find_operations(const struct program_point *point, Dwarf_Attribute *attribute,
-                            Dwarf_Op **operations, size_t *count) {
-    Dwarf_Addr base, start, end;
-    bool is_start = point->instance && point->instance->entry == point->address;
-    for (ptrdiff_t at = 0;
-         (at = dwarf_getlocations(attribute, at, &base, &start, &end, operations, count)) > 0;)
-        if (start <= point->address &&
-            (point->address < end || (is_start && start == end && end == point->address)))
-            return true;
-    return false;
-}
-
 static void run_constant(struct machine *machine, Dwarf_Attribute *attribute) {
     Dwarf_Word number;
     Dwarf_Block block;
@@ -396,7 +383,7 @@ void locate_variable(const struct program_point *point, Dwarf_Die *die, struct c
             run_constant(&machine, &attribute);
         else
             fail(&machine, OPTIMIZED_OUT);
-    } else if (!find_operations(point, &attribute, &operations, &count)) {
+    } else if (!find_location(point, die, &attribute, &operations, &count)) {
         fail(&machine, OPTIMIZED_OUT);
     } else if (count && operations[count - 1].atom == DW_OP_piece) {
         if (variable->type->kind == CTYPE_STRUCT || variable->type->kind == CTYPE_UNION)

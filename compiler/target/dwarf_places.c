@@ -62,7 +62,10 @@ static struct code_place place_of(struct image *image, const struct function_ins
     Dwarf_Die die = instance->die;
     struct first_line first = first_line_of(&die);
     bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
+    Dwarf_Word view = 0;
+    bool has_view = !is_inlined || die_number(&die, DW_AT_GNU_entry_view, &view);
     return (struct code_place){.image = image,
+                               .view = {has_view, view},
                                .address = instance->entry + image->debug_info->shift,
                                .function = full_name_of(image, &die),
                                .file = first.file,
@@ -249,6 +252,7 @@ code_place_list find_function_places(struct image *image, const struct source_pa
 static struct code_place place_within(const struct code_place *function, Dwarf_Addr address, int line) {
     struct code_place place = *function;
     place.address = address + function->image->debug_info->shift;
+    place.view.is_known = false;
     place.line = line;
     place.is_entry &= place.address == function->address;
     return place;
@@ -270,6 +274,15 @@ static size_t first_row_from(Dwarf_Lines *rows, size_t count, Dwarf_Addr address
             count = middle;
     }
     return low;
+}
+
+static struct view view_of_row(Dwarf_Lines *rows, size_t index) {
+    struct view view = {.is_known = true};
+    bool is_end;
+    for (size_t i = index; i-- > 0 && row_address(rows, i) == row_address(rows, index) &&
+                           dwarf_lineendsequence(dwarf_onesrcline(rows, i), &is_end) == 0 && !is_end;)
+        view.number++;
+    return view;
 }
 
 /* The line of the function's own file that a row starts, or 0. */
@@ -301,9 +314,11 @@ static code_place_list list_statements(const struct code_place *function) {
             bool is_new = line >= function->line && line <= last_line;
             vector_each (known, &statements)
                 is_new &= known->line != line;
-            if (is_new)
-                vector_push(function->image->target->arena, &statements,
-                            place_within(function, row_address(rows, i), line));
+            if (!is_new)
+                continue;
+            struct code_place place = place_within(function, row_address(rows, i), line);
+            place.view = view_of_row(rows, i);
+            vector_push(function->image->target->arena, &statements, place);
         }
     return statements;
 }

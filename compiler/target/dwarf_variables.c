@@ -14,7 +14,7 @@ struct cvariable *find_variable_named(const cvariable_list *variables, const cha
 
 static struct program_point point_at(const struct code_place *place) {
     return (struct program_point){place->image, place->instance,
-                                  place->address - place->image->debug_info->shift,
+                                  place->address - place->image->debug_info->shift, place->view,
                                   place->keeps_entry_values};
 }
 

@@ -151,6 +151,12 @@ bool target_find_variable(struct target *target, struct image *home, const char 
         struct kernel_symbol symbol;
         if (dwarf_find_variable(*image, bare, file ? file + 1 : NULL, variable))
             return true;
+        const char *address = (*image)->executable && !file ? symbol_address_expression(*image, bare) : NULL;
+        if (address) {
+            *variable = (struct cvariable){
+                .name = bare, .type = basic_type(*image, "void"), .expression = address, .in_memory = true};
+            return true;
+        }
         if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
             continue;
         *variable = (struct cvariable){.name = bare,

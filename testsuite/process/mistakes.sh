@@ -41,6 +41,7 @@ refused 'no instruction is known to start' "process(\"orders\").statement($((cal
 strip -g -o bare "$orders"
 refused 'needs the DWARF of /.*/bare' 'process("./bare").statement("price@orders.c:*") { }'
 refused 'install the debuginfo of /.*/bare, or use long_arg' 'process("./bare").function("price") { println($order) }'
+refused 'only the address of this variable' 'process("./bare").function("price") { println(@var("orders_seen")) }'
 
 # A script stands for its interpreter, and an alias for the function that it names.
 printf '#!/usr/bin/env orders\n' >script

@@ -58,6 +58,16 @@ for build in 'gcc -O0' 'gcc -O2 -no-pie -fcf-protection -Wl,-z,ibtplt,-z,now' 'g
     check ./built
 done
 
+# GCC tells apart the statements that share an instruction.
+for version in 4 5; do
+    gcc -O2 -gdwarf-$version -gz -pthread -o viewed "$source"
+    run 0 tapster -c ./viewed "$(line_of shifted)" -e '
+        probe process.function("shift") { println($count) }
+        probe process.statement("shift@*:" @1) { println($count) }
+        probe process.statement("shift@*+3") { println($count) }'
+    assert_equal '1 6 12' "$(xargs <stdout)"
+done
+
 objcopy --only-keep-debug built built.debug
 objcopy --strip-all --add-gnu-debuglink=built.debug built
 check ./built
@@ -67,10 +77,10 @@ gcc -O2 -pthread -o bare "$source"
 address=0x$(nm bare | awk '$3 == "many" { print $1 }')
 run 0 tapster -c ./bare -e "
     probe process.function(\"man?\") { println(ppfunc(), \" \", int_arg(1), \" \", int_arg(7), \" \", long_arg(8)) }
-    probe process.statement($address) { println(ppfunc(), \" \", @defined(\$a)) }
+    probe process.statement($address) { println(ppfunc(), \" \", @defined(\$a), \" \", user_int(&@var(\"orders_seen\"))) }
     probe process.function($address).return { println(returnval(), \" \", @entry(int_arg(2))) }"
 assert_file stdout <<END
 many 1 -7 1099511627776
-many 0
+many 0 41
 1099511627790 2
 END

@@ -38,6 +38,7 @@ long price(const struct order *order, int discount);
 struct span stretch(double factor, struct span span, int more);
 long many(int a, int b, int c, int d, int e, int f, int g, long h);
 long forget(long early, long late);
+long shift(long count);
 int descend(int depth);
 
 OPAQUE long note(long value) {
@@ -75,6 +76,13 @@ OPAQUE long forget(long early, long late) {
     return sum;
 }
 
+/* Once optimized, its first three lines start at one instruction. */
+OPAQUE long shift(long count) {
+    count += 5;
+    count *= 2; /* line: shifted */
+    return note(count) + 1;
+}
+
 OPAQUE int descend(int depth) {
     return depth ? (int)note(descend(depth - 1)) + 1 : 0;
 }
@@ -86,6 +94,7 @@ static void *work(void *unused) {
     stretch(2.0, (struct span){100, -5, 3}, 7);
     many(1, 2, 3, 4, 5, 6, -7, 1L << 40);
     forget(77, 2);
+    shift(1);
     own_count++;
     table[1] += note(1);
     if (shop_sold__out_semaphore)
