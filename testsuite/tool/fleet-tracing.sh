@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Two hosts trace a command each, and the totals are exact.
+# on: 6.1
 # timeout: 120
 # shellcheck disable=SC2016
 
