@@ -26,11 +26,7 @@ static bool name_matches(struct arena *arena, const char *pattern, const char *n
 static void add_mark(struct probe_context *context, struct resolution *resolution,
                      const struct process_scope *scope, const struct mark *mark) {
     struct arena *arena = context->arena;
-    struct user_place place = {.scope = scope,
-                               .address = mark->address,
-                               .function = "",
-                               .semaphore = mark->semaphore,
-                               .detail = mark};
+    struct user_place place = {.scope = scope, .address = mark->address, .function = "", .detail = mark};
     const struct probe_point *point = point_with_string(arena, scope->point, "provider", mark->provider);
     struct site *site = add_user_site(context, resolution, &process_mark_provider,
                                       point_with_string(arena, point, "mark", mark->name), &place);

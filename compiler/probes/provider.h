@@ -50,6 +50,7 @@ struct resolution {
     const struct probe_point *point; /* matches one of the provider's patterns; no * is left in its names */
     bool from_wildcard;              /* the script's own point had a * in a name */
     site_list sites;                 /* resolve adds to it */
+    size_t sites_left_out;           /* that match, but cannot be probed */
     const char *why, *hint;          /* if it adds none: the error, and perhaps a note */
 };
 

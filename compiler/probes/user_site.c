@@ -7,6 +7,7 @@
 #include "compiler/target/architecture.h"
 #include "compiler/target/go.h"
 #include "compiler/target/instructions.h"
+#include "compiler/target/marks.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -20,6 +21,10 @@ struct site_data {
     cvariable_list variables;
     bool has_variables;
 };
+
+/* Patterns pass over such functions without a warning. */
+static const char never_returns[] = "it has no return instruction";
+static const char would_crash[] = "catching its return would crash the program";
 
 /* These return twice or never, or use the return address for something else. */
 static bool needs_its_return_address(const struct user_place *place) {
@@ -51,7 +56,9 @@ static bool make_event(struct arena *arena, const struct user_place *place, cons
     for (size_t i = 0; i < count; i++)
         if (!image_file_offset(image, addresses[i], &offsets[i]))
             return false;
-    return !place->semaphore || image_file_offset(image, place->semaphore, &event->uprobe.semaphore_offset);
+    /* The kernel has one semaphore for an address, so a statement that starts at a mark must name it too. */
+    uint64_t semaphore = count == 1 ? semaphore_of_mark_at(image, addresses[0]) : 0;
+    return !semaphore || image_file_offset(image, semaphore, &event->uprobe.semaphore_offset);
 }
 
 /* Returns NULL, or why there can be no such event. */
@@ -63,16 +70,18 @@ static const char *choose_event(struct arena *arena, struct site_data *data, boo
         struct function_exits exits =
             place->symbol ? find_exits(place->scope->image, place->symbol) : (struct function_exits){0};
         if (!exits.may_leave_otherwise && !exits.returns.count)
-            return "it has no return instruction";
+            return never_returns;
         if (exits.may_leave_otherwise && data->is_go)
             return "it does not always end in a return instruction of its own";
         data->probes_exits = !exits.may_leave_otherwise;
         addresses = data->probes_exits ? exits.returns : addresses;
     }
     if (is_return && !data->probes_exits && needs_its_return_address(place))
-        return "catching its return would crash the program";
+        return would_crash;
     if (!addresses.count)
         vector_push(arena, &addresses, is_return ? place->address : data->address);
+    if (!can_probe_instruction(place->scope->image, addresses.items[0]))
+        return "the kernel cannot probe the instruction there";
     if (!make_event(arena, place, addresses.items, addresses.count, event))
         return "the file does not hold its code";
     event->kind = is_return ? EVENT_URETPROBE : EVENT_UPROBE;
@@ -143,7 +152,11 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     struct event event;
     const char *obstacle = choose_event(arena, data, is_return, &event);
     if (obstacle) {
-        resolution->why = arena_printf(arena, "cannot probe %s: %s", text, obstacle);
+        bool is_expected =
+            (obstacle == never_returns || obstacle == would_crash) && !context->options->verbosity;
+        if (!is_expected || !resolution->sites_left_out)
+            resolution->why = arena_printf(arena, "cannot probe %s: %s", text, obstacle);
+        resolution->sites_left_out += !is_expected;
         return NULL;
     }
     struct site *site = add_site(context, resolution, provider, text, event);
@@ -171,9 +184,10 @@ void finish_user_sites(struct probe_context *context, struct resolution *resolut
             "%s ends in a jump, so its return address is replaced: an exception that passes through it "
             "will abort the program",
             user_site_place(at_risk)->function);
-    if (resolution->sites.count && resolution->why && context->options->verbosity)
-        report_warning(context->diagnostics, resolution->point->location, "some sites are left out; %s",
-                       resolution->why);
+    if (resolution->sites.count && resolution->sites_left_out)
+        report_warning(context->diagnostics, resolution->point->location,
+                       "%zu of these sites %s left out; %s", resolution->sites_left_out,
+                       resolution->sites_left_out == 1 ? "is" : "are", resolution->why);
 }
 
 const struct user_place *user_site_place(const struct site *site) {

@@ -10,7 +10,6 @@ struct user_place {
     const char *function;             /* as the source names it; "" if that is not known */
     const struct code_symbol *symbol; /* of the function that starts here, or NULL */
     const struct code_place *code;    /* what DWARF says of it, or NULL */
-    uint64_t semaphore;               /* its address, or 0 */
     const void *detail;               /* the provider's own */
 };
 

@@ -41,9 +41,26 @@ struct go_table {
 
 static bool is_known_table(const struct go_table *table) {
     const struct table_header *header = &table->header;
-    return (header->magic == SINCE_1_18 || header->magic == SINCE_1_20) && header->names < table->size &&
+    return (header->magic == SINCE_1_18 || header->magic == SINCE_1_20) && header->instruction_unit == 1 &&
+           header->pointer_size == sizeof(uint64_t) && header->text_start && header->names < table->size &&
            header->functions < table->size &&
            header->function_count < (table->size - header->functions) / sizeof(struct table_row);
+}
+
+/* The table has a section to itself, unless a C linker has merged it into that of relocated data. */
+static void find_table(Elf *elf, struct go_table *table) {
+    static const char *const sections[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        Elf_Data *data = elf_section(elf, sections[i], NULL);
+        for (size_t at = 0; data && at + sizeof table->header <= data->d_size; at += sizeof(uint64_t)) {
+            memcpy(&table->header, (const char *)data->d_buf + at, sizeof table->header);
+            table->size = data->d_size - at;
+            if (is_known_table(table)) {
+                table->bytes = (const char *)data->d_buf + at;
+                return;
+            }
+        }
+    }
 }
 
 static const struct go_table *table_of(struct image *image) {
@@ -51,15 +68,9 @@ static const struct go_table *table_of(struct image *image) {
         return image->go_table;
     struct go_table *table = image->go_table = arena_new(image->target->arena, struct go_table);
     Elf *elf = image->executable ? image->executable->elf : NULL;
-    Elf_Data *data = elf_section(elf, ".gopclntab", NULL);
-    if (!data)
-        data = elf_section(elf, ".data.rel.ro.gopclntab", NULL);
-    table->is_go = data || elf_section(elf, ".go.buildinfo", NULL);
-    if (!data || data->d_size < sizeof table->header)
-        return table;
-    memcpy(&table->header, data->d_buf, sizeof table->header);
-    table->size = data->d_size;
-    table->bytes = is_known_table(table) && table->header.text_start ? data->d_buf : NULL;
+    table->is_go = elf_section(elf, ".gopclntab", NULL) || elf_section(elf, ".go.buildinfo", NULL);
+    if (table->is_go)
+        find_table(elf, table);
     return table;
 }
 
@@ -77,10 +88,10 @@ bool is_go_code(struct image *image, uint64_t address) {
     const struct go_table *table = table_of(image);
     if (!table->is_go)
         return false;
+    if (table->bytes)
+        return address - table->header.text_start < row_at(table, table->header.function_count).text_offset;
     const struct code_symbol *function = function_holding(image, address);
-    return !function || strchr(function->name, '.') ||
-           (table->bytes &&
-            address - table->header.text_start < row_at(table, table->header.function_count).text_offset);
+    return !function || strchr(function->name, '.');
 }
 
 /* Past the end of the table there are zeroes. */

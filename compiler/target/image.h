@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compiler/base/dictionary.h"
-#include "compiler/target/executable.h"
+#include "compiler/target/marks.h"
 
 struct target {
     struct arena *arena;
@@ -32,8 +32,9 @@ struct image {
     struct debug_info *debug_info;
     bool debug_info_sought;
     const char *load_bias;         /* a script expression; NULL if addresses are fixed */
-    struct executable *executable; /* of a program or library, as are the next two */
+    struct executable *executable; /* of a program or library, as are the next three */
     code_symbol_list functions;
+    mark_list *marks;
     struct go_table *go_table;
     struct dictionary basic_types; /* by name */
 };

@@ -57,6 +57,24 @@ bool starts_instruction(struct image *image, uint64_t address) {
     return cursor.next == address;
 }
 
+static bool has_opcode_of_jump(const ZydisDecodedInstruction *instruction) {
+    static const uint8_t others[] = {0x90, 0xe8, 0xe9, 0xeb}; /* nop, call and jmp */
+    return (instruction->opcode & 0xf0) == 0x70 || memchr(others, instruction->opcode, sizeof others);
+}
+
+bool can_probe_instruction(struct image *image, uint64_t address) {
+    static const uint8_t refused_prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0xf0}; /* es, cs, ss, ds and lock */
+    struct cursor cursor = cursor_over(image, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
+    if (!advance(&cursor))
+        return true; /* the kernel may know it */
+    const ZydisDecodedInstruction *instruction = &cursor.instruction;
+    for (unsigned i = 0; i < instruction->raw.prefix_count; i++)
+        if (memchr(refused_prefixes, instruction->raw.prefixes[i].value, sizeof refused_prefixes))
+            return false;
+    return instruction->mnemonic != ZYDIS_MNEMONIC_INT3 &&
+           (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY || !has_opcode_of_jump(instruction));
+}
+
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address) {
     struct cursor cursor = cursor_over(image, function->address, function->size);
     while (advance(&cursor))

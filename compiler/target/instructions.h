@@ -8,6 +8,10 @@ typedef VECTOR(uint64_t) code_address_list;
 /* A probe in the middle of an instruction would corrupt the program. */
 bool starts_instruction(struct image *image, uint64_t address);
 
+/* The kernel refuses some instructions, without a word in a process that starts later; and it mistakes some
+ * vector instructions for jumps, which corrupts the program. */
+bool can_probe_instruction(struct image *image, uint64_t address);
+
 /* Whether no jump leaves or enters the code from the start of the function to the address. */
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address);
 

@@ -125,7 +125,10 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     if (!hint)
         hint = missing_dwarf_hint(&images);
     *why = arena_printf(target->arena, "there is no type '%s' in %s%s%s", name,
-                        where ? where : images.items[0]->name, hint ? "; " : "", hint ? hint : "");
+                        where  ? where
+                        : home ? home->name
+                               : "kernel",
+                        hint ? "; " : "", hint ? hint : "");
     return NULL;
 }
 

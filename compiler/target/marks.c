@@ -37,7 +37,7 @@ static bool read_note(const char *bytes, size_t size, uint64_t base, struct mark
     return true;
 }
 
-mark_list image_marks(struct image *image) {
+static mark_list read_marks(struct image *image) {
     Elf *elf = image->executable->elf;
     GElf_Shdr header;
     uint64_t base = elf_section(elf, ".stapsdt.base", &header) ? header.sh_addr : 0;
@@ -54,6 +54,22 @@ mark_list image_marks(struct image *image) {
             vector_push(image->target->arena, &marks, mark);
     }
     return marks;
+}
+
+mark_list image_marks(struct image *image) {
+    if (!image->marks) {
+        mark_list marks = read_marks(image);
+        image->marks = arena_copy(image->target->arena, &marks, sizeof marks);
+    }
+    return *image->marks;
+}
+
+uint64_t semaphore_of_mark_at(struct image *image, uint64_t address) {
+    mark_list marks = image_marks(image);
+    vector_each (mark, &marks)
+        if (mark->address == address)
+            return mark->semaphore;
+    return 0;
 }
 
 static const struct ctype *type_of(struct image *image, const struct mark_argument *argument) {

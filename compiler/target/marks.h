@@ -13,5 +13,7 @@ struct mark {
 typedef VECTOR(struct mark) mark_list;
 
 mark_list image_marks(struct image *image);
+/* 0 if there is no mark there, or it has none. */
+uint64_t semaphore_of_mark_at(struct image *image, uint64_t address);
 /* $arg1 and so on, in the "registers" context at the mark. */
 cvariable_list mark_variables(struct image *image, const struct mark *mark);

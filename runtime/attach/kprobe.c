@@ -103,7 +103,7 @@ static void attach_kprobe_batch(struct attachments *attachments, hook_list hooks
                     *hook);
     if (repeated.count)
         attach_kprobe_batch(attachments, repeated, program_fd, failed);
-    if (link_batch(attachments, distinct.items, distinct.count, program_fd) == 0)
+    if (!distinct.count || link_batch(attachments, distinct.items, distinct.count, program_fd) == 0)
         return;
 
     if (!attachments->traceable.count)

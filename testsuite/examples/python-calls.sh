@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # python_calls.stp counts each call in Debian's Python, which skips its marks unless their semaphores are raised.
 cat >serve.py <<'END'
 import socket

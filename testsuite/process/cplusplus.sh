@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host guests
 # C++ functions go by their source names, and an exception passes through a return probe unharmed.
 run 0 tapster -c tills -e '

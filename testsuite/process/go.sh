@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host guests
 # Go's arguments and results are read, and each call is seen once although stacks grow and move.
 run 0 tapster -c go-calls -e '
@@ -41,7 +41,8 @@ go.yield
 END
 
 [[ $PLACE == host ]] || exit 0
-strip -o stripped "$(command -v go-calls)"
+# The C linker leaves the table of functions without a section of its own.
+go build -buildmode=pie -ldflags='-linkmode=external -s -w' -o stripped "$TOP/testsuite/workloads/go-calls.go"
 run 0 tapster -c ./stripped -e '
     global right_returns
     probe process.function("main.blank") { println(go_goroutine_id(), " ", long_arg(2)) }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host guests
 # Beginnings, ends and system calls of processes come in SystemTap's order.
 ln -s "$(command -v orders)" linked

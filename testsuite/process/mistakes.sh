@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host
 # A point that cannot be had is an error that names the file and says why.
 orders=$(command -v orders)
@@ -37,6 +37,11 @@ refused 'chooses, at load time' "process(\"$libc\").function(\"strlen\") { }"
 refused 'register.* probes cannot read' 'process("orders").function("stretch") { println($factor) }'
 call=$(objdump -d "$orders" | awk -F '[ :]+' '/call.*<note>/ && !seen++ { print "0x" $2 }')
 refused 'no instruction is known to start' "process(\"orders\").statement($((call + 1))) { }"
+
+echo 'int main(void) { __asm__(".globl locked, vector; .type locked, @function; .type vector, @function\n"
+    "locked: lock incl (%rdi); vector: vmovdqu %ymm0, (%rdi)"); }' | gcc -x c -o odd -
+refused 'cannot probe the instruction' 'process("./odd").function("locked") { }'
+refused 'cannot probe the instruction' 'process("./odd").function("vector") { }'
 
 strip -g -o bare "$orders"
 refused 'needs the DWARF of /.*/bare' 'process("./bare").statement("price@orders.c:*") { }'

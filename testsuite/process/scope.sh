@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # A point fires in the processes that it selects, and in no others.
 cp "$(command -v orders)" server
 cp server other

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host guests
 # Variables have the program's own values, whichever compiler and options built it.
 source=$TOP/testsuite/workloads/orders.c
@@ -51,6 +51,11 @@ check() {
 
 check orders
 [[ $PLACE == host ]] || exit 0
+
+# Two kinds of point may share the address of a mark that has a semaphore.
+address=$(readelf -n "$(command -v orders)" | awk -F '[ ,]+' '/Name: sold__out/ { getline; print $3 }')
+run 0 tapster -c orders -e "probe process.statement($address) { println(1) } probe process.mark(\"sold__out\") { println(2) }"
+assert_equal '1 2' "$(xargs <stdout)"
 
 for build in 'gcc -O0' 'gcc -O2 -no-pie -fcf-protection -Wl,-z,ibtplt,-z,now' 'gcc -O2 -gdwarf-4 -gz -flto' \
     'clang -O0' 'clang -O2'; do
