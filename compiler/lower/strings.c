@@ -1,5 +1,6 @@
 /* Lowers expressions that make or compare text. A chain of . and sprintf appends to one buffer. */
 #include "compiler/lower/lowering.h"
+#include "compiler/syntax/limits.h"
 #include "compiler/text/regex.h"
 
 #include <string.h>
@@ -126,6 +127,11 @@ struct operand lower_match(struct lowering *lowering, const struct node *node) {
         const char *why = compile_regex(lowering->arena, node->right->text, captures, &table);
         if (why)
             refuse(lowering, node->right->location, why);
+        if ((lowering->plan->regex_bytes += table.size) > MAX_REGEX_BYTES)
+            refuse(lowering, node->right->location,
+                   arena_printf(lowering->arena,
+                                "the script's patterns need tables larger than the limit of %d MiB",
+                                MAX_REGEX_BYTES >> 20));
         regex = shared_constant(lowering, key, table.bytes, table.size);
     }
     struct operand subject = lower_value(lowering, node->left);

@@ -41,6 +41,8 @@ struct plan {
 
     struct dictionary tables; /* refs of constant data, by what it is made of */
 
+    size_t regex_bytes; /* of the tables so far */
+
     /* Lowering raises these to what any handler needs. */
     size_t slot_bytes, largest_item;
 };

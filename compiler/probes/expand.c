@@ -10,7 +10,7 @@
 
 enum {
     MAX_ALIAS_DEPTH = 100,
-    MAX_POINTS_TRIED = 1000000
+    MAX_POINTS_TRIED = 100000
 };
 
 struct match {

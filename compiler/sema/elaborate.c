@@ -29,6 +29,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     };
     struct model *model = sema.model;
     open_scope(&sema);
+    check_size(&sema);
     add_probes_of(&sema, script);
     size_t own_handlers = model->handlers.count;
     if (!own_handlers && script->probes.count)

@@ -54,6 +54,9 @@ struct cvalue {
     bool is_cast, is_script_value;
 };
 
+/* size.c */
+void check_size(struct sema *sema);
+
 /* scope.c: which declaration a name means where it stands. */
 void open_scope(struct sema *sema);
 void use_file(struct sema *sema, const struct script *file);

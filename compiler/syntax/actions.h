@@ -12,7 +12,7 @@ struct parser {
     struct script *script;
     struct node *result; /* when parsing less than a script */
     struct dictionary globals;
-    size_t point_pieces, joined_bytes;
+    size_t tokens, point_pieces, joined_bytes;
 
     /* Of the declaration being read. */
     struct function_declaration *function;

@@ -47,6 +47,9 @@ const struct token *parser_advance(struct parser *parser) {
     /* In the wildcard net*if*, "if" does not start a condition. */
     if (token.kind == TOKEN_IF && parser->current.kind == '*' && !token.follows_space)
         token.kind = TOKEN_NAME;
+    if (++parser->tokens > MAX_SCRIPT_TOKENS)
+        fail_at(parser->context->diagnostics, token.location,
+                "the script has more words and signs than the limit of %d", MAX_SCRIPT_TOKENS);
     parser->current = token;
     return &parser->current;
 }

@@ -1,6 +1,7 @@
 /* Reads a script, compiles it, and runs it with its output in place. */
 #include "compiler/compile.h"
 #include "compiler/front_end.h"
+#include "compiler/syntax/limits.h"
 #include "runtime/cli/actions.h"
 #include "runtime/cli/background.h"
 #include "runtime/export/json_lines.h"
@@ -14,26 +15,19 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_SCRIPT_MEGABYTES = 16,
-    MAX_SCRIPT_SIZE = MAX_SCRIPT_MEGABYTES << 20,
-};
-
 static const struct location nowhere;
 
 const struct source *read_script_file(const struct invocation *invocation, const char *path) {
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = is_stdin ? "<input>" : path;
     FILE *file = is_stdin ? stdin : fopen(path, "re");
-    char *text = file ? malloc(MAX_SCRIPT_SIZE + 1) : NULL; /* pages that stay untouched cost nothing */
-    size_t length = text ? fread(text, 1, MAX_SCRIPT_SIZE + 1, file) : 0;
+    char *text = file ? malloc(MAX_SCRIPT_BYTES + 1) : NULL; /* pages that stay untouched cost nothing */
+    /* One byte too many is enough for the compiler to refuse it. */
+    size_t length = text ? fread(text, 1, MAX_SCRIPT_BYTES + 1, file) : 0;
 
     struct source *source = NULL;
     if (!text || ferror(file)) {
         report_error(invocation->diagnostics, nowhere, "cannot read %s: %s", name, strerror(errno));
-    } else if (length > MAX_SCRIPT_SIZE) {
-        report_error(invocation->diagnostics, nowhere, "%s is larger than a script may be, %d MB", name,
-                     MAX_SCRIPT_MEGABYTES);
     } else {
         char *copy = memcpy(arena_alloc(invocation->arena, length + 1), text, length);
         source = arena_new(invocation->arena, struct source);

@@ -39,7 +39,7 @@ refused() {
 refused 'no script to run'
 refused 'cannot read missing.stp: No such file' missing.stp
 refused 'cannot read \.: Is a directory' .
-refused 'larger than a script may be' /dev/zero
+refused 'larger than the limit of 4 MiB' /dev/zero
 refused 'unknown option -Z$' -vZ script.stp
 refused 'did you mean --skip-badvars' script.stp --skip-badvar5
 refused 'put -- before it' script.stp -7

@@ -3,13 +3,13 @@
 # timeout: 200
 # When output cannot leave, every record is printed or counted, and exit(), error() and delete still work.
 lost() { awk '/output records? lost/ { n = $3 } END { print n + 0 }' stderr; }
-talk='global sent; probe syscall.getpgid { if (pid() != target()) next; printf("%-200d%s\n", ++sent, @1)'
+talk='global sent; probe syscall.getpgid { if (execname() != "storm") next; printf("%-200d%s\n", ++sent, @1)'
 padding=$(printf '%0200d' 0)
 
 # stall SCRIPT: nobody reads until the command has ended.
 stall() {
     rm -f ended
-    { tapster -s 1 -e "$1" "$padding" -c 'sh -c "(while [ -e /proc/$$/fd/1 ]; do sleep 0.1; done; : >ended) >/dev/null 2>&1 & exec storm 4 4000"' 2>stderr ||
+    { tapster -s 1 -e "$1" "$padding" -c 'sh -c "storm 4 4000; : >ended"' 2>stderr ||
         echo $? >status; } | { wait_for test -e ended && cat >stdout; }
 }
 

@@ -7,7 +7,7 @@ script='global n
 probe begin { println("begun") }
 probe syscall.getpgid, kernel.function("vfs_read").return, kprobe.function("vfs_write"), timer.profile,
       process("./traced").function("call") { n++ }
-probe end { println("ended") }'
+probe end { println(n >= 0 ? "ended" : "") }'
 
 objects() { for kind in prog map link; do bpftool $kind list | grep -c '^[0-9]' || true; done | xargs; }
 is_clean() { [[ $(objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
