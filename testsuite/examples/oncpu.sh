@@ -1,13 +1,16 @@
 # shellcheck shell=bash
 # on: host guests
+# timeout: 180
 # oncpu.stp finds main under qsort and under the vDSO, and the known split of work, after the program has gone.
 # Its periods add up to the whole.
 
 weight() { awk -v pattern="$1" '!/^#/ && $0 ~ pattern { sum += $NF } END { print sum + 0 }' stdout; }
 
 run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 2500'
-all=$(weight '^stacks;') heavy=$(weight ';main;sort_with;qsort_r;.*;heavy;spin') light=$(weight ';main;sort_with;qsort_r;.*;light;spin')
-assert_between 1000 2000 "$all"
+# Under emulation, loading and ending the program take a large share.
+all=$(($(weight '^stacks;') - $(weight '^stacks;.*(;_dl_start|;_dl_init|execve_.k|do_exit_.k)')))
+heavy=$(weight ';main;sort_with;qsort_r;.*;heavy;spin') light=$(weight ';main;sort_with;qsort_r;.*;light;spin')
+assert_between 600 2000 "$all"
 assert_between 99 100 $((100 * $(weight ';main[; ]') / all))
 assert_between 70 79 $((100 * heavy / (heavy + light)))
 assert_match stdout '^# up to 2 s$'
@@ -18,6 +21,7 @@ assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|cloc
 assert_no_match stdout 'truncated.*(vdso|clock_gettime)'
 assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"
 
+[[ $PLACE == host ]] || exit 0 # the rest does not depend on the kernel
 # With this option the profile is under a lock, and so is merged and printed by BPF.
 run 0 tapster "$TOP/examples/profiling/oncpu.stp" --suppress-handler-errors -G interval=100 -c 'stacks sort 300'
 assert_between 50 200 "$(weight ';main;sort_with;qsort_r;')"

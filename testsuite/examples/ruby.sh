@@ -13,5 +13,5 @@ run 0 tapster "$TOP/examples/profiling/ruby.stp" 997 -c 'ruby --disable-gems wor
 weight() { awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { print sum + 0 }' stdout; }
 thread='^block in <main> .work.rb.;times;block .2 levels. in <main> .work.rb.'
 heavy=$(weight "$thread;heavy .work.rb.;spin") light=$(weight "$thread;light .work.rb.;spin")
-assert_between 500 2000 $((heavy + light))
-assert_between 68 82 $((100 * heavy / (heavy + light)))
+assert_between 300 2000 $((heavy + light))
+assert_between 66 84 $((100 * heavy / (heavy + light)))

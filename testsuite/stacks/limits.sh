@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# on: host guests
+# on: host
 # A stack that passes MAXBACKTRACE or MAXSTRINGLEN ends in a mark and is counted, and -v explains an empty profile.
 
 run 0 tapster -c 'stacks deep 50' -D MAXBACKTRACE=2 -e 'probe syscall.getppid {

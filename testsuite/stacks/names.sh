@@ -34,7 +34,9 @@ section() { sed -n "/^== $1\$/,/^==/{/^==/!p}" stdout; }
 # Which of libc's inner functions have names depends on whether its debuginfo is installed.
 own_frames() { grep -oE '\b(getppid|mark|marking|qsort_r|sort_with|realigned|on_signal|raise|main|_start)\+' | xargs; }
 
-for executor in auto bpf; do
+executors=(bpf)
+[[ $PLACE != host ]] || executors+=(auto)
+for executor in "${executors[@]}"; do
     run 0 tapster names.stp --executor=$executor -D MAXSTRINGLEN=4096 -c 'stacks signal'
     assert_empty stderr
     for form in brief short full listed; do

@@ -13,6 +13,7 @@ assert_equal 6 "$(grep -c "depths.rb:6:in \`ppid'\$" ours)"
 awk '/^end$/ { depth = -1 } ++depth < 1000; depth == 1000 { print "[truncated]" }' stdout >expected
 grep -v ppid ours | assert_file expected
 
+[[ $PLACE == host ]] || exit 0 # the rest does not depend on the kernel
 run 1 tapster -e "$script" -c future_ruby
 assert_match stderr 'error: Ruby 9\.4\.1 is not supported; tapster knows the structures of Ruby 3\.1$'
 
