@@ -157,6 +157,11 @@ static const struct script_variables *variables_of(struct probe_context *context
 
 static const char *syscall_script_variable(struct probe_context *context, const struct site *site,
                                            const char *name) {
+    const struct syscall_site *data = site->data;
+    const char *text =
+        common_variable(context->arena, data->call, is_return(site), data->from_wildcard, name);
+    if (text || !data->call || !may_have_variable(data->call, is_return(site), name))
+        return text;
     return dictionary_get(&variables_of(context, site)->texts, name);
 }
 

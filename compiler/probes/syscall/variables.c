@@ -103,31 +103,53 @@ static void define_entry_variables(struct arena *arena, struct script_variables 
 /* The call has touched its paths by now, so they can be read even if they could not at its entry. */
 static void define_return_variables(struct arena *arena, struct script_variables *variables,
                                     const struct syscall *call) {
-    define(arena, variables, "retstr", "return_str(__site_number(\"result_format\"), __context(1))");
     vector_each (argument, &call->arguments)
         if (argument->kind->is_path)
             define_argument(arena, variables, argument);
     define_listed(arena, variables, call, call->row->return_variables);
 }
 
+static const char *const common_names[] = {"name", "kernel_name", "syscall_nr", "argstr", "retval", "retstr"};
+
+const char *common_variable(struct arena *arena, const struct syscall *call, bool returning, bool shared,
+                            const char *name) {
+    if (strcmp(name, "syscall_nr") == 0)
+        return number_text(arena, returning);
+    if (strcmp(name, "name") == 0)
+        return call ? "__site_string(\"syscall\")"
+                    : arena_printf(arena, "syscall_name(%s)", number_text(arena, returning));
+    if (returning && strcmp(name, "retval") == 0)
+        return "__context(1)";
+    if (!call)
+        return NULL;
+    if (strcmp(name, "kernel_name") == 0)
+        return "__site_string(\"kernel_name\")";
+    if (returning && strcmp(name, "retstr") == 0)
+        return "return_str(__site_number(\"result_format\"), __context(1))";
+    if (strcmp(name, "argstr") != 0)
+        return NULL;
+    const char *argstr = shared ? looping_argstr : argstr_of(arena, call);
+    return returning ? arena_printf(arena, "__syscall_has_lost_arguments() ? \"\" : %s", argstr) : argstr;
+}
+
+bool may_have_variable(const struct syscall *call, bool returning, const char *name) {
+    vector_each (argument, &call->arguments)
+        if (strncmp(name, argument->name, strlen(argument->name)) == 0)
+            return true;
+    const char *listed = returning ? call->row->return_variables : call->row->variables;
+    return listed && strstr(listed, name);
+}
+
 struct script_variables syscall_script_variables(struct arena *arena, const struct syscall *call,
                                                  bool returning, bool shared) {
     struct script_variables variables = {0};
-    if (returning)
-        define(arena, &variables, "retval", "__context(1)");
-    define(arena, &variables, "syscall_nr", number_text(arena, returning));
-    if (!call) {
-        define(arena, &variables, "name",
-               arena_printf(arena, "syscall_name(%s)", number_text(arena, returning)));
-        return variables;
+    if (call)
+        (returning ? define_return_variables : define_entry_variables)(arena, &variables, call);
+    for (size_t i = 0; i < COUNT_OF(common_names); i++) {
+        const char *text = common_variable(arena, call, returning, shared, common_names[i]);
+        if (text)
+            define(arena, &variables, common_names[i], text);
     }
-
-    (returning ? define_return_variables : define_entry_variables)(arena, &variables, call);
-    define(arena, &variables, "name", "__site_string(\"syscall\")");
-    define(arena, &variables, "kernel_name", "__site_string(\"kernel_name\")");
-    const char *argstr = shared ? looping_argstr : argstr_of(arena, call);
-    define(arena, &variables, "argstr",
-           returning ? arena_printf(arena, "__syscall_has_lost_arguments() ? \"\" : %s", argstr) : argstr);
     return variables;
 }
 
