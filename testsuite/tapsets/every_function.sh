@@ -10,6 +10,9 @@ assert_between 400 10000 "$(wc -l <functions)"
 awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented
 assert_empty undocumented
 
+# The host's kernel may be built without the NFS server, and so lack its types.
+[[ $PLACE != host ]] || sed -i '/\tnfsd\.stp\t/d' functions
+
 # Turns signatures into statements that call the functions with arguments that cannot be folded, and use the results.
 calls() {
     sed -E 's/\w+:long([,)])/number\1/g; s/\w+:string([,)])/text\1/g
