@@ -1,14 +1,11 @@
 # shellcheck shell=bash
-# timeout: 150
 # postgres_queries.stp counts and times each query to Debian's PostgreSQL, in backends forked during the run.
 PATH=/usr/lib/postgresql/15/bin:$PATH
 as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
 data=$(mktemp -d /dev/shm/postgres.XXXXXX)
-chown nobody "$data"
-echo "initdb $SECONDS" >&2
-"${as_nobody[@]}" initdb --no-sync --no-locale --auth trust --username tester "$data" >initdb.log 2>&1
-echo "initdb $SECONDS" >&2
-"${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F 2>server.log &
+tar -xf "$TOP/generated/workloads/postgres-cluster.tar" -C "$data"
+chown -R nobody "$data"
+"${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F -B 128 -c autovacuum=off 2>server.log &
 postmaster=$!
 trap 'kill -QUIT $postmaster; wait $postmaster; rm -r "$data"' EXIT
 wait_for grep -q 'ready to accept' server.log
@@ -25,4 +22,3 @@ select 1; 21
 select pg_sleep(0.2); 2
 END
 assert_between 400000 60000000 "$(awk '/pg_sleep/ { print $2 }' stdout)"
-cat stdout >&2; fail $SECONDS
