@@ -84,9 +84,20 @@ struct node *cvalue_read(struct binder *binder, struct cvalue value) {
     return with_ctype(binder, result, type->kind == CTYPE_POINTER ? type : NULL);
 }
 
+/* The kernel may only declare a struct that a module defines. */
+static const struct ctype *completed(struct binder *binder, const struct ctype *type) {
+    if (type->kind != CTYPE_STRUCT || type->size || image_is_user_space(type->image))
+        return type;
+    const char *why = NULL;
+    const struct ctype *definition =
+        target_find_type(binder->sema->probes->target, NULL, ctype_name(type), "kernel", &why);
+    return definition ? definition : type;
+}
+
 struct cvalue cvalue_target(struct binder *binder, struct cvalue pointer) {
-    return (struct cvalue){
-        .expression = cvalue_read(binder, pointer), .type = ctype_target(pointer.type), .in_memory = true};
+    return (struct cvalue){.expression = cvalue_read(binder, pointer),
+                           .type = completed(binder, ctype_target(pointer.type)),
+                           .in_memory = true};
 }
 
 /* A scalar becomes a part of the piece that holds it, and does not resolve if none does. */
@@ -301,6 +312,9 @@ static struct cvalue bind_subscript(struct binder *binder, struct node *node) {
         return unresolved(binder, node->location, NULL,
                           arena_printf(arena, "a %s cannot be indexed like this", ctype_name(array.type)));
     struct cvalue element = cvalue_target(binder, array);
+    if (element.type->kind == CTYPE_STRUCT && !element.type->size)
+        return unresolved(binder, node->location, "if a module defines it, load that first",
+                          arena_printf(arena, "the size of %s is not known", ctype_name(element.type)));
     struct node *offset =
         apply(binder, OP_MULTIPLY, bind_expression(binder, node->list.items[0]), (int64_t)element.type->size);
     element.expression = fold_binary(arena, OP_ADD, element.expression, offset);
