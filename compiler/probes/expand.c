@@ -198,7 +198,8 @@ static const char *suggest_points(const struct expanding *expanding, const struc
             near_matches_offer(&near, dotted_name(arena, *name, (*name)->components.count));
     string_list names = library_names(expander->library, LIBRARY_ALIAS);
     vector_each (name, &names)
-        near_matches_offer(&near, *name);
+        if (strncmp(*name, "__", 2) != 0)
+            near_matches_offer(&near, *name);
     for (const struct provider *const *provider = providers; *provider; provider++) {
         string_list patterns = provider_patterns(expander->context, *provider, "*");
         vector_each (pattern, &patterns) {
