@@ -16,6 +16,7 @@ struct format_piece {
     size_t text_length;
     word conversion;
     bool width_from_argument, precision_from_argument;
+    bool is_report; /* tapster's own, not the script's: control characters are escaped */
 };
 
 typedef VECTOR(struct format_piece) format_pieces;

@@ -21,8 +21,9 @@ static void add_tally(struct lowering *lowering) {
     size_t slots = plan->options->times_handlers ? plan->cpu_count * SLOTS_PER_CPU + 1 : 0;
     lowering->ir->tally =
         heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
-    vector_push(plan->arena, &plan->program->counted_handlers,
-                (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
+    if (!prints_unread_globals(handler))
+        vector_push(plan->arena, &plan->program->counted_handlers,
+                    (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
     if (slots)
         RUN(lowering, tally_start);
 }

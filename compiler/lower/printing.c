@@ -31,6 +31,7 @@ static field_list lower_fields(struct lowering *lowering, const struct node *cal
     size_t at = 0;
     vector_each (piece, &call->meaning->format) {
         struct field field = {.piece = *piece};
+        field.piece.is_report = prints_unread_globals(lowering->source);
         if (piece->width_from_argument)
             field.width = values[at++];
         if (piece->precision_from_argument)

@@ -168,6 +168,7 @@ bool mentions_variable(const struct node *node, const struct variable *variable)
 unsigned access_to(const struct effects *effects, const struct variable *global);
 bool is_built_in(struct location location);
 bool is_library_location(struct location location);
+bool prints_unread_globals(const struct handler *handler);
 const struct event *handler_event(const struct handler *handler);
 /* A provider's attribute, or one of those that every site has. Absent ones are zeroed. */
 struct attribute expansion_attribute(const struct expansion *expansion, const char *key);

@@ -71,3 +71,8 @@ bool print_unread_globals(struct sema *sema) {
     add_handlers(sema, probe);
     return true;
 }
+
+bool prints_unread_globals(const struct handler *handler) {
+    const struct event *event = handler_event(handler);
+    return event->kind == EVENT_END && event->sequence == INT64_MAX;
+}

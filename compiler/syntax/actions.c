@@ -91,9 +91,25 @@ struct node *make_suffixed(struct parser *parser, struct location location, enum
     return name[length] ? make_pretty(parser, location, node, name + length) : node;
 }
 
+static size_t indentation_at(const char *text, const char *place) {
+    const char *newline = memrchr(text, '\n', (size_t)(place - text));
+    return strspn(newline ? newline + 1 : text, " \t");
+}
+
+/* Statements need no separator, so a bare `return` takes the next one as its value. */
+static bool swallows_next_line(struct location keyword) {
+    const char *text = keyword.source->text;
+    const char *behind = text + keyword.offset + keyword.length;
+    return behind[strspn(behind, " \t")] == '\n' &&
+           indentation_at(text, behind + strspn(behind, " \t\n")) <= indentation_at(text, behind);
+}
+
 struct node *make_return(struct parser *parser, struct location location, struct node *value) {
     if (parser->in_probe)
         FAIL(location, "'return' is for functions; 'next' leaves a probe handler");
+    if (value && swallows_next_line(location))
+        report_warning(parser->context->diagnostics, location,
+                       "this 'return' takes the next line as its value; if it has none, write 'return;'");
     return wrap(parser, location, NODE_RETURN, value);
 }
 

@@ -41,7 +41,7 @@ const struct source *source_cleaned(struct syntax_context *context, const struct
     char *text = arena_alloc(context->arena, length + 1);
     for (clean->length = 0; *from; from++)
         if (from[0] != '\r' || from[1] != '\n')
-            text[clean->length++] = *from;
+            text[clean->length++] = *from == '\r' ? (char)'\n' : *from;
     clean->text = text;
     return clean;
 }

@@ -13,18 +13,8 @@ enum {
     MAX_REMEMBERED_WARNINGS = 4096
 };
 
-/* Writes traced text into one of our own messages, where it must not drive the terminal. */
-static void put_visibly(FILE *file, const struct string *string) {
-    size_t length = string->length;
-    if (length && string->text[length - 1] == '\n')
-        length--;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = string->text[i];
-        if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f)
-            fprintf(file, "\\%03o", byte);
-        else
-            fputc(byte, file);
-    }
+static size_t length_without_newline(const struct string *string) {
+    return string->length - (string->length && string->text[string->length - 1] == '\n');
 }
 
 static void put_fault(FILE *file, const struct fault *fault, const struct string *error_text) {
@@ -34,7 +24,7 @@ static void put_fault(FILE *file, const struct fault *fault, const struct string
         if (*c != '%' || c + 1 == end) {
             fputc(*c, file);
         } else if (*++c == 's') {
-            put_visibly(file, error_text);
+            render_visibly(file, error_text->text, length_without_newline(error_text));
         } else if (*c == 'd') {
             fprintf(file, "%" PRId64, (int64_t)fault->detail);
         } else if (*c == ';') {
@@ -71,9 +61,7 @@ void output_fault(struct output *output, const struct fault *fault, const struct
 static void show_warning(struct output *output, const struct string *warning) {
     if (output->diagnostics->hide_warnings)
         return;
-    size_t length = warning->length;
-    if (length && warning->text[length - 1] == '\n')
-        length--;
+    size_t length = length_without_newline(warning);
     char *text = strndupa(warning->text, length);
     if (dictionary_get(&output->warnings_shown, text))
         return;
@@ -84,8 +72,11 @@ static void show_warning(struct output *output, const struct string *warning) {
     fflush(output->stream->file);
     if (output->json)
         json_lines_message(output->json, "warning", (struct location){0}, text);
-    if (output->diagnostics->stream)
-        fprintf(output->diagnostics->stream, "WARNING: %s\n", text);
+    if (!output->diagnostics->stream)
+        return;
+    fputs("WARNING: ", output->diagnostics->stream);
+    render_visibly(output->diagnostics->stream, text, length);
+    fputc('\n', output->diagnostics->stream);
 }
 
 static void output_message(struct output *output, enum message_kind kind, const struct string *text) {

@@ -55,6 +55,16 @@ static void write_field(FILE *stream, const struct field *field, const char *bod
     write_repeated(stream, '\0', field->ends_in_nul);
 }
 
+void render_visibly(FILE *stream, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f)
+            fprintf(stream, "\\%03o", byte);
+        else
+            fputc(byte, stream);
+    }
+}
+
 /* Most conversions are a bare %d, which needs no layout. */
 static void write_decimal(FILE *stream, word value) {
     char digits[MOST_DIGITS];
@@ -83,7 +93,7 @@ static void write_conversion(FILE *stream, const struct format_piece *piece, str
     if (conversion == 'd') {
         write_decimal(stream, value);
     } else if (conversion == 's') {
-        write_bytes(stream, take_bytes(arguments, length), length);
+        (piece->is_report ? render_visibly : write_bytes)(stream, take_bytes(arguments, length), length);
     } else if (CONVERSION_LETTER(conversion) == 's') {
         lay_out_string(&field, length, conversion);
         write_field(stream, &field, take_bytes(arguments, length));
