@@ -15,12 +15,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size); /* NOLINT(readabi
 static FILE *discarded;
 
 static void compile_through(struct arena *arena, const char *text, size_t size, char *pass) {
-    char *arguments[] = {(char[]){"tapster"}, pass, (char[]){"script"}, (char[]){"12"}, (char[]){"word"}, NULL};
+    char *arguments[] = {(char[]){"tapster"}, pass, (char[]){"script"}, (char[]){"12"},
+                         (char[]){"word"},    NULL};
     struct diagnostics diagnostics = {.stream = discarded};
     struct command_line line;
     if (!parse_command_line(arena, &diagnostics, COUNT_OF(arguments) - 1, arguments, &line))
         abort();
-    compile(arena, &diagnostics, &line.options, &(struct source){.name = "script", .text = text, .length = size}, discarded);
+    compile(arena, &diagnostics, &line.options,
+            &(struct source){.name = "script", .text = text, .length = size}, discarded);
 }
 
 static void fuzz_syntax(struct arena *arena, const char *text, size_t size) {
@@ -40,7 +42,13 @@ static void fuzz_format(struct arena *arena, const char *text, size_t size) {
 
 /* The pattern is matched against its own text, by both matchers, which must agree. */
 static void fuzz_regex(struct arena *arena, const char *text, size_t size) {
-    enum { CAPACITY = 511, SLOT = 16 * 1024, SUBJECT = 32 * 1024, GROUP = 48 * 1024, TABLE = 64 * 1024 };
+    enum {
+        CAPACITY = 511,
+        SLOT = 16 * 1024,
+        SUBJECT = 32 * 1024,
+        GROUP = 48 * 1024,
+        TABLE = 64 * 1024
+    };
     word matches[2];
     for (int captures = 0; captures < 2; captures++) {
         struct blob table;
@@ -69,7 +77,11 @@ static void fuzz_mark(struct arena *arena, const char *text, size_t size) {
 static const struct {
     const char *name;
     void (*take)(struct arena *arena, const char *text, size_t size);
-} targets[] = {{"syntax", fuzz_syntax}, {"compiler", fuzz_compiler}, {"format", fuzz_format}, {"regex", fuzz_regex}, {"mark", fuzz_mark}};
+} targets[] = {{"syntax", fuzz_syntax},
+               {"compiler", fuzz_compiler},
+               {"format", fuzz_format},
+               {"regex", fuzz_regex},
+               {"mark", fuzz_mark}};
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { /* NOLINT(readability-identifier-naming) */
     const char *wanted = getenv("FUZZ_TARGET");

@@ -28,7 +28,7 @@ for signal in INT TERM HUP KILL; do
             assert_file stdout <<<$'begun\nended'
         fi
         # A command that was let go lives on, as under stap, but is never left stopped.
-        assert_equal '' "$(ps -C traced -o stat= | grep -i t || true)"
+        assert_equal '' "$(pgrep -x -r T,t traced || true)"
         pkill -KILL -x traced || true
         wait_for is_clean
     done

@@ -181,8 +181,9 @@ static void expand(const char *template) {
 }
 
 /* Each is read, since optimisation drops an assignment that is not, along with any error in it. */
-#define LOCALS "  b = `n; c = 1; d = 2; e = `N; t = `t; u = \"\"; key = \"\"\n" \
-"  if (a == 123456789) printdln(\" \", b, c, d, e, s, t, u, key)\n"
+#define LOCALS                                                       \
+    "  b = `n; c = 1; d = 2; e = `N; t = `t; u = \"\"; key = \"\"\n" \
+    "  if (a == 123456789) printdln(\" \", b, c, d, e, s, t, u, key)\n"
 
 int main(int argc, char **argv) {
     if (argc != 2)

@@ -1,12 +1,14 @@
-/* storm THREADS CALLS: each thread calls getpgid that often, with 1 to 8 in turn as the argument, and stays on
- * one CPU while that is online. */
+/* storm THREADS CALLS: each thread calls getpgid that often, with 1 to 8 in turn as the argument, and stays
+ * on one CPU while that is online. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 64 };
+enum {
+    MOST_THREADS = 64
+};
 
 static long calls;
 
