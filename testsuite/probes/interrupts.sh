@@ -41,8 +41,10 @@ grep virtio0-req.0 /proc/interrupts >after
 END
 run 0 tapster script.stp "$irq" -c 'taskset 1 sh job'
 assert_empty stderr
+flags='2097152 [IRQF_COND_ONESHOT]'
+[[ $PLACE != 6.1 ]] || flags='0 []'
 assert_file stdout <<END
-irq_handler.entry virtio0-req.0 vring_interrupt 0 [] 1 0 1 0000
+irq_handler.entry virtio0-req.0 vring_interrupt $flags 1 0 1 0000
 irq_handler.exit virtio0-req.0 1
 scheduler.balance balance
 scheduler.kthread_stop 100

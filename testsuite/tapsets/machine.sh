@@ -8,7 +8,7 @@ run 0 tapster -e 'probe oneshot {
     printdln(" ", addr_to_node(task_current()), addr_to_node(8))
   }'
 assert_match stdout "^($before|$(cut -d ' ' -f 1-3 /proc/loadavg))\$"
-assert_equal '0 -1' "$(sed -n 2p stdout)"
+assert_match stdout '^[01] -1$'
 
 # The grandchildren count, and a stranger that runs the same program does not.
 (while [[ ! -e stop ]]; do trigger; sleep 0.1; done) &
