@@ -5,10 +5,12 @@ as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
 data=$(mktemp -d /dev/shm/postgres.XXXXXX)
 tar -xf "$TOP/generated/workloads/postgres-cluster.tar" -C "$data"
 chown -R nobody "$data"
-"${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F -B 128 -c autovacuum=off 2>server.log &
+"${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F -B 128 \
+    -c autovacuum=off -c dynamic_shared_memory_type=sysv 2>server.log &
 postmaster=$!
 trap 'kill -QUIT $postmaster; wait $postmaster; rm -r "$data"' EXIT
-wait_for grep -q 'ready to accept' server.log
+wait_for grep -qE 'ready to accept|FATAL|PANIC' server.log
+assert_no_match server.log 'FATAL|PANIC'
 
 start_tracing "$TOP/examples/servers/postgres_queries.stp" -x $postmaster
 ask() { psql -h 127.0.0.1 -p 8472 -U tester -d postgres -qAtX -v ON_ERROR_STOP=1 >/dev/null; }

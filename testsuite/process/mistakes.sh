@@ -38,7 +38,7 @@ refused 'register.* probes cannot read' 'process("orders").function("stretch") {
 call=$(objdump -d "$orders" | awk -F '[ :]+' '/call.*<note>/ && !seen++ { print "0x" $2 }')
 refused 'no instruction is known to start' "process(\"orders\").statement($((call + 1))) { }"
 
-echo 'int main(void) { __asm__(".globl locked, vector; .type locked, @function; .type vector, @function\n"
+echo 'int main(void) { __asm__(".globl locked, vector; .type locked, @function; .type vector, @function;"
     "locked: lock incl (%rdi); vector: vmovdqu %ymm0, (%rdi)"); }' | gcc -x c -o odd -
 refused 'cannot probe the instruction' 'process("./odd").function("locked") { }'
 refused 'cannot probe the instruction' 'process("./odd").function("vector") { }'
