@@ -44,6 +44,8 @@ bool die_flag(Dwarf_Die *die, unsigned attribute);
 bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *referred);
 bool die_is_named(Dwarf_Die *die, const char *name);
+/* Also takes C++'s "shop::Till", whose namespaces must be the innermost ones around the entry. */
+bool die_has_scoped_name(Dwarf_Die *die, const char *name);
 const char *die_file(Dwarf_Die *die);
 bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry);
 

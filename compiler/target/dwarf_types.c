@@ -209,7 +209,7 @@ static bool take_if_wanted(Dwarf_Die *die, void *data) {
     if (tag == TAG_ANY && kind != DW_TAG_typedef && kind != DW_TAG_base_type)
         return false;
     search->found = *die;
-    return (search->tag == TAG_ANY || search->tag == tag) && die_is_named(die, search->name) &&
+    return (search->tag == TAG_ANY || search->tag == tag) && die_has_scoped_name(die, search->name) &&
            !dwarf_hasattr(die, DW_AT_declaration);
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/base/progress.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool die_flag(Dwarf_Die *die, unsigned attribute) {
@@ -25,6 +26,31 @@ bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *referred) {
 bool die_is_named(Dwarf_Die *die, const char *name) {
     const char *own = dwarf_diename(die);
     return own && strcmp(own, name) == 0;
+}
+
+/* What follows the last "::" that is not among a template's arguments. */
+static const char *unscoped(const char *name) {
+    for (const char *colons; (colons = strstr(name, "::")) && !memchr(name, '<', colons - name);)
+        name = colons + strlen("::");
+    return name;
+}
+
+bool die_has_scoped_name(Dwarf_Die *die, const char *name) {
+    const char *rest = unscoped(name);
+    if (rest == name || !die_is_named(die, rest))
+        return die_is_named(die, name);
+    Dwarf_Die declared, *scopes = NULL;
+    int count =
+        dwarf_getscopes_die(die_reference(die, DW_AT_specification, &declared) ? &declared : die, &scopes);
+    for (int i = 1; i < count && rest > name; i++) {
+        const char *scope = dwarf_diename(&scopes[i]);
+        size_t length = scope ? strlen(scope) + strlen("::") : 0;
+        if (!scope || length > (size_t)(rest - name) || strncmp(rest - length, scope, strlen(scope)) != 0)
+            break;
+        rest -= length;
+    }
+    free(scopes);
+    return rest == name;
 }
 
 /* dwarf_decl_file takes file 0 for none, but in DWARF 5 it is the unit's own, and clang uses it. */
@@ -90,6 +116,7 @@ bool visit_units_mentioning(struct image *image, const char *name, die_visitor *
     struct mention_search search = {
         .entries = elf_section(elf, ".debug_info", NULL), .visit = visit, .data = data};
     const Elf_Data *strings = elf_section(elf, ".debug_str", NULL);
+    name = unscoped(name);
     size_t size = strlen(name) + 1;
     if (!search.entries || search.entries->d_size < LARGE_FILE || !strings || size <= sizeof(uint32_t) ||
         elf_section(elf, ".debug_str_offsets", NULL) || elf_section(elf, ".gnu_debugaltlink", NULL))

@@ -193,7 +193,7 @@ static const char *source_unit_of(Dwarf_Die *die) {
 
 static bool take_if_wanted(Dwarf_Die *die, void *data) {
     struct variable_search *search = data;
-    if (dwarf_tag(die) != DW_TAG_variable || !die_is_named(die, search->name))
+    if (dwarf_tag(die) != DW_TAG_variable || !die_has_scoped_name(die, search->name))
         return false;
     Dwarf_Die unit;
     if (search->file && is_link_time_unit(dwarf_diecu(die, &unit, NULL, NULL)) &&

@@ -4,8 +4,12 @@
 run 0 tapster -c tills -e '
     probe process.function("shop::Till::add") { println(ppfunc(), " ", $this->sum, " ", $this->number, " ", $amount) }
     probe process.function("add").return { println(ppfunc(), " of ", $amount, " gives ", $return) }
-    probe process.function("shop::larger*") { println(ppfunc(), " ", $$parms) }'
+    probe process.function("shop::larger*") { println(ppfunc(), " ", $$parms) }
+    probe process.function("main") {
+      println(@var("bank::opened"), @var("shop::opened"), " ", &@cast(0, "bank::Till")[1], " ", &@cast(0, "shop::Till")[1])
+    }'
 assert_file stdout <<END
+12 3 16
 shop::Till::add 100 7 5
 add of 5 gives 105
 shop::Till::add 105 7 1

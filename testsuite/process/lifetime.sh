@@ -29,3 +29,10 @@ process.end orders 1 1
 returns=64
 END
 assert_match stderr 'limit of 64'
+
+# A descendant still counts after its parent has exited, and in a pid namespace too.
+cp "$(command -v orders)" orphan
+echo '(./orphan </dev/null &) | cat' >family.sh
+script='global calls; probe process("./orphan").function("price") { calls++ }'
+run 0 unshare --pid --fork --mount-proc tapster -c 'sh family.sh' -e "$script"
+assert_file stdout <<<calls=2

@@ -3,7 +3,18 @@
 #include <stdexcept>
 #include <string>
 
+namespace bank {
+
+struct Till {
+    char unrelated[3];
+} spare;
+int opened = 1;
+
+} // namespace bank
+
 namespace shop {
+
+int opened = 2;
 
 struct Account {
     int number;
