@@ -88,24 +88,18 @@ struct node {
     int64_t number;
     union {
         struct node *child[4];
+        /* One struct, since an initializer need not zero what lies beyond the member that it names. */
         struct {
-            struct node *left, *right;
-        };
-        struct {
-            struct node *condition;
             union {
-                struct node *then, *start;
+                struct node *left, *condition, *collection, *attempt;
             };
             union {
-                struct node *otherwise, *step;
+                struct node *right, *then, *start, *bound_value, *message;
+            };
+            union {
+                struct node *otherwise, *step, *limit, *recovery;
             };
             struct node *body;
-        };
-        struct {
-            struct node *collection, *bound_value, *limit; /* and `body` */
-        };
-        struct {
-            struct node *attempt, *message, *recovery;
         };
     };
     node_list list;

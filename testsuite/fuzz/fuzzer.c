@@ -55,6 +55,7 @@ static void fuzz_regex(struct arena *arena, const char *text, size_t size) {
         if (compile_regex(arena, text, captures, &table))
             return;
         heap_base = arena_alloc(arena, TABLE + table.size + HEAP_SLACK);
+        heap_base += -(uintptr_t)heap_base % _Alignof(struct control);
         memcpy(heap_at(TABLE), table.bytes, table.size);
         CONTROL->string_capacity = CAPACITY;
         CONTROL->match_subject_offset = sizeof(struct slot);
