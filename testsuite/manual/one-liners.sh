@@ -11,6 +11,7 @@ exec >/dev/null 2>&1
 sleep 9 &
 dd if=/dev/zero of=scratch bs=4k count=20 oflag=dsync
 cat /etc/passwd missing
+sync scratch
 rm scratch
 sleep 0.2
 kill $!
