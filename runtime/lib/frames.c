@@ -1,5 +1,6 @@
 /* Lists of frames: as text, as output, and as handles. */
 #include "compiler/abi/format.h"
+#include "runtime/lib/field.h"
 #include "runtime/lib/stack_work.h"
 
 ROUTINE_FUNCTION word list_frame(word slot, word choice, word index) {
@@ -84,13 +85,27 @@ enum {
     LONGEST_FRAME_TEXT = sizeof "0xffffffffffffffff"
 };
 
+/* With a space behind it. A kernel address has all 16 digits, which take a fraction of put_number's work. */
+INLINE void put_full_address(word sink, word address) {
+    word length = length_of(sink);
+    char *text = HEAP(char, text_of(sink) + length);
+    *(unaligned_word *)text = PACK('0', 'x');
+    *(unaligned_word *)(text + 2) = packed_hex(address >> 32, TO_LOWER_CASE);
+    *(unaligned_word *)(text + 10) = packed_hex(address, TO_LOWER_CASE);
+    text[LONGEST_FRAME_TEXT - 1] = ' ';
+    set_length(sink, length + LONGEST_FRAME_TEXT);
+}
+
 /* Half an address would name the wrong function, so there is always room left for the mark. */
 static long text_step(word index, const word *slot) {
     const struct stack_work *work = stack_work(*slot);
     word room = room_in(work->sink);
     bool is_cut = room < LONGEST_FRAME_TEXT * (index + 1 < work->limit ? 2 : 1);
-    if (room >= LONGEST_FRAME_TEXT) {
-        put_number(*slot, work->sink, is_cut ? FRAME_CUT : *frame_at(work->list, index), 'p');
+    word frame = is_cut ? FRAME_CUT : *frame_at(work->list, index);
+    if (room >= LONGEST_FRAME_TEXT && frame >> 60) {
+        put_full_address(work->sink, frame);
+    } else if (room >= LONGEST_FRAME_TEXT) {
+        put_number(*slot, work->sink, frame, 'p');
         put_packed(work->sink, ' ', 1);
     }
     count_if_cut(*slot, is_cut);
