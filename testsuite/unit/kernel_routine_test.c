@@ -114,7 +114,7 @@ static void a_lock_excludes_other_cpus(void **state) {
         pthread_join(threads[index], NULL);
     close(program);
     assert_int_equal(HEAP(word, lock)[1], CONTENDERS * HITS);
-    assert_memory_equal(CONTROL->losses, heap_at(0), sizeof CONTROL->losses);
+    assert_memory_equal(CONTROL->losses, (word[LOSS_COUNT]){0}, sizeof CONTROL->losses);
 }
 
 static void entry_values_are_taken_once_or_counted_as_lost(void **state) {

@@ -16,6 +16,7 @@ static void check_parts(const struct part *parts, const char *expected, uint64_t
     struct arena arena = {0};
     struct output *output = arena_new(&arena, struct output);
     output->arena = &arena;
+    output->stream = arena_new(&arena, struct stream);
     struct reader reader = {.output = output};
     for (const struct part *part = parts; part->letter; part++) {
         struct {
