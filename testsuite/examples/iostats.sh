@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# on: host
+# on: host guests
 # iostats.stp counts the calls that succeed: the workload's last read fails.
 
 run 0 tapster "$TOP/examples/io/iostats.stp" -c 'transfer 300 200 4097'

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# on: host
+# on: host guests
 # socktop.stp counts every message of the command that it starts.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: host
 # tcp_connections.stp shows both ends of a connection with their bytes, and an attempt that is refused.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"
