@@ -5,6 +5,7 @@
 #include "compiler/base/spelling.h"
 #include "compiler/sema/sema.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 struct own_name {
@@ -180,7 +181,9 @@ declaration_list find_functions(struct sema *sema, const char *name, long arity,
         add_functions_in(sema, &found, home, name, arity, true);
     if (found.count)
         return found;
-    const struct own_name *own = is_built_in(from) ? NULL : dictionary_get(&sema->own_names, name);
+    /* The library sees none of a script's functions but the filters that it asks scripts to supply. */
+    bool sees_script = !is_built_in(from) || fnmatch("*mib_filter_key", name, 0) == 0;
+    const struct own_name *own = sees_script ? dictionary_get(&sema->own_names, name) : NULL;
     if (own)
         vector_each (function, &own->functions)
             if (!(home && (*function)->is_private))
