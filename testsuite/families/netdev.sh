@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # The life of a pair of virtual devices, and one packet on the loopback.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

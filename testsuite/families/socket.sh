@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# on: host 6.1
+# on: host guests
 # Every message counts once, whichever call carries it.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

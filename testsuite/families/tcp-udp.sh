@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # The ends, sizes and flags of TCP and UDP, over IPv4 and IPv6.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

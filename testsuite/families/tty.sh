@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # A line through a pseudo-terminal, and a serial port that goes and comes.
 
 run 0 tapster -c use_terminal -e '

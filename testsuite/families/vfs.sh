@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # Each operation on a file of three pages, through the virtual file system and the page cache.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"

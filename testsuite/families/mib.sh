@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2016
+# on: 6.12
+# The MIB probes count what the kernel's own counters do.
+# shellcheck source=testsuite/lib/network.sh
+. "$TOP/testsuite/lib/network.sh"
+
+# The counters of this network namespace, as lines "Tcp InSegs 3".
+kernel_counters() {
+    awk '$2 !~ /^[0-9]/ { split($0, names); next } { for (i = 2; i <= NF; i++) print $1, names[i], $i }' \
+        /proc/net/snmp /proc/net/netstat | awk '/^(Ip|Tcp|TcpExt):/ { print $2, $3 }' | sort
+}
+
+# script NAME...: prints the sum of each array.
+script() {
+    echo 'probe ipmib.*, tcpmib.*, linuxmib.* { }'
+    for name; do echo "probe end { println(\"$name \", ${name}[1]) }"; done
+}
+
+ip link set lo mtu 1500
+script ActiveOpens AttemptFails CurrEstab DelayedACKs EstabResets FragOKs InReceives InSegs InUnknownProtos \
+    ListenDrops ListenOverflows OutRsts OutSegs PassiveOpens ReasmReqds RetransSegs >counts.stp
+cat >workload <<'END'
+converse 4 open stream delay reset refused large unknown
+converse 6 open stream reset refused
+converse 4 overflow
+END
+run 0 tapster counts.stp -c 'sh workload'
+assert_empty stderr
+sort stdout >counted
+kernel_counters | join -o 1.1,1.2 - counted | assert_file counted
+assert_equal 'CurrEstab 0' "$(grep ' 0$' counted)"
+
+# A router forwards one ping, and turns three away.
+# shellcheck source=testsuite/lib/router.sh
+. "$TOP/testsuite/lib/router.sh"
+ip link set to_far mtu 1000
+cat >workload <<'END'
+ask() { ip netns exec near ping -c 1 -W 0.1 "$@" >/dev/null; }
+ask -W 20 10.9.2.2
+ask -M do -s 1200 10.9.2.2
+ip route add throw 10.9.2.2/32
+ask 10.9.2.2
+sysctl -q net.ipv4.ip_forward=0
+ip route delete 10.9.2.2/32
+ask 10.9.2.2
+true
+END
+run 0 tapster -c 'sh workload' -e '
+  probe ipmib.{ForwDatagrams, FragFails, InNoRoutes, InAddrErrors, OutRequests} { printf("%s %x %d\n", pn(), key, op) }'
+assert_empty stderr
+sort stdout | uniq -c >counts
+assert_file counts <<'END'
+      2 ipmib.ForwDatagrams 1 1
+      1 ipmib.FragFails 1 1
+      1 ipmib.InAddrErrors 1 1
+      1 ipmib.InNoRoutes 1 1
+      7 ipmib.OutRequests 1 1
+END
