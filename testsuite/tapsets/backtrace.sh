@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # Kernel stacks start at the probed function, and their addresses have the names that /proc/kallsyms gives.
 
 for point in 'kernel.function("vfs_write")' 'kprobe.function("vfs_write")'; do
