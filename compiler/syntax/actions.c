@@ -100,6 +100,9 @@ static size_t indentation_at(const char *text, const char *place) {
 static bool swallows_next_line(struct location keyword) {
     const char *text = keyword.source->text;
     const char *behind = text + keyword.offset + keyword.length;
+    /* One that comes from a library's macro has the place of the macro's use. */
+    if (strncmp(text + keyword.offset, "return", strlen("return")) != 0)
+        return false;
     return behind[strspn(behind, " \t")] == '\n' &&
            indentation_at(text, behind + strspn(behind, " \t\n")) <= indentation_at(text, behind);
 }
