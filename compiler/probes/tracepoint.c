@@ -92,10 +92,20 @@ static void resolve_tracepoint(struct probe_context *context, struct resolution 
         return;
 
     resolution->why = arena_printf(arena, "this kernel has no tracepoint '%s'", text);
-    if (found.count == 1 && *system)
+    if (found.count == 1 && system && *system)
         resolution->hint = arena_printf(arena, "did you mean %s:%s?", system, found.items[0].name);
     else if (!point_is_from_library(resolution->point))
         resolution->hint = missing_tracepoint_hint(context, module, name);
+}
+
+/* kvm_exit no longer passes the reason, yet scripts ask for it, and fall back on a stale one without it. */
+static void restore_exit_reason(struct arena *arena, cvariable_list *variables) {
+    if (variables->count == 2 && strcmp(variables->items[1].name, "isa") == 0) {
+        struct cvariable reason = {.name = "exit_reason",
+                                   .type = variables->items[1].type,
+                                   .expression = "__kvm_exit_code(__context(0), __context(1))"};
+        vector_push(arena, variables, reason);
+    }
 }
 
 static cvariable_list tracepoint_variables(struct probe_context *context, const struct site *site) {
@@ -107,7 +117,10 @@ static cvariable_list tracepoint_variables(struct probe_context *context, const 
         else
             parameter->why_unavailable = "the kernel does not pass BPF programs a value of its size";
     }
-    return prototype->parameters;
+    cvariable_list variables = prototype->parameters;
+    if (strcmp(site->event.tracepoint.name, "kvm_exit") == 0)
+        restore_exit_reason(context->arena, &variables);
+    return variables;
 }
 
 const struct provider tracepoint_provider = {

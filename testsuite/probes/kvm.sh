@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# The variables of kvm.entry and kvm.exit under AMD-V, and the names of both vendors' reasons.
+# The variables of kvm.entry and kvm.exit under AMD-V.
 
 modprobe kvm_amd
+# shellcheck disable=SC2016 # a variable of the script
 run 0 tapster -c tiny_machine -e '
-  global exits, balance
+  global exits, balance, halts
+  probe kernel.trace("kvm_exit") { if ($exit_reason == 0x78) halts++ }
   probe kvm.entry { if (vcpu_id == 3 && name == "entry") balance++ }
   probe kvm.exit {
     balance--
@@ -11,12 +13,12 @@ run 0 tapster -c tiny_machine -e '
   }
   probe end {
     foreach (count = [name, id, index, isa, code, reason] in exits-) printf("%s %d %d %d %#x %s %d\n", name, id, index, isa, code, reason, count)
-    println(balance)
+    println(balance, " ", halts)
   }'
 assert_empty stderr
 assert_file stdout <<END
 exit 3 0 2 0x72 CPUID 25
 exit 3 0 2 0x7b IOIO 10
 exit 3 0 2 0x78 HLT 1
-0
+0 1
 END
