@@ -37,7 +37,7 @@ own_frames() { grep -oE '\b(getppid|mark|marking|qsort_r|sort_with|realigned|on_
 executors=(bpf)
 [[ $PLACE != host ]] || executors+=(auto)
 for executor in "${executors[@]}"; do
-    run 0 tapster names.stp --executor=$executor -D MAXSTRINGLEN=4096 -c 'stacks signal'
+    run 0 tapster names.stp --executor="$executor" -D MAXSTRINGLEN=4096 -c 'stacks signal'
     assert_empty stderr
     for form in brief short full listed; do
         assert_equal 'getppid+ mark+ marking+ qsort_r+ sort_with+ realigned+ on_signal+ raise+ main+ _start+' \

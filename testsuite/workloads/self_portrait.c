@@ -45,7 +45,8 @@ int main(void) {
     struct stat status;
     fstat(101, &status);
     char *directory = getcwd(NULL, 0), *program = realpath("/proc/self/exe", NULL);
-    fprintf(portrait, "paths %s %s/directory/file %s pipe:[%lu]\n", directory, directory, program, status.st_ino);
+    fprintf(portrait, "paths %s %s/directory/file %s pipe:[%lu]\n", directory, directory, program,
+            status.st_ino);
     free(directory);
     free(program);
 
