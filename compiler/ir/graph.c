@@ -118,7 +118,7 @@ void find_liveness(struct arena *arena, struct ir_handler *handler) {
 
     unsigned *settled = arena_array(&scratch, unsigned, handler->blocks.count); /* for which register */
     block_list pending = {0};
-    for (unsigned number = 1; number <= handler->register_count; number++) {
+    for (unsigned number = 1; mentions.items && number <= handler->register_count; number++) {
         for (unsigned at = latest[number]; at; at = mentions.items[at - 1].next) {
             settled[mentions.items[at - 1].block->index] = number;
             if (mentions.items[at - 1].is_use)

@@ -69,7 +69,7 @@ static void the_listing_names_everything(void **state) {
         WIDE(insn_constant(BPF_REG_4, 0x180000000)),
         insn_alu(BPF_ARSH, BPF_REG_1, BPF_REG_2),
         insn_alu_immediate(BPF_NEG, BPF_REG_1, 0),
-        insn(BPF_ALU | BPF_ADD | BPF_K, BPF_REG_1, 0, 0, -1),
+        insn(BPF_ALU | BPF_ADD, BPF_REG_1, 0, 0, -1),
         insn_load(BPF_B, BPF_REG_0, BPF_REG_10, -8),
         insn_store(BPF_W, BPF_REG_2, 4, BPF_REG_0),
         insn_store_immediate(BPF_DW, BPF_REG_2, 0, 7),

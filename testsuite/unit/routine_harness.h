@@ -55,7 +55,7 @@ word harness_string(const char *text);
 /* An empty string, as a sink. */
 word harness_sink(size_t capacity);
 /* The text of a string or a sink, after checking the zeroes behind it. */
-const char *harness_text(word string);
+const char *harness_text(word ref);
 
 /* RUN(table_find, table) passes the slot first. */
 #define RUN(routine, ...) harness_run(ROUTINE_##routine, (const word[5]){harness.slot, __VA_ARGS__})

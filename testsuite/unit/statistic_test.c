@@ -51,6 +51,7 @@ static void variance_is_exact(void **state) {
             sum += values[index];
             squares += (__int128)values[index] * values[index];
         }
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the count is at least 2 */
         assert_int_equal(variance_of(values, count), (count * squares - sum * sum) / (count * (count - 1)));
     }
 }
