@@ -195,8 +195,11 @@ static struct cvalue bind_target_variable(struct binder *binder, struct node *no
         return value_of_variable(binder, &global, node->location);
     if (is_explicit || binder->probing)
         return unresolved(binder, node->location, NULL, why);
+    const char *hint = strcmp(name, "return") == 0
+                           ? "only a .return probe has it, and only if the function gives a value"
+                           : suggest_variables(sema, site, name);
     return unresolved(
-        binder, node->location, suggest_variables(sema, site, name),
+        binder, node->location, hint,
         arena_printf(sema->arena, "%s has no $%s", site ? site->point : "a function outside a probe", name));
 }
 

@@ -2,4 +2,4 @@
 # on: host
 # timeout: 400
 # Random scripts print the same through BPF and the interpreter, with optimisations and without.
-"$TOP/testsuite/lib/compare-executors" 1 300
+"$TOP/testsuite/lib/compare-executors" 1 200

@@ -11,4 +11,5 @@ assert_match stderr '^<input>:1:45: error: .*\$cuont'
 assert_match stderr 'did you mean \$?count'
 
 run 1 tapster -p2 -e 'probe kernel.function("vfs_read") { println($return) }'
-assert_match stderr '^<input>:1:45: error: .*\.return'
+assert_match stderr '^<input>:1:45: error: .* has no \$return'
+assert_match stderr '^note: only a \.return probe has it'
