@@ -3,13 +3,13 @@
 # timeout: 200
 # When output cannot leave, every record is printed or counted, and exit(), error() and delete still work.
 lost() { awk '/output records? lost/ { n = $3 } END { print n + 0 }' stderr; }
-talk='global sent; probe syscall.getpgid { if (execname() != "storm") next; printf("%-200d%s\n", ++sent, @1)'
+talk='global sent, last = 16000; probe syscall.getpgid { if (execname() != "storm" || sent == last) next; printf("%-200d%s\n", ++sent, @1)'
 padding=$(printf '%0200d' 0)
 
-# stall SCRIPT: nobody reads until the command has ended.
+# stall SCRIPT [OPTION...]: nobody reads until the command has ended.
 stall() {
     rm -f ended
-    { tapster -s 1 -e "$1" "$padding" -c 'sh -c "storm 4 4000; : >ended"' 2>stderr ||
+    { tapster -s 1 "${@:2}" -e "$1" "$padding" -c 'sh -c "storm 4 4000; : >ended"' 2>stderr ||
         echo $? >status; } | { wait_for test -e ended && cat >stdout; }
 }
 
@@ -18,12 +18,13 @@ assert_between 1 16000 "$(lost)"
 assert_equal 16000 $(($(wc -l <stdout) + $(lost)))
 [[ ! -e status ]] || fail 'losses are no failure'
 
+# Handlers that are under way when the run ends still finish, so the script itself stops at the last hit.
 stall "global kept; $talk; kept[sent]++; delete kept[sent - 1]; if (sent == 15000) exit() }
-    probe end { foreach (k in kept) printf(\"kept %d\n\", k) }"
+    probe end { foreach (k in kept) printf(\"kept %d\n\", k) }" -G last=15000
 assert_equal 'kept 15000' "$(grep kept stdout)"
 assert_equal 15000 $(($(grep -vc kept stdout) + $(lost)))
 
-stall "$talk; if (sent == 15000) error(\"enough\") } probe error { printf(\"stopped at %d\n\", sent) }"
+stall "$talk; if (sent == 15000) error(\"enough\") } probe error { printf(\"stopped at %d\n\", sent) }" -G last=15000
 assert_file status <<<1
 assert_match stderr 'error: enough'
 assert_match stdout '^stopped at 15000$'
