@@ -5,13 +5,12 @@
 cp "$(command -v storm)" traced
 script='global n
 probe begin { println("begun") }
-probe syscall.getpgid, kernel.function("vfs_read").return, kprobe.function("vfs_write"), timer.profile,
+probe syscall.getpgid, vfs.read.return, timer.profile,
       process("./traced").function("call") { n++ }
 probe end { println(n >= 0 ? "ended" : "") }'
 
-objects() { for kind in prog map link; do bpftool $kind list | grep -c '^[0-9]' || true; done | xargs; }
-is_clean() { [[ $(objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
-before=$(objects)
+is_clean() { [[ $(bpf_objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
+before=$(bpf_objects)
 
 # The stages are told by the lines of -v: compiling, arming, begin probes, tracing.
 for signal in INT TERM HUP KILL; do
@@ -22,6 +21,7 @@ for signal in INT TERM HUP KILL; do
         tracer=$!
         [[ -z $stage ]] || wait_for grep -q "$stage" stderr
         wait_for grep -qx tapster /proc/$tracer/comm
+        [[ $stage != *begin* || $(bpf_objects) != "$before" ]] || fail 'the count misses what is loaded'
         kill -$signal $tracer
         wait $tracer || true
         if [[ $signal != KILL && ( -s stdout || $stage == *begin* ) ]]; then
