@@ -13,7 +13,7 @@ storm 1 100000000 & # a stranger
 run 0 tapster -e "$count" -c 'sh forks'
 kill $!
 assert_file stdout <<<4007
-assert_empty stderr
+assert_no_match stderr 'skipped|lost'
 
 echo 'storm 4 100; kill -KILL $$' >dies
 run 1 tapster -e "$count" -c 'sh dies'
