@@ -115,9 +115,7 @@ static bool takes_immediate(enum operation operation, struct operand b) {
 /* A register's shift is taken modulo 64 by BPF itself. */
 static int select_arithmetic(struct generator *generator, const struct instruction *instruction) {
     enum operation operation = instruction->operation;
-    bool commutes =
-        operation == ADD || operation == MULTIPLY || operation == AND || operation == OR || operation == XOR;
-    bool swaps = commutes && instruction->operands[0].kind == OPERAND_CONSTANT;
+    bool swaps = commutes(operation) && instruction->operands[0].kind == OPERAND_CONSTANT;
     struct operand a = instruction->operands[swaps];
     struct operand b = instruction->operands[!swaps];
     if (operation >= SHIFT_LEFT && operation <= SHIFT_RIGHT_UNSIGNED && b.kind == OPERAND_CONSTANT)

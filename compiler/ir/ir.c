@@ -54,9 +54,7 @@ int64_t evaluate(enum operation operation, int64_t a, int64_t b) {
 struct operand fold(enum operation operation, struct operand a, struct operand b) {
     const struct operand unknown = {0};
     if (b.kind != OPERAND_CONSTANT) {
-        bool commutes = operation == ADD || operation == MULTIPLY || operation == AND || operation == OR ||
-                        operation == XOR;
-        return commutes && a.kind == OPERAND_CONSTANT ? fold(operation, b, a) : unknown;
+        return commutes(operation) && a.kind == OPERAND_CONSTANT ? fold(operation, b, a) : unknown;
     }
     if (a.kind == OPERAND_CONSTANT)
         return constant(evaluate(operation, a.value, b.value));

@@ -137,6 +137,11 @@ static inline bool is_comparison(enum operation operation) {
     return operation >= EQUAL;
 }
 
+static inline bool commutes(enum operation operation) {
+    return operation == ADD || operation == MULTIPLY || operation == AND || operation == OR ||
+           operation == XOR;
+}
+
 static inline enum operation opposite(enum operation comparison) {
     return (enum operation)(EQUAL + ((comparison - EQUAL) ^ 1U));
 }
