@@ -11,7 +11,7 @@ run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 
 all=$(($(weight '^stacks;') - $(weight '^stacks;.*(;_dl_start|;_dl_init|execve_.k|do_exit_.k)')))
 heavy=$(weight ';main;sort_with;qsort_r;.*;heavy;spin') light=$(weight ';main;sort_with;qsort_r;.*;light;spin')
 assert_between 600 2000 "$all"
-assert_between 99 100 $((100 * $(weight ';main[; ]') / all))
+assert_between 99 100 $((100 * $(weight '^stacks;.*;main[; ]') / all))
 assert_between 70 79 $((100 * heavy / (heavy + light)))
 assert_match stdout '^# up to 2 s$'
 assert_match stdout "^# in all, $(weight .) samples\$"
