@@ -6,8 +6,7 @@
 #include <sys/param.h>
 
 enum {
-    DATA_ROOM = 128 * 1024,
-    CACHE_LINE = 64
+    DATA_ROOM = 128 * 1024
 };
 
 size_t round_up(size_t size, size_t unit) {

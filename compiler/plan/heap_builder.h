@@ -4,6 +4,10 @@
 #include "compiler/abi/program.h"
 #include "compiler/base/dictionary.h"
 
+enum {
+    CACHE_LINE = 64
+};
+
 struct heap_builder {
     struct arena *arena;
     VECTOR(struct heap_datum {

@@ -8,7 +8,6 @@ enum {
     SMALL_TABLE_LEAST = 16,
     SMALL_TABLE_MOST = 512,
     LEAST_RECORD_CAPACITY = 4096,
-    CACHE_LINE = 64,
 };
 
 unsigned buckets_offset(const struct variable *global, unsigned histogram) {

@@ -1,12 +1,9 @@
 # shellcheck shell=bash
 # reclaim.stp agrees with a cgroup's own account, when 24 MiB are read through a limit of 8 MiB.
 
-mkdir cgroups
-mount -t cgroup2 none cgroups
-trap 'rmdir cgroups/small; umount cgroups' EXIT
-echo +memory >cgroups/cgroup.subtree_control
-mkdir cgroups/small
-echo 8M >cgroups/small/memory.max
+# shellcheck source=testsuite/lib/cgroup.sh
+. "$TOP/testsuite/lib/cgroup.sh"
+make_small_cgroup
 blockdev --flushbufs /dev/vda
 echo 'echo $$ >cgroups/small/cgroup.procs; exec dd if=/dev/vda of=/dev/null bs=64k count=384 status=none' >reader
 

@@ -47,12 +47,9 @@ zeroes write_shared offset 8 7
 zeroes write_shared_copy zero 1 offset 8 7
 END
 
-mkdir cgroups
-mount -t cgroup2 none cgroups
-trap 'rmdir cgroups/small; umount cgroups' EXIT
-echo +memory >cgroups/cgroup.subtree_control
-mkdir cgroups/small
-echo 8M >cgroups/small/memory.max
+# shellcheck source=testsuite/lib/cgroup.sh
+. "$TOP/testsuite/lib/cgroup.sh"
+make_small_cgroup
 echo 'echo $$ >cgroups/small/cgroup.procs; exec dd if=/dev/zero of=/dev/null bs=64M count=1' >glutton
 run 0 tapster -c 'sh -c "sh glutton; true"' -e 'probe vm.oom_kill { printdln(" ", name, task_execname(task), execname()) }'
 assert_file stdout <<<'oom_kill dd dd'
