@@ -38,8 +38,7 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
 static bool prints(const struct ir_handler *ir) {
     vector_each (block, &ir->blocks)
         vector_each (instruction, &(*block)->instructions)
-            if (instruction->opcode == IR_ROUTINE && (instruction->immediate == ROUTINE_record_reserve ||
-                                                      instruction->immediate == ROUTINE_record_message))
+            if (instruction->opcode == IR_ROUTINE && (routines[instruction->immediate].flags & ROUTINE_PRINTS))
                 return true;
     return false;
 }

@@ -67,7 +67,7 @@ struct program {
     size_t image_size;
     size_t heap_size; /* a power of two, without HEAP_SLACK */
     word interpreter_slot;
-    bool prints_in_kernel; /* if not, the ring carries only errors */
+    bool prints_in_kernel; /* if not, the ring carries only errors, and the notes of stacks.h */
     bool needs_kernel;     /* if not, the heap is plain memory and the run needs no privileges */
     size_t entry_values_size, entry_values_capacity; /* of MAP_ENTRY_VALUES; 0 if there is none */
 

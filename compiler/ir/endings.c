@@ -9,17 +9,11 @@ enum {
     MAY_LACK_LOCK = 4
 };
 
-static bool may_write_output(const struct routine *routine) {
-    bool is_for_scripts = routine->signature && !(routine->flags & ROUTINE_PURE);
-    return is_for_scripts || routine == &routines[ROUTINE_record_reserve] ||
-           routine == &routines[ROUTINE_report_fault];
-}
-
 static unsigned facts_after(const struct block *block, unsigned facts) {
     vector_each (instruction, &block->instructions) {
         if (instruction->opcode == IR_HOLDS_LOCK)
             facts = (facts & MAY_HAVE_OUTPUT) | MAY_HOLD_LOCK;
-        else if (instruction->opcode == IR_ROUTINE && may_write_output(&routines[instruction->immediate]))
+        else if (instruction->opcode == IR_ROUTINE && (routines[instruction->immediate].flags & ROUTINE_PRINTS))
             facts |= MAY_HAVE_OUTPUT;
     }
     return facts;

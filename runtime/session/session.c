@@ -82,7 +82,9 @@ static int take_interpreted_record(void *output, void *record, size_t size) {
 
 static bool open_channels(struct session *session) {
     const struct program *program = session->program;
-    size_t ring_size = program->prints_in_kernel ? session->run_options->ring_size : QUIET_RING_SIZE;
+    bool sends_notes = program->stack_needs & (NEED_USER_FILES | NEED_HANDLES);
+    size_t ring_size =
+        program->prints_in_kernel || sends_notes ? session->run_options->ring_size : QUIET_RING_SIZE;
     const char *obstacle = program->needs_kernel ? kernel_obstacle() : NULL;
     if (obstacle) {
         report_error(session->diagnostics, nowhere, "%s", obstacle);

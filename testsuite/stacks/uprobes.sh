@@ -16,3 +16,8 @@ back in descend: descend descend main []
 back in descend: descend main []
 back in main: main []
 END
+
+# A script that prints nothing but stacks gets the buffer that -s asks for.
+# shellcheck disable=SC2016
+run 0 tapster -s 2 -c 'grep -h max_entries /proc/$PPID/fdinfo/*' -e 'probe process("stacks").function("mark") { print_ubacktrace() }'
+assert_match stdout "^max_entries:.$((2 << 20))\$"
