@@ -13,7 +13,7 @@
 #define KIND(name) (1U << BTF_KIND_##name)
 
 enum {
-    SCANS_BEFORE_INDEX = 8,
+    SCANS_BEFORE_INDEX = 16,
     ENUM_KINDS = KIND(ENUM) | KIND(ENUM64),
     NAMED_TYPE_KINDS = KIND(STRUCT) | KIND(UNION) | ENUM_KINDS | KIND(TYPEDEF) | KIND(INT) | KIND(FLOAT),
 };
@@ -32,6 +32,7 @@ struct name_table {
 struct btf_types {
     struct btf *btf; /* NULL if it could not be read */
     uint32_t first_id, end_id;
+    const char *strings; /* NULL for a module, whose offsets lead into two tables */
     const struct ctype **types; /* by id, from first_id */
     struct name_table named_types, functions, variables;
 };
@@ -55,10 +56,11 @@ static void sort_into_tables(struct arena *arena, struct btf_types *types) {
     struct name_table *tables[] = {&types->named_types, &types->functions, &types->variables};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         tables[i]->items = arena_array(arena, struct named_type, types->end_id - types->first_id + 1);
-    for (uint32_t id = types->first_id; id < types->end_id; id++) {
-        const struct btf_type *type = btf__type_by_id(types->btf, id);
-        struct name_table *table = table_for(types, 1U << btf_kind(type));
-        if (table && type->name_off)
+    const struct btf *btf = types->btf;
+    for (uint32_t id = types->first_id, end_id = types->end_id; id < end_id; id++) {
+        const struct btf_type *type = btf__type_by_id(btf, id);
+        struct name_table *table = type->name_off ? table_for(types, 1U << btf_kind(type)) : NULL;
+        if (table)
             table->items[table->count++] = (struct named_type){id, type->name_off};
     }
 }
@@ -80,6 +82,7 @@ bool image_has_btf(struct image *image) {
     arena_defer(arena, free_btf, types->btf);
     types->first_id = base ? btf__type_cnt(base) : 1;
     types->end_id = btf__type_cnt(types->btf);
+    types->strings = base ? NULL : btf__name_by_offset(types->btf, 0);
     types->types = arena_array(arena, const struct ctype *, types->end_id - types->first_id + 1);
     sort_into_tables(arena, types);
     return true;
@@ -111,9 +114,19 @@ static void build_index(struct image *image, struct name_table *table) {
 }
 
 static bool is_wanted(struct image *image, struct named_type item, unsigned kinds, const char *name) {
-    const char *own = name_at(image, item.name_offset);
-    return own[0] == name[0] && strcmp(own, name) == 0 &&
+    return strcmp(name_at(image, item.name_offset), name) == 0 &&
            (kinds & 1U << btf_kind(btf__type_by_id(image->btf->btf, item.id)));
+}
+
+/* Two bytes rule out nearly every name, and need no call. Names are not empty, so both are there. */
+static uint32_t scan_for(struct image *image, const struct name_table *table, unsigned kinds,
+                         const char *name) {
+    const char *strings = *name ? image->btf->strings : NULL;
+    for (const struct named_type *item = table->items, *end = item + table->count; item < end; item++)
+        if ((!strings || memcmp(strings + item->name_offset, name, 2) == 0) &&
+            is_wanted(image, *item, kinds, name))
+            return item->id;
+    return 0;
 }
 
 /* The first of the image's own ids with that name and one of those kinds, or 0. */
@@ -121,12 +134,8 @@ static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
     if (!image_has_btf(image))
         return 0;
     struct name_table *table = table_for(image->btf, kinds);
-    if (!table->slots && table->scans++ < SCANS_BEFORE_INDEX) {
-        vector_each (item, table)
-            if (is_wanted(image, *item, kinds, name))
-                return item->id;
-        return 0;
-    }
+    if (!table->slots && table->scans++ < SCANS_BEFORE_INDEX)
+        return scan_for(image, table, kinds, name);
     if (!table->slots)
         build_index(image, table);
     for (size_t slot = hash_name(name); table->slots[slot & table->slot_mask]; slot++) {
