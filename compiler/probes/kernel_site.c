@@ -27,10 +27,9 @@ static struct memory *memory_of(struct target *target, const struct options *opt
     if (!memory->is_ready) {
         memory->is_ready = true;
         memory->has_kprobes = btf_function_id(target_kernel(target), "perf_kprobe_init");
-        /* Asking costs a search of all kernel symbols, and kernels that deny fentry leave out kprobes too. */
         memory->has_trampolines =
             btf_function_id(target_kernel(target), "ftrace_find_rec_direct") &&
-            !(!memory->has_kprobes && options->denies_trampoline &&
+            !(options->denies_trampoline &&
               options->denies_trampoline(btf_function_id(target_kernel(target), "vfs_read")));
     }
     return memory;

@@ -45,18 +45,11 @@ struct attaching {
     size_t hook_count;
 };
 
-int load_empty_program(const struct maps *maps, const struct load_request *request) {
-    struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
-    struct bytecode_function entry = {.name = "nothing", .arity = 1};
-    struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
-    return load_bytecode(maps, &empty, request);
-}
-
 /* Whether a load failed for what the program does, rather than for where it was to go. */
-static bool is_refusal(const struct maps *maps, const struct load_request *request, int error) {
+static bool is_refusal(const struct load_request *request, int error) {
     if (error == -EMFILE || error == -ENOMEM || error == -EINTR || error == -EAGAIN)
         return false;
-    int fd = load_empty_program(maps, request);
+    int fd = load_empty_program(request);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -77,7 +70,7 @@ static void report_refusal(const struct maps *maps, const struct bytecode *bytec
 int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
                    const struct load_request *request, struct diagnostics *diagnostics, int verbosity) {
     int fd = load_bytecode(maps, bytecode, request);
-    if (fd < 0 && is_refusal(maps, request, fd))
+    if (fd < 0 && is_refusal(request, fd))
         report_refusal(maps, bytecode, request, diagnostics, verbosity);
     else if (fd < 0)
         report_error(diagnostics, bytecode->location, "cannot load a program: %s", kernel_error_text(fd));
@@ -113,7 +106,7 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
 
     int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
     if (fd == 0 && (fd = load_bytecode(attaching->maps, first->bytecode, &request)) < 0 &&
-        is_refusal(attaching->maps, &request, fd)) {
+        is_refusal(&request, fd)) {
         report_refusal(attaching->maps, first->bytecode, &request, attaching->diagnostics,
                        attaching->verbosity);
         return false;
@@ -142,14 +135,14 @@ typedef VECTOR(struct group *) group_list;
 
 /* A handler's hooks are listed together, so groups in the order of their first hooks keep handlers in order.
  */
-static group_list group_hooks(struct arena *arena, const struct program *program, const struct maps *maps) {
+static group_list group_hooks(struct arena *arena, const struct program *program) {
     group_list groups = {0};
     struct dictionary shared = {0};
     vector_each (hook, &program->hooks) {
         enum event_kind kind = hook->event.kind;
         if (!attachers[kind])
             continue;
-        bool is_batch = attachers[kind]->is_batched && attachers[kind]->is_batched(maps, hook);
+        bool is_batch = attachers[kind]->is_batched && attachers[kind]->is_batched(hook);
         const char *key = event_traits[kind].site_source == SITE_FROM_COOKIE
                               ? arena_printf(arena, "%p %d %d", (const void *)hook->bytecode, kind, is_batch)
                               : NULL;
@@ -185,7 +178,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->arena = arena;
     struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
     progress_note("arming probes");
-    group_list groups = group_hooks(&attachments->arena, program, maps);
+    group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)
         allow_many_descriptors();
 

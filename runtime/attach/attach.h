@@ -27,3 +27,6 @@ void detach_program(struct attachments *attachments);
 /* load_bytecode, with any failure reported as attach_program does. */
 int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
                    const struct load_request *request, struct diagnostics *diagnostics, int verbosity);
+
+/* Some hardened kernels take other tracing programs, but not fentry. For options.denies_trampoline. */
+bool kernel_denies_trampoline(uint32_t function_id);

@@ -139,8 +139,7 @@ uint64_t kprobe_link_misses(const struct link *link) {
     return info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.batch.missed : info.single.missed;
 }
 
-static bool is_batched(const struct maps *maps, const struct hook *hook) {
-    (void)maps;
+static bool is_batched(const struct hook *hook) {
     return hook->event.function.in_batch;
 }
 

@@ -34,7 +34,7 @@ struct attacher {
     int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
     int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
     /* If set, whether the hook is attached along with others, to a program loaded for `batch_type`. */
-    bool (*is_batched)(const struct maps *maps, const struct hook *hook);
+    bool (*is_batched)(const struct hook *hook);
     int batch_type;
     void (*attach_batch)(struct attachments *attachments, hook_list hooks, int program_fd,
                          failure_list *failed);
@@ -47,9 +47,6 @@ extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attache
 
 /* Hits that the kprobes of a link could not serve, on kernels that tell. */
 uint64_t kprobe_link_misses(const struct link *link);
-
-/* A program that does nothing, for finding out what the kernel accepts. */
-int load_empty_program(const struct maps *maps, const struct load_request *request);
 
 /* Keeps `fd` and returns 0, or returns `fd` if that is an error. */
 int keep_link(struct attachments *attachments, const struct hook *hook, int fd);

@@ -67,6 +67,18 @@ static const char *explain_trampoline(const struct hook *hook, int error) {
     }
 }
 
+/* Returns 0 or a negative errno value. */
+static int try_empty_program(struct load_request request) {
+    int fd = load_empty_program(&request);
+    return fd < 0 ? fd : close(fd);
+}
+
+bool kernel_denies_trampoline(uint32_t function_id) {
+    struct load_request fentry = fentry_attacher.request;
+    fentry.attach_btf_id = function_id;
+    return try_empty_program(fentry) == -EPERM && try_empty_program(tracepoint_attacher.request) == 0;
+}
+
 #define TRAMPOLINE_ATTACHER(attach_type)                                                   \
     {                                                                                      \
         .request = {.type = BPF_PROG_TYPE_TRACING, .expected_attach_type = (attach_type)}, \

@@ -29,10 +29,10 @@ static int create_link(struct link_request *request) {
 
 /* A kernel that has the link refuses a directory with EBADF. One that follows all threads of a process, and
  * not just the first, also refuses a negative pid before it looks at the path. */
-static bool has_uprobe_links(const struct maps *maps) {
+static bool has_uprobe_links(void) {
     struct load_request load = {.type = BPF_PROG_TYPE_KPROBE,
                                 .expected_attach_type = (enum bpf_attach_type)ATTACH_UPROBE_MULTI};
-    int program_fd = load_empty_program(maps, &load);
+    int program_fd = load_empty_program(&load);
     if (program_fd < 0)
         return false;
     uint64_t offset = 0;
@@ -45,11 +45,11 @@ static bool has_uprobe_links(const struct maps *maps) {
     return has_links;
 }
 
-static bool is_batched(const struct maps *maps, const struct hook *hook) {
+static bool is_batched(const struct hook *hook) {
     (void)hook;
     static int has_links = -1;
     if (has_links < 0)
-        has_links = has_uprobe_links(maps);
+        has_links = has_uprobe_links();
     return has_links;
 }
 

@@ -1,7 +1,7 @@
 /* Reads the command line by the tables of options, and prints --help from them. */
 #include "compiler/base/spelling.h"
+#include "runtime/attach/attach.h"
 #include "runtime/cli/option_table.h"
-#include "runtime/kernel/features.h"
 
 #include <ctype.h>
 #include <getopt.h>

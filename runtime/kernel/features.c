@@ -1,7 +1,6 @@
 /* Finds out why the kernel would refuse, before it does so with a bare error number. */
 #include "runtime/kernel/features.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <stdbool.h>
@@ -30,21 +29,6 @@ const char *kernel_obstacle(void) {
         return "/sys/kernel/btf/vmlinux is missing: mount /sys, or boot a kernel built with "
                "CONFIG_DEBUG_INFO_BTF=y";
     return NULL;
-}
-
-/* Returns 0 or a negative errno value. */
-static int try_empty_program(enum bpf_prog_type type, enum bpf_attach_type attach_type,
-                             uint32_t function_id) {
-    const struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
-    LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
-                .attach_btf_id = function_id);
-    int fd = bpf_prog_load(type, "tapster", "GPL", nothing, sizeof nothing / sizeof *nothing, &options);
-    return fd < 0 ? fd : close(fd);
-}
-
-bool kernel_denies_trampoline(uint32_t function_id) {
-    return try_empty_program(BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, function_id) == -EPERM &&
-           try_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, 0, 0) == 0;
 }
 
 const char *kernel_error_text(int error) {

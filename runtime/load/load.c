@@ -101,6 +101,13 @@ int load_bytecode(const struct maps *maps, const struct bytecode *bytecode,
     return load_with(maps, bytecode, request, &options);
 }
 
+int load_empty_program(const struct load_request *request) {
+    struct bpf_insn nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    struct bytecode_function entry = {.name = "nothing", .arity = 1};
+    struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
+    return load_bytecode(&(struct maps){0}, &empty, request);
+}
+
 char *verifier_log(const struct maps *maps, const struct bytecode *bytecode,
                    const struct load_request *request, enum verifier_detail detail) {
     /* Linux 6.1 drops the end of a log that is too long, and the verdict is there. */

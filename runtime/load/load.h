@@ -31,6 +31,9 @@ struct load_request {
 int load_bytecode(const struct maps *maps, const struct bytecode *bytecode,
                   const struct load_request *request);
 
+/* A program that does nothing, for finding out what the kernel accepts. */
+int load_empty_program(const struct load_request *request);
+
 enum verifier_detail {
     VERIFIER_TRACE = 1,      /* the path to the instruction that it refused */
     VERIFIER_STATISTICS = 4, /* only its verdict, time, stack depth and count of instructions */
