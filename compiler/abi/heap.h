@@ -30,6 +30,7 @@ enum {
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
     MAX_KEYS = 9,
+    MOST_PAGE_INS = 64,         /* for one hit of a uprobe */
     PID_LIMIT = 1 << 22,        /* the kernel's PID_MAX_LIMIT */
     MAX_CONTEXT_WORDS = 21,     /* struct pt_regs */
     MAX_EXCHANGE_LENGTH = 8192, /* the most that MAXSTRINGLEN can be */
@@ -86,7 +87,7 @@ enum loss {
     LOSS_RING_FULL,      /* records lost */
     LOSS_CUT_STRING,     /* strings cut to MAXSTRINGLEN */
     LOSS_CUT_STACK,      /* backtraces cut to MAXBACKTRACE */
-    LOSS_USER_MEMORY,    /* arguments of system calls shown as addresses */
+    LOSS_USER_MEMORY,    /* values that an address or a fallback stands in for */
     LOSS_KERNEL_NESTED,  /* hits that the kernel skipped */
     LOSS_KERNEL_RETURNS, /* returns that the kernel missed */
     LOSS_DEEP_STACK,     /* backtraces cut to a limit that cannot be raised */
@@ -155,6 +156,7 @@ struct slot {
     word result;        /* of a fallible routine */
     word state;         /* of the state machine that runs loops and calls */
     word started_ns;    /* under -t */
+    word wanted_page;   /* an address in it, from a handler that ends in order to start again; else 0 */
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
     struct entry_key entry_key;

@@ -34,6 +34,7 @@ struct bytecode {
     struct location location; /* of a probe that it serves */
     VECTOR(struct bpf_insn) instructions;
     VECTOR(struct bytecode_function) functions; /* the first is the entry */
+    bool may_sleep;
     int site_patch; /* the instruction whose immediate takes the site, or -1 if all sites can share a load */
 };
 

@@ -23,6 +23,7 @@ enum routine_flag {
     ROUTINE_KERNEL_ONLY = 1 << 2, /* has only a BPF form, which the interpreter runs on demand */
     ROUTINE_USER_ONLY = 1 << 3,   /* has only a native form: not for kernel handlers */
     ROUTINE_PRINTS = 1 << 4,      /* adds to the slot's record, which the handler must then send */
+    ROUTINE_READS_USER = 1 << 5,  /* its fault is that of user memory from its first argument on */
 };
 
 /* Above those are the routine's enum stack_need (stacks.h). */

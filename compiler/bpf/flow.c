@@ -337,7 +337,9 @@ static bool uses_context(const struct ir_handler *ir) {
 
 static void generate_head(struct flow *flow, size_t function, size_t stepper) {
     struct assembler *code = start_function(flow, false);
-    if (uses_context(flow->ir)) {
+    if (flow->ir->can_restart) {
+        put_attempt_start(code);
+    } else if (uses_context(flow->ir)) {
         put(code, insn_store(BPF_DW, BPF_REG_10, STACK_CONTEXT, BPF_REG_1));
         if (function) /* a dispatcher calls it */
             put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SITE, BPF_REG_2));
@@ -368,6 +370,12 @@ size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct u
                         .ir = ir,
                         .program = program,
                         .blocks = arena_array(plan->arena, struct block_layout, ir->blocks.count)};
+    program->bytecode->may_sleep = ir->can_restart;
+    if (ir->can_restart) {
+        size_t entry = add_generated_function(plan->arena, program, "attempts", 1, false);
+        put_attempts(start_function(&flow, false), entry + 1);
+        finish_function(&flow, entry);
+    }
     size_t head =
         add_generated_function(plan->arena, program, "handler", program->functions.count ? 2 : 1, false);
     step_list steps = {0};

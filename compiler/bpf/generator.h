@@ -21,6 +21,7 @@ enum {
     STACK_CONTEXT = -16,
     STACK_READ_BUFFER = -24,
     STACK_SITE = -32,
+    STACK_ATTEMPT = STACK_SITE, /* a uprobe's site is its cookie */
 };
 
 struct holding {
@@ -51,6 +52,7 @@ struct generator {
     unsigned pinned; /* bit n: this instruction uses rn */
 
     unsigned no_slot, not_running, slot_not_running; /* labels of early returns; 0 until one is needed */
+    unsigned page_in;                                /* likewise */
     int site_patch;
 };
 
@@ -82,6 +84,13 @@ void return_unless_running(struct generator *generator);
 void point_to_slot(struct assembler *code, int ref);
 void put_release(struct generator *generator, bool is_skipped);
 void put_early_returns(struct generator *generator);
+
+/* paging.c */
+void put_attempts(struct assembler *code, size_t handler);
+void put_attempt_start(struct assembler *code);
+void put_faults_to_pass(struct assembler *code, int holder);
+/* Takes slot.wanted_page in r2. */
+void put_page_in(struct assembler *code);
 
 /* select.c */
 enum {

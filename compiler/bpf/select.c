@@ -204,6 +204,12 @@ static int select_site(struct generator *generator, unsigned result) {
     return BPF_REG_0;
 }
 
+static int select_faults_to_pass(struct generator *generator, unsigned result) {
+    int holder = take_for_result(generator, result);
+    put_faults_to_pass(&generator->code, holder);
+    return holder;
+}
+
 static int select_kernel_stack(struct generator *generator, const struct instruction *capture) {
     struct assembler *code = &generator->code;
     const struct operand arguments[] = {capture->operands[0], {0}, constant(capture->immediate), constant(0)};
@@ -230,6 +236,8 @@ static int select_value(struct generator *generator, const struct instruction *i
         return select_context(generator, instruction->result, instruction->immediate);
     case IR_CONTEXT_ADDRESS:
         return as_number(generator, fetch_from_stack(generator, instruction->result, STACK_CONTEXT));
+    case IR_FAULTS_TO_PASS:
+        return select_faults_to_pass(generator, instruction->result);
     case IR_KERNEL_STACK:
         return select_kernel_stack(generator, instruction);
     default: /* IR_MOVE */

@@ -87,11 +87,18 @@ void claim_slot(struct generator *generator) {
     }
 }
 
-/* The kernel takes a result other than 0 as a wish for its own record of the event. */
+/* The kernel takes a result other than 0 as a wish for its own record of the event. The loop of a
+ * handler that can restart takes it as the end. */
 void put_release(struct generator *generator, bool is_skipped) {
+    if (generator->machine.has_slot && generator->ir->can_restart) {
+        struct assembler *code = &generator->code;
+        put(code, insn_load(BPF_DW, BPF_REG_2, SLOT_POINTER, offsetof(struct slot, wanted_page)));
+        put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_2, 0, 0),
+                 label_on_demand(code, &generator->page_in));
+    }
     if (generator->machine.has_slot)
         put(&generator->code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, busy), 0));
-    put_return(&generator->code, is_skipped && !is_kernel_event(generator));
+    put_return(&generator->code, generator->ir->can_restart || (is_skipped && !is_kernel_event(generator)));
 }
 
 void put_early_returns(struct generator *generator) {
@@ -108,5 +115,9 @@ void put_early_returns(struct generator *generator) {
         }
         generator->machine.has_slot = labels[i] == generator->slot_not_running;
         put_release(generator, true);
+    }
+    if (generator->page_in) {
+        bind_label(&generator->code, generator->page_in);
+        put_page_in(&generator->code);
     }
 }

@@ -59,7 +59,8 @@ enum opcode {
     IR_SITE,
     IR_CONTEXT, /* word `immediate` */
     IR_CONTEXT_ADDRESS,
-    IR_KERNEL_STACK, /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
+    IR_FAULTS_TO_PASS, /* of user memory, before one makes the handler start again */
+    IR_KERNEL_STACK,   /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
 
     IR_HOLDS_LOCK, /* only tells trim_endings */
 
@@ -119,6 +120,7 @@ struct ir_handler {
     unsigned region_count;
     word tally;       /* ref of a struct tally */
     bool adds_deltas; /* so it needs slot.epoch */
+    bool can_restart; /* it may end with slot.wanted_page set */
 
     /* The slot: struct slot, a word for each home, then the buffers. */
     unsigned *homes; /* by register: its offset in the slot, for when it is not in a machine register */

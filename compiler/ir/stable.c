@@ -39,7 +39,7 @@ static struct block **find_dominators(struct arena *arena, const struct ir_handl
 }
 
 static bool is_shared(const struct instruction *instruction, const struct block *block) {
-    bool is_cheap = instruction->opcode == IR_CONTEXT || instruction->opcode == IR_CONTEXT_ADDRESS;
+    bool is_cheap = instruction->opcode >= IR_CONTEXT && instruction->opcode <= IR_FAULTS_TO_PASS;
     return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK &&
            (block->region || !is_cheap);
 }

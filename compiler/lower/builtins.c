@@ -5,6 +5,13 @@
 
 static const struct operand none = {0};
 
+static void raise_read_fault(struct lowering *lowering, const struct node *call, enum routine_id reader,
+                             struct operand address) {
+    if (routines[reader].flags & ROUTINE_READS_USER)
+        restart_for_page(lowering, address);
+    raise_fault(lowering, call->location, routines[reader].fault, address);
+}
+
 static struct operand lower_read(struct lowering *lowering, const struct node *call, enum routine_id reader,
                                  struct operand address, unsigned size) {
     struct block *onward = new_block(lowering);
@@ -16,7 +23,7 @@ static struct operand lower_read(struct lowering *lowering, const struct node *c
                                .operands = {address}};
     end_block(lowering, read, onward, failure);
     continue_at(lowering, failure);
-    raise_fault(lowering, call->location, routines[read.immediate].fault, address);
+    raise_read_fault(lowering, call, reader, address);
     continue_at(lowering, onward);
     return in_register(read.result);
 }
@@ -63,14 +70,18 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
     bool reads = id == ROUTINE_read_kernel || id == ROUTINE_read_user;
     if (reads && arguments[1].kind == OPERAND_CONSTANT && arguments[1].value >= 1 && arguments[1].value <= 8)
         return lower_read(lowering, call, id, arguments[0], (unsigned)arguments[1].value);
+    if (!(routine->flags & (ROUTINE_PURE | ROUTINE_PRINTS)) || id == ROUTINE_note_unreadable)
+        note_action(lowering);
     if (!routine->fault && routine->signature[0] == 'l')
         return emit_value(lowering, instruction);
     if (!routine->fault) {
         emit(lowering, instruction);
         return constant(0);
     }
-    raise_if(lowering, NOT_EQUAL, emit_value(lowering, instruction), constant(0), call->location,
-             routine->fault, arguments[0]);
+    struct block *onward = new_block(lowering);
+    jump_if(lowering, EQUAL, emit_value(lowering, instruction), constant(0), onward);
+    raise_read_fault(lowering, call, id, arguments[0]);
+    continue_at(lowering, onward);
     return load(lowering, SLOT_FIELD(result), 0);
 }
 

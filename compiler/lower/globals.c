@@ -21,6 +21,16 @@ void take_lock(struct lowering *lowering) {
     emit(lowering, (struct instruction){.opcode = IR_HOLDS_LOCK});
 }
 
+void release_lock(struct lowering *lowering) {
+    if (!lowering->own_plan->lock)
+        return;
+    struct block *unlocked = new_block(lowering);
+    jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(held_lock), 0), constant(0), unlocked);
+    store(lowering, SLOT_FIELD(held_lock), 0, constant(0));
+    store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
+    continue_at(lowering, unlocked);
+}
+
 /* Deltas too wait for the lock, so that a hit that is skipped has had no effect. */
 struct operand reach_global(struct lowering *lowering, const struct variable *global) {
     const struct storage *storage = storage_of(lowering, global);
@@ -108,6 +118,7 @@ static struct operand find_delta(struct lowering *lowering, const struct node *p
 struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys) {
     const struct variable *global = variable_of(place);
     struct operand ref = reach_global(lowering, global);
+    note_action(lowering);
     if (deltas_for(lowering, place))
         return find_delta(lowering, place, keys);
     if (!global->key_count)

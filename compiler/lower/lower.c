@@ -21,7 +21,7 @@ static void add_tally(struct lowering *lowering) {
     size_t slots = plan->options->times_handlers ? plan->cpu_count * SLOTS_PER_CPU + 1 : 0;
     lowering->ir->tally =
         heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
-    if (!prints_unread_globals(handler))
+    if (!prints_unread_globals(handler) && !handler->only_counts_misses)
         vector_push(plan->arena, &plan->program->counted_handlers,
                     (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
     if (slots)
@@ -34,6 +34,7 @@ static void start_handler(struct lowering *lowering) {
     int64_t interruptible =
         limits->MAXACTION_INTERRUPTIBLE ? limits->MAXACTION_INTERRUPTIBLE : 10 * limits->MAXACTION;
     open_subroutines(lowering);
+    open_paging(lowering);
     add_tally(lowering);
     lowering->actions_left = new_register(lowering);
     move(lowering, lowering->actions_left,
@@ -95,6 +96,8 @@ static void pass_entry_values(struct lowering *lowering, bool is_saving) {
     else if (!is_saving)
         jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)),
                 constant(0), lowering->finish);
+    if (!is_saving && !exit->sites.items[0].site->is_within_call)
+        lowering->taken_entry_values = values;
     size_t offset = 0;
     vector_each (item, &exit->entry_values) {
         unsigned number = local_of(lowering, *item)->number;
@@ -120,13 +123,8 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
         RUN(lowering, record_send);
         continue_at(lowering, sent);
     }
-    if ((duties & ENDING_UNLOCKS) && lowering->own_plan->lock) {
-        struct block *unlocked = new_block(lowering);
-        jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(held_lock), 0), constant(0), unlocked);
-        store(lowering, SLOT_FIELD(held_lock), 0, constant(0));
-        store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
-        continue_at(lowering, unlocked);
-    }
+    if (duties & ENDING_UNLOCKS)
+        release_lock(lowering);
     /* The session runs a skipped timer again. */
     if (is_skipped && lowering->own_plan->is_kernel_event)
         RUN(lowering, tally_skipped, constant((int64_t)lowering->ir->tally));
@@ -193,15 +191,18 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     start_handler(&lowering);
     if (handler->entry)
         pass_entry_values(&lowering, false);
+    allow_restart(&lowering);
     lower_body(&lowering, handler->function, NULL, (struct operand){0});
     if (handler->exit)
         pass_entry_values(&lowering, true);
     jump(&lowering, lowering.finish);
     add_endings(&lowering);
+    add_restart(&lowering);
     lower_subroutines(&lowering);
     ir->buffers_size = lowering.buffers_peak;
 
     run_passes(plan, ir);
+    ir->can_restart = has_restart(ir);
     if (ir->buffers_offset > INT16_MAX)
         refuse(&lowering, handler->function->location, "this handler has too many variables in use at once");
     plan->slot_bytes = MAX(plan->slot_bytes, ir->buffers_offset + ir->buffers_size);

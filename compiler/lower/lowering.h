@@ -53,7 +53,7 @@ struct lowering {
     struct block *block; /* being filled; NULL where control cannot reach */
     struct activation *activation;
     struct catcher catcher;
-    struct block *finish, *skip, *uncaught;
+    struct block *finish, *skip, *uncaught, *restart;
     struct location called_from; /* the user's call that led to the library code at hand */
     size_t buffers_top, buffers_peak;
     unsigned inline_lookups;
@@ -61,6 +61,8 @@ struct lowering {
     struct local *per_hit; /* by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
     unsigned actions_left, is_spilling; /* registers */
+    unsigned faults, fault_address;     /* registers of a handler that may restart, or 0 */
+    struct operand taken_entry_values;  /* which a restart puts back */
 
     struct subroutines *subroutines; /* see subroutines.c */
     bool in_frame;                   /* the subroutine at hand is recursive */
@@ -116,6 +118,19 @@ void raise_if(struct lowering *lowering, enum operation comparison, struct opera
               struct location location, const char *format, struct operand detail);
 void raise_text(struct lowering *lowering, struct location location, struct operand text);
 void charge_action(struct lowering *lowering, struct location location);
+
+/* paging.c. These do nothing outside uprobes. */
+void open_paging(struct lowering *lowering);
+void allow_restart(struct lowering *lowering);
+/* The handler does what it cannot take back, so it may not restart any more. */
+void note_action(struct lowering *lowering);
+/* After a fault at a user address. Lowering goes on where the fault stands. */
+void restart_for_page(struct lowering *lowering, struct operand address);
+/* If the first statement may change a global, tries what the others will read, and returns true. */
+bool try_later_reads(struct lowering *lowering, struct node **statements, size_t count);
+void add_restart(struct lowering *lowering);
+/* Whether the passes have left a way to it. */
+bool has_restart(const struct ir_handler *ir);
 
 /* expressions.c */
 struct operand lower_value(struct lowering *lowering, const struct node *node);
@@ -178,6 +193,7 @@ struct exit_edge try_first_in_chain(struct lowering *lowering, const struct vari
 /* globals.c */
 const struct storage *storage_of(const struct lowering *lowering, const struct variable *global);
 void take_lock(struct lowering *lowering);
+void release_lock(struct lowering *lowering);
 /* Takes the lock if the global needs it. Returns its ref. */
 struct operand reach_global(struct lowering *lowering, const struct variable *global);
 /* The ref of a global's or an element's value; 0 if the element is absent. */

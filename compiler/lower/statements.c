@@ -77,6 +77,14 @@ static void lower_try(struct lowering *lowering, const struct node *node) {
     continue_at(lowering, done);
 }
 
+static void lower_block(struct lowering *lowering, const struct node *node) {
+    bool has_tried = false;
+    for (size_t i = 0; i < node->list.count; i++) {
+        has_tried = has_tried || try_later_reads(lowering, node->list.items + i, node->list.count - i);
+        lower_statement(lowering, node->list.items[i]);
+    }
+}
+
 void lower_return(struct lowering *lowering, const struct node *result) {
     struct activation *activation = lowering->activation;
     struct operand value =
@@ -90,8 +98,7 @@ void lower_statement(struct lowering *lowering, const struct node *node) {
     size_t top = lowering->buffers_top;
     switch (node->kind) {
     case NODE_BLOCK:
-        vector_each (statement, &node->list)
-            lower_statement(lowering, *statement);
+        lower_block(lowering, node);
         break;
     case NODE_IF:
         lower_if(lowering, node);

@@ -42,12 +42,13 @@ static void store_value(struct lowering *lowering, const struct variable *variab
 
 void assign_variable(struct lowering *lowering, const struct variable *variable, struct operand value) {
     const struct local *local = local_of(lowering, variable);
-    if (!local)
+    if (!local) {
+        note_action(lowering);
         store_value(lowering, variable, reach_global(lowering, variable), value);
-    else
-        move(lowering, local->number,
-             variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value)
-                                                             : value);
+        return;
+    }
+    move(lowering, local->number,
+         variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value) : value);
 }
 
 static struct operand assign_local_text(struct lowering *lowering, const struct node *node,

@@ -163,6 +163,8 @@ static void delete_scalar(struct lowering *lowering, const struct variable *vari
 
 void lower_delete(struct lowering *lowering, const struct node *place) {
     const struct variable *variable = variable_of(place);
+    if (!local_of(lowering, variable))
+        note_action(lowering);
     if (!variable->key_count) {
         delete_scalar(lowering, variable);
     } else if (place->kind == NODE_NAME) {

@@ -290,11 +290,11 @@ static void resolve_stub(struct probe_context *context, struct resolution *resol
     finish_user_sites(context, resolution);
 }
 
-#define USER_CODE_PROVIDER(its_patterns, its_resolve)                                           \
-    {                                                                                           \
-        .patterns = (its_patterns), .resolve = (its_resolve), .variables = user_site_variables, \
-        .global = user_site_global, .missing_variable_hint = user_site_missing_variable_hint,   \
-        .entry_site = user_site_entry, .guard = user_site_guard,                                \
+#define USER_CODE_PROVIDER(its_patterns, its_resolve)                                                \
+    {                                                                                                \
+        .patterns = (its_patterns), .resolve = (its_resolve), .variables = user_site_variables,      \
+        .global = user_site_global, .missing_variable_hint = user_site_missing_variable_hint,        \
+        .entry_site = user_site_entry, .counting_site = user_site_counter, .guard = user_site_guard, \
     }
 
 const struct provider process_function_provider = USER_CODE_PROVIDER(function_patterns, resolve_function);

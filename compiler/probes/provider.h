@@ -41,6 +41,8 @@ struct site {
      * many times for one call, or for a call whose start was missed. */
     bool is_within_call;
     bool call_changes_thread; /* on a return site: the key is the same in, and unique among, all threads */
+    bool misses_returns;      /* the kernel may pass a call over, and keeps no count */
+    bool counts_misses;       /* the guard of this entry site counts those */
     void *data;               /* the provider's own */
 };
 
@@ -76,6 +78,8 @@ struct provider {
     const char *(*assigner)(const char *name, enum operator_kind op);
     /* For a return site, the site where the same call starts; else NULL. */
     struct site *(*entry_site)(struct probe_context *context, const struct site *site);
+    /* For a site that misses returns, one that counts them. It is used unless the entry site does. */
+    struct site *(*counting_site)(struct probe_context *context, const struct site *site);
 
     /* Like an alias prologue: a script expression for the script variable `name` ("argstr", "fd"), or
      * NULL. It is asked only for names that the handler mentions. */

@@ -163,6 +163,7 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     describe_site(arena, site, data);
     if (is_return) {
         site->frame_key = frame_key_of(data, true);
+        site->misses_returns = event.uprobe.replaces_return_address;
     } else if (place->code && !place->symbol && !data->is_go) {
         site->frame_key = code_place_frame(place->code);
         site->is_within_call = data->code.keeps_entry_values = site->frame_key;
@@ -220,6 +221,18 @@ static bool uses_entry_values(struct probe_context *context, const struct site *
     return false;
 }
 
+static struct site *new_entry_site(struct arena *arena, const struct site *site, struct site_data *data) {
+    struct site *entry = arena_new(arena, struct site);
+    *entry = (struct site){.provider = site->provider,
+                           .point = site->point,
+                           .frame_key = frame_key_of(data, false),
+                           .counts_misses = site->misses_returns && data->address == data->place.address};
+    choose_event(arena, data, false, &entry->event);
+    entry->event.is_one_of_many = site->event.is_one_of_many;
+    describe_site(arena, entry, data);
+    return entry;
+}
+
 struct site *user_site_entry(struct probe_context *context, const struct site *site) {
     struct user_place start = *user_site_place(site);
     if (site->is_within_call && uses_entry_values(context, site))
@@ -228,14 +241,13 @@ struct site *user_site_entry(struct probe_context *context, const struct site *s
                                     .function = start.function};
     else if (site->event.kind != EVENT_URETPROBE)
         return NULL;
-    struct site_data *data = new_site_data(context->arena, &start);
-    struct site *entry = arena_new(context->arena, struct site);
-    *entry = (struct site){
-        .provider = site->provider, .point = site->point, .frame_key = frame_key_of(data, false)};
-    choose_event(context->arena, data, false, &entry->event);
-    entry->event.is_one_of_many = site->event.is_one_of_many;
-    describe_site(context->arena, entry, data);
-    return entry;
+    return new_entry_site(context->arena, site, new_site_data(context->arena, &start));
+}
+
+struct site *user_site_counter(struct probe_context *context, const struct site *site) {
+    const struct user_place *place = user_site_place(site);
+    struct user_place start = {.scope = place->scope, .address = place->address, .function = place->function};
+    return new_entry_site(context->arena, site, new_site_data(context->arena, &start));
 }
 
 bool user_site_global(struct probe_context *context, const struct site *site, const char *name,
@@ -261,7 +273,7 @@ const char *user_site_missing_variable_hint(struct probe_context *context, const
 
 const char *user_site_guard(struct probe_context *context, const struct site *site) {
     const char *skip = skip_if_either(context->arena, user_site_place(site)->scope->exclusion, NULL);
-    if (!site->event.uprobe.replaces_return_address)
+    if (!site->counts_misses)
         return skip;
-    return arena_printf(context->arena, "%s; __check_return_depth()", skip ? skip : "");
+    return arena_printf(context->arena, "%s; if (__return_is_missed()) next", skip ? skip : "");
 }

@@ -30,4 +30,5 @@ bool user_site_global(struct probe_context *context, const struct site *site, co
                       struct cvariable *variable);
 const char *user_site_missing_variable_hint(struct probe_context *context, const struct site *site);
 struct site *user_site_entry(struct probe_context *context, const struct site *site);
+struct site *user_site_counter(struct probe_context *context, const struct site *site);
 const char *user_site_guard(struct probe_context *context, const struct site *site);

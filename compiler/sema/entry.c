@@ -37,10 +37,48 @@ static bool survives_return(struct binder *binder, const struct node *node) {
     return variable && variable->survives_return;
 }
 
+static bool is_literal(const struct node *node) {
+    return node->kind == NODE_NUMBER || node->kind == NODE_STRING;
+}
+
+/* Whether it names an argument of the call, and so may be evaluated any number of times. */
+static bool is_call_argument(const struct node *node) {
+    const char *suffix = node->kind == NODE_CALL ? strrchr(node->text, '_') : NULL;
+    if (suffix && strcmp(suffix, "_arg") == 0)
+        return node->list.count == 1 && is_literal(node->list.items[0]);
+    if (node->kind == NODE_AT && strcmp(node->text, "choose_defined") == 0 && node->list.count == 2)
+        return is_call_argument(node->list.items[0]) && is_call_argument(node->list.items[1]);
+    return root_variable(node);
+}
+
 /* A string whose page was not resident at the entry is so at the return, if the call has read it. */
 static bool can_read_again(struct binder *binder, const struct node *node) {
-    return node->kind == NODE_CALL && strcmp(node->text, "user_string") == 0 && node->list.count == 1 &&
-           survives_return(binder, node->list.items[0]);
+    bool can = node->kind == NODE_CALL && strncmp(node->text, "user_string", strlen("user_string")) == 0 &&
+               node->list.count && handler_event(binder->handler)->kind != EVENT_URETPROBE;
+    for (size_t i = 0; can && i < node->list.count; i++)
+        can = is_call_argument(node->list.items[i]) || (i && is_literal(node->list.items[i]));
+    return can;
+}
+
+static struct node *node_around(struct arena *arena, enum node_kind kind, const char *name,
+                                struct node *inner) {
+    struct node *node = node_new(arena, kind, inner->location);
+    node->text = name;
+    vector_push(arena, &node->list, inner);
+    return node;
+}
+
+/* The same call for the return, with its arguments from the entry. */
+static struct node *second_reading(struct arena *arena, const struct node *call) {
+    struct node *again = node_clone(arena, call);
+    vector_each (argument, &again->list)
+        if (!is_literal(*argument))
+            *argument = node_around(arena, NODE_AT, "entry", *argument);
+    const struct node *address = call->list.items[0];
+    if (address->kind == NODE_TARGET_VARIABLE && strcmp(address->text, "filename") == 0)
+        again->list.items[0] =
+            node_around(arena, NODE_CALL, "__syscall_path_at_return", again->list.items[0]);
+    return again;
 }
 
 bool is_read_at_entry(struct binder *binder, const struct node *node) {
@@ -131,7 +169,11 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct variable *failures = top->handler->entry_values.items[0];
     struct node *bit = node_number(arena, location, (int64_t)((word)1 << top->handler->entry_values.count));
     struct variable *value = add_entry_value(top, location);
-    struct node *retry = can_read_again(binder, expression) ? node_clone(arena, expression) : NULL;
+    struct node *retry = can_read_again(binder, expression) ? second_reading(arena, expression) : NULL;
+    /* The other functions would give their fallback. */
+    if (retry && !(strcmp(expression->text, "user_string") == 0 && expression->list.count == 1))
+        expression->list.items[0] =
+            node_around(arena, NODE_CALL, "__readable_text", expression->list.items[0]);
     expression = bind_expression(top->entry, expression);
     value->ctype = ctype_of(expression);
 

@@ -138,9 +138,9 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
                           const struct summary *summary) {
     const char *guard = guard_of(sema, site);
     bool depends = summary->depends_on_probe;
-    fprintf(signature, "%d %u %u %p %s %s\n", site->event.kind, site->event.context_words,
-            site->event.opaque_words, depends ? (void *)site->image : NULL, guard ? guard : "",
-            depends && site->frame_key ? site->frame_key : "");
+    fprintf(signature, "%d %d %u %u %p %s %s\n", site->event.kind, site->misses_returns,
+            site->event.context_words, site->event.opaque_words, depends ? (void *)site->image : NULL,
+            guard ? guard : "", depends && site->frame_key ? site->frame_key : "");
     if (!summary->target_variables.count)
         return;
     if (image_is_user_space(site->image) && site->provider->global)
@@ -238,6 +238,21 @@ static void note_offered_names(struct binder *binder, const struct probe *probe)
             node_each_child(layer->alias->prologue, note_assigned, binder);
 }
 
+/* A handler that is only a guard, at the sites that count the returns which this one misses. */
+static void add_miss_counter(struct sema *sema, const struct handler *handler) {
+    struct handler *counter = arena_new(sema->arena, struct handler);
+    vector_each (site, &handler->sites) {
+        vector_push(sema->arena, &counter->sites, *site);
+        vector_last(&counter->sites).site = site->site->provider->counting_site(sema->probes, site->site);
+    }
+    counter->only_counts_misses = true;
+    counter->function = new_function(sema, handler->function->name, handler->function->location);
+    struct binder binder = {.sema = sema, .function = counter->function, .handler = counter};
+    binder.top = &binder;
+    counter->function->body = bind_guard(&binder);
+    vector_push(sema->arena, &sema->model->handlers, counter);
+}
+
 static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
     struct handler *handler = draft.handler;
     const struct expansion *first = handler->sites.items;
@@ -251,6 +266,9 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     supply_variables(sema, &vector_last(&body->list), first->site, &draft.assembly->locals);
     handler->function->body = bind_statement(&binder, body);
     note_offered_names(&binder, probe);
+    if (first->site->misses_returns &&
+        !(handler->entry && handler->entry->sites.items[0].site->counts_misses))
+        add_miss_counter(sema, handler);
     /* An entry handler is listed, and so armed, before its return handler. */
     if (handler->entry)
         vector_push(sema->arena, &sema->model->handlers, handler->entry);

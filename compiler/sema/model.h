@@ -95,6 +95,7 @@ struct handler {
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
+    bool only_counts_misses; /* of a return handler */
 };
 
 enum builtin {

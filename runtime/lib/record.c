@@ -53,6 +53,13 @@ ROUTINE_FUNCTION word count_losses(word slot, word loss, word count) {
     return 0;
 }
 
+ROUTINE_FUNCTION word note_unreadable(word slot, word address) {
+    (void)slot;
+    if (address)
+        add_losses(LOSS_USER_MEMORY, 1);
+    return 0;
+}
+
 ROUTINE_FUNCTION word count_loss(word slot, word loss) {
     (void)slot;
     struct control *control = CONTROL;

@@ -169,9 +169,10 @@ INLINE word read_string(word slot, word sink, word address, word most, bool from
     long size = from_user ? bpf_probe_read_user_str(to, wanted + 1, (const void *)address)
                           : bpf_probe_read_kernel_str(to, wanted + 1, (const void *)address);
     /* The helper also reads the byte that it replaces with a NUL, which may lie in an absent page. */
-    if (size <= 0 && read_memory(to, wanted, address, from_user))
+    if (size < 0 && read_memory(to, wanted, address, from_user))
         return 1;
-    word count = size > 0 ? size - 1 : wanted;
+    /* It counts the NUL, except that Linux 6.1 gives 0 for an empty string of user space. */
+    word count = size > 0 ? size - 1 : size < 0 ? wanted : 0;
     set_length(sink, length + at_most(count, room));
     return count_if_cut(slot, count > room);
 }

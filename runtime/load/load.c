@@ -81,7 +81,7 @@ static int load_with(const struct maps *maps, const struct bytecode *bytecode,
     options->expected_attach_type = request->expected_attach_type;
     options->attach_btf_id = request->attach_btf_id;
     options->attach_btf_obj_fd = request->attach_btf_object_fd;
-    options->prog_flags = request->flags;
+    options->prog_flags = request->flags | (bytecode->may_sleep ? BPF_F_SLEEPABLE : 0);
     options->fd_array = maps->fds;
     options->prog_btf_fd = btf_fd;
     options->func_info = rows;

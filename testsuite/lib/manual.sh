@@ -11,7 +11,7 @@ check_command() {
     local pattern
     [[ $1 ]] || return 0
     run 0 bash -c "$1"
-    grep -av '^tapster: warning: [0-9]* \(hit\|system call argument\)s\? \|note: .* skipped [0-9]* of its hits$\|^tapster: serving' stderr >complaints || true
+    grep -av '^tapster: warning: [0-9]* \(hit\|value\)s\? \|note: .* skipped [0-9]* of its hits$\|^tapster: serving' stderr >complaints || true
     [[ ! -s complaints ]] || fail "complaints from: $1"
     while read -r pattern; do
         grep -aqE -e "$pattern" stdout || fail "no line matches $pattern from: $1"

@@ -10,7 +10,7 @@ trace() {
         probe syscall.$1.return {
             if (started && pid() == target() && name !~ \"^get\") printf(\"%s(%s) = %s\\n\", name, text, retstr)
         }"
-    assert_match stderr '^tapster: warning: 3 system call arguments shown as an address because user memory was unreadable'
+    assert_match stderr '^tapster: warning: 3 values replaced because user memory was unreadable'
     assert_equal 1 "$(wc -l <stderr)"
     assert_file stdout <"$TOP/testsuite/probes/syscall-arguments.txt"
 }

@@ -59,7 +59,7 @@ assert_file stdout <<'END'
 1
 "/dev/../dev/null" /dev/../dev/null /dev/../dev/null AT_FDCWD, "/dev/../dev/null", O_WRONLY
 END
-assert_match stderr '^tapster: warning: 1 system call argument shown as an address'
+assert_match stderr '^tapster: warning: 1 value replaced because user memory was unreadable'
 
 # Each call returns once: not in the child that it makes.
 run 0 tapster -c children -e '

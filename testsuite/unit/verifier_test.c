@@ -23,7 +23,8 @@ static void print_cost(const char *name, const struct bytecode *bytecode,
 
 static void load_every_routine(struct load_request request) {
     for (int routine = 0; routine < ROUTINE_COUNT; routine++) {
-        if (routines[routine].flags & ROUTINE_USER_ONLY)
+        if ((routines[routine].flags & ROUTINE_USER_ONLY) ||
+            (routine == ROUTINE_page_in && !(request.flags & BPF_F_SLEEPABLE)))
             continue;
         if (!packed_functions[routine].length)
             fail_msg("%s has no BPF form", routines[routine].name);
@@ -55,6 +56,11 @@ static void as_tracing(void **state) {
 static void as_kprobe(void **state) {
     (void)state;
     load_every_routine((struct load_request){.type = BPF_PROG_TYPE_KPROBE});
+}
+
+static void as_sleepable_uprobe(void **state) {
+    (void)state;
+    load_every_routine((struct load_request){.type = BPF_PROG_TYPE_KPROBE, .flags = BPF_F_SLEEPABLE});
 }
 
 static void as_perf_event(void **state) {
@@ -89,6 +95,7 @@ int main(int argc, char **argv) {
         BPF_TEST(with_the_longest_strings),
         BPF_TEST(as_tracing),
         BPF_TEST(as_kprobe),
+        BPF_TEST(as_sleepable_uprobe),
         BPF_TEST(as_perf_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

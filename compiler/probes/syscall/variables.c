@@ -21,7 +21,7 @@ static const char *value_of(struct arena *arena, const struct syscall_argument *
     return fill_in_argument(arena, argument_types[argument->kind->type].value, argument, "");
 }
 
-static const char *text_of(struct arena *arena, const struct syscall_argument *argument) {
+static const char *text_of(struct arena *arena, const struct syscall_argument *argument, const char *value) {
     const struct argument_kind *kind = argument->kind;
     const char *text = kind->text;
     if (kind->style == STYLE_NAMED)
@@ -30,7 +30,7 @@ static const char *text_of(struct arena *arena, const struct syscall_argument *a
         text = arena_printf(arena, "__syscall_record($v, \"%s\")", text);
     if (kind->style == STYLE_RECORD || kind->style == STYLE_MEMORY)
         text = arena_printf(arena, "($v ? __or_else(%s, __syscall_unreadable($v)) : \"NULL\")", text);
-    return fill_in_argument(arena, text, argument, value_of(arena, argument));
+    return fill_in_argument(arena, text, argument, value);
 }
 
 static void define(struct arena *arena, struct script_variables *variables, const char *name,
@@ -41,17 +41,17 @@ static void define(struct arena *arena, struct script_variables *variables, cons
 }
 
 static void define_argument(struct arena *arena, struct script_variables *variables,
-                            const struct syscall_argument *argument) {
+                            const struct syscall_argument *argument, const char *value) {
     const struct argument_kind *kind = argument->kind;
-    const char *name = argument->name, *value = value_of(arena, argument);
+    const char *name = argument->name;
     bool is_address = kind->type == ARGUMENT_POINTER || kind->type == ARGUMENT_STRING;
     define(arena, variables, is_address ? arena_printf(arena, "%s_uaddr", name) : name, value);
     if (kind->type == ARGUMENT_STRING) {
-        define(arena, variables, name, text_of(arena, argument));
+        define(arena, variables, name, text_of(arena, argument, value));
         define(arena, variables, arena_printf(arena, "%s_unquoted", name),
                arena_printf(arena, "__syscall_unquoted(%s)", value));
     } else if (kind->style != STYLE_NUMBER && kind->style != STYLE_FURTHER) {
-        define(arena, variables, arena_printf(arena, "%s_str", name), text_of(arena, argument));
+        define(arena, variables, arena_printf(arena, "%s_str", name), text_of(arena, argument, value));
     }
 }
 
@@ -76,7 +76,7 @@ static const char *argstr_of(struct arena *arena, const struct syscall *call) {
             continue;
         if (argument->kind->text && strstr(argument->kind->text, "$u"))
             return looping_argstr;
-        const char *text = text_of(arena, argument);
+        const char *text = text_of(arena, argument, value_of(arena, argument));
         if (!all)
             all = arena_printf(arena, "(%s)", text);
         else if (argument->kind->style == STYLE_FURTHER)
@@ -96,16 +96,21 @@ static const char *number_text(struct arena *arena, bool returning) {
 static void define_entry_variables(struct arena *arena, struct script_variables *variables,
                                    const struct syscall *call) {
     vector_each (argument, &call->arguments)
-        define_argument(arena, variables, argument);
+        define_argument(arena, variables, argument, value_of(arena, argument));
     define_listed(arena, variables, call, call->row->variables);
 }
 
 /* The call has touched its paths by now, so they can be read even if they could not at its entry. */
 static void define_return_variables(struct arena *arena, struct script_variables *variables,
                                     const struct syscall *call) {
-    vector_each (argument, &call->arguments)
-        if (argument->kind->is_path)
-            define_argument(arena, variables, argument);
+    vector_each (argument, &call->arguments) {
+        if (!argument->kind->is_path)
+            continue;
+        const char *value = value_of(arena, argument);
+        if (call->row->replaces_registers)
+            value = arena_printf(arena, "__syscall_path_at_return(%s)", value);
+        define_argument(arena, variables, argument, value);
+    }
     define_listed(arena, variables, call, call->row->return_variables);
 }
 

@@ -1,0 +1,48 @@
+/* Runs a uprobe's handler again once the page that it wanted is in (lower/paging.c).
+ *
+ * The program's entry has bpf_loop call the handler, with a pointer to a struct attempt. The handler sleeps
+ * last of all, when it has given back its slot. */
+#include "compiler/bpf/generate.h"
+#include "compiler/bpf/generator.h"
+
+struct attempt {
+    word context;
+    word progress; /* for page_in */
+};
+
+void put_attempts(struct assembler *code, size_t handler) {
+    const int attempt = -(int)sizeof(struct attempt);
+    put(code, insn_store(BPF_DW, BPF_REG_10, attempt + (int)offsetof(struct attempt, context), BPF_REG_1));
+    /* A zero that the verifier does not know: some versions check only the first turn of a loop. */
+    put_heap_load(code, BPF_DW, BPF_REG_1, 0);
+    put(code, insn_store(BPF_DW, BPF_REG_10, attempt + (int)offsetof(struct attempt, progress), BPF_REG_1));
+    put_constant(code, BPF_REG_1, MOST_PAGE_INS + 1);
+    put_wide(code, insn_callback(BPF_REG_2, GENERATED_SYMBOL(handler)));
+    put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_10));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_3, attempt));
+    put_constant(code, BPF_REG_4, 0);
+    put(code, insn_call_helper(BPF_FUNC_loop));
+    put_return(code, 0);
+}
+
+void put_attempt_start(struct assembler *code) {
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, offsetof(struct attempt, context)));
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_CONTEXT, BPF_REG_1));
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_ATTEMPT, BPF_REG_2));
+}
+
+void put_faults_to_pass(struct assembler *code, int holder) {
+    put(code, insn_load(BPF_DW, holder, BPF_REG_10, STACK_ATTEMPT));
+    put(code, insn_load(BPF_DW, holder, holder, offsetof(struct attempt, progress)));
+    put(code, insn_alu_immediate(BPF_RSH, holder, 32));
+}
+
+void put_page_in(struct assembler *code) {
+    put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, wanted_page), 0));
+    put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, busy), 0));
+    put(code, insn_load(BPF_DW, BPF_REG_6, BPF_REG_10, STACK_ATTEMPT));
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_6, offsetof(struct attempt, progress)));
+    put(code, insn_call(ROUTINE_page_in));
+    put(code, insn_store(BPF_DW, BPF_REG_6, offsetof(struct attempt, progress), BPF_REG_0));
+    put_return(code, 0);
+}

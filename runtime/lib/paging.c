@@ -1,0 +1,29 @@
+/* User memory that is not resident (compiler/lower/paging.c). BPF only. */
+#include "runtime/lib/string_words.h"
+
+enum {
+    PAGE_BYTES = 4096,
+    PAGES_OF_A_STRING = MAX_EXCHANGE_LENGTH / PAGE_BYTES + 1,
+};
+
+/* The error text is unused, except on an error's way to its catch clause or its report. */
+ROUTINE_FUNCTION word check_user_string(word slot, word address, word most) {
+    void *scratch = heap_at(slot + CONTROL->error_text_offset + sizeof(struct string));
+    word size = at_most(at_most(most, CONTROL->string_capacity), MAX_EXCHANGE_LENGTH);
+    return bpf_probe_read_user_str(scratch, size, (const void *)address) < 0;
+}
+
+/* The page that a read lacked is the first absent one, unless another thread has brought it in since. */
+INLINE bool bring_in(word address) {
+    char byte;
+    for (int page = 0; page < PAGES_OF_A_STRING; page++, address += PAGE_BYTES)
+        if (bpf_probe_read_user(&byte, sizeof byte, (const void *)address))
+            return !bpf_copy_from_user(&byte, sizeof byte, (const void *)address);
+    return true;
+}
+
+ROUTINE_FUNCTION word page_in(word progress, word address) {
+    if (!bring_in(address))
+        progress += (word)1 << 32;
+    return (uint32_t)++progress < MOST_PAGE_INS ? progress : ~(word)0;
+}
