@@ -53,7 +53,7 @@ int main(void) {
     open(cold("/dev/../dev/null"), O_WRONLY);
     open(cold_at(PAGE - 3, "/no/such/file"), O_WRONLY);
     open("", O_WRONLY);
-    execve(cold("/no/such/program"), (char *[]){"nothing", NULL}, NULL);
+    execve(cold("/no/such/program"), (char *[]){(char[]){"nothing"}, NULL}, NULL);
     execve(cold("/bin/true"), (char *[]){cold("true"), cold("--so"), NULL}, NULL);
     return 1;
 }
