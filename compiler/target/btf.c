@@ -4,8 +4,9 @@
  * index is built only once scans have cost about as much. */
 #include "compiler/target/btf.h"
 
+#include "compiler/target/btf_file.h"
+
 #include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -30,18 +31,13 @@ struct name_table {
 };
 
 struct btf_types {
-    struct btf *btf; /* NULL if it could not be read */
-    uint32_t first_id, end_id;
-    const char *strings; /* NULL for a module, whose offsets lead into two tables */
-    const struct ctype **types; /* by id, from first_id */
+    struct btf_file file;
+    bool was_read;
+    const struct ctype **types; /* by id, from the file's first */
     struct name_table named_types, functions, variables;
 };
 
 static const struct ctype *type_of(struct image *image, uint32_t id);
-
-static void free_btf(void *btf) {
-    btf__free(btf);
-}
 
 static struct name_table *table_for(struct btf_types *types, unsigned kind_bit) {
     if (kind_bit & NAMED_TYPE_KINDS)
@@ -54,11 +50,11 @@ static struct name_table *table_for(struct btf_types *types, unsigned kind_bit) 
 static void sort_into_tables(struct arena *arena, struct btf_types *types) {
     /* Pages that stay untouched cost nothing, and growing would copy. */
     struct name_table *tables[] = {&types->named_types, &types->functions, &types->variables};
+    const struct btf_file file = types->file;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        tables[i]->items = arena_array(arena, struct named_type, types->end_id - types->first_id + 1);
-    const struct btf *btf = types->btf;
-    for (uint32_t id = types->first_id, end_id = types->end_id; id < end_id; id++) {
-        const struct btf_type *type = btf__type_by_id(btf, id);
+        tables[i]->items = arena_array(arena, struct named_type, file.end_id - file.first_id + 1);
+    for (uint32_t id = file.first_id; id < file.end_id; id++) {
+        const struct btf_type *type = btf_record(&file, id);
         struct name_table *table = type->name_off ? table_for(types, 1U << btf_kind(type)) : NULL;
         if (table)
             table->items[table->count++] = (struct named_type){id, type->name_off};
@@ -67,29 +63,23 @@ static void sort_into_tables(struct arena *arena, struct btf_types *types) {
 
 bool image_has_btf(struct image *image) {
     if (image->btf)
-        return image->btf->btf;
+        return image->btf->was_read;
     if (image->is_user_space && image != image->target->kernel_interface)
         return false;
     struct arena *arena = image->target->arena;
     struct btf_types *types = image->btf = arena_new(arena, struct btf_types);
-    struct btf *base = image->is_module ? target_kernel(image->target)->btf->btf : NULL;
-
-    libbpf_set_print(NULL);
-    types->btf =
-        btf__parse_raw_split(arena_printf(arena, BTF_DIRECTORY "/%s", base ? image->name : "vmlinux"), base);
-    if (!types->btf)
+    const struct btf_file *base = image->is_module ? &target_kernel(image->target)->btf->file : NULL;
+    const char *path = arena_printf(arena, BTF_DIRECTORY "/%s", base ? image->name : "vmlinux");
+    types->was_read = btf_file_read(arena, path, base, &types->file);
+    if (!types->was_read)
         return false;
-    arena_defer(arena, free_btf, types->btf);
-    types->first_id = base ? btf__type_cnt(base) : 1;
-    types->end_id = btf__type_cnt(types->btf);
-    types->strings = base ? NULL : btf__name_by_offset(types->btf, 0);
-    types->types = arena_array(arena, const struct ctype *, types->end_id - types->first_id + 1);
+    types->types = arena_array(arena, const struct ctype *, types->file.end_id - types->file.first_id + 1);
     sort_into_tables(arena, types);
     return true;
 }
 
 static const char *name_at(const struct image *image, uint32_t offset) {
-    return btf__name_by_offset(image->btf->btf, offset);
+    return btf_string(&image->btf->file, offset);
 }
 
 static size_t hash_name(const char *name) {
@@ -115,13 +105,13 @@ static void build_index(struct image *image, struct name_table *table) {
 
 static bool is_wanted(struct image *image, struct named_type item, unsigned kinds, const char *name) {
     return strcmp(name_at(image, item.name_offset), name) == 0 &&
-           (kinds & 1U << btf_kind(btf__type_by_id(image->btf->btf, item.id)));
+           (kinds & 1U << btf_kind(btf_record(&image->btf->file, item.id)));
 }
 
 /* Two bytes rule out nearly every name, and need no call. Names are not empty, so both are there. */
 static uint32_t scan_for(struct image *image, const struct name_table *table, unsigned kinds,
                          const char *name) {
-    const char *strings = *name ? image->btf->strings : NULL;
+    const char *strings = *name && !image->is_module ? image->btf->file.strings : NULL;
     for (const struct named_type *item = table->items, *end = item + table->count; item < end; item++)
         if ((!strings || memcmp(strings + item->name_offset, name, 2) == 0) &&
             is_wanted(image, *item, kinds, name))
@@ -148,7 +138,7 @@ static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
 
 static cmember_list read_members(struct type_record *record) {
     struct image *image = record->type.image;
-    const struct btf_type *type = btf__type_by_id(image->btf->btf, record->btf_id);
+    const struct btf_type *type = btf_record(&image->btf->file, record->btf_id);
     cmember_list members = {0};
     for (unsigned i = 0; btf_is_composite(type) && i < btf_vlen(type); i++)
         vector_push(image->target->arena, &members,
@@ -168,7 +158,7 @@ const struct ctype *btf_find_definition(struct image *image, enum type_tag tag, 
 
 static const struct ctype *build_type(struct image *image, uint32_t id) {
     struct arena *arena = image->target->arena;
-    const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+    const struct btf_type *type = btf_record(&image->btf->file, id);
     const char *name = name_at(image, type->name_off);
     struct type_record *record;
 
@@ -222,9 +212,9 @@ static const struct ctype *build_type(struct image *image, uint32_t id) {
 }
 
 static const struct ctype *type_of(struct image *image, uint32_t id) {
-    if (id < image->btf->first_id)
+    if (id < image->btf->file.first_id)
         return image->is_module ? type_of(image->target->kernel, id) : basic_type(image, "void");
-    const struct ctype **known = &image->btf->types[id - image->btf->first_id];
+    const struct ctype **known = &image->btf->types[id - image->btf->file.first_id];
     if (!*known)
         *known = build_type(image, id);
     return *known;
@@ -252,8 +242,8 @@ const struct ctype *btf_find_variable_type(struct image *image, const char *name
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) {
     if (!image_has_btf(image))
         return false;
-    for (uint32_t id = image->btf->first_id; id < image->btf->end_id; id++) {
-        const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+    for (uint32_t id = image->btf->file.first_id; id < image->btf->file.end_id; id++) {
+        const struct btf_type *type = btf_record(&image->btf->file, id);
         for (unsigned i = 0; btf_is_any_enum(type) && i < btf_vlen(type); i++) {
             bool is_wide = btf_is_enum64(type);
             if (strcmp(name_at(image, is_wide ? btf_enum64(type)[i].name_off : btf_enum(type)[i].name_off),
@@ -282,9 +272,9 @@ uint32_t btf_function_id(struct image *image, const char *name) {
 /* `id` is a function or a typedef of a pointer to one. */
 static struct prototype read_prototype(struct image *image, uint32_t id, unsigned skipped) {
     struct arena *arena = image->target->arena;
-    const struct btf_type *type = btf__type_by_id(image->btf->btf, id);
+    const struct btf_type *type = btf_record(&image->btf->file, id);
     while (!btf_is_func_proto(type))
-        type = btf__type_by_id(image->btf->btf, type->type);
+        type = btf_record(&image->btf->file, type->type);
 
     struct prototype prototype = {.result = type_of(image, type->type)};
     for (unsigned i = skipped; i < btf_vlen(type); i++) {
@@ -315,7 +305,7 @@ void btf_find_tracepoints(struct image *image, const char *pattern, tracepoint_l
             strncmp(name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX)) != 0)
             continue;
         name += strlen(TRACEPOINT_PREFIX);
-        if (fnmatch(pattern, name, 0) == 0 && btf_is_typedef(btf__type_by_id(image->btf->btf, item->id)))
+        if (fnmatch(pattern, name, 0) == 0 && btf_is_typedef(btf_record(&image->btf->file, item->id)))
             vector_push(image->target->arena, found, (struct tracepoint){name, image, item->id});
     }
 }

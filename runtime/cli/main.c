@@ -2,11 +2,13 @@
 #include "runtime/cli/actions.h"
 #include "runtime/output/spinner.h"
 
+#include <bpf/libbpf.h>
 #include <stdlib.h>
 
 int main(int argc, char *argv[]) {
     /* Whole lines, so that a message does not mix with those of the traced command. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    libbpf_set_print(NULL); /* its failures are reported in our own words */
 
     struct arena arena = {0};
     struct diagnostics diagnostics = {.stream = spinner_open()};

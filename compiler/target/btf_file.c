@@ -1,0 +1,65 @@
+/* Finds where each record starts, by the layout in the kernel's Documentation/bpf/btf.rst.
+ *
+ * libbpf can do that too, but it copies the file and grows its index record by record: a quarter of the
+ * time of a short run. */
+#include "compiler/target/btf_file.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* What follows a struct btf_type: once, and for each of its `vlen` items. */
+static const struct {
+    uint8_t once, each;
+} trailers[BTF_KIND_ENUM64 + 1] = {
+    [BTF_KIND_INT] = {.once = sizeof(uint32_t)},
+    [BTF_KIND_ARRAY] = {.once = sizeof(struct btf_array)},
+    [BTF_KIND_STRUCT] = {.each = sizeof(struct btf_member)},
+    [BTF_KIND_UNION] = {.each = sizeof(struct btf_member)},
+    [BTF_KIND_ENUM] = {.each = sizeof(struct btf_enum)},
+    [BTF_KIND_FUNC_PROTO] = {.each = sizeof(struct btf_param)},
+    [BTF_KIND_VAR] = {.once = sizeof(struct btf_var)},
+    [BTF_KIND_DATASEC] = {.each = sizeof(struct btf_var_secinfo)},
+    [BTF_KIND_DECL_TAG] = {.once = sizeof(struct btf_decl_tag)},
+    [BTF_KIND_ENUM64] = {.each = sizeof(struct btf_enum64)},
+};
+
+static const struct btf_header *read_whole(struct arena *arena, const char *path) {
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return NULL;
+    struct stat status;
+    size_t size = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
+    struct btf_header *header = arena_alloc(arena, size + sizeof *header);
+    bool is_whole = fread(header, 1, size, stream) == size && header->magic == BTF_MAGIC;
+    fclose(stream);
+    return is_whole ? header : NULL;
+}
+
+bool btf_file_read(struct arena *arena, const char *path, const struct btf_file *base,
+                   struct btf_file *file) {
+    const struct btf_header *header = read_whole(arena, path);
+    if (!header)
+        return false;
+    const char *body = (const char *)header + header->hdr_len, *records = body + header->type_off;
+    /* Pages that stay untouched cost nothing. */
+    uint32_t *offsets = arena_array(arena, uint32_t, header->type_len / sizeof(struct btf_type));
+    uint32_t count = 0;
+    for (uint32_t offset = 0, end = header->type_len; offset < end;) {
+        uint32_t info = ((const struct btf_type *)(const void *)(records + offset))->info;
+        uint32_t kind = BTF_INFO_KIND(info);
+        if (kind >= COUNT_OF(trailers))
+            return false;
+        offsets[count++] = offset;
+        offset += sizeof(struct btf_type) + trailers[kind].once + trailers[kind].each * BTF_INFO_VLEN(info);
+    }
+    uint32_t first_id = base ? base->end_id : 1, first_string = base ? base->end_string : 0;
+    *file = (struct btf_file){.base = base,
+                              .first_id = first_id,
+                              .end_id = first_id + count,
+                              .records = records,
+                              .record_offsets = offsets,
+                              .first_string = first_string,
+                              .end_string = first_string + header->str_len,
+                              .strings = body + header->str_off};
+    return true;
+}

@@ -1,0 +1,32 @@
+/* The records of one file in /sys/kernel/btf, by their ids. */
+#pragma once
+
+#include "compiler/base/arena.h"
+
+#include <linux/btf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A module's file continues the ids and the string offsets of the kernel's, which is its base. */
+struct btf_file {
+    const struct btf_file *base;
+    uint32_t first_id, end_id;
+    const char *records;
+    uint32_t *record_offsets; /* by id, from first_id */
+    uint32_t first_string, end_string;
+    const char *strings;
+};
+
+/* Returns false if the file is absent, or holds a kind of record that is unknown. */
+bool btf_file_read(struct arena *arena, const char *path, const struct btf_file *base, struct btf_file *file);
+
+/* Not for id 0, which is void. */
+static inline const struct btf_type *btf_record(const struct btf_file *file, uint32_t id) {
+    file = id < file->first_id ? file->base : file;
+    return (const void *)(file->records + file->record_offsets[id - file->first_id]);
+}
+
+static inline const char *btf_string(const struct btf_file *file, uint32_t offset) {
+    file = offset < file->first_string ? file->base : file;
+    return file->strings + (offset - file->first_string);
+}
