@@ -28,31 +28,45 @@ static word take_word(struct arguments *arguments) {
     return value;
 }
 
-static void write_repeated(FILE *stream, word byte, word count) {
-    while (count--)
-        putc_unlocked((int)byte, stream);
+/* An item's text is gathered first, since a call of stdio costs as much as a short field does. */
+struct draft {
+    FILE *stream;
+    size_t length;
+    char text[1024];
+};
+
+static void send_draft(struct draft *draft) {
+    fwrite_unlocked(draft->text, 1, draft->length, draft->stream);
+    draft->length = 0;
 }
 
-/* A call of fwrite costs as much as a dozen bytes put one by one. */
-static void write_bytes(FILE *stream, const char *bytes, size_t count) {
-    enum {
-        FEW_BYTES = 12
-    };
-    if (count > FEW_BYTES) {
-        fwrite_unlocked(bytes, 1, count, stream);
-        return;
+INLINE void add_bytes(struct draft *draft, const char *bytes, size_t count) {
+    if (count > sizeof draft->text - draft->length) {
+        send_draft(draft);
+        fwrite_unlocked(bytes, 1, count, draft->stream);
+    } else if (count == 1) {
+        draft->text[draft->length++] = *bytes;
+    } else if (count) {
+        memcpy(draft->text + draft->length, bytes, count);
+        draft->length += count;
     }
-    for (size_t i = 0; i < count; i++)
-        putc_unlocked(bytes[i], stream);
 }
 
-static void write_field(FILE *stream, const struct field *field, const char *body) {
-    write_repeated(stream, field->padding_byte, field->left_padding);
-    write_bytes(stream, (const char *)&field->prefix, field->prefix_length);
-    write_repeated(stream, '0', field->zeros);
-    write_bytes(stream, body, field->body_length);
-    write_repeated(stream, field->padding_byte, field->right_padding);
-    write_repeated(stream, '\0', field->ends_in_nul);
+INLINE void add_repeated(struct draft *draft, word byte, word count) {
+    while (count--) {
+        if (draft->length == sizeof draft->text)
+            send_draft(draft);
+        draft->text[draft->length++] = (char)byte;
+    }
+}
+
+static void add_field(struct draft *draft, const struct field *field, const char *body) {
+    add_repeated(draft, field->padding_byte, field->left_padding);
+    add_bytes(draft, (const char *)&field->prefix, field->prefix_length);
+    add_repeated(draft, '0', field->zeros);
+    add_bytes(draft, body, field->body_length);
+    add_repeated(draft, field->padding_byte, field->right_padding);
+    add_repeated(draft, '\0', field->ends_in_nul);
 }
 
 void render_visibly(FILE *stream, const char *text, size_t length) {
@@ -65,8 +79,8 @@ void render_visibly(FILE *stream, const char *text, size_t length) {
     }
 }
 
-/* Most conversions are a bare %d, which needs no layout. */
-static void write_decimal(FILE *stream, word value) {
+/* Most conversions are a %d with at most a width, which needs no layout. */
+static void add_decimal(struct draft *draft, word value, word conversion) {
     char digits[MOST_DIGITS];
     char *first = digits + sizeof digits;
     word rest = (int64_t)value < 0 ? -value : value;
@@ -75,10 +89,16 @@ static void write_decimal(FILE *stream, word value) {
     while (rest /= 10);
     if ((int64_t)value < 0)
         *--first = '-';
-    write_bytes(stream, first, (size_t)(digits + sizeof digits - first));
+    size_t length = (size_t)(digits + sizeof digits - first);
+    word padding = excess_of(CONVERSION_WIDTH(conversion), length);
+    add_repeated(draft, ' ', conversion & CONVERSION_LEFT ? 0 : padding);
+    add_bytes(draft, first, length);
+    add_repeated(draft, ' ', conversion & CONVERSION_LEFT ? padding : 0);
 }
 
-static void write_conversion(FILE *stream, const struct format_piece *piece, struct arguments *arguments) {
+static void add_conversion(struct draft *draft, const struct format_piece *piece,
+                           struct arguments *arguments) {
+    const word width_bits = CONVERSION_HAS_WIDTH | CONVERSION_LEFT | (word)UINT16_MAX << WIDTH_SHIFT;
     word conversion = piece->conversion;
     if (piece->width_from_argument)
         conversion = with_width(conversion, (int64_t)take_word(arguments));
@@ -90,26 +110,38 @@ static void write_conversion(FILE *stream, const struct format_piece *piece, str
     struct field field;
     word value = take_word(arguments);
     word length = at_most(value, arguments->left);
-    if (conversion == 'd') {
-        write_decimal(stream, value);
+    if (conversion == 's' && piece->is_report) {
+        send_draft(draft);
+        render_visibly(draft->stream, take_bytes(arguments, length), length);
     } else if (conversion == 's') {
-        (piece->is_report ? render_visibly : write_bytes)(stream, take_bytes(arguments, length), length);
+        add_bytes(draft, take_bytes(arguments, length), length);
+    } else if ((conversion & ~width_bits) == 'd') {
+        add_decimal(draft, value, conversion);
     } else if (CONVERSION_LETTER(conversion) == 's') {
         lay_out_string(&field, length, conversion);
-        write_field(stream, &field, take_bytes(arguments, length));
+        add_field(draft, &field, take_bytes(arguments, length));
     } else {
         lay_out_number(&field, value, conversion);
-        write_field(stream, &field, field.digits + sizeof(field.digits) - field.body_length);
+        add_field(draft, &field, field.digits + sizeof(field.digits) - field.body_length);
     }
 }
 
 void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size) {
     struct arguments rest = {arguments, size};
+    struct draft draft;
+    draft.stream = stream;
+    draft.length = 0;
     vector_each (piece, pieces) {
-        write_bytes(stream, piece->text, piece->text_length);
+        add_bytes(&draft, piece->text, piece->text_length);
         if (piece->conversion)
-            write_conversion(stream, piece, &rest);
+            add_conversion(&draft, piece, &rest);
     }
+    send_draft(&draft);
+}
+
+static void write_repeated(FILE *stream, word byte, word count) {
+    while (count--)
+        putc_unlocked((int)byte, stream);
 }
 
 static void write_row(FILE *stream, const struct chart *chart) {
