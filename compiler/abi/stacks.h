@@ -32,6 +32,12 @@ enum {
     MOST_NAME_BYTES = 1024,
 };
 
+/* Room for a stack of that depth, and for the frames of the tracing itself. */
+static inline word frames_to_capture(word depth) {
+    const word tracing_frames = 16;
+    return depth < MOST_KERNEL_FRAMES - tracing_frames ? depth + tracing_frames : MOST_KERNEL_FRAMES;
+}
+
 /* A frame is an address, FRAME_CUT, or one of these in the top four bits and a number below. */
 enum frame_kind {
     FRAME_USER_ADDRESS,
@@ -193,6 +199,7 @@ enum {
 struct stack_state {
     struct paged_table known_mappings; /* the place of each address, for handlers that the session runs */
     word snapshots;                    /* how many ids were given out */
+    word last_core_address;            /* the highest that was found to lie in the kernel's own image */
     word user_stacks, unmapped_stacks, ruby_hits; /* for -v */
     struct {
         word length;
@@ -252,6 +259,13 @@ struct snapshot_note {
 struct frame_list {
     word count;
     word loss; /* 1 + the enum loss that ended it with FRAME_CUT, until that is counted */
+    word frames[];
+};
+
+/* A struct string that stands for the text of some frames. No real text starts with a NUL. */
+struct packed_frames {
+    word length;
+    word zero;
     word frames[];
 };
 

@@ -40,6 +40,8 @@ static struct operand lower_stable(struct lowering *lowering, enum routine_id id
 
 struct operand lower_routine(struct lowering *lowering, const struct node *call, struct operand sink) {
     enum routine_id id = call->meaning->routine;
+    if (id == ROUTINE_list_result && lowering->activation->gives_merged_key)
+        id = ROUTINE_list_packed;
     const struct routine *routine = &routines[id];
     if ((routine->flags & ROUTINE_USER_ONLY) && lowering->own_plan->runs_as_bpf && lowering->block)
         refuse(lowering, call->location,
@@ -156,13 +158,14 @@ static struct operand lower_site_bits(struct lowering *lowering, const char *nam
 }
 
 /* The ref of the frames, with their size in bytes above it. */
-static struct operand capture_stack(struct lowering *lowering) {
+static struct operand capture_stack(struct lowering *lowering, struct operand depth) {
     if (!lowering->own_plan->is_kernel_event)
         return constant(0);
     struct operand frames = buffer_ref(lowering, lowering->stack_buffer);
+    word count = frames_to_capture(depth.kind == OPERAND_CONSTANT ? (word)depth.value : MOST_KERNEL_FRAMES);
     struct operand bytes =
         emit_value(lowering, (struct instruction){.opcode = IR_KERNEL_STACK,
-                                                  .immediate = MOST_KERNEL_FRAMES * sizeof(word),
+                                                  .immediate = (int64_t)(count * sizeof(word)),
                                                   .operands = {frames}});
     struct operand is_valid =
         compute(lowering, XOR, compute(lowering, SHIFT_RIGHT, bytes, constant(63)), constant(-1));
@@ -238,7 +241,7 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
     case BUILTIN_PID_SET_HAS:
         return lower_pid_test(lowering, values[0], values[1]);
     case BUILTIN_KERNEL_STACK:
-        return capture_stack(lowering);
+        return capture_stack(lowering, values[0]);
     default: /* BUILTIN_BOUNDED */
         return values[0];
     }

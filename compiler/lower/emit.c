@@ -34,7 +34,8 @@ struct operand emit_value(struct lowering *lowering, struct instruction instruct
 }
 
 void move(struct lowering *lowering, unsigned to, struct operand value) {
-    emit(lowering, (struct instruction){.opcode = IR_MOVE, .result = to, .operands = {value}});
+    if (value.kind != OPERAND_REGISTER || value.value != to)
+        emit(lowering, (struct instruction){.opcode = IR_MOVE, .result = to, .operands = {value}});
 }
 
 struct operand copy(struct lowering *lowering, struct operand value) {

@@ -15,11 +15,11 @@ const struct node *sole_result(const struct function *function) {
     return body->list.items[0]->kind == NODE_RETURN ? body->list.items[0]->left : NULL;
 }
 
-struct operand lower_body(struct lowering *lowering, const struct function *function,
-                          const struct operand *arguments, struct operand sink) {
+struct operand lower_body(struct lowering *lowering, struct activation activation,
+                          const struct operand *arguments) {
+    const struct function *function = activation.function;
     struct activation *outer = lowering->activation;
-    struct activation activation = {
-        .function = function, .locals = arena_array(lowering->arena, struct local, function->locals.count)};
+    activation.locals = arena_array(lowering->arena, struct local, function->locals.count);
     size_t outer_peak = lowering->buffers_peak;
     lowering->buffers_peak = lowering->buffers_top;
     lowering->activation = &activation;
@@ -34,16 +34,11 @@ struct operand lower_body(struct lowering *lowering, const struct function *func
             activation.locals[i].known = value;
         }
     }
-    struct operand result = sink;
-    if (sink.kind) {
-        append_text(lowering, sole_result(function), sink);
-    } else {
-        lower_statement(lowering, function->body);
-        lower_return(lowering, NULL);
-        result = join_edges(lowering, activation.returns.items, activation.returns.count);
-    }
+    lower_statement(lowering, function->body);
+    lower_return(lowering, NULL);
+    struct operand result = join_edges(lowering, activation.returns.items, activation.returns.count);
     /* A string result may lie in any buffer that the function used. */
-    if (function->result.type == TYPE_STRING)
+    if (function->result.type == TYPE_STRING && !activation.sink.kind)
         lowering->buffers_top = lowering->buffers_peak;
     lowering->buffers_peak = MAX(outer_peak, lowering->buffers_peak);
     lowering->activation = outer;
@@ -59,7 +54,9 @@ struct operand lower_call(struct lowering *lowering, const struct node *call, st
         return constant(0);
     struct location outer = lowering->called_from;
     lowering->called_from = place_for(lowering, call->location);
-    struct operand result = is_inlined(lowering, function) ? lower_body(lowering, function, arguments, sink)
+    struct activation inlined = {
+        .function = function, .sink = sink, .gives_merged_key = is_merged_key(lowering, call)};
+    struct operand result = is_inlined(lowering, function) ? lower_body(lowering, inlined, arguments)
                                                            : call_subroutine(lowering, call, arguments);
     lowering->called_from = outer;
     if (function->result.type != TYPE_STRING || sink.kind)

@@ -39,20 +39,43 @@ struct operand reach_global(struct lowering *lowering, const struct variable *gl
     return constant((int64_t)storage->ref);
 }
 
+static struct operand find_element(struct lowering *lowering, const struct variable *array,
+                                   const struct operand *keys) {
+    const struct storage *storage = storage_of(lowering, array);
+    struct operand table = constant((int64_t)storage->ref);
+    struct exit_edge edges[3] = {0};
+    edges[0] = try_first_in_chain(lowering, array, &storage->table, table, keys, &edges[1]);
+    edges[2] = leave_with(lowering, search_table(lowering, FIND, array, table, keys));
+    return join_edges(lowering, edges, COUNT_OF(edges));
+}
+
 struct operand find_value(struct lowering *lowering, const struct node *place) {
     const struct variable *global = variable_of(place);
     struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
     struct operand ref = reach_global(lowering, global);
     if (!global->key_count)
         return ref;
-    struct exit_edge edges[2] = {
-        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys)};
-    edges[1] = leave_with(lowering, search_table(lowering, FIND, global, ref, keys));
-    return join_edges(lowering, edges, 2);
+    return find_element(lowering, global, keys);
 }
 
 static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *place) {
     return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(place))->accumulator : NULL;
+}
+
+/* Only the merge looks at the keys of deltas, so a stack among them can stay packed until then. */
+struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes) {
+    const struct node *outer = lowering->merged_element;
+    lowering->merged_element = deltas_for(lowering, place) ? place : NULL;
+    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, then_changes);
+    lowering->merged_element = outer;
+    return keys;
+}
+
+bool is_merged_key(const struct lowering *lowering, const struct node *node) {
+    for (size_t i = 0; lowering->merged_element && i < lowering->merged_element->list.count; i++)
+        if (lowering->merged_element->list.items[i] == node)
+            return true;
+    return false;
 }
 
 static void raise_if_full(struct lowering *lowering, const struct node *place, struct operand ref) {
@@ -110,7 +133,8 @@ static struct operand find_delta(struct lowering *lowering, const struct node *p
 
     lowering->is_spilling = new_register(lowering);
     move(lowering, lowering->is_spilling, constant(0));
-    struct exit_edge edges[2] = {try_first_in_chain(lowering, variable_of(place), &deltas->small, own, keys)};
+    struct exit_edge edges[2] = {
+        try_first_in_chain(lowering, variable_of(place), &deltas->small, own, keys, NULL)};
     edges[1] = leave_with(lowering, insert_delta(lowering, place, keys, own));
     return join_edges(lowering, edges, 2);
 }
@@ -124,7 +148,7 @@ struct operand begin_change(struct lowering *lowering, const struct node *place,
     if (!global->key_count)
         return ref;
     struct exit_edge edges[2] = {
-        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys)};
+        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys, NULL)};
     ref = search_table(lowering, INSERT, global, ref, keys);
     if (!global->declaration->wraps)
         raise_if_full(lowering, place, ref);

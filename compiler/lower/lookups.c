@@ -90,7 +90,7 @@ static void read_keys(struct lowering *lowering, const struct variable *array, c
 
 struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
                                     const struct table *layout, struct operand table,
-                                    const struct operand *keys) {
+                                    const struct operand *keys, struct exit_edge *if_absent) {
     if (!lowering->block || !is_worth_inlining(lowering, array))
         return (struct exit_edge){0};
     struct key_words words = {0};
@@ -106,10 +106,13 @@ struct exit_edge try_first_in_chain(struct lowering *lowering, const struct vari
     struct operand entry = load_u32(lowering, compute(lowering, ADD, bucket, buckets), 0);
 
     struct block *missed = new_block(lowering);
-    jump_if(lowering, EQUAL, entry, constant(0), missed);
+    struct block *empty = if_absent ? new_block(lowering) : missed;
+    jump_if(lowering, EQUAL, entry, constant(0), empty);
     for (size_t i = 0; i < words.count; i++)
         jump_if(lowering, NOT_EQUAL, load(lowering, entry, words.offsets[i]), words.values[i], missed);
     struct exit_edge found = leave_with(lowering, add(lowering, entry, TABLE_VALUE));
+    if (if_absent && continue_at(lowering, empty))
+        *if_absent = leave_with(lowering, constant(0));
     continue_at(lowering, missed);
     return found;
 }

@@ -192,7 +192,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     if (handler->entry)
         pass_entry_values(&lowering, false);
     allow_restart(&lowering);
-    lower_body(&lowering, handler->function, NULL, (struct operand){0});
+    lower_body(&lowering, (struct activation){.function = handler->function}, NULL);
     if (handler->exit)
         pass_entry_values(&lowering, true);
     jump(&lowering, lowering.finish);

@@ -32,6 +32,8 @@ struct exit_edge {
 struct activation {
     const struct function *function;
     struct local *locals;
+    struct operand sink; /* if it has one, the result is appended there */
+    bool gives_merged_key;
     VECTOR(struct exit_edge) returns;
     struct block *on_break, *on_continue;
     unsigned branch_depth; /* 0 where a statement runs at most once, and before all that follows it */
@@ -57,6 +59,7 @@ struct lowering {
     struct location called_from; /* the user's call that led to the library code at hand */
     size_t buffers_top, buffers_peak;
     unsigned inline_lookups;
+    const struct node *merged_element; /* see lower_keys */
 
     struct local *per_hit; /* by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
@@ -185,10 +188,11 @@ enum search {
 /* Gives the ref of the element's value, or 0. */
 struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array,
                             struct operand table, const struct operand *keys);
-/* The edge has the value's ref, and is absent if this is not worth trying. Lowering goes on with a miss. */
+/* The edge has the value's ref, and is absent if this is not worth trying. Lowering goes on with a miss.
+ * Unless `if_absent` is NULL, an empty chain leaves by that edge, with 0. */
 struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
                                     const struct table *layout, struct operand table,
-                                    const struct operand *keys);
+                                    const struct operand *keys, struct exit_edge *if_absent);
 
 /* globals.c */
 const struct storage *storage_of(const struct lowering *lowering, const struct variable *global);
@@ -198,7 +202,10 @@ void release_lock(struct lowering *lowering);
 struct operand reach_global(struct lowering *lowering, const struct variable *global);
 /* The ref of a global's or an element's value; 0 if the element is absent. */
 struct operand find_value(struct lowering *lowering, const struct node *place);
-/* Likewise for changing it, with its keys evaluated. end_change must follow. */
+/* Evaluates the keys of an element that is to be changed. */
+struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes);
+bool is_merged_key(const struct lowering *lowering, const struct node *node);
+/* The ref of its value, in a new element if need be. end_change must follow. */
 struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys);
 void end_change(struct lowering *lowering, const struct node *place);
 
@@ -229,12 +236,13 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
 void lower_print(struct lowering *lowering, const struct node *call);
 void append_formatted(struct lowering *lowering, const struct node *call, struct operand sink);
 
-/* functions.c; with a sink, the call must be one that makes_text, and its text is appended. */
+/* functions.c; with a sink, the function must be inlined, and its text is appended. */
 struct operand lower_call(struct lowering *lowering, const struct node *call, struct operand sink);
 /* The expression of a function that is just `return expression`, else NULL. */
 const struct node *sole_result(const struct function *function);
-struct operand lower_body(struct lowering *lowering, const struct function *function,
-                          const struct operand *arguments, struct operand sink);
+/* The caller sets the activation's function, and says what becomes of the result. */
+struct operand lower_body(struct lowering *lowering, struct activation activation,
+                          const struct operand *arguments);
 
 /* subroutines.c */
 void open_subroutines(struct lowering *lowering);

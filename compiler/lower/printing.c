@@ -49,6 +49,12 @@ static field_list lower_fields(struct lowering *lowering, const struct node *cal
     return fields;
 }
 
+/* Whether it is one of the letters, without flags, width or precision. */
+static bool is_bare(struct operand conversion, const char *letters) {
+    return conversion.kind == OPERAND_CONSTANT && conversion.value == CONVERSION_LETTER(conversion.value) &&
+           strchr(letters, (int)conversion.value);
+}
+
 static void append_conversion(struct lowering *lowering, const struct field *field, struct operand sink) {
     struct operand conversion = constant((int64_t)field->piece.conversion);
     if (field->width.kind)
@@ -62,9 +68,11 @@ static void append_conversion(struct lowering *lowering, const struct field *fie
     else if (conversion_reads_memory(field->piece.conversion))
         raise_if(lowering, NOT_EQUAL, ASK(lowering, format_memory, sink, field->value, conversion),
                  constant(0), field->node->location, "read fault at %#x", field->value);
+    else if (!field->is_text && is_bare(conversion, "diupx") && !lowering->plan->options->unoptimized)
+        RUN(lowering, format_bare_number, sink, field->value, conversion);
     else if (!field->is_text)
         RUN(lowering, format_number, sink, field->value, conversion);
-    else if (conversion.kind == OPERAND_CONSTANT && conversion.value == 's')
+    else if (is_bare(conversion, "s"))
         RUN(lowering, string_append, sink, field->value);
     else
         RUN(lowering, format_string, sink, field->value, conversion);
@@ -172,6 +180,17 @@ static void capture_memory(struct lowering *lowering, struct field *field) {
     field->is_text = true;
 }
 
+/* A constant string need not travel. */
+static void fold_literal(struct lowering *lowering, struct field *field) {
+    const struct format_piece *piece = &field->piece;
+    if (!field->value.literal || piece->conversion != 's' || field->width.kind || field->precision.kind ||
+        piece->is_report)
+        return;
+    const char *text =
+        arena_printf(lowering->arena, "%.*s%s", (int)piece->text_length, piece->text, field->value.literal);
+    *field = (struct field){.piece = {.text = text, .text_length = strlen(text)}};
+}
+
 static void send_element(struct lowering *lowering, struct location location, field_list fields) {
     vector_each (field, &fields)
         if (field->node && is_histogram(field->node))
@@ -218,6 +237,8 @@ void lower_print(struct lowering *lowering, const struct node *call) {
     vector_each (field, &fields)
         if (conversion_reads_memory(field->piece.conversion))
             capture_memory(lowering, field);
+        else
+            fold_literal(lowering, field);
     size_t unsent = 0;
     for (size_t i = 0; i < fields.count; i++) {
         struct field field = fields.items[i];

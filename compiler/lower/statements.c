@@ -87,8 +87,14 @@ static void lower_block(struct lowering *lowering, const struct node *node) {
 
 void lower_return(struct lowering *lowering, const struct node *result) {
     struct activation *activation = lowering->activation;
-    struct operand value =
-        result ? lower_value(lowering, result) : initial_value(lowering, &activation->function->result);
+    struct operand value = constant(0);
+    if (!activation->sink.kind)
+        value =
+            result ? lower_value(lowering, result) : initial_value(lowering, &activation->function->result);
+    else if (result && activation->try_depth) /* an error half way would leave text behind */
+        RUN(lowering, string_append, activation->sink, lower_value(lowering, result));
+    else if (result)
+        append_text(lowering, result, activation->sink);
     vector_push(lowering->arena, &activation->returns, leave_with(lowering, value));
 }
 

@@ -42,16 +42,59 @@ struct operand lower_literal(struct lowering *lowering, const char *text) {
     return literal(lowering, arena_strndup(lowering->arena, text, string_limit(lowering)));
 }
 
+static void append_choice(struct lowering *lowering, const struct node *node, struct operand sink) {
+    struct block *arms[] = {new_block(lowering), new_block(lowering)};
+    struct block *done = new_block(lowering);
+    lower_condition(lowering, node->condition, arms[0], arms[1]);
+    lowering->activation->branch_depth++;
+    for (int i = 0; i < 2; i++)
+        if (continue_at(lowering, arms[i])) {
+            append_text(lowering, i ? node->otherwise : node->then, sink);
+            jump(lowering, done);
+        }
+    lowering->activation->branch_depth--;
+    continue_at(lowering, done);
+}
+
+static void append_or_else(struct lowering *lowering, const struct node *call, struct operand sink) {
+    struct catcher outer = lowering->catcher;
+    struct block *fallback = new_block(lowering);
+    struct block *done = new_block(lowering);
+    struct operand string = sink.kind == OPERAND_REGISTER
+                                ? compute(lowering, AND, sink, constant(UINT32_MAX))
+                                : (struct operand){.kind = sink.kind, .value = SINK_REF(sink.value)};
+    struct operand length = load(lowering, string, offsetof(struct string, length));
+    lowering->catcher = (struct catcher){fallback, true};
+    lowering->activation->branch_depth++;
+    append_text(lowering, call->list.items[0], sink);
+    jump(lowering, done);
+    lowering->catcher = outer;
+    if (continue_at(lowering, fallback)) {
+        RUN(lowering, string_shorten, sink, length);
+        append_text(lowering, call->list.items[1], sink);
+    }
+    lowering->activation->branch_depth--;
+    continue_at(lowering, done);
+}
+
 void append_text(struct lowering *lowering, const struct node *node, struct operand sink) {
-    if (!makes_text(node)) {
+    bool optimizes = !lowering->plan->options->unoptimized;
+    const struct function *function = node->kind == NODE_CALL ? node->meaning->function : NULL;
+    if (!lowering->block)
+        return;
+    if (function && (makes_text(node) || (optimizes && is_inlined(lowering, function)))) {
+        lower_call(lowering, node, sink);
+    } else if (optimizes && node->kind == NODE_CONDITIONAL) {
+        append_choice(lowering, node, sink);
+    } else if (optimizes && builtin_of(node) == BUILTIN_OR_ELSE) {
+        append_or_else(lowering, node, sink);
+    } else if (!makes_text(node)) {
         struct operand text = lower_value(lowering, node);
         if (!text.literal || *text.literal)
             RUN(lowering, string_append, sink, text);
     } else if (node->kind == NODE_BINARY) {
         append_text(lowering, node->left, sink);
         append_text(lowering, node->right, sink);
-    } else if (node->meaning->function) {
-        lower_call(lowering, node, sink);
     } else if (node->meaning->builtin == BUILTIN_SPRINT) {
         append_formatted(lowering, node, sink);
     } else {

@@ -161,7 +161,7 @@ static void lower_subroutine(struct lowering *lowering, const struct subroutine 
     lowering->called_from = lowering->source->function->location;
     lowering->block = subroutine->entry;
     move(lowering, subroutine->result,
-         lower_body(lowering, subroutine->function, subroutine->parameters, (struct operand){0}));
+         lower_body(lowering, (struct activation){.function = subroutine->function}, subroutine->parameters));
     jump(lowering, subroutine->exits[false]);
 }
 

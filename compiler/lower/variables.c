@@ -51,12 +51,23 @@ void assign_variable(struct lowering *lowering, const struct variable *variable,
          variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value) : value);
 }
 
+/* After the first append, a variable's text is there already. */
+static struct operand bring_into_buffer(struct lowering *lowering, struct buffer buffer,
+                                        struct operand text) {
+    struct block *done = new_block(lowering);
+    struct operand ref = buffer_ref(lowering, buffer);
+    jump_if(lowering, EQUAL, text, ref, done);
+    copy_text(lowering, buffer, text);
+    continue_at(lowering, done);
+    return ref;
+}
+
 static struct operand assign_local_text(struct lowering *lowering, const struct node *node,
                                         const struct local *local) {
     const struct variable *variable = variable_of(node->left);
     /* Building in place is unseen only if an error leaves the function, and nothing reads the old text. */
-    bool in_place = makes_text(node->right) && !variable->declaration && !lowering->activation->try_depth &&
-                    !mentions_variable(node->right, variable);
+    bool in_place = (makes_text(node->right) || node->op != OP_NONE) && !variable->declaration &&
+                    !lowering->activation->try_depth && !mentions_variable(node->right, variable);
     if (node->op == OP_NONE && in_place)
         return fill_buffer(lowering, local->buffer, node->right);
     struct operand text = in_place ? (struct operand){0} : lower_value(lowering, node->right);
@@ -65,13 +76,14 @@ static struct operand assign_local_text(struct lowering *lowering, const struct 
 
     if (!in_place && (variable->declaration || mentions_variable(node->right, variable)))
         text = preserve(lowering, node->right, text);
-    struct operand ref = copy_text(lowering, local->buffer, read_variable(lowering, node->left));
+    struct operand ref = bring_into_buffer(lowering, local->buffer, read_variable(lowering, node->left));
     struct operand sink = sink_at(lowering, ref, local->buffer.capacity);
+    move(lowering, local->number, ref); /* now, so that nothing is left to do behind the append */
     if (in_place)
         append_text(lowering, node->right, sink);
     else
         RUN(lowering, string_append, sink, text);
-    return ref;
+    return in_register(local->number);
 }
 
 static struct operand lower_operand(struct lowering *lowering, const struct node *node) {
@@ -123,7 +135,7 @@ struct operand lower_assignment(struct lowering *lowering, const struct node *no
     /* Making room in a wrapping array may evict the very text that is being stored. */
     bool may_evict = variable->declaration->wraps;
     const node_list *key_nodes = &node->left->list;
-    struct operand *keys = lower_values(lowering, key_nodes->items, key_nodes->count, may_evict);
+    struct operand *keys = lower_keys(lowering, node->left, may_evict);
     for (size_t i = 0; i < key_nodes->count && node->right && has_side_effects(node->right); i++)
         keys[i] = preserve(lowering, key_nodes->items[i], keys[i]);
     struct operand value = lower_operand(lowering, node);

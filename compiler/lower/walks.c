@@ -171,7 +171,10 @@ void lower_delete(struct lowering *lowering, const struct node *place) {
         RUN(lowering, table_clear, reach_global(lowering, variable));
     } else if (!has_wildcard(&place->list)) {
         struct operand value = find_value(lowering, place);
+        struct block *done = new_block(lowering);
+        jump_if(lowering, EQUAL, value, constant(0), done);
         RUN(lowering, table_remove, constant((int64_t)storage_of(lowering, variable)->ref), value);
+        continue_at(lowering, done);
     } else {
         struct walk walk = open_walk(lowering, variable, lower_slice(lowering, &place->list));
         continue_at(lowering, walk.head);

@@ -5,6 +5,7 @@
 
 enum {
     SMALL_TABLE_BYTES = 32 * 1024, /* of deltas, for each array, CPU and epoch */
+    SMALL_TABLES_BYTES = 1 << 20,  /* that a machine with few CPUs shares out among them instead */
     SMALL_TABLE_LEAST = 16,
     SMALL_TABLE_MOST = 512,
     LEAST_RECORD_CAPACITY = 4096,
@@ -90,8 +91,8 @@ static void add_delta_tables(struct plan *plan, const struct variable *array,
         add_entries(plan, array, &spill[epoch], capacity, 1);
     accumulator->spill = heap_add_data(&plan->heap, spill, 2 * sizeof *spill);
     accumulator->spill_lock = heap_add_zeroes(&plan->heap, sizeof(word));
-    size_t small =
-        MIN(MAX(SMALL_TABLE_BYTES / accumulator->small.entry_size, SMALL_TABLE_LEAST), SMALL_TABLE_MOST);
+    size_t bytes = MAX(SMALL_TABLE_BYTES, SMALL_TABLES_BYTES / plan->cpu_count);
+    size_t small = MIN(MAX(bytes / accumulator->small.entry_size, SMALL_TABLE_LEAST), SMALL_TABLE_MOST);
     accumulator->small_size = (uint32_t)add_entries(plan, array, &accumulator->small, MIN(small, capacity),
                                                     2 * (size_t)plan->cpu_count);
     accumulator->overflow =

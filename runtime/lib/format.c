@@ -1,6 +1,5 @@
 /* sprintf's conversions: each lays out a field (field.h) in the slot, and appends it. */
-#include "runtime/lib/field.h"
-#include "runtime/lib/sink.h"
+#include "runtime/lib/digits.h"
 
 INLINE struct field *field_of(word slot) {
     return SLOT_WORK(struct field, slot, field_work);
@@ -30,6 +29,17 @@ ROUTINE_FUNCTION word put_number(word slot, word sink, word value, word conversi
 
 ROUTINE_FUNCTION word format_number(word slot, word sink, word value, word conversion) {
     return count_if_cut(slot, put_number(slot, sink, value, conversion));
+}
+
+ROUTINE_FUNCTION word format_bare_number(word slot, word sink, word value, word conversion) {
+    bool has_room = length_of(sink) + BARE_NUMBER_ROOM <= SINK_CAPACITY(sink);
+    if (has_room && (conversion == 'p' || conversion == 'x'))
+        put_hex(sink, value, conversion == 'p');
+    else if (has_room && value < WORD_OF_DECIMALS * WORD_OF_DECIMALS)
+        put_decimal(sink, value);
+    else
+        count_if_cut(slot, put_number(slot, sink, value, conversion));
+    return 0;
 }
 
 ROUTINE_FUNCTION word format_string(word slot, word sink, word string, word conversion) {

@@ -1,6 +1,6 @@
 /* Lists of frames: as text, as output, and as handles. */
 #include "compiler/abi/format.h"
-#include "runtime/lib/field.h"
+#include "runtime/lib/digits.h"
 #include "runtime/lib/stack_work.h"
 
 ROUTINE_FUNCTION word list_frame(word slot, word choice, word index) {
@@ -79,22 +79,32 @@ ROUTINE_FUNCTION word list_print(word slot, word choice, word style) {
     return 0;
 }
 
-#ifdef __bpf__
-
 enum {
-    LONGEST_FRAME_TEXT = sizeof "0xffffffffffffffff"
+    LONGEST_FRAME_TEXT = BARE_NUMBER_ROOM + 1
 };
 
-/* With a space behind it. A kernel address has all 16 digits, which take a fraction of put_number's work. */
-INLINE void put_full_address(word sink, word address) {
+/* With a space behind it. The sink has room for LONGEST_FRAME_TEXT. */
+INLINE void put_frame(word sink, word frame) {
+    put_hex(sink, frame, true);
     word length = length_of(sink);
-    char *text = HEAP(char, text_of(sink) + length);
-    *(unaligned_word *)text = PACK('0', 'x');
-    *(unaligned_word *)(text + 2) = packed_hex(address >> 32, TO_LOWER_CASE);
-    *(unaligned_word *)(text + 10) = packed_hex(address, TO_LOWER_CASE);
-    text[LONGEST_FRAME_TEXT - 1] = ' ';
-    set_length(sink, length + LONGEST_FRAME_TEXT);
+    *HEAP(char, text_of(sink) + length) = ' ';
+    set_length(sink, length + 1);
 }
+
+#ifndef __bpf__
+
+void unpack_frames(word string) {
+    const struct packed_frames *packed = HEAP(struct packed_frames, string);
+    if (!packed->length || packed->zero)
+        return;
+    word frames[MAX_EXCHANGE_LENGTH / LONGEST_FRAME_TEXT], count = packed->length / sizeof(word) - 1;
+    __builtin_memcpy(frames, packed->frames, count * sizeof(word));
+    set_length(string, 0);
+    for (word index = 0; index < count; index++)
+        put_frame(string, frames[index]);
+}
+
+#else
 
 /* Half an address would name the wrong function, so there is always room left for the mark. */
 static long text_step(word index, const word *slot) {
@@ -102,12 +112,8 @@ static long text_step(word index, const word *slot) {
     word room = room_in(work->sink);
     bool is_cut = room < LONGEST_FRAME_TEXT * (index + 1 < work->limit ? 2 : 1);
     word frame = is_cut ? FRAME_CUT : *frame_at(work->list, index);
-    if (room >= LONGEST_FRAME_TEXT && frame >> 60) {
-        put_full_address(work->sink, frame);
-    } else if (room >= LONGEST_FRAME_TEXT) {
-        put_number(*slot, work->sink, frame, 'p');
-        put_packed(work->sink, ' ', 1);
-    }
+    if (room >= LONGEST_FRAME_TEXT)
+        put_frame(work->sink, frame);
     count_if_cut(*slot, is_cut);
     return stop_if(is_cut);
 }
@@ -118,6 +124,38 @@ ROUTINE_FUNCTION word list_text(word slot, word sink, word choice, word most) {
     work->sink = sink;
     work->limit = most < list_at(work->list)->count ? most : list_length(slot, choice);
     repeat(at_most(work->limit, MOST_REPEATS), text_step, slot);
+    return 0;
+}
+
+ROUTINE_FUNCTION word list_result(word slot, word sink, word choice) {
+    return list_text(slot, sink, choice, UINT64_MAX);
+}
+
+/* A stack of the usual depth is cheaper to copy in line than by a helper. */
+INLINE void copy_frames(word to, word from, word count) {
+    const word most_in_line = 24;
+    if (count > most_in_line)
+        return copy_block(to, from, count * sizeof(word));
+    volatile word *to_words = HEAP_ALIGNED(word, to);
+    const word *from_words = HEAP_ALIGNED(word, from);
+#pragma unroll
+    for (word index = 0; index < most_in_line; index++) {
+        to_words[index] = from_words[index];
+        if (index + 1 == count)
+            break;
+    }
+}
+
+/* The sink is empty. Text that may not fit is made now, so that its cut is counted for each hit. */
+ROUTINE_FUNCTION word list_packed(word slot, word sink, word choice) {
+    word list = list_ref(slot, choice), count = list_at(list)->count;
+    if (!count || count * LONGEST_FRAME_TEXT > SINK_CAPACITY(sink))
+        return list_text(slot, sink, choice, UINT64_MAX);
+    if (list_at(list)->loss)
+        list_length(slot, choice);
+    *HEAP_ALIGNED(struct packed_frames, SINK_REF(sink)) =
+        (struct packed_frames){.length = (1 + count) * sizeof(word)};
+    copy_frames(SINK_REF(sink) + sizeof(struct packed_frames), list + sizeof(struct frame_list), count);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Numbers and flags as names, from tables that the compiler builds (compiler/abi/names.h). */
 #include "compiler/abi/names.h"
 
-#include "compiler/abi/format.h"
+#include "runtime/lib/field.h"
 #include "runtime/lib/sink.h"
 
 INLINE const struct name_entry *entry_at(word table, word index) {
@@ -39,14 +39,29 @@ ROUTINE_FUNCTION word name_of(word slot, word sink, word table, word value) {
 }
 
 struct flag_walk {
-    word sink, table, flags, first;
-    word named; /* the bits that names have taken */
+    word sink, table, flags;
+    word next, end; /* among the entries */
+    word named;     /* the bits that names have taken */
     word was_cut;
 };
 
+/* Few entries match, so this passes several. It may look at some behind the last. */
+INLINE word entries_before_match(const struct name_entry *entries, word flags) {
+#pragma GCC unroll 8
+    for (word index = 0; index < WORDS_PER_STEP; index++)
+        if ((flags & entries[index].mask) == entries[index].value)
+            return index;
+    return WORDS_PER_STEP;
+}
+
 static long flag_step(word index, const word *slot) {
+    (void)index;
     struct flag_walk *walk = TEXT_WORK(struct flag_walk, *slot);
-    const struct name_entry *entry = entry_at(walk->table, walk->first + (uint32_t)index);
+    walk->next += entries_before_match(entry_at(walk->table, walk->next), walk->flags);
+    FORGET_VALUES();
+    if (walk->next >= walk->end)
+        return 1;
+    const struct name_entry *entry = entry_at(walk->table, walk->next++);
     if ((walk->flags & entry->mask) != entry->value || (walk->named & entry->mask))
         return 0;
     if (walk->named)
@@ -58,7 +73,8 @@ static long flag_step(word index, const word *slot) {
 
 INLINE word put_flags(word slot, word sink, word table, word flags, word first, word count) {
     struct flag_walk *walk = TEXT_WORK(struct flag_walk, slot);
-    *walk = (struct flag_walk){.sink = sink, .table = table, .flags = flags, .first = first};
+    *walk =
+        (struct flag_walk){.sink = sink, .table = table, .flags = flags, .next = first, .end = first + count};
     repeat(count, flag_step, slot);
     word rest = flags & ~walk->named;
     if (!rest)

@@ -14,7 +14,12 @@ word put_packed(word sink, word bytes, word count);
 /* As format_number. This one takes two frames. */
 word put_number(word slot, word sink, word value, word conversion);
 
+/* Told the truth, clang would move such a word byte by byte in BPF. On x86-64 the verifier does not mind. */
+#ifdef __bpf__
+typedef word __attribute__((may_alias)) unaligned_word;
+#else
 typedef word __attribute__((aligned(1), may_alias)) unaligned_word;
+#endif
 
 /* One of the slot's work areas, as a `type`. */
 #define SLOT_WORK(type, slot_ref, area)                                                          \

@@ -16,6 +16,9 @@ word find_row(word slot, word place, word table);
 /* Appends the text of that row. */
 word put_row_text(word slot, word sink);
 
+/* In user space: if the string is a struct packed_frames, puts their text in its place. */
+void unpack_frames(word string);
+
 INLINE struct stack_work *stack_work(word slot) {
     return HEAP_ALIGNED(struct stack_work, slot + CONTROL->stack_work_offset);
 }

@@ -69,7 +69,21 @@ ROUTINE_FUNCTION word string_assign(word slot, word sink, word string) {
 }
 
 ROUTINE_FUNCTION word string_append(word slot, word sink, word string) {
-    return count_if_cut(slot, put_bytes(sink, text_of(string), length_of(string)));
+    const word *words = HEAP_ALIGNED(word, string);
+    struct string *text = HEAP_ALIGNED(struct string, SINK_REF(sink));
+    word count = words[0], length = text->length;
+    /* Most pieces are a word at most. */
+    if (count - 1 >= sizeof(word) || length + count > SINK_CAPACITY(sink))
+        return count_if_cut(slot, put_bytes(sink, text_of(string), count));
+    *HEAP(unaligned_word, text_of(sink) + length) = words[1];
+    set_length(sink, length + count);
+    return 0;
+}
+
+ROUTINE_FUNCTION word string_shorten(word slot, word sink, word length) {
+    (void)slot;
+    set_length(sink, length);
+    return 0;
 }
 
 ROUTINE_FUNCTION word string_equal(word slot, word left, word right) {

@@ -34,7 +34,7 @@
 /* Handlers seldom wake the reader, so this is how long output or exit() may go unnoticed. */
 #define TICK_NS (20 * NS_PER_MS)
 /* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. */
-#define COLLECTION_NS (200 * NS_PER_MS)
+#define COLLECTION_NS NS_PER_SECOND
 /* Of a ring that carries only errors. It holds the largest record several times. */
 #define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
 /* Between looks at something that another CPU is about to finish. */

@@ -1,5 +1,6 @@
 #include "runtime/store/deltas.h"
 
+#include "runtime/lib/stack_work.h"
 #include "runtime/lib/table.h"
 
 #include <stdlib.h>
@@ -101,7 +102,10 @@ static bool add_element(word slot, const struct accumulator *array, word entry) 
     const struct table *shape = &array->small;
     for (uint32_t i = 0; i < shape->key_count; i++) {
         word key = entry + shape->key_offset[i];
-        HEAP(struct slot, slot)->keys[i] = shape->string_keys >> i & 1 ? key : *HEAP(word, key);
+        bool is_string = shape->string_keys >> i & 1;
+        if (is_string)
+            unpack_frames(key);
+        HEAP(struct slot, slot)->keys[i] = is_string ? key : *HEAP(word, key);
     }
     word total = table_insert(slot, array->totals);
     if (total)

@@ -19,5 +19,5 @@ END
 
 # A script that prints nothing but stacks gets the buffer that -s asks for.
 # shellcheck disable=SC2016
-run 0 tapster -s 2 -c 'grep -h max_entries /proc/$PPID/fdinfo/*' -e 'probe process("stacks").function("mark") { print_ubacktrace() }'
+run 0 tapster -s 2 -c 'grep -hs max_entries /proc/$PPID/fdinfo/*; true' -e 'probe process("stacks").function("mark") { print_ubacktrace() }'
 assert_match stdout "^max_entries:.$((2 << 20))\$"

@@ -70,6 +70,27 @@ static void numbers_have_every_digit(void **state) {
     }
 }
 
+static void assert_bare_number(word value) {
+    assert_formats(ROUTINE_format_bare_number, "%d", value, TEXT("%" PRId64, (int64_t)value));
+    assert_formats(ROUTINE_format_bare_number, "%u", value, TEXT("%" PRIu64, value));
+    assert_formats(ROUTINE_format_bare_number, "%x", value, TEXT("%" PRIx64, value));
+    assert_formats(ROUTINE_format_bare_number, "%p", value, TEXT("0x%" PRIx64, value));
+}
+
+static void bare_numbers_have_every_length(void **state) {
+    (void)state;
+    for (word power = 1, digits = 0; digits < 20; power *= 10, digits++) {
+        assert_bare_number(power - 1);
+        assert_bare_number(power);
+        assert_bare_number(-power);
+        assert_bare_number(9876543210123456789U / power);
+    }
+    for (int shift = 0; shift < 64; shift++)
+        assert_bare_number(0xf0000000a0000009 >> shift);
+    ASSERT_CUTS("0xffffffff81000000", format_bare_number, 0xffffffff81000000, 'p');
+    ASSERT_CUTS("7", format_bare_number, 7, 'd');
+}
+
 static void numbers_follow_systemtap(void **state) {
     (void)state;
     static const struct {
@@ -239,6 +260,7 @@ static void linear_histograms(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_BOTH(numbers_have_every_digit),
+        TEST_IN_BOTH(bare_numbers_have_every_length),
         TEST_IN_BOTH(numbers_follow_systemtap),
         TEST_IN_BOTH(strings_are_padded_and_shortened),
         BPF_TEST(memory_is_dumped),

@@ -141,14 +141,13 @@ static void index_row(struct builder *builder, const struct syscall_row *row) {
 
 static void parse_arguments(struct builder *builder, struct syscall *call) {
     string_list words = split_words(builder->arena, call->row->arguments);
-    unsigned next_word = 0;
     vector_each (word, &words) {
         char *kind = (char *)*word, *parameter = strsep(&kind, ":"), *name = strsep(&parameter, "/");
         struct syscall_argument argument = {name, parameter ? parameter : name,
-                                            dictionary_get(&builder->kinds, kind), next_word};
+                                            dictionary_get(&builder->kinds, kind), call->word_count};
         assert(argument.kind);
-        next_word += argument.kind->type == ARGUMENT_WIDE ? 8 / syscall_abis[call->abi].word_size : 1;
-        assert(next_word <= SYSCALL_WORDS);
+        call->word_count += argument.kind->type == ARGUMENT_WIDE ? 8 / syscall_abis[call->abi].word_size : 1;
+        assert(call->word_count <= SYSCALL_WORDS);
         vector_push(builder->arena, &call->arguments, argument);
     }
 }

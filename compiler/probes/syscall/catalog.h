@@ -24,6 +24,7 @@ struct syscall {
     const struct syscall_layout *layout; /* or NULL */
     bool has_long_time;
     VECTOR(struct syscall_argument) arguments;
+    unsigned word_count; /* that they take */
 };
 
 typedef VECTOR(const struct syscall *) syscall_list;

@@ -80,6 +80,7 @@ static void describe_kinds(struct probe_context *context, struct site *site, con
         forms |= form_bit(code);
     }
     site_set_number(context->arena, site, "forms", (int64_t)forms);
+    site_set_number(context->arena, site, "word_count", call->word_count);
     site_set_number(context->arena, site, "first_kinds", packed[0]);
     site_set_number(context->arena, site, "last_kinds", packed[1]);
 }
