@@ -1,5 +1,7 @@
 /* Every routine passes this kernel's verifier, in every type of program that handlers run as.
- * With -v, prints how many instructions the verifier walks for each. */
+ * With -v, prints how many instructions the verifier walks for each.
+ * on: host guests
+ * timeout: 240 */
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
 #include "testsuite/unit/routine_harness.h"
