@@ -147,7 +147,7 @@ static void add_endings(struct lowering *lowering) {
         ir->endings[duties] = duties == ENDING_COUNT - 1 ? lowering->finish : new_block(lowering);
         add_ending(lowering, ir->endings[duties], duties, false);
     }
-    lowering->block = lowering->skip->is_reached ? lowering->skip : NULL;
+    lowering->block = lowering->skip; /* even if only a subroutine will lead here */
     store(lowering, SLOT_FIELD(record_length), 0, constant(0));
     store(lowering, SLOT_FIELD(record_parts), 0, constant(0));
     add_ending(lowering, lowering->block, ENDING_UNLOCKS, true);
