@@ -123,8 +123,9 @@ struct control {
     word target, own_pid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
-    word epoch;          /* 0 or 1: which deltas handlers add to (accumulator.h) */
-    word routine_result; /* where program.routine_caller leaves it */
+    word frames_withheld; /* by how much kernel.perf_event_max_stack is below MOST_KERNEL_FRAMES */
+    word epoch;           /* 0 or 1: which deltas handlers add to (accumulator.h) */
+    word routine_result;  /* where program.routine_caller leaves it */
 
     /* Handlers add to these atomically; they have a cache line away from `state`. */
     _Alignas(64) word errors;

@@ -201,9 +201,12 @@ bool is_return_site(const struct site *site) {
 }
 
 const char *kernel_site_guard(struct probe_context *context, const struct site *site) {
-    (void)context;
-    return ((const struct kernel_site *)site->data)->mechanism == BY_KPROBE ? "__report_kprobe_misses()"
-                                                                            : NULL;
+    const struct kernel_site *data = site->data;
+    const char *guard = lock_code_guard(data->place.symbol ? data->place.symbol : data->place.function);
+    if (data->mechanism != BY_KPROBE)
+        return guard;
+    return guard ? arena_printf(context->arena, "%s; __report_kprobe_misses()", guard)
+                 : "__report_kprobe_misses()";
 }
 
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site) {

@@ -103,3 +103,6 @@ const struct attribute *site_attribute(const struct site *site, const char *key)
 
 /* The point's first component with that name, or NULL. */
 const struct component *point_component(const struct probe_point *point, const char *name);
+
+/* The guard for a kernel function or a tracepoint that may run under a lock of a BPF helper; else NULL. */
+const char *lock_code_guard(const char *name);

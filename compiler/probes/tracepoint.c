@@ -123,8 +123,14 @@ static cvariable_list tracepoint_variables(struct probe_context *context, const 
     return variables;
 }
 
+static const char *tracepoint_guard(struct probe_context *context, const struct site *site) {
+    (void)context;
+    return lock_code_guard(site->event.tracepoint.name);
+}
+
 const struct provider tracepoint_provider = {
     .patterns = tracepoint_patterns,
     .resolve = resolve_tracepoint,
     .variables = tracepoint_variables,
+    .guard = tracepoint_guard,
 };

@@ -58,6 +58,11 @@ static bool is_refusal(const struct load_request *request, int error) {
 static void report_refusal(const struct maps *maps, const struct bytecode *bytecode,
                            const struct load_request *request, struct diagnostics *diagnostics,
                            int verbosity) {
+    const char *restriction = load_restriction();
+    if (restriction) {
+        report_error(diagnostics, bytecode->location, "%s", restriction);
+        return;
+    }
     report_error(diagnostics, bytecode->location, "the kernel's verifier refused the code for this probe");
     report_note(diagnostics, (struct location){0},
                 "this is a bug in tapster: please report it, with the script and the output of -vvv");
@@ -214,12 +219,14 @@ struct kernel_misses attachments_misses(const struct attachments *attachments) {
         else if (link->kind == EVENT_KRETPROBE)
             misses.returns += kprobe_link_misses(link);
     }
+    add_sampling_misses(attachments, &misses);
     return misses;
 }
 
 void detach_program(struct attachments *attachments) {
     if (!attachments)
         return;
+    close_samplers(attachments);
     close_links(attachments);
     vector_each (fd, &attachments->programs)
         close(*fd);

@@ -10,10 +10,19 @@ struct link {
     enum event_kind kind;
 };
 
+/* The perf event of one hook on one CPU. */
+struct sampler {
+    int cpu;
+    int fd; /* negative if the CPU was offline */
+    bool takes_counter;
+    struct perf_event_mmap_page *log; /* of its throttling */
+};
+
 struct attachments {
     struct arena arena;
     VECTOR(struct link) links;
     VECTOR(int) programs;
+    VECTOR(struct sampler) samplers;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
 };
@@ -57,5 +66,8 @@ int perf_source_type(const char *name);
 /* Opens a perf event, and links the program to it with the site as cookie. -1 stands for any pid or CPU. */
 int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
                     struct perf_event_attr *attributes, int pid, int cpu);
+
+void add_sampling_misses(const struct attachments *attachments, struct kernel_misses *misses);
+void close_samplers(struct attachments *attachments);
 
 void close_links(struct attachments *attachments);

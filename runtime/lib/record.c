@@ -5,13 +5,24 @@
 
 #ifdef __bpf__
 
+enum {
+    MOST_TRIES_WITH_ROOM = 8
+};
+
 /* A wake-up is an interrupt, and the reader polls as well. So only the record that fills a further eighth
  * of the ring asks for one. */
 INLINE bool output_record(void *record, word size) {
     word waiting = bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA);
     bool wakes = (waiting ^ (waiting + BPF_RINGBUF_HDR_SZ + size)) >= CONTROL->ring_size / 8;
-    return !bpf_ringbuf_output(ring_map, record, at_most(size, HEAP_SLACK),
-                               wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    word flags = wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+    /* In an NMI the kernel only tries the ring's lock, and fails in the same way as for a full ring. */
+    for (int try = 0; try < MOST_TRIES_WITH_ROOM; try++) {
+        if (!bpf_ringbuf_output(ring_map, record, at_most(size, HEAP_SLACK), flags))
+            return true;
+        if (waiting + BPF_RINGBUF_HDR_SZ + size >= CONTROL->ring_size)
+            break;
+    }
+    return false;
 }
 
 /* The reader never sees a discarded record. If even that has no room, the reader is awake already. */

@@ -24,6 +24,13 @@ ROUTINE_FUNCTION word slot_claim(word unused) {
     return 0;
 }
 
+ROUTINE_FUNCTION word is_within_handler(word slot) {
+    word other = slots_of_cpu(bpf_get_smp_processor_id()), busy = 0;
+    for (int level = 0; level < SLOTS_PER_CPU; level++, other += CONTROL->slot_size)
+        busy += HEAP(struct slot, other)->busy;
+    return busy > HEAP(struct slot, slot)->busy;
+}
+
 /* A waiter is its slot's ref, with the lock's above it. */
 INLINE volatile word *lock_of(word waiter) {
     return HEAP_ALIGNED(word, waiter >> 32);

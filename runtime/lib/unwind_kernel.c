@@ -111,7 +111,8 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     work->outcome = site;
     work->number = false;
     repeat(at_most(count, MOST_KERNEL_FRAMES), copy_frames_step, slot);
-    if (count >= frames_to_capture(limit) && !list_at(list)->loss)
+    if (count >= at_most(frames_to_capture(limit), MOST_KERNEL_FRAMES - CONTROL->frames_withheld) &&
+        !list_at(list)->loss)
         cut_list(list, LOSS_DEEP_STACK);
     return 0;
 }

@@ -4,6 +4,9 @@
  * a little BTF, which says that and no more: every parameter and result is a word. */
 #include "runtime/load/load.h"
 
+#include "compiler/bpf/instruction.h"
+#include "runtime/kernel/settings.h"
+
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <ctype.h>
@@ -106,6 +109,27 @@ int load_empty_program(const struct load_request *request) {
     struct bytecode_function entry = {.name = "nothing", .arity = 1};
     struct bytecode empty = {.instructions = {nothing, 2, 2}, .functions = {&entry, 1, 1}, .site_patch = -1};
     return load_bytecode(&(struct maps){0}, &empty, request);
+}
+
+const char *load_restriction(void) {
+    if (!kernel_setting("/proc/sys/net/core/bpf_jit_enable", 1))
+        return "this probe needs the kernel's BPF compiler, which is off: run sysctl "
+               "net.core.bpf_jit_enable=1";
+    const struct bpf_insn read_nothing[] = {
+        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),
+        insn_alu_immediate(BPF_ADD, BPF_REG_1, -(int)sizeof(word)),
+        insn_alu_immediate(BPF_MOV, BPF_REG_2, 0),
+        insn_alu_immediate(BPF_MOV, BPF_REG_3, 0),
+        insn_call_helper(BPF_FUNC_probe_read_kernel),
+        insn_exit(),
+    };
+    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "tapster", "GPL", read_nothing,
+                           COUNT_OF(read_nothing), NULL);
+    if (fd >= 0)
+        close(fd);
+    return fd == -EINVAL ? "the kernel is locked down, and lets no probe read its memory: boot it with "
+                           "lockdown=integrity or less"
+                         : NULL;
 }
 
 char *verifier_log(const struct maps *maps, const struct bytecode *bytecode,

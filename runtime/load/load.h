@@ -34,6 +34,9 @@ int load_bytecode(const struct maps *maps, const struct bytecode *bytecode,
 /* A program that does nothing, for finding out what the kernel accepts. */
 int load_empty_program(const struct load_request *request);
 
+/* A setting of the kernel that makes its verifier refuse sound programs, with the remedy; or NULL. */
+const char *load_restriction(void);
+
 enum verifier_detail {
     VERIFIER_TRACE = 1,      /* the path to the instruction that it refused */
     VERIFIER_STATISTICS = 4, /* only its verdict, time, stack depth and count of instructions */

@@ -51,6 +51,11 @@ static const struct loss_wording {
     [LOSS_INCOMPLETE_OUTPUT] = {"incomplete_output", "hit",
                                 "printed only in part because the buffer was full",
                                 "enlarge the buffer with -s"},
+    [LOSS_SAMPLING_PAUSES] =
+        {"sampling_pauses", "pause", "in sampling, as the kernel throttled an event or shared its counter",
+         "sample less often or fewer events, or raise kernel.perf_event_max_sample_rate"},
+    [LOSS_UNSAMPLED_CPUS] = {"unsampled_cpus", "CPU", "not sampled since coming online",
+                             "start the run again"},
     [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because tapster fell behind",
                           "use a longer interval, or print less"},
     [LOSS_COMMANDS] = {"commands", "system() command", "not run", "call system() less often"},

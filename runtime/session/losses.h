@@ -8,6 +8,8 @@
 /* What handlers count (enum loss), continued by what the session counts. */
 enum session_loss {
     LOSS_INCOMPLETE_OUTPUT = LOSS_COUNT,
+    LOSS_SAMPLING_PAUSES,
+    LOSS_UNSAMPLED_CPUS,
     LOSS_TIMER_TICKS,
     LOSS_COMMANDS,
     LOSS_SUPPRESSED_ERRORS,

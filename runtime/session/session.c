@@ -7,6 +7,7 @@
 #include "runtime/attach/attach.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
+#include "runtime/kernel/settings.h"
 #include "runtime/lib/native.h"
 #include "runtime/output/ring.h"
 #include "runtime/output/spinner.h"
@@ -103,6 +104,10 @@ static bool open_channels(struct session *session) {
 static void fill_settings(const struct session *session) {
     CONTROL->target = session->child.pid ? session->child.pid : session->options->target_pid;
     CONTROL->own_pid = getpid();
+    if (session->program->stack_needs)
+        CONTROL->frames_withheld =
+            MAX(0, MOST_KERNEL_FRAMES -
+                       kernel_setting("/proc/sys/kernel/perf_event_max_stack", MOST_KERNEL_FRAMES));
     int64_t tai_offset_ns = clock_ns(CLOCK_TAI) - clock_ns(CLOCK_REALTIME);
     CONTROL->tai_offset_ns = (tai_offset_ns + NS_PER_SECOND / 2) / NS_PER_SECOND * NS_PER_SECOND;
 }
@@ -347,6 +352,8 @@ static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
         session->misses = attachments_misses(session->attachments);
     const uint64_t own[SESSION_LOSS_COUNT] = {
         [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
+        [LOSS_SAMPLING_PAUSES] = session->misses.pauses,
+        [LOSS_UNSAMPLED_CPUS] = session->misses.cpus,
         [LOSS_TIMER_TICKS] = session->timers.missed,
         [LOSS_COMMANDS] = session->output.commands.dropped,
     };

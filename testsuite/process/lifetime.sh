@@ -28,7 +28,7 @@ exit_group 0
 process.end orders 1 1
 returns=64
 END
-assert_match stderr 'returns missed by the kernel'
+assert_match stderr ' 7 returns missed by the kernel'
 
 # A descendant still counts after its parent has exited, and in a pid namespace too.
 cp "$(command -v orders)" orphan

@@ -12,6 +12,17 @@ probe end { println(n >= 0 ? "ended" : "") }'
 is_clean() { [[ $(bpf_objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
 before=$(bpf_objects)
 
+# Whether the command's code is as in its file, with no breakpoint in it.
+is_unpatched() {
+    local pid range offset
+    pid=$(pgrep -x traced)
+    read -r range _ offset _ < <(grep 'r-xp.*/traced$' "/proc/$pid/maps")
+    local start=$((16#${range%-*})) end=$((16#${range#*-}))
+    dd if="/proc/$pid/mem" bs=4096 skip=$((start / 4096)) count=$(((end - start) / 4096)) status=none |
+        cmp -s -n $((end - start)) - traced 0 $((16#$offset))
+}
+is_patched() { pgrep -x traced >/dev/null && grep -q 'r-xp.*/traced$' "/proc/$(pgrep -x traced)/maps" && ! is_unpatched; }
+
 # The stages are told by the lines of -v: compiling, arming, begin probes, tracing.
 for signal in INT TERM HUP KILL; do
     for stage in '' 'compiled the script' 'armed the probes' 'ran the begin probes'; do
@@ -22,8 +33,10 @@ for signal in INT TERM HUP KILL; do
         [[ -z $stage ]] || wait_for grep -q "$stage" stderr
         wait_for grep -qx tapster /proc/$tracer/comm
         [[ $stage != *begin* || $(bpf_objects) != "$before" ]] || fail 'the count misses what is loaded'
+        [[ $signal$stage != KILL*begin* ]] || wait_for is_patched
         kill -$signal $tracer
         wait $tracer || true
+        [[ $signal$stage != KILL*begin* ]] || wait_for is_unpatched
         if [[ $signal != KILL && ( -s stdout || $stage == *begin* ) ]]; then
             assert_file stdout <<<$'begun\nended'
         fi

@@ -4,6 +4,7 @@
  * timeout: 240 */
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
+#include "runtime/attach/attach.h"
 #include "testsuite/unit/routine_harness.h"
 
 #include <bpf/libbpf.h>
@@ -70,6 +71,37 @@ static void as_perf_event(void **state) {
     load_every_routine((struct load_request){.type = BPF_PROG_TYPE_PERF_EVENT});
 }
 
+/* The caller frees it. */
+static char *report_of_refusal(int verbosity) {
+    static const char script[] = "global n\nprobe timer.s(1) { n++ }\n";
+    const struct source source = {.name = "refused.stp", .text = script, .length = sizeof script - 1};
+    const struct bpf_insn lacks_result[] = {insn_exit()};
+    struct bytecode bytecode = harness_link(lacks_result, 1);
+    bytecode.location = (struct location){&source, strlen("global n\nprobe "), strlen("timer.s(1)")};
+
+    char *text;
+    size_t size;
+    struct diagnostics diagnostics = {.stream = open_memstream(&text, &size)};
+    const struct load_request request = {.type = BPF_PROG_TYPE_RAW_TRACEPOINT};
+    assert_true(load_or_report(&harness.maps, &bytecode, &request, &diagnostics, verbosity) < 0);
+    fclose(diagnostics.stream);
+    return text;
+}
+
+static void refusal_shows_the_line_and_hides_the_log(void **state) {
+    (void)state;
+    char *text = report_of_refusal(2);
+    assert_string_equal(
+        text, "refused.stp:2:7: error: the kernel's verifier refused the code for this probe\n"
+              "    2 | probe timer.s(1) { n++ }\n"
+              "      |       ^~~~~~~~~~\n"
+              "note: this is a bug in tapster: please report it, with the script and the output of -vvv\n");
+    free(text);
+    text = report_of_refusal(3);
+    assert_non_null(strstr(text, "R0 !read_ok"));
+    free(text);
+}
+
 static unsigned frames_of(const struct packed_function *function) {
     unsigned deepest = 0;
     for (size_t at = function->start; at < function->start + function->length; at++) {
@@ -99,6 +131,7 @@ int main(int argc, char **argv) {
         BPF_TEST(as_kprobe),
         BPF_TEST(as_sleepable_uprobe),
         BPF_TEST(as_perf_event),
+        BPF_TEST(refusal_shows_the_line_and_hides_the_log),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,72 @@
+# shellcheck shell=bash disable=SC2016
+# timeout: 200
+# The causes of loss that take some provoking, each with the same count in text and in JSON.
+
+lose() { run 0 tapster --format=json "$@"; }
+lost() { sed -nE "\$s/.*\"$1\": ?([0-9]+).*/\1/p" stdout; }
+
+# assert_lost CAUSE LEAST MOST TEXT
+assert_lost() {
+    assert_between "$2" "$3" "$(lost "$1")"
+    assert_match stderr "^tapster: warning: $(lost "$1") $4"
+}
+
+lose -DKRETACTIVE=10 -DMAXSTRINGLEN=16 -DMAXBACKTRACE=2 --suppress-handler-errors -c cold_paths -e 'global n
+    probe process.function("descend").return { n += @entry(int_arg(1)) > 0 }
+    probe syscall.openat { if (pid() == target() && $flags == 1) println(user_string_nofault($filename)) }
+    probe syscall.openat.return { if (pid() == target() && $flags == 1) println(user_string($filename)) }
+    probe kernel.function("do_sys_openat2") { if (pid() == target() && $how->flags & 1) { print_backtrace(); error("no") } }'
+assert_lost entry_values 54 54 'returns skipped for lack of room'
+assert_lost kernel_returns 36 36 'returns missed by the kernel'
+assert_lost user_memory 2 2 'values replaced because user memory was unreadable'
+assert_lost cut_strings 1 1000 'strings? cut short'
+assert_lost cut_backtraces 3 3 'backtraces cut short'
+assert_lost suppressed_errors 3 3 'handler errors suppressed'
+
+# These handlers probe the helper that they call. None runs within itself, so they nest in every order.
+nest() { echo "probe $1 { if (pid() == target()) { $2; user_int(0) } }"; }
+helper='kernel.function("copy_from_user_nofault")'
+lose -w -c 'storm 1 1' -e "global n $(nest syscall.getpgid n++) $(for _ in 1 2 3 4; do nest "$helper" n++; done)"
+assert_lost no_slot 24 24 'hits skipped because too many handlers'
+assert_lost kernel_nested 100 100 'hits skipped by the kernel'
+lose -c 'storm 1 3' -e "global n $(nest syscall.getpgid 'n = n + 1') $(nest "$helper" 'n = n + 1')"
+assert_lost lock_nested 3 3 'hits skipped on interrupting a handler'
+
+lose -DMAXTRYLOCK=1 -DMAXACTION=100000 -DMAXSKIPPED=1000 -c 'storm 2 15' -e 'global n, calls
+    probe syscall.getpgid { if (pid() == target()) { for (i = 0; i < 20000; i++) n = n * 3 + i; calls++ } }
+    probe end { printf("calls %d\n", calls) }'
+assert_lost lock_timeout 1 30 'hits? skipped because another CPU'
+assert_match stdout "calls $((30 - $(lost lock_timeout)))\\\\n"
+
+lose --executor=bpf -s 1 -DMAXACTION=1000000 -e 'probe oneshot { for (i = 0; i < 4000; i++) print(sprintf("%400d", i)) }'
+assert_lost buffer_full 1 4000 'output records? lost because the buffer was full'
+assert_lost incomplete_output 1 1 'hit printed only in part'
+
+run 1 tapster --format=json -c 'storm 1 8' -e 'global seen[4] probe syscall.getpgid { seen[$pid]++ }'
+assert_match stdout "\"type\": ?\"error\".*size limit \(4\); 'seen' is full"
+
+# A handler in the code of the ring's lock must not print while another handler holds it.
+lose -c 'storm 1 5' -e 'probe syscall.getpgid { if (pid() == target()) println("call") }
+    probe kernel.function("_raw_spin_unlock_irqrestore") { if (execname() == "storm") println("unlock") }'
+assert_equal 5 "$(grep -c '"call' stdout)"
+assert_match stdout '"unlock'
+assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
+
+rate=/proc/sys/kernel/perf_event_max_sample_rate depth=/proc/sys/kernel/perf_event_max_stack jit=/proc/sys/net/core/bpf_jit_enable
+# The depth cannot change until the last program that takes stacks has been freed.
+set_depth() { echo "$1" 2>/dev/null >$depth; }
+old_rate=$(<$rate) old_depth=$(<$depth)
+trap 'echo $old_rate >$rate; echo 1 >$jit; wait_for set_depth $old_depth' EXIT
+echo 250 >$rate
+lose -T 0.3 -e 'probe timer.profile.freq.hz(1000) { }'
+assert_lost sampling_pauses 1 100000 'pauses? in sampling'
+echo "$old_rate" >$rate
+
+wait_for set_depth 6
+lose -c 'storm 1 1' -e 'probe kernel.function("security_task_getpgid") { if (pid() == target()) print_backtrace() }'
+assert_lost deep_backtraces 1 1 'backtrace cut short at the greatest depth'
+
+echo 0 >$jit
+run 1 tapster -e 'probe syscall.getpgid { for (i = 0; i < $pid; i++) println(i) }'
+assert_match stderr 'error: .* sysctl net.core.bpf_jit_enable=1'
+echo 1 >$jit
