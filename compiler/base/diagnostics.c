@@ -27,6 +27,19 @@ void location_line_and_column(struct location location, unsigned *line, unsigned
     }
 }
 
+void print_visibly(FILE *stream, const char *text, size_t length) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    for (size_t i = 0; i < length; i++) {
+        /* Terminals obey U+0080 to U+009F too. */
+        if (bytes[i] == 0xc2 && i + 1 < length && (bytes[i + 1] & 0xe0) == 0x80)
+            fprintf(stream, "\\302\\%03o", bytes[++i]);
+        else if ((bytes[i] < ' ' && bytes[i] != '\n' && bytes[i] != '\t') || bytes[i] == 0x7f)
+            fprintf(stream, "\\%03o", bytes[i]);
+        else
+            fputc(bytes[i], stream);
+    }
+}
+
 static void quote_line(FILE *stream, struct location location, unsigned line, const char *colour) {
     const char *text = location.source->text;
     const char *span = text + location.offset;
@@ -63,7 +76,9 @@ static void show(const struct diagnostics *diagnostics, struct location location
     } else if (severity.name != note.name) {
         fputs("tapster: ", stream);
     }
-    fprintf(stream, "%s%s:%s %s\n", colour, severity.name, plain, message);
+    fprintf(stream, "%s%s:%s ", colour, severity.name, plain);
+    print_visibly(stream, message, strlen(message)); /* it may name a traced program or its symbols */
+    fputc('\n', stream);
     if (location.source) {
         quote_line(stream, location, line, colour);
         fprintf(stream, "%s\n", plain);

@@ -34,6 +34,10 @@ struct diagnostics {
 /* Lines and columns count from 1; a column counts characters, not bytes. */
 void location_line_and_column(struct location location, unsigned *line, unsigned *column);
 
+/* Writes control characters as octal escapes, except line ends and tabs, so that they cannot drive a
+ * terminal. */
+void print_visibly(FILE *stream, const char *text, size_t length);
+
 /* Each prints "file:line:column: severity: message", then the source line with the span underlined. */
 void report_error(struct diagnostics *diagnostics, struct location location, const char *format, ...)
     PRINTF_LIKE(3, 4);

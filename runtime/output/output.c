@@ -24,7 +24,7 @@ static void put_fault(FILE *file, const struct fault *fault, const struct string
         if (*c != '%' || c + 1 == end) {
             fputc(*c, file);
         } else if (*++c == 's') {
-            render_visibly(file, error_text->text, length_without_newline(error_text));
+            print_visibly(file, error_text->text, length_without_newline(error_text));
         } else if (*c == 'd') {
             fprintf(file, "%" PRId64, (int64_t)fault->detail);
         } else if (*c == ';') {
@@ -75,7 +75,7 @@ static void show_warning(struct output *output, const struct string *warning) {
     if (!output->diagnostics->stream)
         return;
     fputs("WARNING: ", output->diagnostics->stream);
-    render_visibly(output->diagnostics->stream, text, length);
+    print_visibly(output->diagnostics->stream, text, length);
     fputc('\n', output->diagnostics->stream);
 }
 

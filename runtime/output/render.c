@@ -69,16 +69,6 @@ static void add_field(struct draft *draft, const struct field *field, const char
     add_repeated(draft, '\0', field->ends_in_nul);
 }
 
-void render_visibly(FILE *stream, const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f)
-            fprintf(stream, "\\%03o", byte);
-        else
-            fputc(byte, stream);
-    }
-}
-
 /* Most conversions are a %d with at most a width, which needs no layout. */
 static void add_decimal(struct draft *draft, word value, word conversion) {
     char digits[MOST_DIGITS];
@@ -112,7 +102,7 @@ static void add_conversion(struct draft *draft, const struct format_piece *piece
     word length = at_most(value, arguments->left);
     if (conversion == 's' && piece->is_report) {
         send_draft(draft);
-        render_visibly(draft->stream, take_bytes(arguments, length), length);
+        print_visibly(draft->stream, take_bytes(arguments, length), length);
     } else if (conversion == 's') {
         add_bytes(draft, take_bytes(arguments, length), length);
     } else if ((conversion & ~width_bits) == 'd') {

@@ -6,5 +6,3 @@
 /* `arguments` are the bytes behind an ITEM_PRINT's header. */
 void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size);
 void render_histogram(FILE *stream, const struct histogram *histogram, const word *buckets);
-/* For traced text in tapster's own reports, where it must not drive the terminal. */
-void render_visibly(FILE *stream, const char *text, size_t length);

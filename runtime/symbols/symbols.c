@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <libelf.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -82,6 +83,12 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
     }
 }
 
+static void explain_file(FILE *stream, const char *path, const char *why) {
+    fputs("tapster: no symbols: ", stream);
+    print_visibly(stream, path, strlen(path));
+    fprintf(stream, " %s\n", why);
+}
+
 void symbols_explain(struct symbols *symbols, FILE *stream) {
     const struct stack_state *state = STACK_STATE;
     if (symbols->needs & NEED_UNWIND_TABLES && !state->user_stacks)
@@ -100,9 +107,9 @@ void symbols_explain(struct symbols *symbols, FILE *stream) {
             continue;
         const char *path = text_at(symbols, PLACE(number, 0), TABLE_MODULE);
         if (!file->is_available)
-            fprintf(stream, "tapster: no symbols: %s was gone before it could be opened\n", path);
+            explain_file(stream, path, "was gone before it could be opened");
         else if (file->is_read[TABLE_SYMBOLS] && !file->tables[TABLE_SYMBOLS].is_complete)
-            fprintf(stream, "tapster: no symbols: %s has %s\n", path,
-                    file->tables[TABLE_SYMBOLS].count ? "only those that it exports" : "none");
+            explain_file(stream, path,
+                         file->tables[TABLE_SYMBOLS].count ? "has only those that it exports" : "has none");
     }
 }
