@@ -51,6 +51,7 @@ lose -c 'storm 1 5' -e 'probe syscall.getpgid { if (pid() == target()) println("
 assert_equal 5 "$(grep -c '"call' stdout)"
 assert_match stdout '"unlock'
 assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
+assert_equal 1 "$(wc -l <stderr)"
 
 rate=/proc/sys/kernel/perf_event_max_sample_rate depth=/proc/sys/kernel/perf_event_max_stack jit=/proc/sys/net/core/bpf_jit_enable
 # The depth cannot change until the last program that takes stacks has been freed.
