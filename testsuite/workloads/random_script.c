@@ -1,6 +1,7 @@
 /* random_script SEED: prints a well-typed script whose output depends on nothing but its text.
  *
- * A template is script text in which a backquote and a letter stand for a random part. */
+ * A template is script text in which a backquote and a letter stand for a random part. Some faults show only
+ * where a feature is absent, so two seeds in three shun some of the templates. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -26,6 +27,7 @@ struct writer {
 };
 
 static struct writer writer;
+static uint64_t seed;
 
 static unsigned below(unsigned bound) {
     writer.random += 0x9e3779b97f4a7c15;
@@ -33,8 +35,19 @@ static unsigned below(unsigned bound) {
     return (unsigned)((mixed ^ mixed >> 29) >> 16) % bound;
 }
 
+/* None, a third or two thirds of all. */
+static bool is_shunned(const char *template) {
+    uint64_t hash = seed;
+    while (*template)
+        hash = (hash + (unsigned char)*template ++) * 0x9e3779b97f4a7c15;
+    return (hash >> 32) % 3 < seed % 3;
+}
+
 static const char *pick(const char *const *choices, size_t count) {
-    return choices[below(count)];
+    const char *choice = choices[below(count)];
+    for (size_t tries = 0; tries < 2 * count && is_shunned(choice); tries++)
+        choice = choices[below(count)];
+    return choice;
 }
 
 static void expand(const char *template);
@@ -188,7 +201,8 @@ static void expand(const char *template) {
 int main(int argc, char **argv) {
     if (argc != 2)
         return EXIT_FAILURE;
-    writer.random = strtoull(argv[1], NULL, 10) << 32;
+    seed = strtoull(argv[1], NULL, 10);
+    writer.random = seed << 32;
     expand("global first = -7, second, label = `t, numbers, by_name, texts, recent%[3], tiny[2], sample, "
            "samples\n"
            "global total, counts, spread\n");
