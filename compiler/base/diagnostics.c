@@ -130,3 +130,11 @@ void fail_at(struct diagnostics *diagnostics, struct location location, const ch
     REPORT(error);
     stop_compiling(diagnostics);
 }
+
+bool is_library_location(struct location location) {
+    return !location.source || location.source->is_library;
+}
+
+bool is_built_in(struct location location) {
+    return is_library_location(location) && (!location.source || location.source->name[0] == '<');
+}

@@ -21,6 +21,9 @@ struct location {
     uint32_t offset, length;
 };
 
+bool is_built_in(struct location location);
+bool is_library_location(struct location location);
+
 struct diagnostics {
     FILE *stream; /* NULL to show nothing */
     bool hide_warnings, has_colour;

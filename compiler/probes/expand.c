@@ -136,11 +136,22 @@ static void offer(struct arena *arena, const struct probe_point *wanted, const s
     vector_push(arena, matches, match);
 }
 
+/* A library alias may have another spelling. A wildcard that met both would count each event twice. */
+static bool is_second_name(struct arena *arena, const struct probe_point *wanted, const struct alias *alias,
+                           const struct probe_point *name) {
+    const struct probe_point *first = alias->names.items[0];
+    if (!is_built_in(name->location) || name == first || name->components.count != first->components.count)
+        return false;
+    match_list matches = {0};
+    offer(arena, wanted, first, (struct match){.alias = alias}, &matches);
+    return matches.count;
+}
+
 static void offer_aliases(struct arena *arena, const struct probe_point *wanted, const struct script *script,
                           const char *only, match_list *matches) {
     vector_each (alias, &script->aliases)
         vector_each (name, &(*alias)->names)
-            if (!only || (may_match(*name, only) &&
+            if (!only || (may_match(*name, only) && !is_second_name(arena, wanted, *alias, *name) &&
                           strcmp(dotted_name(arena, *name, (*name)->components.count), only) == 0))
                 offer(arena, wanted, *name, (struct match){.alias = *alias}, matches);
 }

@@ -58,14 +58,6 @@ unsigned access_to(const struct effects *effects, const struct variable *global)
     return 0;
 }
 
-bool is_library_location(struct location location) {
-    return !location.source || location.source->is_library;
-}
-
-bool is_built_in(struct location location) {
-    return is_library_location(location) && (!location.source || location.source->name[0] == '<');
-}
-
 const struct event *handler_event(const struct handler *handler) {
     return &handler->sites.items[0].site->event;
 }

@@ -167,8 +167,6 @@ bool is_histogram(const struct node *node);
 bool has_side_effects(const struct node *node);
 bool mentions_variable(const struct node *node, const struct variable *variable);
 unsigned access_to(const struct effects *effects, const struct variable *global);
-bool is_built_in(struct location location);
-bool is_library_location(struct location location);
 bool prints_unread_globals(const struct handler *handler);
 const struct event *handler_event(const struct handler *handler);
 /* A provider's attribute, or one of those that every site has. Absent ones are zeroed. */

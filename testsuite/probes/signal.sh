@@ -65,6 +65,15 @@ signal_generate 12 SIGUSR2 stackless 1 SI_USER 1 0
 handle SIGUSR2 0 User Mode Signal 1 1 8192 62
 signal_generate 11 SIGSEGV stackless 1 SI_KERNEL 0 0
 END
+
+# The manual's second names for these calls must not double them under a wildcard.
+run 0 tapster -c signals -e 'probe signal.sys*, signal.sys*.return { if (pid() == target() && name != "kill") println(pn()) }'
+assert_file stdout <<END
+signal.systkill
+signal.systkill.return
+signal.systgkill
+signal.systgkill.return
+END
 [[ $PLACE != host ]] || exit 0
 
 cat >script.stp <<'END'
