@@ -3,18 +3,22 @@
  * kallsyms tells what code there is, and BTF what its parameters are. The two meet only by name, so BTF is
  * not trusted for a name that several functions have, or for a clone that the compiler has reshaped. */
 #include "compiler/base/dictionary.h"
+#include "compiler/probes/callee_point.h"
 #include "compiler/probes/kernel_source.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ENDS(start) start, start ".call", start ".return", start ".return.maxactive(N)"
-#define FUNCTION_FORMS(start) \
-    ENDS(start), start ".exported", start ".exported.return", start ".inline", start ".label(S)"
+#define AS_IS(pattern) pattern
+#define FUNCTION_FORMS(start)                                                                     \
+    ENDS(start), start ".exported", start ".exported.return", start ".inline", start ".label(S)", \
+        CALLEE_FORMS(AS_IS, start)
 #define STATEMENT_FORMS(start) start, start ".nearest"
 
 static const char *const function_patterns[] = {
@@ -24,6 +28,8 @@ static const char *const function_patterns[] = {
     STATEMENT_FORMS("module(S).statement(S)"),
     ENDS("kprobe.function(S)"),
     ENDS("kprobe.module(S).function(S)"),
+    ENDS("kernel.function(N)"),
+    "kernel.statement(N)",
     "kernel.statement(N).absolute",
     "kprobe.statement(N).absolute",
     NULL,
@@ -147,7 +153,9 @@ static bool find_in_image(struct arena *arena, struct image *image, const struct
     size_t count_before = found->count;
     bool is_needed = needs_dwarf(point, pattern, symbols.count);
     if ((is_needed || gains_from_dwarf(point, pattern)) && image_has_dwarf(image)) {
-        find_source_places(arena, image, point, pattern, &symbols, found);
+        code_place_list source = find_source_code(image, point, pattern);
+        vector_each (code, &source)
+            vector_push(arena, found, kernel_place_of(code, &symbols));
         /* DWARF knows neither the other names of a function, nor all that is written in assembly. */
         if (is_needed || pattern->file || found->count > count_before)
             return true;
@@ -245,6 +253,58 @@ static void resolve_address(struct probe_context *context, struct resolution *re
                      false);
 }
 
+static struct kernel_place place_with_symbol(struct arena *arena, const struct code_place *code) {
+    kernel_place_list symbols = {0};
+    if (code->is_entry)
+        find_by_symbols(arena, code->image, code->function, &symbols);
+    return kernel_place_of(code, &symbols);
+}
+
+static void explain_missing_dwarf(struct probe_context *context, struct resolution *resolution,
+                                  struct image *image) {
+    resolution->why = arena_printf(context->arena, "%s needs the DWARF of %s",
+                                   probe_point_text(context->arena, resolution->point),
+                                   image_is_module(image) ? image_name(image) : "the kernel");
+    resolution->hint = kernel_debug_package_hint(context->target);
+}
+
+/* The address is one of vmlinux, as nm gives it. */
+static void resolve_linked_address(struct probe_context *context, struct resolution *resolution) {
+    struct arena *arena = context->arena;
+    struct image *kernel = target_kernel(context->target);
+    const struct component *as_function = point_component(resolution->point, "function");
+    uint64_t address =
+        (as_function ? as_function : point_component(resolution->point, "statement"))->argument->number;
+    struct code_place *code = arena_new(arena, struct code_place);
+    if (!image_has_dwarf(kernel)) {
+        explain_missing_dwarf(context, resolution, kernel);
+    } else if (!find_place_linked_at(kernel, address, code) ||
+               !(as_function ? find_place_at(kernel, code_place_function_start(code), code)
+                             : starts_statement(code))) {
+        resolution->why = arena_printf(arena, "vmlinux has no %s at %#" PRIx64,
+                                       as_function ? "function" : "start of a statement", address);
+        resolution->hint = "for an address of the running kernel, use kernel.statement(ADDRESS).absolute";
+    } else {
+        struct kernel_place place = place_with_symbol(arena, code);
+        add_kernel_sites(context, resolution, &kernel_function_provider, &(kernel_place_list){&place, 1, 1},
+                         false);
+    }
+}
+
+/* Returns an image that lacks DWARF, or NULL. */
+static struct image *find_callee_places(struct probe_context *context, struct resolution *resolution,
+                                        const image_list *images, const struct source_pattern *pattern,
+                                        kernel_place_list *places) {
+    struct image *lacking = NULL;
+    vector_each (image, images) {
+        lacking = image_has_dwarf(*image) ? lacking : *image;
+        code_place_list callees = find_callee_code(context, resolution, *image, pattern);
+        vector_each (code, &callees)
+            vector_push(context->arena, places, place_with_symbol(context->arena, code));
+    }
+    return lacking;
+}
+
 static void explain_missing(struct probe_context *context, struct resolution *resolution,
                             const image_list *images, const struct source_pattern *pattern) {
     const struct probe_point *point = resolution->point;
@@ -265,6 +325,10 @@ static void resolve_function(struct probe_context *context, struct resolution *r
         resolve_address(context, resolution);
         return;
     }
+    if (!source_text_of(point)) {
+        resolve_linked_address(context, resolution);
+        return;
+    }
     image_list images = images_of(context, point);
     if (!images.count) {
         resolution->why = arena_printf(arena, "no module '%s' is loaded", point_string(point, "module"));
@@ -277,7 +341,9 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     if ((resolution->why = parse_source_pattern(arena, text, &pattern)))
         return;
     kernel_place_list all = {0}, places = {0};
-    struct image *lacking = find_places(context, point, &images, &pattern, &all);
+    struct image *lacking = names_callees(point)
+                                ? find_callee_places(context, resolution, &images, &pattern, &all)
+                                : find_places(context, point, &images, &pattern, &all);
     vector_each (place, &all)
         if (place->is_global || !point_component(point, "exported"))
             vector_push(arena, &places, *place);
@@ -290,10 +356,8 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     } else if (all.count) {
         resolution->why = arena_printf(arena, "'%s' is not exported", text);
     } else if (lacking) {
-        resolution->why = arena_printf(arena, "%s needs the DWARF of %s", probe_point_text(arena, point),
-                                       image_is_module(lacking) ? image_name(lacking) : "the kernel");
-        resolution->hint = kernel_debug_package_hint(context->target);
-    } else {
+        explain_missing_dwarf(context, resolution, lacking);
+    } else if (!resolution->why) {
         explain_missing(context, resolution, &images, &pattern);
     }
 }

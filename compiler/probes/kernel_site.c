@@ -4,6 +4,7 @@
 #include "compiler/probes/kernel_site.h"
 
 #include "compiler/base/dictionary.h"
+#include "compiler/probes/callee_point.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
@@ -128,7 +129,7 @@ static const char *point_of(struct arena *arena, const struct probe_point *point
     if (!*place->function)
         return probe_point_text(arena, point);
     const char *text = place->code ? code_place_text(place->code) : place->function;
-    point = point_with_string(arena, point, "module", image_name(place->image));
+    point = point_with_string(arena, point_without_callees(arena, point), "module", image_name(place->image));
     point = point_with_string(arena, point, "statement", text);
     if (place->code && place->code->label)
         point = point_with_string(arena, point, "label", place->code->label);
@@ -202,11 +203,14 @@ bool is_return_site(const struct site *site) {
 
 const char *kernel_site_guard(struct probe_context *context, const struct site *site) {
     const struct kernel_site *data = site->data;
-    const char *guard = lock_code_guard(data->place.symbol ? data->place.symbol : data->place.function);
-    if (data->mechanism != BY_KPROBE)
-        return guard;
-    return guard ? arena_printf(context->arena, "%s; __report_kprobe_misses()", guard)
-                 : "__report_kprobe_misses()";
+    const char *in_lock = lock_code_guard(data->place.symbol ? data->place.symbol : data->place.function);
+    const char *callers = site == data->entry ? ""
+                                              : callee_guard(context->arena, data->place.code,
+                                                             data->place.address, is_return_site(site));
+    const char *guard =
+        arena_printf(context->arena, "%s%s%s%s", in_lock ? in_lock : "", in_lock ? ";" : "",
+                     data->mechanism == BY_KPROBE ? "__report_kprobe_misses();" : "", callers);
+    return *guard ? guard : NULL;
 }
 
 struct site *kernel_site_entry(struct probe_context *context, const struct site *site) {

@@ -19,21 +19,16 @@ static int compare_with_place(const void *address, const void *place) {
     return (left > right) - (left < right);
 }
 
-void find_source_places(struct arena *arena, struct image *image, const struct probe_point *point,
-                        const struct source_pattern *pattern, const kernel_place_list *symbols,
-                        kernel_place_list *found) {
-    code_place_list all = find_source_code(image, point, pattern);
-    vector_each (code, &all) {
-        const struct kernel_place *symbol =
-            code->is_entry && symbols->count
-                ? bsearch(&code->address, symbols->items, symbols->count, sizeof *symbol, compare_with_place)
-                : NULL;
-        struct kernel_place place =
-            symbol ? *symbol : (struct kernel_place){.image = image, .address = code->address};
-        place.function = code->function;
-        place.is_entry = code->is_entry;
-        place.is_global = code->is_external;
-        place.code = code;
-        vector_push(arena, found, place);
-    }
+struct kernel_place kernel_place_of(const struct code_place *code, const kernel_place_list *symbols) {
+    const struct kernel_place *symbol =
+        code->is_entry && symbols->count
+            ? bsearch(&code->address, symbols->items, symbols->count, sizeof *symbol, compare_with_place)
+            : NULL;
+    struct kernel_place place =
+        symbol ? *symbol : (struct kernel_place){.image = code->image, .address = code->address};
+    place.function = code->function;
+    place.is_entry = code->is_entry;
+    place.is_global = code->is_external;
+    place.code = code;
+    return place;
 }

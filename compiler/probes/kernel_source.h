@@ -7,8 +7,5 @@
 /* Whether the point cannot be resolved without DWARF. `namesakes` is how many symbols match its function. */
 bool needs_dwarf(const struct probe_point *point, const struct source_pattern *pattern, size_t namesakes);
 
-/* Adds what the image's DWARF has for the point. `symbols` holds the image's functions that match the
- * pattern's name, by address. */
-void find_source_places(struct arena *arena, struct image *image, const struct probe_point *point,
-                        const struct source_pattern *pattern, const kernel_place_list *symbols,
-                        kernel_place_list *found);
+/* `symbols` holds, by address, functions of the image among which is any that starts there. */
+struct kernel_place kernel_place_of(const struct code_place *code, const kernel_place_list *symbols);

@@ -3,6 +3,7 @@
  * DWARF adds source files, inlined copies and variables. Symbols add aliases, assembly, and everything in a
  * file that has no DWARF. */
 #include "compiler/base/dictionary.h"
+#include "compiler/probes/callee_point.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/probes/source_point.h"
@@ -23,6 +24,7 @@ static const char *const function_patterns[] = {
     PROCESS_FILE_FORMS(".function(S).return.maxactive(N)"),
     PROCESS_FILE_FORMS(".function(S).inline"),
     PROCESS_FILE_FORMS(".function(S).label(S)"),
+    CALLEE_FORMS(PROCESS_FILE_FORMS, ".function(S)"),
     PROCESS_FILE_FORMS(".statement(S)"),
     PROCESS_FILE_FORMS(".statement(S).nearest"),
     NULL,
@@ -46,6 +48,8 @@ static const char *const stub_patterns[] = {
 
 struct search {
     struct arena *arena;
+    struct probe_context *context;
+    struct resolution *resolution;
     const struct probe_point *point;
     struct source_pattern pattern;
     user_place_list found;
@@ -86,7 +90,10 @@ static struct user_place place_of_symbol(struct arena *arena, const struct proce
 }
 
 static void search_dwarf(struct search *search, const struct process_scope *scope) {
-    code_place_list places = find_source_code(scope->image, search->point, &search->pattern);
+    code_place_list places =
+        names_callees(search->point)
+            ? find_callee_code(search->context, search->resolution, scope->image, &search->pattern)
+            : find_source_code(scope->image, search->point, &search->pattern);
     vector_each (code, &places) {
         struct user_place place = place_of_code(scope, code);
         if (place.symbol && place.symbol->is_indirect && strcmp(place.symbol->name, code->function) == 0)
@@ -126,7 +133,8 @@ static void search_symbols(struct search *search, const struct process_scope *sc
 static void search_scope(struct search *search, const struct process_scope *scope) {
     const struct source_pattern *pattern = &search->pattern;
     bool is_in_source = point_component(search->point, "inline") || point_component(search->point, "label") ||
-                        pattern->lines.count || (pattern->file && strcmp(pattern->file, "*") != 0);
+                        names_callees(search->point) || pattern->lines.count ||
+                        (pattern->file && strcmp(pattern->file, "*") != 0);
     if (image_has_dwarf(scope->image))
         search_dwarf(search, scope);
     else if (is_in_source)
@@ -184,7 +192,7 @@ static void explain_missing(struct search *search, const process_scope_list *sco
 }
 
 static const struct probe_point *point_of(struct arena *arena, const struct user_place *place) {
-    const struct probe_point *point = place->scope->point;
+    const struct probe_point *point = point_without_callees(arena, place->scope->point);
     const char *text =
         place->code ? arena_printf(arena, "%s@%s:%d", place->function, place->code->file, place->code->line)
                     : place->function;
@@ -195,17 +203,19 @@ static const struct probe_point *point_of(struct arena *arena, const struct user
 }
 
 static void resolve_function(struct probe_context *context, struct resolution *resolution) {
-    struct search search = {.arena = context->arena, .point = resolution->point};
+    struct search search = {
+        .arena = context->arena, .context = context, .resolution = resolution, .point = resolution->point};
     if ((resolution->why = parse_source_pattern(search.arena, source_text_of(search.point), &search.pattern)))
         return;
     process_scope_list scopes = find_code_scopes(context, resolution);
     vector_each (scope, &scopes)
         search_scope(&search, scope);
-    if (scopes.count && !search.found.count)
+    if (scopes.count && !search.found.count && !(names_callees(search.point) && resolution->hint))
         explain_missing(&search, &scopes, resolution);
     vector_each (place, &search.found) {
         /* A C++ function keeps the name that the script knows it by, with or without its scopes. */
-        if (!has_wildcard(search.pattern.function) && !is_mangled(search.pattern.function))
+        if (!has_wildcard(search.pattern.function) && !is_mangled(search.pattern.function) &&
+            !names_callees(search.point))
             place->function = search.pattern.function;
         add_user_site(context, resolution, &process_function_provider, point_of(search.arena, place), place);
     }

@@ -3,6 +3,7 @@
  * and where it can be done in C++ and Rust, the return instructions are probed instead. */
 #include "compiler/probes/user_site.h"
 
+#include "compiler/probes/callee_point.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
 #include "compiler/target/go.h"
@@ -20,6 +21,7 @@ struct site_data {
     struct code_place code; /* where variables are evaluated, if the place has DWARF */
     cvariable_list variables;
     bool has_variables;
+    bool serves_later_site; /* as its entry site */
 };
 
 /* Patterns pass over such functions without a warning. */
@@ -222,6 +224,7 @@ static bool uses_entry_values(struct probe_context *context, const struct site *
 }
 
 static struct site *new_entry_site(struct arena *arena, const struct site *site, struct site_data *data) {
+    data->serves_later_site = true;
     struct site *entry = arena_new(arena, struct site);
     *entry = (struct site){.provider = site->provider,
                            .point = site->point,
@@ -273,7 +276,10 @@ const char *user_site_missing_variable_hint(struct probe_context *context, const
 
 const char *user_site_guard(struct probe_context *context, const struct site *site) {
     const char *skip = skip_if_either(context->arena, user_site_place(site)->scope->exclusion, NULL);
-    if (!site->counts_misses)
-        return skip;
-    return arena_printf(context->arena, "%s; if (__return_is_missed()) next", skip ? skip : "");
+    const struct site_data *data = site->data;
+    const char *rest = site->counts_misses ? "if (__return_is_missed()) next" : "";
+    if (!data->serves_later_site)
+        rest = callee_guard(context->arena, data->place.code, data->address,
+                            site->event.kind == EVENT_URETPROBE);
+    return *rest ? arena_printf(context->arena, "%s; %s", skip ? skip : "", rest) : skip;
 }

@@ -28,6 +28,12 @@ struct view {
     uint64_t number;
 };
 
+/* The return addresses on the stack when a callee was reached in one way, innermost first. */
+struct call_path {
+    uint64_t return_address;
+    const struct call_path *outer;
+};
+
 struct code_place {
     struct image *image;
     /* In the running kernel; or as the file was linked. */
@@ -43,6 +49,8 @@ struct code_place {
      * that the function has since overwritten. */
     bool keeps_entry_values;
     const struct function_instance *instance;
+    /* If there are any, only a hit by one of them counts. NULL is the path that every hit takes. */
+    VECTOR(const struct call_path *) call_paths;
 };
 
 typedef VECTOR(struct code_place) code_place_list;
@@ -53,9 +61,11 @@ enum instance_kind {
 };
 
 /* The start of each copy of the matching functions, of the kinds asked for. Lines select the function that
- * holds them. These three find nothing in an image without DWARF. */
+ * holds them. These four find nothing in an image without DWARF. */
 code_place_list find_function_places(struct image *image, const struct source_pattern *pattern,
                                      unsigned kinds);
+/* Every copy of their code, even what remains of a function whose start was inlined. */
+code_place_list find_function_bodies(struct image *image, const struct source_pattern *pattern);
 /* The first instruction of each of the lines, in each copy. With `nearest`, a line that has no code stands
  * for the closest one in its function that has. */
 code_place_list find_statement_places(struct image *image, const struct source_pattern *pattern,
@@ -63,10 +73,30 @@ code_place_list find_statement_places(struct image *image, const struct source_p
 code_place_list find_label_places(struct image *image, const struct source_pattern *pattern,
                                   const char *label);
 
+struct callee_query {
+    const char *pattern;
+    int64_t levels; /* 2 adds the callees' callees */
+    unsigned kinds;
+    bool takes_any_caller;
+};
+
+struct callees {
+    code_place_list places;
+    const char *jumped_to; /* one that a tail call reaches, which leaves no return address to know it by */
+    bool are_too_many;
+};
+
+/* What the callers call by name within their image. */
+struct callees find_callees(const code_place_list *callers, const struct callee_query *query);
+
 /* The function that starts at an address. */
 bool find_place_at(struct image *image, uint64_t address, struct code_place *place);
 /* The instruction at an address, within its innermost function. */
 bool find_place_holding(struct image *image, uint64_t address, struct code_place *place);
+/* The same for an address in the kernel's file, which is not where the kernel runs. */
+bool find_place_linked_at(struct image *image, uint64_t address, struct code_place *place);
+/* Whether the line table has a row for the place, which proves that an instruction starts there. */
+bool starts_statement(const struct code_place *place);
 
 /* "function@file:line", as pp() gives it. */
 const char *code_place_text(const struct code_place *place);

@@ -48,6 +48,9 @@ bool die_is_named(Dwarf_Die *die, const char *name);
 bool die_has_scoped_name(Dwarf_Die *die, const char *name);
 const char *die_file(Dwarf_Die *die);
 bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry);
+struct code_place place_of_instance(struct image *image, const struct function_instance *instance);
+/* GCC splits a function in two, and may then inline the second part as if the first line called it. */
+bool is_second_part(struct image *image, const struct code_place *place);
 
 /* A visitor returns true to end the search, and then so does the search. */
 typedef bool die_visitor(Dwarf_Die *die, void *data);

@@ -58,7 +58,7 @@ static bool is_wanted_name(const struct search *search, Dwarf_Die *function) {
                        pattern, strstr(pattern, "::") ? full_name_of(search->image, function) : name);
 }
 
-static struct code_place place_of(struct image *image, const struct function_instance *instance) {
+struct code_place place_of_instance(struct image *image, const struct function_instance *instance) {
     Dwarf_Die die = instance->die;
     struct first_line first = first_line_of(&die);
     bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
@@ -76,8 +76,7 @@ static struct code_place place_of(struct image *image, const struct function_ins
                                .instance = arena_copy(image->target->arena, instance, sizeof *instance)};
 }
 
-/* GCC splits a function in two, and may then inline the second part as if the first line called it. */
-static bool is_second_part(struct image *image, const struct code_place *place) {
+bool is_second_part(struct image *image, const struct code_place *place) {
     Dwarf_Die die = place->instance->die;
     Dwarf_Word call_line;
     if (!place->is_inlined)
@@ -95,7 +94,7 @@ static void consider(struct search *search, Dwarf_Die *die, Dwarf_Die *frame) {
     if (!is_wanted_name(search, die) || !function_entry(die, &instance.entry) ||
         dwarf_hasattr(die, DW_AT_trampoline))
         return;
-    struct code_place place = place_of(search->image, &instance);
+    struct code_place place = place_of_instance(search->image, &instance);
     if (pattern->file && !file_matches(pattern->file, place.file))
         return;
     /* A function from a header may have copies in any unit. */
@@ -358,11 +357,16 @@ static int distance_to(struct line_range range, int line) {
     return line < range.first ? range.first - line : line > range.last ? line - range.last : 0;
 }
 
-static code_place_list find_bodies(struct image *image, const struct source_pattern *pattern) {
-    return find_instances(&(struct search){.image = image,
-                                           .pattern = pattern,
-                                           .kinds = INSTANCES_CALLED | INSTANCES_INLINED,
-                                           .takes_parts = true});
+code_place_list find_function_bodies(struct image *image, const struct source_pattern *pattern) {
+    struct search search = {.image = image,
+                            .pattern = pattern,
+                            .kinds = INSTANCES_CALLED | INSTANCES_INLINED,
+                            .takes_parts = true};
+    code_place_list all = find_instances(&search), wanted = {0};
+    vector_each (function, &all)
+        if (holds_wanted_line(pattern, function))
+            vector_push(image->target->arena, &wanted, *function);
+    return wanted;
 }
 
 code_place_list find_statement_places(struct image *image, const struct source_pattern *pattern,
@@ -370,11 +374,9 @@ code_place_list find_statement_places(struct image *image, const struct source_p
     if (!pattern->lines.count)
         return find_function_places(image, pattern, INSTANCES_CALLED | INSTANCES_INLINED);
 
-    code_place_list functions = find_bodies(image, pattern), places = {0};
+    code_place_list functions = find_function_bodies(image, pattern), places = {0};
     struct dictionary seen = {0};
     vector_each (function, &functions) {
-        if (!holds_wanted_line(pattern, function))
-            continue;
         code_place_list statements = list_statements(function);
         vector_each (wanted, &pattern->lines) {
             struct line_range range = lines_within(pattern, *wanted, function);
@@ -410,11 +412,10 @@ static void add_labels(const struct code_place *function, Dwarf_Die *scope, cons
 
 code_place_list find_label_places(struct image *image, const struct source_pattern *pattern,
                                   const char *label) {
-    code_place_list functions = find_bodies(image, pattern), places = {0};
+    code_place_list functions = find_function_bodies(image, pattern), places = {0};
     vector_each (function, &functions) {
         Dwarf_Die die = function->instance->die;
-        if (holds_wanted_line(pattern, function))
-            add_labels(function, &die, label, &places, 0);
+        add_labels(function, &die, label, &places, 0);
     }
     return places;
 }
@@ -434,7 +435,7 @@ bool find_place_at(struct image *image, uint64_t address, struct code_place *pla
     if (!find_unit_at(image, instance.entry, &unit) ||
         !visit_declarations(&unit, take_if_starting, &instance))
         return false;
-    *place = place_of(image, &instance);
+    *place = place_of_instance(image, &instance);
     return true;
 }
 
@@ -468,11 +469,27 @@ bool find_place_holding(struct image *image, uint64_t address, struct code_place
     Dwarf_Die unit;
     if (!find_unit_at(image, address, &unit) || !visit_declarations(&unit, take_if_holding, &instance))
         return false;
-    struct code_place function = place_of(image, &instance);
+    struct code_place function = place_of_instance(image, &instance);
     int line = function.line;
     dwarf_lineno(dwarf_getsrc_die(&unit, address), &line);
     *place = place_within(&function, address, line);
     return true;
+}
+
+bool starts_statement(const struct code_place *place) {
+    Dwarf_Die die = place->instance->die, unit;
+    Dwarf_Lines *rows;
+    size_t count;
+    Dwarf_Addr address = place->address - place->image->debug_info->shift;
+    if (dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+        return false;
+    size_t row = first_row_from(rows, count, address);
+    return row < count && row_address(rows, row) == address;
+}
+
+bool find_place_linked_at(struct image *image, uint64_t address, struct code_place *place) {
+    return image_has_dwarf(image) && is_live_code(image, address) &&
+           find_place_holding(image, address + image->debug_info->shift, place);
 }
 
 const char *code_place_text(const struct code_place *place) {

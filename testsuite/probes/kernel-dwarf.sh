@@ -45,3 +45,29 @@ run 1 tapster -p2 -e 'probe kernel.function("file_start_write").return { }'
 assert_match stderr "error: 'file_start_write' is inlined everywhere"
 run 1 tapster -p2 -e "probe kernel.statement(\"vfs_write@fs/read_write.c:$first\") { }"
 assert_match stderr "^note: the nearest line with code is fs/read_write.c:$((first + 1))"
+
+# The reads also pass through rw_verify_area, but from another caller.
+cat >callees.stp <<'END'
+global hits
+@define count(what) %( if (pid() == target() && execname() == "transfer") hits[@what]++ %)
+probe kernel.function("vfs_write").callee("rw_verify_area") { @count(sprint("callee ", $read_write, " ", $count)) }
+probe kernel.function("vfs_write").callee("rw_verify_area").return { @count(sprint("return ", $return, " ", $count)) }
+probe kernel.function("ksys_write").callees(2).call { if (ppfunc() == "rw_verify_area") @count("two deep") }
+probe kernel.function("rw_verify_area").call { if ($count == 4097) @count("any caller") }
+probe kernel.function($2) { @count(sprint("function ", ppfunc(), " ", $count)) }
+probe kernel.statement($1) { @count(sprint("statement ", ppfunc())) }
+probe end { foreach (count = what+ in hits) println(what, " x", count) }
+END
+running() { grep -m1 " $1$" /proc/kallsyms | sed 's/^/0x/; s/ .*//'; }
+linked=$((0xffffffff81000000 + $(running vfs_write) - $(running _stext)))
+run 0 tapster -w callees.stp -c 'transfer 2 3 4097' "$(printf %#x $linked)" "$(printf %#x $((linked + 1)))"
+assert_file stdout <<'END'
+any caller x5
+callee 1 4097 x3
+function vfs_write 4097 x3
+return 0 4097 x3
+statement vfs_write x3
+two deep x3
+END
+run 1 tapster -p2 -e "probe kernel.statement($(printf %#x $((linked + 1)))) { }"
+assert_match stderr 'error: vmlinux has no start of a statement at '
