@@ -115,11 +115,21 @@ static const char *guard_of(struct sema *sema, const struct site *site) {
     return site->provider->guard ? site->provider->guard(sema->probes, site) : NULL;
 }
 
-static bool is_mentioned(const struct summary *summary, const char *name) {
-    vector_each (mentioned, &summary->target_variables)
-        if (strcmp(*mentioned, name) == 0 || ((*mentioned)[0] == '$' && strcmp(*mentioned, "$name") != 0))
-            return true;
-    return false;
+enum mention {
+    UNMENTIONED,
+    IN_PLAIN_GROUP,
+    IN_FULL,
+};
+
+static enum mention mention_of(const struct summary *summary, const struct cvariable *variable) {
+    enum mention mention = UNMENTIONED;
+    vector_each (mentioned, &summary->target_variables) {
+        if (strcmp(*mentioned, variable->name) == 0)
+            return IN_FULL;
+        if (is_in_group(*mentioned, variable))
+            mention = summary->describes_group ? IN_FULL : IN_PLAIN_GROUP;
+    }
+    return mention;
 }
 
 /* Sites of one program may mean different variables by one name: statics, or the locals around a mark. */
@@ -135,7 +145,7 @@ static void describe_other_variables(struct sema *sema, FILE *signature, const s
 }
 
 static void describe_site(struct sema *sema, FILE *signature, const struct site *site,
-                          const struct summary *summary) {
+                          const struct summary *summary, bool is_entry_site) {
     const char *guard = guard_of(sema, site);
     bool depends = summary->depends_on_probe;
     fprintf(signature, "%d %d %u %u %p %s %s\n", site->event.kind, site->misses_returns,
@@ -146,24 +156,29 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
     if (image_is_user_space(site->image) && site->provider->global)
         describe_other_variables(sema, signature, site, summary);
     cvariable_list variables = site_variables(sema, site);
-    vector_each (variable, &variables)
-        if (is_mentioned(summary, variable->name)) {
+    vector_each (variable, &variables) {
+        enum mention mention = mention_of(summary, variable);
+        if (mention == IN_PLAIN_GROUP && !is_entry_site && is_plain_word(sema, site, variable)) {
+            fprintf(signature, "%d%d %s\n", variable->is_parameter, strcmp(variable->name, "return") == 0,
+                    variable->expression);
+        } else if (mention != UNMENTIONED) {
             vector_each (piece, &variable->pieces)
                 fprintf(signature, "%lu %lu %s ", piece->offset, piece->size, piece->expression);
             fprintf(signature, "$%s %p %d%d%d %s\n", variable->name, (const void *)variable->type,
                     variable->in_memory, variable->is_parameter, variable->survives_return,
                     variable->expression ? variable->expression : "");
         }
+    }
 }
 
 static const char *signature_of(struct sema *sema, const struct site *site, const struct assembly *assembly) {
     char *text = NULL;
     size_t size = 0;
     FILE *signature = open_memstream(&text, &size);
-    describe_site(sema, signature, site, &assembly->summary);
+    describe_site(sema, signature, site, &assembly->summary, false);
     const struct site *entry = assembly->summary.depends_on_probe ? entry_site_of(sema, site) : NULL;
     if (entry)
-        describe_site(sema, signature, entry, &assembly->summary);
+        describe_site(sema, signature, entry, &assembly->summary, true);
     vector_each (name, &assembly->locals) {
         const char *value = script_variable(sema, site, *name);
         if (value)

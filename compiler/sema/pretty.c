@@ -117,10 +117,47 @@ struct node *bind_pretty(struct binder *binder, struct node *node) {
                           node_string(arena, node->location, "ERROR"));
 }
 
-static bool is_in_group(const char *group, const struct cvariable *variable) {
+bool is_in_group(const char *group, const struct cvariable *variable) {
     if (strcmp(variable->name, "return") == 0)
         return strcmp(group, "$return") == 0;
     return strcmp(group, "$vars") == 0 || strcmp(group, variable->is_parameter ? "$parms" : "$locals") == 0;
+}
+
+bool is_plain_word(struct sema *sema, const struct site *site, const struct cvariable *variable) {
+    return variable->expression && variable->type && !variable->in_memory && !variable->pieces.count &&
+           (variable->type->kind == CTYPE_INTEGER || variable->type->kind == CTYPE_POINTER) &&
+           (strcmp(variable->name, "return") == 0 || !entry_site_of(sema, site));
+}
+
+static const struct cvariable *member_of_group(struct sema *sema, const struct site *site, const char *group,
+                                               size_t index) {
+    cvariable_list variables = site_variables(sema, site);
+    vector_each (variable, &variables)
+        if (is_in_group(group, variable) && index-- == 0)
+            return variable;
+    return NULL;
+}
+
+/* "name=value" for any site of the handler. Without this, a wildcard would need a program for each prototype.
+ */
+static const char *shared_text(struct binder *binder, const char *group, size_t index) {
+    struct arena *arena = binder->sema->arena;
+    const char *name = arena_printf(arena, "name of %s %zu", group, index);
+    const char *mask = arena_printf(arena, "mask of %s %zu", group, index);
+    const char *sign = arena_printf(arena, "sign of %s %zu", group, index);
+    vector_each (expansion, &binder->handler->sites) {
+        const struct cvariable *variable = member_of_group(binder->sema, expansion->site, group, index);
+        uint64_t size = variable->type->size;
+        word top_bit = (word)1 << (size && size < sizeof(word) ? 8 * size - 1 : 63);
+        site_set_string(arena, expansion->site, name, variable->name);
+        site_set_number(arena, expansion->site, mask, (int64_t)(top_bit | (top_bit - 1)));
+        site_set_number(arena, expansion->site, sign, variable->type->is_signed ? (int64_t)top_bit : 0);
+    }
+    return arena_printf(
+        arena,
+        "__site_string(\"%s\") . \"=\" . __or_else(sprintf(\"%%#x\", "
+        "(((%s) & __site_number(\"%s\")) ^ __site_number(\"%s\")) - __site_number(\"%s\")), \"?\")",
+        name, member_of_group(binder->sema, binder_site(binder), group, index)->expression, mask, sign, sign);
 }
 
 static const char *variable_text(struct arena *arena, const struct cvariable *variable,
@@ -149,10 +186,19 @@ struct node *expand_variable_group(struct binder *binder, const struct node *var
     const struct site *entry = strcmp(variable->text, "$return") == 0 ? NULL : entry_site_of(sema, site);
     cvariable_list variables = site_variables(sema, entry && !site->is_within_call ? entry : site);
     const char *text = NULL, *prefix = site->provider->variable_prefix ? site->provider->variable_prefix : "";
-    vector_each (member, &variables)
-        if (is_in_group(variable->text, member))
-            text = arena_printf(sema->arena, "%s%s%s%s=\" . %s", text ? text : "\"", text ? " . \" " : "",
-                                prefix, member->name, variable_text(sema->arena, member, pretty_depth));
+    bool may_share = !pretty_depth && !entry && binder->handler->sites.count > 1;
+    size_t index = 0;
+    vector_each (member, &variables) {
+        if (!is_in_group(variable->text, member))
+            continue;
+        const char *item = may_share && is_plain_word(sema, site, member)
+                               ? shared_text(binder, variable->text, index)
+                               : arena_printf(sema->arena, "\"%s=\" . %s", member->name,
+                                              variable_text(sema->arena, member, pretty_depth));
+        text = arena_printf(sema->arena, "%s . \"%s%s\" . %s", text ? text : "\"\"", text ? " " : "", prefix,
+                            item);
+        index++;
+    }
     struct node *expression = provider_expression(sema, text ? text : "\"\"");
     relocate(expression, variable->location);
     return expression;

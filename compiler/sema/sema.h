@@ -77,6 +77,7 @@ struct summary {
     string_list target_variables; /* mentioned in it or in what it calls */
     bool depends_on_probe;
     bool uses_entry;
+    bool describes_group; /* has $$parms$ or one of its kin */
 };
 struct summary summarize(struct sema *sema, const struct node *tree);
 struct summary summarize_function(struct sema *sema, const struct function_declaration *declaration);
@@ -150,6 +151,11 @@ bool is_read_at_entry(struct binder *binder, const struct node *node);
 struct cvalue probe_at_entry(struct binder *binder, struct node *expression);
 const struct site *entry_site_of(struct sema *sema, const struct site *site);
 struct node *bind_pretty(struct binder *binder, struct node *node);
+/* Whether $GROUP, such as $$parms for "$parms", prints the variable. */
+bool is_in_group(const char *group, const struct cvariable *variable);
+/* Whether a group takes the variable's name and width from the site, so that these need not be the same at
+ * all sites of a handler. */
+bool is_plain_word(struct sema *sema, const struct site *site, const struct cvariable *variable);
 /* $$parms and its kin as a tree that is not yet bound, or NULL for another name. */
 struct node *expand_variable_group(struct binder *binder, const struct node *variable, int64_t pretty_depth);
 struct node *bind_entry(struct binder *binder, struct node *expression, struct location location);

@@ -39,6 +39,8 @@ static void add_to_summary(struct node **place, void *data) {
                 is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
                 add_to_summary((struct node **)&(*callee)->body, data);
     }
+    if (node->kind == NODE_PRETTY && node->left->kind == NODE_TARGET_VARIABLE && node->left->text[0] == '$')
+        summary->describes_group = true;
     if (node->kind == NODE_AT && strcmp(node->text, "entry") == 0)
         summary->uses_entry = summary->depends_on_probe = true;
     if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 &&

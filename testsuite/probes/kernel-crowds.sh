@@ -15,6 +15,14 @@ assert_match stderr 'warning: [0-9]+ sites could not be probed, such as kernel.f
 run 1 tapster -e 'probe kernel.function("strnlen") { }'
 assert_match stderr 'error: cannot probe kernel.function\("strnlen"\): the kernel does not let'
 
+# Functions of different prototypes share a handler for $$parms and $$return.
+run 0 tapster -w -c 'transfer 0 1 77' -e 'global calls
+  probe kernel.function("ksys_[r-w]*") { if (pid() == target()) calls[ppfunc()] = $$parms }
+  probe kernel.function("ksys_[r-w]*").return { if (pid() == target()) calls[ppfunc()] .= " " . $$return }
+  probe end { println(calls["ksys_read"]); println(calls["ksys_write"]) }'
+assert_match stdout '^fd=0x[0-9] buf=0x[0-9a-f]+ count=0x4d return=0xfffffffffffffff7$'
+assert_match stdout '^fd=0x[0-9] buf=0x[0-9a-f]+ count=0x4d return=0x4d$'
+
 # A crowd's returns have room for a few calls at once. Each of the others is reported as missed.
 run 0 tapster -c 'blocked_readers 100' -e 'global seen
   probe kernel.function("*pipe_[a-r]*").return { seen += ppfunc() == "pipe_read" && pid() == target() }
