@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # Bios, requests and SCSI commands, on a partition of a disk in RAM that takes at most 8 KiB at a time.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
@@ -36,8 +35,8 @@ run 0 tapster -c 'sh workload' -G start="$start" -G disk_host="${host%%:*}" -e '
   probe scsi.iodone { printdln(" ", "timer", scsi_timer_pending) }
   probe scsi.iocompleted { printdln(" ", "good", goodbytes) }'
 assert_empty stderr
-assert_match stdout "^ioscheduler_plug 1$"
-assert_match stdout "^ioscheduler_unplug_(io|timer) 1$"
+assert_match stdout "^plug 1$"
+assert_match stdout "^unplug_(io|timer) 1$"
 sed "s/$disk/sda/g; /plug/d" stdout | sort | uniq -c >counts
 assert_file counts <<'END'
       1 buffer 4096 1

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: 6.1
 # timeout: 240
 # One file's life on an export that the test serves to itself, as the client, the server and RPC see it.
 # shellcheck source=testsuite/lib/network.sh
@@ -21,8 +20,7 @@ trap 'kill $daemons; umount -l served /var/lib/nfs /proc/fs/nfsd' EXIT
 
 cat >workload <<END
 set -e
-echo 10 >/proc/fs/nfsd/nfsv4gracetime
-rpc.nfsd 1
+rpc.nfsd --grace-time 10 --lease-time 10 1
 live() {
     mount -t nfs -o "\$1,rsize=8192,wsize=8192" "127.0.0.1:\$2" mounted
     use_file mounted/data

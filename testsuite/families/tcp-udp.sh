@@ -19,8 +19,8 @@ assert_file events <<'END'
 tcp.ipv4.receive 2 6 127.0.0.1 4002 127.0.0.1 4001 4 000010
 tcp.ipv4.receive 2 6 127.0.0.1 4001 127.0.0.1 4002 4 010010
 tcp.ipv4.receive 2 6 127.0.0.1 4002 127.0.0.1 4001 4 010000
-tcp.setsockopt 2 6 1 TCP_NODELAY 4
-tcp.setsockopt = 0
+tcp.ipv4.setsockopt 2 6 1 TCP_NODELAY 4
+tcp.ipv4.setsockopt = 0
 tcp.sendmsg 70 2 127.0.0.1 4002 127.0.0.1 4001 0
 tcp.ipv4.receive 2 6 127.0.0.1 4002 127.0.0.1 4001 4 011000
 tcp.ipv4.receive 2 6 127.0.0.1 4001 127.0.0.1 4002 4 010000
@@ -45,7 +45,8 @@ udp.disconnect = 0
 tcp.ipv6.receive 10 6 ::1 4002 ::1 4001 6 000010
 tcp.ipv6.receive 10 6 ::1 4001 ::1 4002 6 010010
 tcp.ipv6.receive 10 6 ::1 4002 ::1 4001 6 010000
-tcp.setsockopt 10 6 1 TCP_NODELAY 4
+tcp.ipv6.setsockopt 10 6 1 TCP_NODELAY 4
+tcp.ipv6.setsockopt = 0
 tcp.sendmsg 70 10 ::1 4002 ::1 4001 0
 tcp.ipv6.receive 10 6 ::1 4002 ::1 4001 6 011000
 tcp.ipv6.receive 10 6 ::1 4001 ::1 4002 6 010000

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# A line through a pseudo-terminal, and a serial port that goes and comes.
+# A line through a pseudo-terminal, and a "serial" port that goes and comes.
 
 run 0 tapster -c use_terminal -e '
   probe tty.open, tty.release { printf("%s %s %d %#o %d\n", pn(), file_name, file_name == "ptmx" ? 2 : inode_number, file_flags & 3, file_mode & 3) }
@@ -12,24 +12,24 @@ run 0 tapster -c use_terminal -e '
 assert_empty stderr
 sort -u stdout >events
 assert_file events <<'END'
-tty.init pty_master ptm []
-tty.ioctl 0 24
-tty.ioctl 0 50
+tty.init "pty_master" "ptm" []
+tty.ioctl "0" 24
+tty.ioctl "0" 50
 tty.open 0 3 02 3
 tty.poll 0
-tty.read 0 pty_slave 6 hello\n
-tty.receive pts0 pty_slave 0 0 6 hello\n []
+tty.read 0 "pty_slave" 6 hello\n
+tty.receive "pts0" "pty_slave" 0 0 6 hello\n []
 tty.release 0 3 02 3
 tty.release ptmx 2 02 3
-tty.resize pts0 0 0 0 0 24 80 640 480
-tty.resize pts0 24 80 640 480 50 132 800 600
-tty.write ptmx pty_master 6 hello\n
+tty.resize "pts0" 0 0 0 0 24 80 640 480
+tty.resize "pts0" 24 80 640 480 50 132 800 600
+tty.write ptmx "pty_master" 6 hello\n
 END
 
 run 0 tapster -c 'sh -c "for d in unbind bind; do echo serial8250 >/sys/bus/platform/drivers/serial8250/\$d; done"' -e '
   probe tty.register, tty.unregister { if (index == 3) printdln(" ", pn(), driver_name, name, index, "[" . module . "]") }'
 sort -u stdout >events
 assert_file events <<'END'
-tty.register serial ttyS 3 []
-tty.unregister serial ttyS 3 []
+tty.register "serial" "ttyS" 3 []
+tty.unregister "serial" "ttyS" 3 []
 END

@@ -28,9 +28,9 @@ sed "s|$PWD||" stdout | grep -Ev '^generic_file_read_iter (8192 100 0|= 100)$' >
 assert_file events <<'END'
 vfs.open /disk/data 1
 vfs.open = 0 0 /disk/data
-vfs.do_sync_write 4096 4096 bytes
+do_sync_write 4096 4096 bytes
 vfs.add_to_page_cache 0 1 pages
-vfs.do_sync_write 4096 4096 bytes
+do_sync_write 4096 4096 bytes
 vfs.writev 8192 2 4096 4096
 vfs.add_to_page_cache 1 1 pages
 vfs.add_to_page_cache 2 1 pages

@@ -16,8 +16,14 @@ probe signal.send_sig_queue {
   printdln(" ", name, sig_name, pid_name, @cast(sigqueue_addr, "sigqueue")->info->si_signo == sig)
 }
 probe signal.send_sig_queue.return { if (task_pid($task) == target()) printdln(" ", pn(), retstr) }
+global killed
+probe end { foreach (count = [who, info, mode] in killed) printdln(" ", who, info, mode, count) }
 probe signal.handle {
   if (!@ours) next
+  if (sig == 9) {
+    killed[execname(), sinfo, sig_mode]++
+    next
+  }
   printdln(" ", name, sig_name, sig_code, sig_mode, @cast(sinfo, "kernel_siginfo")->si_signo == sig,
            get_sa_handler(ka_addr) > 1, kernel_long(oldset_addr), @cast(regs, "pt_regs")->orig_ax)
 }
@@ -29,45 +35,48 @@ probe signal.pending { if (@ours) printdln(" ", name, sigset_add > 0, sigset_siz
 END
 run 0 tapster script.stp -c signals
 assert_empty stderr
+user='SI_USER or SI_TIMER or SI_ASYNCIO'
 assert_file stdout <<END
-kill SIGUSR1 self signals 1
-signal_generate 10 SIGUSR1 signals 1 SI_USER 1 0
+syskill SIGUSR1 self signals 1
+signal_generate 10 SIGUSR1 signals 1 $user 1 0
 handle SIGUSR1 0 User Mode Signal 1 1 0 62
-tkill SIGUSR1 self signals 1
-signal_generate 10 SIGUSR1 signals 1 SI_TKILL 0 0
+systkill SIGUSR1 self signals 1
+signal_generate 10 SIGUSR1 signals 1 $user 0 0
 signal.systkill.return 0
 handle SIGUSR1 -6 User Mode Signal 1 1 0 200
-tgkill 10 self self signals
-signal_generate 10 SIGUSR1 signals 1 SI_TKILL 0 0
+systgkill 10 self self signals
+signal_generate 10 SIGUSR1 signals 1 $user 0 0
 signal.sys_tgkill.return 0
 handle SIGUSR1 -6 User Mode Signal 1 1 0 234
-signal_generate 10 SIGUSR1 signals 1 SI_QUEUE 1 0
+signal_generate 10 SIGUSR1 signals 1 $user 1 0
 handle SIGUSR1 -1 User Mode Signal 1 1 0 129
-kill SIGWINCH self signals 1
-signal_generate 28 SIGWINCH signals 1 SI_USER 1 0
+syskill SIGWINCH self signals 1
+signal_generate 28 SIGWINCH signals 1 $user 1 0
 check_ignored SIGWINCH self signals
 signal.send.return 0
 signal.check_ignored.return 1
 signal.syskill.return 0
-signal_generate 14 SIGALRM signals 1 SI_TIMER 1 1
+signal_generate 14 SIGALRM signals 1 $user 1 1
 send_sig_queue SIGALRM signals 1
 signal.send_sig_queue.return 0
 pending 1 8
 signal.pending.return 0
-kill SIGKILL other victim 1
-signal_generate 9 SIGKILL victim 1 SI_USER 1 0
-kill SIGKILL other victim 1
-signal_generate 9 SIGKILL victim 1 SI_USER 1 0
-kill SIGKILL other victim 1
-signal_generate 9 SIGKILL victim 1 SI_USER 1 0
-kill SIGUSR2 self stackless 1
-signal_generate 12 SIGUSR2 stackless 1 SI_USER 1 0
+syskill SIGKILL other victim 1
+signal_generate 9 SIGKILL victim 1 $user 1 0
+syskill SIGKILL other victim 1
+signal_generate 9 SIGKILL victim 1 $user 1 0
+syskill SIGKILL other victim 1
+signal_generate 9 SIGKILL victim 1 $user 1 0
+syskill SIGUSR2 self stackless 1
+signal_generate 12 SIGUSR2 stackless 1 $user 1 0
 handle SIGUSR2 0 User Mode Signal 1 1 8192 62
-signal_generate 11 SIGSEGV stackless 1 SI_KERNEL 0 0
+signal_generate 11 SIGSEGV stackless 1 SI_KERNEL (SIGFPE, SIGSEGV, SIGTRAP, SIGCHLD, SIGPOLL) 0 0
+handle SIGSEGV 128 Kernel Mode Signal 1 0 8192 62
+victim 0 User Mode Signal 3
 END
 
 # The manual's second names for these calls must not double them under a wildcard.
-run 0 tapster -c signals -e 'probe signal.sys*, signal.sys*.return { if (pid() == target() && name != "kill") println(pn()) }'
+run 0 tapster -c signals -e 'probe signal.sys*, signal.sys*.return { if (pid() == target() && name != "syskill") println(pn()) }'
 assert_file stdout <<END
 signal.systkill
 signal.systkill.return
@@ -90,12 +99,10 @@ END
 run 0 tapster script.stp -c signals
 assert_empty stderr
 assert_file stdout <<END
-signal.checkperm 10 SIGUSR1 signals 1 SI_QUEUE 1 x1
-signal.checkperm 10 SIGUSR1 signals 1 SI_TKILL 1 x2
-signal.checkperm 10 SIGUSR1 signals 1 SI_USER 1 x1
-signal.checkperm 12 SIGUSR2 stackless 1 SI_USER 1 x1
-signal.checkperm 28 SIGWINCH signals 1 SI_USER 1 x1
-signal.checkperm 9 SIGKILL victim 1 SI_USER 1 x3
+signal.checkperm 10 SIGUSR1 signals 1 $user 1 x4
+signal.checkperm 12 SIGUSR2 stackless 1 $user 1 x1
+signal.checkperm 28 SIGWINCH signals 1 $user 1 x1
+signal.checkperm 9 SIGKILL victim 1 $user 1 x3
 signal.checkperm.return checkperm 0 x9
 signal.do_action 10 SIGUSR1 1 2 0 x1
 signal.do_action 12 SIGUSR2 1 0 0 x1

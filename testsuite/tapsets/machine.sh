@@ -5,10 +5,11 @@
 before=$(cut -d ' ' -f 1-3 /proc/loadavg)
 run 0 tapster -e 'probe oneshot {
     print(sprint_loadavg())
-    printdln(" ", addr_to_node(task_current()), addr_to_node(8))
+    print(addr_to_node(task_current()), " ")
+    try { println(addr_to_node(8)) } catch (why) { println(why) }
   }'
 assert_match stdout "^($before|$(cut -d ' ' -f 1-3 /proc/loadavg))\$"
-assert_match stdout '^[01] -1$'
+assert_match stdout '^[01] invalid kernel virtual address 0x8$'
 
 # The grandchildren count, and a stranger that runs the same program does not.
 (while [[ ! -e stop ]]; do trigger; sleep 0.1; done) &
