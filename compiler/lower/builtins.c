@@ -157,7 +157,7 @@ static struct operand lower_site_bits(struct lowering *lowering, const char *nam
     return constant(bits);
 }
 
-/* The ref of the frames, with their size in bytes above it. */
+/* The ref of the frames, with their size in bytes above it, or an error below 0. */
 static struct operand capture_stack(struct lowering *lowering, struct operand depth) {
     if (!lowering->own_plan->is_kernel_event)
         return constant(0);
@@ -167,10 +167,7 @@ static struct operand capture_stack(struct lowering *lowering, struct operand de
         emit_value(lowering, (struct instruction){.opcode = IR_KERNEL_STACK,
                                                   .immediate = (int64_t)(count * sizeof(word)),
                                                   .operands = {frames}});
-    struct operand is_valid =
-        compute(lowering, XOR, compute(lowering, SHIFT_RIGHT, bytes, constant(63)), constant(-1));
-    return compute(lowering, OR, frames,
-                   compute(lowering, SHIFT_LEFT, compute(lowering, AND, bytes, is_valid), constant(32)));
+    return compute(lowering, OR, frames, compute(lowering, SHIFT_LEFT, bytes, constant(32)));
 }
 
 static struct operand lower_pid_set(struct lowering *lowering, const char *name) {

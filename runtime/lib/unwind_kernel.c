@@ -105,6 +105,11 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     word list = WORK_REF(slot, kernel);
     word count = (capture >> 32) / sizeof(word);
     clear_list(list);
+    /* The kernel takes no stack while it is taking another. */
+    if ((int64_t)capture < 0) {
+        cut_list(list, LOSS_BROKEN_STACK);
+        return 0;
+    }
     work->source = (uint32_t)capture;
     work->position = work->source + count * sizeof(word);
     work->limit = limit;

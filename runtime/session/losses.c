@@ -29,7 +29,7 @@ static const struct loss_wording {
                          "that is 127 frames in the kernel, and 1000 in a program"},
     [LOSS_BROKEN_STACK] =
         {"broken_backtraces", "backtrace", "cut short where the caller could not be found",
-         "the code has neither unwind tables nor frame pointers, or its stack was not in memory"},
+         "the code has neither unwind tables nor frame pointers, or its stack could not be read"},
     [LOSS_TORN_STACK] = {"torn_backtraces", "Ruby backtrace", "torn",
                          "the interpreter was changing the stack, or it was not in memory"},
     [LOSS_EARLY_LOOKUP] = {"early_backtraces", "backtrace", "cut short in a file that was not read yet",

@@ -53,6 +53,11 @@ assert_match stdout '"unlock'
 assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
 assert_equal 1 "$(wc -l <stderr)"
 
+lose -c 'storm 1 2' -e 'probe kernel.function("security_task_getpgid"), kernel.function("perf_callchain_kernel") {
+    if (pid() == target()) println(backtrace()) }'
+assert_lost broken_backtraces 2 2 'backtraces cut short'
+assert_equal 2 "$(grep -c '"0xffffffffffffffff ' stdout)"
+
 rate=/proc/sys/kernel/perf_event_max_sample_rate depth=/proc/sys/kernel/perf_event_max_stack jit=/proc/sys/net/core/bpf_jit_enable
 # The depth cannot change until the last program that takes stacks has been freed.
 set_depth() { echo "$1" 2>/dev/null >$depth; }
