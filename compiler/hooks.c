@@ -38,7 +38,8 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
 static bool prints(const struct ir_handler *ir) {
     vector_each (block, &ir->blocks)
         vector_each (instruction, &(*block)->instructions)
-            if (instruction->opcode == IR_ROUTINE && (routines[instruction->immediate].flags & ROUTINE_PRINTS))
+            if (instruction->opcode == IR_ROUTINE &&
+                (routines[instruction->immediate].flags & ROUTINE_PRINTS))
                 return true;
     return false;
 }

@@ -13,7 +13,8 @@ static unsigned facts_after(const struct block *block, unsigned facts) {
     vector_each (instruction, &block->instructions) {
         if (instruction->opcode == IR_HOLDS_LOCK)
             facts = (facts & MAY_HAVE_OUTPUT) | MAY_HOLD_LOCK;
-        else if (instruction->opcode == IR_ROUTINE && (routines[instruction->immediate].flags & ROUTINE_PRINTS))
+        else if (instruction->opcode == IR_ROUTINE &&
+                 (routines[instruction->immediate].flags & ROUTINE_PRINTS))
             facts |= MAY_HAVE_OUTPUT;
     }
     return facts;

@@ -16,7 +16,8 @@ struct walk {
     const struct callee_query *query;
     struct arena *arena;
     struct callees found;
-    struct dictionary indexes; /* into the places found, by address and name */
+    VECTOR(struct code_place *) places;
+    struct dictionary known;   /* the same, by address and name */
     struct dictionary targets; /* the places that a call site's origin stands for */
     size_t paths;
 };
@@ -26,14 +27,14 @@ static void walk_scope(struct walk *walk, const struct code_place *caller, Dwarf
 
 static void note_callee(struct walk *walk, const struct code_place *callee, const struct call_path *path) {
     const char *key = arena_printf(walk->arena, "%" PRIx64 " %s", callee->address, callee->function);
-    size_t *index = dictionary_get(&walk->indexes, key);
-    if (!index) {
-        index = arena_copy(walk->arena, &walk->found.places.count, sizeof *index);
-        dictionary_put(walk->arena, &walk->indexes, key, index);
-        vector_push(walk->arena, &walk->found.places, *callee);
+    struct code_place *place = dictionary_get(&walk->known, key);
+    if (!place) {
+        place = arena_copy(walk->arena, callee, sizeof *callee);
+        dictionary_put(walk->arena, &walk->known, key, place);
+        vector_push(walk->arena, &walk->places, place);
     }
     if (!walk->query->takes_any_caller)
-        vector_push(walk->arena, &walk->found.places.items[*index].call_paths, path);
+        vector_push(walk->arena, &place->call_paths, path);
 }
 
 static void visit_callee(struct walk *walk, const struct code_place *callee, const struct call_path *path,
@@ -123,5 +124,7 @@ struct callees find_callees(const code_place_list *callers, const struct callee_
         if (query->levels > 0)
             walk_scope(&walk, caller, &die, NULL, query->levels, 0);
     }
+    vector_each (place, &walk.places)
+        vector_push(walk.arena, &walk.found.places, **place);
     return walk.found;
 }

@@ -76,7 +76,7 @@ echo offline >/sys/block/$disk/device/state
 END
 run 0 tapster -c 'sh workload' -e '
   probe scsi.ioexecute {
-    if ($cmd[0] == 0 || $cmd[0] == 0x9e)
+    if ($cmd[0] == 0 || $cmd[0] == 0x9e && $cmd[1] == 0x10)
       printdln(" ", pn(), lun, data_direction_str, device_state_str, request_bufflen, !request_buffer, timeout, retries)
   }
   probe ioblock.end { if (error) printdln(" ", name, sector, bytes_done, errno_str(error)) }
