@@ -30,7 +30,19 @@ static void *close_some(void *data) {
     return NULL;
 }
 
+/* The kernel removes these one at a time, under tracepoints_mutex, so threads would only add to the cost. */
+static void close_tracepoints(struct attachments *attachments) {
+    size_t left = 0;
+    vector_each (link, &attachments->links)
+        if (link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT)
+            close(link->fd);
+        else
+            attachments->links.items[left++] = *link;
+    attachments->links.count = left;
+}
+
 void close_links(struct attachments *attachments) {
+    close_tracepoints(attachments);
     struct closing closing = {.attachments = attachments};
     pthread_attr_t attributes;
     sigset_t every_signal;
