@@ -3,7 +3,9 @@
 # timeout: 200
 # When output cannot leave, every record is printed or counted, and exit(), error() and delete still work.
 lost() { awk '/output records? lost/ { n = $3 } END { print n + 0 }' stderr; }
-talk='global sent, last = 16000; probe syscall.getpgid { if (execname() != "storm" || sent == last) next; printf("%-200d%s\n", ++sent, @1)'
+# A constant would become part of the format, and take no room in the buffer.
+talk='global sent, last = 16000, padding; probe begin { padding = @1 }
+    probe syscall.getpgid { if (execname() != "storm" || sent == last) next; printf("%-200d%s\n", ++sent, padding)'
 padding=$(printf '%0200d' 0)
 
 # stall SCRIPT [OPTION...]: nobody reads until the command has ended.
