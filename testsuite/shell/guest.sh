@@ -6,6 +6,7 @@ assert_match release "^$PLACE\."
 assert_equal 2 "$(nproc)"
 assert_equal $((512 << 11)) "$(</sys/block/vda/size)"
 assert_equal 1 "$(</sys/class/net/lo/carrier)"
+assert_equal 1 "$(</proc/sys/kernel/panic_on_rcu_stall)"
 assert_no_match /proc/mounts tracefs
 [[ -s /sys/kernel/btf/vmlinux ]] || fail 'no BTF'
 [[ ! -e /usr/lib/debug/boot/vmlinux-$(<release) ]] || fail 'debuginfo that no test asked for'
