@@ -88,6 +88,16 @@ static void read_keys(struct lowering *lowering, const struct variable *array, c
     words->hash = compute(lowering, SHIFT_RIGHT_UNSIGNED, mix(lowering, hash, constant(0)), constant(32));
 }
 
+/* An array's bound covers the keys that it holds, not those that are merely sought. Where the longest of
+ * them fills its last word, no zero byte among the words compared tells it from a longer text. */
+static void miss_if_too_long(struct lowering *lowering, const struct variable *array,
+                             const struct operand *keys, struct block *missed) {
+    for (size_t i = 0; i < array->key_count; i++)
+        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound % sizeof(word) == 0)
+            jump_if(lowering, ABOVE, load(lowering, keys[i], offsetof(struct string, length)),
+                    constant(array->keys[i].bound), missed);
+}
+
 struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
                                     const struct table *layout, struct operand table,
                                     const struct operand *keys, struct exit_edge *if_absent) {
@@ -110,6 +120,8 @@ struct exit_edge try_first_in_chain(struct lowering *lowering, const struct vari
     jump_if(lowering, EQUAL, entry, constant(0), empty);
     for (size_t i = 0; i < words.count; i++)
         jump_if(lowering, NOT_EQUAL, load(lowering, entry, words.offsets[i]), words.values[i], missed);
+    if (if_absent)
+        miss_if_too_long(lowering, array, keys, missed);
     struct exit_edge found = leave_with(lowering, add(lowering, entry, TABLE_VALUE));
     if (if_absent && continue_at(lowering, empty))
         *if_absent = leave_with(lowering, constant(0));

@@ -59,10 +59,10 @@ static const char *long_template(void) {
         return PICK("long`f(`l, `s)", "descend(`l & 3, `s)");
     return PICK("(`l `o `l)", "(`l `o `l)", "(`l `o `l)", "(`l `c `l)", "(`s `c `s)", "(`l && `l)",
                 "(`l || `l)", "(`l ? `l : `l)", "(!`l)", "(~`l)", "(- `l)", "(`l / (`l | 1))", "(`l % `l)",
-                "(`v++)", "(--`v)", "(`v `a `l)", "numbers[`k]", "by_name[`T]", "recent[`l]",
-                "(`k in numbers)", "([`k, `t] in texts)", "([`k, *] in texts)", "strlen(`s)",
-                "isinstr(`s, `t)", "strtol(`s, 10)", "(`s =~ `r)", "`x(sample)", "`x(samples[`k])",
-                "@hist_log(sample)[`k + 62]");
+                "(`v++)", "(--`v)", "(`v `a `l)", "numbers[`k]", "by_name[`T]", "by_name[`s]",
+                "(`T in by_name)", "recent[`l]", "(`k in numbers)", "([`k, `t] in texts)",
+                "([`k, *] in texts)", "strlen(`s)", "isinstr(`s, `t)", "strtol(`s, 10)", "(`s =~ `r)",
+                "`x(sample)", "`x(samples[`k])", "@hist_log(sample)[`k + 62]");
 }
 
 static const char *string_template(void) {
@@ -80,7 +80,7 @@ static const char *array_change(void) {
     return PICK("numbers[`k] `a `l", "numbers[`k]++", "by_name[`T] += `l", "texts[`k, `t] = `s",
                 "texts[`k, `t] .= `t", "recent[`l] = `l", "samples[`k] <<< `l % 1000",
                 "try { tiny[`k] = `l } catch (`w) {}", "delete numbers[`k]", "delete texts[`k, *]",
-                "delete recent", "delete samples[`k]");
+                "delete by_name[`T]", "delete recent", "delete samples[`k]");
 }
 
 static const char *compound_statement(void) {
