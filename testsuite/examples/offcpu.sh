@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: host guests
 # offcpu.stp gives a sleep's length to within 5% of what the sleeper measured, and its periods add up to the whole.
 
 run 0 tapster "$TOP/examples/profiling/offcpu.stp" -G interval=1 -G format=text -o profile -c 'stacks nap 12'

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: host guests
 # run-queue-latency.stp agrees with the kernel's own account of a thread's turns and waits.
 
 run 0 tapster "$TOP/examples/process/run-queue-latency.stp" -c rivals

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: host guests
 # sleepers.stp shows each sleep that passes the threshold once, with its stack, even one that never ends.
 
 run 0 tapster "$TOP/examples/process/sleepers.stp" -G threshold=90 -o report \
