@@ -6,33 +6,46 @@
 
 struct shared_value {
     struct instruction instruction; /* with the register that holds it as its result */
-    struct block *block;
+    block_list uses;
 };
 
-static struct block *common_dominator(struct block **dominators, struct block *a, struct block *b) {
-    while (a != b) {
-        if (a->index > b->index)
-            a = dominators[a->index];
-        else
-            b = dominators[b->index];
+/* Both arrays go by a block's index. */
+struct dominators {
+    struct block **immediate;
+    unsigned *climbed; /* in which search */
+    unsigned search;
+};
+
+/* Passes over blocks that have no dominator yet. No block is climbed twice, or a long script would take
+ * quadratic time. */
+static struct block *common_dominator(struct dominators *dominators, const block_list *blocks) {
+    struct block *top = NULL;
+    dominators->search++;
+    vector_each (item, blocks) {
+        struct block *block = *item;
+        if (!dominators->immediate[block->index])
+            continue;
+        top = top ? top : block;
+        while (block != top && dominators->climbed[block->index] != dominators->search) {
+            struct block **later = block->index > top->index ? &block : &top;
+            dominators->climbed[(*later)->index] = dominators->search;
+            *later = dominators->immediate[(*later)->index];
+        }
     }
-    return a;
+    return top;
 }
 
 /* As Cooper, Harvey and Kennedy describe. The overrun block has none. */
-static struct block **find_dominators(struct arena *arena, const struct ir_handler *handler) {
-    struct block **dominators = arena_array(arena, struct block *, handler->blocks.count);
-    dominators[0] = handler->entry;
+static struct dominators find_dominators(struct arena *arena, const struct ir_handler *handler) {
+    struct dominators dominators = {.immediate = arena_array(arena, struct block *, handler->blocks.count),
+                                    .climbed = arena_array(arena, unsigned, handler->blocks.count)};
+    dominators.immediate[0] = handler->entry;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 1; i < handler->blocks.count; i++) {
-            struct block *dominator = NULL;
-            vector_each (predecessor, &handler->blocks.items[i]->predecessors)
-                if (dominators[(*predecessor)->index])
-                    dominator =
-                        dominator ? common_dominator(dominators, dominator, *predecessor) : *predecessor;
-            changed |= dominator != dominators[i];
-            dominators[i] = dominator;
+            struct block *dominator = common_dominator(&dominators, &handler->blocks.items[i]->predecessors);
+            changed |= dominator != dominators.immediate[i];
+            dominators.immediate[i] = dominator;
         }
     }
     return dominators;
@@ -48,8 +61,8 @@ static bool is_same_value(const struct instruction *a, const struct instruction 
     return a->opcode == b->opcode && a->immediate == b->immediate;
 }
 
-static void insert_before_first_use(struct arena *arena, const struct shared_value *value) {
-    struct block *block = value->block;
+static void insert_before_first_use(struct arena *arena, const struct shared_value *value,
+                                    struct block *block) {
     size_t at = 0;
     for (; at + 1 < block->instructions.count; at++) {
         const struct instruction *instruction = &block->instructions.items[at];
@@ -64,7 +77,7 @@ static void insert_before_first_use(struct arena *arena, const struct shared_val
 }
 
 void share_stable_values(struct arena *arena, struct ir_handler *handler) {
-    struct block **dominators = find_dominators(arena, handler);
+    struct dominators dominators = find_dominators(arena, handler);
     VECTOR(struct shared_value) values = {0};
     vector_each (block, &handler->blocks)
         vector_each (instruction, &(*block)->instructions) {
@@ -74,18 +87,19 @@ void share_stable_values(struct arena *arena, struct ir_handler *handler) {
             while (at < values.count && !is_same_value(&values.items[at].instruction, instruction))
                 at++;
             if (at == values.count) {
-                vector_push(arena, &values, (struct shared_value){*instruction, *block});
+                vector_push(arena, &values, (struct shared_value){.instruction = *instruction});
                 values.items[at].instruction.result = ++handler->register_count;
             }
             struct shared_value *value = &values.items[at];
-            value->block = common_dominator(dominators, value->block, *block);
+            vector_push(arena, &value->uses, *block);
             unsigned result = instruction->result ? instruction->result : ++handler->register_count;
             *instruction = (struct instruction){
                 .opcode = IR_MOVE, .result = result, .operands = {in_register(value->instruction.result)}};
         }
     vector_each (value, &values) {
-        while (value->block->region)
-            value->block = dominators[value->block->index];
-        insert_before_first_use(arena, value);
+        struct block *block = common_dominator(&dominators, &value->uses);
+        while (block->region)
+            block = dominators.immediate[block->index];
+        insert_before_first_use(arena, value, block);
     }
 }
