@@ -18,7 +18,8 @@ run 0 tapster -c allocations -e '
       printdln(" ", ptr, name, caller_function =~ "^rb", bytes_req <= bytes_alloc, gfp_flag_name =~ "^GFP_KERNEL")
   }
   probe end { printdln(" ", 0, gfp_flag_str(0xdc0), gfp_flag_str(0x2820), gfp_flag_str(0x100cca)) }'
-assert_empty stderr
+# Interrupts allocate and free too, and the kernel holds back their hits within a handler.
+assert_equal '' "$(sed '/hits\? skipped by the kernel/d' stderr)"
 # Keeps the frees of the objects that were seen.
 awk '$2 !~ /free/ || live[$1] { live[$1] = $2 !~ /free/; sub(/^[^ ]* /, ""); print }' stdout >events
 assert_file events <<END

@@ -9,7 +9,7 @@
  *   stacks wait FIFO       marks one under qsort for each byte that it reads
  *   stacks                 marks one under calls that never return
  *
- * MS is milliseconds of CPU time.
+ * MS is milliseconds of CPU time, from the start of main().
  *
  * cflags: -O2 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
  */
@@ -97,13 +97,14 @@ FRAME _Noreturn void give_up(void) {
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
     long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+    clock_t end = clock() + count * 1000;
     if (!strcmp(mode, "sort")) {
-        for (long i = 0; i % 16 || clock() < count * 1000; i++) {
+        for (long i = 0; i % 16 || clock() < end; i++) {
             sort_with(heavy);
             sort_with(light);
         }
     } else if (!strcmp(mode, "clock")) {
-        for (long i = 0; i % 1024 || clock() < count * 1000; i++)
+        for (long i = 0; i % 1024 || clock() < end; i++)
             microseconds();
     } else if (!strcmp(mode, "nap")) {
         long start = microseconds();
