@@ -35,6 +35,7 @@ struct descent {
 struct expanding {
     const struct expander *expander;
     struct arena *arena;
+    string_list library_aliases;
     expansion_list found;
     const char *why, *hint; /* about the first point without a site */
     size_t points_tried;
@@ -79,6 +80,8 @@ static bool name_matches(const char *wanted, const char *name) {
 /* A quick test on text, so that most patterns and aliases are never taken apart. */
 static bool may_match(const struct probe_point *wanted, const char *pattern) {
     vector_each (component, &wanted->components) {
+        if (*component->name != *pattern && *component->name != '*')
+            return false;
         size_t fixed = strcspn(component->name, "*");
         if (strncmp(component->name, pattern, fixed) != 0)
             return false;
@@ -181,8 +184,7 @@ static match_list find_matches(const struct expanding *expanding, const struct p
     struct arena *arena = expanding->arena;
     match_list matches = {0};
     offer_aliases(arena, wanted, expander->script, NULL, &matches);
-    string_list names = library_names(expander->library, LIBRARY_ALIAS);
-    vector_each (name, &names) {
+    vector_each (name, &expanding->library_aliases) {
         if (!may_match(wanted, *name))
             continue;
         script_list files = library_find(expander->library, LIBRARY_ALIAS, *name);
@@ -207,8 +209,7 @@ static const char *suggest_points(const struct expanding *expanding, const struc
     vector_each (alias, &expander->script->aliases)
         vector_each (name, &(*alias)->names)
             near_matches_offer(&near, dotted_name(arena, *name, (*name)->components.count));
-    string_list names = library_names(expander->library, LIBRARY_ALIAS);
-    vector_each (name, &names)
+    vector_each (name, &expanding->library_aliases)
         if (strncmp(*name, "__", 2) != 0)
             near_matches_offer(&near, *name);
     for (const struct provider *const *provider = providers; *provider; provider++) {
@@ -331,7 +332,9 @@ static void expand_points(struct expanding *expanding, const probe_point_list *p
 }
 
 expansion_list expand_probe(const struct expander *expander, const struct probe *probe) {
-    struct expanding expanding = {.expander = expander, .arena = expander->context->arena};
+    struct expanding expanding = {.expander = expander,
+                                  .arena = expander->context->arena,
+                                  .library_aliases = library_names(expander->library, LIBRARY_ALIAS)};
     expand_points(&expanding, &probe->points, NULL, (struct descent){0});
     return expanding.found;
 }
