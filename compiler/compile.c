@@ -35,7 +35,8 @@ static void run_passes(struct front_end *front_end, const struct source *source,
                         .options = options,
                         .model = model,
                         .program = program,
-                        .cpu_count = target_cpu_count(target)};
+                        .possible_cpus = target_possible_cpus(target),
+.online_cpus = target_online_cpus(target)};
     program->target = target;
     progress_note("compiling");
     make_plan(&plan);
@@ -43,6 +44,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     vector_each (handler, &model->handlers)
         vector_push(arena, &handlers, lower_handler(&plan, *handler));
     if (options->last_pass == PASS_LOWER) {
+        print_storage(listing, &plan);
         vector_each (handler, &handlers)
             print_ir(listing, *handler);
         return;
@@ -54,6 +56,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     vector_each (unlinked, &programs) {
         link_bytecode(arena, unlinked->functions, program->heap_size,
                       (size_t)options->limits.MAXSTRINGLEN - 1, unlinked->bytecode);
+        program->maps |= unlinked->bytecode->maps;
         if (options->last_pass == PASS_GENERATE)
             print_bytecode(listing, unlinked->bytecode);
     }

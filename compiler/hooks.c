@@ -2,7 +2,7 @@
 
 /* The kernel takes 256 functions in a program, and the routines need some of them. */
 enum {
-    MOST_SYSCALL_FUNCTIONS = 140,
+    MOST_SYSCALL_FUNCTIONS = 110,
     MOST_SYSCALL_BLOCKS = 12000
 };
 
@@ -64,16 +64,16 @@ static void add_hooks(struct hooking *hooking, const struct ir_handler *ir) {
 }
 
 /* Takes as many handlers off the front of the list as fit one program. */
-static ir_handler_list take_programful(struct arena *arena, ir_handler_list *rest) {
+static ir_handler_list take_programful(const struct plan *plan, ir_handler_list *rest) {
     ir_handler_list taken = {0};
-    size_t functions = 0;
+    size_t functions = 2 * (size_t)plan->deferred_regions; /* with a runner for each, at worst */
     size_t blocks = 0;
     for (; rest->count && functions < MOST_SYSCALL_FUNCTIONS && blocks < MOST_SYSCALL_BLOCKS;
          rest->items++, rest->count--) {
         const struct ir_handler *ir = rest->items[0];
         functions += ir->region_count + (ir->region_count > 1);
         blocks += ir->blocks.count;
-        vector_push(arena, &taken, ir);
+        vector_push(plan->arena, &taken, ir);
     }
     return taken;
 }
@@ -84,7 +84,7 @@ static void add_syscall_hooks(struct hooking *hooking, enum event_kind kind, ir_
     while (handlers.count || returns.count) {
         struct hook hook = hook_for(plan, (handlers.count ? handlers : returns).items[0]->source, 0);
         struct unlinked_program program = new_program(plan->arena, kind, hook.location);
-        generate_syscall_dispatch(plan, take_programful(plan->arena, &handlers), returns, notes, &program);
+        generate_syscall_dispatch(plan, take_programful(plan, &handlers), returns, notes, &program);
         returns.count = 0;
         hook.event.kind = kind;
         hook.may_fail = hook.event.is_one_of_many = false;

@@ -1,4 +1,4 @@
-/* The heap: the one block of memory that holds all of a running script's state.
+/* The heap: the one block of memory that holds a running script's state, except what its arrays grow into.
  *
  * It is the only value of a BPF array map, which user space maps too. Handlers in the kernel and the
  * interpreter therefore see the same bytes and run the same routines (runtime/lib) on them. A "ref" is
@@ -6,14 +6,20 @@
  *
  *   0              zeroes     ref 0 reads as 0, "" or an empty statistic: the value of an absent element
  *   HEAP_CONTROL   struct control
- *                  constants, site attributes, globals, locks, struct table     } the initial image
- *                  buckets and entries of arrays, orders of sorted foreach      } start as zeroes
- *   control.slots  SLOTS_PER_CPU slots for each CPU, then the interpreter's     }
+ *   HEAP_POOL      struct pool
+ *                  constants, site attributes, scalar globals, shapes of tables    the initial image
+ *                  locks, struct table, directories of shards                      start as zeroes
+ *   control.slots  the slots of kernel handlers, then the interpreter's
+ *                  the start of the pool (pool.h)
  *   2^n            HEAP_SLACK bytes, so that any masked ref has room behind it
  *
  * A slot is the scratch memory of one running handler:
  *
- *   deltas | struct slot | homes of registers | buffers | stack work | error text | match subject | record
+ *   deltas | struct slot | homes of registers | buffers | stack work | copies | error text | match subject |
+ *   record
+ *
+ * Each CPU that runs handlers gets a home slot. A handler that finds it taken, because it has interrupted or
+ * preempted another, looks through SPARE_WINDOW of the spare slots, which neighbouring CPUs share.
  *
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
@@ -28,7 +34,7 @@ enum {
     HEAP_CONTROL = 128,
     HEAP_SLACK = 64 * 1024,
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
-    SLOTS_PER_CPU = 4,       /* task, soft interrupt, interrupt, NMI */
+    SPARE_WINDOW = 16,
     MAX_KEYS = 9,
     MOST_PAGE_INS = 64,         /* for one hit of a uprobe */
     PID_LIMIT = 1 << 22,        /* the kernel's PID_MAX_LIMIT */
@@ -40,7 +46,8 @@ enum {
 enum map_index {
     MAP_HEAP,
     MAP_RING,         /* the ring buffer of records */
-    MAP_ENTRY_VALUES, /* hash from struct entry_key to what @entry saved */
+    MAP_SEGMENTS, /* array of the array maps that the pool has grown by */
+    MAP_BELL,     /* a ring that carries nothing, but wakes the thread that adds segments */
     MAP_FORMATS,      /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
     MAP_PAGES,        /* hash from a number to a struct page (stacks.h) */
     MAP_COUNT,
@@ -48,12 +55,6 @@ enum map_index {
 
 struct kernel_formats {
     char symbol[4], symbol_with_offset[4];
-};
-
-struct entry_key {
-    word thread_and_handler;
-    word site;
-    word frame;
 };
 
 /* Text holds no NUL and need not end in one. Bytes from `length` up to the next multiple of 8 are zero,
@@ -75,14 +76,14 @@ enum run_state {
     STATE_STARTING, /* begin probes run; kernel handlers return at once */
     STATE_RUNNING,
     STATE_EXITING, /* exit(), or the session's own decision */
-    STATE_FAILED,  /* more errors than MAXERRORS, or more skipped hits than MAXSKIPPED */
+    STATE_FAILED,  /* more errors than MAXERRORS, or more skipped hits than a given MAXSKIPPED */
 };
 
 /* Everything that is dropped is counted under one of these. */
 enum loss {
-    LOSS_NO_SLOT,        /* hits skipped: handlers nested deeper than SLOTS_PER_CPU */
+    LOSS_NO_SLOT,        /* hits skipped: no slot was free */
     LOSS_LOCK_TIMEOUT,   /* hits skipped: another CPU held the lock too long */
-    LOSS_LOCK_NESTED,    /* hits skipped: the interrupted handler on this CPU held the lock */
+    LOSS_LOCK_NESTED,    /* hits skipped: a handler on this CPU held the lock, and could not run them */
     LOSS_ENTRY_VALUES,   /* returns skipped: no room for @entry values */
     LOSS_RING_FULL,      /* records lost */
     LOSS_CUT_STRING,     /* strings cut to MAXSTRINGLEN */
@@ -97,6 +98,7 @@ enum loss {
     LOSS_LATE_NAME,      /* names given as handles for that reason */
     LOSS_AMBIGUOUS_ADDRESS,
     LOSS_FILE_TABLE, /* tables that did not fit MAP_PAGES */
+    LOSS_NO_MEMORY,  /* hits skipped: the pool had not grown in time */
     LOSS_COUNT,
 };
 
@@ -108,28 +110,54 @@ struct fault {
     word detail; /* its argument; a string is in the slot's error text */
 };
 
+/* control.epoch: how often the halves of the deltas were swapped or the gate closed, above the offset of
+ * the half that handlers add to (accumulator.h). */
+#define EPOCH_STEP ((word)1 << 32)
+#define EPOCH_HALF(epoch) ((uint32_t)(epoch))
+/* In slot.epoch, for a hit that waits at the gate. It has done nothing yet, and will read the epoch again. */
+#define EPOCH_AT_GATE UINT64_MAX
+
+struct cpu_slots {
+    uint32_t first_try; /* the ref of `home`, or HEAP_NO_SLOT if slot_claim must look at that first */
+    uint32_t home;
+};
+
 struct control {
     word state; /* enum run_state */
+    word epoch;
+    word gate; /* a lock word (locks.h) */
 
     /* The compiler fills these in. Offsets are from the start of a slot. */
-    word slots, slot_size, cpu_count;
-    word string_capacity; /* MAXSTRINGLEN - 1 */
+    word slots, slot_size;
+    word home_count, slot_count; /* the home slots come first; the interpreter's is not counted */
+    word cpu_slots, cpu_mask;    /* ref of a struct cpu_slots for each possible CPU */
+    word entry_values_shape;     /* see locks.h */
+    word string_capacity;        /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
+    word shard_copy_offset, entry_copy_offsets[2]; /* for what lies in segments of the pool */
     word record_offset, record_capacity; /* of a struct record_header and items; at most HEAP_SLACK */
     word stack_state, stack_work_offset, kernel_offsets; /* see stacks.h */
     word max_errors, max_skipped, max_trylock;           /* -1 for no limit */
+    word overload_interval_ns, overload_threshold_ns;    /* likewise */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
     word target, own_pid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
     word frames_withheld; /* by how much kernel.perf_event_max_stack is below MOST_KERNEL_FRAMES */
-    word epoch;           /* 0 or 1: which deltas handlers add to (accumulator.h) */
     word routine_result;  /* where program.routine_caller leaves it */
 
     /* Handlers add to these atomically; they have a cache line away from `state`. */
     _Alignas(64) word errors;
     word losses[LOSS_COUNT];
+    word homes_given;
+    word no_slot; /* passes for the `busy` of a slot that is always taken */
+
+    /* Why a handler ended the run, if one did. */
+    word has_endless_hit; /* a deferred hit ran out of steps */
+    struct {
+        word spent_ns, elapsed_ns, cpu;
+    } overload;
 
     /* The first error that found no room in the ring, laid out like the body of an ITEM_FAULT. */
     word has_lost_fault;
@@ -148,19 +176,76 @@ struct control {
 
 #define HEAP_EXCHANGE (HEAP_CONTROL + offsetof(struct control, exchange))
 
+#define HEAP_NO_SLOT (HEAP_CONTROL + offsetof(struct control, no_slot))
+#define HEAP_GATE (HEAP_CONTROL + offsetof(struct control, gate))
+#define HEAP_POOL (HEAP_CONTROL + sizeof(struct control))
+
+/* slot.state: where the state machine that runs loops and calls goes on. */
+enum machine_state {
+    MACHINE_DONE,
+    MACHINE_SKIPPED,
+    MACHINE_DEFERRED,
+    MACHINE_FIRST_STATE,
+};
+
+/* A lock that a handler holds, and the shard that it guards (locks.h). */
+struct hold {
+    word lock;       /* the ref of the lock word, or 0 */
+    word free_value; /* for that word, on release */
+    word shard;      /* within the heap */
+    word far_shard;  /* if `shard` is a copy: the ref of the original, with its size above it */
+};
+
+/* A handler's way to a lock. */
+struct wait {
+    word lock, group, index; /* the lock of a shard is found by its group and index */
+    word has_passed_gate, is_over;
+    word obstacle, owner; /* the lock word that was in the way, and the slot that held it */
+    word spins, handovers, started_ns;
+};
+
+/* A hit that could not have its lock, and waits for the handler that it interrupted to run it. */
+struct deferral {
+    word state, task;
+    word next;   /* the slot of another such hit */
+    word runner; /* the slot of that handler, once the hit goes on */
+
+    /* These are the runner's. */
+    word queue, current, count;
+};
+
+/* How much of its CPU's time the handlers in a slot take (runtime/lib/overload.c). */
+struct meter {
+    int64_t untimed_hits; /* before the next that is timed; below 0 during that one */
+    word weight;          /* how many hits it stands for, less one */
+    word started_ns, interval_start_ns, spent_ns;
+    word times_every_hit;
+};
+
 struct slot {
     word busy;          /* claimed by an atomic exchange */
+    word cpu;           /* that claimed it */
+    word epoch;         /* control.epoch, as it was before the hit added to any delta */
     word record_length; /* bytes of items waiting in the record */
     word record_parts;  /* how many parts of this hit's output were sent already */
-    word held_lock;     /* the lock's ref, or 0 */
-    word epoch;         /* control.epoch, as it was when the slot was claimed */
     word result;        /* of a fallible routine */
-    word state;         /* of the state machine that runs loops and calls */
+    word state;         /* enum machine_state, or a later one */
     word started_ns;    /* under -t */
     word wanted_page;   /* an address in it, from a handler that ends in order to start again; else 0 */
+    struct hold globals;
+    struct meter meter;
+    word room, room_end; /* what is left of the slot's chunk of the pool */
+    word last_sequence;  /* of the entries that it added to timed tables */
+    word own_lock;       /* a lock word for a handler that only has to pass the gate */
+    word tally;          /* the ref of the struct tally of a handler that had to wait */
+    word skip_cause;     /* enum loss, from a routine that did not get a lock */
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
-    struct entry_key entry_key;
+
+    struct wait wait;
+    struct deferral deferral;
+    struct hold entry_values;
+    word entry_shard_copy[8];
 
     /* Routines keep loop state here, since the verifier does not track what the heap holds. */
     word table_work[16];

@@ -35,6 +35,7 @@ struct bytecode {
     VECTOR(struct bpf_insn) instructions;
     VECTOR(struct bytecode_function) functions; /* the first is the entry */
     bool may_sleep;
+    unsigned maps;  /* a bit for each enum map_index that it names */
     int site_patch; /* the instruction whose immediate takes the site, or -1 if all sites can share a load */
 };
 
@@ -70,7 +71,9 @@ struct program {
     word interpreter_slot;
     bool prints_in_kernel; /* if not, the ring carries only errors, and the notes of stacks.h */
     bool needs_kernel;     /* if not, the heap is plain memory and the run needs no privileges */
-    size_t entry_values_size, entry_values_capacity; /* of MAP_ENTRY_VALUES; 0 if there is none */
+    unsigned maps;         /* a bit for each enum map_index that any bytecode names */
+    size_t pool_reserve;   /* what a single hit with a loop may take from the pool */
+    VECTOR(word) thread_groups; /* refs of each struct shard_group that has a shard for each thread */
 
     /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
@@ -81,7 +84,7 @@ struct program {
     struct target *target; /* that it was compiled for, which knows where programs and libraries are */
 
     VECTOR(const struct accumulator *) accumulators;
-    size_t delta_block_size;
+    size_t delta_half_size;
 
     VECTOR(format_pieces) formats;
     VECTOR(struct histogram) histograms;

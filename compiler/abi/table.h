@@ -1,35 +1,56 @@
-/* A script's array: a chained hash table whose entries are also listed in insertion order.
+/* A script's array: a hash table whose entries are also listed in insertion order.
  *
- * Kernel hash maps have no order, cannot be walked by a loop that pauses, and cost a system call for
- * each access from user space. A table has no lock of its own: its handler holds one. */
+ * The low bits of a key's hash choose one of the table's roots. Entries that share a root form a tree, in
+ * which each further pair of bits chooses a child. So a table grows by one entry at a time, to any size, and
+ * no handler ever has to move what is there. Entries come from the pool (pool.h).
+ *
+ * A table has no lock of its own: its handler holds one (locks.h), or it lies in the handler's slot. */
 #pragma once
 
 #include "compiler/abi/heap.h"
 
-struct table {
-    /* The compiler fills these in. */
-    uint32_t capacity;
-    uint32_t wraps; /* when full, an insertion evicts the oldest entry */
+enum {
+    ENTRY_CHILDREN = 4,
+    ENTRY_SIZE_COUNT = 3, /* a long string key takes only the room that its text needs */
+};
+
+/* What all the tables of one array have in common. */
+struct table_shape {
+    uint32_t capacity; /* 0 for an array that grows */
     uint32_t key_count;
     uint32_t string_keys;          /* bit n: key n is a struct string, not a long */
-    uint32_t buckets, bucket_mask; /* ref of a power of two of uint32_t: each a chain's first entry */
-    uint32_t entries, entry_size;
-    uint32_t value_size;           /* the value follows struct table_entry */
-    uint32_t cleared_size;         /* how many of its first bytes a new entry needs zeroed */
-    uint32_t key_offset[MAX_KEYS]; /* from the start of an entry; there is room for any key passed, and for a
-                                      short one */
+    uint32_t key_offset[MAX_KEYS]; /* from the start of an entry */
+    uint32_t last_key;             /* the one that ends an entry, and so decides its size */
+    uint32_t entry_sizes[ENTRY_SIZE_COUNT];
+    uint32_t value_size;   /* the value follows struct table_entry */
+    uint32_t cleared_size; /* how many of its first bytes a new entry needs zeroed */
+    uint32_t root_mask;
+    uint32_t is_timed; /* an entry's sequence is the time, so that several tables have one order */
 
-    /* Zeroes are an empty table. */
+    /* An array that is spread over shards has a table in each. */
+    uint32_t group, offset_in_shard;
+    uint32_t total_count; /* ref of a word that counts all their entries, if there is a capacity */
+
+    /* No BPF code sees the table, so user space may give it other roots as it fills. */
+    uint32_t is_private, wide_roots, wide_mask;
+};
+
+/* Zeroes are an empty table. It is always within the heap, though its entries need not be. */
+struct table {
     uint32_t count;
     uint32_t oldest, newest;
-    uint32_t free_list, touched;
+    uint32_t free_lists[ENTRY_SIZE_COUNT]; /* linked by `newer` */
     word insertions;
+    uint32_t roots[];
 };
+
+#define TABLE_SIZE(roots) (sizeof(struct table) + ((roots) + 1) / 2 * sizeof(word))
 
 /* Routines return the ref of an entry's value, which is TABLE_VALUE bytes behind the entry's own. */
 struct table_entry {
-    uint32_t newer, older; /* refs of entries, or 0 */
-    uint32_t chain, hash;
+    uint32_t children[ENTRY_CHILDREN]; /* refs of entries, or 0 */
+    uint32_t newer, older;
+    uint32_t hash, size_index;
     word sequence; /* breaks ties in sorting: older first */
 };
 
@@ -69,6 +90,6 @@ enum sort_by {
 /* The state of one sorted foreach: a binary heap of entries, so that `limit` pays only for what it takes. */
 struct table_order {
     uint32_t by, offset, descending; /* set before table_sort; the offset is from the start of an entry */
-    uint32_t count;
-    uint32_t entries[]; /* room for the table's capacity */
+    uint32_t shape, count;
+    uint32_t entries, capacity; /* a block of the pool, which the next sort uses again */
 };

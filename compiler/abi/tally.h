@@ -5,6 +5,7 @@
 
 struct tally {
     word skipped;
+    word metered_hits, metered_ns; /* on CPUs that were near overload */
     /* Under -t, the nanoseconds of the handled hits: one for each slot, so that they need no lock. */
     struct statistic handled[];
 };

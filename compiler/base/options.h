@@ -9,7 +9,8 @@
 /* The release whose language tapster follows. */
 #define SYSTEMTAP_VERSION "4.8"
 
-/* LIMIT(name for -D, default, least, most) */
+/* LIMIT(name for -D, default, least, most). SystemTap counts the last two in cycles, and tapster in
+ * nanoseconds. */
 #define LIMITS(LIMIT)                                                                              \
     LIMIT(MAXACTION, 1000, 1, INT32_MAX)                                                           \
     LIMIT(MAXACTION_INTERRUPTIBLE, 0, 0, INT64_MAX) /* 0 stands for ten times MAXACTION */         \
@@ -20,12 +21,22 @@
     LIMIT(MAXERRORS, 0, 0, INT32_MAX)                                                              \
     LIMIT(MAXSKIPPED, 100, 0, INT64_MAX)                                                           \
     LIMIT(MAXTRYLOCK, 1000, 1, INT32_MAX)                                                          \
-    LIMIT(KRETACTIVE, 8192, 1, 1 << 20)
+    LIMIT(KRETACTIVE, 8192, 1, 1 << 20) \
+    LIMIT(MAXMEMORY, 0, 1, INT32_MAX) /* in KiB */ \
+    LIMIT(STP_OVERLOAD_INTERVAL, 1000000000, 1, INT64_C(1) << 52) \
+    LIMIT(STP_OVERLOAD_THRESHOLD, 500000000, 1, INT64_C(1) << 52)
 
 struct limits {
 #define LIMIT_FIELD(name, initial, least, most) int64_t name;
     LIMITS(LIMIT_FIELD)
 #undef LIMIT_FIELD
+};
+
+/* Some limits hold only if -D gives them. Their defaults are then what @const reports. */
+struct given_limits {
+#define GIVEN_FIELD(name, initial, least, most) bool name;
+    LIMITS(GIVEN_FIELD)
+#undef GIVEN_FIELD
 };
 
 /* Where handlers run that either executor could run: begin, end, error and timers. */
@@ -36,6 +47,7 @@ enum executor_choice {
 
 struct options {
     struct limits limits;
+    struct given_limits given;
     string_list arguments;           /* $1, @1 ... */
     string_list extra_scripts;       /* -E */
     string_list include_directories; /* -I */
@@ -52,6 +64,7 @@ struct options {
     bool suppress_handler_errors;
     bool hide_unread_globals;
     bool times_handlers; /* -t */
+    bool allows_overload; /* -D STP_NO_OVERLOAD */
     bool sends_elements; /* unread globals and printed histograms go out as data, not as text */
     bool serves_metrics, is_monitored;
     bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */

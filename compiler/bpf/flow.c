@@ -2,16 +2,11 @@
  *
  * Region 0 is the function that the event calls. The other regions form a state machine: each is a global
  * function, which the verifier checks once, and bpf_loop calls the one that slot.state names. An edge that
- * goes backwards, or to another region, sets that state and returns. So no function contains a loop. */
+ * goes backwards, or to another region, sets that state and returns. So no function contains a loop.
+ *
+ * A program whose lock can have deferred hits also has the regions of those, in a second such machine. */
 #include "compiler/bpf/generate.h"
 #include "compiler/bpf/generator.h"
-
-enum {
-    STATE_DONE,
-    STATE_SKIPPED,
-    FIRST_STATE,
-    MOST_STEPS = 1 << 23, /* bpf_loop's limit */
-};
 
 /* An edge to a block that is yet to be generated. */
 struct edge {
@@ -68,7 +63,7 @@ static void put_exit(struct generator *generator, const struct instruction *exit
         put_release(generator, is_skipped);
         return;
     }
-    set_state(&generator->code, is_skipped ? STATE_SKIPPED : STATE_DONE);
+    set_state(&generator->code, is_skipped ? MACHINE_SKIPPED : MACHINE_DONE);
     put_return(&generator->code, 1);
 }
 
@@ -93,6 +88,21 @@ static void leave_function(struct flow *flow, const struct block *target) {
     if (!flow->run_machine)
         flow->run_machine = new_label(code);
     put_jump(code, insn_jump(0), flow->run_machine);
+}
+
+static void put_defer(struct flow *flow, const struct block *target) {
+    struct generator *generator = &flow->generator;
+    struct assembler *code = &generator->code;
+    keep_live(&generator->machine, target, false);
+    conform(generator, &empty_machine);
+    put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, deferral.state),
+                                   (int32_t)flow->blocks[target->index].state));
+    if (!generator->is_step) {
+        put_deferral(code);
+        return;
+    }
+    set_state(code, MACHINE_DEFERRED);
+    put_return(code, 1);
 }
 
 static void add_edge(struct flow *flow, const struct block *target, unsigned label) {
@@ -131,6 +141,8 @@ static void end_block(struct flow *flow, const struct instruction *last) {
     struct block *const *next = generator->block->next;
     if (last->opcode == IR_EXIT) {
         put_exit(generator, last);
+    } else if (last->opcode == IR_DEFER) {
+        put_defer(flow, next[0]);
     } else if (last->opcode == IR_JUMP) {
         go_to(flow, next[0]);
     } else if (last->opcode == IR_READ) {
@@ -226,6 +238,7 @@ static void generate_blocks(struct flow *flow, block_list blocks) {
 static struct assembler *start_function(struct flow *flow, bool is_step) {
     flow->generator = (struct generator){
         .code.arena = flow->plan->arena,
+        .plan = flow->plan,
         .ir = flow->ir,
         .site_source = event_traits[handler_event(flow->ir->source)->kind].site_source,
         .heap_end = flow->plan->heap.end,
@@ -271,40 +284,58 @@ static void generate_step(struct flow *flow, block_list blocks, step_list *steps
     finish_function(flow, vector_last(steps).function);
 }
 
-/* bpf_loop takes no global function. Returns the index of one that it does take. */
-static size_t generate_stepper(struct flow *flow, step_list steps) {
-    struct assembler *code = start_function(flow, true);
-    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, 0));
-    if (steps.count > 1) {
-        put_heap_pointer(code, BPF_REG_2, BPF_REG_1);
-        put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_2, offsetof(struct slot, state)));
-    }
+/* Calls the step for the slot in r1, and returns what that does, masked by `stops`. */
+static void put_step_calls(struct assembler *code, step_list steps, bool stops) {
     vector_each (step, &steps) {
         unsigned later = new_label(code);
         if (step != &vector_last(&steps))
             put_jump(code, insn_branch_immediate(BPF_JGE, BPF_REG_2, (int32_t)step->end_state, 0), later);
         put(code, insn_call(GENERATED_SYMBOL(step->function)));
-        put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, 1));
+        put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, stops));
         put(code, insn_exit());
         bind_label(code, later);
     }
+}
+
+static void put_state_load(struct assembler *code) {
+    put_heap_pointer(code, BPF_REG_2, BPF_REG_1);
+    put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_2, offsetof(struct slot, state)));
+}
+
+/* bpf_loop takes no global function. Returns the index of one that it does take. */
+static size_t generate_stepper(struct flow *flow, step_list steps) {
+    struct assembler *code = start_function(flow, true);
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, 0));
+    if (steps.count > 1)
+        put_state_load(code);
+    put_step_calls(code, steps, true);
     size_t stepper = add_generated_function(flow->plan->arena, flow->program, "stepper", 2, false);
     finish_function(flow, stepper);
     return stepper;
 }
 
-static void put_loop(struct assembler *code, size_t stepper) {
-    put_constant(code, BPF_REG_1, MOST_STEPS);
-    put_wide(code, insn_callback(BPF_REG_2, GENERATED_SYMBOL(stepper)));
-    put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_10));
-    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_3, STACK_SLOT_REF));
-    put_constant(code, BPF_REG_4, 0);
-    put(code, insn_call_helper(BPF_FUNC_loop));
-    put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, state)));
+/* Likewise for the deferred hits, each of which has its own slot. */
+static size_t generate_runner(struct flow *flow, step_list steps) {
+    struct assembler *code = start_function(flow, true);
+    put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_1));
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, 0));
+    put(code, insn_alu(BPF_MOV, BPF_REG_2, BPF_REG_3));
+    put(code, insn_call(ROUTINE_deferred_next));
+    put(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 2));
+    put_return(code, 1);
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
+    put_state_load(code);
+    put(code, insn_branch_immediate(BPF_JGE, BPF_REG_2, MACHINE_FIRST_STATE, 2));
+    put_return(code, 0);
+    put_step_calls(code, steps, false);
+    size_t runner = add_generated_function(flow->plan->arena, flow->program, "runner", 2, false);
+    finish_function(flow, runner);
+    return runner;
 }
 
-static bool can_overrun(const struct ir_handler *ir) {
-    return ir->overrun->visit == ir->visits;
+static void put_steps(struct assembler *code, size_t stepper) {
+    put_loop(code, stepper);
+    put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, state)));
 }
 
 static void put_machine_run(struct flow *flow, size_t stepper) {
@@ -312,19 +343,26 @@ static void put_machine_run(struct flow *flow, size_t stepper) {
     struct assembler *code = &generator->code;
     unsigned ended = new_label(code);
     unsigned skipped = new_label(code);
+    unsigned deferred = new_label(code);
+    bool can_defer = flow->ir->region_count > flow->ir->own_region_count;
     bind_label(code, flow->run_machine);
-    put_loop(code, stepper);
-    if (can_overrun(flow->ir)) {
-        put_jump(code, insn_branch_immediate(BPF_JLT, BPF_REG_0, FIRST_STATE, 0), ended);
+    put_steps(code, stepper);
+    if (has_loop(flow->ir)) {
+        put_jump(code, insn_branch_immediate(BPF_JLT, BPF_REG_0, MACHINE_FIRST_STATE, 0), ended);
         set_state(code, flow->blocks[flow->ir->overrun->index].state);
-        put_loop(code, stepper);
+        put_steps(code, stepper);
     }
     bind_label(code, ended);
     generator->machine = empty_machine;
-    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, STATE_SKIPPED, 0), skipped);
+    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, MACHINE_SKIPPED, 0), skipped);
+    if (can_defer)
+        put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, MACHINE_DEFERRED, 0), deferred);
     put_release(generator, false);
     bind_label(code, skipped);
     put_release(generator, true);
+    bind_label(code, deferred);
+    if (can_defer)
+        put_deferral(code);
 }
 
 static bool uses_context(const struct ir_handler *ir) {
@@ -335,8 +373,9 @@ static bool uses_context(const struct ir_handler *ir) {
     return false;
 }
 
-static void generate_head(struct flow *flow, size_t function, size_t stepper) {
+static void generate_head(struct flow *flow, size_t function, size_t stepper, size_t runner) {
     struct assembler *code = start_function(flow, false);
+    flow->generator.runner = runner;
     if (flow->ir->can_restart) {
         put_attempt_start(code);
     } else if (uses_context(flow->ir)) {
@@ -355,21 +394,56 @@ static void generate_head(struct flow *flow, size_t function, size_t stepper) {
 
 /* Regions are runs of blocks, so each gets a run of states. */
 static void number_states(struct flow *flow) {
-    unsigned next = FIRST_STATE;
+    unsigned next[2] = {MACHINE_FIRST_STATE, flow->ir->first_deferred_state};
     vector_each (block, &flow->ir->blocks) {
         bool resumes = *block == flow->ir->overrun;
         vector_each (predecessor, &(*block)->predecessors)
             resumes |= resumes_by_state(*predecessor, *block);
         if (resumes)
-            flow->blocks[(*block)->index].state = next++;
+            flow->blocks[(*block)->index].state = next[(*block)->region >= flow->ir->own_region_count]++;
     }
 }
 
-size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program) {
+static struct flow open_flow(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program) {
     struct flow flow = {.plan = plan,
                         .ir = ir,
                         .program = program,
                         .blocks = arena_array(plan->arena, struct block_layout, ir->blocks.count)};
+    number_states(&flow);
+    return flow;
+}
+
+static void generate_steps(struct flow *flow, unsigned first_region, unsigned end_region, step_list *steps) {
+    for (unsigned region = first_region; region < end_region; region++) {
+        block_list blocks = blocks_of_region(flow, region);
+        if (blocks.count)
+            generate_step(flow, blocks, steps);
+    }
+}
+
+/* Returns 0 if no hit can be deferred to the handler. Those of one group share a runner. */
+static size_t runner_for(struct flow *flow) {
+    struct plan *plan = flow->plan;
+    const struct handler_plan *own = &plan->handlers[flow->ir->source->index];
+    if (!own->group && own->locking != CLOSES_GATE)
+        return 0;
+    vector_each (known, &flow->program->runners)
+        if (known->group == own->group)
+            return known->function;
+    step_list steps = {0};
+    vector_each (ir, &plan->deferrable) {
+        if (own->group && plan->handlers[(*ir)->source->index].group != own->group)
+            continue;
+        struct flow deferred = open_flow(plan, *ir, flow->program);
+        generate_steps(&deferred, (*ir)->own_region_count, (*ir)->region_count, &steps);
+    }
+    size_t runner = steps.count ? generate_runner(flow, steps) : 0;
+    vector_push(plan->arena, &flow->program->runners, (struct runner){own->group, runner});
+    return runner;
+}
+
+size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program) {
+    struct flow flow = open_flow(plan, ir, program);
     program->bytecode->may_sleep = ir->can_restart;
     if (ir->can_restart) {
         size_t entry = add_generated_function(plan->arena, program, "attempts", 1, false);
@@ -379,12 +453,8 @@ size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct u
     size_t head =
         add_generated_function(plan->arena, program, "handler", program->functions.count ? 2 : 1, false);
     step_list steps = {0};
-    number_states(&flow);
-    for (unsigned region = 1; region < ir->region_count; region++) {
-        block_list blocks = blocks_of_region(&flow, region);
-        if (blocks.count)
-            generate_step(&flow, blocks, &steps);
-    }
-    generate_head(&flow, head, steps.count ? generate_stepper(&flow, steps) : 0);
+    generate_steps(&flow, 1, ir->own_region_count, &steps);
+    size_t stepper = steps.count ? generate_stepper(&flow, steps) : 0;
+    generate_head(&flow, head, stepper, runner_for(&flow));
     return head;
 }

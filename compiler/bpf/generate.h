@@ -8,6 +8,10 @@
 struct unlinked_program {
     struct bytecode *bytecode;
     generated_function_list functions;
+    VECTOR(struct runner {
+        const struct lock_group *group;
+        size_t function; /* that runs the hits deferred to its lock, or 0 */
+    }) runners;
 };
 
 typedef VECTOR(const struct ir_handler *) ir_handler_list;

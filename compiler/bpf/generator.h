@@ -7,12 +7,14 @@
 
 #include "compiler/bpf/assembler.h"
 #include "compiler/ir/ir.h"
+#include "compiler/plan/plan.h"
 
 enum {
     FIRST_SAVED_REGISTER = BPF_REG_6, /* calls leave it and those above it alone */
     CACHE_REGISTERS = BPF_REG_9,
     SLOT_POINTER = BPF_REG_9,
     NO_REGISTER = -1,
+    MOST_STEPS = 1 << 23, /* bpf_loop's limit */
 };
 
 /* Offsets from r10. A frame of 32 bytes is the smallest that the verifier counts. */
@@ -41,6 +43,7 @@ struct machine {
 
 struct generator {
     struct assembler code;
+    const struct plan *plan;
     const struct ir_handler *ir;
     enum site_source site_source;
     word heap_end; /* so far */
@@ -53,6 +56,8 @@ struct generator {
 
     unsigned no_slot, not_running, slot_not_running; /* labels of early returns; 0 until one is needed */
     unsigned page_in;                                /* likewise */
+    unsigned has_deferred[2], was_timed[2];          /* likewise, by whether the hit was skipped */
+    size_t runner; /* the function that steps through deferred hits, or 0 if there can be none */
     int site_patch;
 };
 
@@ -83,6 +88,10 @@ void claim_slot(struct generator *generator);
 void return_unless_running(struct generator *generator);
 void point_to_slot(struct assembler *code, int ref);
 void put_release(struct generator *generator, bool is_skipped);
+/* Ends the program, and leaves the slot to the handler that this one has interrupted. */
+void put_deferral(struct assembler *code);
+/* Has bpf_loop call the function with a pointer to the slot's ref. */
+void put_loop(struct assembler *code, size_t stepper);
 void put_early_returns(struct generator *generator);
 
 /* paging.c */

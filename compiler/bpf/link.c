@@ -29,6 +29,8 @@ static void append_code(struct linker *linker, const struct bpf_insn *code, size
         if (insn_names_function(instruction)) {
             if (is_generated && instruction.imm >= ROUTINE_COUNT)
                 instruction.imm += (int32_t)packed_function_count - ROUTINE_COUNT;
+        } else if (insn_is_wide(instruction) && instruction.src_reg) {
+            linker->bytecode->maps |= 1U << instruction.imm;
         } else if (instruction.code == (BPF_ALU64 | BPF_AND | BPF_K)) {
             if (instruction.imm == UNLINKED_HEAP_MASK || instruction.imm == UNLINKED_ALIGNED_HEAP_MASK)
                 instruction.imm &= (int32_t)(linker->heap_size - 1);

@@ -44,7 +44,7 @@ static const struct {
     enum map_index map;
 } map_symbols[] = {
     {"heap_base", BPF_PSEUDO_MAP_IDX_VALUE, MAP_HEAP},          {"ring_map", BPF_PSEUDO_MAP_IDX, MAP_RING},
-    {"entry_values_map", BPF_PSEUDO_MAP_IDX, MAP_ENTRY_VALUES}, {"pages_map", BPF_PSEUDO_MAP_IDX, MAP_PAGES},
+    {"segments_map", BPF_PSEUDO_MAP_IDX, MAP_SEGMENTS}, {"bell_map", BPF_PSEUDO_MAP_IDX, MAP_BELL}, {"pages_map", BPF_PSEUDO_MAP_IDX, MAP_PAGES},
     {"kernel_formats", BPF_PSEUDO_MAP_IDX_VALUE, MAP_FORMATS},
 };
 

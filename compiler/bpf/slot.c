@@ -29,16 +29,17 @@ void point_to_slot(struct assembler *code, int ref) {
     put(code, insn_alu(BPF_ADD, SLOT_POINTER, ref));
 }
 
+/* The session runs a skipped timer again, so that skip is not counted. */
 static void put_any_claim(struct generator *generator) {
     struct assembler *code = &generator->code;
-    put_constant(code, BPF_REG_1, 0);
-    put(code, insn_call(ROUTINE_slot_claim));
+    put_constant(code, BPF_REG_1, is_kernel_event(generator) ? (int64_t)generator->ir->tally : 0);
+    put(code, insn_call(generator->plan->uses_pool ? ROUTINE_slot_claim_with_room : ROUTINE_slot_claim));
     put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0),
              label_on_demand(code, &generator->no_slot));
     point_to_slot(code, BPF_REG_0);
 }
 
-/* A CPU's first slot is nearly always free, so the main path tries it in line. */
+/* A CPU's home slot is nearly always free, so the main path tries it in line. */
 static void put_claim(struct generator *generator) {
     struct assembler *code = &generator->code;
     if (code->is_aside) {
@@ -48,12 +49,11 @@ static void put_claim(struct generator *generator) {
     unsigned is_taken = new_label(code);
     unsigned claimed = new_label(code);
     put(code, insn_call_helper(BPF_FUNC_get_smp_processor_id));
-    put_wide(code, insn_map_value(BPF_REG_1, MAP_HEAP, HEAP_CONTROL));
-    put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_1, offsetof(struct control, slot_size)));
-    put(code, insn_alu(BPF_MUL, BPF_REG_0, BPF_REG_2));
-    put(code, insn_alu_immediate(BPF_MUL, BPF_REG_0, SLOTS_PER_CPU));
-    put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_1, offsetof(struct control, slots)));
-    put(code, insn_alu(BPF_ADD, BPF_REG_0, BPF_REG_2));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, (int32_t)power_of_two_from(generator->plan->possible_cpus) - 1));
+    put(code, insn_alu_immediate(BPF_LSH, BPF_REG_0, __builtin_ctz(sizeof(struct cpu_slots))));
+    put_wide(code, insn_map_value(BPF_REG_1, MAP_HEAP, (uint32_t)generator->plan->cpu_slots));
+    put(code, insn_alu(BPF_ADD, BPF_REG_1, BPF_REG_0));
+    put(code, insn_load(BPF_W, BPF_REG_0, BPF_REG_1, offsetof(struct cpu_slots, first_try)));
     point_to_slot(code, BPF_REG_0);
     put_constant(code, BPF_REG_0, 1);
     put(code, insn_atomic(BPF_XCHG, SLOT_POINTER, offsetof(struct slot, busy), BPF_REG_0));
@@ -65,6 +65,19 @@ static void put_claim(struct generator *generator) {
     put_any_claim(generator);
     put_jump(code, insn_jump(0), claimed);
     code->is_aside = false;
+}
+
+static void put_slot_argument(struct assembler *code) {
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_SLOT_REF));
+}
+
+static void put_meter_start(struct assembler *code) {
+    put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, meter.untimed_hits)));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_0, -1));
+    put(code, insn_store(BPF_DW, SLOT_POINTER, offsetof(struct slot, meter.untimed_hits), BPF_REG_0));
+    put(code, insn_branch_immediate(BPF_JSGE, BPF_REG_0, 0, 2));
+    put_slot_argument(code);
+    put(code, insn_call(ROUTINE_meter_start));
 }
 
 /* The state and the epoch are read after the claim: whoever changes them then waits for claimed slots. */
@@ -85,11 +98,13 @@ void claim_slot(struct generator *generator) {
         put(code, insn_load(BPF_DW, BPF_REG_0, BPF_REG_1, offsetof(struct control, epoch)));
         put(code, insn_store(BPF_DW, SLOT_POINTER, offsetof(struct slot, epoch), BPF_REG_0));
     }
+    if (generator->ir->is_metered)
+        put_meter_start(code);
 }
 
 /* The kernel takes a result other than 0 as a wish for its own record of the event. The loop of a
  * handler that can restart takes it as the end. */
-void put_release(struct generator *generator, bool is_skipped) {
+static void put_last_return(struct generator *generator, bool is_skipped) {
     if (generator->machine.has_slot && generator->ir->can_restart) {
         struct assembler *code = &generator->code;
         put(code, insn_load(BPF_DW, BPF_REG_2, SLOT_POINTER, offsetof(struct slot, wanted_page)));
@@ -101,20 +116,70 @@ void put_release(struct generator *generator, bool is_skipped) {
     put_return(&generator->code, generator->ir->can_restart || (is_skipped && !is_kernel_event(generator)));
 }
 
+static void put_timed_release(struct generator *generator, bool is_skipped) {
+    struct assembler *code = &generator->code;
+    if (generator->machine.has_slot && generator->ir->is_metered) {
+        put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, meter.untimed_hits)));
+        put_jump(code, insn_branch_immediate(BPF_JSLT, BPF_REG_0, 0, 0),
+                 label_on_demand(code, &generator->was_timed[is_skipped]));
+    }
+    put_last_return(generator, is_skipped);
+}
+
+/* A lock that the handler still has could not be released, as hits were deferred to it. */
+void put_release(struct generator *generator, bool is_skipped) {
+    struct assembler *code = &generator->code;
+    if (generator->machine.has_slot && generator->runner) {
+        put(code, insn_load(BPF_DW, BPF_REG_0, SLOT_POINTER, offsetof(struct slot, globals.lock)));
+        put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0),
+                 label_on_demand(code, &generator->has_deferred[is_skipped]));
+    }
+    put_timed_release(generator, is_skipped);
+}
+
+void put_deferral(struct assembler *code) {
+    put_slot_argument(code);
+    put(code, insn_call(ROUTINE_hit_defer));
+    put_return(code, 0);
+}
+
+void put_loop(struct assembler *code, size_t stepper) {
+    put_constant(code, BPF_REG_1, MOST_STEPS);
+    put_wide(code, insn_callback(BPF_REG_2, GENERATED_SYMBOL(stepper)));
+    put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_10));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_3, STACK_SLOT_REF));
+    put_constant(code, BPF_REG_4, 0);
+    put(code, insn_call_helper(BPF_FUNC_loop));
+}
+
+static void put_slow_releases(struct generator *generator, bool is_skipped) {
+    struct assembler *code = &generator->code;
+    generator->machine.has_slot = true;
+    if (generator->has_deferred[is_skipped]) {
+        bind_label(code, generator->has_deferred[is_skipped]);
+        put_loop(code, generator->runner);
+        put_timed_release(generator, is_skipped);
+    }
+    if (generator->was_timed[is_skipped]) {
+        bind_label(code, generator->was_timed[is_skipped]);
+        put_slot_argument(code);
+        put_constant(code, BPF_REG_2, (int64_t)generator->ir->tally);
+        put(code, insn_call(ROUTINE_meter_stop));
+        put_last_return(generator, is_skipped);
+    }
+}
+
 void put_early_returns(struct generator *generator) {
     const unsigned labels[] = {generator->no_slot, generator->not_running, generator->slot_not_running};
     generator->code.is_aside = true;
+    put_slow_releases(generator, false);
+    put_slow_releases(generator, true);
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         if (!labels[i])
             continue;
         bind_label(&generator->code, labels[i]);
-        if (labels[i] == generator->no_slot && is_kernel_event(generator)) {
-            put_constant(&generator->code, BPF_REG_1, 0);
-            put_constant(&generator->code, BPF_REG_2, (int64_t)generator->ir->tally);
-            put(&generator->code, insn_call(ROUTINE_tally_skipped));
-        }
         generator->machine.has_slot = labels[i] == generator->slot_not_running;
-        put_release(generator, true);
+        put_last_return(generator, true);
     }
     if (generator->page_in) {
         bind_label(&generator->code, generator->page_in);

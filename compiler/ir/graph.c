@@ -1,10 +1,6 @@
 /* The shape of a handler's graph: its order, its loops, its regions and what is live where. */
 #include "compiler/ir/passes.h"
 
-enum {
-    LARGEST_REGION = 1200
-}; /* instructions; each becomes some 25 of BPF's at worst */
-
 void make_jump(struct block *block, struct block *target) {
     vector_last(&block->instructions) = (struct instruction){.opcode = IR_JUMP};
     block->next[0] = target;
@@ -20,16 +16,15 @@ static bool add_postorder(struct arena *arena, struct ir_handler *handler, struc
         CLOSED = 3
     };
     block_list open = {0};
-    bool has_loop = false;
+    bool found_loop = false;
     for (struct block *block = root; block || open.count;) {
         if (block && block->visit != handler->visits) {
             block->visit = handler->visits;
             block->index = 2;
             block->is_loop_head = false;
-            block->predecessors.count = 0;
             vector_push(arena, &open, block);
         } else if (block && block->index != CLOSED) {
-            has_loop = block->is_loop_head = true;
+            found_loop = block->is_loop_head = true;
         }
         if (!open.count)
             break;
@@ -41,7 +36,7 @@ static bool add_postorder(struct arena *arena, struct ir_handler *handler, struc
             open.count--;
         }
     }
-    return has_loop;
+    return found_loop;
 }
 
 void order_blocks(struct arena *arena, struct ir_handler *handler) {
@@ -61,6 +56,13 @@ void order_blocks(struct arena *arena, struct ir_handler *handler) {
         blocks->items[low] = blocks->items[high];
         blocks->items[high] = swapped;
     }
+    number_blocks(arena, handler);
+}
+
+void number_blocks(struct arena *arena, struct ir_handler *handler) {
+    block_list *blocks = &handler->blocks;
+    vector_each (block, blocks)
+        (*block)->predecessors.count = 0;
     for (unsigned i = 0; i < blocks->count; i++) {
         struct block *block = blocks->items[i];
         block->index = i;
@@ -85,6 +87,7 @@ void divide_regions(struct ir_handler *handler) {
         block->region = in_machine ? handler->region_count - 1 : 0;
         *(in_machine ? &region_size : &straight_size) += block->instructions.count;
     }
+    handler->own_region_count = handler->region_count;
 }
 
 /* A register's first use in a block that has not set it, or the block's setting it. */

@@ -74,3 +74,33 @@ bool is_removable(const struct instruction *instruction) {
                         (instruction->opcode == IR_STABLE && instruction->operands[0].kind);
     return instruction->result && instruction->opcode != IR_READ && !fills_buffer;
 }
+
+bool has_loop(const struct ir_handler *handler) {
+    return handler->overrun->visit == handler->visits;
+}
+
+static size_t cost_of(const struct instruction *instruction) {
+    enum {
+        OF_A_CALL = 20,
+        OF_A_LONG_CALL = 10000,
+    };
+    if (instruction->opcode == IR_KERNEL_STACK)
+        return OF_A_LONG_CALL;
+    if (instruction->opcode != IR_ROUTINE)
+        return instruction->opcode == IR_READ ? OF_A_CALL : 1;
+    enum routine_id id = (enum routine_id)instruction->immediate;
+    bool is_long = NEEDS_OF_ROUTINE(routines[id].flags) || id == ROUTINE_table_sort || id == ROUTINE_table_clear ||
+                   id == ROUTINE_regex_match || id == ROUTINE_regex_capture;
+    return is_long ? OF_A_LONG_CALL : OF_A_CALL;
+}
+
+bool is_cheap(const struct ir_handler *handler) {
+    enum {
+        MOST_COST = 2000
+    };
+    size_t cost = 0;
+    vector_each (block, &handler->blocks)
+        vector_each (instruction, &(*block)->instructions)
+            cost += cost_of(instruction);
+    return !has_loop(handler) && cost <= MOST_COST;
+}

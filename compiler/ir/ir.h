@@ -68,6 +68,7 @@ enum opcode {
     IR_JUMP,
     IR_BRANCH, /* to next[0] if operation(a, b), else next[1] */
     IR_READ,   /* `size` bytes at address a by routine `immediate`; to next[0], or to next[1] on a fault */
+    IR_DEFER,  /* ends the program; another handler goes on at next[0] */
     IR_EXIT,   /* with the constant a: non-zero if the hit was skipped */
 };
 
@@ -118,6 +119,9 @@ struct ir_handler {
     struct block *endings[ENDING_COUNT]; /* by what may be left to do */
     unsigned register_count, visits;
     unsigned region_count;
+    unsigned own_region_count;     /* the later regions are for deferred hits */
+    unsigned first_deferred_state; /* their states differ from those of all other handlers */
+    bool is_metered;               /* its time counts towards STP_OVERLOAD_THRESHOLD */
     word tally;       /* ref of a struct tally */
     bool adds_deltas; /* so it needs slot.epoch */
     bool can_restart; /* it may end with slot.wanted_page set */
@@ -153,6 +157,10 @@ int64_t evaluate(enum operation operation, int64_t a, int64_t b);
 /* The result, if it is known without running the operation; else an operand of no kind. */
 struct operand fold(enum operation operation, struct operand a, struct operand b);
 bool is_removable(const struct instruction *instruction);
+
+bool has_loop(const struct ir_handler *handler);
+/* Whether a hit is sure to take no more than a microsecond or two. */
+bool is_cheap(const struct ir_handler *handler);
 
 /* For -p3. */
 void print_ir(FILE *stream, const struct ir_handler *handler);

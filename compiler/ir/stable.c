@@ -52,9 +52,9 @@ static struct dominators find_dominators(struct arena *arena, const struct ir_ha
 }
 
 static bool is_shared(const struct instruction *instruction, const struct block *block) {
-    bool is_cheap = instruction->opcode >= IR_CONTEXT && instruction->opcode <= IR_FAULTS_TO_PASS;
+    bool is_a_load = instruction->opcode >= IR_CONTEXT && instruction->opcode <= IR_FAULTS_TO_PASS;
     return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK &&
-           (block->region || !is_cheap);
+           (block->region || !is_a_load);
 }
 
 static bool is_same_value(const struct instruction *a, const struct instruction *b) {

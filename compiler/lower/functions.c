@@ -20,6 +20,8 @@ struct operand lower_body(struct lowering *lowering, struct activation activatio
     const struct function *function = activation.function;
     struct activation *outer = lowering->activation;
     activation.locals = arena_array(lowering->arena, struct local, function->locals.count);
+    if (function == lowering->source->function)
+        lowering->handler_locals = activation.locals;
     size_t outer_peak = lowering->buffers_peak;
     lowering->buffers_peak = lowering->buffers_top;
     lowering->activation = &activation;

@@ -1,37 +1,15 @@
-/* How a handler gets at a global, by the storage that the plan gave it. */
+/* How a handler gets at a global, by the storage that the plan gave it.
+ *
+ * Generated BPF reaches only the heap. So it works on a copy of an element that lies in a segment of the pool,
+ * and writes that back if it changes it. */
 #include "compiler/lower/lowering.h"
+
+static const struct operand no_detail = {0};
 
 const struct storage *storage_of(const struct lowering *lowering, const struct variable *global) {
     return &lowering->plan->storage[global->index];
 }
 
-/* trim_endings removes the test, and the taking, wherever it can tell. */
-void take_lock(struct lowering *lowering) {
-    if (!lowering->own_plan->lock || !lowering->block)
-        return;
-    struct block *missing = new_block(lowering);
-    struct block *held = new_block(lowering);
-    struct operand lock = load(lowering, SLOT_FIELD(held_lock), 0);
-    lowering->block->tests_lock = true;
-    branch(lowering, NOT_EQUAL, lock, constant(0), held, missing);
-    continue_at(lowering, missing);
-    branch(lowering, NOT_EQUAL, ASK(lowering, lock_acquire, constant((int64_t)lowering->own_plan->lock)),
-           constant(0), held, lowering->skip);
-    continue_at(lowering, held);
-    emit(lowering, (struct instruction){.opcode = IR_HOLDS_LOCK});
-}
-
-void release_lock(struct lowering *lowering) {
-    if (!lowering->own_plan->lock)
-        return;
-    struct block *unlocked = new_block(lowering);
-    jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(held_lock), 0), constant(0), unlocked);
-    store(lowering, SLOT_FIELD(held_lock), 0, constant(0));
-    store(lowering, constant((int64_t)lowering->own_plan->lock), 0, constant(0));
-    continue_at(lowering, unlocked);
-}
-
-/* Deltas too wait for the lock, so that a hit that is skipped has had no effect. */
 struct operand reach_global(struct lowering *lowering, const struct variable *global) {
     const struct storage *storage = storage_of(lowering, global);
     if (storage->class != STORAGE_PLAIN)
@@ -39,33 +17,87 @@ struct operand reach_global(struct lowering *lowering, const struct variable *gl
     return constant((int64_t)storage->ref);
 }
 
-static struct operand find_element(struct lowering *lowering, const struct variable *array,
-                                   const struct operand *keys) {
+struct table_at reach_table(struct lowering *lowering, const struct variable *array, struct operand *keys,
+                            enum search search) {
     const struct storage *storage = storage_of(lowering, array);
-    struct operand table = constant((int64_t)storage->ref);
+    if (storage->class != STORAGE_SHARDED)
+        return (struct table_at){array, storage->shape, reach_global(lowering, array)};
+    struct operand shard = reach_shard(lowering, array, &keys[storage->lock_column], search);
+    struct operand offset = constant(storage->shape.layout->offset_in_shard);
+    if (!lowering->own_plan->is_kernel_event)
+        offset = compute(lowering, MULTIPLY, compute(lowering, NOT_EQUAL, shard, constant(0)), offset);
+    return (struct table_at){array, storage->shape, compute(lowering, ADD, shard, offset)};
+}
+
+/* Ref 0 reads as an empty table with one root, so an absent shard needs no test. */
+static void search_element(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                           struct exit_edge edges[3]) {
+    edges[0] = try_root(lowering, table, keys, &edges[1]);
+    edges[2] = leave_with(lowering, search_table(lowering, FIND, table, keys));
+}
+
+struct operand find_element(struct lowering *lowering, struct table_at table, const struct operand *keys) {
     struct exit_edge edges[3] = {0};
-    edges[0] = try_first_in_chain(lowering, array, &storage->table, table, keys, &edges[1]);
-    edges[2] = leave_with(lowering, search_table(lowering, FIND, array, table, keys));
+    search_element(lowering, table, keys, edges);
     return join_edges(lowering, edges, COUNT_OF(edges));
+}
+
+/* Lowering goes on with a far ref. The edge has any other. */
+static struct exit_edge leave_unless_far(struct lowering *lowering, struct operand ref) {
+    struct block *far = new_block(lowering);
+    if (lowering->own_plan->runs_as_bpf)
+        jump_if(lowering, ABOVE_EQUAL, ref, constant(POOL_FAR), far);
+    struct exit_edge edge = leave_with(lowering, ref);
+    continue_at(lowering, far);
+    return edge;
+}
+
+static struct operand new_copy(struct lowering *lowering, size_t size) {
+    return lowering->block ? buffer_ref(lowering, new_buffer(lowering, size)) : constant(0);
+}
+
+static struct operand copy_value(struct lowering *lowering, struct operand ref, unsigned size) {
+    struct operand copy = new_copy(lowering, size);
+    RUN(lowering, pool_read, copy, ref, constant(size));
+    return copy;
 }
 
 struct operand find_value(struct lowering *lowering, const struct node *place) {
     const struct variable *global = variable_of(place);
-    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
-    struct operand ref = reach_global(lowering, global);
     if (!global->key_count)
-        return ref;
-    return find_element(lowering, global, keys);
+        return reach_global(lowering, global);
+    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
+    struct exit_edge edges[4] = {0};
+    search_element(lowering, reach_table(lowering, global, keys, FIND), keys, edges);
+    struct operand ref = join_edges(lowering, &edges[2], 1);
+    edges[2] = leave_unless_far(lowering, ref);
+    edges[3] = leave_with(lowering, copy_value(lowering, ref, storage_of(lowering, global)->value_size));
+    return join_edges(lowering, edges, COUNT_OF(edges));
+}
+
+struct operand readable_entry(struct lowering *lowering, struct shape shape, struct operand entry) {
+    struct exit_edge edges[2] = {leave_unless_far(lowering, entry)};
+    struct operand copy = new_copy(lowering, shape.layout->entry_sizes[ENTRY_SIZE_COUNT - 1]);
+    RUN(lowering, table_copy_entry, constant((int64_t)shape.ref), entry, copy);
+    edges[1] = leave_with(lowering, copy);
+    return join_edges(lowering, edges, COUNT_OF(edges));
+}
+
+struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry, unsigned key) {
+    size_t offset = table.shape.layout->key_offset[key];
+    return table.array->keys[key].type == TYPE_STRING ? add(lowering, entry, (int64_t)offset)
+                                                      : load(lowering, entry, offset);
 }
 
 static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *place) {
     return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(place))->accumulator : NULL;
 }
 
-/* Only the merge looks at the keys of deltas, so a stack among them can stay packed until then. */
+/* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes) {
     const struct node *outer = lowering->merged_element;
-    lowering->merged_element = deltas_for(lowering, place) ? place : NULL;
+    bool may_pack = deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_seen_by_bpf;
+    lowering->merged_element = may_pack ? place : NULL;
     struct operand *keys = lower_values(lowering, place->list.items, place->list.count, then_changes);
     lowering->merged_element = outer;
     return keys;
@@ -78,90 +110,85 @@ bool is_merged_key(const struct lowering *lowering, const struct node *node) {
     return false;
 }
 
-static void raise_if_full(struct lowering *lowering, const struct node *place, struct operand ref) {
-    raise_if(lowering, EQUAL, ref, constant(0), place->location,
-             overflow_message(lowering->plan, variable_of(place)), (struct operand){0});
+static void raise_if_absent(struct lowering *lowering, struct table_at table, struct operand ref,
+                            struct location location) {
+    raise_if(lowering, EQUAL, ref, constant(0), location, memory_message(lowering->plan, table.array), no_detail);
 }
 
-/* Leaves the spill table's lock held, and held_lock as it was. */
-static struct operand insert_spilled(struct lowering *lowering, const struct node *place,
-                                     const struct operand *keys, struct operand epoch) {
-    const struct accumulator *deltas = deltas_for(lowering, place);
-    struct operand lock = constant((int64_t)deltas->spill_lock);
-    struct operand outer = load(lowering, SLOT_FIELD(held_lock), 0);
-    jump_if(lowering, EQUAL, ASK(lowering, lock_acquire, lock), constant(0), lowering->skip);
-    store(lowering, SLOT_FIELD(held_lock), 0, outer);
-    struct operand table = add(lowering, compute(lowering, MULTIPLY, epoch, constant(sizeof(struct table))),
-                               (int64_t)deltas->spill);
-    struct operand ref = search_table(lowering, INSERT, variable_of(place), table, keys);
-    struct block *inserted = new_block(lowering);
-    jump_if(lowering, NOT_EQUAL, ref, constant(0), inserted);
-    store(lowering, lock, 0, constant(0));
-    raise_if_full(lowering, place, constant(0));
-    continue_at(lowering, inserted);
-    return ref;
-}
-
-static struct operand insert_delta(struct lowering *lowering, const struct node *place,
-                                   const struct operand *keys, struct operand table) {
-    struct block *found = new_block(lowering);
+/* A wrapping array makes room by giving up its oldest element. */
+static struct operand insert_element(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                                     struct location location) {
+    if (table.shape.layout->group && !lowering->own_plan->is_kernel_event)
+        raise_if_absent(lowering, table, table.ref, location);
     unsigned ref = new_register(lowering);
-    move(lowering, ref, search_table(lowering, INSERT, variable_of(place), table, keys));
-    jump_if(lowering, NOT_EQUAL, in_register(ref), constant(0), found);
-    move(lowering, ref, insert_spilled(lowering, place, keys, load(lowering, SLOT_FIELD(epoch), 0)));
-    move(lowering, lowering->is_spilling, constant(1));
-    continue_at(lowering, found);
-
-    size_t stamp = deltas_for(lowering, place)->value_size;
-    struct block *stamped = new_block(lowering);
-    jump_if(lowering, NOT_EQUAL, load(lowering, in_register(ref), stamp), constant(0), stamped);
-    store(lowering, in_register(ref), stamp, ASK(lowering, monotonic_ns));
-    continue_at(lowering, stamped);
+    move(lowering, ref, search_table(lowering, INSERT, table, keys));
+    if (table.shape.layout->capacity) {
+        struct block *tried = new_block(lowering);
+        jump_if(lowering, NOT_EQUAL, in_register(ref), constant(0), tried);
+        jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(result), 0), constant(false), tried);
+        if (table.array->declaration->wraps) {
+            struct operand oldest = load_u32(lowering, table.ref, offsetof(struct table, oldest));
+            RUN(lowering, table_remove, constant((int64_t)table.shape.ref), table.ref, add(lowering, oldest, TABLE_VALUE));
+            move(lowering, ref, search_table(lowering, INSERT, table, keys));
+        } else {
+            raise_fault(lowering, location, overflow_message(lowering->plan, table.array), no_detail);
+        }
+        continue_at(lowering, tried);
+    }
+    raise_if_absent(lowering, table, in_register(ref), location);
     return in_register(ref);
 }
 
-static struct operand find_delta(struct lowering *lowering, const struct node *place,
-                                 const struct operand *keys) {
-    const struct accumulator *deltas = deltas_for(lowering, place);
-    int64_t block_size = (int64_t)lowering->plan->program->delta_block_size;
-    lowering->ir->adds_deltas = true;
-    struct operand epoch = load(lowering, SLOT_FIELD(epoch), 0);
-    struct operand own = compute(lowering, ADD, compute(lowering, MULTIPLY, epoch, constant(block_size)),
-                                 add(lowering, SLOT_FIELD(busy), deltas->offset - 2 * block_size));
-    if (!deltas->is_array)
-        return own;
-
-    lowering->is_spilling = new_register(lowering);
-    move(lowering, lowering->is_spilling, constant(0));
-    struct exit_edge edges[2] = {
-        try_first_in_chain(lowering, variable_of(place), &deltas->small, own, keys, NULL)};
-    edges[1] = leave_with(lowering, insert_delta(lowering, place, keys, own));
-    return join_edges(lowering, edges, 2);
+struct change begin_table_change(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                                 struct location location) {
+    const struct table_shape *shape = table.shape.layout;
+    struct change change = {.size = shape->value_size};
+    unsigned far_ref = new_register(lowering);
+    lowering->hit_bytes += shape->entry_sizes[ENTRY_SIZE_COUNT - 1];
+    struct exit_edge edges[3] = {try_root(lowering, table, keys, NULL)};
+    struct operand ref = insert_element(lowering, table, keys, location);
+    edges[1] = leave_unless_far(lowering, ref);
+    if (lowering->block) {
+        change.far_ref = in_register(far_ref);
+        move(lowering, far_ref, ref);
+        edges[2] = leave_with(lowering, copy_value(lowering, ref, change.size));
+        for (size_t i = 0; i < 2; i++) {
+            lowering->block = edges[i].block;
+            move(lowering, far_ref, constant(0));
+            edges[i].block = lowering->block;
+        }
+    }
+    change.ref = join_edges(lowering, edges, COUNT_OF(edges));
+    return change;
 }
 
-struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys) {
+struct change begin_change(struct lowering *lowering, const struct node *place, struct operand *keys) {
     const struct variable *global = variable_of(place);
-    struct operand ref = reach_global(lowering, global);
+    const struct accumulator *deltas = deltas_for(lowering, place);
+    struct table_at table = reach_table(lowering, global, keys, INSERT);
     note_action(lowering);
-    if (deltas_for(lowering, place))
-        return find_delta(lowering, place, keys);
-    if (!global->key_count)
-        return ref;
-    struct exit_edge edges[2] = {
-        try_first_in_chain(lowering, global, &storage_of(lowering, global)->table, ref, keys, NULL)};
-    ref = search_table(lowering, INSERT, global, ref, keys);
-    if (!global->declaration->wraps)
-        raise_if_full(lowering, place, ref);
-    edges[1] = leave_with(lowering, ref);
-    return join_edges(lowering, edges, 2);
+    if (deltas) {
+        int64_t halves = 2 * (int64_t)lowering->plan->program->delta_half_size;
+        lowering->ir->adds_deltas = true;
+        table.shape = storage_of(lowering, global)->delta_shape;
+        table.ref = compute(lowering, ADD, load_u32(lowering, SLOT_FIELD(epoch), 0),
+                            add(lowering, SLOT_FIELD(busy), deltas->offset - halves));
+    }
+    return global->key_count ? begin_table_change(lowering, table, keys, place->location)
+                             : (struct change){.ref = table.ref};
 }
 
-void end_change(struct lowering *lowering, const struct node *place) {
-    const struct accumulator *deltas = deltas_for(lowering, place);
-    if (!deltas || !deltas->is_array)
+void end_change(struct lowering *lowering, struct change change) {
+    if (!change.far_ref.kind)
         return;
     struct block *done = new_block(lowering);
-    jump_if(lowering, EQUAL, in_register(lowering->is_spilling), constant(0), done);
-    store(lowering, constant((int64_t)deltas->spill_lock), 0, constant(0));
+    jump_if(lowering, EQUAL, change.far_ref, constant(0), done);
+    RUN(lowering, pool_write, change.far_ref, change.ref, constant(change.size));
     continue_at(lowering, done);
+}
+
+void clear_table(struct lowering *lowering, struct table_at table, struct location location) {
+    raise_if(lowering, NOT_EQUAL, ASK(lowering, table_clear, constant((int64_t)table.shape.ref), table.ref),
+             constant(0), location,
+             arena_printf(lowering->arena, "'%s' is too large to delete here", table.array->name), no_detail);
 }

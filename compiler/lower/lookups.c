@@ -1,7 +1,7 @@
 /* Finds an element of an array by its keys.
  *
- * Routines do that for any array. But in a kernel handler the element nearly always exists and heads its
- * chain, so where the keys are longs and short strings, that case is generated in line. */
+ * Routines do that for any array. But in a kernel handler the element nearly always exists and is the root
+ * of its tree, so where the keys are longs and short strings, that case is generated in line. */
 #include "compiler/lower/lowering.h"
 
 #include <string.h>
@@ -10,18 +10,21 @@ enum {
     MOST_INLINE_LOOKUPS = 16
 }; /* in one handler: each costs the verifier some 80 instructions */
 
-struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array,
-                            struct operand table, const struct operand *keys) {
-    static const enum routine_id by_long[] = {ROUTINE_table_find_long, ROUTINE_table_insert_long};
-    static const enum routine_id by_string[] = {ROUTINE_table_find_string, ROUTINE_table_insert_string};
-    if (array->key_count == 1) {
-        enum routine_id id = (array->keys[0].type == TYPE_STRING ? by_string : by_long)[search];
-        return emit_value(lowering, (struct instruction){
-                                        .opcode = IR_ROUTINE, .immediate = id, .operands = {table, keys[0]}});
-    }
-    for (size_t i = 0; i < array->key_count; i++)
+struct operand search_table(struct lowering *lowering, enum search search, struct table_at table,
+                            const struct operand *keys) {
+    static const enum routine_id by_kind[2][2][2] = {
+        {{ROUTINE_table_find_long, ROUTINE_table_insert_long}, {ROUTINE_table_find_string, ROUTINE_table_insert_string}},
+        {{ROUTINE_table_find_longs, ROUTINE_table_insert_longs}, {ROUTINE_table_find, ROUTINE_table_insert}},
+    };
+    bool has_several = table.array->key_count > 1;
+    struct instruction call = {.opcode = IR_ROUTINE,
+                               .immediate = by_kind[has_several][table.shape.layout->string_keys != 0][search],
+                               .operands = {constant((int64_t)table.shape.ref), table.ref}};
+    for (size_t i = 0; has_several && i < table.array->key_count; i++)
         store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
-    return search == FIND ? ASK(lowering, table_find, table) : ASK(lowering, table_insert, table);
+    if (!has_several)
+        call.operands[2] = keys[0];
+    return emit_value(lowering, call);
 }
 
 static bool is_worth_inlining(struct lowering *lowering, const struct variable *array) {
@@ -63,8 +66,14 @@ static struct operand mix(struct lowering *lowering, struct operand hash, struct
                    constant((int64_t)HASH_MULTIPLIER));
 }
 
+struct operand hash_of_long(struct lowering *lowering, struct operand key) {
+    struct operand hash = mix(lowering, constant(0), key);
+    return mix(lowering, compute(lowering, XOR, compute(lowering, SHIFT_RIGHT_UNSIGNED, hash, constant(32)), hash),
+               constant(0));
+}
+
 /* The hash is that of runtime/lib/table.c. */
-static void read_keys(struct lowering *lowering, const struct variable *array, const struct table *layout,
+static void read_keys(struct lowering *lowering, const struct variable *array, const struct table_shape *layout,
                       const struct operand *keys, struct key_words *words) {
     struct operand hash = constant(0);
     for (size_t i = 0; i < array->key_count; i++) {
@@ -98,26 +107,21 @@ static void miss_if_too_long(struct lowering *lowering, const struct variable *a
                     constant(array->keys[i].bound), missed);
 }
 
-struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
-                                    const struct table *layout, struct operand table,
-                                    const struct operand *keys, struct exit_edge *if_absent) {
+struct exit_edge try_root(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                          struct exit_edge *if_absent) {
+    const struct variable *array = table.array;
     if (!lowering->block || !is_worth_inlining(lowering, array))
         return (struct exit_edge){0};
     struct key_words words = {0};
-    read_keys(lowering, array, layout, keys, &words);
-    struct operand buckets = table.kind == OPERAND_CONSTANT
-                                 ? constant(layout->buckets)
-                                 : load_u32(lowering, table, offsetof(struct table, buckets));
-    struct operand mask = table.kind == OPERAND_CONSTANT
-                              ? constant(layout->bucket_mask)
-                              : load_u32(lowering, table, offsetof(struct table, bucket_mask));
-    struct operand bucket =
-        compute(lowering, SHIFT_LEFT, compute(lowering, AND, words.hash, mask), constant(2));
-    struct operand entry = load_u32(lowering, compute(lowering, ADD, bucket, buckets), 0);
+    read_keys(lowering, array, table.shape.layout, keys, &words);
+    struct operand index = compute(lowering, AND, words.hash, constant(table.shape.layout->root_mask));
+    struct operand root = compute(lowering, ADD, compute(lowering, SHIFT_LEFT, index, constant(2)), table.ref);
+    struct operand entry = load_u32(lowering, root, offsetof(struct table, roots));
 
     struct block *missed = new_block(lowering);
     struct block *empty = if_absent ? new_block(lowering) : missed;
     jump_if(lowering, EQUAL, entry, constant(0), empty);
+    jump_if(lowering, ABOVE_EQUAL, entry, constant(POOL_FAR), missed);
     for (size_t i = 0; i < words.count; i++)
         jump_if(lowering, NOT_EQUAL, load(lowering, entry, words.offsets[i]), words.values[i], missed);
     if (if_absent)

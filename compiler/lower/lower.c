@@ -6,6 +6,11 @@
 
 #include <sys/param.h>
 
+/* Each is a function in the programs that run deferred hits, and the kernel takes 256 in one. */
+enum {
+    MOST_DEFERRED_REGIONS = 24
+};
+
 static void add_per_hit(struct lowering *lowering, const struct variable *global) {
     struct local *local = local_of(lowering, global);
     if (!local || local->number)
@@ -18,7 +23,7 @@ static void add_tally(struct lowering *lowering) {
     struct plan *plan = lowering->plan;
     const struct handler *handler = lowering->source;
     const struct expansion *first = handler->sites.items;
-    size_t slots = plan->options->times_handlers ? plan->cpu_count * SLOTS_PER_CPU + 1 : 0;
+    size_t slots = plan->options->times_handlers ? plan->slot_count + 1 : 0;
     lowering->ir->tally =
         heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
     if (!prints_unread_globals(handler) && !handler->only_counts_misses)
@@ -52,66 +57,7 @@ static void start_handler(struct lowering *lowering) {
         add_per_hit(lowering, *value);
     if (effects->traits & TRAIT_READS_GROUPS)
         store(lowering, SLOT_FIELD(match_work), 0, constant(0));
-    /* The session tries a skipped timer again, so it must not have done anything yet. */
-    if (!lowering->own_plan->is_kernel_event)
-        take_lock(lowering);
-}
-
-static size_t size_of_entry_values(const struct lowering *lowering, const struct handler *handler) {
-    size_t size = 0;
-    vector_each (value, &handler->entry_values)
-        size += storage_of(lowering, *value)->value_size;
-    return size;
-}
-
-static void set_entry_key(struct lowering *lowering, const struct handler *exit) {
-    struct operand frame = lower_value(lowering, lowering->source->frame_key);
-    struct operand ids =
-        emit_value(lowering, (struct instruction){.opcode = IR_STABLE, .immediate = ROUTINE_pid_and_tid});
-    if (exit->sites.items[0].site->call_changes_thread)
-        ids = compute(lowering, SHIFT_RIGHT, ids, constant(32));
-    struct operand thread = compute(lowering, SHIFT_LEFT, ids, constant(32));
-    store(lowering, SLOT_FIELD(entry_key.frame), 0, frame);
-    store(lowering, SLOT_FIELD(entry_key.thread_and_handler), 0, add(lowering, thread, exit->index));
-    store(lowering, SLOT_FIELD(entry_key.site), 0,
-          exit->sites.count > 1 ? emit_value(lowering, (struct instruction){.opcode = IR_SITE})
-                                : constant(0));
-}
-
-/* The map's values have the size of the largest set, so what lies behind a smaller one is saved too. */
-static void pass_entry_values(struct lowering *lowering, bool is_saving) {
-    const struct handler *exit = is_saving ? lowering->source->exit : lowering->source;
-    struct program *program = lowering->plan->program;
-    size_t size = size_of_entry_values(lowering, exit);
-    if (size > HEAP_SLACK / 2)
-        refuse(lowering, exit->function->location,
-               "the values that this probe keeps from a call's entry are too large");
-    program->entry_values_size = MAX(program->entry_values_size, size);
-    program->entry_values_capacity = (size_t)lowering->plan->options->limits.KRETACTIVE;
-    struct operand values = buffer_ref(lowering, new_buffer(lowering, size));
-    set_entry_key(lowering, exit);
-    /* A call that began before the probes were armed has no values, and its return is not reported. */
-    if (!is_saving && exit->sites.items[0].site->is_within_call)
-        RUN(lowering, entry_values_copy, values, constant((int64_t)size));
-    else if (!is_saving)
-        jump_if(lowering, EQUAL, ASK(lowering, entry_values_take, values, constant((int64_t)size)),
-                constant(0), lowering->finish);
-    if (!is_saving && !exit->sites.items[0].site->is_within_call)
-        lowering->taken_entry_values = values;
-    size_t offset = 0;
-    vector_each (item, &exit->entry_values) {
-        unsigned number = local_of(lowering, *item)->number;
-        struct operand place = add(lowering, values, (int64_t)offset);
-        if (!is_saving)
-            move(lowering, number, (*item)->type == TYPE_STRING ? place : load(lowering, place, 0));
-        else if ((*item)->type == TYPE_STRING)
-            RUN(lowering, string_assign, sink_at(lowering, place, (*item)->bound), in_register(number));
-        else
-            store(lowering, place, 0, in_register(number));
-        offset += storage_of(lowering, *item)->value_size;
-    }
-    if (is_saving)
-        RUN(lowering, entry_values_save, values);
+    open_locking(lowering);
 }
 
 /* Output leaves before the lock is free, so that it has the order in which handlers ran. */
@@ -153,6 +99,39 @@ static void add_endings(struct lowering *lowering) {
     add_ending(lowering, lowering->block, ENDING_UNLOCKS, true);
 }
 
+/* System calls and programs run only in tasks. A return handler may run before an entry that was deferred. */
+static bool can_interrupt(const struct plan *plan, const struct handler *handler) {
+    enum event_kind kind = handler_event(handler)->kind;
+    const struct handler_plan *own = &plan->handlers[handler->index];
+    return own->is_kernel_event && own->locking && !handler->exit && kind != EVENT_SYSCALL_ENTER &&
+           kind != EVENT_SYSCALL_EXIT && kind != EVENT_UPROBE && kind != EVENT_URETPROBE;
+}
+
+/* A short handler without a loop costs about what its probe does, so timing it would only add to that. Whoever
+ * sets a limit of their own gets every handler timed. */
+static bool is_metered(const struct plan *plan, const struct ir_handler *ir) {
+    const struct options *options = plan->options;
+    if (options->allows_overload || !plan->handlers[ir->source->index].is_kernel_event)
+        return false;
+    return options->given.STP_OVERLOAD_INTERVAL || options->given.STP_OVERLOAD_THRESHOLD || !is_cheap(ir);
+}
+
+/* User space adds to the pool only between hits, unless they last. So a loop's room must be there before. */
+static void reserve_for_loops(const struct lowering *lowering) {
+    struct plan *plan = lowering->plan;
+    size_t bytes = 0;
+    vector_each (use, &lowering->source->function->effects.globals) {
+        const struct table_shape *shape = storage_of(lowering, use->global)->shape.layout;
+        if (!shape || !(use->access & (ACCESS_WRITE | ACCESS_ACCUMULATE)))
+            continue;
+        int64_t count = shape->capacity ? shape->capacity : plan->options->limits.MAXMAPENTRIES;
+        if (lowering->own_plan->is_kernel_event)
+            count = MIN(count, plan->options->limits.MAXACTION);
+        bytes += (size_t)count * shape->entry_sizes[ENTRY_SIZE_COUNT - 1];
+    }
+    plan->program->pool_reserve = MAX(plan->program->pool_reserve, MIN(bytes, HEAP_MAX_SIZE));
+}
+
 static void run_passes(struct plan *plan, struct ir_handler *ir) {
     struct arena *arena = plan->arena;
     bool optimizes = !plan->options->unoptimized;
@@ -166,6 +145,14 @@ static void run_passes(struct plan *plan, struct ir_handler *ir) {
     share_stable_values(arena, ir);
     if (optimizes)
         forward_copies(arena, ir);
+    ir->is_metered = is_metered(plan, ir);
+    if (can_interrupt(plan, ir->source) && plan->deferred_regions < MOST_DEFERRED_REGIONS &&
+        add_deferral(arena, ir, &plan->deferral_room)) {
+        ir->first_deferred_state = MACHINE_FIRST_STATE + plan->deferred_states;
+        plan->deferred_states += ir->blocks.count;
+        plan->deferred_regions += ir->region_count - ir->own_region_count;
+        vector_push(arena, &plan->deferrable, ir);
+    }
     find_liveness(arena, ir);
     assign_homes(arena, ir);
 }
@@ -190,11 +177,11 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
 
     start_handler(&lowering);
     if (handler->entry)
-        pass_entry_values(&lowering, false);
+        take_entry_values(&lowering);
     allow_restart(&lowering);
     lower_body(&lowering, (struct activation){.function = handler->function}, NULL);
     if (handler->exit)
-        pass_entry_values(&lowering, true);
+        save_entry_values(&lowering);
     jump(&lowering, lowering.finish);
     add_endings(&lowering);
     add_restart(&lowering);
@@ -205,6 +192,11 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     ir->can_restart = has_restart(ir);
     if (ir->buffers_offset > INT16_MAX)
         refuse(&lowering, handler->function->location, "this handler has too many variables in use at once");
+    if (lowering.own_plan->runs_as_bpf) {
+        plan->hit_bytes = MAX(plan->hit_bytes, lowering.hit_bytes);
+        if (has_loop(ir))
+            reserve_for_loops(&lowering);
+    }
     plan->slot_bytes = MAX(plan->slot_bytes, ir->buffers_offset + ir->buffers_size);
     return ir;
 }

@@ -63,9 +63,13 @@ struct lowering {
 
     struct local *per_hit; /* by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
-    unsigned actions_left, is_spilling; /* registers */
+    unsigned actions_left; /* a register */
+    struct local *handler_locals;
+    unsigned locked_key, has_unread_key; /* registers, if the handler's first reading of its key must stand */
+    size_t hit_bytes;                    /* that its insertions take from the pool */
     unsigned faults, fault_address;     /* registers of a handler that may restart, or 0 */
-    struct operand taken_entry_values;  /* which a restart puts back */
+    struct operand taken_entry_values;  /* which a restart puts back, */
+    struct operand entry_keys[ENTRY_KEY_COUNT], entry_thread; /* under these */
 
     struct subroutines *subroutines; /* see subroutines.c */
     bool in_frame;                   /* the subroutine at hand is recursive */
@@ -185,29 +189,73 @@ enum search {
     FIND,
     INSERT
 };
-/* Gives the ref of the element's value, or 0. */
-struct operand search_table(struct lowering *lowering, enum search search, const struct variable *array,
-                            struct operand table, const struct operand *keys);
+/* One table of an array. */
+struct table_at {
+    const struct variable *array;
+    struct shape shape;
+    struct operand ref;
+};
+
+/* Gives the ref of the element's value, which may be far; or 0. */
+struct operand search_table(struct lowering *lowering, enum search search, struct table_at table,
+                            const struct operand *keys);
 /* The edge has the value's ref, and is absent if this is not worth trying. Lowering goes on with a miss.
- * Unless `if_absent` is NULL, an empty chain leaves by that edge, with 0. */
-struct exit_edge try_first_in_chain(struct lowering *lowering, const struct variable *array,
-                                    const struct table *layout, struct operand table,
-                                    const struct operand *keys, struct exit_edge *if_absent);
+ * Unless `if_absent` is NULL, an empty tree leaves by that edge, with 0. */
+struct exit_edge try_root(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                          struct exit_edge *if_absent);
+/* Its upper bits are the well mixed ones. */
+struct operand hash_of_long(struct lowering *lowering, struct operand key);
+
+/* locks.c */
+/* A timer takes its lock here, before it does anything, since the session runs a skipped one again. */
+void open_locking(struct lowering *lowering);
+/* Comes before each use of a global that is not plain, except the elements of a sharded array. */
+void take_lock(struct lowering *lowering);
+/* Gives the shard of that key, which it may change to the one that the lock was taken for. A handler that has
+ * all globals to itself gets 0 if the shard is absent and it does not insert, or if memory has run out. */
+struct operand reach_shard(struct lowering *lowering, const struct variable *array, struct operand *key,
+                           enum search search);
+void release_lock(struct lowering *lowering);
 
 /* globals.c */
+/* A value that is being changed. */
+struct change {
+    struct operand ref;
+    struct operand far_ref; /* if `ref` may be a copy: the original's ref, or 0 */
+    unsigned size;
+};
+
 const struct storage *storage_of(const struct lowering *lowering, const struct variable *global);
-void take_lock(struct lowering *lowering);
-void release_lock(struct lowering *lowering);
 /* Takes the lock if the global needs it. Returns its ref. */
 struct operand reach_global(struct lowering *lowering, const struct variable *global);
-/* The ref of a global's or an element's value; 0 if the element is absent. */
+/* The table that has the element with those keys. Its ref is a register with 0 where reach_shard gives 0. */
+struct table_at reach_table(struct lowering *lowering, const struct variable *array, struct operand *keys,
+                            enum search search);
+/* The ref of the element's value, which may be far; or 0. */
+struct operand find_element(struct lowering *lowering, struct table_at table, const struct operand *keys);
+/* The ref of a global's or an element's value, or of a copy; 0 if the element is absent. */
 struct operand find_value(struct lowering *lowering, const struct node *place);
+/* The entry, or a copy of it if it is far. */
+struct operand readable_entry(struct lowering *lowering, struct shape shape, struct operand entry);
+struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry, unsigned key);
 /* Evaluates the keys of an element that is to be changed. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes);
 bool is_merged_key(const struct lowering *lowering, const struct node *node);
-/* The ref of its value, in a new element if need be. end_change must follow. */
-struct operand begin_change(struct lowering *lowering, const struct node *place, const struct operand *keys);
-void end_change(struct lowering *lowering, const struct node *place);
+/* Both add the element if need be. end_change must follow. */
+struct change begin_change(struct lowering *lowering, const struct node *place, struct operand *keys);
+struct change begin_table_change(struct lowering *lowering, struct table_at table, const struct operand *keys,
+                                 struct location location);
+void end_change(struct lowering *lowering, struct change change);
+void clear_table(struct lowering *lowering, struct table_at table, struct location location);
+
+/* merging.c */
+/* For a timer that has closed the gate and swapped the halves: folds the old ones into the totals it uses. */
+void merge_deltas(struct lowering *lowering);
+
+/* entry_values.c */
+void take_entry_values(struct lowering *lowering);
+void save_entry_values(struct lowering *lowering);
+void put_back_entry_values(struct lowering *lowering);
 
 /* statistics.c */
 void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,

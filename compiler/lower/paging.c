@@ -50,8 +50,7 @@ void add_restart(struct lowering *lowering) {
           compute(lowering, OR, in_register(lowering->fault_address), constant(1)));
     store(lowering, SLOT_FIELD(record_length), 0, constant(0));
     release_lock(lowering);
-    if (lowering->taken_entry_values.kind)
-        RUN(lowering, entry_values_save, lowering->taken_entry_values);
+    put_back_entry_values(lowering);
     end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(0)}}, NULL, NULL);
 }
 

@@ -143,7 +143,8 @@ struct operand lower_assignment(struct lowering *lowering, const struct node *no
         node->right && node->right->kind == NODE_NAME && local_of(lowering, variable_of(node->right));
     if (node->type == TYPE_STRING && (may_evict || node->op == OP_CONCATENATE) && !is_local_value)
         value = preserve(lowering, node->right, value);
-    value = change_value(lowering, node, begin_change(lowering, node->left, keys), value);
-    end_change(lowering, node->left);
+    struct change change = begin_change(lowering, node->left, keys);
+    value = change_value(lowering, node, change.ref, value);
+    end_change(lowering, change);
     return value;
 }

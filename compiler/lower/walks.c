@@ -3,46 +3,83 @@
 
 struct walk {
     const struct variable *array;
-    const struct table *layout;
-    struct operand table;
-    struct operand order;        /* if sorted */
+    struct table_at table;       /* a sharded array has 0 as its ref */
+    struct operand buckets;      /* of a histogram, if there is no array */
+    struct operand order;        /* if sorted, or sharded */
     const struct operand *slice; /* a wildcard has no kind; NULL for the whole array */
     struct block *head, *done;
     unsigned cursor;
+    struct operand entry; /* the one at hand, which may be far */
 };
 
+/* Without a `loop` that sorts, it is that in which the elements were added. */
+static struct table_order order_of(const struct walk *walk, const struct node *loop) {
+    if (!loop || !loop->sort_direction)
+        return (struct table_order){.by = SORT_BY_LONG, .offset = offsetof(struct table_entry, sequence)};
+    const struct variable *column = loop->number ? &walk->array->keys[loop->number - 1] : walk->array;
+    enum builtin extractor = loop->meaning && !loop->number ? loop->meaning->builtin : BUILTIN_NONE;
+    struct table_order order = {
+        .by = column->type == TYPE_STRING     ? SORT_BY_STRING
+              : extractor == BUILTIN_AVG      ? SORT_BY_AVERAGE
+              : extractor == BUILTIN_VARIANCE ? SORT_BY_VARIANCE
+                                              : SORT_BY_LONG,
+        .offset = loop->number ? walk->table.shape.layout->key_offset[loop->number - 1] : TABLE_VALUE,
+        .descending = loop->sort_direction < 0,
+    };
+    order.offset += extractor == BUILTIN_SUM   ? offsetof(struct statistic, sum)
+                    : extractor == BUILTIN_MIN ? offsetof(struct statistic, min)
+                    : extractor == BUILTIN_MAX ? offsetof(struct statistic, max)
+                                               : 0;
+    return order;
+}
+
+/* The array's lock guards its orders too. Recursion needs one for each level. */
+static void sort_walk(struct lowering *lowering, struct walk *walk, const struct node *loop, struct location location) {
+    size_t levels = lowering->in_frame ? (size_t)nesting_limit(lowering) + 1 : 1;
+    struct table_order *orders = arena_array(lowering->arena, struct table_order, levels);
+    for (size_t level = 0; level < levels; level++)
+        orders[level] = order_of(walk, loop);
+    struct operand level = lowering->in_frame ? in_register(lowering->depth) : constant(0);
+    walk->order = add(lowering, compute(lowering, MULTIPLY, level, constant(sizeof *orders)),
+                      (int64_t)heap_add_data(&lowering->plan->heap, orders, levels * sizeof *orders));
+    struct operand is_sorted =
+        ASK(lowering, table_sort, constant((int64_t)walk->table.shape.ref), walk->table.ref, walk->order);
+    raise_if(lowering, EQUAL, is_sorted, constant(0), location,
+             arena_printf(lowering->arena, "'%s' is too large to sort here", walk->array->name), (struct operand){0});
+}
+
+/* `node` is the foreach, or else what has the slice. */
 static struct walk open_walk(struct lowering *lowering, const struct variable *array,
-                             const struct operand *slice) {
+                             const struct operand *slice, const struct node *node) {
+    const struct storage *storage = storage_of(lowering, array);
     struct walk walk = {
         .array = array,
-        .layout = &storage_of(lowering, array)->table,
-        .table = reach_global(lowering, array),
+        .table = {array, storage->shape, reach_global(lowering, array)},
         .slice = slice,
         .head = new_block(lowering),
         .done = new_block(lowering),
         .cursor = new_register(lowering),
     };
-    move(lowering, walk.cursor, load_u32(lowering, walk.table, offsetof(struct table, oldest)));
+    const struct node *loop = node->kind == NODE_FOREACH ? node : NULL;
+    if ((loop && loop->sort_direction) || storage->class == STORAGE_SHARDED)
+        sort_walk(lowering, &walk, loop, node->location);
+    else
+        move(lowering, walk.cursor, load_u32(lowering, walk.table.ref, offsetof(struct table, oldest)));
     return walk;
 }
 
-static struct operand value_at(struct lowering *lowering, const struct variable *variable,
-                               struct operand entry, size_t offset) {
-    return variable->type == TYPE_STRING ? add(lowering, entry, (int64_t)offset)
-                                         : load(lowering, entry, offset);
-}
-
-/* Goes on with the next entry in the slice, or to walk->done. */
-static struct operand next_entry(struct lowering *lowering, const struct walk *walk) {
-    struct operand entry = walk->order.kind ? ASK(lowering, table_next_sorted, walk->order)
-                                            : copy(lowering, in_register(walk->cursor));
-    jump_if(lowering, EQUAL, entry, constant(0), walk->done);
+/* Goes on with the next entry in the slice, or to walk->done. Gives it as readable_entry does. */
+static struct operand next_entry(struct lowering *lowering, struct walk *walk) {
+    walk->entry = walk->order.kind ? ASK(lowering, table_next_sorted, walk->order)
+                                   : copy(lowering, in_register(walk->cursor));
+    jump_if(lowering, EQUAL, walk->entry, constant(0), walk->done);
+    struct operand entry = readable_entry(lowering, walk->table.shape, walk->entry);
     if (!walk->order.kind)
         move(lowering, walk->cursor, load_u32(lowering, entry, offsetof(struct table_entry, newer)));
     for (unsigned i = 0; walk->slice && i < walk->array->key_count; i++) {
         if (!walk->slice[i].kind)
             continue;
-        struct operand key = value_at(lowering, &walk->array->keys[i], entry, walk->layout->key_offset[i]);
+        struct operand key = key_of_entry(lowering, walk->table, entry, i);
         if (walk->array->keys[i].type == TYPE_STRING)
             jump_if(lowering, NOT_EQUAL, compare_text(lowering, EQUAL, key, walk->slice[i]), constant(0),
                     walk->head);
@@ -67,49 +104,17 @@ static const struct operand *lower_slice(struct lowering *lowering, const node_l
     return keys->count ? slice : NULL;
 }
 
-static void describe_order(struct lowering *lowering, const struct walk *walk, const struct node *loop) {
-    const struct variable *column = loop->number ? &walk->array->keys[loop->number - 1] : walk->array;
-    enum builtin extractor = loop->meaning && !loop->number ? loop->meaning->builtin : BUILTIN_NONE;
-    struct table_order order = {
-        .by = column->type == TYPE_STRING     ? SORT_BY_STRING
-              : extractor == BUILTIN_AVG      ? SORT_BY_AVERAGE
-              : extractor == BUILTIN_VARIANCE ? SORT_BY_VARIANCE
-                                              : SORT_BY_LONG,
-        .offset = loop->number ? walk->layout->key_offset[loop->number - 1] : TABLE_VALUE,
-        .descending = loop->sort_direction < 0,
-    };
-    order.offset += extractor == BUILTIN_SUM   ? offsetof(struct statistic, sum)
-                    : extractor == BUILTIN_MIN ? offsetof(struct statistic, min)
-                    : extractor == BUILTIN_MAX ? offsetof(struct statistic, max)
-                                               : 0;
-    store_u32(lowering, walk->order, offsetof(struct table_order, by), constant(order.by));
-    store_u32(lowering, walk->order, offsetof(struct table_order, offset), constant(order.offset));
-    store_u32(lowering, walk->order, offsetof(struct table_order, descending), constant(order.descending));
-}
-
-/* The array's lock guards its orders too. Recursion needs one for each level. */
-static void sort_walk(struct lowering *lowering, struct walk *walk, const struct node *loop) {
-    size_t size =
-        round_up(sizeof(struct table_order) + walk->layout->capacity * sizeof(uint32_t), sizeof(word));
-    size_t levels = lowering->in_frame ? (size_t)nesting_limit(lowering) + 1 : 1;
-    struct operand level = lowering->in_frame ? in_register(lowering->depth) : constant(0);
-    walk->order = add(lowering, compute(lowering, MULTIPLY, level, constant((int64_t)size)),
-                      (int64_t)heap_add_zeroes(&lowering->plan->heap, size * levels));
-    describe_order(lowering, walk, loop);
-    RUN(lowering, table_sort, walk->table, walk->order);
-}
-
-static void bind_entry(struct lowering *lowering, const struct walk *walk, const struct node *loop) {
+static void bind_entry(struct lowering *lowering, struct walk *walk, const struct node *loop) {
     struct operand entry = next_entry(lowering, walk);
     for (unsigned i = 0; i < walk->array->key_count; i++)
-        assign_variable(lowering, variable_of(loop->list.items[i]),
-                        value_at(lowering, &walk->array->keys[i], entry, walk->layout->key_offset[i]));
+        assign_variable(lowering, variable_of(loop->list.items[i]), key_of_entry(lowering, walk->table, entry, i));
     if (loop->bound_value)
         assign_variable(lowering, variable_of(loop->bound_value),
-                        value_at(lowering, walk->array, entry, TABLE_VALUE));
+                        walk->array->type == TYPE_STRING ? add(lowering, entry, TABLE_VALUE)
+                                                         : load(lowering, entry, TABLE_VALUE));
 }
 
-static void bind_bucket(struct lowering *lowering, const struct walk *walk, const struct node *loop) {
+static void bind_bucket(struct lowering *lowering, struct walk *walk, const struct node *loop) {
     struct operand bucket = copy(lowering, in_register(walk->cursor));
     assign_variable(lowering, variable_of(loop->list.items[0]), bucket);
     jump_if(lowering, GREATER_EQUAL, bucket, constant(histogram_of(loop->collection)->bucket_count),
@@ -117,7 +122,7 @@ static void bind_bucket(struct lowering *lowering, const struct walk *walk, cons
     move(lowering, walk->cursor, add(lowering, bucket, 1));
     if (loop->bound_value)
         assign_variable(lowering, variable_of(loop->bound_value),
-                        load(lowering, word_at(lowering, walk->table, bucket), 0));
+                        load(lowering, word_at(lowering, walk->buckets, bucket), 0));
 }
 
 void lower_foreach(struct lowering *lowering, const struct node *loop) {
@@ -126,16 +131,14 @@ void lower_foreach(struct lowering *lowering, const struct node *loop) {
         move(lowering, turns_left, lower_value(lowering, loop->limit));
     struct walk walk = {0};
     if (is_histogram(loop->collection)) {
-        walk = (struct walk){.table = lower_extractor(lowering, loop->collection),
+        walk = (struct walk){.buckets = lower_extractor(lowering, loop->collection),
                              .head = new_block(lowering),
                              .done = new_block(lowering),
                              .cursor = new_register(lowering)};
         move(lowering, walk.cursor, constant(0));
     } else {
         walk = open_walk(lowering, variable_of(loop->collection),
-                         lower_slice(lowering, &loop->collection->list));
-        if (loop->sort_direction)
-            sort_walk(lowering, &walk, loop);
+                         lower_slice(lowering, &loop->collection->list), loop);
     }
 
     continue_at(lowering, walk.head);
@@ -161,35 +164,57 @@ static void delete_scalar(struct lowering *lowering, const struct variable *vari
                         variable->type == TYPE_STRING ? literal(lowering, "") : constant(0));
 }
 
+static void remove_element(struct lowering *lowering, struct table_at table, struct operand value) {
+    RUN(lowering, table_remove, constant((int64_t)table.shape.ref), table.ref, value);
+}
+
+static void delete_element(struct lowering *lowering, const struct node *place) {
+    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
+    struct table_at table = reach_table(lowering, variable_of(place), keys, FIND);
+    struct operand value = find_element(lowering, table, keys);
+    struct block *done = new_block(lowering);
+    jump_if(lowering, EQUAL, value, constant(0), done);
+    remove_element(lowering, table, value);
+    continue_at(lowering, done);
+}
+
+static void delete_slice(struct lowering *lowering, const struct node *place) {
+    const struct storage *storage = storage_of(lowering, variable_of(place));
+    struct walk walk = open_walk(lowering, variable_of(place), lower_slice(lowering, &place->list), place);
+    continue_at(lowering, walk.head);
+    struct operand entry = next_entry(lowering, &walk);
+    struct table_at table = walk.table;
+    if (storage->class == STORAGE_SHARDED) {
+        struct operand keys[MAX_KEYS];
+        keys[storage->lock_column] = key_of_entry(lowering, table, entry, storage->lock_column);
+        table = reach_table(lowering, walk.array, keys, FIND);
+    }
+    remove_element(lowering, table, add(lowering, walk.entry, TABLE_VALUE));
+    jump(lowering, walk.head);
+    continue_at(lowering, walk.done);
+}
+
 void lower_delete(struct lowering *lowering, const struct node *place) {
     const struct variable *variable = variable_of(place);
     if (!local_of(lowering, variable))
         note_action(lowering);
-    if (!variable->key_count) {
+    if (!variable->key_count)
         delete_scalar(lowering, variable);
-    } else if (place->kind == NODE_NAME) {
-        RUN(lowering, table_clear, reach_global(lowering, variable));
-    } else if (!has_wildcard(&place->list)) {
-        struct operand value = find_value(lowering, place);
-        struct block *done = new_block(lowering);
-        jump_if(lowering, EQUAL, value, constant(0), done);
-        RUN(lowering, table_remove, constant((int64_t)storage_of(lowering, variable)->ref), value);
-        continue_at(lowering, done);
-    } else {
-        struct walk walk = open_walk(lowering, variable, lower_slice(lowering, &place->list));
-        continue_at(lowering, walk.head);
-        RUN(lowering, table_remove, walk.table, add(lowering, next_entry(lowering, &walk), TABLE_VALUE));
-        jump(lowering, walk.head);
-        continue_at(lowering, walk.done);
-    }
+    else if (place->kind == NODE_NAME && storage_of(lowering, variable)->class != STORAGE_SHARDED)
+        clear_table(lowering, reach_table(lowering, variable, NULL, FIND), place->location);
+    else if (place->kind == NODE_NAME || has_wildcard(&place->list))
+        delete_slice(lowering, place);
+    else
+        delete_element(lowering, place);
 }
 
 struct operand lower_membership(struct lowering *lowering, const struct node *node) {
     if (!has_wildcard(&node->list)) {
-        const struct node element = {.kind = NODE_INDEX, .left = node->left, .list = node->list};
-        return compute(lowering, NOT_EQUAL, find_value(lowering, &element), constant(0));
+        struct operand *keys = lower_values(lowering, node->list.items, node->list.count, false);
+        struct table_at table = reach_table(lowering, variable_of(node->left), keys, FIND);
+        return compute(lowering, NOT_EQUAL, find_element(lowering, table, keys), constant(0));
     }
-    struct walk walk = open_walk(lowering, variable_of(node->left), lower_slice(lowering, &node->list));
+    struct walk walk = open_walk(lowering, variable_of(node->left), lower_slice(lowering, &node->list), node);
     struct exit_edge edges[2];
     continue_at(lowering, walk.head);
     next_entry(lowering, &walk);

@@ -29,7 +29,7 @@ struct string *make_string(struct arena *arena, const char *text, size_t capacit
 
 void heap_open(struct heap_builder *heap, struct arena *arena) {
     *heap = (struct heap_builder){
-        .arena = arena, .data_end = HEAP_CONTROL + sizeof(struct control), .end = DATA_ROOM};
+        .arena = arena, .data_end = HEAP_POOL + sizeof(struct pool), .end = DATA_ROOM};
 }
 
 word heap_add_zeroes(struct heap_builder *heap, size_t size) {
@@ -61,14 +61,14 @@ word heap_add_string(struct heap_builder *heap, const char *text) {
     return *ref;
 }
 
-void heap_finish(struct heap_builder *heap, const struct control *control, struct program *program) {
+void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool, struct program *program) {
     program->image_size = heap->data_end;
     vector_each (datum, &heap->data)
         program->image_size = MAX(program->image_size, datum->ref + datum->size);
     char *image = arena_alloc(heap->arena, program->image_size);
     memcpy(image + HEAP_CONTROL, control, sizeof *control);
+    memcpy(image + HEAP_POOL, pool, sizeof *pool);
     vector_each (datum, &heap->data)
         memcpy(image + datum->ref, datum->bytes, datum->size);
     program->image = image;
-    program->heap_size = power_of_two_from(heap->end);
 }

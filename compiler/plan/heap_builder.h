@@ -1,6 +1,7 @@
 /* Lays out the heap (compiler/abi/heap.h), and builds its initial image. */
 #pragma once
 
+#include "compiler/abi/pool.h"
 #include "compiler/abi/program.h"
 #include "compiler/base/dictionary.h"
 
@@ -26,8 +27,8 @@ word heap_add_data(struct heap_builder *heap, const void *bytes, size_t size);
 word heap_add_zeroes(struct heap_builder *heap, size_t size);
 /* Equal strings share a ref. */
 word heap_add_string(struct heap_builder *heap, const char *text);
-/* Sets the program's image and heap_size. The heap must be within HEAP_MAX_SIZE. */
-void heap_finish(struct heap_builder *heap, const struct control *control, struct program *program);
+/* Sets the program's image. */
+void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool, struct program *program);
 
 size_t round_up(size_t size, size_t unit);
 size_t power_of_two_from(size_t least);

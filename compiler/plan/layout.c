@@ -1,14 +1,16 @@
-/* Gives the globals, the slots and the control block their places in the heap. */
+/* Gives the globals and their locks their places in the heap, and arrays their shapes. */
 #include "compiler/plan/plan.h"
 
 #include <sys/param.h>
 
 enum {
-    SMALL_TABLE_BYTES = 32 * 1024, /* of deltas, for each array, CPU and epoch */
-    SMALL_TABLES_BYTES = 1 << 20,  /* that a machine with few CPUs shares out among them instead */
-    SMALL_TABLE_LEAST = 16,
-    SMALL_TABLE_MOST = 512,
-    LEAST_RECORD_CAPACITY = 4096,
+    PRIVATE_ROOTS = 16, /* at first */
+    SHARED_ROOTS = 4096,
+    MOST_SHARED_ROOTS = 1 << 16, /* for an array that is declared larger */
+    MOST_DELTA_ROOTS = 1024,
+    LEAST_DELTA_ROOTS = 16,
+    DELTA_ROOTS_IN_ALL = 1 << 22, /* of all arrays, slots and halves */
+    SHARDS_PER_CPU = 64,          /* by hash, so that two CPUs seldom want the same one */
 };
 
 unsigned buckets_offset(const struct variable *global, unsigned histogram) {
@@ -24,8 +26,17 @@ static unsigned size_of_value(const struct variable *variable) {
     return variable->type == TYPE_STRING ? (unsigned)STRING_SIZE(variable->bound) : sizeof(word);
 }
 
-static int64_t capacity_of(const struct plan *plan, const struct variable *array) {
-    return array->declaration->capacity ? array->declaration->capacity : plan->options->limits.MAXMAPENTRIES;
+int64_t capacity_of(const struct plan *plan, const struct variable *array) {
+    if (array->declaration->capacity)
+        return array->declaration->capacity;
+    return array->declaration->wraps || plan->options->given.MAXMAPENTRIES ? plan->options->limits.MAXMAPENTRIES : 0;
+}
+
+const char *memory_message(const struct plan *plan, const struct variable *array) {
+    return arena_printf(plan->arena,
+                        "out of memory for '%s'%%;declare its size, which reserves memory for loops, or raise "
+                        "-D MAXMEMORY",
+                        array->name);
 }
 
 const char *overflow_message(const struct plan *plan, const struct variable *array) {
@@ -40,81 +51,164 @@ const char *overflow_message(const struct plan *plan, const struct variable *arr
                         array->name, capacity);
 }
 
-static void check_room(const struct plan *plan, word end, struct location location, const char *what) {
-    if (end > HEAP_MAX_SIZE)
+void check_room(const struct plan *plan, struct location location, const char *what) {
+    if (plan->heap.end > HEAP_MAX_SIZE)
         fail_at(plan->diagnostics, location,
-                "with %s the script needs %lu MiB of memory, and the limit is %d MiB", what, end >> 20,
-                HEAP_MAX_SIZE >> 20);
+                "with %s the script needs %lu MiB of memory before it starts, and the limit is %d MiB", what,
+                plan->heap.end >> 20, HEAP_MAX_SIZE >> 20);
 }
 
-static struct table describe_table(const struct variable *array, unsigned value_size) {
-    struct table table = {
-        .wraps = array->declaration->wraps,
-        .key_count = array->key_count,
-        .entry_size = TABLE_VALUE + value_size,
-        .value_size = value_size,
-        .cleared_size = array->type == TYPE_STRING ? sizeof(word) : value_size,
-    };
-    for (unsigned i = 0; i < array->key_count; i++) {
-        table.string_keys |= (uint32_t)(array->keys[i].type == TYPE_STRING) << i;
-        table.key_offset[i] = table.entry_size;
-        table.entry_size += array->keys[i].type == TYPE_STRING
-                                ? MAX(size_of_value(&array->keys[i]), sizeof(struct string) + SHORT_KEY_BYTES)
-                                : sizeof(word);
+static unsigned size_of_key(const struct variable *key) {
+    return key->type == TYPE_STRING ? MAX(size_of_value(key), sizeof(struct string) + SHORT_KEY_BYTES)
+                                    : sizeof(word);
+}
+
+/* The longest key comes last, so that an entry can end where its text does. */
+static void place_keys(struct table_shape *shape, const struct variable *keys) {
+    static const unsigned text_lengths[ENTRY_SIZE_COUNT] = {32, 160, MAX_EXCHANGE_LENGTH};
+    for (unsigned i = 0; i < shape->key_count; i++) {
+        shape->string_keys |= (uint32_t)(keys[i].type == TYPE_STRING) << i;
+        if (size_of_key(&keys[i]) >= size_of_key(&keys[shape->last_key]))
+            shape->last_key = i;
     }
-    return table;
+    unsigned offset = TABLE_VALUE + shape->value_size;
+    for (unsigned i = 0; i < shape->key_count; i++)
+        if (i != shape->last_key) {
+            shape->key_offset[i] = offset;
+            offset += size_of_key(&keys[i]);
+        }
+    shape->key_offset[shape->last_key] = offset;
+    for (unsigned i = 0; i < ENTRY_SIZE_COUNT; i++)
+        shape->entry_sizes[i] = offset + MIN(size_of_key(&keys[shape->last_key]), STRING_SIZE(text_lengths[i]));
 }
 
-/* Gives the table its buckets and entries, the first of `copies` sets. Returns the size of a set. */
-static size_t add_entries(struct plan *plan, const struct variable *array, struct table *table,
-                          size_t capacity, size_t copies) {
-    const char *what = arena_printf(plan->arena, "array '%s'", array->name);
-    check_room(plan, capacity, array->location, what);
-    size_t bucket_count = power_of_two_from(2 * capacity);
-    size_t bucket_bytes = round_up(bucket_count * sizeof(uint32_t), CACHE_LINE);
-    size_t size = round_up(bucket_bytes + capacity * table->entry_size, CACHE_LINE);
-    word start = heap_add_zeroes(&plan->heap, size * copies);
-    check_room(plan, plan->heap.end, array->location, what);
-    table->capacity = (uint32_t)capacity;
-    table->buckets = (uint32_t)start;
-    table->bucket_mask = (uint32_t)bucket_count - 1;
-    table->entries = (uint32_t)(start + bucket_bytes);
-    return size;
+static struct shape add_shape(struct plan *plan, struct table_shape layout) {
+    struct shape shape = {arena_copy(plan->arena, &layout, sizeof layout), 0};
+    shape.ref = heap_add_data(&plan->heap, shape.layout, sizeof layout);
+    if (!layout.is_private) {
+        plan->uses_pool = true;
+        plan->largest_entry = MAX(plan->largest_entry, layout.entry_sizes[ENTRY_SIZE_COUNT - 1]);
+    }
+    return shape;
 }
 
-static void add_delta_tables(struct plan *plan, const struct variable *array,
-                             struct accumulator *accumulator) {
-    size_t capacity = (size_t)capacity_of(plan, array);
-    struct table *spill = arena_array(plan->arena, struct table, 2);
-    spill[0] = spill[1] = accumulator->small = describe_table(array, accumulator->value_size + sizeof(word));
-    for (int epoch = 0; epoch < 2; epoch++)
-        add_entries(plan, array, &spill[epoch], capacity, 1);
-    accumulator->spill = heap_add_data(&plan->heap, spill, 2 * sizeof *spill);
-    accumulator->spill_lock = heap_add_zeroes(&plan->heap, sizeof(word));
-    size_t bytes = MAX(SMALL_TABLE_BYTES, SMALL_TABLES_BYTES / plan->cpu_count);
-    size_t small = MIN(MAX(bytes / accumulator->small.entry_size, SMALL_TABLE_LEAST), SMALL_TABLE_MOST);
-    accumulator->small_size = (uint32_t)add_entries(plan, array, &accumulator->small, MIN(small, capacity),
-                                                    2 * (size_t)plan->cpu_count);
-    accumulator->overflow =
-        (struct fault){.place = add_place(plan, array->location),
-                       .format = heap_add_string(&plan->heap, overflow_message(plan, array))};
-}
-
-static void add_accumulator(struct plan *plan, const struct variable *global, struct storage *storage) {
-    struct program *program = plan->program;
-    storage->accumulator = arena_new(plan->arena, struct accumulator);
-    *storage->accumulator = (struct accumulator){
-        .totals = storage->ref,
-        .offset = (uint32_t)program->delta_block_size,
+static struct table_shape describe_array(const struct plan *plan, const struct variable *array, size_t roots) {
+    const struct storage *storage = &plan->storage[array->index];
+    struct table_shape shape = {
+        .capacity = (uint32_t)MIN(capacity_of(plan, array), UINT32_MAX),
+        .key_count = array->key_count,
         .value_size = storage->value_size,
-        .is_array = global->key_count > 0,
-        .is_statistic = global->type == TYPE_STATISTIC,
-        .has_squares = global->needs_variance,
+        .cleared_size = array->type == TYPE_STRING ? sizeof(word) : storage->value_size,
     };
-    if (global->key_count)
-        add_delta_tables(plan, global, storage->accumulator);
-    program->delta_block_size += global->key_count ? sizeof(struct table) : storage->value_size;
-    vector_push(plan->arena, &program->accumulators, storage->accumulator);
+    shape.root_mask = (uint32_t)(shape.capacity ? MIN(roots, power_of_two_from(2 * (size_t)shape.capacity)) : roots) - 1;
+    place_keys(&shape, array->keys);
+    return shape;
+}
+
+static word add_shard_group(struct plan *plan, struct shard_group *shards, size_t index_count, bool is_by_thread) {
+    shards->directory = (uint32_t)heap_add_zeroes(
+        &plan->heap, round_up(index_count, SHARDS_PER_PAGE) / SHARDS_PER_PAGE * sizeof(uint32_t));
+    word ref = heap_add_data(&plan->heap, shards, sizeof *shards);
+    if (is_by_thread)
+        vector_push(plan->arena, &plan->program->thread_groups, ref);
+    return ref;
+}
+
+static unsigned size_of_shard(size_t tables) {
+    return (unsigned)round_up(sizeof(struct shard) + tables * TABLE_SIZE(1), SHARD_ALIGNMENT);
+}
+
+static void add_group(struct plan *plan, struct lock_group *group) {
+    if (!group->is_sharded) {
+        group->ref = heap_add_zeroes(&plan->heap, CACHE_LINE);
+        return;
+    }
+    size_t index_count = group->is_by_thread
+                             ? PID_LIMIT
+                             : power_of_two_from(MAX(SHARDS_PER_PAGE, (size_t)SHARDS_PER_CPU * plan->online_cpus));
+    group->index_bits = (unsigned)__builtin_ctzl(index_count);
+    group->shards = arena_new(plan->arena, struct shard_group);
+    group->shards->shard_size = size_of_shard(group->globals.count);
+    group->ref = add_shard_group(plan, group->shards, index_count, group->is_by_thread);
+    plan->largest_shard = MAX(plan->largest_shard, group->shards->shard_size);
+}
+
+static void spread_over_shards(struct plan *plan, struct table_shape *shape, word group, size_t position) {
+    shape->group = (uint32_t)group;
+    shape->offset_in_shard = (uint32_t)(sizeof(struct shard) + position * TABLE_SIZE(1));
+    shape->total_count = shape->capacity ? (uint32_t)heap_add_zeroes(&plan->heap, CACHE_LINE) : 0;
+}
+
+static void add_array(struct plan *plan, const struct variable *array, struct storage *storage) {
+    size_t roots = storage->class == STORAGE_SHARDED ? 1
+                   : !storage->is_seen_by_bpf        ? PRIVATE_ROOTS
+                   : capacity_of(plan, array)        ? MOST_SHARED_ROOTS
+                                                     : SHARED_ROOTS;
+    struct table_shape shape = describe_array(plan, array, roots);
+    shape.is_private = !storage->is_seen_by_bpf;
+    if (storage->class == STORAGE_SHARDED) {
+        size_t position = 0;
+        while (storage->group->globals.items[position] != array)
+            position++;
+        spread_over_shards(plan, &shape, storage->group->ref, position);
+        shape.is_timed = storage->is_walked;
+    } else {
+        storage->ref = heap_add_zeroes(&plan->heap, TABLE_SIZE(shape.root_mask + 1));
+    }
+    storage->shape = add_shape(plan, shape);
+    check_room(plan, array->location, arena_printf(plan->arena, "array '%s'", array->name));
+}
+
+struct shape shape_for_entry_values(struct plan *plan, size_t value_size) {
+    if (!plan->entry_values.ref) {
+        struct table_shape shape = {
+            .capacity = plan->options->given.KRETACTIVE ? (uint32_t)plan->options->limits.KRETACTIVE : 0,
+            .key_count = ENTRY_KEY_COUNT};
+        struct shard_group *shards = arena_new(plan->arena, struct shard_group);
+        shards->shard_size = size_of_shard(1);
+        size_t index_count = PID_LIMIT + (size_t)plan->possible_cpus * ENTRY_SHARDS_PER_CPU;
+        spread_over_shards(plan, &shape, add_shard_group(plan, shards, index_count, true), 0);
+        plan->entry_values = add_shape(plan, shape);
+    }
+    const struct variable keys[ENTRY_KEY_COUNT] = {{.type = TYPE_LONG}, {.type = TYPE_LONG}, {.type = TYPE_LONG}};
+    struct table_shape *shape = plan->entry_values.layout;
+    shape->value_size = (uint32_t)MAX(shape->value_size, value_size);
+    place_keys(shape, keys);
+    return plan->entry_values;
+}
+
+static size_t delta_roots(const struct plan *plan) {
+    size_t tables = 1;
+    vector_each (global, &plan->model->globals)
+        if ((*global)->key_count && plan->storage[(*global)->index].class == STORAGE_DELTAS)
+            tables += 2 * (size_t)plan->slot_count;
+    return MAX(MIN(power_of_two_from(DELTA_ROOTS_IN_ALL / tables) / 2, MOST_DELTA_ROOTS), LEAST_DELTA_ROOTS);
+}
+
+static void add_accumulator(struct plan *plan, const struct variable *global, struct storage *storage,
+                            size_t roots) {
+    struct program *program = plan->program;
+    struct accumulator *accumulator = storage->accumulator = arena_new(plan->arena, struct accumulator);
+    *accumulator = (struct accumulator){
+        .totals = storage->ref,
+        .offset = (uint32_t)program->delta_half_size,
+        .merging = storage->value_size | (global->type == TYPE_STATISTIC ? MERGES_STATISTIC : 0) |
+                   (global->needs_variance ? MERGES_SQUARES : 0),
+    };
+    vector_push(plan->arena, &program->accumulators, accumulator);
+    if (!global->key_count) {
+        program->delta_half_size += storage->value_size;
+        return;
+    }
+    struct table_shape shape = describe_array(plan, global, roots);
+    shape.is_timed = storage->is_walked;
+    storage->delta_shape = add_shape(plan, shape);
+    accumulator->shape = storage->delta_shape.ref;
+    accumulator->totals_shape = storage->shape.ref;
+    accumulator->overflow = (struct fault){
+        .place = add_place(plan, global->location),
+        .format = heap_add_string(&plan->heap, (shape.capacity ? overflow_message : memory_message)(plan, global))};
+    program->delta_half_size += TABLE_SIZE(shape.root_mask + 1);
 }
 
 static word add_scalar(struct plan *plan, const struct variable *global, unsigned size) {
@@ -127,50 +221,23 @@ static word add_scalar(struct plan *plan, const struct variable *global, unsigne
 }
 
 void lay_out_globals(struct plan *plan) {
+    size_t roots = delta_roots(plan);
+    vector_each (group, &plan->groups)
+        add_group(plan, *group);
     vector_each (item, &plan->model->globals) {
         const struct variable *global = *item;
         struct storage *storage = &plan->storage[global->index];
         storage->value_size = size_of_value(global);
-        if (storage->value_size > HEAP_SLACK / 2)
+        if (storage->value_size > POOL_LARGEST_COPY)
             fail_at(plan->diagnostics, global->location, "the histograms of '%s' have too many buckets",
                     global->name);
         if (storage->class == STORAGE_PER_HIT)
             continue;
-        if (global->key_count) {
-            storage->table = describe_table(global, storage->value_size);
-            add_entries(plan, global, &storage->table, (size_t)capacity_of(plan, global), 1);
-            storage->ref = heap_add_data(&plan->heap, &storage->table, sizeof storage->table);
-        } else {
+        if (global->key_count)
+            add_array(plan, global, storage);
+        else
             storage->ref = add_scalar(plan, global, storage->value_size);
-        }
         if (storage->class == STORAGE_DELTAS)
-            add_accumulator(plan, global, storage);
+            add_accumulator(plan, global, storage, roots);
     }
-}
-
-void finish_heap(struct plan *plan) {
-    const struct options *options = plan->options;
-    struct program *program = plan->program;
-    struct control control = {
-        .cpu_count = program->needs_kernel ? plan->cpu_count : 0,
-        .string_capacity = (word)options->limits.MAXSTRINGLEN - 1,
-        .max_errors = options->suppress_handler_errors ? UINT64_MAX : (word)options->limits.MAXERRORS,
-        .max_skipped = options->suppress_handler_errors ? UINT64_MAX : (word)options->limits.MAXSKIPPED,
-        .max_trylock = (word)options->limits.MAXTRYLOCK,
-    };
-    lay_out_stacks(plan, &control);
-    size_t string_size = STRING_SIZE(control.string_capacity);
-    control.error_text_offset = round_up(MAX(plan->slot_bytes, sizeof(struct slot)), sizeof(word));
-    control.match_subject_offset = control.error_text_offset + string_size;
-    control.record_offset = control.match_subject_offset + string_size;
-    control.record_capacity = MAX(MAX(plan->largest_item, string_size) + 256, LEAST_RECORD_CAPACITY);
-
-    size_t deltas = round_up(2 * program->delta_block_size, CACHE_LINE);
-    size_t kernel_slots = control.cpu_count * SLOTS_PER_CPU;
-    control.slot_size =
-        deltas + round_up(control.record_offset + control.record_capacity + CACHE_LINE, CACHE_LINE);
-    control.slots = heap_add_zeroes(&plan->heap, control.slot_size * (kernel_slots + 1)) + deltas;
-    program->interpreter_slot = control.slots + control.slot_size * kernel_slots;
-    check_room(plan, plan->heap.end, (struct location){0}, "its handlers' scratch space");
-    heap_finish(&plan->heap, &control, program);
 }

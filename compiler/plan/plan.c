@@ -1,9 +1,10 @@
 /* Storage and executors are chosen together, from who touches what while the script runs.
  *
  * User space never holds a lock that the kernel waits for, so a timer that shares a locked global with
- * kernel handlers runs as BPF too. Globals that one handler uses together share one lock: a handler then
- * takes a single lock, and there is no order of locking to get wrong. */
+ * kernel handlers runs as BPF too, behind the gate. */
 #include "compiler/plan/plan.h"
+
+#include <sys/param.h>
 
 /* How the handlers that run between begin and end use a global. */
 struct usage {
@@ -25,12 +26,14 @@ static enum storage_class choose_class(const struct plan *plan, const struct var
         return STORAGE_SHARED;
     if (!((usage.by_kernel | usage.by_session) & ACCESS_CHANGE) && !(usage.by_kernel & ACCESS_SORT))
         return STORAGE_PLAIN;
+    if (!(usage.by_kernel & (ACCESS_CHANGE | ACCESS_SORT)))
+        return STORAGE_GATED;
     /* Deltas reveal a full array late, and cannot say which element is the oldest. */
-    bool goes_on_when_full = global->declaration->wraps || plan->options->suppress_handler_errors ||
-                             plan->options->limits.MAXERRORS;
-    unsigned access = global->key_count ? usage.by_kernel : usage.by_kernel & ~(unsigned)ACCESS_IN_TRY;
-    return access == ACCESS_ACCUMULATE && !(global->key_count && goes_on_when_full) ? STORAGE_DELTAS
-                                                                                    : STORAGE_SHARED;
+    bool goes_on_when_full = global->declaration->wraps || (usage.by_kernel & ACCESS_IN_TRY) ||
+                             plan->options->suppress_handler_errors || plan->options->limits.MAXERRORS;
+    bool can_fill = global->key_count && capacity_of(plan, global);
+    bool only_adds = (usage.by_kernel & ~(unsigned)ACCESS_IN_TRY) == ACCESS_ACCUMULATE;
+    return only_adds && !(can_fill && goes_on_when_full) ? STORAGE_DELTAS : STORAGE_SHARED;
 }
 
 static void choose_classes(struct plan *plan) {
@@ -49,68 +52,58 @@ static void choose_classes(struct plan *plan) {
     vector_each (global, &model->globals) {
         struct storage *storage = &plan->storage[(*global)->index];
         storage->class = choose_class(plan, *global, usage[(*global)->index]);
+        storage->is_walked = usage[(*global)->index].by_any & ACCESS_WALK;
         storage->is_constant = storage->class == STORAGE_PLAIN &&
                                !(usage[(*global)->index].by_any & ACCESS_CHANGE) &&
                                !plan->options->unoptimized;
     }
 }
 
-static bool uses_class(const struct plan *plan, const struct handler *handler, enum storage_class class) {
+/* With an `access` of 0, any use counts. */
+static bool uses_class(const struct plan *plan, const struct handler *handler, enum storage_class class,
+                       unsigned access) {
     vector_each (use, &handler->function->effects.globals)
-        if (plan->storage[use->global->index].class == class)
+        if (plan->storage[use->global->index].class == class && (!access || use->access & access))
             return true;
     return false;
 }
 
-/* A timer that takes a lock would see its deltas as of an earlier moment than its shared globals. */
-static bool share_mixed_deltas(struct plan *plan) {
-    bool changed = false;
-    vector_each (handler, &plan->model->handlers) {
-        if (plan->handlers[(*handler)->index].is_kernel_event || runs_alone(*handler) ||
-            !uses_class(plan, *handler, STORAGE_SHARED))
-            continue;
-        vector_each (use, &(*handler)->function->effects.globals) {
-            struct storage *storage = &plan->storage[use->global->index];
-            changed |= storage->class == STORAGE_DELTAS;
-            storage->class = storage->class == STORAGE_DELTAS ? STORAGE_SHARED : storage->class;
-        }
-    }
-    return changed;
+static enum locking choose_locking(const struct plan *plan, const struct handler *handler) {
+    const struct handler_plan *own = &plan->handlers[handler->index];
+    if (own->group)
+        return own->group->is_sharded ? LOCKS_SHARD : LOCKS_GROUP;
+    if (own->is_kernel_event)
+        return uses_class(plan, handler, STORAGE_GATED, 0) ? PASSES_GATE : LOCKS_NOTHING;
+    bool meets_kernel_handlers = uses_class(plan, handler, STORAGE_SHARED, 0) ||
+                                 uses_class(plan, handler, STORAGE_SHARDED, 0) ||
+                                 uses_class(plan, handler, STORAGE_GATED, ACCESS_CHANGE);
+    return meets_kernel_handlers && !runs_alone(handler) ? CLOSES_GATE : LOCKS_NOTHING;
 }
 
-static unsigned group_of(unsigned *groups, unsigned global) {
-    while (groups[global] != global)
-        global = groups[global] = groups[groups[global]];
-    return global;
-}
-
-/* Joins the groups of the handler's shared globals. Returns the joined one, or -1 if it needs no lock. */
-static long join_groups(const struct plan *plan, const struct handler *handler, unsigned *groups) {
-    long joined = -1;
+static void choose_executor(struct plan *plan, const struct handler *handler) {
+    struct handler_plan *own = &plan->handlers[handler->index];
+    bool may_choose = !(handler->function->effects.traits & TRAIT_NEEDS_USER_SPACE);
+    own->locking = choose_locking(plan, handler);
+    own->runs_as_bpf =
+        own->is_kernel_event || own->locking || (plan->options->executor == EXECUTOR_BPF && may_choose);
+    own->reads_totals = !own->is_kernel_event && uses_class(plan, handler, STORAGE_DELTAS, 0);
     vector_each (use, &handler->function->effects.globals) {
-        if (runs_alone(handler) || plan->storage[use->global->index].class != STORAGE_SHARED)
-            continue;
-        unsigned group = group_of(groups, use->global->index);
-        joined = joined < 0 ? group : joined;
-        groups[group] = (unsigned)joined;
+        struct storage *storage = &plan->storage[use->global->index];
+        storage->is_seen_by_bpf |=
+            own->runs_as_bpf && !(own->is_kernel_event && storage->class == STORAGE_DELTAS);
     }
-    return joined;
 }
 
-static void assign_locks(struct plan *plan) {
-    const struct model *model = plan->model;
-    unsigned *groups = arena_array(plan->arena, unsigned, model->globals.count);
-    word *locks = arena_array(plan->arena, word, model->globals.count);
-    for (unsigned i = 0; i < model->globals.count; i++)
-        groups[i] = i;
-    vector_each (handler, &model->handlers)
-        join_groups(plan, *handler, groups);
-    vector_each (handler, &model->handlers) {
-        long group = join_groups(plan, *handler, groups);
-        if (group >= 0 && !locks[group])
-            locks[group] = heap_add_zeroes(&plan->heap, sizeof(word));
-        plan->handlers[(*handler)->index].lock = group >= 0 ? locks[group] : 0;
-    }
+/* Each handler that may have to run deferred hits gets its own copy of their code, which the verifier walks. */
+static size_t deferral_room(const struct plan *plan) {
+    enum {
+        MOST_IN_ONE_PROGRAM = 6000,
+        MOST_IN_ALL = 300000,
+    };
+    size_t runners = 1;
+    vector_each (handler, &plan->model->handlers)
+        runners += plan->handlers[(*handler)->index].locking != LOCKS_NOTHING;
+    return MIN(MOST_IN_ONE_PROGRAM, MOST_IN_ALL / runners);
 }
 
 void make_plan(struct plan *plan) {
@@ -119,16 +112,11 @@ void make_plan(struct plan *plan) {
     plan->storage = arena_array(plan->arena, struct storage, model->globals.count);
     plan->handlers = arena_array(plan->arena, struct handler_plan, model->handlers.count);
     choose_classes(plan);
-    while (share_mixed_deltas(plan))
-        continue;
     assign_locks(plan);
-    vector_each (handler, &model->handlers) {
-        struct handler_plan *own = &plan->handlers[(*handler)->index];
-        bool may_choose = !((*handler)->function->effects.traits & TRAIT_NEEDS_USER_SPACE);
-        own->runs_as_bpf =
-            own->is_kernel_event || own->lock || (plan->options->executor == EXECUTOR_BPF && may_choose);
-        own->reads_totals = !own->is_kernel_event && uses_class(plan, *handler, STORAGE_DELTAS);
-    }
+    vector_each (handler, &model->handlers)
+        choose_executor(plan, *handler);
+    plan->deferral_room = deferral_room(plan);
+    count_slots(plan);
     lay_out_globals(plan);
 }
 

@@ -93,8 +93,9 @@ static void survey_node(struct node **place, void *data) {
                 note_access(survey, variable_of(node->message), ACCESS_WRITE);
         }
         if (node->kind == NODE_FOREACH) {
-            if (node->sort_direction)
-                note_access(survey, variable_of(node->collection), ACCESS_SORT);
+            if (variable_of(node->collection))
+                note_access(survey, variable_of(node->collection),
+                            ACCESS_WALK | (node->sort_direction ? ACCESS_SORT : 0));
             vector_each (key, &node->list)
                 note_access(survey, variable_of(*key), ACCESS_WRITE);
             if (node->bound_value)

@@ -8,6 +8,15 @@ static void add_probes_of(struct sema *sema, const struct script *file) {
         add_handlers(sema, *probe);
 }
 
+/* If a handler from `first` on keeps values from a call's entry, so does the probe that frees them. */
+static void draw_in_entry_cleanup(struct sema *sema, size_t first) {
+    for (size_t i = first; i < sema->model->handlers.count; i++)
+        if (sema->model->handlers.items[i]->entry) {
+            use_file(sema, library_find(sema->syntax->library, LIBRARY_FUNCTION, "__forget_calls_of").items[0]);
+            return;
+        }
+}
+
 /* Tapsets keep their state up to date before the script's own handlers look at it. */
 static void move_to_front(struct arena *arena, struct model *model, size_t first) {
     size_t count = model->handlers.count;
@@ -38,8 +47,12 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     if (!own_handlers)
         fail_at(sema.diagnostics, (struct location){script->source, 0, 0}, "the script has no probes");
     /* A tapset's probes may draw in further tapsets. */
-    for (size_t i = 1; i < sema.files.count; i++)
+    draw_in_entry_cleanup(&sema, 0);
+    for (size_t i = 1; i < sema.files.count; i++) {
+        size_t first = model->handlers.count;
         add_probes_of(&sema, sema.files.items[i]);
+        draw_in_entry_cleanup(&sema, first);
+    }
     move_to_front(sema.arena, model, own_handlers);
 
     infer_types(&sema);

@@ -46,6 +46,7 @@ enum access {
     ACCESS_DELETE = 1 << 3,
     ACCESS_SORT = 1 << 4,
     ACCESS_IN_TRY = 1 << 5, /* a change whose failure the script may catch */
+    ACCESS_WALK = 1 << 6,   /* by foreach, which shows the order of the elements */
     ACCESS_CHANGE = ACCESS_WRITE | ACCESS_ACCUMULATE | ACCESS_DELETE,
 };
 

@@ -30,12 +30,17 @@ const char *target_architecture(struct target *target) {
     return target->architecture;
 }
 
-unsigned target_cpu_count(struct target *target) {
+unsigned target_possible_cpus(struct target *target) {
     int count = libbpf_num_possible_cpus();
     if (count <= 0)
         fail_at(target->diagnostics, (struct location){0},
                 "cannot read /sys/devices/system/cpu/possible: mount /sys");
     return count;
+}
+
+unsigned target_online_cpus(struct target *target) {
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (unsigned)count : target_possible_cpus(target);
 }
 
 void *target_memory(struct target *target, const char *key, size_t size) {

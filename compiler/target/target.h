@@ -40,7 +40,8 @@ const char *target_release(struct target *target);
 const char *target_architecture(struct target *target);
 /* "y", "m", a value, or "" if unset. */
 const char *target_config(struct target *target, const char *name);
-unsigned target_cpu_count(struct target *target); /* possible CPUs */
+unsigned target_possible_cpus(struct target *target);
+unsigned target_online_cpus(struct target *target);
 
 /* Stops the compilation, saying what to do, if the kernel has no BTF. */
 struct image *target_kernel(struct target *target);

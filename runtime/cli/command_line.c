@@ -77,7 +77,11 @@ void print_help(FILE *stream) {
     fputs("\nLimits for -D:\n", stream);
     for (const struct limit *limit = limit_table; limit->name; limit++) {
         fprintf(stream, "  %-*s", HELP_COLUMN - 2, limit->name);
-        if (limit->initial || strcmp(limit->name, "MAXERRORS") == 0)
+        if (strstr("MAXMAPENTRIES MAXSKIPPED KRETACTIVE", limit->name))
+            fputs("no limit by default\n", stream);
+        else if (strcmp(limit->name, "MAXMEMORY") == 0)
+            fputs("a quarter of the free memory by default\n", stream);
+        else if (limit->initial || strcmp(limit->name, "MAXERRORS") == 0)
             fprintf(stream, "%" PRId64 " by default\n", limit->initial);
         else
             fputs("chosen to suit the script by default\n", stream);
@@ -234,6 +238,7 @@ bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, i
     }
     line->fleet.script_arguments = &line->options.arguments;
     if (line->lifts_time_limits) {
+        line->options.allows_overload = true;
         line->options.limits.MAXACTION = INT32_MAX;
         line->options.limits.MAXACTION_INTERRUPTIBLE = INT64_MAX;
     }

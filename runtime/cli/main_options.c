@@ -145,7 +145,7 @@ static void add_global_value(struct parser *parser, const char *assignment) {
 }
 
 const struct limit limit_table[] = {
-#define LIMIT_ROW(name, initial, least, most) {#name, offsetof(struct limits, name), initial, least, most},
+#define LIMIT_ROW(name, initial, least, most) {#name, offsetof(struct limits, name), offsetof(struct given_limits, name), initial, least, most},
     LIMITS(LIMIT_ROW)
 #undef LIMIT_ROW
         {0},
@@ -155,6 +155,12 @@ int64_t *limit_field(struct command_line *line, const struct limit *limit) {
     return (int64_t *)((char *)&line->options.limits + limit->offset);
 }
 
+/* stap hands the value to a C compiler, so its users write 800000000LL. */
+static const char *without_c_suffix(struct arena *arena, const char *number) {
+    size_t length = strcspn(number, "uUlL");
+    return number[length + strspn(number + length, "uUlL")] ? number : arena_strndup(arena, number, length);
+}
+
 static void add_definition(struct parser *parser, const char *definition) {
     size_t length = name_length(definition);
     if (!length || (definition[length] && definition[length] != '=')) {
@@ -162,14 +168,16 @@ static void add_definition(struct parser *parser, const char *definition) {
         return;
     }
     const char *name = arena_strndup(parser->arena, definition, length);
-    const char *value = definition[length] ? definition + length + 1 : "";
+    const char *value = without_c_suffix(parser->arena, definition[length] ? definition + length + 1 : "");
     for (const struct limit *limit = limit_table; limit->name; limit++) {
         if (strcmp(name, limit->name) == 0) {
             *limit_field(parser->line, limit) = parse_number(
                 parser, arena_printf(parser->arena, "-D %s", name), value, 0, limit->least, limit->most);
+            *(bool *)((char *)&parser->line->options.given + limit->given_offset) = true;
             return;
         }
     }
+    parser->line->options.allows_overload |= strcmp(name, "STP_NO_OVERLOAD") == 0;
     vector_push(parser->arena, &parser->line->options.definitions, definition);
 }
 
@@ -240,7 +248,7 @@ const struct option_row main_options[] = {
     {0, "skip-badvars", NULL, "read an unavailable $variable as 0", SETS(options.skip_bad_variables)},
     {0, "suppress-handler-errors", NULL, "count run-time errors and go on",
      SETS(options.suppress_handler_errors)},
-    {0, "suppress-time-limits", NULL, "with -g, lift MAXACTION", SETS(lifts_time_limits)},
+    {0, "suppress-time-limits", NULL, "with -g, lift MAXACTION and allow overload", SETS(lifts_time_limits)},
     {0, "no-global-var-display", NULL, "do not print unread globals at the end",
      SETS(options.hide_unread_globals)},
     {'p', NULL, "PASS", "print and stop: 1 tree, 2 elaborated script, 3 IR, 4 BPF", .apply = set_last_pass},

@@ -33,7 +33,7 @@ extern const struct option_row stap_options[];
 
 struct limit {
     const char *name; /* NULL in the last row */
-    size_t offset;
+    size_t offset, given_offset;
     int64_t initial, least, most;
 };
 

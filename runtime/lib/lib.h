@@ -22,7 +22,8 @@
 /* Linking resolves these to their maps. */
 extern char heap_base[];
 extern char ring_map[];
-extern char entry_values_map[];
+extern char segments_map[];
+extern char bell_map[];
 extern char pages_map[];
 extern const struct kernel_formats kernel_formats;
 
@@ -68,11 +69,23 @@ INLINE word max_string_words(void) {
 /* HEAP_SLACK bytes behind the result can be accessed. Atomics need HEAP_ALIGNED. */
 #define HEAP(type, ref) ((type *)heap_at(ref))
 #define HEAP_ALIGNED(type, ref) ((type *)heap_at_aligned(ref))
+#define SLOT(ref) HEAP_ALIGNED(struct slot, ref)
 #define CONTROL ((struct control *)(heap_base + HEAP_CONTROL))
 
 enum {
     MOST_REPEATS = 1 << 23
 }; /* bpf_loop's limit */
+
+/* For a loop over all the entries of an array, of which user space can have more than that. */
+#ifdef __bpf__
+#define EVERY_ENTRY MOST_REPEATS
+#else
+#define EVERY_ENTRY UINT64_MAX
+#endif
+
+INLINE bool can_repeat(word times) {
+    return times < EVERY_ENTRY;
+}
 
 /* Calls step(index, &slot) up to `times` times, at most MOST_REPEATS, until it returns 1; returns how often.
  * State that changes belongs in the slot: newer verifiers walk the step until the stack stops changing. */

@@ -2,6 +2,7 @@
  *
  * Building it takes time in proportion to the entries, and each entry taken costs a logarithm. Both are
  * one flat loop over the same step, since nested loops would use up the verifier's frames. */
+#include "runtime/lib/shards.h"
 #include "runtime/lib/table.h"
 
 /* In slot.table_work. */
@@ -9,13 +10,16 @@ struct sifting {
     word order;
     word at;         /* the place whose entry may have to sink; while gathering, the next entry */
     word roots_left; /* the places before this one are yet to be sifted */
+    word child;      /* the place of the child that comes first, once it is known */
+    word compares_children, entries[2];
+    word shard;      /* while counting and gathering, the next one */
 };
 
 #define SIFTING(slot_ref) ((struct sifting *)HEAP(struct slot, slot_ref)->table_work)
 #define ORDER(ref) HEAP(struct table_order, ref)
 
-INLINE uint32_t *place(word order, word index) {
-    return HEAP(uint32_t, order + offsetof(struct table_order, entries) + index * sizeof(uint32_t));
+INLINE word place(word order, word index) {
+    return ORDER(order)->entries + index * sizeof(uint32_t);
 }
 
 /* BPF has no signed division. */
@@ -29,6 +33,8 @@ INLINE int64_t average_at(word ref) {
 
 INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     const struct table_order *order = ORDER(order_ref);
+    left = entry_in_heap(slot, order->shape, left, 0);
+    right = entry_in_heap(slot, order->shape, right, 1);
     word left_field = left + order->offset, right_field = right + order->offset;
     int64_t left_rank, right_rank;
     if (order->by == SORT_BY_LONG) {
@@ -50,69 +56,128 @@ INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     return order->descending ? left_rank > right_rank : left_rank < right_rank;
 }
 
-/* Sinks an entry by one level, or goes on to the next root. At the end it changes nothing. */
+/* Finds the child that comes first in one step, and in the next lets the entry sink below it if it must. Then
+ * it goes on to the next root. At the end it changes nothing. */
 static long sift_step(word index, const word *slot) {
     (void)index;
-    struct sifting *sifting = SIFTING(*slot);
+    volatile struct sifting *sifting = SIFTING(*slot);
     word order = sifting->order, count = ORDER(order)->count;
     word child = 2 * sifting->at + 1;
     if (child < count) {
-        const uint32_t *children = place(order, child);
-        if (child + 1 < count && entry_precedes(*slot, order, children[1], children[0]))
-            child++;
-        uint32_t *upper = place(order, sifting->at), *lower = place(order, child);
-        if (entry_precedes(*slot, order, *lower, *upper)) {
-            uint32_t sinking = *upper;
-            *upper = *lower;
-            *lower = sinking;
+        bool compares_children = !sifting->child && child + 1 < count;
+        sifting->child = sifting->child ? sifting->child : child;
+        word first = place(order, sifting->child + compares_children);
+        word second = place(order, compares_children ? child : sifting->at);
+        sifting->compares_children = compares_children;
+        sifting->entries[0] = pool_load32(first);
+        sifting->entries[1] = pool_load32(second);
+        bool precedes = entry_precedes(*slot, sifting->order, sifting->entries[0], sifting->entries[1]);
+        if (sifting->compares_children) {
+            sifting->child += precedes;
+            return 0;
+        }
+        child = sifting->child;
+        sifting->child = 0;
+        if (precedes) {
+            pool_store32(place(sifting->order, sifting->at), sifting->entries[0]);
+            pool_store32(place(sifting->order, child), sifting->entries[1]);
             sifting->at = child;
             return 0;
         }
     }
     if (!sifting->roots_left) {
-        sifting->at = count;
+        sifting->at = ORDER(sifting->order)->count;
         return 1;
     }
     sifting->at = --sifting->roots_left;
     return 0;
 }
 
-static long gather_step(word index, const word *slot) {
+/* Returns the ref of a field of the table in the next shard, and moves on. */
+INLINE word leave_shard(struct sifting *sifting, word field) {
+    word shard = sifting->shard;
+    sifting->shard = pool_load32(SHARD_FIELD(shard, next));
+    return shard + SHAPE(ORDER(sifting->order)->shape)->offset_in_shard + field;
+}
+
+static long count_step(word index, const word *slot) {
     (void)index;
     struct sifting *sifting = SIFTING(*slot);
-    if (!sifting->at)
+    if (!sifting->shard)
         return 1;
-    *place(sifting->order, ORDER(sifting->order)->count++) = sifting->at;
-    sifting->at = ENTRY(sifting->at)->newer;
+    sifting->at += pool_load32(leave_shard(sifting, offsetof(struct table, count)));
+    sifting->roots_left++;
     return 0;
 }
 
-ROUTINE_FUNCTION word table_sort(word slot, word table, word order_ref) {
+static long gather_step(word index, const word *slot) {
+    (void)index;
+    struct sifting *sifting = SIFTING(*slot);
+    if (sifting->at) {
+        pool_store32(place(sifting->order, ORDER(sifting->order)->count++), sifting->at);
+        sifting->at = pool_load32(ENTRY_FIELD(sifting->at, newer));
+    } else if (sifting->shard) {
+        sifting->at = pool_load32(leave_shard(sifting, offsetof(struct table, oldest)));
+    } else {
+        return 1;
+    }
+    return 0;
+}
+
+INLINE bool make_room(word slot, struct table_order *order, word count) {
+    if (count <= order->capacity)
+        return true;
+    word capacity = (count + count / 2 + 16) & ~(word)1, size = capacity * sizeof(uint32_t);
+#ifdef __bpf__
+    word entries = size <= POOL_PAGE_TAIL ? pool_take(slot, size) : pool_take_block(size);
+#else
+    (void)slot;
+    word entries = pool_take_private(size);
+#endif
+    if (entries) {
+        order->entries = entries;
+        order->capacity = capacity;
+    }
+    return entries;
+}
+
+ROUTINE_FUNCTION word table_sort(word slot, word shape, word table, word order_ref) {
     struct table_order *order = ORDER(order_ref);
-    struct sifting *sifting = SIFTING(slot);
+    volatile struct sifting *sifting = SIFTING(slot);
+    word group = SHAPE(shape)->group;
+    shard_leave(slot);
+    order->shape = shape;
     order->count = 0;
     sifting->order = order_ref;
+    sifting->shard = GROUP(group)->newest;
+    sifting->at = TABLE(table)->count;
+    sifting->roots_left = 0; /* counts the shards meanwhile */
+    repeat(EVERY_ENTRY, count_step, slot);
+    if (!can_repeat(sifting->at + sifting->roots_left) || !make_room(slot, order, sifting->at))
+        return false;
+    sifting->shard = GROUP(group)->newest;
     sifting->at = TABLE(table)->oldest;
-    repeat(MOST_REPEATS, gather_step, slot);
+    repeat(EVERY_ENTRY, gather_step, slot);
 
-    /* This takes a step for each root and at most one more for each entry: too many for one round. */
+    /* This takes two steps for each root and at most two more for each entry: too many for one round. */
     sifting->at = order->count;
     sifting->roots_left = order->count / 2;
-    for (int round = 0; round < 2; round++)
-        repeat(MOST_REPEATS, sift_step, slot);
-    return 0;
+    sifting->child = 0;
+    for (int round = 0; round < 3; round++)
+        repeat(EVERY_ENTRY, sift_step, slot);
+    return true;
 }
 
 ROUTINE_FUNCTION word table_next_sorted(word slot, word order_ref) {
     struct table_order *order = ORDER(order_ref);
     if (!order->count)
         return 0;
-    word next = order->entries[0];
-    order->entries[0] = *place(order_ref, --order->count);
+    word next = pool_load32(order->entries);
+    pool_store32(order->entries, pool_load32(place(order_ref, --order->count)));
 
     struct sifting *sifting = SIFTING(slot);
     sifting->order = order_ref;
-    sifting->at = sifting->roots_left = 0;
+    sifting->at = sifting->roots_left = sifting->child = 0;
     repeat(MOST_REPEATS, sift_step, slot);
     return next;
 }

@@ -1,93 +1,89 @@
-/* What a kernel handler holds: a slot, a lock, and the values that wait for a function's return.
+/* Finds a handler its slot (compiler/abi/heap.h). BPF only.
  *
- * Handlers nest and can be preempted, but never change CPU. So each CPU has a few slots, and a lock names
- * the slot that owns it, which tells a waiter whether the owner is able to go on. BPF only. */
-#include "runtime/lib/string_words.h"
+ * Generated code tries the CPU's home slot itself, and comes here if that is taken or not yet ready. A CPU gets
+ * its home at its first hit, so memory goes by the CPUs that run, and not by those that could. */
+#include "compiler/abi/tally.h"
+#include "runtime/lib/pool.h"
 
-enum {
-    TRIES_PER_ROUND = 8192 /* MAXTRYLOCK counts rounds; a virtual CPU can stall for a long time */
-};
+/* Global only so that the verifier checks it once. */
+word find_free_slot(word cpu);
 
-INLINE word slots_of_cpu(word cpu) {
-    return CONTROL->slots + cpu * SLOTS_PER_CPU * CONTROL->slot_size;
+INLINE struct cpu_slots *slots_of_cpu(word cpu) {
+    return HEAP_ALIGNED(struct cpu_slots, CONTROL->cpu_slots + (cpu & CONTROL->cpu_mask) * sizeof(struct cpu_slots));
 }
 
-ROUTINE_FUNCTION word slot_claim(word unused) {
-    word cpu = bpf_get_smp_processor_id();
-    if (cpu < CONTROL->cpu_count) {
-        word slot = slots_of_cpu(cpu);
-        for (int level = 0; level < SLOTS_PER_CPU; level++, slot += CONTROL->slot_size)
-            if (!__sync_lock_test_and_set(&HEAP_ALIGNED(struct slot, slot)->busy, 1))
-                return slot;
+INLINE word slot_numbered(word number) {
+    return CONTROL->slots + number * CONTROL->slot_size;
+}
+
+INLINE word first_spare_of(word cpu) {
+    return slot_numbered(CONTROL->home_count + cpu % CONTROL->home_count);
+}
+
+INLINE bool try_slot(word ref) {
+    struct slot *slot = SLOT(ref);
+    return !*(volatile word *)&slot->busy && !__sync_lock_test_and_set(&slot->busy, 1);
+}
+
+/* The step behind the window stops the loop too, so that its count tells success from failure. */
+static long try_spare_step(word index, const word *first) {
+    return stop_if(index == SPARE_WINDOW || try_slot(*first + index * CONTROL->slot_size));
+}
+
+ROUTINE_FUNCTION word find_free_slot(word cpu) {
+    struct control *control = CONTROL;
+    struct cpu_slots *own = slots_of_cpu(cpu);
+    if (!own->home && control->homes_given < control->home_count) {
+        word number = __sync_fetch_and_add(&control->homes_given, 1);
+        if (number < control->home_count)
+            __sync_val_compare_and_swap(&own->home, 0, slot_numbered(number));
     }
-    count_loss(unused, LOSS_NO_SLOT);
+    word home = *(volatile uint32_t *)&own->home;
+    if (home && try_slot(home))
+        return home;
+    word first = first_spare_of(cpu), index = repeat(SPARE_WINDOW + 1, try_spare_step, first) - 1;
+    return index < SPARE_WINDOW ? first + index * control->slot_size : 0;
+}
+
+INLINE word skip(word tally, enum loss cause) {
+    if (tally) {
+        count_loss(0, cause);
+        __sync_fetch_and_add(&HEAP_ALIGNED(struct tally, tally)->skipped, 1);
+    }
     return 0;
+}
+
+INLINE word claim(word tally, bool needs_room) {
+    word cpu = bpf_get_smp_processor_id(), ref = find_free_slot(cpu);
+    if (!ref)
+        return skip(tally, LOSS_NO_SLOT);
+    struct slot *slot = SLOT(ref);
+    slot->cpu = cpu;
+    if (needs_room && slot->room + POOL->hit_bytes > slot->room_end && !pool_refill(ref)) {
+        slot->busy = 0;
+        return skip(tally, LOSS_NO_MEMORY);
+    }
+    struct cpu_slots *own = slots_of_cpu(cpu);
+    if (ref == own->home)
+        own->first_try = ref;
+    return ref;
+}
+
+ROUTINE_FUNCTION word slot_claim(word tally) {
+    return claim(tally, false);
+}
+
+ROUTINE_FUNCTION word slot_claim_with_room(word tally) {
+    return claim(tally, true);
 }
 
 ROUTINE_FUNCTION word is_within_handler(word slot) {
-    word other = slots_of_cpu(bpf_get_smp_processor_id()), busy = 0;
-    for (int level = 0; level < SLOTS_PER_CPU; level++, other += CONTROL->slot_size)
-        busy += HEAP(struct slot, other)->busy;
-    return busy > HEAP(struct slot, slot)->busy;
-}
-
-/* A waiter is its slot's ref, with the lock's above it. */
-INLINE volatile word *lock_of(word waiter) {
-    return HEAP_ALIGNED(word, waiter >> 32);
-}
-
-static long try_step(word index, const word *waiter) {
-    (void)index;
-    volatile word *lock = lock_of(*waiter);
-    /* Reading first leaves the cache line with the owner. */
-    return stop_if(!*lock && !__sync_val_compare_and_swap(lock, 0, (uint32_t)*waiter));
-}
-
-static long round_step(word index, const word *waiter) {
-    (void)index;
-    repeat(TRIES_PER_ROUND, try_step, *waiter);
-    return stop_if(*lock_of(*waiter) == (uint32_t)*waiter);
-}
-
-ROUTINE_FUNCTION word lock_acquire(word slot, word lock_ref) {
-    volatile word *lock = HEAP_ALIGNED(word, lock_ref);
-    word owner = __sync_val_compare_and_swap(lock, 0, slot);
-    if (owner) {
-        if (owner - slots_of_cpu(bpf_get_smp_processor_id()) < SLOTS_PER_CPU * CONTROL->slot_size) {
-            count_loss(slot, LOSS_LOCK_NESTED);
-            return false;
-        }
-        repeat(at_most(CONTROL->max_trylock, MOST_REPEATS), round_step, slot | lock_ref << 32);
-        if (*lock != slot) {
-            count_loss(slot, LOSS_LOCK_TIMEOUT);
-            return false;
-        }
-    }
-    HEAP(struct slot, slot)->held_lock = lock_ref;
-    return true;
-}
-
-ROUTINE_FUNCTION word entry_values_save(word slot, word values) {
-    if (bpf_map_update_elem(entry_values_map, &HEAP(struct slot, slot)->entry_key, heap_at(values), BPF_ANY))
-        count_loss(slot, LOSS_ENTRY_VALUES);
-    return 0;
-}
-
-ROUTINE_FUNCTION word entry_values_take(word slot, word values, word size) {
-    const struct entry_key *key = &HEAP(struct slot, slot)->entry_key;
-    const void *saved = bpf_map_lookup_elem(entry_values_map, key);
-    if (!saved)
-        return false;
-    bpf_probe_read_kernel(heap_at(values), at_most(size, HEAP_SLACK), saved);
-    bpf_map_delete_elem(entry_values_map, key);
-    return true;
-}
-
-ROUTINE_FUNCTION word entry_values_copy(word slot, word values, word size) {
-    const void *saved = bpf_map_lookup_elem(entry_values_map, &HEAP(struct slot, slot)->entry_key);
-    if (saved)
-        bpf_probe_read_kernel(heap_at(values), at_most(size, HEAP_SLACK), saved);
-    else
-        *HEAP(word, values) = ~(word)0;
-    return 0;
+    word cpu = bpf_get_smp_processor_id(), home = slots_of_cpu(cpu)->home;
+    if (home && home != slot && SLOT(home)->busy)
+        return true;
+    word other = first_spare_of(cpu);
+    for (int index = 0; index < SPARE_WINDOW; index++, other += CONTROL->slot_size)
+        if (other != slot && SLOT(other)->busy && SLOT(other)->cpu == cpu)
+            return true;
+    return false;
 }

@@ -2,8 +2,8 @@
  *
  * @variance is the sample variance, rounded down. It comes from the count, the sum and the sum of squares in
  * 128 bits, so it is exact whenever @sum is, and does not depend on the order of the values. */
-#include "compiler/abi/table.h"
-#include "runtime/lib/lib.h"
+#include "compiler/abi/accumulator.h"
+#include "runtime/lib/table.h"
 
 /* BPF has no arithmetic in 128 bits. */
 typedef struct squares wide;
@@ -46,14 +46,39 @@ ROUTINE_FUNCTION word wide_quotient(word high, word low, word divisor) {
     return quotient > INT64_MAX ? INT64_MAX : quotient;
 }
 
-ROUTINE_FUNCTION word squares_add(word slot, word ref, word value) {
-    (void)slot;
-    struct squares *squares = HEAP(struct squares, ref);
-    wide total = wide_sum(*squares, wide_product(magnitude(value), magnitude(value)));
-    /* A total that overflows stays at the top, rather than pass for a small one. */
-    if (total.high < squares->high)
+/* A total that overflows stays at the top, rather than pass for a small one. */
+INLINE void add_to_squares(struct squares *squares, wide amount) {
+    wide total = wide_sum(*squares, amount);
+    if (total.high < squares->high || amount.high == UINT64_MAX)
         total = (wide){UINT64_MAX, UINT64_MAX};
     *squares = total;
+}
+
+ROUTINE_FUNCTION word squares_add(word slot, word ref, word value) {
+    (void)slot;
+    add_to_squares(HEAP(struct squares, ref), wide_product(magnitude(value), magnitude(value)));
+    return 0;
+}
+
+/* The pair is the ref of a total, with that of its delta above it. */
+static long add_word_step(word index, const word *pair) {
+    *HEAP(word, *pair + index * sizeof(word)) += *HEAP(word, (*pair >> 32) + index * sizeof(word));
+    return 0;
+}
+
+ROUTINE_FUNCTION word value_merge(word slot, word total, word delta, word merging) {
+    (void)slot;
+    word offset = 0;
+    if (merging & MERGES_STATISTIC) {
+        merge_statistics(HEAP(struct statistic, total), HEAP(struct statistic, delta));
+        offset += sizeof(struct statistic);
+    }
+    if (merging & MERGES_SQUARES) {
+        add_to_squares(HEAP(struct squares, total + offset), *HEAP(struct squares, delta + offset));
+        offset += sizeof(struct squares);
+    }
+    repeat(((uint32_t)merging - offset) / sizeof(word), add_word_step,
+           (uint32_t)(total + offset) | (delta + offset) << 32);
     return 0;
 }
 

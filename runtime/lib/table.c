@@ -1,16 +1,26 @@
 /* Finding, adding and removing the entries of an array (compiler/abi/table.h).
  *
- * There are at least as many buckets as entries, so the first entry of a chain nearly always settles a
- * search. Arrays with one key have routines of their own, in which that case is straight code and only the
- * rest of a chain is a loop. They also leave the verifier far less to walk. */
+ * Each kind of keys has routines of its own, made from the same code. Those for the simple kinds run faster,
+ * and leave the verifier far less to walk. */
 #include "runtime/lib/table.h"
 
-#include "runtime/lib/string_words.h"
+#include "runtime/lib/clock.h"
 
-/* A walk along a chain, in slot.table_work. */
+/* Tests go by the bits: for BPF, clang does not fold two comparisons that are joined by ||. */
+enum key_kind {
+    HAS_STRINGS = 1,
+    HAS_SEVERAL = 2,
+    ONE_LONG = 0,
+    ONE_STRING = HAS_STRINGS,
+    ALL_LONGS = HAS_SEVERAL,
+    ANY_KEYS = HAS_SEVERAL | HAS_STRINGS,
+};
+
+/* A walk down a tree, in slot.table_work. */
 struct walk {
-    word table, hash, key;
-    word at; /* the entry, or for a removal the link, that is next to look at */
+    word shape, hash, key;
+    word link, at; /* where the ref of the entry to look at next is stored, and that ref */
+    word path;     /* the hash, turned so that its top bits choose the next child */
 };
 
 #define WALK(slot_ref) ((struct walk *)HEAP(struct slot, slot_ref)->table_work)
@@ -18,7 +28,7 @@ struct walk {
 /* These are global only so that the verifier checks each of them once. */
 word hash_string_key(word slot, word hash, word string);
 word string_keys_equal(word left, word right);
-word table_add(word slot, word table, word hash);
+word table_add(word slot, word shape, word table, word size_index);
 
 /* Hashes some words of the text from walk.key to walk.at. A step of bpf_loop costs more than a word does. */
 static long hash_step(word index, const word *slot) {
@@ -69,255 +79,384 @@ INLINE word finish_hash(word hash) {
     return mix(hash ^ hash >> 32, 0) >> 32;
 }
 
-INLINE word bucket_of(const struct table *table, word hash) {
-    return table->buckets + (hash & table->bucket_mask) * sizeof(uint32_t);
+ROUTINE_FUNCTION word text_hash(word slot, word string) {
+    return finish_hash(hash_string(slot, 0, string));
 }
 
-INLINE bool is_string_key(const struct table *table, word index) {
-    return table->string_keys >> index & 1;
+INLINE word root_of(const struct table_shape *shape, word table, word hash) {
+#ifndef __bpf__
+    if (shape->wide_roots)
+        return shape->wide_roots + (hash & shape->wide_mask) * sizeof(uint32_t);
+#endif
+    return table + offsetof(struct table, roots) + (hash & shape->root_mask) * sizeof(uint32_t);
+}
+
+INLINE bool is_string_key(const struct table_shape *shape, word index, enum key_kind kind) {
+    return kind == ANY_KEYS ? shape->string_keys >> index & 1 : kind == ONE_STRING;
 }
 
 /* Volatile, or clang would merge the two bounds into one that the verifier cannot follow. */
-INLINE bool has_more_keys(const struct table *table, word index) {
-    return index < MAX_KEYS && index < *(const volatile uint32_t *)&table->key_count;
+INLINE bool has_more_keys(const struct table_shape *shape, word index, enum key_kind kind) {
+    if (!(kind & HAS_SEVERAL))
+        return index < 1;
+    return index < MAX_KEYS && index < *(const volatile uint32_t *)&shape->key_count;
 }
 
-/* Returns the value of the entry, from `first` on, at which `step` stops; or 0. */
-INLINE word search_chain(word slot, word table, word first, long (*step)(word, const word *)) {
-    if (!first)
-        return 0;
-    struct walk *walk = WALK(slot);
-    walk->table = table;
-    walk->at = first;
-    repeat(MOST_REPEATS, step, slot);
-    return walk->at ? walk->at + TABLE_VALUE : 0;
+INLINE const word *keys_of(word slot, enum key_kind kind) {
+    return !(kind & HAS_SEVERAL) ? &WALK(slot)->key : HEAP(struct slot, slot)->keys;
 }
 
-INLINE long go_along_chain(struct walk *walk) {
-    walk->at = ENTRY(walk->at)->chain;
+INLINE bool has_keys(word slot, word shape_ref, word entry, enum key_kind kind) {
+    if (kind & HAS_STRINGS)
+        entry = entry_in_heap(slot, shape_ref, entry, 0);
+    const struct table_shape *shape = SHAPE(shape_ref);
+    const word *keys = keys_of(slot, kind);
+    for (word index = 0; has_more_keys(shape, index, kind); index++) {
+        word stored = entry + shape->key_offset[index];
+        if (is_string_key(shape, index, kind) ? !string_keys_equal(stored, keys[index])
+            : kind == ANY_KEYS                ? *HEAP(word, stored) != keys[index]
+                                              : pool_load64(stored) != keys[index])
+            return false;
+    }
+    return true;
+}
+
+INLINE long go_down(struct walk *walk) {
+    uint32_t path = walk->path;
+    walk->link = ENTRY_FIELD(walk->at, children) + (path >> 30) * sizeof(uint32_t);
+    walk->path = path << 2 | path >> 30;
+    walk->at = pool_load32(walk->link);
     return stop_if(!walk->at);
 }
 
-static long search_step(word step, const word *slot) {
-    (void)step;
-    struct walk *walk = WALK(*slot);
-    if (ENTRY(walk->at)->hash != walk->hash)
-        return go_along_chain(walk);
+INLINE long search_step(word slot, enum key_kind kind) {
+    struct walk *walk = WALK(slot);
+    bool may_match = kind == ONE_LONG || pool_load32(ENTRY_FIELD(walk->at, hash)) == walk->hash;
+    return may_match && has_keys(slot, walk->shape, walk->at, kind) ? 1 : go_down(walk);
+}
 
-    const struct table *table = TABLE(walk->table);
-    const word *keys = HEAP(struct slot, *slot)->keys;
-    for (word index = 0; has_more_keys(table, index); index++) {
-        word stored = walk->at + table->key_offset[index];
-        if (is_string_key(table, index) ? !string_keys_equal(stored, keys[index])
-                                        : *HEAP(word, stored) != keys[index])
-            return go_along_chain(walk);
+#define SEARCH_STEP(name, kind)                    \
+    static long name(word index, const word *slot) { \
+        (void)index;                               \
+        return search_step(*slot, kind);           \
+    }
+
+SEARCH_STEP(search_long_step, ONE_LONG)
+SEARCH_STEP(search_string_step, ONE_STRING)
+SEARCH_STEP(search_longs_step, ALL_LONGS)
+SEARCH_STEP(search_any_step, ANY_KEYS)
+
+INLINE word hash_keys(word slot, const struct table_shape *shape, word key, enum key_kind kind) {
+    if (!(kind & HAS_SEVERAL))
+        return finish_hash(kind == ONE_LONG ? mix(0, key) : hash_string(slot, 0, key));
+    const word *keys = keys_of(slot, kind);
+    word hash = 0;
+    for (word index = 0; has_more_keys(shape, index, kind); index++)
+        hash = is_string_key(shape, index, kind) ? hash_string_key(slot, hash, keys[index])
+                                                 : mix(hash, keys[index]);
+    return finish_hash(hash);
+}
+
+/* Returns the value's ref. If there is none, the walk is left with the hash and the link for a new entry. */
+INLINE word search(word slot, word shape, word table, word key, enum key_kind kind) {
+    word hash = hash_keys(slot, SHAPE(shape), key, kind);
+    struct walk *walk = WALK(slot);
+    word link = root_of(SHAPE(shape), table, hash), root = *HEAP(uint32_t, link);
+    walk->hash = hash;
+    walk->link = link;
+    if (!root)
+        return 0;
+    /* Generated code has tried the root already, except for a long string. */
+    if (kind == ONE_STRING && !is_far(root) && string_keys_equal(root + SHAPE(shape)->key_offset[0], key))
+        return root + TABLE_VALUE;
+    walk->shape = shape;
+    walk->key = key;
+    walk->at = root;
+    walk->path = hash;
+    repeat(MOST_REPEATS,
+           kind == ONE_LONG     ? search_long_step
+           : kind == ONE_STRING ? search_string_step
+           : kind == ALL_LONGS  ? search_longs_step
+                                : search_any_step,
+           slot);
+    return walk->at ? walk->at + TABLE_VALUE : 0;
+}
+
+#ifdef __bpf__
+
+INLINE word take_entry(word slot, const struct table_shape *shape, word size) {
+    (void)shape;
+    return pool_take(slot, size);
+}
+
+INLINE void widen(word slot, struct table_shape *shape, word table) {
+    (void)slot, (void)shape, (void)table;
+}
+
+#else
+
+INLINE word take_entry(word slot, const struct table_shape *shape, word size) {
+    return shape->is_private ? pool_take_private(size) : pool_take(slot, size);
+}
+
+/* Keeps the trees of a private table shallow. Without memory for that, they only get deeper. */
+static void widen(word slot, struct table_shape *shape, word table) {
+    word width = 1 + (word)(shape->wide_roots ? shape->wide_mask : shape->root_mask);
+    word roots = shape->is_private && TABLE(table)->count > width ? pool_take_private(2 * width * sizeof(uint32_t)) : 0;
+    if (!roots)
+        return;
+    shape->wide_roots = roots;
+    shape->wide_mask = 2 * width - 1;
+    struct walk *walk = WALK(slot);
+    for (word entry = TABLE(table)->oldest; entry; entry = ENTRY(entry)->newer) {
+        __builtin_memset(ENTRY(entry)->children, 0, sizeof ENTRY(entry)->children);
+        walk->path = ENTRY(entry)->hash;
+        walk->link = root_of(shape, table, walk->path);
+        for (walk->at = pool_load32(walk->link); walk->at;)
+            go_down(walk);
+        pool_store32(walk->link, entry);
+    }
+}
+
+#endif
+
+INLINE void uncount(const struct table_shape *shape) {
+    if (shape->total_count)
+        __sync_fetch_and_add(HEAP_ALIGNED(word, shape->total_count), -1);
+}
+
+INLINE bool count_within_capacity(const struct table_shape *shape, const struct table *table) {
+    if (!shape->total_count)
+        return table->count < shape->capacity;
+    if (__sync_fetch_and_add(HEAP_ALIGNED(word, shape->total_count), 1) < shape->capacity)
+        return true;
+    uncount(shape);
+    return false;
+}
+
+/* A coarse clock must not give one slot the same time twice. */
+INLINE word next_sequence(struct slot *slot, const struct table_shape *shape, struct table *table) {
+    if (!shape->is_timed)
+        return table->insertions++;
+    word now = now_ns();
+    return slot->last_sequence = now > slot->last_sequence ? now : slot->last_sequence + 1;
+}
+
+/* Returns a new entry, at the walk's link, that lacks only its keys; or 0 as table_insert does. */
+ROUTINE_FUNCTION word table_add(word slot_ref, word shape_ref, word table_ref, word size_index) {
+    struct slot *slot = HEAP(struct slot, slot_ref);
+    struct table_shape *shape = SHAPE(shape_ref);
+    struct table *table = TABLE(table_ref);
+    if (shape->capacity && !count_within_capacity(shape, table)) {
+        slot->result = true;
+        return 0;
+    }
+    size_index = at_most(size_index, ENTRY_SIZE_COUNT - 1);
+    word ref = table->free_lists[size_index];
+    if (ref && shape->cleared_size > sizeof(word))
+        pool_write(slot_ref, ref + TABLE_VALUE, 0, shape->cleared_size);
+    if (!ref)
+        ref = take_entry(slot_ref, shape, shape->entry_sizes[size_index]);
+
+    /* The walk has no more use for these, and the verifier forgets what they were. */
+    volatile struct walk *walk = (struct walk *)slot->table_work;
+    walk->at = ref;
+    walk->path = next_sequence(slot, shape, table);
+    ref = walk->at;
+    struct entry_with_word {
+        struct table_entry header;
+        word first_word;
+    } *entry = ref ? POOL_AT(struct entry_with_word, ref) : NULL;
+    if (!entry) {
+        uncount(shape);
+        return slot->result = false;
+    }
+    table->free_lists[size_index] = entry->header.newer;
+    *entry = (struct entry_with_word){
+        {.older = table->newest, .hash = walk->hash, .size_index = size_index, .sequence = walk->path}, 0};
+
+    if (table->count++) {
+        pool_store32(ENTRY_FIELD(table->newest, newer), ref);
+        pool_store32(walk->link, ref);
+    } else {
+        *HEAP(uint32_t, walk->link) = table->oldest = ref;
+    }
+    table->newest = ref;
+    widen(slot_ref, shape, table_ref);
+    return ref;
+}
+
+INLINE word size_index_for(const struct table_shape *shape, word last_key) {
+    word size = shape->key_offset[at_most(shape->last_key, MAX_KEYS - 1)] +
+                STRING_SIZE(HEAP(struct string, last_key)->length);
+    word index = 0;
+    for (word smaller = 0; smaller < ENTRY_SIZE_COUNT - 1; smaller++)
+        index += (shape->entry_sizes[smaller] - size) >> 63;
+    return index;
+}
+
+INLINE void store_key(word slot, word stored, word key, bool is_string) {
+    if (!is_string) {
+        pool_store64(stored, key);
+    } else if (is_far(stored)) {
+        pool_write(slot, stored, key, sizeof(word) * (1 + words_of(HEAP(struct string, key)->length)));
+    } else {
+        word *words = HEAP(word, stored);
+        words[1] = words[2] = 0;
+        record_put_string(slot, stored, key);
+    }
+}
+
+INLINE word insert(word slot, word shape_ref, word table, word key, enum key_kind kind) {
+    word value = search(slot, shape_ref, table, key, kind);
+    if (value)
+        return value;
+    const struct table_shape *shape = SHAPE(shape_ref);
+    const word *keys = HEAP(struct slot, slot)->keys;
+    word size_index = kind == ONE_STRING ? size_index_for(shape, key)
+                      : kind == ANY_KEYS && shape->string_keys ? size_index_for(shape, keys[at_most(shape->last_key, MAX_KEYS - 1)])
+                                         : 0;
+    word entry = table_add(slot, shape_ref, table, size_index);
+    if (!entry)
+        return 0;
+    if (kind == ONE_LONG && !is_far(entry))
+        *HEAP(word, entry + shape->key_offset[0]) = key;
+    else if (!(kind & HAS_SEVERAL))
+        store_key(slot, entry + shape->key_offset[0], key, kind == ONE_STRING);
+    else
+        for (word index = 0; has_more_keys(shape, index, kind); index++)
+            store_key(slot, entry + shape->key_offset[index], keys[index], is_string_key(shape, index, kind));
+    return entry + TABLE_VALUE;
+}
+
+ROUTINE_FUNCTION word table_find(word slot, word shape, word table) {
+    return search(slot, shape, table, 0, ANY_KEYS);
+}
+
+ROUTINE_FUNCTION word table_insert(word slot, word shape, word table) {
+    return insert(slot, shape, table, 0, ANY_KEYS);
+}
+
+ROUTINE_FUNCTION word table_find_longs(word slot, word shape, word table) {
+    return search(slot, shape, table, 0, ALL_LONGS);
+}
+
+ROUTINE_FUNCTION word table_insert_longs(word slot, word shape, word table) {
+    return insert(slot, shape, table, 0, ALL_LONGS);
+}
+
+ROUTINE_FUNCTION word table_find_long(word slot, word shape, word table, word key) {
+    return search(slot, shape, table, key, ONE_LONG);
+}
+
+ROUTINE_FUNCTION word table_insert_long(word slot, word shape, word table, word key) {
+    return insert(slot, shape, table, key, ONE_LONG);
+}
+
+ROUTINE_FUNCTION word table_find_string(word slot, word shape, word table, word key) {
+    return search(slot, shape, table, key, ONE_STRING);
+}
+
+ROUTINE_FUNCTION word table_insert_string(word slot, word shape, word table, word key) {
+    return insert(slot, shape, table, key, ONE_STRING);
+}
+
+/* Stops at the entry in walk.key. */
+static long find_link_step(word index, const word *slot) {
+    (void)index;
+    struct walk *walk = WALK(*slot);
+    return walk->at == walk->key ? 1 : go_down(walk);
+}
+
+static long find_leaf_step(word index, const word *slot) {
+    (void)index;
+    struct walk *walk = WALK(*slot);
+    for (word child = 0; child < ENTRY_CHILDREN; child++) {
+        word link = ENTRY_FIELD(walk->at, children) + child * sizeof(uint32_t), below = pool_load32(link);
+        if (below) {
+            walk->link = link;
+            walk->at = below;
+            return 0;
+        }
     }
     return 1;
 }
 
-/* Leaves the hash of the keys in the walk. */
-INLINE word search(word slot, word table_ref) {
-    const struct table *table = TABLE(table_ref);
-    const word *keys = HEAP(struct slot, slot)->keys;
-    word hash = 0;
-    for (word index = 0; has_more_keys(table, index); index++)
-        hash =
-            is_string_key(table, index) ? hash_string_key(slot, hash, keys[index]) : mix(hash, keys[index]);
-    hash = finish_hash(hash);
-    WALK(slot)->hash = hash;
-    return search_chain(slot, table_ref, *HEAP(uint32_t, bucket_of(table, hash)), search_step);
-}
-
-INLINE bool has_only_key(const struct table *table, word entry, word key, bool is_string) {
-    word stored = entry + table->key_offset[0];
-    return is_string ? string_keys_equal(stored, key) : *HEAP(word, stored) == key;
-}
-
-INLINE long search_only_key_step(word slot, bool is_string) {
+/* Any leaf below the entry can take its place, since the path to that leaf leads through it. */
+INLINE void take_from_tree(word slot, word root, word ref, word hash) {
     struct walk *walk = WALK(slot);
-    return has_only_key(TABLE(walk->table), walk->at, walk->key, is_string) ? 1 : go_along_chain(walk);
-}
-
-static long search_long_step(word index, const word *slot) {
-    (void)index;
-    return search_only_key_step(*slot, false);
-}
-
-static long search_string_step(word index, const word *slot) {
-    (void)index;
-    return search_only_key_step(*slot, true);
-}
-
-INLINE word hash_only_key(word slot, word key, bool is_string) {
-    return finish_hash(is_string ? hash_string(slot, 0, key) : mix(0, key));
-}
-
-INLINE word search_only_key(word slot, word table_ref, word key, word hash, bool is_string) {
-    const struct table *table = TABLE(table_ref);
-    word first = *HEAP(uint32_t, bucket_of(table, hash));
-    if (!first)
-        return 0;
-    if (has_only_key(table, first, key, is_string))
-        return first + TABLE_VALUE;
-    WALK(slot)->key = key;
-    return search_chain(slot, table_ref, ENTRY(first)->chain,
-                        is_string ? search_string_step : search_long_step);
-}
-
-/* Returns a new entry that lacks only its keys, or 0 if the table is full. */
-ROUTINE_FUNCTION word table_add(word slot, word table_ref, word hash) {
-    struct table *table = TABLE(table_ref);
-    if (table->count >= table->capacity) {
-        if (!table->wraps)
-            return 0;
-        table_remove(slot, table_ref, table->oldest + TABLE_VALUE);
-    }
-
-    word ref = table->free_list;
-    if (ref)
-        table->free_list = ENTRY(ref)->chain;
-    else
-        ref = table->entries + (word)table->touched++ * table->entry_size;
-
-    struct table_entry *entry = ENTRY(ref);
-    uint32_t *bucket = HEAP(uint32_t, bucket_of(table, hash));
-    entry->newer = 0;
-    entry->older = table->newest;
-    entry->chain = *bucket;
-    entry->hash = hash;
-    entry->sequence = table->insertions++;
-    *bucket = ref;
-    if (entry->older)
-        ENTRY(entry->older)->newer = ref;
-    else
-        table->oldest = ref;
-    table->newest = ref;
-    table->count++;
-
-    if (table->cleared_size == sizeof(word))
-        *(word *)(entry + 1) = 0;
-    else
-        heap_zero(slot, ref + TABLE_VALUE, table->cleared_size);
-    return ref;
-}
-
-INLINE void store_key(word slot, word stored, word key, bool is_string) {
-    word *words = HEAP(word, stored);
-    if (!is_string) {
-        words[0] = key;
+    walk->key = ref;
+    walk->link = root;
+    walk->at = *HEAP(uint32_t, root);
+    walk->path = hash;
+    repeat(MOST_REPEATS, find_link_step, slot);
+    word link = walk->link;
+    repeat(MOST_REPEATS, find_leaf_step, slot);
+    pool_store32(walk->link, 0);
+    if (walk->at == ref)
         return;
-    }
-    words[1] = words[2] = 0;
-    record_put_string(slot, stored, key);
+    for (word offset = 0; offset < ENTRY_CHILDREN * sizeof(uint32_t); offset += sizeof(word))
+        pool_store64(ENTRY_FIELD(walk->at, children) + offset, pool_load64(ENTRY_FIELD(ref, children) + offset));
+    pool_store32(link, walk->at);
 }
 
-ROUTINE_FUNCTION word table_find(word slot, word table) {
-    return search(slot, table);
+INLINE void free_entry(struct table *table, struct table_entry *entry, word ref) {
+    uint32_t *free_list = &table->free_lists[at_most(entry->size_index, ENTRY_SIZE_COUNT - 1)];
+    entry->newer = *free_list;
+    *free_list = ref;
+    table->count--;
 }
 
-ROUTINE_FUNCTION word table_insert(word slot, word table_ref) {
-    word value = search(slot, table_ref);
-    if (value)
-        return value;
-    word entry = table_add(slot, table_ref, WALK(slot)->hash);
+ROUTINE_FUNCTION word table_remove(word slot, word shape_ref, word table_ref, word value) {
+    word ref = value - TABLE_VALUE;
+    struct table_entry *entry = POOL_AT(struct table_entry, ref);
     if (!entry)
-        return 0;
-
-    const struct table *table = TABLE(table_ref);
-    const word *keys = HEAP(struct slot, slot)->keys;
-    for (word index = 0; has_more_keys(table, index); index++)
-        store_key(slot, entry + table->key_offset[index], keys[index], is_string_key(table, index));
-    return entry + TABLE_VALUE;
-}
-
-INLINE word insert_only_key(word slot, word table, word key, bool is_string) {
-    word hash = hash_only_key(slot, key, is_string);
-    word value = search_only_key(slot, table, key, hash, is_string);
-    if (value)
-        return value;
-    word entry = table_add(slot, table, hash);
-    if (!entry)
-        return 0;
-    store_key(slot, entry + TABLE(table)->key_offset[0], key, is_string);
-    return entry + TABLE_VALUE;
-}
-
-ROUTINE_FUNCTION word table_find_long(word slot, word table, word key) {
-    return search_only_key(slot, table, key, hash_only_key(slot, key, false), false);
-}
-
-ROUTINE_FUNCTION word table_insert_long(word slot, word table, word key) {
-    return insert_only_key(slot, table, key, false);
-}
-
-ROUTINE_FUNCTION word table_find_string(word slot, word table, word key) {
-    return search_only_key(slot, table, key, hash_only_key(slot, key, true), true);
-}
-
-ROUTINE_FUNCTION word table_insert_string(word slot, word table, word key) {
-    return insert_only_key(slot, table, key, true);
-}
-
-/* Stops at the link that leads to the entry in walk.key. */
-static long find_link_step(word index, const word *slot) {
-    (void)index;
-    struct walk *walk = WALK(*slot);
-    word next = *HEAP(uint32_t, walk->at);
-    if (next == walk->key || !next)
-        return 1;
-    walk->at = next + offsetof(struct table_entry, chain);
-    return 0;
-}
-
-ROUTINE_FUNCTION word table_remove(word slot, word table_ref, word value) {
-    if (!value)
         return 0;
     struct table *table = TABLE(table_ref);
-    word ref = value - TABLE_VALUE;
-    struct table_entry *entry = ENTRY(ref);
-
-    word link = bucket_of(table, entry->hash);
-    if (*HEAP(uint32_t, link) != ref) {
-        struct walk *walk = WALK(slot);
-        walk->key = ref;
-        walk->at = link;
-        repeat(MOST_REPEATS, find_link_step, slot);
-        link = walk->at;
-        if (*HEAP(uint32_t, link) != ref)
-            return 0; /* it was removed already */
+    word older = entry->older, newer = entry->newer, hash = entry->hash;
+    free_entry(table, entry, ref);
+    const struct table_shape *shape = SHAPE(shape_ref);
+    uncount(shape);
+    word root = root_of(shape, table_ref, hash);
+    if (!table->count) {
+        *HEAP(uint32_t, root) = table->oldest = table->newest = 0;
+        return 0;
     }
-    *HEAP(uint32_t, link) = entry->chain;
-
-    if (entry->older)
-        ENTRY(entry->older)->newer = entry->newer;
-    else
-        table->oldest = entry->newer;
-    if (entry->newer)
-        ENTRY(entry->newer)->older = entry->older;
-    else
-        table->newest = entry->older;
-    entry->chain = table->free_list;
-    table->free_list = ref;
-    table->count--;
+    pool_store32(older ? ENTRY_FIELD(older, newer) : table_ref + offsetof(struct table, oldest), newer);
+    pool_store32(newer ? ENTRY_FIELD(newer, older) : table_ref + offsetof(struct table, newest), older);
+    take_from_tree(slot, root, ref, hash);
     return 0;
 }
 
-static long clear_step(word index, const word *table_ref) {
+/* The pair is the ref of a table, with that of its shape above it. */
+static long clear_step(word index, const word *pair) {
     (void)index;
-    struct table *table = TABLE(*table_ref);
-    if (!table->oldest)
+    struct table *table = TABLE(*pair);
+    word ref = table->oldest;
+    struct table_entry *entry = ref ? POOL_AT(struct table_entry, ref) : NULL;
+    if (!entry)
         return 1;
-    const struct table_entry *entry = ENTRY(table->oldest);
-    *HEAP(uint32_t, bucket_of(table, entry->hash)) = 0;
+    *HEAP(uint32_t, root_of(SHAPE(*pair >> 32), (uint32_t)*pair, entry->hash)) = 0;
     table->oldest = entry->newer;
+    free_entry(table, entry, ref);
     return 0;
 }
 
-ROUTINE_FUNCTION word table_clear(word slot, word table_ref) {
+ROUTINE_FUNCTION word table_clear(word slot, word shape, word table_ref) {
     (void)slot;
     struct table *table = TABLE(table_ref);
-    repeat(MOST_REPEATS, clear_step, table_ref);
-    table->count = table->newest = table->free_list = table->touched = 0;
+    if (!can_repeat(table->count))
+        return table->count;
+    repeat(EVERY_ENTRY, clear_step, (uint32_t)table_ref | shape << 32);
+    table->newest = 0;
+    return 0;
+}
+
+ROUTINE_FUNCTION word table_copy_entry(word slot, word shape, word entry, word copy) {
+    word index = at_most(pool_load32(ENTRY_FIELD(entry, size_index)), ENTRY_SIZE_COUNT - 1);
+    word size = SHAPE(shape)->entry_sizes[index];
+    for (word done = 0; done < POOL_PAGE_BYTES / 2 && done < size; done += POOL_LARGEST_COPY)
+        pool_read(slot, copy + done, entry + done, at_most(size - done, POOL_LARGEST_COPY));
     return 0;
 }
 

@@ -2,10 +2,30 @@
 #pragma once
 
 #include "compiler/abi/table.h"
-#include "runtime/lib/lib.h"
+#include "runtime/lib/pool.h"
 
+#define SHAPE(ref) HEAP(struct table_shape, ref)
 #define TABLE(ref) HEAP(struct table, ref)
+/* For an entry that is not far, or its copy. */
 #define ENTRY(ref) HEAP(struct table_entry, ref)
+#define ENTRY_FIELD(ref, field) ((ref) + offsetof(struct table_entry, field))
 
-_Static_assert(HEAP_MAX_SIZE / (TABLE_VALUE + sizeof(word)) <= MOST_REPEATS,
-               "one repeat() can visit every entry of a table");
+/* The entry itself or, if that is far, the first or the second of the slot's copies. Takes two frames. */
+INLINE word entry_in_heap(word slot, word shape, word entry, word which) {
+    if (!is_far(entry))
+        return entry;
+    word copy = slot + CONTROL->entry_copy_offsets[which];
+    table_copy_entry(slot, shape, entry, copy);
+    return copy;
+}
+
+INLINE void merge_statistics(struct statistic *total, const struct statistic *delta) {
+    if (!delta->count)
+        return;
+    if (!total->count || delta->min < total->min)
+        total->min = delta->min;
+    if (!total->count || delta->max > total->max)
+        total->max = delta->max;
+    total->count += delta->count;
+    total->sum = (int64_t)((word)total->sum + (word)delta->sum);
+}

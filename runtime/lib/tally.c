@@ -1,18 +1,6 @@
 /* Counts a handler's hits (compiler/abi/tally.h). */
 #include "compiler/abi/tally.h"
-#include "runtime/lib/lib.h"
-
-#ifdef __bpf__
-INLINE word now_ns(void) {
-    return bpf_ktime_get_ns();
-}
-#else
-#include "runtime/kernel/clock.h"
-
-INLINE word now_ns(void) {
-    return clock_ns(CLOCK_MONOTONIC);
-}
-#endif
+#include "runtime/lib/clock.h"
 
 ROUTINE_FUNCTION word tally_start(word slot) {
     HEAP(struct slot, slot)->started_ns = now_ns();
@@ -32,7 +20,7 @@ ROUTINE_FUNCTION word tally_handled(word slot, word tally) {
 }
 
 ROUTINE_FUNCTION word tally_skipped(word slot, word tally) {
-    (void)slot;
+    count_loss(slot, SLOT(slot)->skip_cause);
     __sync_fetch_and_add(&HEAP_ALIGNED(struct tally, tally)->skipped, 1);
     return 0;
 }

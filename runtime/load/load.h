@@ -16,6 +16,8 @@ struct maps {
  * After a failure nothing is left open. */
 int maps_open(struct maps *maps, const struct program *program, size_t ring_size);
 void maps_close(struct maps *maps);
+/* Returns the descriptor of a map for MAP_SEGMENTS. */
+int create_segment(size_t pages);
 
 /* What a kind of attachment asks of BPF_PROG_LOAD. Fields that do not apply are 0. */
 struct load_request {

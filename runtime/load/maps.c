@@ -1,7 +1,7 @@
 /* The maps of a run. User space maps the heap, and so shares its bytes with the kernel's handlers. */
 #include "runtime/load/load.h"
 
-#include "runtime/lib/lib.h"
+#include "runtime/lib/pool.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -15,7 +15,12 @@ static int freeze_formats(int fd) {
     return error ? error : bpf_map_freeze(fd);
 }
 
-static int create_maps(struct maps *maps, const struct program *program, size_t ring_size) {
+int create_segment(size_t pages) {
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP);
+    return bpf_map_create(BPF_MAP_TYPE_ARRAY, "tapster_pool", sizeof(uint32_t), POOL_PAGE_BYTES, pages, &options);
+}
+
+static int create_map(const struct maps *maps, enum map_index map, size_t ring_size) {
     const struct {
         const char *name;
         enum bpf_map_type type;
@@ -25,32 +30,45 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
         [MAP_HEAP] = {"tapster_heap", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), maps->heap_size, 1,
                       BPF_F_MMAPABLE},
         [MAP_RING] = {"tapster_ring", BPF_MAP_TYPE_RINGBUF, 0, 0, ring_size, 0},
-        [MAP_ENTRY_VALUES] = {"tapster_entry", BPF_MAP_TYPE_HASH, sizeof(struct entry_key),
-                              program->entry_values_size, program->entry_values_capacity, 0},
+        [MAP_SEGMENTS] = {"tapster_segment", BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), sizeof(uint32_t),
+                          POOL_MOST_SEGMENTS, 0},
+        [MAP_BELL] = {"tapster_bell", BPF_MAP_TYPE_RINGBUF, 0, 0, getpagesize(), 0},
         [MAP_FORMATS] = {"tapster_formats", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
                          sizeof(struct kernel_formats), 1, BPF_F_RDONLY_PROG},
         [MAP_PAGES] = {"tapster_pages", BPF_MAP_TYPE_HASH, sizeof(uint32_t), sizeof(struct page), MOST_PAGES,
                        BPF_F_NO_PREALLOC},
     };
+    /* The kernel learns from an example what kind of maps another is to hold. */
+    int example = map == MAP_SEGMENTS ? create_segment(1) : 0;
+    if (example < 0)
+        return example;
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shapes[map].flags, .inner_map_fd = example);
+    int fd = bpf_map_create(shapes[map].type, shapes[map].name, shapes[map].key_size, shapes[map].value_size,
+                            shapes[map].capacity, &options);
+    if (map == MAP_SEGMENTS)
+        close(example);
+    return fd;
+}
 
-    for (int map = 0; map < MAP_COUNT; map++) {
-        if ((map == MAP_ENTRY_VALUES && !program->entry_values_size) ||
-            (map == MAP_PAGES && !(program->stack_needs & NEED_USER_FILES)))
-            continue;
-        LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shapes[map].flags);
-        int fd = bpf_map_create(shapes[map].type, shapes[map].name, shapes[map].key_size,
-                                shapes[map].value_size, shapes[map].capacity, &options);
-        if (fd < 0)
-            return fd;
-        maps->fds[map] = fd;
-    }
+static int create_maps(struct maps *maps, const struct program *program, size_t ring_size) {
+    unsigned wanted = program->maps | 1U << MAP_HEAP | 1U << MAP_RING | 1U << MAP_FORMATS;
+    if (program->stack_needs & NEED_USER_FILES)
+        wanted |= 1U << MAP_PAGES;
+    if (wanted & 1U << MAP_BELL)
+        wanted |= 1U << MAP_SEGMENTS;
+    for (enum map_index map = 0; map < MAP_COUNT; map++)
+        if (wanted >> map & 1 && (maps->fds[map] = create_map(maps, map, ring_size)) < 0)
+            return maps->fds[map];
     return freeze_formats(maps->fds[MAP_FORMATS]);
 }
 
+/* The pool grows in place, behind the heap. Reserving all of its addresses would count against RLIMIT_AS, so the
+ * heap goes far from where the kernel puts programs, libraries and stacks. */
 static int map_heap(struct maps *maps) {
+    void *const lonely_address = (void *)((uintptr_t)1 << 45); // NOLINT(performance-no-int-to-ptr)
     int fd = maps->fds[MAP_HEAP];
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
-    void *heap = mmap(NULL, maps->heap_size, PROT_READ | PROT_WRITE, flags, fd, 0);
+    void *heap = mmap(lonely_address, maps->heap_size, PROT_READ | PROT_WRITE, flags, fd, 0);
     if (heap == MAP_FAILED)
         return -errno;
     maps->heap = heap;

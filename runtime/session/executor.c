@@ -72,32 +72,10 @@ void executor_close(struct executor *executor) {
     executor->loaded.count = 0;
 }
 
-/* A handler that cannot start counts a skipped hit. The session tries again, so it takes that count back,
- * and keeps it from passing MAXSKIPPED meanwhile. */
-static bool run_without_skipping(struct executor *executor, const struct hook *hook) {
-    static const enum loss causes[] = {LOSS_LOCK_TIMEOUT, LOSS_LOCK_NESTED, LOSS_NO_SLOT};
-    struct control *control = CONTROL;
-    word before[COUNT_OF(causes)];
-    for (size_t i = 0; i < COUNT_OF(causes); i++)
-        before[i] = control->losses[causes[i]];
-    bool is_limited = control->max_skipped != (word)-1;
-    control->max_skipped += is_limited;
-
-    word site = hook->site;
-    bool has_run = run_bytecode(executor, hook->bytecode, &site, 1) == 0;
-    for (size_t i = 0; !has_run && i < COUNT_OF(causes); i++) {
-        if (control->losses[causes[i]] != before[i]) {
-            __atomic_fetch_sub(&control->losses[causes[i]], 1, __ATOMIC_SEQ_CST);
-            break;
-        }
-    }
-    control->max_skipped -= is_limited;
-    return has_run;
-}
-
 bool executor_run(struct executor *executor, const struct hook *hook) {
+    word site = hook->site;
     if (!hook->interpreted)
-        return run_without_skipping(executor, hook);
+        return run_bytecode(executor, hook->bytecode, &site, 1) == 0;
     interpret(&executor->interpreter, hook->interpreted, hook->site);
     return true;
 }

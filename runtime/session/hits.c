@@ -1,18 +1,19 @@
 #include "runtime/session/hits.h"
 
 #include "compiler/abi/tally.h"
-#include "runtime/lib/lib.h"
+#include "runtime/kernel/clock.h"
+#include "runtime/lib/table.h"
 #include "runtime/optional/jansson.h"
-#include "runtime/store/deltas.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* One probe point as the script has it. A wildcard's sites may have several handlers. */
 struct probe_hits {
     struct location location;
     bool is_auxiliary;
-    uint64_t skipped;
+    uint64_t skipped, metered_hits, metered_ns;
     struct statistic handled;
 };
 
@@ -34,22 +35,28 @@ static probe_hits_list gather(const struct output *output, bool were_timed) {
     probe_hits_list probes = {0};
     vector_each (handler, &output->program->counted_handlers) {
         const struct tally *tally = HEAP(struct tally, handler->tally);
-        if (!were_timed && !tally->skipped)
+        if (!were_timed && !tally->skipped && !tally->metered_hits)
             continue;
         struct probe_hits *probe = entry_for(output->arena, &probes, handler);
         probe->skipped += tally->skipped;
-        for (word slot = 0; were_timed && slot <= CONTROL->cpu_count * SLOTS_PER_CPU; slot++)
+        probe->metered_hits += tally->metered_hits;
+        probe->metered_ns += tally->metered_ns;
+        for (word slot = 0; were_timed && slot <= CONTROL->slot_count; slot++)
             merge_statistics(&probe->handled, &tally->handled[slot]);
     }
     return probes;
 }
 
+static const char *point_of(struct arena *arena, const struct probe_hits *probe) {
+    const struct location *location = &probe->location;
+    return arena_printf(arena, "%.*s%s", (int)location->length, location->source->text + location->offset,
+                        probe->is_auxiliary ? " (entry)" : "");
+}
+
 static void write_hits(struct output *output, const struct probe_hits *probe, bool were_timed) {
     const struct location *location = &probe->location;
     const struct statistic *ns = &probe->handled;
-    const char *point =
-        arena_printf(output->arena, "%.*s%s", (int)location->length,
-                     location->source->text + location->offset, probe->is_auxiliary ? " (entry)" : "");
+    const char *point = point_of(output->arena, probe);
     unsigned line, column;
     location_line_and_column(*location, &line, &column);
     if (output->json) {
@@ -81,6 +88,44 @@ void report_hits(struct output *output, bool were_timed) {
     if (were_timed && !output->json)
         fputs("----- probe hit report:\n", output->stream->file);
     vector_each (probe, &probes)
-        write_hits(output, probe, were_timed);
+        if (were_timed || probe->skipped)
+            write_hits(output, probe, were_timed);
     output_flush(output);
+}
+
+static int costliest_first(const void *left, const void *right) {
+    uint64_t a = ((const struct probe_hits *)left)->metered_ns;
+    uint64_t b = ((const struct probe_hits *)right)->metered_ns;
+    return a > b ? -1 : a < b;
+}
+
+void report_overload(struct output *output) {
+    enum {
+        MOST_PROBES_NAMED = 5
+    };
+    const struct control *control = CONTROL;
+    if (!control->overload.elapsed_ns)
+        return;
+    probe_hits_list probes = gather(output, false);
+    uint64_t all_ns = 0;
+    vector_each (probe, &probes)
+        all_ns += probe->metered_ns;
+    if (probes.count)
+        qsort(probes.items, probes.count, sizeof *probes.items, costliest_first);
+    report_error(output->diagnostics, probes.count ? probes.items[0].location : (struct location){0},
+                 "probe overhead exceeded threshold: handlers took %.0f%% of CPU %" PRIu64
+                 " for %.1f s, and the limit is %.3g%%; the run was stopped",
+                 100.0 * (double)control->overload.spent_ns / (double)control->overload.elapsed_ns,
+                 control->overload.cpu, (double)control->overload.elapsed_ns / NS_PER_SECOND,
+                 100.0 * (double)control->overload_threshold_ns / (double)control->overload_interval_ns);
+    for (size_t i = 0; i < probes.count && i < MOST_PROBES_NAMED && probes.items[i].metered_ns; i++) {
+        const struct probe_hits *probe = &probes.items[i];
+        report_note(output->diagnostics, (struct location){0},
+                    "%s had %.0f%% of that time, with %.1f microseconds for a hit", point_of(output->arena, probe),
+                    100.0 * (double)probe->metered_ns / (double)all_ns,
+                    (double)probe->metered_ns / (double)probe->metered_hits / 1000);
+    }
+    report_note(output->diagnostics, (struct location){0},
+                "filter earlier or do less for each hit; -D STP_OVERLOAD_THRESHOLD=NANOSECONDS raises the "
+                "limit, and -D STP_NO_OVERLOAD lifts it");
 }

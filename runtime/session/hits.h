@@ -4,3 +4,5 @@
 #include "runtime/output/output.h"
 
 void report_hits(struct output *output, bool were_timed);
+/* If handlers took too much of a CPU and so ended the run, says so as an error, with what each probe cost. */
+void report_overload(struct output *output);

@@ -22,7 +22,8 @@
 #include "runtime/session/signals.h"
 #include "runtime/session/state.h"
 #include "runtime/session/timers.h"
-#include "runtime/store/deltas.h"
+#include "runtime/store/growth.h"
+#include "runtime/store/store.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -34,7 +35,8 @@
 
 /* Handlers seldom wake the reader, so this is how long output or exit() may go unnoticed. */
 #define TICK_NS (20 * NS_PER_MS)
-/* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. */
+/* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. So are
+ * the shards of threads that have nothing left in them. */
 #define COLLECTION_NS NS_PER_SECOND
 /* Of a ring that carries only errors. It holds the largest record several times. */
 #define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
@@ -72,7 +74,8 @@ struct session {
     VECTOR(struct feed *) feeds;
     struct pollfd *watched; /* by enum watch */
     struct kernel_misses misses;
-    int64_t collected_ns;
+    struct store store;
+    int64_t collected_ns, swept_ns;
 };
 
 /* The interpreter runs alone, so its parts need no joining. */
@@ -93,6 +96,8 @@ static bool open_channels(struct session *session) {
     }
 
     int error = maps_open(&session->maps, program, ring_size);
+    if (!error)
+        error = growth_open(&session->maps, program, session->options);
     if (!error && program->needs_kernel)
         error = ring_open(&session->ring, session->maps.fds[MAP_RING], ring_size, &session->reader);
     if (error)
@@ -124,31 +129,17 @@ static bool arm_probes(struct session *session) {
     return session->attachments != NULL;
 }
 
-/* A handler claims its slot before it reads the state and the epoch, so one that is not seen here will
- * see their new values. */
-static void await_handlers(struct session *session) {
-    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-    for (word i = 0; session->program->needs_kernel && i < CONTROL->cpu_count * SLOTS_PER_CPU; i++) {
-        const struct slot *slot = HEAP(struct slot, CONTROL->slots + i * CONTROL->slot_size);
-        while (__atomic_load_n(&slot->busy, __ATOMIC_SEQ_CST)) {
-            if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
-                report_error(session->diagnostics, nowhere,
-                             "a handler is still running, so the figures may lack its work");
-                return;
-            }
-            sleep_ns(PAUSE_NS);
-        }
-    }
+/* Keys of deltas may stand for texts that handlers have sent through the ring. */
+static void drain_ring(void *session) {
+    ring_drain(&((struct session *)session)->ring);
 }
 
-static void collect_deltas(struct session *session) {
-    if (!session->program->accumulators.count)
-        return;
-    word epoch = deltas_flip();
-    await_handlers(session);
-    ring_drain(&session->ring);
-    deltas_collect(session->program, epoch);
-    session->collected_ns = clock_ns(CLOCK_MONOTONIC);
+/* Returns false if a handler was still adding to the deltas, which are then left for the next time. */
+static bool collect_deltas(struct session *session, bool swaps) {
+    bool is_collected = store_collect(&session->store, swaps, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS);
+    if (swaps)
+        session->collected_ns = clock_ns(CLOCK_MONOTONIC);
+    return is_collected;
 }
 
 static void run_with_totals_as_they_are(struct session *session, const struct hook *hook) {
@@ -156,33 +147,37 @@ static void run_with_totals_as_they_are(struct session *session, const struct ho
     if (session->output.symbols && hook->bytecode)
         symbols_share_mappings(session->output.symbols);
     int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-    while (!executor_run(&session->executor, hook)) {
+    /* A timer swaps the halves of the deltas as it closes the gate, and needs the other one empty. */
+    while (!collect_deltas(session, false) || !executor_run(&session->executor, hook)) {
         if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
             report_error(session->diagnostics, hook->location,
                          "other handlers never let this one have the script's globals");
             advance_run_state(STATE_FAILED);
             return;
         }
-        sleep_ns(PAUSE_NS); /* the owner may be waiting for this CPU */
+        sleep_ns(PAUSE_NS); /* a handler that it waited for may be waiting for this CPU */
         ring_drain(&session->ring);
     }
 }
 
 static void run_hook(struct session *session, const struct hook *hook) {
-    if (hook->reads_totals && run_state() == STATE_RUNNING)
-        collect_deltas(session);
+    while (hook->reads_totals && run_state() == STATE_RUNNING && !collect_deltas(session, true))
+        if (signals_stop_requests())
+            return;
     run_with_totals_as_they_are(session, hook);
 }
 
 /* All the handlers see the totals of one moment. */
 static const char *take_snapshot(void *data, enum event_kind kind, struct snapshot *snapshot) {
     struct session *session = data;
-    collect_deltas(session);
+    if (!collect_deltas(session, true))
+        return "no snapshot: a handler is still running\n";
     ring_drain(&session->ring);
     word errors = CONTROL->errors;
     word lost_records = CONTROL->losses[LOSS_RING_FULL];
     session->output.snapshot = snapshot;
     bool used_ring = false;
+    bool is_whole = true;
     vector_each (hook, &session->program->hooks) {
         if (hook->event.kind != kind)
             continue;
@@ -190,10 +185,12 @@ static const char *take_snapshot(void *data, enum event_kind kind, struct snapsh
         run_with_totals_as_they_are(session, hook);
     }
     if (used_ring) { /* a record that another CPU is still writing would hold up those behind it */
-        await_handlers(session);
+        is_whole = await_running_handlers(clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS);
         ring_drain(&session->ring);
     }
     session->output.snapshot = NULL;
+    if (!is_whole)
+        return "no snapshot: a handler is still running\n";
     if (CONTROL->errors != errors || run_state() == STATE_FAILED)
         return "no snapshot: a handler failed\n";
     if (used_ring && CONTROL->losses[LOSS_RING_FULL] != lost_records)
@@ -294,7 +291,7 @@ static void serve(struct session *session) {
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
     start_watching(session);
-    session->observers.start_ns = start_ns;
+    session->observers.start_ns = session->collected_ns = session->swept_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
         serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
@@ -306,7 +303,11 @@ static void serve(struct session *session) {
         if (should_go_on(session))
             observers_serve(&session->observers, now_ns);
         if (now_ns - session->collected_ns > COLLECTION_NS)
-            collect_deltas(session);
+            collect_deltas(session, true);
+        if (now_ns - session->swept_ns > COLLECTION_NS) {
+            session->swept_ns = now_ns;
+            store_sweep(&session->store, now_ns + PATIENCE_NS);
+        }
         flush_output(session);
     }
     input_close();
@@ -316,8 +317,8 @@ static void stop_running(struct session *session) {
     advance_run_state(STATE_EXITING);
     if (session->attachments)
         session->misses = attachments_misses(session->attachments);
-    await_handlers(session);
-    collect_deltas(session);
+    if (!store_finish(&session->store, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS))
+        report_error(session->diagnostics, nowhere, "a handler is still running, so the figures lack its work");
     ring_drain(&session->ring);
     reader_finish(&session->reader);
 }
@@ -338,9 +339,14 @@ static void report_failures(struct session *session) {
     if (run_state() == STATE_FAILED && skipped > CONTROL->max_skipped)
         report_error(session->diagnostics, nowhere,
                      "the run was stopped after more than %" PRIu64 " hits were skipped; "
-                     "raise -D MAXSKIPPED to go on regardless",
+                     "leave -D MAXSKIPPED out to go on regardless",
                      CONTROL->max_skipped);
 
+    if (CONTROL->has_endless_hit)
+        report_error(session->diagnostics, nowhere,
+                     "a handler ran for 8 million steps, which is all that the kernel allows");
+    report_overload(&session->output);
+    growth_report(session->diagnostics);
     if (CONTROL->has_lost_fault)
         output_fault(&session->output, &CONTROL->lost_fault.fault,
                      (const struct string *)&CONTROL->lost_fault.length);
@@ -424,7 +430,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
 /* Runs with the heap mapped and the command held. */
 static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     fill_settings(session);
-    deltas_open(session->program);
+    session->store = (struct store){.program = session->program, .before_merge = drain_ring, .data = session};
     bool is_armed = arm_probes(session);
     spinner_stop();
     if (!is_armed)
@@ -484,6 +490,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     symbols_close(session->output.symbols);
     executor_close(&session->executor);
     ring_close(&session->ring);
+    growth_close();
     if (session->maps.heap)
         maps_close(&session->maps);
     return succeeded && diagnostics->errors == errors_before;

@@ -5,13 +5,13 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define SLOT HEAP(struct slot, harness.slot)
+#define OWN_SLOT SLOT(harness.slot)
 
 static const struct fault some_fault = {.place = 3, .format = 4096, .detail = 0xbad};
 
 static void send_bytes(size_t size) {
     RUN(record_reserve, size);
-    SLOT->record_length += size;
+    OWN_SLOT->record_length += size;
     RUN(record_send);
 }
 
@@ -23,7 +23,7 @@ static void fill_ring(void) {
 }
 
 static void raise_fault(const char *text) {
-    SLOT->fault = some_fault;
+    OWN_SLOT->fault = some_fault;
     RUN(record_put_string, harness.slot + CONTROL->error_text_offset, harness_string(text));
     RUN(report_fault);
 }
@@ -54,7 +54,7 @@ static void a_hit_sends_one_record(void **state) {
     assert_true(record->header.is_last);
     const char *item = check_item(record->items, ITEM_MESSAGE, MESSAGE_WARNING, 0, "first");
     assert_ptr_equal(check_item(item, ITEM_MESSAGE, MESSAGE_COMMAND, 0, ""), record->items + record->size);
-    assert_int_equal(SLOT->record_length, 0);
+    assert_int_equal(OWN_SLOT->record_length, 0);
 }
 
 static void long_output_goes_in_numbered_parts(void **state) {
@@ -73,7 +73,7 @@ static void long_output_goes_in_numbered_parts(void **state) {
             item = check_item(item, ITEM_MESSAGE, 0, 0, arena_printf(&harness.arena, "%500d", number++));
     }
     assert_int_equal(number, 10);
-    assert_int_equal(SLOT->record_parts, 0);
+    assert_int_equal(OWN_SLOT->record_parts, 0);
 }
 
 static void every_record_arrives_or_is_counted(void **state) {

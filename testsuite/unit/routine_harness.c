@@ -3,8 +3,11 @@
 
 #include "compiler/bpf/instruction.h"
 #include "runtime/lib/native.h"
+#include "runtime/lib/pool.h"
+#include "runtime/store/growth.h"
 
 #include <bpf/libbpf.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,9 +15,12 @@
 enum {
     GENERATED_FRAMES = 4,
     STACK_OF_FRAME = 32,
+    POOL_BYTES = 1 << 20,
+    COPY_BYTES = 2048,
+    MOST_CPUS = 1024,
     LOG_END_SHOWN = 4000,
     /* The callers' arguments and result pass through the heap, so that they load as any type of program. */
-    CALL_AREA = HEAP_CONTROL + sizeof(struct control),
+    CALL_AREA = HEAP_POOL + sizeof(struct pool),
     CALL_RESULT = 5 * sizeof(word),
 };
 
@@ -27,7 +33,7 @@ static int caller_fds[ROUTINE_COUNT]; /* 0 until loaded */
 word harness_alloc(size_t size) {
     word ref = heap_used;
     heap_used += (size + 7) & ~(size_t)7;
-    assert_true(heap_used <= HARNESS_HEAP_SIZE);
+    assert_true(heap_used <= HARNESS_HEAP_SIZE - POOL_BYTES);
     return ref;
 }
 
@@ -74,18 +80,37 @@ static void lay_out_heap(void) {
     struct control *control = CONTROL;
     control->state = STATE_RUNNING;
     control->string_capacity = HARNESS_STRING_CAPACITY;
-    control->error_text_offset = sizeof(struct slot);
+    control->shard_copy_offset = sizeof(struct slot);
+    control->entry_copy_offsets[0] = control->shard_copy_offset + COPY_BYTES;
+    control->entry_copy_offsets[1] = control->entry_copy_offsets[0] + COPY_BYTES;
+    control->error_text_offset = control->entry_copy_offsets[1] + COPY_BYTES;
     control->match_subject_offset = control->error_text_offset + STRING_SIZE(HARNESS_STRING_CAPACITY);
     control->record_offset = control->match_subject_offset + STRING_SIZE(HARNESS_STRING_CAPACITY);
     control->record_capacity = HARNESS_RECORD_CAPACITY;
     control->slot_size = control->record_offset + control->record_capacity;
-    control->cpu_count = libbpf_num_possible_cpus();
+    control->home_count = libbpf_num_possible_cpus();
+    control->slot_count = 2 * control->home_count + SPARE_WINDOW - 1;
+    control->overload_threshold_ns = UINT64_MAX;
     control->max_skipped = 100;
     control->max_trylock = 1000;
 
     heap_used = CALL_AREA + CALL_RESULT + sizeof(word);
-    control->slots = harness_alloc(control->cpu_count * SLOTS_PER_CPU * control->slot_size);
+    control->slots = harness_alloc(control->slot_count * control->slot_size);
+    control->cpu_slots = harness_alloc((MOST_CPUS + 1) * sizeof(struct cpu_slots));
+    control->cpu_mask = MOST_CPUS - 1;
     harness.slot = harness_alloc(control->slot_size);
+    SLOT(harness.slot)->cpu = MOST_CPUS;
+    *POOL = (struct pool){.heap_size = HARNESS_HEAP_SIZE,
+                          .start = POOL_FAR - POOL_BYTES,
+                          .hit_bytes = COPY_BYTES,
+                          .chunk_bytes = POOL_PAGE_BYTES / 8,
+                          .limit = POOL_FAR,
+                          .next = POOL_FAR - POOL_BYTES};
+}
+
+void harness_use_far_memory(void) {
+    POOL->next = POOL_FAR;
+    pool_grow_for(0);
 }
 
 static int open_harness(bool in_bpf) {
@@ -94,9 +119,8 @@ static int open_harness(bool in_bpf) {
         .image = "",
         .heap_size = HARNESS_HEAP_SIZE,
         .needs_kernel = true,
-        .entry_values_size = HARNESS_ENTRY_VALUES_SIZE,
+        .maps = (1U << MAP_COUNT) - 1,
         .stack_needs = NEED_USER_FILES,
-        .entry_values_capacity = HARNESS_ENTRY_VALUES_CAPACITY,
     };
     int error = maps_open(&harness.maps, &program, HARNESS_RING_SIZE);
     if (error) {
@@ -106,7 +130,7 @@ static int open_harness(bool in_bpf) {
     lay_out_heap();
     set_record_receiver(keep_record, NULL);
     ring = ring_buffer__new(harness.maps.fds[MAP_RING], keep_record, NULL, NULL);
-    return ring ? 0 : -1;
+    return ring ? growth_open(&harness.maps, &program, &(struct options){0}) : -1;
 }
 
 int harness_open_native(void **state) {
@@ -126,6 +150,7 @@ int harness_close(void **state) {
             close(caller_fds[routine]);
     memset(caller_fds, 0, sizeof caller_fds);
     ring_buffer__free(ring);
+    growth_close();
     maps_close(&harness.maps);
     arena_free(&harness.arena);
     return 0;
@@ -203,4 +228,13 @@ word harness_run(enum routine_id routine, const word arguments[5]) {
     memcpy(heap_at(CALL_AREA), arguments, CALL_RESULT);
     assert_int_equal(run_on_demand(caller_fds[routine], NULL, 0, NULL), 0);
     return *HEAP(word, CALL_AREA + CALL_RESULT);
+}
+
+int harness_stay_on_this_cpu(void) {
+    int cpu = sched_getcpu();
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    return cpu;
 }

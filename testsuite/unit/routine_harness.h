@@ -18,8 +18,6 @@ enum {
     HARNESS_RING_SIZE = 1 << 16,
     HARNESS_STRING_CAPACITY = 511,
     HARNESS_RECORD_CAPACITY = 2048,
-    HARNESS_ENTRY_VALUES_SIZE = 24,
-    HARNESS_ENTRY_VALUES_CAPACITY = 4,
 };
 
 struct harness_record {
@@ -57,7 +55,12 @@ word harness_sink(size_t capacity);
 /* The text of a string or a sink, after checking the zeroes behind it. */
 const char *harness_text(word ref);
 
-/* RUN(table_find, table) passes the slot first. */
+/* Returns its number. */
+int harness_stay_on_this_cpu(void);
+/* Uses up the heap's part of the pool, so that all that a new slot takes from it is far. */
+void harness_use_far_memory(void);
+
+/* RUN(table_find, shape, table) passes the slot first. */
 #define RUN(routine, ...) harness_run(ROUTINE_##routine, (const word[5]){harness.slot, __VA_ARGS__})
 word harness_run(enum routine_id routine, const word arguments[5]);
 

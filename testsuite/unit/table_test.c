@@ -1,5 +1,5 @@
 /* Arrays against a model, a plain list in insertion order, under random operations. */
-#include "compiler/abi/table.h"
+#include "runtime/lib/table.h"
 #include "testsuite/unit/routine_harness.h"
 
 #include <stdlib.h>
@@ -13,8 +13,8 @@ enum {
 
 struct shape {
     const char *keys; /* l or s for each */
-    uint32_t capacity, buckets;
-    bool wraps, clears_one_word;
+    uint32_t capacity, roots;
+    bool wraps, clears_one_word, is_private;
 };
 
 struct value {
@@ -29,35 +29,38 @@ struct row {
 };
 
 static struct shape shape;
-static word table_ref, key_strings[MAX_KEYS];
+static word shape_ref, table_ref, key_strings[MAX_KEYS];
 static struct row rows[MOST_ROWS];
 static size_t row_count;
 
-#define TABLE HEAP(struct table, table_ref)
+#define LAYOUT SHAPE(shape_ref)
 
 static void create_table(struct shape wanted) {
     shape = wanted;
     row_count = 0;
     srandom(1);
-    struct table table = {
+    struct table_shape layout = {
         .capacity = shape.capacity,
-        .wraps = shape.wraps,
         .key_count = strlen(shape.keys),
-        .buckets = harness_alloc(shape.buckets * sizeof(uint32_t)),
-        .bucket_mask = shape.buckets - 1,
-        .entry_size = TABLE_VALUE + sizeof(struct value),
+        .root_mask = shape.roots - 1,
         .value_size = sizeof(struct value),
         .cleared_size = shape.clears_one_word ? sizeof(word) : sizeof(struct value),
+        .is_private = shape.is_private,
     };
-    for (unsigned key = 0; key < table.key_count; key++) {
+    uint32_t size = TABLE_VALUE + sizeof(struct value);
+    for (unsigned key = 0; key < layout.key_count; key++) {
         bool is_string = shape.keys[key] == 's';
-        table.string_keys |= is_string << key;
-        table.key_offset[key] = table.entry_size;
-        table.entry_size += is_string ? STRING_SIZE(LONGEST_KEY) : sizeof(word);
+        layout.string_keys |= is_string << key;
+        layout.key_offset[key] = size;
+        layout.last_key = is_string ? key : layout.last_key;
+        size += is_string ? STRING_SIZE(LONGEST_KEY) : sizeof(word);
         key_strings[key] = harness_alloc(STRING_SIZE(LONGEST_KEY));
     }
-    table.entries = harness_alloc((size_t)table.capacity * table.entry_size);
-    table_ref = harness_copy(&table, sizeof table);
+    bool ends_in_text = shape.keys[layout.key_count - 1] == 's';
+    for (unsigned index = 0; index < ENTRY_SIZE_COUNT; index++)
+        layout.entry_sizes[index] = size - ends_in_text * 48 * (ENTRY_SIZE_COUNT - 1 - index);
+    shape_ref = harness_copy(&layout, sizeof layout);
+    table_ref = harness_alloc(TABLE_SIZE(shape.roots));
 }
 
 /* Rows share most of their keys: only the last tells them all apart. */
@@ -88,12 +91,14 @@ static word look_up(unsigned id, bool inserts) {
     /* With one key, either kind of routine must find what the other has stored. */
     word only_key = HEAP(struct slot, harness.slot)->keys[0];
     if (!strcmp(shape.keys, "l") && random() % 2)
-        return inserts ? RUN(table_insert_long, table_ref, only_key)
-                       : RUN(table_find_long, table_ref, only_key);
+        return inserts ? RUN(table_insert_long, shape_ref, table_ref, only_key)
+                       : RUN(table_find_long, shape_ref, table_ref, only_key);
     if (!strcmp(shape.keys, "s") && random() % 2)
-        return inserts ? RUN(table_insert_string, table_ref, only_key)
-                       : RUN(table_find_string, table_ref, only_key);
-    return inserts ? RUN(table_insert, table_ref) : RUN(table_find, table_ref);
+        return inserts ? RUN(table_insert_string, shape_ref, table_ref, only_key)
+                       : RUN(table_find_string, shape_ref, table_ref, only_key);
+    if (!strchr(shape.keys, 's') && random() % 2)
+        return inserts ? RUN(table_insert_longs, shape_ref, table_ref) : RUN(table_find_longs, shape_ref, table_ref);
+    return inserts ? RUN(table_insert, shape_ref, table_ref) : RUN(table_find, shape_ref, table_ref);
 }
 
 static struct row *row_of(unsigned id) {
@@ -110,14 +115,19 @@ static void remove_row(struct row *row) {
 static void check_insert(unsigned id) {
     const struct row *row = row_of(id);
     word value = look_up(id, true);
-    if (row || (row_count == shape.capacity && !shape.wraps)) {
+    if (row || row_count == shape.capacity)
         assert_int_equal(value, row ? row->value : 0);
+    if (!value)
+        assert_true(SLOT(harness.slot)->result);
+    if (row || (!value && !shape.wraps))
         return;
-    }
-    if (row_count == shape.capacity)
+    if (!value) {
+        RUN(table_remove, shape_ref, table_ref, TABLE(table_ref)->oldest + TABLE_VALUE);
         remove_row(rows);
-    assert_in_range(value, TABLE->entries, TABLE->entries + shape.capacity * TABLE->entry_size - 1);
-    assert_memory_equal(heap_at(value), heap_at(0), TABLE->cleared_size);
+        value = look_up(id, true);
+    }
+    assert_int_not_equal(value, 0);
+    assert_memory_equal(heap_at(value), heap_at(0), LAYOUT->cleared_size);
     memset(heap_at(value), 0xff, sizeof(struct value));
     rows[row_count++] = (struct row){id, value};
 }
@@ -126,19 +136,19 @@ static void check_find(unsigned id, bool removes) {
     struct row *row = row_of(id);
     word value = look_up(id, false);
     assert_int_equal(value, row ? row->value : 0);
-    if (removes)
-        RUN(table_remove, table_ref, value);
-    if (removes && row)
+    if (removes && row) {
+        RUN(table_remove, shape_ref, table_ref, value);
         remove_row(row);
+    }
 }
 
 static void check_walk(void) {
-    assert_int_equal(TABLE->count, row_count);
-    word entry = TABLE->oldest;
+    assert_int_equal(TABLE(table_ref)->count, row_count);
+    word entry = TABLE(table_ref)->oldest;
     for (const struct row *row = rows; row < rows + row_count; row++) {
         assert_int_equal(entry + TABLE_VALUE, row->value);
         for (unsigned key = 0; shape.keys[key]; key++) {
-            word stored = entry + TABLE->key_offset[key];
+            word stored = entry + LAYOUT->key_offset[key];
             if (shape.keys[key] == 's')
                 assert_string_equal(harness_text(stored), string_key(row->id, key));
             else
@@ -161,7 +171,7 @@ static void follow_model(struct shape wanted) {
         if (operation % 100 == 0)
             check_walk();
         if (operation % 2500 == 0) {
-            RUN(table_clear, table_ref);
+            RUN(table_clear, shape_ref, table_ref);
             row_count = 0;
             check_walk();
         }
@@ -175,12 +185,12 @@ static void long_keys(void **state) {
 
 static void string_keys(void **state) {
     (void)state;
-    follow_model((struct shape){"s", 64, .buckets = 64});
+    follow_model((struct shape){"s", 64, .roots = 64});
 }
 
 static void nine_keys(void **state) {
     (void)state;
-    follow_model((struct shape){"lslslslls", 32, .buckets = 32});
+    follow_model((struct shape){"lslslslls", 32, .roots = 32});
 }
 
 static void wrapping_evicts_the_oldest(void **state) {
@@ -189,7 +199,7 @@ static void wrapping_evicts_the_oldest(void **state) {
     follow_model((struct shape){"l", 1, 1, .wraps = true, .clears_one_word = true});
 }
 
-static void one_long_chain(void **state) {
+static void one_deep_tree(void **state) {
     (void)state;
     follow_model((struct shape){"l", 300, 1, .clears_one_word = true});
     follow_model((struct shape){"s", 300, 1, .wraps = true});
@@ -197,36 +207,53 @@ static void one_long_chain(void **state) {
 
 static void equal_hashes_are_not_equal_keys(void **state) {
     (void)state;
-    create_table((struct shape){"ls", 2, .buckets = 1});
+    create_table((struct shape){"ls", 2, .roots = 1});
     check_insert(1);
     check_insert(2);
-    struct table_entry *wanted = HEAP(struct table_entry, TABLE->oldest);
-    HEAP(struct table_entry, TABLE->newest)->hash = wanted->hash;
+    struct table_entry *wanted = HEAP(struct table_entry, TABLE(table_ref)->oldest);
+    HEAP(struct table_entry, TABLE(table_ref)->newest)->hash = wanted->hash;
     check_find(1, false);
 }
 
-static void removing_twice_does_nothing(void **state) {
-    (void)state;
-    create_table((struct shape){"l", 4, .buckets = 1});
-    for (unsigned id = 0; id < 3; id++)
-        check_insert(id);
-    word value = rows[1].value;
-    check_find(1, true);
-    RUN(table_remove, table_ref, value);
-    check_walk();
+static void far_entries(void **state) {
+    harness_use_far_memory();
+    long_keys(state);
+    assert_true(TABLE(table_ref)->oldest >= POOL_FAR);
+    nine_keys(state);
+    one_deep_tree(state);
+    follow_model((struct shape){"lll", 100, .roots = 2});
 }
 
-static void regular_keys_spread_over_the_buckets(void **state) {
+static void a_private_table_gets_more_roots(void **state) {
     (void)state;
-    create_table((struct shape){"l", 1024, .buckets = 1024});
+    follow_model((struct shape){"ls", 1000, 1, .is_private = true});
+    assert_in_range(LAYOUT->wide_mask, 511, 1023);
+}
+
+static void removed_entries_are_used_again(void **state) {
+    (void)state;
+    create_table((struct shape){"l", 0, .roots = 4});
+    word room = 0;
+    for (word round = 0; round < 5; round++) {
+        for (word key = 0; key < 100; key++)
+            assert_int_not_equal(RUN(table_insert_long, shape_ref, table_ref, round * 100 + key), 0);
+        room = room ? room : SLOT(harness.slot)->room;
+        assert_int_equal(SLOT(harness.slot)->room, room);
+        RUN(table_clear, shape_ref, table_ref);
+    }
+}
+
+static void regular_keys_spread_over_the_roots(void **state) {
+    (void)state;
+    create_table((struct shape){"l", 1024, .roots = 1024});
     for (int shift = 0; shift <= 54; shift++) {
         for (word number = 0; number < shape.capacity; number++)
-            RUN(table_insert_long, table_ref, number << shift);
+            RUN(table_insert_long, shape_ref, table_ref, number << shift);
         unsigned used = 0;
-        for (unsigned bucket = 0; bucket < shape.buckets; bucket++)
-            used += HEAP(uint32_t, TABLE->buckets)[bucket] != 0;
-        assert_in_range(used, shape.buckets / 3, shape.buckets);
-        RUN(table_clear, table_ref);
+        for (unsigned root = 0; root < shape.roots; root++)
+            used += TABLE(table_ref)->roots[root] != 0;
+        assert_in_range(used, shape.roots / 3, shape.roots);
+        RUN(table_clear, shape_ref, table_ref);
     }
 }
 
@@ -245,10 +272,10 @@ static int compare_rows(const struct table_order *order, const struct row *left,
 }
 
 static void check_order(enum sort_by by, uint32_t offset, bool descending) {
-    word order_ref = harness_alloc(sizeof(struct table_order) + shape.capacity * sizeof(uint32_t));
+    word order_ref = harness_alloc(sizeof(struct table_order));
     struct table_order *order = HEAP(struct table_order, order_ref);
     *order = (struct table_order){by, offset, descending, .count = 7};
-    RUN(table_sort, table_ref, order_ref);
+    assert_true(RUN(table_sort, shape_ref, table_ref, order_ref));
 
     const struct row *previous = NULL;
     for (size_t taken = 0; taken < row_count; taken++) {
@@ -270,7 +297,7 @@ static void sorting_is_signed_and_stable(void **state) {
     (void)state;
     static const unsigned sizes[] = {0, 1, 2, 3, 8, 500};
     for (const unsigned *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
-        create_table((struct shape){"sl", 512, .buckets = 512});
+        create_table((struct shape){"sl", 512, .roots = 512});
         while (row_count < *size) {
             check_insert(random() % 1000);
             check_find(random() % 1000, true);
@@ -282,11 +309,16 @@ static void sorting_is_signed_and_stable(void **state) {
         }
         for (int descending = 0; descending < 2; descending++) {
             check_order(SORT_BY_LONG, TABLE_VALUE + offsetof(struct statistic, sum), descending);
-            check_order(SORT_BY_STRING, TABLE->key_offset[0], descending);
+            check_order(SORT_BY_STRING, LAYOUT->key_offset[0], descending);
             check_order(SORT_BY_AVERAGE, TABLE_VALUE, descending);
             check_order(SORT_BY_VARIANCE, TABLE_VALUE, descending);
         }
     }
+}
+
+static void far_entries_are_sorted(void **state) {
+    harness_use_far_memory();
+    sorting_is_signed_and_stable(state);
 }
 
 static void copying_and_zeroing_keep_to_their_size(void **state) {
@@ -312,10 +344,13 @@ int main(void) {
         TEST_IN_BOTH(string_keys),
         TEST_IN_BOTH(nine_keys),
         TEST_IN_BOTH(wrapping_evicts_the_oldest),
-        TEST_IN_BOTH(one_long_chain),
+        TEST_IN_BOTH(one_deep_tree),
         TEST_IN_BOTH(equal_hashes_are_not_equal_keys),
-        TEST_IN_BOTH(removing_twice_does_nothing),
-        NATIVE_TEST(regular_keys_spread_over_the_buckets),
+        TEST_IN_BOTH(removed_entries_are_used_again),
+        BPF_TEST(far_entries),
+        BPF_TEST(far_entries_are_sorted),
+        NATIVE_TEST(a_private_table_gets_more_roots),
+        NATIVE_TEST(regular_keys_spread_over_the_roots),
         TEST_IN_BOTH(sorting_is_signed_and_stable),
         TEST_IN_BOTH(copying_and_zeroing_keep_to_their_size),
     };

@@ -1,0 +1,266 @@
+#include "runtime/store/growth.h"
+
+#include "runtime/kernel/clock.h"
+#include "runtime/kernel/features.h"
+#include "runtime/kernel/memory.h"
+#include "runtime/kernel/thread.h"
+#include "runtime/lib/pool.h"
+#include "runtime/session/state.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define REF_SPACE ((word)1 << 32)
+#define MEBIBYTE ((size_t)1 << 20)
+/* Twice that still leaves refs for all. */
+#define MOST_BUDGET (1792 * MEBIBYTE)
+#define LARGEST_SEGMENT (64 * MEBIBYTE)
+/* What handlers can take, as fast as they may be, in the time that it takes to add to it. */
+#define FULL_RESERVE (16 * MEBIBYTE)
+#define RESERVE_PER_CPU (MEBIBYTE / 2)
+
+enum {
+    SHARE_OF_FREE_MEMORY = 4, /* a quarter */
+    PAUSE_NS = 20 * 1000,
+    PRIVATE_SLACK = 64, /* routines may read a little past the end of a string */
+};
+
+struct segment {
+    uint32_t number;
+    int fd;
+    _Atomic int error;
+    pthread_t publisher;
+};
+
+static struct growth {
+    bool is_open;
+    int segments_fd;
+    struct ring_buffer *bell;
+    int bell_fd, stop_fd;
+    pthread_t thread;
+    bool has_thread;
+    size_t full_reserve;
+
+    pthread_mutex_t mutex;
+    size_t budget; /* 0 until it is first needed */
+    struct free_memory free_memory;
+    struct segment segments[POOL_MOST_SEGMENTS];
+    size_t segment_count;
+    word private_next, private_start; /* refs; what lies above the start is mapped */
+    bool has_run_out;
+    int error; /* if that was for another reason than the budget */
+} growth;
+
+static size_t bytes_added(void) {
+    return POOL->limit - POOL_FAR + (REF_SPACE - growth.private_start);
+}
+
+/* How much more may be added: up to the budget while the script runs, and as much again for its report. */
+static size_t bytes_allowed(bool is_for_report) {
+    if (!growth.budget) {
+        growth.free_memory = find_free_memory();
+        growth.budget = MAX(MIN(growth.free_memory.bytes / SHARE_OF_FREE_MEMORY, MOST_BUDGET), MEBIBYTE);
+    }
+    size_t most = growth.budget * (is_for_report ? 2 : 1);
+    return most > bytes_added() ? most - bytes_added() : 0;
+}
+
+static void run_out(int error) {
+    if (run_state() > STATE_RUNNING)
+        return;
+    growth.has_run_out = true;
+    growth.error = error;
+    advance_run_state(STATE_EXITING);
+}
+
+static void *publish(void *data) {
+    struct segment *segment = data;
+    segment->error = bpf_map_update_elem(growth.segments_fd, &segment->number, &segment->fd, BPF_ANY);
+    return NULL;
+}
+
+/* Programs see a map in another as soon as it is there, but the call then waits for an RCU grace period. That
+ * is longer than handlers may need to use up the segment, so a thread of its own makes it. */
+static int make_visible(struct segment *segment) {
+    int error = -start_quiet_thread(&segment->publisher, publish, segment);
+    if (error)
+        return error;
+    growth.segment_count++;
+    for (uint32_t id; !segment->error && bpf_map_lookup_elem(growth.segments_fd, &segment->number, &id) != 0;)
+        sleep_ns(PAUSE_NS);
+    return segment->error;
+}
+
+static int add_segment(size_t size) {
+    struct pool *pool = POOL;
+    if (growth.segment_count == POOL_MOST_SEGMENTS)
+        return -ENOMEM;
+    size_t first_page = (pool->limit - POOL_FAR) / POOL_PAGE_BYTES, pages = size / POOL_PAGE_BYTES;
+    int fd = create_segment(pages);
+    if (fd < 0)
+        return fd;
+    struct segment *segment = &growth.segments[growth.segment_count];
+    *segment = (struct segment){.number = growth.segment_count, .fd = fd};
+    void *mapped = mmap(heap_at(pool->limit), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0);
+    int error = mapped == MAP_FAILED ? -errno : make_visible(segment);
+    if (growth.segment_count == segment->number)
+        close(fd);
+    if (error && mapped != MAP_FAILED)
+        munmap(mapped, size);
+    if (error)
+        return error;
+    pool->first_pages[segment->number] = first_page;
+    for (size_t page = first_page; page < first_page + pages; page++)
+        pool->segments[page] = segment->number;
+    __atomic_store_n(&pool->limit, pool->limit + size, __ATOMIC_SEQ_CST);
+    return 0;
+}
+
+static size_t bytes_left(void) {
+    word next = __atomic_load_n(&POOL->next, __ATOMIC_SEQ_CST);
+    return POOL->limit > next ? POOL->limit - next : 0;
+}
+
+/* A script that has taken little is unlikely to take much. A sort needs a tenth of what its array takes. */
+static size_t wanted_reserve(void) {
+    size_t used = POOL->limit - bytes_left() - POOL->start;
+    return MAX(MIN(8 * used, growth.full_reserve), used / 4);
+}
+
+/* A segment takes time to make in proportion to its size, so it is not much larger than what is left. */
+static void keep_reserve(size_t extra) {
+    struct pool *pool = POOL;
+    size_t last_reserve = (POOL_FAR - pool->start) / 2; /* for the hits that are under way as the run ends */
+    for (size_t wanted; bytes_left() < (wanted = wanted_reserve() + extra);) {
+        size_t size = MIN(wanted - bytes_left(), MAX(2 * bytes_left(), extra));
+        size = MIN(roundup(MAX(size, MAX(MEBIBYTE, wanted / 4)), POOL_PAGE_BYTES), LARGEST_SEGMENT);
+        size = MIN(size, bytes_allowed(run_state() > STATE_RUNNING) / POOL_PAGE_BYTES * POOL_PAGE_BYTES);
+        int error = size ? add_segment(size) : 0;
+        if (size && !error)
+            continue;
+        if (bytes_left() <= last_reserve)
+            run_out(error);
+        pool->bell_position = pool->limit - last_reserve;
+        return;
+    }
+    pool->bell_position = pool->limit - wanted_reserve() / 4 * 3;
+}
+
+void pool_grow_for(word size) {
+    pthread_mutex_lock(&growth.mutex);
+    if (growth.is_open && growth.segments_fd >= 0)
+        keep_reserve(size);
+    pthread_mutex_unlock(&growth.mutex);
+}
+
+static bool extend_private(size_t size) {
+    if (size > bytes_allowed(false))
+        run_out(0);
+    if (size > bytes_allowed(true))
+        return false;
+    if (mmap(heap_at(growth.private_start - size), size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED) {
+        run_out(-errno);
+        return false;
+    }
+    growth.private_start -= size;
+    return true;
+}
+
+word pool_take_private(word size) {
+    size = roundup(size, sizeof(word));
+    if (growth.private_start + size > growth.private_next) {
+        pthread_mutex_lock(&growth.mutex);
+        bool is_extended = extend_private(roundup(growth.private_start + size - growth.private_next, POOL_PAGE_BYTES));
+        pthread_mutex_unlock(&growth.mutex);
+        if (!is_extended)
+            return 0;
+    }
+    return growth.private_next -= size;
+}
+
+static int ignore_record(void *context, void *record, size_t size) {
+    (void)context, (void)record, (void)size;
+    return 0;
+}
+
+/* Every CPU may be busy firing probes, so the thread asks to run ahead of ordinary tasks. It sleeps unless the
+ * pool is running low. Where that is not allowed, it is only later. */
+static void *answer_bell(void *unused) {
+    (void)unused;
+    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    struct pollfd watched[] = {{.fd = growth.stop_fd, .events = POLLIN}, {.fd = growth.bell_fd, .events = POLLIN}};
+    while (poll(watched, COUNT_OF(watched), -1) < 0 || !watched[0].revents) {
+        ring_buffer__consume(growth.bell);
+        pool_grow_for(0);
+    }
+    return NULL;
+}
+
+int growth_open(const struct maps *maps, const struct program *program, const struct options *options) {
+    growth = (struct growth){
+        .is_open = true,
+        .segments_fd = maps->fds[MAP_SEGMENTS],
+        .bell_fd = maps->fds[MAP_BELL],
+        .stop_fd = -1,
+        .full_reserve = FULL_RESERVE + RESERVE_PER_CPU * CONTROL->home_count,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .budget = options->given.MAXMEMORY ? MIN((size_t)options->limits.MAXMEMORY * 1024, MOST_BUDGET) : 0,
+        .private_next = REF_SPACE - PRIVATE_SLACK,
+        .private_start = REF_SPACE,
+    };
+    if (growth.bell_fd < 0 || !POOL->chunk_bytes)
+        return 0;
+    POOL->bell_position = POOL->start + (POOL_FAR - POOL->start) / 3;
+    if (program->pool_reserve > bytes_left() / 2)
+        keep_reserve(program->pool_reserve);
+    growth.bell = ring_buffer__new(growth.bell_fd, ignore_record, NULL, NULL);
+    if (!growth.bell || (growth.stop_fd = eventfd(0, EFD_CLOEXEC)) < 0)
+        return -errno;
+    int error = start_quiet_thread(&growth.thread, answer_bell, NULL);
+    growth.has_thread = !error;
+    return -error;
+}
+
+void growth_report(struct diagnostics *diagnostics) {
+    const struct location nowhere = {0};
+    if (!growth.has_run_out)
+        return;
+    if (growth.error) {
+        report_error(diagnostics, nowhere, "the run was stopped because its arrays could not grow: %s",
+                     kernel_error_text(growth.error));
+        return;
+    }
+    report_error(diagnostics, nowhere, "the run was stopped because its arrays reached the limit of %.0f MiB",
+                 (double)growth.budget / MEBIBYTE);
+    if (growth.free_memory.bytes && growth.budget < MOST_BUDGET)
+        report_note(diagnostics, nowhere, "that is a quarter of what was free %s; -D MAXMEMORY=KIB sets another limit",
+                    growth.free_memory.is_of_cgroup ? "in tapster's cgroup" : "on this host");
+}
+
+void growth_close(void) {
+    if (!growth.is_open)
+        return;
+    if (growth.has_thread) {
+        eventfd_write(growth.stop_fd, 1);
+        pthread_join(growth.thread, NULL);
+    }
+    for (size_t i = 0; i < growth.segment_count; i++) {
+        pthread_join(growth.segments[i].publisher, NULL);
+        close(growth.segments[i].fd);
+    }
+    if (POOL->limit > POOL_FAR)
+        munmap(heap_at(POOL_FAR), POOL->limit - POOL_FAR);
+    if (growth.private_start < REF_SPACE)
+        munmap(heap_at(growth.private_start), REF_SPACE - growth.private_start);
+    if (growth.stop_fd >= 0)
+        close(growth.stop_fd);
+    ring_buffer__free(growth.bell);
+    growth.is_open = false;
+}
