@@ -38,7 +38,7 @@ refused 'more overloads' < <(repeat 200 'function f() { next }' && echo 'probe b
 refused 'more variables' < <(echo 'probe begin {' && repeat 2000 'v# = 1;' && echo '}')
 refused 'too complex' <<<'probe begin { println(execname() =~ "a.{30}b") }'
 refused 'limit of 8 MiB' < <(echo 'probe begin {' && repeat 3000 'println(execname() =~ "a.{11}b#");' && echo '}')
-refused 'limit is 256 MiB' < <(repeat 2000 'global a#[100000];' && echo 'probe timer.profile {' && repeat 2000 'a#[1] = a#[2];' && echo '}')
+refused 'limit is 256 MiB' < <(repeat 2000 'global a#[100000];' && repeat 2000 'probe timer.profile { a#[1] = a#[2] }')
 refused '2048 buckets' <<<'global s; probe begin { s <<< 1; print(@hist_linear(s, 0, 1000000000, 1)) }'
 
 # Just within them, it compiles.
