@@ -1,9 +1,12 @@
 # shellcheck shell=bash
 # The kernels that tests run on, and the cache that holds them. They are unpacked, never installed.
 
+# Debian 12's own kernels are what a test means by "guests". Only they have debuginfo.
+stable_kernels=(6.1 6.12)
 # shellcheck disable=SC2034
-kernels=(6.1 6.12)
-declare -A kernel_packages=([6.1]=linux-image-amd64 [6.12]=linux-image-6.12-amd64)
+kernels=("${stable_kernels[@]}" newest)
+newest_suite=trixie-backports
+declare -A kernel_packages=([6.1]=linux-image-amd64 [6.12]=linux-image-6.12-amd64 [newest]=linux-image-amd64)
 cache=${TAPSTER_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tapster-tests}
 
 # cached NAME FUNCTION: has FUNCTION fill the directory $cache/NAME, unless that was done before.
@@ -28,12 +31,58 @@ unpack_package() {
     rm "$2"/*.deb
 }
 
+# Prints the release that the kernel's metapackage stands for.
 # shellcheck disable=SC2154 # the caller chooses $kernel
+current_release() {
+    apt-cache depends "${kernel_packages[$kernel]}" | sed -n 's/^ *Depends: linux-image-//p'
+}
+
+# use_suite SUITE DIRECTORY: makes apt see only that suite, on the mirror that this machine uses.
+# Its lists go to DIRECTORY, so the machine's own stay as they are.
+use_suite() {
+    local mirror
+    # shellcheck disable=SC2016 # apt expands it
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    if [[ ! $mirror ]]; then
+        echo "guest: apt knows no mirror of Debian; run apt-get update" >&2
+        return 1
+    fi
+    mkdir -p "$2/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$2/sources.list"
+    cat >"$2/apt.conf" <<END
+Dir::Etc::SourceList "$2/sources.list";
+Dir::Etc::SourceParts "/dev/null";
+Dir::State::Lists "$2/lists";
+Dir::State::Status "/dev/null";
+Dir::Cache "$2";
+END
+    export APT_CONFIG=$2/apt.conf
+    apt-get -qq -o APT::Sandbox::User="$(id -un)" update --error-on=any
+}
+
+# Debian 13's backports split a kernel into three packages, and keep its image beside the modules.
+fetch_newest_kernel() {
+    local release part
+    use_suite "$newest_suite" "$1/apt"
+    release=$(current_release)
+    for part in base binary modules; do
+        unpack_package "linux-$part-$release" "$1"
+    done
+    rm -r "$1/apt"
+    mv "$1/usr/lib" "$1/lib"
+    mkdir -p "$1/boot"
+    for part in vmlinuz config; do
+        ln -f "$1/lib/modules/$release/$part" "$1/boot/$part-$release"
+    done
+}
+
 fetch_kernel() {
-    local package
-    package=$(apt-cache depends "${kernel_packages[$kernel]}" | awk '$1 == "Depends:" { print $2; exit }')
-    unpack_package "$package" "$1"
-    depmod -b "$1" "${package#linux-image-}"
+    if [[ $kernel == newest ]]; then
+        fetch_newest_kernel "$1"
+    else
+        unpack_package "linux-image-$(current_release)" "$1"
+    fi
+    depmod -b "$1" "$(ls "$1/lib/modules")"
 }
 
 # Only vmlinux: the modules' debuginfo is eight times as large.
