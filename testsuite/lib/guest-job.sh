@@ -35,7 +35,12 @@ stderr_copier=$!
 status=$?
 
 # Whatever the command left running in the guest would hold the pipes open.
-$busybox killall5 -KILL -o $stdout_copier -o $stderr_copier
+for process in /proc/[0-9]*; do
+    case ${process#/proc/} in
+    1 | "$stdout_copier" | "$stderr_copier") ;;
+    *) kill -KILL "${process#/proc/}" 2>/dev/null ;;
+    esac
+done
 wait $stdout_copier $stderr_copier
 echo $status >/run/job/status
 $busybox reboot -nf
