@@ -6,6 +6,7 @@
 
 #include "compiler/bpf/instruction.h"
 #include "runtime/kernel/settings.h"
+#include "runtime/load/prologue.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
@@ -66,9 +67,8 @@ static int load_types(const struct bytecode *bytecode, struct bpf_func_info *row
     return result;
 }
 
-/* `options` says what to log. */
-static int load_with(const struct maps *maps, const struct bytecode *bytecode,
-                     const struct load_request *request, struct bpf_prog_load_opts *options) {
+static int load_as_is(const struct maps *maps, const struct bytecode *bytecode,
+                      const struct load_request *request, struct bpf_prog_load_opts *options) {
     size_t count = bytecode->instructions.count;
     struct bpf_insn *instructions = calloc(count, sizeof *instructions);
     struct bpf_func_info *rows = calloc(bytecode->functions.count, sizeof *rows);
@@ -95,6 +95,29 @@ static int load_with(const struct maps *maps, const struct bytecode *bytecode,
 out:
     free(rows);
     free(instructions);
+    return result;
+}
+
+/* Recent kernels give a program with a large frame one stack for each CPU. A uprobe's program can be
+ * preempted by a task that runs it too, and the two would share that stack. A program with a tail call keeps
+ * to the task's own stack, even if the verifier then removes the call as dead code. */
+static struct bytecode on_task_stack(struct arena *arena, const struct bytecode *bytecode) {
+    const struct bpf_insn dead_tail_call[] = {
+        insn_alu_immediate(BPF_MOV, BPF_REG_0, 0),
+        insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 1),
+        insn_call_helper(BPF_FUNC_tail_call),
+    };
+    return with_prologue(arena, bytecode, dead_tail_call, COUNT_OF(dead_tail_call));
+}
+
+/* `options` says what to log. */
+static int load_with(const struct maps *maps, const struct bytecode *bytecode,
+                     const struct load_request *request, struct bpf_prog_load_opts *options) {
+    struct arena scratch = {0};
+    bool is_uprobe = bytecode->kind == EVENT_UPROBE || bytecode->kind == EVENT_URETPROBE;
+    struct bytecode loaded = is_uprobe ? on_task_stack(&scratch, bytecode) : *bytecode;
+    int result = load_as_is(maps, &loaded, request, options);
+    arena_free(&scratch);
     return result;
 }
 

@@ -1,0 +1,42 @@
+/* Jumps and calls are relative, so only the lists of functions and patches have to follow the code. */
+#include "runtime/load/prologue.h"
+
+/* The caller has listed the functions that start within the new instructions. */
+static void append_code(struct arena *arena, struct bytecode *copy, const struct bytecode *bytecode,
+                        const struct bpf_insn *first, size_t length, size_t first_moved_function) {
+    for (size_t i = 0; i < length; i++)
+        vector_push(arena, &copy->instructions, first[i]);
+    vector_each (instruction, &bytecode->instructions)
+        vector_push(arena, &copy->instructions, *instruction);
+    for (size_t i = first_moved_function; i < bytecode->functions.count; i++) {
+        struct bytecode_function function = bytecode->functions.items[i];
+        function.start += length;
+        vector_push(arena, &copy->functions, function);
+    }
+    if (copy->site_patch >= 0)
+        copy->site_patch += (int)length;
+}
+
+static struct bytecode without_code(const struct bytecode *bytecode) {
+    struct bytecode copy = *bytecode;
+    copy.instructions = (__typeof__(copy.instructions)){0};
+    copy.functions = (__typeof__(copy.functions)){0};
+    return copy;
+}
+
+struct bytecode with_prologue(struct arena *arena, const struct bytecode *bytecode,
+                              const struct bpf_insn *prologue, size_t length) {
+    struct bytecode copy = without_code(bytecode);
+    vector_push(arena, &copy.functions, bytecode->functions.items[0]);
+    append_code(arena, &copy, bytecode, prologue, length, 1);
+    return copy;
+}
+
+struct bytecode with_new_entry(struct arena *arena, const struct bytecode *bytecode,
+                               const struct bpf_insn *entry, size_t length) {
+    struct bytecode copy = without_code(bytecode);
+    struct bytecode_function function = {.name = "entry", .arity = 1};
+    vector_push(arena, &copy.functions, function);
+    append_code(arena, &copy, bytecode, entry, length, 0);
+    return copy;
+}
