@@ -10,8 +10,8 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-static int open_in_detached_mount(const char *name) {
-    int context = fsopen("tracefs", FSOPEN_CLOEXEC);
+static int open_in_detached_mount(const char *file_system, const char *name) {
+    int context = fsopen(file_system, FSOPEN_CLOEXEC);
     if (context < 0)
         return -1;
     int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0
@@ -25,13 +25,21 @@ static int open_in_detached_mount(const char *name) {
     return fd;
 }
 
-FILE *tracefs_open(const char *name) {
+static FILE *open_kernel_file(const char *file_system, const char *usual_mount, const char *name) {
     char path[128];
-    snprintf(path, sizeof path, "/sys/kernel/tracing/%s", name);
+    snprintf(path, sizeof path, "%s/%s", usual_mount, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        fd = open_in_detached_mount(name);
+        fd = open_in_detached_mount(file_system, name);
     return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+FILE *tracefs_open(const char *name) {
+    return open_kernel_file("tracefs", "/sys/kernel/tracing", name);
+}
+
+FILE *debugfs_open(const char *name) {
+    return open_kernel_file("debugfs", "/sys/kernel/debug", name);
 }
 
 static void read_systems(struct target *target) {

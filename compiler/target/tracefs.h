@@ -5,3 +5,5 @@
 
 /* Opens a file of tracefs for reading, or returns NULL. */
 FILE *tracefs_open(const char *name);
+/* Likewise for debugfs. */
+FILE *debugfs_open(const char *name);

@@ -104,6 +104,8 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     struct attachments *attachments = attaching->attachments;
     const struct hook *first = group->hooks.items[0];
     const struct attacher *attacher = attachers[first->event.kind];
+    if (attacher->attach_otherwise && attacher->attach_otherwise(attachments, attaching->maps, first))
+        return true;
     struct load_request request = attacher->request;
     request.site = first->site;
     if (group->is_batch)
@@ -181,6 +183,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     struct arena arena = {0};
     struct attachments *attachments = arena_new(&arena, struct attachments);
     attachments->arena = arena;
+    attachments->target = program->target;
     struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);

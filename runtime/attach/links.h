@@ -25,6 +25,12 @@ struct attachments {
     VECTOR(struct sampler) samplers;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
+    struct target *target;
+    enum {
+        ROUTE_UNDECIDED,
+        ROUTE_RAW,
+        ROUTE_PERF
+    } syscall_route; /* see syscall_events.c */
 };
 
 typedef VECTOR(const struct hook *) hook_list;
@@ -39,6 +45,9 @@ struct attacher {
     struct load_request request;
     /* Of the links on one event, the kernel runs the newest first. */
     bool newest_first;
+    /* If set, may load and attach a hook in a better way, and returns whether it did. */
+    bool (*attach_otherwise)(struct attachments *attachments, const struct maps *maps,
+                             const struct hook *hook);
     /* If set, completes the request for one hook. */
     int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
     int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
@@ -53,6 +62,8 @@ struct attacher {
 
 extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
     kretprobe_attacher, perf_attacher, uprobe_attacher;
+
+bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);
 
 /* Hits that the kprobes of a link could not serve, on kernels that tell. */
 uint64_t kprobe_link_misses(const struct link *link);

@@ -1,0 +1,88 @@
+/* System calls by way of their perf events, for kernels that preempt programs on raw tracepoints.
+ *
+ * While a task is preempted within such a program, the kernel skips the program for every other task on that
+ * CPU, for whole time slices. The perf events of the same tracepoints run theirs with preemption off. They
+ * pass a record rather than the arguments, so a new entry function rebuilds those on its stack. */
+#include "runtime/attach/links.h"
+
+#include "compiler/bpf/instruction.h"
+#include "compiler/target/tracefs.h"
+#include "runtime/attach/preemption.h"
+#include "runtime/load/prologue.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct syscall_event {
+    const char *id_file;
+    const char *record, *second_argument; /* the struct, and its member that has that argument */
+} entry_event = {"events/raw_syscalls/sys_enter/id", "trace_event_raw_sys_enter", "id"},
+  exit_event = {"events/raw_syscalls/sys_exit/id", "trace_event_raw_sys_exit", "ret"};
+
+/* Returns 0 if tracefs does not tell. */
+static uint64_t event_id(const struct syscall_event *event) {
+    char text[32];
+    FILE *stream = tracefs_open(event->id_file);
+    if (!stream)
+        return 0;
+    uint64_t id = fgets(text, sizeof text, stream) ? strtoull(text, NULL, 10) : 0;
+    fclose(stream);
+    return id;
+}
+
+/* The verifier refuses this for a program that takes the kernel's stack, as that needs the true context. */
+static int load_adapted(const struct maps *maps, const struct bytecode *bytecode, int second_argument) {
+    const int arguments = -2 * (int)sizeof(word);
+    const struct bpf_insn entry[] = {
+        insn_load(BPF_DW, BPF_REG_0, BPF_REG_1, second_argument),
+        insn_store(BPF_DW, BPF_REG_10, arguments + (int)sizeof(word), BPF_REG_0),
+        insn_call_helper(BPF_FUNC_get_current_task_btf),
+        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0),
+        insn_call_helper(BPF_FUNC_task_pt_regs),
+        insn_store(BPF_DW, BPF_REG_10, arguments, BPF_REG_0),
+        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),
+        insn_alu_immediate(BPF_ADD, BPF_REG_1, arguments),
+        insn_call(2),
+        /* A result of 0 would hide the event from everyone else who uses it through perf. */
+        insn_alu_immediate(BPF_MOV, BPF_REG_0, 1),
+        insn_exit(),
+    };
+    struct arena scratch = {0};
+    struct bytecode adapted = with_new_entry(&scratch, bytecode, entry, COUNT_OF(entry));
+    int fd = load_bytecode(maps, &adapted, &(struct load_request){.type = BPF_PROG_TYPE_TRACEPOINT});
+    arena_free(&scratch);
+    return fd;
+}
+
+static bool attach_to_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook,
+                            const struct syscall_event *event) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_TRACEPOINT, .config = event_id(event), .disabled = 1};
+    int second_argument = kernel_member_position(attachments->target, event->record, event->second_argument);
+    int fd =
+        attributes.config && second_argument >= 0 ? load_adapted(maps, hook->bytecode, second_argument) : -1;
+    if (fd < 0)
+        return false;
+    if (link_perf_event(attachments, hook, fd, &attributes, -1, 0)) {
+        close(fd);
+        return false;
+    }
+    vector_push(&attachments->arena, &attachments->programs, fd);
+    return true;
+}
+
+bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook) {
+    enum event_kind kind = hook->event.kind;
+    if (kind != EVENT_SYSCALL_ENTER && kind != EVENT_SYSCALL_EXIT)
+        return false;
+    if (attachments->syscall_route == ROUTE_UNDECIDED)
+        attachments->syscall_route =
+            kernel_preempts_tracepoints(attachments->target) ? ROUTE_PERF : ROUTE_RAW;
+    if (attachments->syscall_route == ROUTE_PERF &&
+        attach_to_event(attachments, maps, hook, kind == EVENT_SYSCALL_ENTER ? &entry_event : &exit_event))
+        return true;
+    /* The programs of a perf event run together, so a later one there would overtake this one. */
+    attachments->syscall_route = ROUTE_RAW;
+    return false;
+}
