@@ -1,9 +1,12 @@
 /* load WORK COUNT: causes that many events under the name "measured", and appends to the file "cost" how many
  * nanoseconds of processor time it and its parent, the tracer, used meanwhile.
+ * load contended COUNT: likewise, with that many calls of getpgid on each CPU at once.
  * load rates COUNT RATE...: causes that many at each rate, under a name of its own, and appends a line
  * for each: the name, the events, and the rate that it reached. */
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +33,11 @@ __attribute__((noinline, optimize("no-omit-frame-pointer", "O0"))) void serve(co
 
 static void ask_group(void) {
     syscall(SYS_getpgid, 1);
+}
+
+static void ask_new_group(void) {
+    static long process;
+    syscall(SYS_getpgid, ++process);
 }
 
 static void read_zeroes(void) {
@@ -68,8 +76,9 @@ static void use_file(void) {
 static const struct work {
     const char *name;
     void (*cause_event)(void);
-} works[] = {{"getpgid", ask_group},         {"read", read_zeroes}, {"transfer", transfer}, {"call", call},
-             {"compute", compute_in_kernel}, {"poll", time_out},    {"files", use_file}};
+} works[] = {{"getpgid", ask_group}, {"read", read_zeroes},          {"transfer", transfer},
+             {"call", call},         {"compute", compute_in_kernel}, {"poll", time_out},
+             {"files", use_file},    {"keys", ask_new_group}};
 
 static int64_t clock_ns(clockid_t clock) {
     struct timespec now = {0};
@@ -103,6 +112,48 @@ static void measure(FILE *report, const struct work *work, long count) {
     fprintf(report, "%ld\n", own + tracer_ns() - tracer_before);
 }
 
+static pthread_barrier_t starting_line;
+static long events_per_cpu;
+static _Atomic int64_t contenders_ns;
+
+static void *contend(void *unused) {
+    pthread_barrier_wait(&starting_line);
+    int64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (long event = 0; event < events_per_cpu; event++)
+        ask_group();
+    contenders_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+    return unused;
+}
+
+static void start_contender(pthread_t *thread, int cpu) {
+    cpu_set_t one = {0};
+    CPU_SET(cpu, &one);
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) || pthread_attr_setaffinity_np(&attributes, sizeof one, &one) ||
+        pthread_create(thread, &attributes, contend, NULL))
+        exit(EXIT_FAILURE);
+    pthread_attr_destroy(&attributes);
+}
+
+static void measure_contended(FILE *report, long count) {
+    static pthread_t threads[CPU_SETSIZE];
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) ||
+        pthread_barrier_init(&starting_line, NULL, CPU_COUNT(&cpus)))
+        exit(EXIT_FAILURE);
+    events_per_cpu = count;
+    /* The job prints nothing meanwhile, and under emulation an idle tracer never seems to have caught up. */
+    usleep(500 * 1000);
+    int64_t tracer_before = tracer_ns();
+    int started = 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus))
+            start_contender(&threads[started++], cpu);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    fprintf(report, "%ld\n", contenders_ns + tracer_ns() - tracer_before);
+}
+
 /* The rate reached counts the tracer's backlog too, so that a large buffer cannot pass for speed. */
 static void keep_rate(FILE *report, long rate, long count) {
     char name[16];
@@ -133,6 +184,8 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < sizeof works / sizeof *works; i++)
         if (strcmp(works[i].name, argv[1]) == 0)
             measure(report, &works[i], count);
+    if (strcmp(argv[1], "contended") == 0)
+        measure_contended(report, count);
     for (int i = 3; strcmp(argv[1], "rates") == 0 && i < argc; i++)
         keep_rate(report, strtol(argv[i], NULL, 10), count);
     return fclose(report) ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -1,4 +1,4 @@
-# Turns the lines of benchmark/collect into tables. Exits with 1 if the tools gave different answers.
+# Turns the lines of benchmark/collect into tables. Exits with 1 if the tools gave different answers, or one that the workload contradicts.
 
 function verdict(holds) { return holds ? "yes" : "NO" }
 function ratio(a, b) { return b > 0 && a != "" ? sprintf("%.2f", a / b) : "-" }
@@ -23,9 +23,14 @@ NF == 3 {
     if (part[1] == "scale" && $1 in listed)
         scales = scales sprintf("| %s, %s | %d | %s | %s |\n", part[2], part[3], $2, ratio($3, smaller[$1]),
                                 verdict($3 <= 12 * smaller[$1]))
+    if (part[1] == "contended")
+        contending_cpus = part[2]
+    if (part[1] == "possible" && $1 in listed)
+        possibles = possibles sprintf("| %s | %.1f | %.1f | %s | %s |\n", part[2], smaller[$1] / 1024, $3 / 1024,
+                                      ratio($3, smaller[$1]), verdict($3 <= 2 * smaller[$1]))
     # Samples are taken by the clock, so their counts only have to be near.
     if (part[1] == "answer" && $1 in listed && (part[2] == "stacks" ? $3 < 0.8 * smaller[$1] || $3 > 1.25 * smaller[$1] : $3 != smaller[$1])) {
-        printf "%s: %s answered %s, and another tool %s\n", part[2], $2, $3, smaller[$1] >"/dev/stderr"
+        printf "%s: %s answered %s, and the workload or another tool %s\n", part[2], $2, $3, smaller[$1] >"/dev/stderr"
         disagree = 1
     }
     if (!($1 in listed))
@@ -39,6 +44,8 @@ END {
     compare("Slowest example to compile (" slowest_name ") beside an empty BEGIN, ms", slowest, value["compile", "bpftrace"], 1e6, 1)
     compare("Peak memory of a one-liner, MiB", value["memory", "tapster"], value["memory", "bpftrace"], 1024, 0.2)
     compare("Events printed with none lost, thousands a second", value["rate", "tapster"], value["rate", "bpftrace"], 1000, 3, 1)
+    row = "contended:" contending_cpus
+    compare("Cost per event of latency on " contending_cpus " CPUs at once, ns", value[row, "tapster"], value[row, "bpftrace"], 1, 0.5)
     if (value["size", "tapster"])
         printf "| The stripped binary, MB | %.2f | | | under 3 | %s |\n", value["size", "tapster"] / 1e6, verdict(value["size", "tapster"] < 3e6)
 
@@ -58,5 +65,7 @@ END {
         printf "| Geometric mean (goal: at most 0.7) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.7)
     if (scales)
         printf "\n| Ten times the | Larger size | Ratio | At most 12 |\n|---|--:|--:|---|\n%s", scales
+    if (possibles)
+        printf "\n| Peak memory, MiB | 2 possible CPUs | 240 possible CPUs | Ratio | At most 2 |\n|---|--:|--:|--:|---|\n%s", possibles
     exit disagree
 }
