@@ -145,14 +145,16 @@ struct change begin_table_change(struct lowering *lowering, struct table_at tabl
     struct change change = {.size = shape->value_size};
     unsigned far_ref = new_register(lowering);
     lowering->hit_bytes += shape->entry_sizes[ENTRY_SIZE_COUNT - 1];
-    struct exit_edge edges[3] = {try_root(lowering, table, keys, NULL)};
+    struct exit_edge edges[4] = {0};
+    edges[0] = try_adding_first(lowering, table, keys[0]);
+    edges[1] = try_root(lowering, table, keys, NULL);
     struct operand ref = insert_element(lowering, table, keys, location);
-    edges[1] = leave_unless_far(lowering, ref);
+    edges[2] = leave_unless_far(lowering, ref);
     if (lowering->block) {
         change.far_ref = in_register(far_ref);
         move(lowering, far_ref, ref);
-        edges[2] = leave_with(lowering, copy_value(lowering, ref, change.size));
-        for (size_t i = 0; i < 2; i++) {
+        edges[3] = leave_with(lowering, copy_value(lowering, ref, change.size));
+        for (size_t i = 0; i < 3; i++) {
             lowering->block = edges[i].block;
             move(lowering, far_ref, constant(0));
             edges[i].block = lowering->block;

@@ -27,11 +27,8 @@ struct operand search_table(struct lowering *lowering, enum search search, struc
     return emit_value(lowering, call);
 }
 
-static bool is_worth_inlining(struct lowering *lowering, const struct variable *array) {
-    for (size_t i = 0; i < array->key_count; i++)
-        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound > SHORT_KEY_BYTES)
-            return false;
-    return lowering->own_plan->is_kernel_event && !lowering->plan->options->unoptimized &&
+bool may_inline_lookup(struct lowering *lowering) {
+    return lowering->block && lowering->own_plan->is_kernel_event && !lowering->plan->options->unoptimized &&
            lowering->inline_lookups++ < MOST_INLINE_LOOKUPS;
 }
 
@@ -102,23 +99,34 @@ static void read_keys(struct lowering *lowering, const struct variable *array, c
 static void miss_if_too_long(struct lowering *lowering, const struct variable *array,
                              const struct operand *keys, struct block *missed) {
     for (size_t i = 0; i < array->key_count; i++)
-        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound % sizeof(word) == 0)
+        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound <= SHORT_KEY_BYTES &&
+ array->keys[i].bound % sizeof(word) == 0)
             jump_if(lowering, ABOVE, load(lowering, keys[i], offsetof(struct string, length)),
                     constant(array->keys[i].bound), missed);
+}
+
+/* The zero byte behind a short text tells it from any longer one. */
+static void miss_unless_short(struct lowering *lowering, const struct variable *array, const struct operand *keys,
+                              struct block *missed) {
+    for (size_t i = 0; i < array->key_count; i++)
+        if (array->keys[i].type == TYPE_STRING && array->keys[i].bound > SHORT_KEY_BYTES)
+            jump_if(lowering, ABOVE_EQUAL, load(lowering, keys[i], offsetof(struct string, length)),
+                    constant(SHORT_KEY_BYTES), missed);
 }
 
 struct exit_edge try_root(struct lowering *lowering, struct table_at table, const struct operand *keys,
                           struct exit_edge *if_absent) {
     const struct variable *array = table.array;
-    if (!lowering->block || !is_worth_inlining(lowering, array))
+    if (!may_inline_lookup(lowering))
         return (struct exit_edge){0};
+    struct block *missed = new_block(lowering);
+    miss_unless_short(lowering, array, keys, missed);
     struct key_words words = {0};
     read_keys(lowering, array, table.shape.layout, keys, &words);
     struct operand index = compute(lowering, AND, words.hash, constant(table.shape.layout->root_mask));
     struct operand root = compute(lowering, ADD, compute(lowering, SHIFT_LEFT, index, constant(2)), table.ref);
     struct operand entry = load_u32(lowering, root, offsetof(struct table, roots));
 
-    struct block *missed = new_block(lowering);
     struct block *empty = if_absent ? new_block(lowering) : missed;
     jump_if(lowering, EQUAL, entry, constant(0), empty);
     jump_if(lowering, ABOVE_EQUAL, entry, constant(POOL_FAR), missed);

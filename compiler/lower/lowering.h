@@ -206,6 +206,14 @@ struct exit_edge try_root(struct lowering *lowering, struct table_at table, cons
 /* Its upper bits are the well mixed ones. */
 struct operand hash_of_long(struct lowering *lowering, struct operand key);
 
+/* Whether the handler is one that runs often, and has room for more code in line. It counts one use. */
+bool may_inline_lookup(struct lowering *lowering);
+
+/* lone_elements.c. Lowering goes on where these do not apply. */
+/* The edge has the ref of the new element's value. */
+struct exit_edge try_adding_first(struct lowering *lowering, struct table_at table, struct operand key);
+void try_removing_last(struct lowering *lowering, struct table_at table, struct operand value, struct block *done);
+
 /* locks.c */
 /* A timer takes its lock here, before it does anything, since the session runs a skipped one again. */
 void open_locking(struct lowering *lowering);

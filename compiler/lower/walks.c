@@ -174,6 +174,7 @@ static void delete_element(struct lowering *lowering, const struct node *place) 
     struct operand value = find_element(lowering, table, keys);
     struct block *done = new_block(lowering);
     jump_if(lowering, EQUAL, value, constant(0), done);
+    try_removing_last(lowering, table, value, done);
     remove_element(lowering, table, value);
     continue_at(lowering, done);
 }

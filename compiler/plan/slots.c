@@ -9,8 +9,8 @@ enum {
     LEAST_RECORD_CAPACITY = 4096,
     LEAST_CHUNK_BYTES = 32 * 1024,
     /* What handlers live on until the first segment is there. */
-    LEAST_POOL_BYTES = 1 << 20,
-    POOL_CHUNKS_PER_CPU = 4,
+    LEAST_POOL_BYTES = 384 * 1024,
+    POOL_CHUNKS_PER_CPU = 3,
 };
 
 void count_slots(struct plan *plan) {

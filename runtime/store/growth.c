@@ -217,7 +217,8 @@ int growth_open(const struct maps *maps, const struct program *program, const st
     };
     if (growth.bell_fd < 0 || !POOL->chunk_bytes)
         return 0;
-    POOL->bell_position = POOL->start + (POOL_FAR - POOL->start) / 3;
+    /* Each CPU takes a chunk at its first hit, which is no sign of growth. */
+    POOL->bell_position = POOL->start + MIN((CONTROL->home_count + 2) * POOL->chunk_bytes, bytes_left() / 2);
     if (program->pool_reserve > bytes_left() / 2)
         keep_reserve(program->pool_reserve);
     growth.bell = ring_buffer__new(growth.bell_fd, ignore_record, NULL, NULL);
