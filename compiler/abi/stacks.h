@@ -14,6 +14,7 @@ enum stack_need {
     NEED_STACK_MEMORY = 1 << 0, /* struct stack_state, and a struct stack_work in each slot */
     NEED_USER_FILES = 1 << 1,
     NEED_HANDLES = 1 << 2,
+    NEED_OLD_MAPPINGS = 1 << 7, /* it may name an address after its process has gone */
     /* These count only in handlers that run as BPF, since user space reads a table when it wants one. */
     NEED_UNWIND_TABLES = 1 << 3,
     NEED_SYMBOL_TABLES = 1 << 4,
@@ -140,6 +141,8 @@ struct unwind_cursor {
     word was_interrupted; /* so its address is that of an instruction to run, not one behind a call */
     word followed_frame_pointer;
 };
+
+#define RETIRED_FILE_KEY ((word)2) /* of an entry that is about to be freed; those of files are odd */
 
 struct user_file {
     word key;      /* a hash of the inode's identity; 0 while the entry is free */

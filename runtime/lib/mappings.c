@@ -66,10 +66,13 @@ ROUTINE_FUNCTION word find_area(word slot, word address) {
     return 0;
 }
 
-/* The number of the area's file, or 0 if it has none or there is no room. A file that is written to gets a
+INLINE word number_to_probe(word key, word probe) {
+    return VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
+}
+
+/* The number of the area's file, or 0 if it has none or, counted, there is no room. A file that is written to gets a
  * new number. Under overlayfs the inode is the underlying one, which stat() does not show. */
 ROUTINE_FUNCTION word claim_file(word slot, word area) {
-    (void)slot;
     const struct kernel_offsets *offsets = OFFSETS;
     word file = kernel_word(area + offsets->area_file);
     if (!file)
@@ -81,14 +84,19 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
     key = hash_word(key, kernel_word(inode + offsets->inode_seconds));
     key = hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
 
+    /* Entries are freed, so the file may lie behind a free one. */
+    for (word probe = 0; probe < FILE_PROBES; probe++)
+        if (file_of(PLACE(number_to_probe(key, probe), 0))->key == key)
+            return number_to_probe(key, probe);
     for (word probe = 0; probe < FILE_PROBES; probe++) {
-        word number = VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
+        word number = number_to_probe(key, probe);
         word *held = &file_of(PLACE(number, 0))->key;
         if (!*held)
             __sync_val_compare_and_swap(held, 0, key);
         if (*(volatile word *)held == key)
             return number;
     }
+    count_loss(slot, LOSS_FILE_TABLE);
     return 0;
 }
 

@@ -287,6 +287,15 @@ static void serve_descriptors(struct session *session, int64_t until_ns, const s
             feed_serve(session->feeds.items[i], runner);
 }
 
+static void tend_symbols(struct session *session) {
+    struct symbols *symbols = session->output.symbols;
+    if (!symbols || !symbols_should_collect(symbols))
+        return;
+    await_handlers(session);
+    ring_drain(&session->ring);
+    symbols_collect(symbols);
+}
+
 static void serve(struct session *session) {
     const struct hook_runner runner = {run_while_going, session};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -308,6 +317,7 @@ static void serve(struct session *session) {
         if (now_ns - session->collected_ns > COLLECTION_NS)
             collect_deltas(session);
         flush_output(session);
+        tend_symbols(session);
     }
     input_close();
 }

@@ -1,15 +1,23 @@
-/* The files that traced processes map. Each is opened as soon as it is heard of and stays open, so that it
- * can be read after its process has gone or its name was removed. */
+/* The files that traced processes map. Each is opened as soon as it is heard of and stays open while anything
+ * refers to it, so that it can be read after its process has gone or its name was removed. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/elf_file.h"
 #include "runtime/symbols/inside.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+/* Files that nothing uses are kept up to these limits, since programs tend to run again. */
+enum {
+    MOST_IDLE_FILES = 128,
+    MOST_IDLE_BYTES = 32 << 20,
+};
 
 /* All 64-bit processes have the same one. libelf wants memory that it may write to. */
 static Elf *open_vdso(struct arena *arena) {
@@ -27,18 +35,36 @@ static bool is_unchanged(const struct known_file *file) {
            memcmp(&status.st_mtim, &file->status.st_mtim, sizeof status.st_mtim) == 0;
 }
 
+static void *own_copy(const void *bytes, size_t size) {
+    return size ? memcpy(resize_block(NULL, size), bytes, size) : NULL;
+}
+
+static void forget_tables(struct known_file *file) {
+    for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++) {
+        free((void *)file->tables[table].items);
+        free((void *)file->tables[table].texts);
+        file->tables[table] = (struct rows){0};
+        file->is_read[table] = false;
+    }
+}
+
 static const struct rows *table_of(struct symbols *symbols, word number, enum file_table table) {
     static const struct rows none;
     struct known_file *file = symbols->files[number];
-    if (!file)
+    if (!file || !file->path)
         return &none;
     if (!file->is_read[table]) {
-        Elf *elf = number == VDSO_FILE  ? open_vdso(symbols->arena)
+        struct arena scratch = {0};
+        Elf *elf = number == VDSO_FILE  ? open_vdso(&scratch)
                    : is_unchanged(file) ? elf_begin(file->fd, ELF_C_READ, NULL)
                                         : NULL;
-        file->tables[table] = read_file_table(elf, file->path, table, symbols->arena);
+        struct rows rows = read_file_table(elf, file->path, table, &scratch);
+        rows.items = own_copy(rows.items, rows.count * sizeof *rows.items);
+        rows.texts = own_copy(rows.texts, rows.text_size);
+        file->tables[table] = rows;
         file->is_read[table] = true;
         elf_end(elf);
+        arena_free(&scratch);
     }
     return &file->tables[table];
 }
@@ -60,6 +86,8 @@ static void make_ready(struct symbols *symbols, word number) {
         [TABLE_RUBY] = NEED_RUBY_TABLES,
     };
     struct user_file *shared = file_of(PLACE(number, 0));
+    struct page_range *pages = &symbols->files[number]->pages[symbols->files[number]->is_available];
+    pages->first = symbols->pages.last_number + 1;
     for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++) {
         if (!(symbols->needs & needs[table]))
             continue;
@@ -70,15 +98,20 @@ static void make_ready(struct symbols *symbols, word number) {
             count_loss(0, LOSS_FILE_TABLE);
         __atomic_store(&shared->tables[table], &paged, __ATOMIC_RELEASE);
     }
+    pages->end = symbols->pages.last_number + 1;
     __atomic_store_n(&shared->is_ready, true, __ATOMIC_RELEASE);
 }
 
 static struct known_file *file_numbered(struct symbols *symbols, word number, const char *path) {
-    if (!symbols->files[number]) {
-        symbols->files[number] = arena_new(symbols->arena, struct known_file);
-        *symbols->files[number] = (struct known_file){.path = arena_strdup(symbols->arena, path), .fd = -1};
+    struct known_file *file = symbols->files[number];
+    if (!file) {
+        file = symbols->files[number] = own_copy(&(struct known_file){.fd = -1}, sizeof *file);
+        symbols->new_files++;
     }
-    return symbols->files[number];
+    if (path && !file->path)
+        file->path = own_copy(path, strlen(path) + 1);
+    file->generation = MAX(file->generation, symbols->generation);
+    return file;
 }
 
 /* Handlers know a file by its inode in the kernel, so this maps it and asks as they do. */
@@ -104,7 +137,10 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
         number = 0;
     struct known_file *file = number ? file_numbered(symbols, number, shown_path) : NULL;
     if (file && !file->is_available) {
-        *file = (struct known_file){file->path, fd, status, .is_available = true, .was_met = file->was_met};
+        forget_tables(file);
+        file->fd = fd;
+        file->status = status;
+        file->is_available = true;
         make_ready(symbols, number);
     } else {
         close(fd);
@@ -112,8 +148,13 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
     return number;
 }
 
-word adopt_file(struct symbols *symbols, const char *path, const char *shown_path) {
-    return open_numbered(symbols, path, shown_path, 0);
+word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
+    word number = open_numbered(symbols, path, shown_path, 0);
+    if (number && !pid)
+        symbols->files[number]->generation = FOREVER;
+    else if (number && !is_alive(symbols->files[number]->pid))
+        symbols->files[number]->pid = pid;
+    return number;
 }
 
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path) {
@@ -139,5 +180,84 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
 
 void add_vdso(struct symbols *symbols) {
     file_numbered(symbols, VDSO_FILE, "vdso")->is_available = true;
+    symbols->files[VDSO_FILE]->generation = FOREVER;
     make_ready(symbols, VDSO_FILE);
+}
+
+void hold_file(struct symbols *symbols, word place, word generation) {
+    struct known_file *file = symbols->files[PLACE_FILE(place)];
+    if (file)
+        file->generation = MAX(file->generation, generation);
+}
+
+void free_file(struct symbols *symbols, word number) {
+    struct known_file *file = symbols->files[number];
+    if (!file)
+        return;
+    if (file->fd >= 0)
+        close(file->fd);
+    forget_tables(file);
+    free(file->path);
+    free(file);
+    symbols->files[number] = NULL;
+}
+
+/* A handler may have just found the number, so the file is freed only by a later collection. */
+static void retire(struct symbols *symbols, word number) {
+    symbols->files[number]->is_retired = true;
+    __atomic_store_n(&file_of(PLACE(number, 0))->key, RETIRED_FILE_KEY, __ATOMIC_SEQ_CST);
+}
+
+static void release_number(struct symbols *symbols, word number) {
+    for (size_t i = 0; i < COUNT_OF(symbols->files[number]->pages); i++)
+        drop_pages(&symbols->pages, symbols->files[number]->pages[i]);
+    free_file(symbols, number);
+    struct user_file *shared = file_of(PLACE(number, 0));
+    shared->is_ready = shared->deferrals = 0;
+    memset(shared->tables, 0, sizeof shared->tables);
+    __atomic_store_n(&shared->key, 0, __ATOMIC_RELEASE);
+}
+
+static bool can_run_again(const struct known_file *file) {
+    struct stat status;
+    return is_unchanged(file) && fstat(file->fd, &status) == 0 && status.st_nlink;
+}
+
+static size_t bytes_of_tables(const struct known_file *file) {
+    size_t bytes = 0;
+    for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++)
+        bytes += file->tables[table].count * sizeof(struct row) + file->tables[table].text_size;
+    return bytes;
+}
+
+static int compare_last_uses(const void *left, const void *right, void *data) {
+    const struct symbols *symbols = data;
+    word a = symbols->files[*(const uint16_t *)left]->generation;
+    word b = symbols->files[*(const uint16_t *)right]->generation;
+    return a > b ? -1 : a < b;
+}
+
+void sweep_files(struct symbols *symbols) {
+    uint16_t idle[MOST_USER_FILES];
+    size_t idle_count = 0;
+    for (word number = 0; symbols->needs & NEED_USER_FILES && number < MOST_USER_FILES; number++) {
+        const struct known_file *file = symbols->files[number];
+        /* If its note was lost, nothing else would give the number back. */
+        if (!file && file_of(PLACE(number, 0))->key)
+            file_numbered(symbols, number, NULL);
+        if (!file || is_in_use(symbols, file->generation) || is_alive(file->pid))
+            continue;
+        if (file->is_retired)
+            release_number(symbols, number);
+        else if (can_run_again(file))
+            idle[idle_count++] = (uint16_t)number;
+        else
+            retire(symbols, number);
+    }
+    qsort_r(idle, idle_count, sizeof *idle, compare_last_uses, symbols);
+    for (size_t i = 0, bytes = 0; i < idle_count; i++) {
+        bytes += bytes_of_tables(symbols->files[idle[i]]);
+        if (i >= MOST_IDLE_FILES || bytes > MOST_IDLE_BYTES)
+            retire(symbols, idle[i]);
+    }
 }

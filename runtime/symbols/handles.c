@@ -8,17 +8,8 @@
 
 #define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */
 
-/* Texts are kept as FRAME_TEXT, and lists as this. */
-#define LIST_KEY(id) FRAME(FRAME_PLACE, id)
-
-static void keep_text(struct symbols *symbols, word id, const char *text, size_t length) {
-    if (!find_by_word(&symbols->kept, FRAME(FRAME_TEXT, id)))
-        keep_by_word(symbols, &symbols->kept, FRAME(FRAME_TEXT, id),
-                     arena_strndup(symbols->arena, text, length));
-}
-
 void take_text_note(struct symbols *symbols, word id, const struct string *text) {
-    keep_text(symbols, id, text->text, text->length);
+    keep_text(symbols, FRAME(FRAME_TEXT, id), strndupa(text->text, text->length));
 }
 
 char *late_text(struct symbols *symbols, const struct late_name *name) {
@@ -33,27 +24,25 @@ char *late_text(struct symbols *symbols, const struct late_name *name) {
 
 void take_late_name(struct symbols *symbols, word id, const struct late_name *name) {
     char *text = late_text(symbols, name);
-    keep_text(symbols, id, text, strlen(text));
+    keep_text(symbols, FRAME(FRAME_TEXT, id), text);
     free(text);
 }
 
 void take_frames_note(struct symbols *symbols, word id, const struct frame_list *list) {
-    if (!find_by_word(&symbols->kept, LIST_KEY(id)))
-        keep_by_word(symbols, &symbols->kept, LIST_KEY(id),
-                     arena_copy(symbols->arena, list, sizeof *list + list->count * sizeof(word)));
+    keep(symbols, FRAME(KEPT_LIST, id), list->frames, list->count * sizeof(word));
 }
 
 static const char *kernel_name(struct symbols *symbols, word address) {
-    char *name = find_by_word(&symbols->kernel_names, address);
+    const char *name = kept_text(symbols, address);
     if (!name) {
         word found = STATE_REF(kernel_name);
         set_length(found, 0);
         call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, false);
-        const char *text = HEAP(struct string, found)->text;
-        name = arena_strndup(symbols->arena, text, strcspn(text, " "));
-        keep_by_word(symbols, &symbols->kernel_names, address, name);
+        char *text = HEAP(struct string, found)->text;
+        text[strcspn(text, " ")] = '\0';
+        name = text;
     }
-    return name;
+    return keep_text(symbols, address, name);
 }
 
 static void write_place(struct symbols *symbols, FILE *stream, word place) {
@@ -71,13 +60,13 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
     } else if (FRAME_KIND(frame) == FRAME_KERNEL_ADDRESS) {
         fprintf(stream, "%s_[k]\n", kernel_name(symbols, frame));
     } else if (FRAME_KIND(frame) == FRAME_TEXT) {
-        const char *text = find_by_word(&symbols->kept, frame);
+        const char *text = kept_text(symbols, frame);
         fprintf(stream, "%s\n", text ? text : LOST_FRAME_NAME);
     } else if (FRAME_KIND(frame) == FRAME_DEFERRED) {
-        const struct deferred_frames *rest = deferred_frames(symbols, frame);
-        vector_each (place, &rest->places)
-            if (*place)
-                write_place(symbols, stream, *place - 1);
+        struct deferred_frames rest = deferred_frames(symbols, frame);
+        vector_each (located, &rest)
+            if (located->place)
+                write_place(symbols, stream, located->place - 1);
             else
                 fputs(CUT_FRAME_NAME "\n", stream);
     } else {
@@ -93,10 +82,10 @@ static bool write_handle(struct symbols *symbols, FILE *stream, const char *hand
         memcmp(handle + HANDLE_LENGTH - strlen(HANDLE_CLOSING), HANDLE_CLOSING, strlen(HANDLE_CLOSING)) != 0)
         return false;
     word id = strtoull(digits, NULL, 16);
-    const struct frame_list *list = find_by_word(&symbols->kept, LIST_KEY(id));
-    const char *text = find_by_word(&symbols->kept, FRAME(FRAME_TEXT, id));
-    for (word i = 0; list && i < list->count; i++)
-        write_frame(symbols, stream, list->frames[i]);
+    const struct kept *list = find_kept(symbols, FRAME(KEPT_LIST, id));
+    const char *text = kept_text(symbols, FRAME(FRAME_TEXT, id));
+    for (word i = 0; list && i < list->size / sizeof(word); i++)
+        write_frame(symbols, stream, list->words[i]);
     if (!list && (text || CONTROL->losses[LOSS_RING_FULL]))
         fputs(text ? text : LOST_FRAME_NAME "\n", stream);
     return list || text || CONTROL->losses[LOSS_RING_FULL];
@@ -176,7 +165,7 @@ static char *changed_text(struct symbols *symbols, const struct string *text, wo
 
 void take_change_note(struct symbols *symbols, word id, word change, const struct string *text) {
     char *changed = changed_text(symbols, text, change);
-    keep_text(symbols, id, changed, strlen(changed));
+    keep_text(symbols, FRAME(FRAME_TEXT, id), changed);
     free(changed);
 }
 
@@ -195,7 +184,7 @@ word change_text(word slot, word sink, word text, word change) {
     word id = hash_of_text(changed, strlen(changed));
     char handle[HANDLE_LENGTH + 1];
     snprintf(handle, sizeof handle, HANDLE_OPENING "%0*" PRIx64 HANDLE_CLOSING, HANDLE_DIGITS, id);
-    keep_text(open_symbols, id, changed, strlen(changed));
+    keep_text(open_symbols, FRAME(FRAME_TEXT, id), changed);
     put_native_text(slot, sink, *changed ? handle : "");
     free(changed);
     return 0;

@@ -1,34 +1,58 @@
 /* What the files of this directory share. */
 #pragma once
 
-#include "compiler/base/dictionary.h"
 #include "runtime/symbols/rows.h"
 #include "runtime/symbols/symbols.h"
+#include "runtime/symbols/word_map.h"
 
 #include <sys/stat.h>
 
-typedef VECTOR(word) frame_vector;
+/* Each `generation` below is the last in which the thing was known to be in use (collect.c). */
+#define FOREVER UINT64_MAX
 
 struct known_file {
-    const char *path; /* as the first process that mapped it saw it */
-    int fd;           /* -1 until it is opened, and for the vDSO */
+    char *path; /* as the first process that mapped it saw it; NULL if its note was lost */
+    int fd;     /* -1 until it is opened, and for the vDSO */
     struct stat status;
     bool is_available;
-    bool was_met; /* by a handler */
+    bool was_met;    /* by a handler */
+    bool is_retired; /* handlers can no longer find its number */
+    word generation;
+    word pid; /* of a process for which it was read ahead, or 0 */
     bool is_read[FILE_TABLE_COUNT];
     struct rows tables[FILE_TABLE_COUNT];
+    struct page_range pages[2]; /* from before it was available, and from after */
 };
 
 /* What one process ran from one execve to the next. */
 struct address_space {
     word pid;
-    VECTOR(struct user_mapping) mappings;
+    word held_generation; /* in which the script last had an address in it */
+    size_t count;
+    struct known_mapping {
+        struct user_mapping mapping;
+        word generation;
+    } mappings[]; /* the newest last */
 };
 
 struct indexed_mapping {
     struct user_mapping mapping;
-    const struct address_space *space;
+    struct address_space *space;
     word highest_end; /* of this and those that start before it */
+};
+
+/* The key of a struct kept is a frame: FRAME_TEXT for a text, FRAME_KERNEL_ADDRESS for its name, and
+ * FRAME_DEFERRED for a struct located_frame for each frame. Or it is one of these kinds and an id. */
+enum kept_kind {
+    KEPT_LIST = 8, /* the frames of a handle */
+    KEPT_PIECES,   /* of a snapshot that is yet to be unwound */
+};
+
+struct kept {
+    word generation;
+    word traced_generation; /* that has been passed on to what it refers to */
+    size_t size;
+    word words[];
 };
 
 struct symbols {
@@ -38,26 +62,44 @@ struct symbols {
     struct page_store pages;
     struct known_file *files[MOST_USER_FILES];
 
-    struct dictionary spaces;
-    VECTOR(struct indexed_mapping) mappings; /* of all of them */
-    size_t sorted_count, shared_count;
+    struct word_map spaces;
+    struct indexed_mapping *mappings; /* of all of them, by start, if is_indexed */
+    size_t mapping_count;
+    bool is_indexed, is_shared;
     struct page_range shared_pages;
     const struct address_space *chosen_space; /* by list_settle, for the running handler */
 
-    struct dictionary kept; /* by frame: a text, a list of frames, or the pieces of a snapshot */
-    struct dictionary kernel_names;
+    struct word_map kept;
+
+    word generation;
+    size_t bytes, collected_bytes; /* of `spaces` and `kept`: now, and after the last collection */
+    size_t new_files;              /* since then */
+    int64_t collected_ns;
 };
+
+static inline bool is_in_use(const struct symbols *symbols, word generation) {
+    return generation >= symbols->generation - 1;
+}
 
 extern struct symbols *open_symbols;
 
 /* symbols.c */
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third);
-void *find_by_word(const struct dictionary *dictionary, word key);
-void keep_by_word(struct symbols *symbols, struct dictionary *dictionary, word key, void *value);
+
+/* kept.c */
+/* NULL if there is none. */
+struct kept *find_kept(struct symbols *symbols, word key);
+/* Makes it if need be. */
+struct kept *resize_kept(struct symbols *symbols, word key, size_t size);
+/* What is kept under the key already stays as it is. */
+struct kept *keep(struct symbols *symbols, word key, const void *bytes, size_t size);
+const char *keep_text(struct symbols *symbols, word key, const char *text);
+const char *kept_text(struct symbols *symbols, word key);
 
 /* files.c */
-/* Opens a file that is not known by its number yet, and returns that; or 0. */
-word adopt_file(struct symbols *symbols, const char *path, const char *shown_path);
+/* Opens a file that is not known by its number yet, and returns that; or 0. It is kept while that process
+ * lives, or for the whole run if `pid` is 0. */
+word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
 /* Looks for the file of a mapping, unless it is open. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
 void add_vdso(struct symbols *symbols);
@@ -65,10 +107,17 @@ void add_vdso(struct symbols *symbols);
 struct row row_at(struct symbols *symbols, word place, enum file_table table);
 /* The text of that row, or NULL. */
 const char *text_at(struct symbols *symbols, word place, enum file_table table);
+void hold_file(struct symbols *symbols, word place, word generation);
+void sweep_files(struct symbols *symbols);
+void free_file(struct symbols *symbols, word number);
 
 /* processes.c */
-struct address_space *address_space_of(struct symbols *symbols, word id, word pid);
-void add_mapping(struct symbols *symbols, struct address_space *space, struct user_mapping mapping);
+bool is_alive(word pid);
+void add_mapping(struct symbols *symbols, word space, word pid, struct user_mapping mapping);
+/* Keeps what resolve_address needs for it. */
+void hold_address(struct symbols *symbols, word address);
+/* Also holds the files of the mappings that stay. */
+void sweep_spaces(struct symbols *symbols);
 void take_mapping_note(struct symbols *symbols, word space, const struct mapping_note *note);
 /* The address space that a stack must have come from, if some of its addresses are ambiguous; or NULL. */
 const struct address_space *guess_space(struct symbols *symbols, const word *frames, size_t count);
@@ -79,16 +128,19 @@ word resolve_address(struct symbols *symbols, const struct address_space *space,
 void preload_files(struct symbols *symbols, const struct options *options);
 
 /* snapshots.c */
+struct located_frame {
+    word address, place;
+};
+
 struct deferred_frames {
-    frame_vector addresses, places;
-    VECTOR(word) stack; /* until it is unwound */
-    struct arena stack_memory;
+    const struct located_frame *items;
+    size_t count;
 };
 
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size);
 void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note *note);
 /* What a FRAME_DEFERRED stands for. */
-const struct deferred_frames *deferred_frames(struct symbols *symbols, word frame);
+struct deferred_frames deferred_frames(struct symbols *symbols, word frame);
 
 /* routines.c */
 word put_native_text(word slot, word sink, const char *text);

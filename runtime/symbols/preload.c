@@ -1,5 +1,6 @@
 /* Reads files before any probe fires. User space can finish a stack or a name that met a new file, but a
  * handler that compares the name cannot wait for that. */
+#include "compiler/base/dictionary.h"
 #include "compiler/target/executable.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/symbols/inside.h"
@@ -29,10 +30,10 @@ static void preload_image(struct preloading *preloading, struct image *image) {
     if (!path || dictionary_get(&preloading->done, path))
         return;
     dictionary_put(preloading->symbols->arena, &preloading->done, path, image);
-    adopt_file(preloading->symbols, path, image_name(image));
+    adopt_file(preloading->symbols, path, image_name(image), 0);
     mapped_file_list libraries = image_needed_libraries(image);
     vector_each (library, &libraries)
-        adopt_file(preloading->symbols, library->path, library->path);
+        adopt_file(preloading->symbols, library->path, library->path, 0);
 }
 
 /* Any word may be a program that the command runs, as in "env X=1 nice server". */
@@ -46,13 +47,13 @@ static void preload_command(struct preloading *preloading, const char *command) 
     }
 }
 
-/* Its mappings are remembered if there is a `space`. */
-static void preload_process(struct preloading *preloading, int pid, struct address_space *space) {
+/* The mappings of the target are remembered too. */
+static void preload_process(struct preloading *preloading, int pid, bool is_target) {
     mapped_file_list files = target_process_files(preloading->target, pid);
     vector_each (file, &files) {
-        word number = adopt_file(preloading->symbols, file->path, file->name);
-        if (number && space)
-            add_mapping(preloading->symbols, space,
+        word number = adopt_file(preloading->symbols, file->path, file->name, pid);
+        if (number && is_target)
+            add_mapping(preloading->symbols, 0, pid,
                         (struct user_mapping){file->start, file->end, PLACE(number, file->offset), true});
     }
 }
@@ -63,7 +64,7 @@ static void preload_system(struct preloading *preloading) {
     if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found) != 0)
         return;
     for (size_t i = found.gl_pathc; i-- && clock_ns(CLOCK_MONOTONIC) < deadline_ns;)
-        preload_process(preloading, (int)strtol(basename(found.gl_pathv[i]), NULL, 10), NULL);
+        preload_process(preloading, (int)strtol(basename(found.gl_pathv[i]), NULL, 10), false);
     globfree(&found);
 }
 
@@ -72,7 +73,7 @@ void preload_files(struct symbols *symbols, const struct options *options) {
     struct preloading preloading = {symbols, program->target, {0}};
     const char *why;
     if (options->target_pid)
-        preload_process(&preloading, options->target_pid, address_space_of(symbols, 0, options->target_pid));
+        preload_process(&preloading, options->target_pid, true);
     if (!(symbols->needs & NEED_ANY_TABLE))
         return;
     if (options->command)

@@ -67,10 +67,10 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
         [STYLE_LINE] = {"%l", NULL, NULL, "%a", CUT_FRAME_NAME},
     };
     if (FRAME_KIND(address) == FRAME_DEFERRED) {
-        const struct deferred_frames *rest = deferred_frames(symbols, address);
+        struct deferred_frames rest = deferred_frames(symbols, address);
         bool is_a_line = style <= STYLE_SHORT;
-        for (size_t i = 0; i < rest->addresses.count && (is_a_line || !i); i++)
-            write_user_frame(symbols, stream, style, rest->addresses.items[i], rest->places.items[i], true);
+        for (size_t i = 0; i < rest.count && (is_a_line || !i); i++)
+            write_user_frame(symbols, stream, style, rest.items[i].address, rest.items[i].place, true);
         return;
     }
     __typeof__(*styles) patterns = styles[style];

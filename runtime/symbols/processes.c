@@ -6,26 +6,41 @@
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-struct address_space *address_space_of(struct symbols *symbols, word id, word pid) {
-    struct address_space *space = find_by_word(&symbols->spaces, id);
-    if (!space) {
-        space = arena_new(symbols->arena, struct address_space);
-        space->pid = pid;
-        keep_by_word(symbols, &symbols->spaces, id, space);
-    }
-    return space;
+/* For how many generations a mapping that was found in its process is not looked for again. */
+enum {
+    MAPPING_LEASE = 4
+};
+
+bool is_alive(word pid) {
+    return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
 
-void add_mapping(struct symbols *symbols, struct address_space *space, struct user_mapping mapping) {
-    vector_each (known, &space->mappings)
-        if (memcmp(known, &mapping, sizeof mapping) == 0)
-            return;
-    vector_push(symbols->arena, &space->mappings, mapping);
-    vector_push(symbols->arena, &symbols->mappings, (struct indexed_mapping){mapping, space, 0});
+void add_mapping(struct symbols *symbols, word id, word pid, struct user_mapping mapping) {
+    struct address_space *space = word_map_get(&symbols->spaces, id);
+    size_t count = space ? space->count : 0;
+    size_t at = 0;
+    while (at < count && memcmp(&space->mappings[at].mapping, &mapping, sizeof mapping) != 0)
+        at++;
+    if (at < count) {
+        memmove(&space->mappings[at], &space->mappings[at + 1], (count - at - 1) * sizeof *space->mappings);
+    } else {
+        space = resize_block(space, sizeof *space + (count + 1) * sizeof *space->mappings);
+        if (!count)
+            *space = (struct address_space){.pid = pid};
+        space->count++;
+        word_map_put(&symbols->spaces, id, space);
+        symbols->bytes += sizeof *space->mappings + (count ? 0 : sizeof *space);
+        symbols->mapping_count++;
+        symbols->is_indexed = symbols->is_shared = false;
+    }
+    space->mappings[space->count - 1] = (struct known_mapping){mapping, symbols->generation};
 }
 
 void take_mapping_note(struct symbols *symbols, word space, const struct mapping_note *note) {
@@ -37,7 +52,7 @@ void take_mapping_note(struct symbols *symbols, word space, const struct mapping
         memcpy(start + 1, part, strlen(part));
         *start = '/';
     }
-    add_mapping(symbols, address_space_of(symbols, space, note->pid), note->mapping);
+    add_mapping(symbols, space, note->pid, note->mapping);
     seek_file(symbols, &note->mapping, note->pid, start);
 }
 
@@ -47,23 +62,31 @@ static int compare_starts(const void *left, const void *right) {
     return a < b ? -1 : a > b;
 }
 
-static void sort_mappings(struct symbols *symbols) {
-    if (symbols->sorted_count == symbols->mappings.count)
+static void index_mappings(struct symbols *symbols) {
+    if (symbols->is_indexed)
         return;
-    symbols->sorted_count = symbols->mappings.count;
-    qsort(symbols->mappings.items, symbols->mappings.count, sizeof(struct indexed_mapping), compare_starts);
+    symbols->is_indexed = true;
+    struct indexed_mapping *all = resize_block(symbols->mappings, symbols->mapping_count * sizeof *all);
+    symbols->mappings = all;
+    size_t count = 0;
+    word_map_each (entry, &symbols->spaces) {
+        struct address_space *space = entry->value;
+        for (size_t i = 0; i < space->count; i++)
+            all[count++] = (struct indexed_mapping){space->mappings[i].mapping, space, 0};
+    }
+    qsort(all, count, sizeof *all, compare_starts);
     word highest_end = 0;
-    vector_each (indexed, &symbols->mappings)
-        indexed->highest_end = highest_end = MAX(highest_end, indexed->mapping.end);
+    for (size_t i = 0; i < count; i++)
+        all[i].highest_end = highest_end = MAX(highest_end, all[i].mapping.end);
 }
 
 /* Goes through the mappings that hold the address, starting from NULL. */
 static const struct indexed_mapping *next_holder(struct symbols *symbols, const struct indexed_mapping *last,
                                                  word address) {
-    sort_mappings(symbols);
-    const struct indexed_mapping *all = symbols->mappings.items;
+    index_mappings(symbols);
+    const struct indexed_mapping *all = symbols->mappings;
     size_t end = last ? (size_t)(last - all) : 0;
-    for (size_t high = last ? 0 : symbols->mappings.count; end < high;) {
+    for (size_t high = last ? 0 : symbols->mapping_count; end < high;) {
         size_t middle = (end + high) / 2;
         if (all[middle].mapping.start <= address)
             end = middle + 1;
@@ -116,8 +139,8 @@ word resolve_address(struct symbols *symbols, const struct address_space *space,
 static size_t count_held(const struct address_space *space, const word *frames, size_t count) {
     size_t held = 0;
     for (size_t i = 0; i < count; i++)
-        vector_each (mapping, &space->mappings)
-            if (frames[i] >= mapping->start && frames[i] < mapping->end) {
+        for (const struct known_mapping *known = space->mappings; known < space->mappings + space->count; known++)
+            if (frames[i] >= known->mapping.start && frames[i] < known->mapping.end) {
                 held++;
                 break;
             }
@@ -153,18 +176,18 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 void symbols_share_mappings(struct symbols *symbols) {
-    if (!(symbols->needs & (NEED_SYMBOL_TABLES | NEED_LINE_TABLES)) ||
-        symbols->shared_count == symbols->mappings.count)
+    if (!(symbols->needs & (NEED_SYMBOL_TABLES | NEED_LINE_TABLES)) || symbols->is_shared)
         return;
-    symbols->shared_count = symbols->mappings.count;
+    symbols->is_shared = true;
+    index_mappings(symbols);
 
     /* The answer changes only where a mapping starts or ends. */
     struct arena scratch = {0};
-    struct row *bounds = arena_array(&scratch, struct row, 2 * symbols->mappings.count + 1);
+    struct row *bounds = arena_array(&scratch, struct row, 2 * symbols->mapping_count + 1);
     size_t count = 1;
-    vector_each (indexed, &symbols->mappings) {
-        bounds[count++].key = indexed->mapping.start;
-        bounds[count++].key = indexed->mapping.end;
+    for (size_t i = 0; i < symbols->mapping_count; i++) {
+        bounds[count++].key = symbols->mappings[i].mapping.start;
+        bounds[count++].key = symbols->mappings[i].mapping.end;
     }
     qsort(bounds, count, sizeof *bounds, compare_keys);
     for (size_t i = 1; i < count; i++)
@@ -174,4 +197,59 @@ void symbols_share_mappings(struct symbols *symbols) {
     STACK_STATE->known_mappings =
         store_rows(&symbols->pages, &(struct rows){.items = bounds, .count = count}, &symbols->shared_pages);
     arena_free(&scratch);
+}
+
+/* Forked processes, and programs that are not position-independent, repeat a mapping many times. One address
+ * space for each file that the address may be in is enough. */
+void hold_address(struct symbols *symbols, word address) {
+    if (!next_holder(symbols, NULL, address))
+        return;
+    word held_places[MOST_USER_FILES] = {0};
+    each_holder(holder, symbols, address)
+        if (holder->space->held_generation == symbols->generation)
+            held_places[PLACE_FILE(holder->mapping.place)] = place_in(holder, address);
+    each_holder(holder, symbols, address) {
+        word *held = &held_places[PLACE_FILE(holder->mapping.place)];
+        if (*held != place_in(holder, address))
+            holder->space->held_generation = symbols->generation;
+        *held = place_in(holder, address);
+    }
+}
+
+static bool is_mapped(word pid, const struct user_mapping *mapping) {
+    char path[sizeof "/proc//map_files/-" + 3 * 20];
+    snprintf(path, sizeof path, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+             mapping->end);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+/* The target's mappings stay, since an end probe may name any address of it. */
+static bool sweep_space(void *value, void *data) {
+    struct symbols *symbols = data;
+    struct address_space *space = value;
+    bool is_held = space->held_generation == symbols->generation || (space->pid && space->pid == CONTROL->target);
+    bool lives = is_alive(space->pid);
+    size_t count = 0;
+    for (size_t i = 0; i < space->count; i++) {
+        struct known_mapping known = space->mappings[i];
+        if (is_held)
+            known.generation = symbols->generation;
+        else if (!is_in_use(symbols, known.generation) && lives && is_mapped(space->pid, &known.mapping))
+            known.generation = symbols->generation + MAPPING_LEASE;
+        if (!is_in_use(symbols, known.generation))
+            continue;
+        hold_file(symbols, known.mapping.place, MIN(known.generation, symbols->generation));
+        space->mappings[count++] = known;
+    }
+    symbols->bytes -= (space->count - count) * sizeof *space->mappings + (count ? 0 : sizeof *space);
+    symbols->mapping_count -= space->count - count;
+    space->count = count;
+    return count;
+}
+
+void sweep_spaces(struct symbols *symbols) {
+    word_map_filter(&symbols->spaces, sweep_space, symbols);
+    symbols->is_indexed = symbols->is_shared = false;
+    symbols->chosen_space = NULL;
 }

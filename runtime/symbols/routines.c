@@ -58,10 +58,10 @@ word list_settle(word slot) {
     word ref = WORK_REF(slot, scratch);
     struct frame_list *list = list_at(ref);
     if (list->count && FRAME_KIND(list->frames[list->count - 1]) == FRAME_DEFERRED) {
-        const struct deferred_frames *rest = deferred_frames(open_symbols, list->frames[--list->count]);
-        vector_each (address, &rest->addresses)
+        struct deferred_frames rest = deferred_frames(open_symbols, list->frames[--list->count]);
+        vector_each (frame, &rest)
             if (list->count <= MOST_LISTED_FRAMES)
-                push_frame(ref, *address);
+                push_frame(ref, frame->address);
     }
     open_symbols->chosen_space = guess_space(open_symbols, list->frames, list->count);
     return 0;

@@ -10,19 +10,10 @@ struct stack_copy {
     const char *bytes;
 };
 
-static struct deferred_frames *deferral(struct symbols *symbols, word id) {
-    struct deferred_frames *frames = find_by_word(&symbols->kept, FRAME(FRAME_DEFERRED, id));
-    if (!frames) {
-        frames = arena_new(symbols->arena, struct deferred_frames);
-        keep_by_word(symbols, &symbols->kept, FRAME(FRAME_DEFERRED, id), frames);
-    }
-    return frames;
-}
-
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size) {
-    struct deferred_frames *frames = deferral(symbols, id);
-    for (size_t i = 0; i < size / sizeof(word); i++)
-        vector_push(&frames->stack_memory, &frames->stack, piece[i]);
+    const struct kept *pieces = find_kept(symbols, FRAME(KEPT_PIECES, id));
+    size_t before = pieces ? pieces->size : 0;
+    memcpy((char *)resize_kept(symbols, FRAME(KEPT_PIECES, id), before + size)->words + before, piece, size);
 }
 
 static word read_copy(const void *memory, word address) {
@@ -35,25 +26,21 @@ static word read_copy(const void *memory, word address) {
 
 /* The handler has just told of all the code in the process, so the newest mapping is the right one. */
 static word place_of_code(const struct address_space *space, word address) {
-    for (size_t i = space ? space->mappings.count : 0; i--;) {
-        const struct user_mapping *mapping = &space->mappings.items[i];
+    for (size_t i = space ? space->count : 0; i--;) {
+        const struct user_mapping *mapping = &space->mappings[i].mapping;
         if (mapping->is_code && address >= mapping->start && address < mapping->end)
             return mapping->place + (address - mapping->start);
     }
     return 0;
 }
 
-static void add_frame(struct symbols *symbols, struct deferred_frames *frames, word address, word place) {
-    vector_push(symbols->arena, &frames->addresses, address);
-    vector_push(symbols->arena, &frames->places, place);
-}
-
 void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note *note) {
-    struct deferred_frames *frames = deferral(symbols, id);
-    const struct address_space *space = find_by_word(&symbols->spaces, note->address_space);
+    const struct address_space *space = word_map_get(&symbols->spaces, note->address_space);
     struct unwind_cursor cursor = note->cursor;
-    const struct stack_copy copy = {snapshot_start(&cursor), frames->stack.count * sizeof(word),
-                                    (const char *)frames->stack.items};
+    const struct kept *pieces = keep(symbols, FRAME(KEPT_PIECES, id), NULL, 0);
+    const struct stack_copy copy = {snapshot_start(&cursor), pieces->size, (const char *)pieces->words};
+    struct located_frame frames[MOST_USER_FRAMES + 1];
+    size_t count = 0;
     word place = place_of_code(space, cursor_address(&cursor));
     for (;;) {
         union unwind_rule rule = {row_at(symbols, place, TABLE_UNWIND).value};
@@ -61,22 +48,21 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
         if (outcome == STEP_AT_END)
             break;
         place = outcome == STEP_TAKEN ? place_of_code(space, cursor_address(&cursor)) : 0;
-        if (!place || frames->addresses.count >= note->frames_left) {
+        if (!place || count >= at_most(note->frames_left, MOST_USER_FRAMES)) {
             count_loss(0, place ? loss_at_limit(note->limit, MOST_USER_FRAMES) : LOSS_BROKEN_STACK);
-            add_frame(symbols, frames, FRAME_CUT, 0);
+            frames[count++] = (struct located_frame){FRAME_CUT, 0};
             break;
         }
-        add_frame(symbols, frames, cursor.registers[UNWIND_IP], place + !cursor.was_interrupted);
+        frames[count++] = (struct located_frame){cursor.registers[UNWIND_IP], place + !cursor.was_interrupted};
     }
-    arena_free(&frames->stack_memory);
-    frames->stack.items = NULL;
-    frames->stack.count = frames->stack.capacity = 0;
+    resize_kept(symbols, FRAME(KEPT_PIECES, id), 0);
+    keep(symbols, FRAME(FRAME_DEFERRED, id), frames, count * sizeof *frames);
 }
 
-const struct deferred_frames *deferred_frames(struct symbols *symbols, word frame) {
-    static word cut = FRAME_CUT;
-    static word nowhere;
-    static const struct deferred_frames unknown = {.addresses = {&cut, 1, 1}, .places = {&nowhere, 1, 1}};
-    const struct deferred_frames *frames = find_by_word(&symbols->kept, frame);
-    return frames ? frames : &unknown;
+struct deferred_frames deferred_frames(struct symbols *symbols, word frame) {
+    static const struct located_frame cut = {FRAME_CUT, 0};
+    const struct kept *kept = find_kept(symbols, frame);
+    if (!kept)
+        return (struct deferred_frames){&cut, 1};
+    return (struct deferred_frames){(const struct located_frame *)kept->words, kept->size / sizeof cut};
 }

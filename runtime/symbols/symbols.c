@@ -1,14 +1,11 @@
+#include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
 #include <inttypes.h>
 #include <libelf.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum {
-    KEY_BYTES = 2 * sizeof(word) + 1
-};
 
 struct symbols *open_symbols;
 
@@ -18,21 +15,6 @@ word call_kernel(struct symbols *symbols, enum routine_id routine, word first, w
         interpreter->data, routine, (word[5]){interpreter->program->interpreter_slot, first, second, third});
 }
 
-static char *spell_key(char text[KEY_BYTES], word key) {
-    for (int i = 0; i < KEY_BYTES - 1; i++, key >>= 4)
-        text[i] = (char)('a' + key % 16);
-    text[KEY_BYTES - 1] = '\0';
-    return text;
-}
-
-void *find_by_word(const struct dictionary *dictionary, word key) {
-    return dictionary_get(dictionary, spell_key((char[KEY_BYTES]){0}, key));
-}
-
-void keep_by_word(struct symbols *symbols, struct dictionary *dictionary, word key, void *value) {
-    dictionary_put(symbols->arena, dictionary, spell_key(arena_alloc(symbols->arena, KEY_BYTES), key), value);
-}
-
 struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
@@ -40,6 +22,8 @@ struct symbols *symbols_open(struct arena *arena, const struct interpreter *inte
     symbols->interpreter = interpreter;
     symbols->needs = interpreter->program->stack_needs;
     symbols->pages.fd = pages_fd;
+    symbols->generation = 1;
+    symbols->collected_ns = clock_ns(CLOCK_MONOTONIC);
     if (symbols->needs & NEED_USER_FILES) {
         elf_version(EV_CURRENT);
         add_vdso(symbols);
@@ -49,9 +33,13 @@ struct symbols *symbols_open(struct arena *arena, const struct interpreter *inte
 }
 
 void symbols_close(struct symbols *symbols) {
-    for (size_t number = 0; symbols && number < MOST_USER_FILES; number++)
-        if (symbols->files[number] && symbols->files[number]->fd >= 0)
-            close(symbols->files[number]->fd);
+    if (!symbols)
+        return;
+    for (word number = 0; number < MOST_USER_FILES; number++)
+        free_file(symbols, number);
+    word_map_free(&symbols->kept);
+    word_map_free(&symbols->spaces);
+    free(symbols->mappings);
     open_symbols = NULL;
 }
 

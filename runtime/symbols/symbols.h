@@ -26,5 +26,11 @@ char *symbols_expanded(struct symbols *symbols, const char *text);
 /* Comes before the session runs a handler as BPF, so that it can name the addresses of other processes. */
 void symbols_share_mappings(struct symbols *symbols);
 
+/* Whether enough has piled up for symbols_collect to be worth its time. */
+bool symbols_should_collect(const struct symbols *symbols);
+/* Frees what neither the script nor a living process has a use for. The handlers that were running at the
+ * last call must have ended, and the ring must have been drained since. */
+void symbols_collect(struct symbols *symbols);
+
 /* For -v: how many user stacks were taken, and what kept their frames from having names. */
 void symbols_explain(struct symbols *symbols, FILE *stream);

@@ -1,0 +1,139 @@
+/* Frees the stacks, mappings and files that a run has no more use for, by marking and sweeping.
+ *
+ * A script can keep an address or a handle in any number or string, so all of the heap is searched for what
+ * looks like one. Handlers run meanwhile, and one could move a value past the search. So a thing is freed
+ * only when two searches in a row have missed it, and no note has told of it since before the first.
+ * Handlers send a note only once, so each collection makes them forget which ones they have sent. */
+#include "runtime/kernel/clock.h"
+#include "runtime/lib/stack_work.h"
+#include "runtime/symbols/inside.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Even a quiet run lets go of deleted programs, whose disk space it would hold. */
+#define LONGEST_GENERATION_NS (30 * NS_PER_SECOND)
+
+enum {
+    LEAST_GROWTH = 128 * 1024,
+    HEAP_BYTES_PER_GROWTH = 128, /* so that searching a large heap stays a small share of the work */
+    MOST_NEW_FILES = 32,
+    LOWEST_USER_ADDRESS = 1 << 12,
+    USER_ADDRESS_BITS = 56,
+    PAGE_SHIFT = 12,
+    REMEMBERED_PAGES = 1024,
+};
+
+struct marking {
+    struct symbols *symbols;
+    word held_pages[REMEMBERED_PAGES]; /* spares the search of the mappings for an address that recurs */
+    word hex, decimal, digits;         /* the number that the text at hand spells so far */
+};
+
+static void hold_frame(struct marking *marking, word frame, word generation);
+
+static void hold_kept(struct marking *marking, word key, word generation) {
+    struct kept *kept = find_kept(marking->symbols, key);
+    if (!kept || kept->traced_generation >= generation)
+        return;
+    kept->traced_generation = generation;
+    kept->generation = MAX(kept->generation, generation);
+    bool has_frames = FRAME_KIND(key) == KEPT_LIST || FRAME_KIND(key) == FRAME_DEFERRED;
+    for (size_t i = 0; has_frames && i < kept->size / sizeof(word); i++)
+        hold_frame(marking, kept->words[i], generation);
+}
+
+static void hold_user_address(struct marking *marking, word address) {
+    word page = address >> PAGE_SHIFT;
+    if (!(marking->symbols->needs & NEED_OLD_MAPPINGS) || address < LOWEST_USER_ADDRESS ||
+        address >> USER_ADDRESS_BITS || marking->held_pages[page % REMEMBERED_PAGES] == page)
+        return;
+    marking->held_pages[page % REMEMBERED_PAGES] = page;
+    hold_address(marking->symbols, address);
+}
+
+static void hold_frame(struct marking *marking, word frame, word generation) {
+    if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
+        hold_user_address(marking, frame);
+    else if (FRAME_KIND(frame) == FRAME_PLACE)
+        hold_file(marking->symbols, frame, generation);
+    else
+        hold_kept(marking, frame, generation);
+}
+
+/* Scripts never hold places. */
+static void hold_number(struct marking *marking, word number) {
+    if (FRAME_KIND(number) == FRAME_USER_ADDRESS || FRAME_KIND(number) == FRAME_DEFERRED)
+        hold_frame(marking, number, marking->symbols->generation);
+}
+
+static void search_byte(struct marking *marking, uint8_t byte) {
+    word letter = (word)(byte | ('a' - 'A')) - 'a';
+    word digit = (word)byte - '0';
+    if (digit < 10 || letter < 6) {
+        marking->hex = marking->hex << 4 | (digit < 10 ? digit : letter + 10);
+        marking->decimal = marking->decimal * 10 + digit;
+        marking->digits++;
+        return;
+    }
+    if (marking->digits == HANDLE_DIGITS) {
+        hold_kept(marking, FRAME(KEPT_LIST, marking->hex), marking->symbols->generation);
+        hold_kept(marking, FRAME(FRAME_TEXT, marking->hex), marking->symbols->generation);
+    }
+    if (marking->digits) {
+        hold_number(marking, marking->hex);
+        hold_number(marking, marking->decimal);
+    }
+    marking->hex = marking->decimal = marking->digits = 0;
+}
+
+static void search_heap(struct marking *marking, word start, word end) {
+    for (word ref = start; ref < end; ref += sizeof(word)) {
+        word value = __atomic_load_n(HEAP_ALIGNED(word, ref), __ATOMIC_RELAXED);
+        if (!value && !marking->digits)
+            continue;
+        hold_number(marking, value);
+        for (size_t i = 0; i < sizeof value; i++, value >>= CHAR_BIT)
+            search_byte(marking, (uint8_t)value);
+    }
+}
+
+static void mark(struct symbols *symbols) {
+    struct marking marking = {.symbols = symbols};
+    search_heap(&marking, 0, CONTROL->stack_state);
+    search_heap(&marking, CONTROL->stack_state + sizeof(struct stack_state),
+                symbols->interpreter->program->heap_size);
+    word_map_each (entry, &symbols->kept) {
+        const struct kept *kept = entry->value;
+        if (is_in_use(symbols, kept->generation))
+            hold_kept(&marking, entry->key, kept->generation);
+    }
+}
+
+static bool sweep_kept(void *value, void *data) {
+    struct symbols *symbols = data;
+    const struct kept *kept = value;
+    if (!is_in_use(symbols, kept->generation))
+        symbols->bytes -= sizeof *kept + kept->size;
+    return is_in_use(symbols, kept->generation);
+}
+
+bool symbols_should_collect(const struct symbols *symbols) {
+    size_t growth = MAX(LEAST_GROWTH, symbols->interpreter->program->heap_size / HEAP_BYTES_PER_GROWTH);
+    return symbols->bytes > symbols->collected_bytes + MAX(growth, symbols->collected_bytes / 8) ||
+           symbols->new_files >= MOST_NEW_FILES ||
+           clock_ns(CLOCK_MONOTONIC) - symbols->collected_ns > LONGEST_GENERATION_NS;
+}
+
+void symbols_collect(struct symbols *symbols) {
+    mark(symbols);
+    word_map_filter(&symbols->kept, sweep_kept, symbols);
+    sweep_spaces(symbols);
+    sweep_files(symbols);
+    for (size_t i = 0; i < REMEMBERED_FACTS; i++)
+        __atomic_store_n(&STACK_STATE->facts[i], 0, __ATOMIC_RELAXED);
+    symbols->generation++;
+    symbols->collected_bytes = symbols->bytes;
+    symbols->collected_ns = clock_ns(CLOCK_MONOTONIC);
+    symbols->new_files = 0;
+}
