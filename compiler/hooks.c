@@ -117,8 +117,9 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
 
     /* runtime/symbols calls these. */
     if (plan->program->stack_needs & NEED_USER_FILES)
-        hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] =
-            hooking.is_called_in_kernel[ROUTINE_symbol_text] = true;
+        hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] = true;
+    if (plan->program->stack_needs & (NEED_USER_FILES | NEED_KERNEL_NAMES))
+        hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_symbol_text] = true;
     if (hooking.needs_routine_caller) {
         struct unlinked_program caller = new_program(plan->arena, EVENT_NEVER, (struct location){0});
         generate_routine_caller(plan->arena, hooking.is_called_in_kernel, &caller);

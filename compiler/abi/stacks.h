@@ -14,12 +14,13 @@ enum stack_need {
     NEED_STACK_MEMORY = 1 << 0, /* struct stack_state, and a struct stack_work in each slot */
     NEED_USER_FILES = 1 << 1,
     NEED_HANDLES = 1 << 2,
-    NEED_OLD_MAPPINGS = 1 << 7, /* it may name an address after its process has gone */
+    NEED_OLD_MAPPINGS = 1 << 3, /* it may name an address after its process has gone */
+    NEED_KERNEL_NAMES = 1 << 4,
     /* These count only in handlers that run as BPF, since user space reads a table when it wants one. */
-    NEED_UNWIND_TABLES = 1 << 3,
-    NEED_SYMBOL_TABLES = 1 << 4,
-    NEED_LINE_TABLES = 1 << 5,
-    NEED_RUBY_TABLES = 1 << 6,
+    NEED_UNWIND_TABLES = 1 << 5,
+    NEED_SYMBOL_TABLES = 1 << 6,
+    NEED_LINE_TABLES = 1 << 7,
+    NEED_RUBY_TABLES = 1 << 8,
     NEED_ANY_TABLE = NEED_UNWIND_TABLES | NEED_SYMBOL_TABLES | NEED_LINE_TABLES | NEED_RUBY_TABLES,
 };
 
@@ -45,6 +46,7 @@ enum frame_kind {
     FRAME_PLACE,
     FRAME_TEXT,     /* the id of a NOTE_TEXT */
     FRAME_DEFERRED, /* the id of a NOTE_SNAPSHOT, from which user space finds the remaining frames */
+    FRAME_TAIL,     /* the id of a NOTE_TAIL, with the frames that a string had no room for */
     FRAME_KERNEL_ADDRESS = 15,
 };
 
@@ -52,6 +54,19 @@ enum frame_kind {
 #define FRAME_KIND(frame) ((word)(frame) >> 60)
 #define FRAME_NUMBER(frame) ((word)(frame) << 4 >> 4)
 #define FRAME_CUT ((word)-1) /* ends a stack that is not whole */
+
+/* A FRAME_DEFERRED or a FRAME_TAIL is a "rest": it ends a list in place of the remaining frames. Scripts get
+ * it in hex among the addresses, so its id starts with a tag that tells it from their own numbers. */
+#define REST_TAG 0xc5
+#define REST_ID(hash) ((word)REST_TAG << 52 | (word)(hash) >> 12)
+enum {
+    REST_TEXT_LENGTH = sizeof "0xffffffffffffffff" - 1
+};
+
+static inline bool is_rest(word frame) {
+    return (FRAME_KIND(frame) == FRAME_DEFERRED || FRAME_KIND(frame) == FRAME_TAIL) &&
+           FRAME_NUMBER(frame) >> 52 == REST_TAG;
+}
 
 #define PLACE(file, offset) FRAME(FRAME_PLACE, ((word)(file) << 40) + (offset))
 #define PLACE_FILE(place) ((place) >> 40 & (MOST_USER_FILES - 1))
@@ -221,6 +236,7 @@ enum note_kind {
     NOTE_MAPPING,     /* about an address space: a struct mapping_note */
     NOTE_TEXT,        /* about an id: a struct string */
     NOTE_FRAMES,      /* about an id: a struct frame_list */
+    NOTE_TAIL,        /* likewise */
     NOTE_LATE_NAME,   /* about an id: a struct late_name */
     NOTE_CHANGE,      /* about an id: an enum text_change, and a struct string to apply it to */
     NOTE_STACK_PIECE, /* about a snapshot's id: the next bytes, from its stack pointer on */
@@ -307,12 +323,15 @@ enum frame_style {
     STYLE_FILE,
     STYLE_LINE,
     STYLE_COUNT,
+    STYLE_KERNEL,         /* of print_syms, for a rest of kernel addresses */
     STYLE_OF_RETURN = 16, /* a flag: the address is behind a call */
 };
 
 /* In a string, a handle stands for a list of frames or a text. Printing puts that in its place. */
 #define HANDLE_OPENING "{{"
 #define HANDLE_CLOSING "}}"
+/* A "late name" is spelled like a handle, but for this. It stands for a NOTE_LATE_NAME. */
+#define LATE_NAME_OPENING "{\032"
 enum {
     HANDLE_DIGITS = 15,
     HANDLE_LENGTH = HANDLE_DIGITS + 4,
@@ -334,6 +353,12 @@ struct stack_work {
     struct unwind_cursor cursor;
     word list, source, limit, position, number, digits, outcome, sink;
     word mount, dentry;
+
+    /* By enum list_choice: the FRAME_TAIL that was last made of the list, or 0, and which frames it has. */
+    struct list_tail {
+        word frame;
+        uint32_t start, count;
+    } tails[LIST_SCRATCH + 1];
 
     word kernel[FRAME_LIST_WORDS(MOST_KERNEL_FRAMES)];
     word user[FRAME_LIST_WORDS(MOST_USER_FRAMES)];

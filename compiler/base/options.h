@@ -16,7 +16,7 @@
     LIMIT(MAXNESTING, 0, 0, 1000) /* 0 stands for what the script needs, plus 10 if it recurses */ \
     LIMIT(MAXSTRINGLEN, 512, 16, 8192)                                                             \
     LIMIT(MAXMAPENTRIES, 2048, 1, 1 << 24)                                                         \
-    LIMIT(MAXBACKTRACE, 20, 1, 1000)                                                               \
+    LIMIT(MAXBACKTRACE, 1000, 1, 1000)                                                             \
     LIMIT(MAXERRORS, 0, 0, INT32_MAX)                                                              \
     LIMIT(MAXSKIPPED, 100, 0, INT64_MAX)                                                           \
     LIMIT(MAXTRYLOCK, 1000, 1, INT32_MAX)                                                          \

@@ -2,7 +2,7 @@
  *
  * bpf_find_vma works once in a handler that runs with interrupts off, so this reads the kernel's maple tree
  * of areas itself, without a lock. An area that changes meanwhile fails the check of its bounds. */
-#include "runtime/lib/stack_work.h"
+#include "runtime/lib/notes.h"
 
 enum {
     PAGE_SHIFT = 12,
@@ -70,9 +70,10 @@ INLINE word number_to_probe(word key, word probe) {
     return VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
 }
 
-/* The number of the area's file, or 0 if it has none or, counted, there is no room. A file that is written to gets a
- * new number. Under overlayfs the inode is the underlying one, which stat() does not show. */
+/* The number of the area's file, or 0 if it has none or, counted, there is no room. A file that is written to
+ * gets a new number. Under overlayfs the inode is the underlying one, which stat() does not show. */
 ROUTINE_FUNCTION word claim_file(word slot, word area) {
+    (void)slot;
     const struct kernel_offsets *offsets = OFFSETS;
     word file = kernel_word(area + offsets->area_file);
     if (!file)
@@ -96,7 +97,7 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
         if (*(volatile word *)held == key)
             return number;
     }
-    count_loss(slot, LOSS_FILE_TABLE);
+    __sync_fetch_and_add(&CONTROL->losses[LOSS_FILE_TABLE], 1); /* a call would be one frame too many */
     return 0;
 }
 

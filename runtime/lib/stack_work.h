@@ -16,8 +16,11 @@ word find_row(word slot, word place, word table);
 /* Appends the text of that row. */
 word put_row_text(word slot, word sink);
 
-/* In user space: if the string is a struct packed_frames, puts their text in its place. */
-void unpack_frames(word string);
+#ifndef __bpf__
+/* What runtime/symbols knows of a rest. */
+word length_of_rest(word slot, word rest);
+word frame_of_rest(word slot, word rest, word index);
+#endif
 
 INLINE struct stack_work *stack_work(word slot) {
     return HEAP_ALIGNED(struct stack_work, slot + CONTROL->stack_work_offset);
@@ -59,6 +62,22 @@ INLINE enum loss loss_at_limit(word limit, word most) {
     return limit < most ? LOSS_CUT_STACK : LOSS_DEEP_STACK;
 }
 
+/* Adds to LIST_SCRATCH. Returns false if that is full. */
+INLINE bool add_frame(word slot, word frame) {
+    word list = WORK_REF(slot, scratch);
+    word count = list_at(list)->count;
+    if (count < MOST_LISTED_FRAMES)
+        push_frame(list, frame);
+    else if (count == MOST_LISTED_FRAMES)
+        cut_list(list, LOSS_DEEP_STACK);
+    return count < MOST_LISTED_FRAMES;
+}
+
+/* The fact is remembered if this holds it. */
+INLINE word *memory_of(word fact) {
+    return HEAP_ALIGNED(word, STATE_REF(facts) + (fact >> 8) % REMEMBERED_FACTS * sizeof(word));
+}
+
 #ifdef __bpf__
 
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
@@ -86,28 +105,6 @@ INLINE word locate_next_code(word slot) {
     word area = find_area(slot, address);
     work->position = work->last_address + 1;
     return area && kernel_word(area + OFFSETS->area_flags) & AREA_IS_EXECUTABLE ? locate(slot, address) : 0;
-}
-
-/* The fact is remembered if this holds it. */
-INLINE word *memory_of(word fact) {
-    return HEAP_ALIGNED(word, STATE_REF(facts) + (fact >> 8) % REMEMBERED_FACTS * sizeof(word));
-}
-
-/* `header` is the ref of a struct note_header, with the body behind it. Returns whether it was sent. */
-INLINE bool send_note(word header, enum note_kind kind, word subject, word body_size, bool is_urgent) {
-    word size = sizeof(struct note_header) + words_of(body_size) * sizeof(word);
-    struct note_header *note = HEAP_ALIGNED(struct note_header, header);
-    *note = (struct note_header){
-        .record.is_last = true,
-        .item = {.kind = ITEM_NOTE, .id = kind, .size = size - sizeof(struct record_header)},
-        .subject = subject,
-    };
-    is_urgent |= bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 8;
-    if (!bpf_ringbuf_output(ring_map, note, at_most(size, HEAP_SLACK),
-                            is_urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-        return true;
-    __sync_fetch_and_add(&CONTROL->losses[LOSS_RING_FULL], 1);
-    return false;
 }
 
 #endif

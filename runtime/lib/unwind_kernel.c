@@ -104,6 +104,7 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     struct stack_work *work = stack_work(slot);
     word list = WORK_REF(slot, kernel);
     word count = (capture >> 32) / sizeof(word);
+    work->tails[LIST_KERNEL].frame = 0;
     clear_list(list);
     /* The kernel takes no stack while it is taking another. */
     if ((int64_t)capture < 0) {

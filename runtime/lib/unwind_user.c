@@ -2,7 +2,7 @@
  *
  * A file that no handler has met before has no tables yet. The handler then sends a snapshot of the rest of
  * the stack, and ends its list with a frame that stands for what user space will find in that. */
-#include "runtime/lib/stack_work.h"
+#include "runtime/lib/notes.h"
 #include "runtime/lib/unwind_rule.h"
 
 enum {
@@ -99,7 +99,7 @@ INLINE bool defer_stack(word slot) {
     work->position = 0;
     repeat(MOST_AREAS, announce_code_step, slot);
 
-    work->number = __sync_fetch_and_add(&STACK_STATE->snapshots, 1);
+    work->number = REST_ID(hash_word(0, __sync_fetch_and_add(&STACK_STATE->snapshots, 1) + 1));
     work->position = snapshot_start(&work->cursor);
     repeat(MOST_SNAPSHOT_PIECES, send_piece_step, slot);
     struct snapshot_note *note = (struct snapshot_note *)work->body;
@@ -117,6 +117,7 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     struct stack_work *work = stack_work(slot);
     word *registers = work->cursor.registers;
     work->limit = limit;
+    work->tails[LIST_USER].frame = 0;
     clear_list(WORK_REF(slot, user));
     bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
     if (ip) {

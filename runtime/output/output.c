@@ -125,7 +125,9 @@ static void output_print(struct output *output, FILE *stream, const format_piece
     char *text = NULL;
     size_t length = 0;
     FILE *draft = may_hold_handles ? open_memstream(&text, &length) : NULL;
-    render_print(draft ? draft : stream, pieces, arguments, size);
+    const struct text_filter completion = {symbols_completed, output->symbols};
+    render_print(draft ? draft : stream, pieces, arguments, size,
+                 output->program->stack_needs & NEED_HANDLES ? &completion : NULL);
     if (draft) {
         fclose(draft);
         symbols_expand(output->symbols, stream, text, length);

@@ -5,6 +5,7 @@
 #include "runtime/lib/histogram.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The arguments not yet printed. Those that an item lacks read as 0 or "". */
@@ -31,6 +32,7 @@ static word take_word(struct arguments *arguments) {
 /* An item's text is gathered first, since a call of stdio costs as much as a short field does. */
 struct draft {
     FILE *stream;
+    const struct text_filter *filter;
     size_t length;
     char text[1024];
 };
@@ -86,6 +88,27 @@ static void add_decimal(struct draft *draft, word value, word conversion) {
     add_repeated(draft, ' ', conversion & CONVERSION_LEFT ? padding : 0);
 }
 
+static void add_string(struct draft *draft, const struct format_piece *piece, word conversion,
+                       const char *bytes, size_t length) {
+    char *filtered = draft->filter ? draft->filter->apply(draft->filter->data, bytes, length) : NULL;
+    if (filtered) {
+        bytes = filtered;
+        length = strlen(filtered);
+    }
+    if (conversion == 's' && piece->is_report) {
+        send_draft(draft);
+        print_visibly(draft->stream, bytes, length);
+    } else if (conversion == 's') {
+        add_bytes(draft, bytes, length);
+    } else {
+        struct field field;
+        lay_out_string(&field, length, conversion);
+        add_field(draft, &field, bytes);
+    }
+    if (filtered)
+        free(filtered);
+}
+
 static void add_conversion(struct draft *draft, const struct format_piece *piece,
                            struct arguments *arguments) {
     const word width_bits = CONVERSION_HAS_WIDTH | CONVERSION_LEFT | (word)UINT16_MAX << WIDTH_SHIFT;
@@ -100,26 +123,22 @@ static void add_conversion(struct draft *draft, const struct format_piece *piece
     struct field field;
     word value = take_word(arguments);
     word length = at_most(value, arguments->left);
-    if (conversion == 's' && piece->is_report) {
-        send_draft(draft);
-        print_visibly(draft->stream, take_bytes(arguments, length), length);
-    } else if (conversion == 's') {
-        add_bytes(draft, take_bytes(arguments, length), length);
+    if (CONVERSION_LETTER(conversion) == 's') {
+        add_string(draft, piece, conversion, take_bytes(arguments, length), length);
     } else if ((conversion & ~width_bits) == 'd') {
         add_decimal(draft, value, conversion);
-    } else if (CONVERSION_LETTER(conversion) == 's') {
-        lay_out_string(&field, length, conversion);
-        add_field(draft, &field, take_bytes(arguments, length));
     } else {
         lay_out_number(&field, value, conversion);
         add_field(draft, &field, field.digits + sizeof(field.digits) - field.body_length);
     }
 }
 
-void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size) {
+void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size,
+                  const struct text_filter *filter) {
     struct arguments rest = {arguments, size};
     struct draft draft;
     draft.stream = stream;
+    draft.filter = filter;
     draft.length = 0;
     vector_each (piece, pieces) {
         add_bytes(&draft, piece->text, piece->text_length);

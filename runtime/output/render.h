@@ -3,6 +3,13 @@
 
 #include "compiler/abi/program.h"
 
-/* `arguments` are the bytes behind an ITEM_PRINT's header. */
-void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size);
+/* Gives text to print in place of a string argument, which the caller frees; or NULL to leave it. */
+struct text_filter {
+    char *(*apply)(void *data, const char *bytes, size_t length);
+    void *data;
+};
+
+/* `arguments` are the bytes behind an ITEM_PRINT's header. `filter` may be NULL. */
+void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size,
+                  const struct text_filter *filter);
 void render_histogram(FILE *stream, const struct histogram *histogram, const word *buckets);

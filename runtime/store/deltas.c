@@ -1,7 +1,8 @@
 #include "runtime/store/deltas.h"
 
-#include "runtime/lib/stack_work.h"
+#include "runtime/lib/lib.h"
 #include "runtime/lib/table.h"
+#include "runtime/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,7 +105,9 @@ static bool add_element(word slot, const struct accumulator *array, word entry) 
         word key = entry + shape->key_offset[i];
         bool is_string = shape->string_keys >> i & 1;
         if (is_string)
-            unpack_frames(key);
+            symbols_settle_key(key,
+                               (i + 1 < shape->key_count ? shape->key_offset[i + 1] : shape->entry_size) -
+                                   shape->key_offset[i]);
         HEAP(struct slot, slot)->keys[i] = is_string ? key : *HEAP(word, key);
     }
     word total = table_insert(slot, array->totals);

@@ -38,7 +38,7 @@ static void hold_kept(struct marking *marking, word key, word generation) {
         return;
     kept->traced_generation = generation;
     kept->generation = MAX(kept->generation, generation);
-    bool has_frames = FRAME_KIND(key) == KEPT_LIST || FRAME_KIND(key) == FRAME_DEFERRED;
+    bool has_frames = FRAME_KIND(key) == KEPT_LIST || is_rest(key);
     for (size_t i = 0; has_frames && i < kept->size / sizeof(word); i++)
         hold_frame(marking, kept->words[i], generation);
 }
@@ -63,7 +63,7 @@ static void hold_frame(struct marking *marking, word frame, word generation) {
 
 /* Scripts never hold places. */
 static void hold_number(struct marking *marking, word number) {
-    if (FRAME_KIND(number) == FRAME_USER_ADDRESS || FRAME_KIND(number) == FRAME_DEFERRED)
+    if (FRAME_KIND(number) == FRAME_USER_ADDRESS || is_rest(number))
         hold_frame(marking, number, marking->symbols->generation);
 }
 

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */
-
 void take_text_note(struct symbols *symbols, word id, const struct string *text) {
     keep_text(symbols, FRAME(FRAME_TEXT, id), strndupa(text->text, text->length));
 }
@@ -28,17 +26,14 @@ void take_late_name(struct symbols *symbols, word id, const struct late_name *na
     free(text);
 }
 
-void take_frames_note(struct symbols *symbols, word id, const struct frame_list *list) {
-    keep(symbols, FRAME(KEPT_LIST, id), list->frames, list->count * sizeof(word));
+void take_frames_note(struct symbols *symbols, word key, const struct frame_list *list) {
+    keep(symbols, key, list->frames, list->count * sizeof(word));
 }
 
 static const char *kernel_name(struct symbols *symbols, word address) {
     const char *name = kept_text(symbols, address);
     if (!name) {
-        word found = STATE_REF(kernel_name);
-        set_length(found, 0);
-        call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, false);
-        char *text = HEAP(struct string, found)->text;
+        char *text = kernel_symbol_text(symbols, address, false);
         text[strcspn(text, " ")] = '\0';
         name = text;
     }
@@ -63,10 +58,12 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
         const char *text = kept_text(symbols, frame);
         fprintf(stream, "%s\n", text ? text : LOST_FRAME_NAME);
     } else if (FRAME_KIND(frame) == FRAME_DEFERRED) {
-        struct deferred_frames rest = deferred_frames(symbols, frame);
-        vector_each (located, &rest)
-            if (located->place)
-                write_place(symbols, stream, located->place - 1);
+        struct whole_stack rest;
+        rest.count = 0;
+        add_whole(symbols, &rest, frame, 0);
+        for (size_t i = 0; i < rest.count; i++)
+            if (rest.items[i].place)
+                write_place(symbols, stream, rest.items[i].place - 1);
             else
                 fputs(CUT_FRAME_NAME "\n", stream);
     } else {
@@ -142,8 +139,10 @@ char *symbols_expanded(struct symbols *symbols, const char *text) {
     char *expanded = NULL;
     size_t length;
     FILE *stream = open_memstream(&expanded, &length);
-    symbols_expand(symbols, stream, text, strlen(text));
+    char *completed = symbols_completed(symbols, text, strlen(text));
+    symbols_expand(symbols, stream, completed ? completed : text, strlen(completed ? completed : text));
     fclose(stream);
+    free(completed);
     return expanded;
 }
 

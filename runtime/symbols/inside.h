@@ -41,8 +41,9 @@ struct indexed_mapping {
     word highest_end; /* of this and those that start before it */
 };
 
-/* The key of a struct kept is a frame: FRAME_TEXT for a text, FRAME_KERNEL_ADDRESS for its name, and
- * FRAME_DEFERRED for a struct located_frame for each frame. Or it is one of these kinds and an id. */
+/* The key of a struct kept is a frame: FRAME_TEXT for a text, FRAME_KERNEL_ADDRESS for its name,
+ * FRAME_TAIL for addresses, and FRAME_DEFERRED for a struct located_frame for each. Or it is one of these
+ * kinds and an id. */
 enum kept_kind {
     KEPT_LIST = 8, /* the frames of a handle */
     KEPT_PIECES,   /* of a snapshot that is yet to be unwound */
@@ -85,6 +86,8 @@ extern struct symbols *open_symbols;
 
 /* symbols.c */
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third);
+/* As the kernel gives it, in a buffer that the next call reuses. */
+char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset);
 
 /* kept.c */
 /* NULL if there is none. */
@@ -132,20 +135,24 @@ struct located_frame {
     word address, place;
 };
 
-struct deferred_frames {
-    const struct located_frame *items;
-    size_t count;
-};
-
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size);
 void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note *note);
-/* What a FRAME_DEFERRED stands for. */
-struct deferred_frames deferred_frames(struct symbols *symbols, word frame);
+
+/* rests.c */
+struct whole_stack {
+    size_t count;
+    struct located_frame items[MOST_LISTED_FRAMES + 1]; /* a place is 0 if it is not known */
+};
+
+/* Adds the frame, or those that it stands for. Only `count` need be set beforehand. */
+void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word place);
+/* Makes LIST_SCRATCH of those frames and of what their rests stand for. They may be its own. */
+void list_whole(struct symbols *symbols, word slot, const word *frames, size_t count);
 
 /* routines.c */
 word put_native_text(word slot, word sink, const char *text);
 
-/* print.c. `address` may be FRAME_CUT or a FRAME_DEFERRED. */
+/* print.c. `address` may be FRAME_CUT or a rest. */
 void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,
                       bool is_return);
 
@@ -155,6 +162,7 @@ char *late_text(struct symbols *symbols, const struct late_name *name);
 void take_late_name(struct symbols *symbols, word id, const struct late_name *name);
 void take_text_note(struct symbols *symbols, word id, const struct string *text);
 void take_change_note(struct symbols *symbols, word id, word change, const struct string *text);
-void take_frames_note(struct symbols *symbols, word id, const struct frame_list *list);
+void take_frames_note(struct symbols *symbols, word key, const struct frame_list *list);
 
 #define CUT_FRAME_NAME "[truncated]"
+#define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */

@@ -2,7 +2,9 @@
 #include "runtime/symbols/inside.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct frame_facts {
     word address, offset_in_module, offset_in_symbol, symbol_size, module_size, line;
@@ -46,6 +48,24 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
     }
 }
 
+static void write_user_stack(struct symbols *symbols, FILE *stream, enum frame_style style,
+                             const struct whole_stack *stack, bool starts_at_return) {
+    /* Unless the handler found every address in its own process, the stack may be another's. */
+    const struct located_frame *frames = stack->items;
+    word addresses[COUNT_OF(stack->items)];
+    bool is_foreign = false;
+    for (size_t i = 0; i < stack->count; i++) {
+        addresses[i] = frames[i].address;
+        is_foreign |= FRAME_KIND(addresses[i]) == FRAME_USER_ADDRESS && !frames[i].place;
+    }
+    const struct address_space *space = is_foreign ? guess_space(symbols, addresses, stack->count) : NULL;
+    for (size_t i = 0; i < stack->count; i++) {
+        word place =
+            frames[i].place && !space ? frames[i].place : resolve_address(symbols, space, addresses[i]);
+        write_user_frame(symbols, stream, style, addresses[i], place, i || starts_at_return);
+    }
+}
+
 void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,
                       bool is_return) {
     /* The first that can be filled in is used. */
@@ -66,11 +86,12 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
         [STYLE_FILE] = {"%f", NULL, NULL, "%a", CUT_FRAME_NAME},
         [STYLE_LINE] = {"%l", NULL, NULL, "%a", CUT_FRAME_NAME},
     };
-    if (FRAME_KIND(address) == FRAME_DEFERRED) {
-        struct deferred_frames rest = deferred_frames(symbols, address);
-        bool is_a_line = style <= STYLE_SHORT;
-        for (size_t i = 0; i < rest.count && (is_a_line || !i); i++)
-            write_user_frame(symbols, stream, style, rest.items[i].address, rest.items[i].place, true);
+    if (is_rest(address)) {
+        struct whole_stack rest;
+        rest.count = 0;
+        add_whole(symbols, &rest, address, 0);
+        rest.count = style <= STYLE_SHORT ? rest.count : MIN(rest.count, 1);
+        write_user_stack(symbols, stream, style, &rest, true);
         return;
     }
     __typeof__(*styles) patterns = styles[style];
@@ -84,21 +105,32 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
                   &facts);
 }
 
-void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item) {
-    const struct { word address, place; } *frames = (const void *)(item + 1);
-    size_t count = (item->size - sizeof *item) / sizeof *frames;
+/* As tapsets/symbols.stp shows a return address, which is named for the call before it. */
+static void write_kernel_frame(struct symbols *symbols, FILE *stream, word address) {
+    if (address == FRAME_CUT) {
+        fputs(" " CUT_FRAME_NAME "\n", stream);
+        return;
+    }
+    fprintf(stream, " 0x%" PRIx64 " : ", address);
+    const char *text = kernel_symbol_text(symbols, address - 1, true);
+    const char *offset = strstr(text, "+0x");
+    char *size;
+    word within = offset ? strtoull(offset + 1, &size, 16) : 0;
+    if (offset)
+        fprintf(stream, "%.*s+0x%" PRIx64 "%s%s\n", (int)(offset - text), text, within + 1, size,
+                strchr(size, '[') ? "" : " [kernel]");
+    else
+        fprintf(stream, "0x%" PRIx64 "\n", address);
+}
 
-    /* Unless the handler found every address in its own process, the stack may be another's. */
-    word addresses[MOST_LISTED_FRAMES + 1];
-    bool is_foreign = false;
-    for (size_t i = 0; i < count; i++) {
-        addresses[i] = frames[i].address;
-        is_foreign |= FRAME_KIND(addresses[i]) == FRAME_USER_ADDRESS && !frames[i].place;
-    }
-    const struct address_space *space = is_foreign ? guess_space(symbols, addresses, count) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        word place =
-            frames[i].place && !space ? frames[i].place : resolve_address(symbols, space, addresses[i]);
-        write_user_frame(symbols, stream, item->id % STYLE_COUNT, addresses[i], place, i);
-    }
+void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item) {
+    const struct located_frame *frames = (const void *)(item + 1);
+    struct whole_stack stack;
+    stack.count = 0;
+    for (size_t i = 0; i < (item->size - sizeof *item) / sizeof *frames; i++)
+        add_whole(symbols, &stack, frames[i].address, frames[i].place);
+    if (item->id != STYLE_KERNEL)
+        return write_user_stack(symbols, stream, item->id % STYLE_COUNT, &stack, false);
+    for (size_t i = 0; i < stack.count; i++)
+        write_kernel_frame(symbols, stream, stack.items[i].address);
 }

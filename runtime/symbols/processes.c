@@ -139,7 +139,8 @@ word resolve_address(struct symbols *symbols, const struct address_space *space,
 static size_t count_held(const struct address_space *space, const word *frames, size_t count) {
     size_t held = 0;
     for (size_t i = 0; i < count; i++)
-        for (const struct known_mapping *known = space->mappings; known < space->mappings + space->count; known++)
+        for (const struct known_mapping *known = space->mappings; known < space->mappings + space->count;
+             known++)
             if (frames[i] >= known->mapping.start && frames[i] < known->mapping.end) {
                 held++;
                 break;
@@ -205,9 +206,8 @@ void hold_address(struct symbols *symbols, word address) {
     if (!next_holder(symbols, NULL, address))
         return;
     word held_places[MOST_USER_FILES] = {0};
-    each_holder(holder, symbols, address)
-        if (holder->space->held_generation == symbols->generation)
-            held_places[PLACE_FILE(holder->mapping.place)] = place_in(holder, address);
+    each_holder(holder, symbols, address) if (holder->space->held_generation == symbols->generation)
+        held_places[PLACE_FILE(holder->mapping.place)] = place_in(holder, address);
     each_holder(holder, symbols, address) {
         word *held = &held_places[PLACE_FILE(holder->mapping.place)];
         if (*held != place_in(holder, address))
@@ -228,7 +228,8 @@ static bool is_mapped(word pid, const struct user_mapping *mapping) {
 static bool sweep_space(void *value, void *data) {
     struct symbols *symbols = data;
     struct address_space *space = value;
-    bool is_held = space->held_generation == symbols->generation || (space->pid && space->pid == CONTROL->target);
+    bool is_held =
+        space->held_generation == symbols->generation || (space->pid && space->pid == CONTROL->target);
     bool lives = is_alive(space->pid);
     size_t count = 0;
     for (size_t i = 0; i < space->count; i++) {

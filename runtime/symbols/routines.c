@@ -1,5 +1,5 @@
 /* The interpreter's form of the routines that BPF answers from the current task and from MAP_PAGES. */
-#include "runtime/lib/stack_work.h"
+#include "runtime/lib/notes.h"
 #include "runtime/symbols/inside.h"
 
 #include <stdlib.h>
@@ -10,6 +10,10 @@ word put_native_text(word slot, word sink, const char *text) {
     memcpy(HEAP(char, text_of(sink) + length_of(sink)), text, length);
     set_length(sink, length_of(sink) + length);
     return count_if_cut(slot, text[length]);
+}
+
+void take_native_note(const struct item_header *note) {
+    symbols_take_note(open_symbols, note);
 }
 
 word enter_process(word slot, word pid, word is_traced) {
@@ -31,7 +35,7 @@ word place_of(word slot, word address) {
 
 word is_pending(word slot, word address, word place) {
     (void)slot, (void)place;
-    return FRAME_KIND(address) == FRAME_DEFERRED;
+    return is_rest(address);
 }
 
 word late_name(word slot, word sink, word address, word place, word style) {
@@ -55,14 +59,8 @@ word put_row_text(word slot, word sink) {
 }
 
 word list_settle(word slot) {
-    word ref = WORK_REF(slot, scratch);
-    struct frame_list *list = list_at(ref);
-    if (list->count && FRAME_KIND(list->frames[list->count - 1]) == FRAME_DEFERRED) {
-        struct deferred_frames rest = deferred_frames(open_symbols, list->frames[--list->count]);
-        vector_each (frame, &rest)
-            if (list->count <= MOST_LISTED_FRAMES)
-                push_frame(ref, frame->address);
-    }
+    const struct frame_list *list = list_at(WORK_REF(slot, scratch));
+    list_whole(open_symbols, slot, list->frames, list_length(slot, LIST_SCRATCH));
     open_symbols->chosen_space = guess_space(open_symbols, list->frames, list->count);
     return 0;
 }

@@ -53,16 +53,9 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
             frames[count++] = (struct located_frame){FRAME_CUT, 0};
             break;
         }
-        frames[count++] = (struct located_frame){cursor.registers[UNWIND_IP], place + !cursor.was_interrupted};
+        frames[count++] =
+            (struct located_frame){cursor.registers[UNWIND_IP], place + !cursor.was_interrupted};
     }
     resize_kept(symbols, FRAME(KEPT_PIECES, id), 0);
     keep(symbols, FRAME(FRAME_DEFERRED, id), frames, count * sizeof *frames);
-}
-
-struct deferred_frames deferred_frames(struct symbols *symbols, word frame) {
-    static const struct located_frame cut = {FRAME_CUT, 0};
-    const struct kept *kept = find_kept(symbols, frame);
-    if (!kept)
-        return (struct deferred_frames){&cut, 1};
-    return (struct deferred_frames){(const struct located_frame *)kept->words, kept->size / sizeof cut};
 }

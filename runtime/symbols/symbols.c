@@ -15,6 +15,13 @@ word call_kernel(struct symbols *symbols, enum routine_id routine, word first, w
         interpreter->data, routine, (word[5]){interpreter->program->interpreter_slot, first, second, third});
 }
 
+char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset) {
+    word found = STATE_REF(kernel_name);
+    set_length(found, 0);
+    call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, with_offset);
+    return HEAP(struct string, found)->text;
+}
+
 struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
@@ -54,7 +61,8 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
         take_text_note(symbols, *subject, body);
         break;
     case NOTE_FRAMES:
-        take_frames_note(symbols, *subject, body);
+    case NOTE_TAIL:
+        take_frames_note(symbols, FRAME(note->id == NOTE_TAIL ? FRAME_TAIL : KEPT_LIST, *subject), body);
         break;
     case NOTE_LATE_NAME:
         take_late_name(symbols, *subject, body);

@@ -18,9 +18,15 @@ void symbols_close(struct symbols *symbols);
 
 void symbols_take_note(struct symbols *symbols, const struct item_header *note);
 void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item);
+/* The text with the frames and names that its handler could not put there, which the caller frees; or NULL if
+ * it lacks none. */
+char *symbols_completed(void *symbols, const char *bytes, size_t length);
+/* Gives a string key of deltas the text that it stands for, so that equal texts merge. The key has `size`
+ * bytes of the heap. The ring must have been drained since it was made. */
+void symbols_settle_key(word string, size_t size);
 /* Writes the text, with what each handle in it stands for. */
 void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, size_t length);
-/* The same as a string, which the caller frees. */
+/* The same, completed too, as a string that the caller frees. */
 char *symbols_expanded(struct symbols *symbols, const char *text);
 
 /* Comes before the session runs a handler as BPF, so that it can name the addresses of other processes. */

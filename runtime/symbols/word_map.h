@@ -1,4 +1,5 @@
-/* A hash table from words to pointers. Unlike a dictionary it can give its memory back. A zeroed one is empty. */
+/* A hash table from words to pointers. Unlike a dictionary it can give its memory back. A zeroed one is
+ * empty. */
 #pragma once
 
 #include "compiler/abi/heap.h"
@@ -23,7 +24,7 @@ void word_map_filter(struct word_map *map, bool (*stays)(void *value, void *data
 void word_map_free(struct word_map *map);
 
 /* The map must not grow meanwhile. */
-#define word_map_each(entry, map)                                                                 \
-    for (const struct word_entry *entry = (map)->entries;                                         \
-         (entry) && (entry) < (map)->entries + (map)->capacity; (entry)++)                        \
+#define word_map_each(entry, map)                                          \
+    for (const struct word_entry *entry = (map)->entries;                  \
+         (entry) && (entry) < (map)->entries + (map)->capacity; (entry)++) \
         if ((entry)->value)

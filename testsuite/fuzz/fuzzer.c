@@ -37,7 +37,7 @@ static void fuzz_compiler(struct arena *arena, const char *text, size_t size) {
 static void fuzz_format(struct arena *arena, const char *text, size_t size) {
     format_pieces pieces = {0};
     if (!parse_format(arena, text, &pieces))
-        render_print(discarded, &pieces, text, size / sizeof(word) * sizeof(word));
+        render_print(discarded, &pieces, text, size / sizeof(word) * sizeof(word), NULL);
 }
 
 /* The pattern is matched against its own text, by both matchers, which must agree. */

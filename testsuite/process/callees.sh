@@ -32,4 +32,4 @@ assert_match stderr "error: 'middle' has no callee 'top' in "
 run 1 tapster -p2 -c callers -e 'probe process.function("nothing").callees { }'
 assert_match stderr "error: there is no function 'nothing' in "
 run 1 tapster -p2 -c callers -e 'probe process.function("top").callees(0) { }'
-assert_match stderr 'error: callees takes a depth from 1 to 19'
+assert_match stderr 'error: callees takes a depth from 1 to 999'

@@ -30,6 +30,8 @@ assert_empty stderr
 # Each of the two arrays counts its cuts, for every hit.
 check user -DMAXBACKTRACE=5
 assert_match stdout '0xffffffffffffffff \|1$'
+
+# What does not fit the string is behind its last number, which prints as those frames.
 check user -DMAXSTRINGLEN=100
-cut=$(grep -c '0xffffffffffffffff |' stdout)
-assert_match stderr "warning: $cut strings cut short"
+assert_match stdout '^packed.*"mark.*\|(0x[0-9a-f]{12} ){9}\|1$'
+assert_empty stderr

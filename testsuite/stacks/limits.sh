@@ -24,14 +24,12 @@ kernel
 END
 assert_file stderr <<<'tapster: warning: 2 backtraces cut short; raise -D MAXBACKTRACE'
 
-run 0 tapster -c 'stacks deep 50' -D MAXBACKTRACE=100 -D MAXSTRINGLEN=80 -e 'probe syscall.getppid {
+run 0 tapster -c 'stacks deep 50' -D MAXSTRINGLEN=80 -e 'probe syscall.getppid {
     if (pid() != target()) next
-    print_ustack(ubacktrace())
     print(sprint_ubacktrace())
   }'
-assert_equal 'getppid mark descend [truncated] getppid mark descend [truncated]' \
-    "$(sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs)"
-assert_file stderr <<<'tapster: warning: 2 strings cut short; raise -D MAXSTRINGLEN'
+assert_equal 'getppid mark descend [truncated]' "$(sed -E 's/\+0x.*//' stdout | xargs)"
+assert_file stderr <<<'tapster: warning: 1 string cut short; raise -D MAXSTRINGLEN'
 
 # A handle is not bound by MAXSTRINGLEN until it is made real text.
 run 0 tapster -c 'stacks deep 200' -e 'global trace

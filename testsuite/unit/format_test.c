@@ -34,7 +34,7 @@ static const char *printed(const char *format, const void *arguments, size_t siz
     format_pieces pieces = parsed(format);
     char bytes[1024];
     FILE *stream = fmemopen(bytes, sizeof(bytes), "w");
-    render_print(stream, &pieces, arguments, size);
+    render_print(stream, &pieces, arguments, size, NULL);
     size_t length = ftell(stream);
     fclose(stream);
     return visible(bytes, length);

@@ -1,0 +1,60 @@
+/* How routines tell runtime/symbols what they meet. */
+#pragma once
+
+#include "runtime/lib/stack_work.h"
+
+#ifndef __bpf__
+/* The interpreter's notes need no ring. */
+void take_native_note(const struct item_header *note);
+#endif
+
+/* `header` is the ref of a struct note_header, with the body behind it. Returns whether it was sent. */
+INLINE bool send_note(word header, enum note_kind kind, word subject, word body_size, bool is_urgent) {
+    word size = sizeof(struct note_header) + words_of(body_size) * sizeof(word);
+    struct note_header *note = HEAP_ALIGNED(struct note_header, header);
+    *note = (struct note_header){
+        .record.is_last = true,
+        .item = {.kind = ITEM_NOTE, .id = kind, .size = size - sizeof(struct record_header)},
+        .subject = subject,
+    };
+#ifdef __bpf__
+    is_urgent |= bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 8;
+    if (!bpf_ringbuf_output(ring_map, note, at_most(size, HEAP_SLACK),
+                            is_urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+        return true;
+    __sync_fetch_and_add(&CONTROL->losses[LOSS_RING_FULL], 1);
+    return false;
+#else
+    (void)is_urgent;
+    take_native_note(&note->item);
+    return true;
+#endif
+}
+
+__attribute__((unused)) static long hash_note_step(word index, const word *slot) {
+    struct stack_work *work = stack_work(*slot);
+    work->number = hash_word(work->number, *HEAP_ALIGNED(word, work->source + index * sizeof(word)));
+    return 0;
+}
+
+/* A handler's note may still be in the ring when the interpreter needs it. */
+INLINE bool was_sent(word id) {
+#ifdef __bpf__
+    return *memory_of(id) == id;
+#else
+    (void)id;
+    return false;
+#endif
+}
+
+/* The id of a note's body, which is its hash. User space gets the note unless it is known to have it. */
+INLINE word publish(word slot, enum note_kind kind, word header, word words) {
+    struct stack_work *work = stack_work(slot);
+    work->source = header + sizeof(struct note_header);
+    work->number = hash_word(0, kind);
+    repeat(at_most(words, MOST_REPEATS), hash_note_step, slot);
+    word id = kind == NOTE_TAIL ? REST_ID(work->number) : FRAME_NUMBER(work->number);
+    if (!was_sent(id) && send_note(header, kind, id, words * sizeof(word), false))
+        *memory_of(id) = id;
+    return id;
+}

@@ -1,0 +1,52 @@
+/* Puts back the frames that a rest (compiler/abi/stacks.h) stands for. */
+#include "runtime/lib/stack_work.h"
+#include "runtime/symbols/inside.h"
+
+static void add_located(struct whole_stack *stack, word address, word place) {
+    if (stack->count < MOST_LISTED_FRAMES) {
+        stack->items[stack->count++] = (struct located_frame){address, place};
+    } else if (stack->count == MOST_LISTED_FRAMES) {
+        stack->items[stack->count++] = (struct located_frame){FRAME_CUT, 0};
+        count_loss(0, LOSS_DEEP_STACK);
+    }
+}
+
+void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word place) {
+    if (!is_rest(frame))
+        return add_located(stack, frame, place);
+    const struct kept *kept = find_kept(symbols, frame);
+    /* Its note found no room in the ring, which was counted. */
+    if (!kept)
+        return add_located(stack, FRAME_CUT, 0);
+    size_t words = kept->size / sizeof(word);
+    for (size_t i = 0; FRAME_KIND(frame) == FRAME_TAIL && i < words; i++)
+        add_whole(symbols, stack, kept->words[i], 0);
+    for (size_t i = 0; FRAME_KIND(frame) == FRAME_DEFERRED && i < words; i += 2)
+        add_located(stack, kept->words[i], kept->words[i + 1]);
+}
+
+void list_whole(struct symbols *symbols, word slot, const word *frames, size_t count) {
+    struct whole_stack stack;
+    stack.count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_whole(symbols, &stack, frames[i], 0);
+    clear_list(WORK_REF(slot, scratch));
+    for (size_t i = 0; i < stack.count; i++)
+        push_frame(WORK_REF(slot, scratch), stack.items[i].address);
+}
+
+word length_of_rest(word slot, word rest) {
+    (void)slot;
+    struct whole_stack stack;
+    stack.count = 0;
+    add_whole(open_symbols, &stack, rest, 0);
+    return stack.count;
+}
+
+word frame_of_rest(word slot, word rest, word index) {
+    (void)slot;
+    struct whole_stack stack;
+    stack.count = 0;
+    add_whole(open_symbols, &stack, rest, 0);
+    return index < stack.count ? stack.items[index].address : 0;
+}
