@@ -39,6 +39,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     program->target = target;
     progress_note("compiling");
     make_plan(&plan);
+    check_late_names(&plan);
     ir_handler_list handlers = {0};
     vector_each (handler, &model->handlers)
         vector_push(arena, &handlers, lower_handler(&plan, *handler));

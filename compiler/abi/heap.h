@@ -94,7 +94,7 @@ enum loss {
     LOSS_BROKEN_STACK,   /* backtraces cut where the caller could not be found */
     LOSS_TORN_STACK,     /* Ruby backtraces that could not be read to their end */
     LOSS_EARLY_LOOKUP,   /* backtraces cut in a file that was not read yet */
-    LOSS_LATE_NAME,      /* names given as handles for that reason */
+    LOSS_LATE_NAME,      /* hits ended for want of a name or a frame from such a file */
     LOSS_AMBIGUOUS_ADDRESS,
     LOSS_FILE_TABLE, /* tables that did not fit MAP_PAGES */
     LOSS_COUNT,

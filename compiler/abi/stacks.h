@@ -21,7 +21,9 @@ enum stack_need {
     NEED_SYMBOL_TABLES = 1 << 6,
     NEED_LINE_TABLES = 1 << 7,
     NEED_RUBY_TABLES = 1 << 8,
-    NEED_ANY_TABLE = NEED_UNWIND_TABLES | NEED_SYMBOL_TABLES | NEED_LINE_TABLES | NEED_RUBY_TABLES,
+    NEED_TABLES_AHEAD = 1 << 9, /* a hit is lost if they come late */
+    NEED_ANY_TABLE =
+        NEED_TABLES_AHEAD | NEED_UNWIND_TABLES | NEED_SYMBOL_TABLES | NEED_LINE_TABLES | NEED_RUBY_TABLES,
 };
 
 enum {
@@ -288,6 +290,11 @@ struct packed_frames {
     word frames[];
 };
 
+/* With the limit for unwind_user: the caller wants single frames, so a snapshot would be of no use. */
+enum {
+    WITHOUT_SNAPSHOT = 1 << 16
+};
+
 enum list_choice {
     LIST_KERNEL,
     LIST_USER,
@@ -353,6 +360,7 @@ struct stack_work {
     struct unwind_cursor cursor;
     word list, source, limit, position, number, digits, outcome, sink;
     word mount, dentry;
+    word is_user_list_early; /* its last frame stands for those that a file's tables would have given */
 
     /* By enum list_choice: the FRAME_TAIL that was last made of the list, or 0, and which frames it has. */
     struct list_tail {

@@ -207,6 +207,14 @@ static struct operand lower_pid_test(struct lowering *lowering, struct operand s
     return join_edges(lowering, edges, 2);
 }
 
+static struct operand check_known(struct lowering *lowering, struct operand text) {
+    if (text.literal || !lowering->own_plan->is_kernel_event || !lowering->block)
+        return text;
+    lowering->plan->program->stack_needs |= NEED_TABLES_AHEAD;
+    jump_if(lowering, NOT_EQUAL, ASK(lowering, lacks_name, text), constant(0), lowering->finish);
+    return text;
+}
+
 /* Those whose arguments are plain values. */
 static struct operand apply_builtin(struct lowering *lowering, const struct node *call,
                                     const struct operand *values) {
@@ -239,6 +247,8 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
         return lower_pid_test(lowering, values[0], values[1]);
     case BUILTIN_KERNEL_STACK:
         return capture_stack(lowering, values[0]);
+    case BUILTIN_KNOWN_TEXT:
+        return check_known(lowering, values[0]);
     default: /* BUILTIN_BOUNDED */
         return values[0];
     }

@@ -54,6 +54,8 @@ void lay_out_globals(struct plan *plan);
 void finish_heap(struct plan *plan);
 
 void lay_out_stacks(struct plan *plan, struct control *control);
+/* Changes the trees, once the storage is chosen. */
+void check_late_names(struct plan *plan);
 
 unsigned add_place(struct plan *plan, struct location location);
 /* Where a histogram's buckets start within its statistic. */

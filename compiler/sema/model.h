@@ -20,6 +20,7 @@ struct variable {
     unsigned bound;                       /* of a string: its greatest length */
     unsigned assignments;                 /* places in the text that change it */
     const struct variable *assigned_twin; /* its namesake in another handler of the same probe */
+    bool may_be_late, is_inspected;       /* of a string: see compiler/plan/late_names.c */
 
     /* What -> means on it. It has none once two different types were assigned. */
     const struct ctype *ctype;
@@ -108,6 +109,7 @@ enum builtin {
     BUILTIN_LEAVE,
     BUILTIN_OR_ELSE,
     BUILTIN_BOUNDED,
+    BUILTIN_KNOWN_TEXT, /* its argument, unless that holds a late name */
     BUILTIN_UNSIGNED_LESS,
     BUILTIN_UNSIGNED_DIVIDE,
     BUILTIN_UNSIGNED_REMAINDER,

@@ -51,6 +51,11 @@ ROUTINE_FUNCTION word list_print(word slot, word choice, word style) {
     return 0;
 }
 
+ROUTINE_FUNCTION word stored_length(word slot, word text) {
+    (void)slot;
+    return length_of(text);
+}
+
 ROUTINE_FUNCTION word rest_print(word slot, word rest) {
     const word size = sizeof(struct item_header) + 2 * sizeof(word);
     word item = record_reserve(slot, size);
@@ -122,10 +127,28 @@ ROUTINE_FUNCTION word change_text(word slot, word sink, word text, word change) 
 
 ROUTINE_FUNCTION word late_name(word slot, word sink, word address, word place, word style) {
     *HEAP_ALIGNED(struct late_name, WORK_REF(slot, body)) = (struct late_name){address, place, style};
-    count_loss(slot, LOSS_LATE_NAME);
     return put_handle(
         slot, sink, LATE_NAME_OPENING,
         publish(slot, NOTE_LATE_NAME, WORK_REF(slot, header), sizeof(struct late_name) / sizeof(word)));
+}
+
+/* Stops if the opening starts at any byte of that word. */
+static long find_late_name_step(word index, const word *text) {
+    word at = text_of(*text) + index * sizeof(word);
+    word differences = (*HEAP(unaligned_word, at) ^ LATE_NAME_OPENING[0] * EACH_BYTE) |
+                       (*HEAP(unaligned_word, at + 1) ^ LATE_NAME_OPENING[1] * EACH_BYTE);
+    return stop_if((differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE);
+}
+
+/* A late name is longer than two words, so it starts before the last whole one. */
+ROUTINE_FUNCTION word lacks_name(word slot, word text) {
+    if (length_of(text) < HANDLE_LENGTH)
+        return false;
+    word words = length_of(text) / sizeof(word) - 1;
+    if (repeat(at_most(words + 1, MOST_REPEATS), find_late_name_step, text) > words)
+        return false;
+    count_loss(slot, LOSS_LATE_NAME);
+    return true;
 }
 
 #endif

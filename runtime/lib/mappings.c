@@ -220,9 +220,10 @@ ROUTINE_FUNCTION word ruby_interpreter(word slot) {
 
     work->position = work->number = work->outcome = 0;
     repeat(MOST_AREAS, seek_interpreter_step, slot);
-    if (!work->number && work->outcome)
-        count_loss(slot, LOSS_EARLY_LOOKUP);
-    else
-        *memory = check | work->number >> PAGE_SHIFT;
+    if (!work->number && work->outcome) {
+        count_loss(slot, LOSS_LATE_NAME);
+        return -1;
+    }
+    *memory = check | work->number >> PAGE_SHIFT;
     return work->number;
 }

@@ -80,6 +80,12 @@ static long announce_code_step(word index, const word *slot) {
     return stop_if(!stack_work(*slot)->position);
 }
 
+/* So that user space reads all of the process's files at once, and not one for each hit. */
+INLINE void announce_code(word slot) {
+    stack_work(slot)->position = 0;
+    repeat(MOST_AREAS, announce_code_step, slot);
+}
+
 static long send_piece_step(word index, const word *slot) {
     (void)index;
     struct stack_work *work = stack_work(*slot);
@@ -96,8 +102,7 @@ INLINE bool defer_stack(word slot) {
     if (__sync_fetch_and_add(&file_of(work->outcome)->deferrals, 1) >= MOST_DEFERRALS ||
         bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 2)
         return false;
-    work->position = 0;
-    repeat(MOST_AREAS, announce_code_step, slot);
+    announce_code(slot);
 
     work->number = REST_ID(hash_word(0, __sync_fetch_and_add(&STACK_STATE->snapshots, 1) + 1));
     work->position = snapshot_start(&work->cursor);
@@ -116,7 +121,8 @@ INLINE bool defer_stack(word slot) {
 ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word bp) {
     struct stack_work *work = stack_work(slot);
     word *registers = work->cursor.registers;
-    work->limit = limit;
+    work->limit = limit % WITHOUT_SNAPSHOT;
+    work->is_user_list_early = false;
     work->tails[LIST_USER].frame = 0;
     clear_list(WORK_REF(slot, user));
     bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
@@ -143,7 +149,16 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     work->cursor.was_interrupted = true;
     work->cursor.followed_frame_pointer = false;
     repeat(MOST_USER_FRAMES + 1, unwind_step, slot);
-    if (work->outcome && !defer_stack(slot))
+    work->is_user_list_early = work->outcome;
+    if (work->outcome && (limit & WITHOUT_SNAPSHOT || !defer_stack(slot)))
         cut_list(list, LOSS_EARLY_LOOKUP);
     return 0;
+}
+
+ROUTINE_FUNCTION word lacks_frame(word slot, word index) {
+    if (!stack_work(slot)->is_user_list_early || index + 1 < list_at(WORK_REF(slot, user))->count)
+        return false;
+    announce_code(slot);
+    count_loss(slot, LOSS_LATE_NAME);
+    return true;
 }

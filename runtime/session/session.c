@@ -289,7 +289,10 @@ static void serve_descriptors(struct session *session, int64_t until_ns, const s
 
 static void tend_symbols(struct session *session) {
     struct symbols *symbols = session->output.symbols;
-    if (!symbols || !symbols_should_collect(symbols))
+    if (!symbols)
+        return;
+    symbols_read_ahead(symbols);
+    if (!symbols_should_collect(symbols))
         return;
     await_handlers(session);
     ring_drain(&session->ring);

@@ -164,12 +164,9 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     if (file->is_available)
         return;
     struct arena scratch = {0};
-    const char *routes[] = {
-        arena_printf(&scratch, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
-                     mapping->end),
-        arena_printf(&scratch, "/proc/%" PRIu64 "/root%s", pid, path),
-        path,
-    };
+    char mapped[MAPPING_PATH_BYTES];
+    spell_mapping_path(mapped, pid, mapping->start, mapping->end);
+    const char *routes[] = {mapped, arena_printf(&scratch, "/proc/%" PRIu64 "/root%s", pid, path), path};
     for (size_t i = 0; i < COUNT_OF(routes) && !file->is_available; i++)
         open_numbered(symbols, routes[i], path, number);
     arena_free(&scratch);

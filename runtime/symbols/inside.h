@@ -47,6 +47,7 @@ struct indexed_mapping {
 enum kept_kind {
     KEPT_LIST = 8, /* the frames of a handle */
     KEPT_PIECES,   /* of a snapshot that is yet to be unwound */
+    KEPT_INODE,    /* nothing: the file was read ahead lately */
 };
 
 struct kept {
@@ -62,6 +63,7 @@ struct symbols {
     unsigned needs;
     struct page_store pages;
     struct known_file *files[MOST_USER_FILES];
+    VECTOR(struct perf_event_mmap_page *) watches; /* for new mappings, one for each CPU */
 
     struct word_map spaces;
     struct indexed_mapping *mappings; /* of all of them, by start, if is_indexed */
@@ -115,6 +117,9 @@ void sweep_files(struct symbols *symbols);
 void free_file(struct symbols *symbols, word number);
 
 /* processes.c */
+#define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
+/* The name in /proc of the file that a process has mapped there. */
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
 bool is_alive(word pid);
 void add_mapping(struct symbols *symbols, word space, word pid, struct user_mapping mapping);
 /* Keeps what resolve_address needs for it. */
@@ -129,6 +134,10 @@ word resolve_address(struct symbols *symbols, const struct address_space *space,
 
 /* preload.c */
 void preload_files(struct symbols *symbols, const struct options *options);
+
+/* read_ahead.c */
+void watch_mappings(struct symbols *symbols);
+void stop_watching_mappings(struct symbols *symbols);
 
 /* snapshots.c */
 struct located_frame {

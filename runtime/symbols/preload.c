@@ -87,11 +87,12 @@ void preload_files(struct symbols *symbols, const struct options *options) {
             preload_image(&preloading,
                           target_open_file(program->target, last_path = hook->event.uprobe.path, &why));
 
-    if (options->command || options->target_pid)
-        return;
-    if (symbols->needs & NEED_RUBY_TABLES)
+    bool has_target = options->command || options->target_pid;
+    bool reads_system = !has_target && !last_path && !(symbols->needs & NEED_LINE_TABLES);
+    if (symbols->needs & NEED_TABLES_AHEAD && (has_target || reads_system))
+        watch_mappings(symbols);
+    if (!has_target && symbols->needs & NEED_RUBY_TABLES)
         preload_command(&preloading, "ruby");
-    if (!last_path && symbols->needs & (NEED_SYMBOL_TABLES | NEED_RUBY_TABLES) &&
-        !(symbols->needs & NEED_LINE_TABLES))
+    if (reads_system && symbols->needs & (NEED_SYMBOL_TABLES | NEED_TABLES_AHEAD))
         preload_system(&preloading);
 }

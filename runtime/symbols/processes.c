@@ -18,6 +18,10 @@ enum {
     MAPPING_LEASE = 4
 };
 
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end) {
+    snprintf(path, MAPPING_PATH_BYTES, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+}
+
 bool is_alive(word pid) {
     return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
@@ -217,9 +221,8 @@ void hold_address(struct symbols *symbols, word address) {
 }
 
 static bool is_mapped(word pid, const struct user_mapping *mapping) {
-    char path[sizeof "/proc//map_files/-" + 3 * 20];
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
-             mapping->end);
+    char path[MAPPING_PATH_BYTES];
+    spell_mapping_path(path, pid, mapping->start, mapping->end);
     struct stat status;
     return lstat(path, &status) == 0;
 }

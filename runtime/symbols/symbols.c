@@ -44,6 +44,7 @@ void symbols_close(struct symbols *symbols) {
         return;
     for (word number = 0; number < MOST_USER_FILES; number++)
         free_file(symbols, number);
+    stop_watching_mappings(symbols);
     word_map_free(&symbols->kept);
     word_map_free(&symbols->spaces);
     free(symbols->mappings);

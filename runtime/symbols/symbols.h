@@ -32,6 +32,9 @@ char *symbols_expanded(struct symbols *symbols, const char *text);
 /* Comes before the session runs a handler as BPF, so that it can name the addresses of other processes. */
 void symbols_share_mappings(struct symbols *symbols);
 
+/* Reads the files that were mapped since the last call, if hits would be lost without their tables. */
+void symbols_read_ahead(struct symbols *symbols);
+
 /* Whether enough has piled up for symbols_collect to be worth its time. */
 bool symbols_should_collect(const struct symbols *symbols);
 /* Frees what neither the script nor a living process has a use for. The handlers that were running at the

@@ -72,7 +72,7 @@ assert_equal 'mark finish give_up main _start' "$(frames_of stacks_fixed)"
 assert_equal 'mark descend descend main _start' "$(frames_of stacks_framed)"
 
 assert_match stderr '^tapster: no symbols: /.*/stacks_bare has none$'
-assert_match stderr 'names? wanted before the file was read'
+assert_no_match stderr 'not read yet'
 grep 'warning.*backtrace' stderr | sed 's/;.*//' >losses
 assert_file losses <<END
 tapster: warning: 1 backtrace cut short at the greatest depth

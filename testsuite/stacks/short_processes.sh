@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# on: guests
-# timeout: 1800
+# on: host
+# timeout: 600
 # The CPU profile runs through many short processes, a tenth of them new programs, with flat memory and with named
 # stacks to the end. STRESS_PROCESSES=20000 gives the full count.
-processes=${STRESS_PROCESSES:-1500}
+processes=${STRESS_PROCESSES:-6000}
 
 cat >commands <<'END'
 tracer=$1 each=$(($2 / 100))
@@ -14,7 +14,7 @@ for round in $(seq 10); do
     chmod +x [0-9]*/stacks
     for name in $names; do
         "$name/stacks" sort 1
-        for _ in 1 2 3 4 5 6 7 8 9; do stacks sort 1; done
+        for _ in 1 2 3 4 5 6 7 8 9; do stacks deep 3; done
     done
     echo "$((round * each * 10)) $(awk '/^RssAnon/ { print $2 }' "/proc/$tracer/status") $(ls "/proc/$tracer/fd" | wc -l)" >>usage
     [ "$round" = 1 ] || rm -r "$((round - 1))".*

@@ -1,0 +1,202 @@
+/* Keeps scripts from acting on a name that is not known yet.
+ *
+ * For an address in a file whose tables the kernel lacks, usymname() and its kin give a "late name": a
+ * stand-in that user space replaces when it prints it, or when it merges a key of deltas. Joining it to other
+ * text does no harm either. Anything else would look at the stand-in's own bytes. So this follows where late
+ * names can flow, and puts a check before each such use, which ends the hit and counts it.
+ *
+ * A global whose text is looked at gets the check where it is assigned, so that reports never meet one. */
+#include "compiler/plan/plan.h"
+
+#include <string.h>
+
+enum stage {
+    FIND_INSPECTED,
+    FIND_LATE,
+    ADD_CHECKS,
+};
+
+struct flow {
+    struct plan *plan;
+    struct function *function;
+    enum stage stage;
+    bool changed;
+};
+
+/* Whether the n-th of a sprint's arguments is copied as it is. */
+static bool is_copied(const struct node *call, size_t index) {
+    size_t at = call->meaning->first_value;
+    vector_each (piece, &call->meaning->format) {
+        bool has_star = piece->width_from_argument || piece->precision_from_argument;
+        at += piece->width_from_argument + piece->precision_from_argument;
+        if (piece->conversion && at++ == index)
+            return !has_star && (piece->conversion == 's' || piece->conversion == CONVERSION_BY_TYPE);
+    }
+    return false;
+}
+
+static size_t index_of(const struct node *parent, struct node *const *argument) {
+    return (size_t)(argument - parent->list.items);
+}
+
+/* Whether the child's text becomes part of its parent's. */
+static bool passes_on(const struct node *parent, struct node *const *child) {
+    return (parent->kind == NODE_BINARY && parent->op == OP_CONCATENATE) ||
+           parent->kind == NODE_CONDITIONAL || builtin_of(parent) == BUILTIN_OR_ELSE ||
+           (builtin_of(parent) == BUILTIN_SPRINT && is_copied(parent, index_of(parent, child)));
+}
+
+/* The variable whose value the expression is, or NULL. */
+static struct variable *holder_of(const struct node *node) {
+    if (node->kind == NODE_CALL)
+        return node->meaning->function ? &node->meaning->function->result : NULL;
+    return variable_of(node->kind == NODE_ASSIGN ? node->left : node);
+}
+
+static bool is_stored(const struct variable *variable) {
+    return variable->declaration && !variable->is_per_hit;
+}
+
+static void raise_flag(struct flow *flow, bool *flag) {
+    flow->changed |= !*flag;
+    *flag = true;
+}
+
+struct search {
+    struct flow *flow;
+    struct node *parent;
+    bool found;
+};
+
+/* Looks at all that a text is made of: marks it as inspected, or in the later stages finds a late name. */
+static void search_sources(struct node **place, void *data) {
+    struct search *search = data;
+    struct node *node = *place;
+    if (node->type != TYPE_STRING || (search->parent && !passes_on(search->parent, place)))
+        return;
+    struct variable *holder = holder_of(node);
+    struct search inner = {search->flow, node, false};
+    if (holder && search->flow->stage == FIND_INSPECTED)
+        raise_flag(search->flow, &holder->is_inspected);
+    if (!holder)
+        node_each_child(node, search_sources, &inner);
+    search->found |= inner.found || (holder && holder->may_be_late) ||
+                     (builtin_of(node) == BUILTIN_ROUTINE && node->meaning->routine == ROUTINE_late_name);
+}
+
+static bool trace_sources(struct flow *flow, struct node **place) {
+    struct search search = {.flow = flow};
+    search_sources(place, &search);
+    return search.found;
+}
+
+static void inspect(struct flow *flow, struct node **place) {
+    if (!trace_sources(flow, place) || flow->stage != ADD_CHECKS)
+        return;
+    struct arena *arena = flow->plan->arena;
+    struct node *check = arena_new(arena, struct node);
+    *check = (struct node){
+        .kind = NODE_CALL, .location = (*place)->location, .text = "__known_text", .type = TYPE_STRING};
+    check->meaning = arena_new(arena, struct meaning);
+    *check->meaning = (struct meaning){.builtin = BUILTIN_KNOWN_TEXT, .bound = (*place)->meaning->bound};
+    vector_push(arena, &check->list, *place);
+    *place = check;
+}
+
+static void assign(struct flow *flow, struct variable *receiver, struct node **place) {
+    if (receiver->is_inspected && (is_stored(receiver) || flow->stage == FIND_INSPECTED))
+        inspect(flow, place);
+    else if (flow->stage == FIND_LATE && trace_sources(flow, place))
+        raise_flag(flow, &receiver->may_be_late);
+}
+
+/* Such a child names a variable without reading it. */
+static bool is_place(const struct node *parent, struct node *const *child) {
+    bool has_place = parent->kind == NODE_ASSIGN || parent->kind == NODE_INDEX || parent->kind == NODE_IN ||
+                     parent->kind == NODE_DELETE;
+    return (has_place && child == &parent->left) || parent->kind == NODE_FOREACH || parent->kind == NODE_TRY;
+}
+
+static bool is_empty_literal(const struct node *node) {
+    return node->kind == NODE_STRING && !*node->text;
+}
+
+/* Whether a stand-in does as well as the name. */
+static bool ignores_bytes(const struct flow *flow, const struct node *parent) {
+    if (parent->kind == NODE_BINARY && (parent->op == OP_EQUAL || parent->op == OP_NOT_EQUAL))
+        return is_empty_literal(parent->left) || is_empty_literal(parent->right);
+    if (parent->kind == NODE_INDEX) {
+        const struct variable *array = variable_of(parent);
+        return array && flow->plan->storage[array->index].class == STORAGE_DELTAS;
+    }
+    return parent->kind == NODE_EXPRESSION || builtin_of(parent) == BUILTIN_PRINT ||
+           (builtin_of(parent) == BUILTIN_ROUTINE && parent->meaning->routine == ROUTINE_stored_length);
+}
+
+/* The library has branches for kinds of event that the script may not have, as in probefunc(). */
+static bool is_for_other_events(const struct flow *flow, const struct node *condition) {
+    if (condition->kind != NODE_BINARY || condition->op != OP_EQUAL ||
+        builtin_of(condition->left) != BUILTIN_SITE_STRING || condition->right->kind != NODE_STRING)
+        return false;
+    vector_each (handler, &flow->plan->model->handlers)
+        vector_each (site, &(*handler)->sites) {
+            const char *text = expansion_attribute(site, condition->left->list.items[0]->text).string;
+            if (strcmp(text ? text : "", condition->right->text) == 0)
+                return false;
+        }
+    return true;
+}
+
+static void follow_loop(struct flow *flow, const struct node *loop) {
+    struct variable *array = variable_of(loop->collection);
+    if (!array || array->type != TYPE_STRING)
+        return;
+    struct variable *value = loop->bound_value ? variable_of(loop->bound_value) : NULL;
+    if ((loop->sort_direction && !loop->number) || (value && value->is_inspected))
+        raise_flag(flow, &array->is_inspected);
+    if (value && array->may_be_late)
+        raise_flag(flow, &value->may_be_late);
+}
+
+static void follow(struct node **place, void *data) {
+    const struct search *outer = data;
+    struct flow *flow = outer->flow;
+    struct node *parent = outer->parent;
+    struct node *node = *place;
+    if (parent && parent->kind == NODE_IF && place == &parent->then &&
+        is_for_other_events(flow, parent->condition))
+        return;
+    node_each_child(node, follow, &(struct search){.flow = flow, .parent = node});
+    if (node->kind == NODE_FOREACH)
+        follow_loop(flow, node);
+    if (!parent || node->type != TYPE_STRING || is_place(parent, place) || passes_on(parent, place))
+        return;
+    if (parent->kind == NODE_ASSIGN)
+        assign(flow, variable_of(parent->left), place);
+    else if (parent->kind == NODE_RETURN)
+        assign(flow, &flow->function->result, place);
+    else if (parent->kind == NODE_CALL && parent->meaning->function)
+        assign(flow, parent->meaning->function->locals.items[index_of(parent, place)], place);
+    else if (!ignores_bytes(flow, parent))
+        inspect(flow, place);
+}
+
+static void find_late_name(struct node **place, void *found) {
+    *(bool *)found |=
+        builtin_of(*place) == BUILTIN_ROUTINE && (*place)->meaning->routine == ROUTINE_late_name;
+    node_each_child(*place, find_late_name, found);
+}
+
+void check_late_names(struct plan *plan) {
+    bool has_names = false;
+    vector_each (function, &plan->model->functions)
+        find_late_name(&(*function)->body, &has_names);
+    struct flow flow = {.plan = plan};
+    for (; has_names && flow.stage <= ADD_CHECKS; flow.stage += !flow.changed) {
+        flow.changed = false;
+        vector_each (function, &plan->model->functions) {
+            flow.function = *function;
+            follow(&flow.function->body, &(struct search){.flow = &flow});
+        }
+    }
+}
