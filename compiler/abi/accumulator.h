@@ -15,6 +15,7 @@ struct accumulator {
     uint32_t offset; /* within a block, of the value or the table */
     uint32_t value_size;
     bool is_array, is_statistic, has_squares;
+    uint32_t long_keys; /* a bit for each string key that may hold a stack or a late name */
 
     /* Arrays only. An element's delta has a word behind it: when it was first added to. */
     struct table small;  /* of CPU 0 in epoch 0 */

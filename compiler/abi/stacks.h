@@ -231,6 +231,8 @@ struct stack_state {
     word facts[REMEMBERED_FACTS]; /* hashes, such as those of the notes that were sent */
 
     struct user_file files[MOST_USER_FILES];
+
+    word settled_keys[]; /* MAX_KEYS strings of the greatest length, for symbols_settled_key */
 };
 
 /* The `id` of an ITEM_NOTE. Its body is a word that says what it is about, and then: */

@@ -187,7 +187,18 @@ static void find_late_name(struct node **place, void *found) {
     node_each_child(*place, find_late_name, found);
 }
 
+/* A shorter key has no room for what a stand-in would become, and never gets one. */
+static void find_long_keys(const struct plan *plan, const struct variable *global) {
+    struct accumulator *accumulator = plan->storage[global->index].accumulator;
+    for (unsigned i = 0; accumulator && i < global->key_count; i++)
+        if (global->keys[i].type == TYPE_STRING &&
+            global->keys[i].bound == plan->options->limits.MAXSTRINGLEN - 1)
+            accumulator->long_keys |= 1U << i;
+}
+
 void check_late_names(struct plan *plan) {
+    vector_each (global, &plan->model->globals)
+        find_long_keys(plan, *global);
     bool has_names = false;
     vector_each (function, &plan->model->functions)
         find_late_name(&(*function)->body, &has_names);

@@ -45,7 +45,8 @@ void lay_out_stacks(struct plan *plan, struct control *control) {
         plan->largest_item =
             MAX(plan->largest_item, sizeof(struct item_header) + sizeof(word) * 2 * (MOST_LISTED_FRAMES + 1));
     }
-    control->stack_state = heap_add_zeroes(&plan->heap, sizeof(struct stack_state));
+    size_t keys_size = MAX_KEYS * STRING_SIZE((size_t)plan->options->limits.MAXSTRINGLEN - 1);
+    control->stack_state = heap_add_zeroes(&plan->heap, sizeof(struct stack_state) + keys_size);
     control->stack_work_offset = round_up(MAX(plan->slot_bytes, sizeof(struct slot)), sizeof(word));
     plan->slot_bytes = control->stack_work_offset + sizeof(struct stack_work);
 }

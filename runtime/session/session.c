@@ -296,7 +296,7 @@ static void tend_symbols(struct session *session) {
         return;
     await_handlers(session);
     ring_drain(&session->ring);
-    symbols_collect(symbols);
+    symbols_collect(symbols, &(struct heap_range){0, session->program->heap_size}, 1);
 }
 
 static void serve(struct session *session) {

@@ -104,10 +104,8 @@ static bool add_element(word slot, const struct accumulator *array, word entry) 
     for (uint32_t i = 0; i < shape->key_count; i++) {
         word key = entry + shape->key_offset[i];
         bool is_string = shape->string_keys >> i & 1;
-        if (is_string)
-            symbols_settle_key(key,
-                               (i + 1 < shape->key_count ? shape->key_offset[i + 1] : shape->entry_size) -
-                                   shape->key_offset[i]);
+        if (array->long_keys >> i & 1)
+            key = symbols_settled_key(key, i);
         HEAP(struct slot, slot)->keys[i] = is_string ? key : *HEAP(word, key);
     }
     word total = table_insert(slot, array->totals);

@@ -1,6 +1,6 @@
 /* Frees the stacks, mappings and files that a run has no more use for, by marking and sweeping.
  *
- * A script can keep an address or a handle in any number or string, so all of the heap is searched for what
+ * A script can keep an address or a handle in any number or string, so all its memory is searched for what
  * looks like one. Handlers run meanwhile, and one could move a value past the search. So a thing is freed
  * only when two searches in a row have missed it, and no note has told of it since before the first.
  * Handlers send a note only once, so each collection makes them forget which ones they have sent. */
@@ -8,15 +8,14 @@
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
-
-/* Even a quiet run lets go of deleted programs, whose disk space it would hold. */
-#define LONGEST_GENERATION_NS (30 * NS_PER_SECOND)
 
 enum {
     LEAST_GROWTH = 128 * 1024,
     HEAP_BYTES_PER_GROWTH = 128, /* so that searching a large heap stays a small share of the work */
+    GENERATION_PER_SEARCH = 100, /* likewise, in time */
     MOST_NEW_FILES = 32,
     LOWEST_USER_ADDRESS = 1 << 12,
     USER_ADDRESS_BITS = 56,
@@ -98,11 +97,16 @@ static void search_heap(struct marking *marking, word start, word end) {
     }
 }
 
-static void mark(struct symbols *symbols) {
+static void mark(struct symbols *symbols, const struct heap_range *ranges, size_t count) {
     struct marking marking = {.symbols = symbols};
-    search_heap(&marking, 0, CONTROL->stack_state);
-    search_heap(&marking, CONTROL->stack_state + sizeof(struct stack_state),
-                symbols->interpreter->program->heap_size);
+    /* The stack state has the ids of all recent notes, used or not. */
+    word state_end = CONTROL->stack_state + sizeof(struct stack_state);
+    symbols->searched_bytes = 0;
+    for (const struct heap_range *range = ranges; range < ranges + count; range++) {
+        search_heap(&marking, range->start, MIN(range->end, CONTROL->stack_state));
+        search_heap(&marking, MAX(range->start, state_end), range->end);
+        symbols->searched_bytes += range->end - range->start;
+    }
     word_map_each (entry, &symbols->kept) {
         const struct kept *kept = entry->value;
         if (is_in_use(symbols, kept->generation))
@@ -119,14 +123,15 @@ static bool sweep_kept(void *value, void *data) {
 }
 
 bool symbols_should_collect(const struct symbols *symbols) {
-    size_t growth = MAX(LEAST_GROWTH, symbols->interpreter->program->heap_size / HEAP_BYTES_PER_GROWTH);
+    size_t growth = MAX(LEAST_GROWTH, symbols->searched_bytes / HEAP_BYTES_PER_GROWTH);
     return symbols->bytes > symbols->collected_bytes + MAX(growth, symbols->collected_bytes / 8) ||
            symbols->new_files >= MOST_NEW_FILES ||
-           clock_ns(CLOCK_MONOTONIC) - symbols->collected_ns > LONGEST_GENERATION_NS;
+           (symbols->bytes && clock_ns(CLOCK_MONOTONIC) > symbols->collection_due_ns);
 }
 
-void symbols_collect(struct symbols *symbols) {
-    mark(symbols);
+void symbols_collect(struct symbols *symbols, const struct heap_range *ranges, size_t count) {
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    mark(symbols, ranges, count);
     word_map_filter(&symbols->kept, sweep_kept, symbols);
     sweep_spaces(symbols);
     sweep_files(symbols);
@@ -134,6 +139,9 @@ void symbols_collect(struct symbols *symbols) {
         __atomic_store_n(&STACK_STATE->facts[i], 0, __ATOMIC_RELAXED);
     symbols->generation++;
     symbols->collected_bytes = symbols->bytes;
-    symbols->collected_ns = clock_ns(CLOCK_MONOTONIC);
     symbols->new_files = 0;
+    /* What stays is scattered, so the allocator would keep the pages between. */
+    malloc_trim(0);
+    int64_t spent_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+    symbols->collection_due_ns = start_ns + MAX(LONGEST_GENERATION_NS, spent_ns * GENERATION_PER_SEARCH);
 }

@@ -1,6 +1,7 @@
 /* What the files of this directory share. */
 #pragma once
 
+#include "runtime/kernel/clock.h"
 #include "runtime/symbols/rows.h"
 #include "runtime/symbols/symbols.h"
 #include "runtime/symbols/word_map.h"
@@ -9,6 +10,8 @@
 
 /* Each `generation` below is the last in which the thing was known to be in use (collect.c). */
 #define FOREVER UINT64_MAX
+/* Even a quiet run lets go of deleted programs, whose disk space it would hold. */
+#define LONGEST_GENERATION_NS (30 * NS_PER_SECOND)
 
 struct known_file {
     char *path; /* as the first process that mapped it saw it; NULL if its note was lost */
@@ -77,7 +80,8 @@ struct symbols {
     word generation;
     size_t bytes, collected_bytes; /* of `spaces` and `kept`: now, and after the last collection */
     size_t new_files;              /* since then */
-    int64_t collected_ns;
+    size_t searched_bytes;         /* by it */
+    int64_t collection_due_ns;
 };
 
 static inline bool is_in_use(const struct symbols *symbols, word generation) {

@@ -105,24 +105,29 @@ static void settle_rests(struct symbols *symbols, word slot, word key, char *tex
     put_native_text(slot, key, text);
 }
 
-void symbols_settle_key(word string, size_t size) {
+word symbols_settled_key(word key, unsigned column) {
     struct symbols *symbols = open_symbols;
-    if (!symbols || !(symbols->needs & NEED_HANDLES) || !length_of(string))
-        return;
+    if (!symbols || !(symbols->needs & NEED_HANDLES) || !length_of(key))
+        return key;
     word slot = symbols->interpreter->program->interpreter_slot;
-    word key = SINK(string, at_most(size - STRING_SIZE(0), CONTROL->string_capacity));
-    const struct packed_frames *packed = HEAP(struct packed_frames, string);
+    word settled = STATE_REF(settled_keys) + column * STRING_SIZE(CONTROL->string_capacity);
+    word sink = SINK(settled, CONTROL->string_capacity);
+    const struct packed_frames *packed = HEAP(struct packed_frames, key);
     if (!packed->zero) {
         list_whole(symbols, slot, packed->frames, packed->length / sizeof(word) - 1);
-        set_length(key, 0);
-        list_text(slot, key, LIST_SCRATCH, UINT64_MAX);
-        return;
+        set_length(sink, 0);
+        list_text(slot, sink, LIST_SCRATCH, UINT64_MAX);
+        return settled;
     }
-    const char *text = HEAP(char, text_of(key));
+    char *text = strndupa(HEAP(char, text_of(key)), length_of(key));
+    if (strstr(text, LATE_NAME_OPENING)) {
+        settle_names(symbols, slot, sink, text);
+        text = strndupa(HEAP(char, text_of(sink)), length_of(sink));
+        key = settled;
+    }
     word rest;
-    if (memmem(text, length_of(key), LATE_NAME_OPENING, strlen(LATE_NAME_OPENING)))
-        settle_names(symbols, slot, key, strndupa(text, length_of(key)));
-    char *copy = strndupa(text, length_of(key));
-    if (find_rest(copy, &rest))
-        settle_rests(symbols, slot, key, copy);
+    if (!find_rest(text, &rest))
+        return key;
+    settle_rests(symbols, slot, sink, text);
+    return settled;
 }

@@ -4,8 +4,13 @@
 
 #include <inttypes.h>
 #include <libelf.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    LARGE_BLOCK_BYTES = 128 * 1024
+};
 
 struct symbols *open_symbols;
 
@@ -30,8 +35,10 @@ struct symbols *symbols_open(struct arena *arena, const struct interpreter *inte
     symbols->needs = interpreter->program->stack_needs;
     symbols->pages.fd = pages_fd;
     symbols->generation = 1;
-    symbols->collected_ns = clock_ns(CLOCK_MONOTONIC);
+    symbols->collection_due_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_GENERATION_NS;
     if (symbols->needs & NEED_USER_FILES) {
+        /* Left to itself, glibc raises this, and the scratch memory for each new file fragments its heap. */
+        mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
         elf_version(EV_CURRENT);
         add_vdso(symbols);
         preload_files(symbols, options);

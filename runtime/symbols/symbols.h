@@ -9,6 +9,10 @@
 
 struct symbols;
 
+struct heap_range {
+    word start, end; /* refs */
+};
+
 /* Reads the files that the first hits are likely to need. The interpreter must be able to call the kernel.
  * Only one can be open, as the routines find it by themselves. */
 struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
@@ -21,9 +25,9 @@ void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct it
 /* The text with the frames and names that its handler could not put there, which the caller frees; or NULL if
  * it lacks none. */
 char *symbols_completed(void *symbols, const char *bytes, size_t length);
-/* Gives a string key of deltas the text that it stands for, so that equal texts merge. The key has `size`
- * bytes of the heap. The ring must have been drained since it was made. */
-void symbols_settle_key(word string, size_t size);
+/* The text that a key of deltas stands for, so that equal texts merge: the key itself, or a string that lasts
+ * until the next call for that column. The ring must have been drained since the key was made. */
+word symbols_settled_key(word key, unsigned column);
 /* Writes the text, with what each handle in it stands for. */
 void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, size_t length);
 /* The same, completed too, as a string that the caller frees. */
@@ -37,9 +41,10 @@ void symbols_read_ahead(struct symbols *symbols);
 
 /* Whether enough has piled up for symbols_collect to be worth its time. */
 bool symbols_should_collect(const struct symbols *symbols);
-/* Frees what neither the script nor a living process has a use for. The handlers that were running at the
- * last call must have ended, and the ring must have been drained since. */
-void symbols_collect(struct symbols *symbols);
+/* Frees what neither the script nor a living process has a use for. The ranges must cover all the memory in
+ * which the script has values. The handlers that were running at the last call must have ended, and the ring
+ * must have been drained since. */
+void symbols_collect(struct symbols *symbols, const struct heap_range *ranges, size_t count);
 
 /* For -v: how many user stacks were taken, and what kept their frames from having names. */
 void symbols_explain(struct symbols *symbols, FILE *stream);

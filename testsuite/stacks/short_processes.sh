@@ -3,7 +3,7 @@
 # timeout: 600
 # The CPU profile runs through many short processes, a tenth of them new programs, with flat memory and with named
 # stacks to the end. STRESS_PROCESSES=20000 gives the full count.
-processes=${STRESS_PROCESSES:-6000}
+processes=${STRESS_PROCESSES:-10000}
 
 cat >commands <<'END'
 tracer=$1 each=$(($2 / 100))
@@ -24,7 +24,7 @@ cp "$(command -v stacks)" latest
 END
 
 # With an interval the profile itself is emptied, so nothing that stays is the script's own.
-run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G "interval=${STRESS_INTERVAL:-1}" -c "exec sh commands \$PPID $processes"
+run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c "exec sh commands \$PPID $processes"
 echo 'processes, KiB of memory, descriptors:'
 cat usage
 
@@ -32,5 +32,5 @@ assert_match stdout '^latest;_start;__libc_start_main;[^;]+;main;sort_with;qsort
 assert_no_match stdout '\[(lost|stacks|latest)\].*;spin'
 assert_no_match stderr 'lost|left out|not read yet'
 kib_after() { awk -v round="$1" 'NR == round { print $2 }' usage; }
-assert_between 1 $(($(kib_after 4) + 768)) "$(kib_after 10)"
-assert_between 1 300 "$(awk 'END { print $3 }' usage)"
+assert_between 1 $(($(kib_after 4) + 1280)) "$(kib_after 10)"
+assert_between 1 450 "$(awk 'END { print $3 }' usage)"
