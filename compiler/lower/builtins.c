@@ -50,6 +50,8 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
     if (lowering->block)
         lowering->plan->program->stack_needs |=
             NEEDS_OF_ROUTINE(routine->flags) & (lowering->own_plan->runs_as_bpf ? ~0 : ~NEED_ANY_TABLE);
+    if (id == ROUTINE_place_of && !lowering->own_plan->is_kernel_event && lowering->block)
+        lowering->plan->program->stack_needs |= NEED_OLD_MAPPINGS;
     if (routine->flags & ROUTINE_STABLE)
         return lower_stable(lowering, id);
 

@@ -37,7 +37,7 @@ static long print_step(word index, const word *slot) {
     return 0;
 }
 
-ROUTINE_FUNCTION word list_print(word slot, word choice, word style) {
+INLINE word print_list(word slot, word choice, word style) {
     word count = list_length(slot, choice);
     word size = sizeof(struct item_header) + count * 2 * sizeof(word);
     word item = record_reserve(slot, size);
@@ -49,6 +49,14 @@ ROUTINE_FUNCTION word list_print(word slot, word choice, word style) {
     repeat(at_most(count, MOST_REPEATS), print_step, slot);
     HEAP(struct slot, slot)->record_length += size;
     return 0;
+}
+
+ROUTINE_FUNCTION word list_print(word slot, word style) {
+    return print_list(slot, LIST_USER, style);
+}
+
+ROUTINE_FUNCTION word list_print_parsed(word slot, word style) {
+    return print_list(slot, LIST_SCRATCH, style);
 }
 
 ROUTINE_FUNCTION word stored_length(word slot, word text) {

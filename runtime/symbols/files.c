@@ -102,15 +102,20 @@ static void make_ready(struct symbols *symbols, word number) {
     __atomic_store_n(&shared->is_ready, true, __ATOMIC_RELEASE);
 }
 
-static struct known_file *file_numbered(struct symbols *symbols, word number, const char *path) {
+static struct known_file *use_number(struct symbols *symbols, word number) {
     struct known_file *file = symbols->files[number];
     if (!file) {
         file = symbols->files[number] = own_copy(&(struct known_file){.fd = -1}, sizeof *file);
         symbols->new_files++;
     }
-    if (path && !file->path)
-        file->path = own_copy(path, strlen(path) + 1);
     file->generation = MAX(file->generation, symbols->generation);
+    return file;
+}
+
+static struct known_file *file_numbered(struct symbols *symbols, word number, const char *path) {
+    struct known_file *file = use_number(symbols, number);
+    if (!file->path)
+        file->path = own_copy(path, strlen(path) + 1);
     return file;
 }
 
@@ -241,7 +246,7 @@ void sweep_files(struct symbols *symbols) {
         const struct known_file *file = symbols->files[number];
         /* If its note was lost, nothing else would give the number back. */
         if (!file && file_of(PLACE(number, 0))->key)
-            file_numbered(symbols, number, NULL);
+            use_number(symbols, number);
         if (!file || is_in_use(symbols, file->generation) || is_alive(file->pid))
             continue;
         if (file->is_retired)

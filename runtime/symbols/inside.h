@@ -125,7 +125,7 @@ void free_file(struct symbols *symbols, word number);
 /* The name in /proc of the file that a process has mapped there. */
 void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
 bool is_alive(word pid);
-void add_mapping(struct symbols *symbols, word space, word pid, struct user_mapping mapping);
+void add_mapping(struct symbols *symbols, word id, word pid, struct user_mapping mapping);
 /* Keeps what resolve_address needs for it. */
 void hold_address(struct symbols *symbols, word address);
 /* Also holds the files of the mappings that stay. */
