@@ -48,3 +48,7 @@ trap 'kill $!' EXIT
 wait_for grep -q nanosleep "/proc/$!/wchan"
 run 0 tapster -x $! -D MAXBACKTRACE=3 -e 'probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
 assert_equal '__schedule schedule do_nanosleep [truncated]' "$(sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs)"
+run 0 tapster -x $! -D MAXSTRINGLEN=60 -e 'probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
+sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs >report
+assert_match report '^__schedule schedule do_nanosleep .* entry_SYSCALL_64[a-z_]*$'
+assert_empty stderr
