@@ -13,6 +13,8 @@
 
 #include "compiler/abi/heap.h"
 
+#define REF_SPACE ((word)1 << 32)
+
 enum {
     POOL_FAR = HEAP_MAX_SIZE + (1 << 20), /* behind the slack of the largest heap */
     POOL_PAGE_BYTES = 256 * 1024, /* one value of a segment's map */

@@ -96,7 +96,7 @@ static const struct accumulator *deltas_for(const struct lowering *lowering, con
 /* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes) {
     const struct node *outer = lowering->merged_element;
-    bool may_pack = deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_seen_by_bpf;
+    bool may_pack = deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_merged_in_bpf;
     lowering->merged_element = may_pack ? place : NULL;
     struct operand *keys = lower_values(lowering, place->list.items, place->list.count, then_changes);
     lowering->merged_element = outer;

@@ -89,6 +89,7 @@ static void choose_executor(struct plan *plan, const struct handler *handler) {
     own->reads_totals = !own->is_kernel_event && uses_class(plan, handler, STORAGE_DELTAS, 0);
     vector_each (use, &handler->function->effects.globals) {
         struct storage *storage = &plan->storage[use->global->index];
+        storage->is_merged_in_bpf |= own->locking == CLOSES_GATE;
         storage->is_seen_by_bpf |=
             own->runs_as_bpf && !(own->is_kernel_event && storage->class == STORAGE_DELTAS);
     }

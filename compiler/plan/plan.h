@@ -40,6 +40,7 @@ struct storage {
     bool is_constant;    /* nothing changes it at all */
     bool is_walked;      /* so the order of its elements shows */
     bool is_seen_by_bpf; /* other than through deltas */
+    bool is_merged_in_bpf; /* of deltas: by a timer behind the gate, which takes their keys as they are */
     struct accumulator *accumulator;
     struct lock_group *group;
     unsigned lock_column; /* the key that chooses the shard */
@@ -113,6 +114,8 @@ struct shape shape_for_entry_values(struct plan *plan, size_t value_size);
 void finish_heap(struct plan *plan);
 
 void lay_out_stacks(struct plan *plan, struct control *control);
+/* Changes the trees, once the storage is chosen. */
+void check_late_names(struct plan *plan);
 
 unsigned add_place(struct plan *plan, struct location location);
 /* Where a histogram's buckets start within its statistic. */

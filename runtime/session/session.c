@@ -9,6 +9,7 @@
 #include "runtime/kernel/features.h"
 #include "runtime/kernel/settings.h"
 #include "runtime/lib/native.h"
+#include "runtime/lib/pool.h"
 #include "runtime/output/ring.h"
 #include "runtime/output/spinner.h"
 #include "runtime/session/child.h"
@@ -38,6 +39,8 @@
 /* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. So are
  * the shards of threads that have nothing left in them. */
 #define COLLECTION_NS NS_PER_SECOND
+/* They are collected sooner once the pool has given out this much, since their entries are then used again. */
+#define COLLECTION_BYTES ((word)8 << 20)
 /* Of a ring that carries only errors. It holds the largest record several times. */
 #define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
 /* Between looks at something that another CPU is about to finish. */
@@ -76,6 +79,7 @@ struct session {
     struct kernel_misses misses;
     struct store store;
     int64_t collected_ns, swept_ns;
+    word collected_position; /* in the pool */
 };
 
 /* The interpreter runs alone, so its parts need no joining. */
@@ -137,8 +141,10 @@ static void drain_ring(void *session) {
 /* Returns false if a handler was still adding to the deltas, which are then left for the next time. */
 static bool collect_deltas(struct session *session, bool swaps) {
     bool is_collected = store_collect(&session->store, swaps, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS);
-    if (swaps)
+    if (swaps) {
         session->collected_ns = clock_ns(CLOCK_MONOTONIC);
+        session->collected_position = POOL->next;
+    }
     return is_collected;
 }
 
@@ -284,6 +290,20 @@ static void serve_descriptors(struct session *session, int64_t until_ns, const s
             feed_serve(session->feeds.items[i], runner);
 }
 
+static void tend_symbols(struct session *session) {
+    struct symbols *symbols = session->output.symbols;
+    if (!symbols)
+        return;
+    symbols_read_ahead(symbols);
+    if (!symbols_should_collect(symbols) || !await_running_handlers(clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS))
+        return;
+    ring_drain(&session->ring);
+    const struct heap_range ranges[] = {{0, session->program->heap_size},
+                                        {POOL_FAR, MAX(POOL_FAR, MIN(POOL->next, POOL->limit))},
+                                        {growth_private_start(), REF_SPACE}};
+    symbols_collect(symbols, ranges, COUNT_OF(ranges));
+}
+
 static void serve(struct session *session) {
     const struct hook_runner runner = {run_while_going, session};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -291,6 +311,7 @@ static void serve(struct session *session) {
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
     start_watching(session);
+    session->collected_position = POOL->next;
     session->observers.start_ns = session->collected_ns = session->swept_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
@@ -302,13 +323,14 @@ static void serve(struct session *session) {
             run_hook(session, hook);
         if (should_go_on(session))
             observers_serve(&session->observers, now_ns);
-        if (now_ns - session->collected_ns > COLLECTION_NS)
+        if (now_ns - session->collected_ns > COLLECTION_NS || POOL->next > session->collected_position + COLLECTION_BYTES)
             collect_deltas(session, true);
         if (now_ns - session->swept_ns > COLLECTION_NS) {
             session->swept_ns = now_ns;
             store_sweep(&session->store, now_ns + PATIENCE_NS);
         }
         flush_output(session);
+        tend_symbols(session);
     }
     input_close();
 }

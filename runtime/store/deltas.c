@@ -1,7 +1,7 @@
 #include "runtime/store/deltas.h"
 
-#include "runtime/lib/stack_work.h"
 #include "runtime/lib/table.h"
+#include "runtime/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,16 +46,11 @@ static void take_entries(struct arena *arena, const struct accumulator *array, w
 
 static bool add_element(word slot, const struct accumulator *array, word entry) {
     const struct table_shape *shape = SHAPE(array->shape);
-    /* An entry has room only for the text that its key has now. */
-    if (shape->string_keys) {
-        table_copy_entry(slot, array->shape, entry, slot + CONTROL->entry_copy_offsets[0]);
-        entry = slot + CONTROL->entry_copy_offsets[0];
-    }
     for (uint32_t i = 0; i < shape->key_count; i++) {
         word key = entry + shape->key_offset[i];
         bool is_string = shape->string_keys >> i & 1;
-        if (is_string)
-            unpack_frames(key);
+        if (array->long_keys >> i & 1)
+            key = symbols_settled_key(key, i);
         HEAP(struct slot, slot)->keys[i] = is_string ? key : *HEAP(word, key);
     }
     word total = table_insert(slot, array->totals_shape, array->totals);

@@ -16,7 +16,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define REF_SPACE ((word)1 << 32)
 #define MEBIBYTE ((size_t)1 << 20)
 /* Twice that still leaves refs for all. */
 #define MOST_BUDGET (1792 * MEBIBYTE)
@@ -183,6 +182,10 @@ word pool_take_private(word size) {
             return 0;
     }
     return growth.private_next -= size;
+}
+
+word growth_private_start(void) {
+    return growth.private_start;
 }
 
 static int ignore_record(void *context, void *record, size_t size) {

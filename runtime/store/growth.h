@@ -8,6 +8,8 @@
 
 /* Only one can be open, as the routines find it by themselves. Returns 0 or a negative errno value. */
 int growth_open(const struct maps *maps, const struct program *program, const struct options *options);
+/* The memory of private tables reaches from this ref to REF_SPACE. */
+word growth_private_start(void);
 /* Says so as an error if lack of memory ended the run. */
 void growth_report(struct diagnostics *diagnostics);
 /* Also if none is open. It comes before maps_close. */

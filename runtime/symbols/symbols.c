@@ -1,13 +1,15 @@
+#include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
 #include <inttypes.h>
 #include <libelf.h>
+#include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    KEY_BYTES = 2 * sizeof(word) + 1
+    LARGE_BLOCK_BYTES = 128 * 1024
 };
 
 struct symbols *open_symbols;
@@ -18,19 +20,11 @@ word call_kernel(struct symbols *symbols, enum routine_id routine, word first, w
         interpreter->data, routine, (word[5]){interpreter->program->interpreter_slot, first, second, third});
 }
 
-static char *spell_key(char text[KEY_BYTES], word key) {
-    for (int i = 0; i < KEY_BYTES - 1; i++, key >>= 4)
-        text[i] = (char)('a' + key % 16);
-    text[KEY_BYTES - 1] = '\0';
-    return text;
-}
-
-void *find_by_word(const struct dictionary *dictionary, word key) {
-    return dictionary_get(dictionary, spell_key((char[KEY_BYTES]){0}, key));
-}
-
-void keep_by_word(struct symbols *symbols, struct dictionary *dictionary, word key, void *value) {
-    dictionary_put(symbols->arena, dictionary, spell_key(arena_alloc(symbols->arena, KEY_BYTES), key), value);
+char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset) {
+    word found = STATE_REF(kernel_name);
+    set_length(found, 0);
+    call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, with_offset);
+    return HEAP(struct string, found)->text;
 }
 
 struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
@@ -40,7 +34,11 @@ struct symbols *symbols_open(struct arena *arena, const struct interpreter *inte
     symbols->interpreter = interpreter;
     symbols->needs = interpreter->program->stack_needs;
     symbols->pages.fd = pages_fd;
+    symbols->generation = 1;
+    symbols->collection_due_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_GENERATION_NS;
     if (symbols->needs & NEED_USER_FILES) {
+        /* Left to itself, glibc raises this, and the scratch memory for each new file fragments its heap. */
+        mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
         elf_version(EV_CURRENT);
         add_vdso(symbols);
         preload_files(symbols, options);
@@ -49,9 +47,14 @@ struct symbols *symbols_open(struct arena *arena, const struct interpreter *inte
 }
 
 void symbols_close(struct symbols *symbols) {
-    for (size_t number = 0; symbols && number < MOST_USER_FILES; number++)
-        if (symbols->files[number] && symbols->files[number]->fd >= 0)
-            close(symbols->files[number]->fd);
+    if (!symbols)
+        return;
+    for (word number = 0; number < MOST_USER_FILES; number++)
+        free_file(symbols, number);
+    stop_watching_mappings(symbols);
+    word_map_free(&symbols->kept);
+    word_map_free(&symbols->spaces);
+    free(symbols->mappings);
     open_symbols = NULL;
 }
 
@@ -66,7 +69,8 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
         take_text_note(symbols, *subject, body);
         break;
     case NOTE_FRAMES:
-        take_frames_note(symbols, *subject, body);
+    case NOTE_TAIL:
+        take_frames_note(symbols, FRAME(note->id == NOTE_TAIL ? FRAME_TAIL : KEPT_LIST, *subject), body);
         break;
     case NOTE_LATE_NAME:
         take_late_name(symbols, *subject, body);

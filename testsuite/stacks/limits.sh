@@ -24,14 +24,12 @@ kernel
 END
 assert_file stderr <<<'tapster: warning: 2 backtraces cut short; raise -D MAXBACKTRACE'
 
-run 0 tapster -c 'stacks deep 50' -D MAXBACKTRACE=100 -D MAXSTRINGLEN=80 -e 'probe syscall.getppid {
+run 0 tapster -c 'stacks deep 50' -D MAXSTRINGLEN=80 -e 'probe syscall.getppid {
     if (pid() != target()) next
-    print_ustack(ubacktrace())
     print(sprint_ubacktrace())
   }'
-assert_equal 'getppid mark descend [truncated] getppid mark descend [truncated]' \
-    "$(sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs)"
-assert_file stderr <<<'tapster: warning: 2 strings cut short; raise -D MAXSTRINGLEN'
+assert_equal 'getppid mark descend [truncated]' "$(sed -E 's/\+0x.*//' stdout | xargs)"
+assert_file stderr <<<'tapster: warning: 1 string cut short; raise -D MAXSTRINGLEN'
 
 # A handle is not bound by MAXSTRINGLEN until it is made real text.
 run 0 tapster -c 'stacks deep 200' -e 'global trace
@@ -50,3 +48,7 @@ trap 'kill $!' EXIT
 wait_for grep -q nanosleep "/proc/$!/wchan"
 run 0 tapster -x $! -D MAXBACKTRACE=3 -e 'probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
 assert_equal '__schedule schedule do_nanosleep [truncated]' "$(sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs)"
+run 0 tapster -x $! -D MAXSTRINGLEN=60 -e 'probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
+sed -E 's/^ 0x.* : //; s/\+0x.*//' stdout | xargs >report
+assert_match report '^__schedule schedule do_nanosleep .* entry_SYSCALL_64[a-z_]*$'
+assert_empty stderr
