@@ -74,7 +74,8 @@ static bool fits_columns(const struct lock_group *group, const struct common_key
     return true;
 }
 
-/* A thread's shard is its own, and a literal would put every hit in the same one. */
+/* A thread's shard is its own, and a literal would put every hit in the same one. Of two other keys, the later
+ * tends to have more values, as in [pid(), request]. */
 static int merit_of(const struct common_key *key) {
     return key->is_thread - key->is_literal;
 }
@@ -84,7 +85,7 @@ static const struct common_key *choose_key(const struct lock_group *group, const
                                            unsigned *columns) {
     const struct common_key *best = NULL;
     vector_each (key, keys)
-        if (fits_columns(group, key, columns) && (!best || merit_of(key) > merit_of(best)))
+        if (fits_columns(group, key, columns) && (!best || merit_of(key) >= merit_of(best)))
             best = key;
     for (size_t i = 0; best && i < group->globals.count; i++)
         columns[i] &= best->columns[i];

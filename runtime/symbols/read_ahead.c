@@ -6,6 +6,7 @@
 #include "runtime/symbols/inside.h"
 
 #include <inttypes.h>
+#include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +42,7 @@ void watch_mappings(struct symbols *symbols) {
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .mmap = 1,
                                          .mmap2 = 1};
-    for (int cpu = 0; cpu < (int)CONTROL->cpu_count; cpu++) {
+    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
         int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
         if (fd < 0)
             continue;
