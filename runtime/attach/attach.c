@@ -219,14 +219,14 @@ struct kernel_misses attachments_misses(const struct attachments *attachments) {
         else if (link->kind == EVENT_KRETPROBE)
             misses.returns += kprobe_link_misses(link);
     }
-    add_sampling_misses(attachments, &misses);
+    add_sampling_misses(attachments->sampling, &misses);
     return misses;
 }
 
 void detach_program(struct attachments *attachments) {
     if (!attachments)
         return;
-    close_samplers(attachments);
+    stop_sampling(attachments);
     close_links(attachments);
     vector_each (fd, &attachments->programs)
         close(*fd);

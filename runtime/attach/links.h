@@ -10,19 +10,11 @@ struct link {
     enum event_kind kind;
 };
 
-/* The perf event of one hook on one CPU. */
-struct sampler {
-    int cpu;
-    int fd; /* negative if the CPU was offline */
-    bool takes_counter;
-    struct perf_event_mmap_page *log; /* of its throttling */
-};
-
 struct attachments {
     struct arena arena;
     VECTOR(struct link) links;
     VECTOR(int) programs;
-    VECTOR(struct sampler) samplers;
+    struct sampling *sampling; /* NULL until a hook samples */
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
 };
@@ -63,11 +55,16 @@ int keep_link(struct attachments *attachments, const struct hook *hook, int fd);
 struct perf_event_attr;
 /* The type of a perf event that the kernel numbers at boot: "kprobe" or "uprobe". */
 int perf_source_type(const char *name);
-/* Opens a perf event, and links the program to it with the site as cookie. -1 stands for any pid or CPU. */
+/* -1 stands for any pid or CPU. Returns the event's descriptor. */
+int open_perf_event(struct perf_event_attr *attributes, int pid, int cpu);
+/* Links the program to an event, with the site as cookie. Returns the link's descriptor. */
+int open_perf_link(const struct hook *hook, int program_fd, int event_fd);
+/* Does both, and keeps the link. */
 int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
                     struct perf_event_attr *attributes, int pid, int cpu);
 
-void add_sampling_misses(const struct attachments *attachments, struct kernel_misses *misses);
-void close_samplers(struct attachments *attachments);
+void add_sampling_misses(struct sampling *sampling, struct kernel_misses *misses);
+/* Leaves the links of the samplers to close_links. */
+void stop_sampling(struct attachments *attachments);
 
 void close_links(struct attachments *attachments);

@@ -1,15 +1,37 @@
-/* Sampling counters, clocks and watchpoints: one perf event on each CPU that is online. */
+/* Sampling counters, clocks and watchpoints: one perf event for each hook on each CPU that is online.
+ *
+ * A CPU that goes offline loses its events for good, so a thread opens new ones whenever a CPU comes online.
+ * The CPU has run for a moment by then, and that gap is counted. */
 #include "runtime/attach/links.h"
 
-#include "runtime/kernel/settings.h"
+#include "runtime/kernel/hotplug.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+/* The perf event of one hook on one CPU. */
+struct sampler {
+    int event_fd, link_fd;
+    struct perf_event_mmap_page *log; /* of its throttling; NULL unless the sampler is open */
+};
+
+struct sampled_hook {
+    const struct hook *hook;
+    int program_fd;
+    struct sampler *samplers; /* by CPU */
+};
+
+struct sampling {
+    struct cpu_watch watch;
+    int cpu_count;
+    pthread_mutex_t lock; /* of all that follows */
+    VECTOR(struct sampled_hook) hooks;
+    bool *is_online; /* by CPU, when last read */
+    uint64_t gaps, pauses_of_closed;
+};
 
 /* Handlers take the samples, so all that the kernel logs is one of these as it stops or restarts an event. */
 struct throttle_record {
@@ -25,95 +47,7 @@ static size_t log_size(void) {
     return 2 * (size_t)getpagesize();
 }
 
-int perf_source_type(const char *name) {
-    char path[64];
-    snprintf(path, sizeof path, "/sys/bus/event_source/devices/%s/type", name);
-    return (int)kernel_setting(path, -ENOENT);
-}
-
-static int open_event(struct perf_event_attr *attributes, int pid, int cpu) {
-    attributes->size = sizeof *attributes;
-    int fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? -errno : fd;
-}
-
-static int link_event(struct attachments *attachments, const struct hook *hook, int program_fd,
-                      int event_fd) {
-    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = hook->site);
-    return keep_link(attachments, hook, bpf_link_create(program_fd, event_fd, BPF_PERF_EVENT, &options));
-}
-
-int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
-                    struct perf_event_attr *attributes, int pid, int cpu) {
-    int event_fd = open_event(attributes, pid, cpu);
-    if (event_fd < 0)
-        return event_fd;
-    int error = link_event(attachments, hook, program_fd, event_fd);
-    close(event_fd); /* the link holds the event */
-    return error;
-}
-
-static int add_sampler(struct attachments *attachments, const struct hook *hook, int program_fd,
-                       struct perf_event_attr *attributes, int cpu) {
-    int fd = open_event(attributes, -1, cpu);
-    if (fd < 0 && fd != -ENODEV)
-        return fd;
-    bool takes_counter = attributes->type != PERF_TYPE_SOFTWARE && attributes->type != PERF_TYPE_BREAKPOINT;
-    vector_push(&attachments->arena, &attachments->samplers, (struct sampler){cpu, fd, takes_counter, NULL});
-    int error = fd < 0 ? fd : link_event(attachments, hook, program_fd, fd);
-    if (error)
-        return error;
-    /* Being read-only, the log is overwritten and never full. */
-    void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, fd, 0);
-    if (log == MAP_FAILED)
-        return -errno;
-    vector_last(&attachments->samplers).log = log;
-    return 0;
-}
-
-static struct reading read_sampler(const struct sampler *sampler) {
-    struct reading reading;
-    return sampler->fd >= 0 && read(sampler->fd, &reading, sizeof reading) == sizeof reading
-               ? reading
-               : (struct reading){0};
-}
-
-static bool is_online(int cpu) {
-    char path[64];
-    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/online", cpu);
-    return kernel_setting(path, 0);
-}
-
-/* A CPU that goes offline loses its events for good, and their clocks stop. */
-void add_sampling_misses(const struct attachments *attachments, struct kernel_misses *misses) {
-    struct arena scratch = {0};
-    bool *is_counted =
-        attachments->samplers.count ? arena_array(&scratch, bool, libbpf_num_possible_cpus()) : NULL;
-    vector_each (sampler, &attachments->samplers) {
-        struct reading reading = read_sampler(sampler);
-        if (sampler->log)
-            misses->pauses += (sampler->log->data_head / sizeof(struct throttle_record) + 1) / 2;
-        misses->pauses += sampler->takes_counter && reading.running_ns < reading.enabled_ns / 100 * 99;
-        if (!is_counted[sampler->cpu] && read_sampler(sampler).enabled_ns == reading.enabled_ns &&
-            is_online(sampler->cpu)) {
-            is_counted[sampler->cpu] = true;
-            misses->cpus++;
-        }
-    }
-    arena_free(&scratch);
-}
-
-void close_samplers(struct attachments *attachments) {
-    vector_each (sampler, &attachments->samplers) {
-        if (sampler->log)
-            munmap(sampler->log, log_size());
-        if (sampler->fd >= 0)
-            close(sampler->fd);
-    }
-}
-
-static int attach_on_each_cpu(struct attachments *attachments, const struct hook *hook, int program_fd) {
-    const struct event *event = &hook->event;
+static struct perf_event_attr attributes_of(const struct event *event) {
     struct perf_event_attr attributes = {.type = event->perf.type,
                                          .freq = event->perf.frequency != 0,
                                          .read_format =
@@ -126,16 +60,165 @@ static int attach_on_each_cpu(struct attachments *attachments, const struct hook
     } else {
         attributes.config = event->perf.config;
     }
+    return attributes;
+}
 
+/* An offline CPU gives -ENODEV. */
+static int open_sampler(const struct sampled_hook *sampled, int cpu) {
+    struct perf_event_attr attributes = attributes_of(&sampled->hook->event);
+    int event_fd = open_perf_event(&attributes, -1, cpu);
+    if (event_fd < 0)
+        return event_fd;
+    /* Being read-only, the log is overwritten and never full. */
+    void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, event_fd, 0);
+    int link_fd = log == MAP_FAILED ? -errno : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
+    if (link_fd >= 0) {
+        sampled->samplers[cpu] = (struct sampler){event_fd, link_fd, log};
+        return 0;
+    }
+    if (log != MAP_FAILED)
+        munmap(log, log_size());
+    close(event_fd);
+    return link_fd;
+}
+
+/* Returns the link, which is what still holds the event. */
+static int release_sampler(struct sampler *sampler) {
+    munmap(sampler->log, log_size());
+    sampler->log = NULL;
+    close(sampler->event_fd);
+    return sampler->link_fd;
+}
+
+static struct reading read_sampler(const struct sampler *sampler) {
+    struct reading reading;
+    return read(sampler->event_fd, &reading, sizeof reading) == sizeof reading ? reading
+                                                                               : (struct reading){0};
+}
+
+/* The clock of an event stops when its CPU goes offline. */
+static bool is_alive(const struct sampler *sampler) {
+    if (!sampler->log)
+        return false;
+    uint64_t earlier_ns = read_sampler(sampler).enabled_ns;
+    return read_sampler(sampler).enabled_ns != earlier_ns;
+}
+
+static uint64_t pauses_of(const struct sampled_hook *sampled, int cpu) {
+    const struct sampler *sampler = &sampled->samplers[cpu];
+    if (!sampler->log)
+        return 0;
+    uint64_t pauses = (sampler->log->data_head / sizeof(struct throttle_record) + 1) / 2;
+    uint32_t type = sampled->hook->event.perf.type;
+    if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_BREAKPOINT)
+        return pauses;
+    struct reading reading = read_sampler(sampler); /* it may have had to share its counter */
+    return pauses + (reading.running_ns < reading.enabled_ns / 100 * 99);
+}
+
+/* Returns whether the CPU lacked an event that it no longer lacks, if only because it is offline again. */
+static bool renew_samplers(struct sampling *sampling, int cpu) {
+    bool has_renewed = false;
+    vector_each (sampled, &sampling->hooks) {
+        struct sampler *sampler = &sampled->samplers[cpu];
+        if (is_alive(sampler))
+            continue;
+        sampling->pauses_of_closed += pauses_of(sampled, cpu);
+        if (sampler->log) /* first, as a dead watchpoint still has its debug register */
+            close(release_sampler(sampler));
+        int error = open_sampler(sampled, cpu);
+        has_renewed |= error == 0 || error == -ENODEV;
+    }
+    return has_renewed;
+}
+
+static void sample_new_cpu(void *data, int new_cpu) {
+    struct sampling *sampling = data;
+    pthread_mutex_lock(&sampling->lock);
+    read_online_cpus(sampling->is_online, sampling->cpu_count);
+    for (int cpu = 0; cpu < sampling->cpu_count; cpu++)
+        if (new_cpu == ANY_CPU ? sampling->is_online[cpu] : cpu == new_cpu)
+            sampling->gaps += renew_samplers(sampling, cpu);
+    pthread_mutex_unlock(&sampling->lock);
+}
+
+void add_sampling_misses(struct sampling *sampling, struct kernel_misses *misses) {
+    if (!sampling)
+        return;
+    pthread_mutex_lock(&sampling->lock);
+    read_online_cpus(sampling->is_online, sampling->cpu_count);
+    misses->gaps += sampling->gaps;
+    misses->pauses += sampling->pauses_of_closed;
+    for (int cpu = 0; cpu < sampling->cpu_count; cpu++) {
+        bool lacks_event = false;
+        vector_each (sampled, &sampling->hooks) {
+            misses->pauses += pauses_of(sampled, cpu);
+            lacks_event |= sampling->is_online[cpu] && !is_alive(&sampled->samplers[cpu]);
+        }
+        misses->cpus += lacks_event;
+    }
+    pthread_mutex_unlock(&sampling->lock);
+}
+
+/* The watch starts before the first event is opened, so that no CPU comes online unseen in between. */
+static int start_sampling(struct attachments *attachments) {
+    int cpu_count = libbpf_num_possible_cpus();
+    if (cpu_count < 0)
+        return cpu_count;
+    struct sampling *sampling = arena_new(&attachments->arena, struct sampling);
+    *sampling = (struct sampling){.watch = {.came_online = sample_new_cpu, .data = sampling},
+                                  .cpu_count = cpu_count,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .is_online = arena_array(&attachments->arena, bool, cpu_count)};
+    int error = cpu_watch_start(&sampling->watch);
+    if (!error)
+        attachments->sampling = sampling;
+    return error;
+}
+
+/* close_links lets go of the links side by side. */
+static void release_samplers(struct attachments *attachments, const struct sampled_hook *sampled) {
+    for (int cpu = 0; cpu < attachments->sampling->cpu_count; cpu++)
+        if (sampled->samplers[cpu].log)
+            keep_link(attachments, sampled->hook, release_sampler(&sampled->samplers[cpu]));
+}
+
+void stop_sampling(struct attachments *attachments) {
+    if (!attachments->sampling)
+        return;
+    cpu_watch_stop(&attachments->sampling->watch);
+    vector_each (sampled, &attachments->sampling->hooks)
+        release_samplers(attachments, sampled);
+}
+
+static int open_samplers(struct sampling *sampling, const struct sampled_hook *sampled) {
     int result = -ENODEV;
-    for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        int error = add_sampler(attachments, hook, program_fd, &attributes, cpu);
+    read_online_cpus(sampling->is_online, sampling->cpu_count);
+    for (int cpu = 0; cpu < sampling->cpu_count; cpu++) {
+        int error = sampling->is_online[cpu] ? open_sampler(sampled, cpu) : -ENODEV;
         if (error == 0)
             result = 0;
-        else if (error != -ENODEV) /* which is what a CPU that is offline gives */
+        else if (error != -ENODEV)
             return error;
     }
     return result;
+}
+
+static int attach_on_each_cpu(struct attachments *attachments, const struct hook *hook, int program_fd) {
+    int error = attachments->sampling ? 0 : start_sampling(attachments);
+    if (error)
+        return error;
+    struct sampling *sampling = attachments->sampling;
+    struct sampled_hook sampled = {hook, program_fd,
+                                   arena_array(&attachments->arena, struct sampler, sampling->cpu_count)};
+    pthread_mutex_lock(&sampling->lock);
+    error = open_samplers(sampling, &sampled);
+    if (error)
+        release_samplers(attachments, &sampled);
+    else
+        vector_push(&attachments->arena, &sampling->hooks, sampled);
+    pthread_mutex_unlock(&sampling->lock);
+    return error;
 }
 
 static const char *explain_perf(const struct hook *hook, int error) {

@@ -54,8 +54,10 @@ static const struct loss_wording {
     [LOSS_SAMPLING_PAUSES] =
         {"sampling_pauses", "pause", "in sampling, as the kernel throttled an event or shared its counter",
          "sample less often or fewer events, or raise kernel.perf_event_max_sample_rate"},
-    [LOSS_UNSAMPLED_CPUS] = {"unsampled_cpus", "CPU", "not sampled since coming online",
-                             "start the run again"},
+    [LOSS_SAMPLING_GAPS] = {"sampling_gaps", "gap", "in sampling, as a CPU came online",
+                            "its events were opened a moment later"},
+    [LOSS_UNSAMPLED_CPUS] = {"unsampled_cpus", "CPU", "left without a perf event after coming online",
+                             "free its counters or debug registers, and start the run again"},
     [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because tapster fell behind",
                           "use a longer interval, or print less"},
     [LOSS_COMMANDS] = {"commands", "system() command", "not run", "call system() less often"},

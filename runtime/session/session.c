@@ -353,6 +353,7 @@ static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
     const uint64_t own[SESSION_LOSS_COUNT] = {
         [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
         [LOSS_SAMPLING_PAUSES] = session->misses.pauses,
+        [LOSS_SAMPLING_GAPS] = session->misses.gaps,
         [LOSS_UNSAMPLED_CPUS] = session->misses.cpus,
         [LOSS_TIMER_TICKS] = session->timers.missed,
         [LOSS_COMMANDS] = session->output.commands.dropped,

@@ -25,11 +25,4 @@ trap 'echo 1 >$online' EXIT
 echo "storm 4 20000 & echo 0 >$online; wait; storm 3 1000; echo 1 >$online; storm 4 1000" >unplugs
 run 0 tapster -e "$count probe timer.profile { if (n < 0) exit() }" -c 'sh unplugs'
 assert_file stdout <<<87000
-assert_match stderr '^tapster: warning: 1 CPU not sampled since coming online'
-
-# Nor does a CPU that is offline at the start keep a profile from running.
-echo 0 >$online
-run 0 tapster -e 'probe timer.profile { exit() }'
-assert_no_match stderr 'not sampled'
-run 0 tapster --format=json -e 'probe timer.profile { }' -c "echo 1 >$online"
-assert_match stdout '"unsampled_cpus": ?1,'
+assert_match stderr '^tapster: warning: 1 gap in sampling, as a CPU came online'
