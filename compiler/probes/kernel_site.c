@@ -1,6 +1,9 @@
 /* A trampoline (fentry and fexit) is the cheapest way to a function for each hit, and never runs out of room
  * for returns, but it takes a program of its own. So a few functions get trampolines, and a crowd gets
- * kprobes, which share one program. The choice decides where the variables are, so it is made here. */
+ * kprobes, which share one program. The choice decides where the variables are, so it is made here.
+ *
+ * A single kretprobe has room for as few as ten calls under way, and BPF cannot ask for more. A few sleeping
+ * threads use that up, so it is the last resort for returns, behind both batches and trampolines. */
 #include "compiler/probes/kernel_site.h"
 
 #include "compiler/base/dictionary.h"
@@ -9,6 +12,7 @@
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -17,7 +21,8 @@ enum {
 
 struct memory {
     bool is_ready;
-    bool has_trampolines, has_kprobes;
+    bool has_trampolines, has_kprobes, has_batches;
+    bool batches_use_graph; /* their returns come from the function graph tracer */
     /* Handlers run in order only if one mechanism serves them all: struct kernel_site by place and end. */
     struct dictionary chosen;
 };
@@ -28,19 +33,14 @@ static struct memory *memory_of(struct target *target, const struct options *opt
     if (!memory->is_ready) {
         memory->is_ready = true;
         memory->has_kprobes = btf_function_id(target_kernel(target), "perf_kprobe_init");
+        memory->has_batches = btf_function_id(target_kernel(target), "kprobe_multi_link_handler");
+        memory->batches_use_graph = btf_function_id(target_kernel(target), "fprobe_return");
         memory->has_trampolines =
             btf_function_id(target_kernel(target), "ftrace_find_rec_direct") &&
             !(options->denies_trampoline &&
               options->denies_trampoline(btf_function_id(target_kernel(target), "vfs_read")));
     }
     return memory;
-}
-
-static bool can_batch(struct target *target, bool is_return) {
-    struct image *kernel = target_kernel(target);
-    /* Where returns come from the function graph tracer, the stack pointer may not pair them with calls. */
-    return btf_function_id(kernel, "kprobe_multi_link_handler") &&
-           !(is_return && btf_function_id(kernel, "fprobe_return"));
 }
 
 /* A trampoline saves the parameters' words in order, and then the result. */
@@ -66,9 +66,21 @@ static bool is_opaque(const struct ctype *type) {
              (target->kind == CTYPE_INTEGER && !target->is_enum));
 }
 
+/* A trampoline calls these before it tests for recursion, and Linux 6.1 refuses only some of them. */
+static bool is_run_by_trampolines(const char *function) {
+    static const char *const patterns[] = {
+        "__rcu_read_*",   "rcu_read_unlock_*", "rcu_preempt_deferred_qs*", "*raise_softirq_irqoff",
+        "*irq_work_queue*", "migrate_disable",   "migrate_enable",           "preempt_count_*",
+    };
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], function, 0) == 0)
+            return true;
+    return false;
+}
+
 /* Whether every kernel can build a trampoline for it. */
 static bool suits_trampoline(struct target *target, const struct kernel_place *place) {
-    if (!place->is_entry || !place->btf_id || place->btf_misfit)
+    if (!place->is_entry || !place->btf_id || place->btf_misfit || is_run_by_trampolines(place->function))
         return false;
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
     bool suits = !prototype.is_variadic && is_scalar(prototype.result) &&
@@ -88,7 +100,8 @@ static struct event event_for(const struct kernel_site *data, bool is_return) {
         .function = {.name = place->symbol,
                      .module = image_is_module(place->image) ? image_name(place->image) : NULL,
                      .address = place->address,
-                     .in_batch = data->mechanism == BY_KPROBE_BATCH},
+                     .in_batch = data->mechanism == BY_KPROBE_BATCH,
+                     .is_on_graph = is_return && data->uses_graph},
     };
     if (data->mechanism == BY_TRAMPOLINE) {
         struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
@@ -116,7 +129,9 @@ static void describe_site(struct arena *arena, struct site *site, struct kernel_
     site->data = data;
     site->image = image_is_module(data->place.image) ? data->place.image : NULL;
     if (is_return)
-        site->frame_key = data->mechanism == BY_TRAMPOLINE ? "__context_address()" : frame_at_return;
+        site->frame_key = data->mechanism == BY_TRAMPOLINE ? "__context_address()"
+                          : data->uses_graph               ? "__graph_frame()"
+                                                           : frame_at_return;
     if (site->event.kind == EVENT_FEXIT)
         site_set_number(arena, site, "result_word", result_word(&data->place));
     site_set_string(arena, site, "function", data->place.function);
@@ -153,10 +168,11 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
     const struct probe_point *point = resolution->point;
     struct memory *memory = memory_of(context->target, context->options);
     bool is_return = point_component(point, "return");
-    /* A kprobe that BPF makes has no setting for .maxactive, and a trampoline needs none. */
-    bool is_crowd = places->count > MOST_FOR_TRAMPOLINES && !point_component(point, "maxactive");
-    bool wants_registers = point_component(point, "kprobe") && !is_return;
-    bool batches = places->count > MOST_FOR_TRAMPOLINES && can_batch(context->target, is_return);
+    const struct component *maxactive = point_component(point, "maxactive");
+    bool is_crowd = places->count > MOST_FOR_TRAMPOLINES;
+    bool batches = memory->has_batches && (is_crowd || is_return);
+    bool prefers_trampoline =
+        is_return ? !is_crowd || !batches || maxactive : !is_crowd && !point_component(point, "kprobe");
     size_t unreachable = 0;
 
     vector_each (place, places) {
@@ -176,18 +192,20 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
         bool may_batch = place->is_entry && place->address && place->symbol;
         if (!memory->has_kprobes ||
-            ((earlier ? earlier->mechanism == BY_TRAMPOLINE : !is_crowd && !wants_registers) &&
+            ((earlier ? earlier->mechanism == BY_TRAMPOLINE : prefers_trampoline || (is_return && !may_batch)) &&
              memory->has_trampolines && suits_trampoline(context->target, place)))
             data->mechanism = BY_TRAMPOLINE;
         else if (may_batch && (earlier ? earlier->mechanism == BY_KPROBE_BATCH : batches))
             data->mechanism = BY_KPROBE_BATCH;
         else
             data->mechanism = BY_KPROBE;
+        data->uses_graph = data->mechanism == BY_KPROBE_BATCH && memory->batches_use_graph;
         if (place->is_entry)
             dictionary_put(arena, &memory->chosen, key, data);
 
         struct event event = event_for(data, is_return);
         event.is_one_of_many = from_pattern || places->count > 1;
+        event.function.maxactive = maxactive ? maxactive->argument->number : 0;
         describe_site(arena, add_site(context, resolution, provider, point_of(arena, point, place), event),
                       data, is_return);
     }

@@ -28,6 +28,7 @@ enum mechanism {
 struct kernel_site {
     struct kernel_place place;
     enum mechanism mechanism;
+    bool uses_graph; /* it is in a batch whose returns come from the function graph tracer */
     bool is_from_library;
     struct site *entry;
     const cvariable_list *variables[2]; /* at the entry and at the return, once listed */

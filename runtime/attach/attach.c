@@ -173,7 +173,8 @@ static void allow_many_descriptors(void) {
 }
 
 static bool runs_newest_first(const struct group *group) {
-    return attachers[group->hooks.items[0]->event.kind]->newest_first;
+    const struct event *event = &group->hooks.items[0]->event;
+    return attachers[event->kind]->newest_first || (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
@@ -186,6 +187,8 @@ struct attachments *attach_program(const struct program *program, const struct m
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)
         allow_many_descriptors();
+    vector_each (group, &groups)
+        attachments->return_batch_count += (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
 
     /* Handlers do nothing until the run starts, so only the order within a kind matters. */
     bool succeeded = true;

@@ -4,10 +4,21 @@
 #include "compiler/target/tracefs.h"
 
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* The pools of calls under way, which return batches have unless they are on the function graph. */
+enum {
+    POOL_CALLS_PER_ADDRESS_AND_CPU = 2,
+    POOL_BYTES_PER_CALL = 64, /* and a pointer for each possible CPU */
+    USUAL_POOL_CALLS = 1 << 15,
+    MOST_POOL_CALLS = 1 << 20,
+    USUAL_BYTES_OF_ALL_POOLS = 32 << 20,
+};
 
 static int attach_kprobe(struct attachments *attachments, const struct hook *hook, int program_fd) {
     const struct event *event = &hook->event;
@@ -56,21 +67,38 @@ static void read_traceable(struct attachments *attachments) {
     fclose(stream);
 }
 
+/* BPF cannot set the size of a pool, which the kernel derives from the length of the list of addresses. But
+ * such a link fires once at an address however often it lists it, so repeats make room for sleeping threads. */
+static size_t addresses_to_list(const struct attachments *attachments, const struct hook **hooks, size_t count) {
+    if (hooks[0]->event.kind != EVENT_KRETPROBE || hooks[0]->event.function.is_on_graph)
+        return count;
+    int64_t cpus = MAX(libbpf_num_possible_cpus(), 1);
+    int64_t bytes = USUAL_BYTES_OF_ALL_POOLS / attachments->return_batch_count;
+    int64_t calls = MIN(USUAL_POOL_CALLS, bytes / (POOL_BYTES_PER_CALL + cpus * (int64_t)sizeof(void *)));
+    for (size_t i = 0; i < count; i++)
+        calls = MAX(calls, MIN(hooks[i]->event.function.maxactive, MOST_POOL_CALLS));
+    return MAX(count, (size_t)howmany(calls, POOL_CALLS_PER_ADDRESS_AND_CPU * cpus));
+}
+
 static int link_batch(struct attachments *attachments, const struct hook **hooks, size_t count,
                       int program_fd) {
-    unsigned long *addresses = arena_array(&attachments->arena, unsigned long, count);
-    __u64 *cookies = arena_array(&attachments->arena, __u64, count);
-    for (size_t i = 0; i < count; i++) {
-        addresses[i] = hooks[i]->event.function.address;
-        cookies[i] = hooks[i]->site;
+    struct arena scratch = {0};
+    size_t listed = addresses_to_list(attachments, hooks, count);
+    unsigned long *addresses = arena_array(&scratch, unsigned long, listed);
+    __u64 *cookies = arena_array(&scratch, __u64, listed);
+    for (size_t i = 0; i < listed; i++) {
+        addresses[i] = hooks[i % count]->event.function.address;
+        cookies[i] = hooks[i % count]->site;
     }
     LIBBPF_OPTS(
         bpf_link_create_opts, options,
         .kprobe_multi = {.flags = hooks[0]->event.kind == EVENT_KRETPROBE ? BPF_F_KPROBE_MULTI_RETURN : 0,
-                         .cnt = count,
+                         .cnt = listed,
                          .addrs = addresses,
                          .cookies = cookies});
-    return keep_link(attachments, hooks[0], bpf_link_create(program_fd, 0, BPF_TRACE_KPROBE_MULTI, &options));
+    int fd = bpf_link_create(program_fd, 0, BPF_TRACE_KPROBE_MULTI, &options);
+    arena_free(&scratch);
+    return keep_link(attachments, hooks[0], fd);
 }
 
 /* One bad function fails its whole batch, and the kernel does not say which. */
@@ -153,7 +181,7 @@ const struct attacher kprobe_attacher = {
     .explain = explain_kprobe,
 };
 
-/* The newest hooks the return address first, and so gets it back last. */
+/* The newest hooks the return address first, and so gets it back last. That is not so on the function graph. */
 const struct attacher kretprobe_attacher = {
     .request.type = BPF_PROG_TYPE_KPROBE,
     .attach = attach_kprobe,

@@ -15,6 +15,7 @@ struct attachments {
     VECTOR(struct link) links;
     VECTOR(int) programs;
     struct sampling *sampling; /* NULL until a hook samples */
+    unsigned return_batch_count;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
 };

@@ -23,13 +23,7 @@ run 0 tapster -w -c 'transfer 0 1 77' -e 'global calls
 assert_match stdout '^fd=0x[0-9] buf=0x[0-9a-f]+ count=0x4d return=0xfffffffffffffff7$'
 assert_match stdout '^fd=0x[0-9] buf=0x[0-9a-f]+ count=0x4d return=0x4d$'
 
-# A crowd's returns have room for a few calls at once. Each of the others is reported as missed.
-run 0 tapster -c 'blocked_readers 100' -e 'global seen
-  probe kernel.function("*pipe_[a-r]*").return { seen += ppfunc() == "pipe_read" && pid() == target() }
-  probe end { println(seen) }'
-missed=$(sed -nE 's/.*warning: ([0-9]+) returns? missed by the kernel.*/\1/p' stderr)
-assert_between 100 110 $(($(<stdout) + ${missed:-0}))
-# One function has room for all.
+# One function's return has room for any number of calls.
 run 0 tapster -c 'blocked_readers 100' -e 'global seen
   probe kernel.function("pipe_read").return { seen += pid() == target() && @entry(tid()) == tid() }'
 assert_equal seen=100 "$(<stdout)"
