@@ -111,6 +111,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
         if (event->kind == EVENT_SYSCALL_EXIT && needs_entered_threads((*ir)->source))
             vector_push(plan->arena, &paired_exits, *ir);
     }
+    add_string_pager(plan, entries, &hooking.programs);
     struct syscall_notes notes = add_syscall_notes(plan, exits);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, notes);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, notes);

@@ -3,7 +3,5 @@
 
 #include "compiler/bpf/generate.h"
 
-typedef VECTOR(struct unlinked_program) unlinked_program_list;
-
 /* Fills in the program's hooks and routine_caller, and returns the bytecode that they await. */
 unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers);

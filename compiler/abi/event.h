@@ -53,6 +53,8 @@ extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 enum {
     SYSCALL_FIRST_MULTIPLEXED = 960, /* above all real numbers: see struct syscall_multiplexer */
     SYSCALL_NUMBERS = 1024,
+    MOST_STRING_REGISTERS = 4,
+    STRING_REGISTER_IS_NARROW = 1, /* added to its offset: only 32 bits of it count */
 };
 
 struct event {
@@ -76,6 +78,7 @@ struct event {
         struct {
             int number, compat_number; /* for 64-bit and for 32-bit callers; -1 for none */
             bool every_call;
+            uint32_t string_registers; /* a byte for each argument that is a string: its register's offset */
         } syscall;
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */

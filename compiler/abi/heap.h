@@ -18,6 +18,8 @@
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
 
+#include "compiler/abi/memory_layout.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -138,6 +140,8 @@ struct control {
         word length;
         char text[512];
     } lost_fault;
+
+    struct memory_layout memory_layout; /* filled in before any probe is armed, if a handler needs it */
 
     /* A struct string: the text that the session and an input or procfs handler pass each other. */
     struct {

@@ -75,6 +75,9 @@ struct program {
     /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
     const struct bytecode *routine_caller;
+    /* Runs on sys_enter before the handlers, where the kernel lets it sleep, and brings in the pages of the
+     * call's strings. May be NULL. */
+    const struct bytecode *string_pager;
 
     VECTOR(struct counted_handler) counted_handlers;
     unsigned stack_needs;  /* enum stack_need */

@@ -10,6 +10,7 @@ struct unlinked_program {
     generated_function_list functions;
 };
 
+typedef VECTOR(struct unlinked_program) unlinked_program_list;
 typedef VECTOR(const struct ir_handler *) ir_handler_list;
 
 struct unlinked_program new_program(struct arena *arena, enum event_kind kind, struct location location);
@@ -32,6 +33,8 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
                                struct syscall_notes notes, struct unlinked_program *program);
 bool needs_entered_threads(const struct handler *handler);
 struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits);
+/* Makes program.string_pager, if any of these handlers of entries may read a string of its call. */
+void add_string_pager(struct plan *plan, ir_handler_list entries, unlinked_program_list *programs);
 
 /* Makes program.routine_caller for the routines that are marked. */
 void generate_routine_caller(struct arena *arena, const bool is_called[ROUTINE_COUNT],

@@ -357,3 +357,57 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
         fail_at(plan->diagnostics, program->bytecode->location,
                 "the script has too many probes on the same system calls");
 }
+
+static bool reads_user_text(const struct ir_handler *ir) {
+    vector_each (block, &ir->blocks)
+        vector_each (instruction, &(*block)->instructions)
+            if (instruction->opcode == IR_ROUTINE && (instruction->immediate == ROUTINE_read_user_string ||
+                                                      instruction->immediate == ROUTINE_read_user_quoted))
+                return true;
+    return false;
+}
+
+/* Gives each call with strings a row, whose cells are its string_registers. */
+static void add_string_calls(struct dispatch *dispatch, const struct handler *handler) {
+    vector_each (site, &handler->sites) {
+        const struct event *event = &site->site->event;
+        if (!event->syscall.string_registers)
+            continue;
+        add_cell(dispatch, event->syscall.number, false, event->syscall.string_registers);
+        add_cell(dispatch, event->syscall.compat_number, true, event->syscall.string_registers);
+    }
+}
+
+void add_string_pager(struct plan *plan, ir_handler_list entries, unlinked_program_list *programs) {
+    struct dispatch dispatch = {
+        .plan = plan,
+        .code.arena = plan->arena,
+        .numbers = arena_alloc(plan->arena, SYSCALL_NUMBERS * sizeof *dispatch.numbers),
+    };
+    vector_push(plan->arena, &dispatch.rows, (cell_list){0});
+    vector_each (handler, &entries)
+        if (reads_user_text(*handler))
+            add_string_calls(&dispatch, (*handler)->source);
+    if (!dispatch.column_count)
+        return;
+
+    struct assembler *code = &dispatch.code;
+    dispatch.done = new_label(code);
+    put(code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
+    put_row(&dispatch, false);
+    uint32_t *cells = arena_array(plan->arena, uint32_t, dispatch.rows.count);
+    for (size_t row = 0; row < dispatch.rows.count; row++)
+        cells[row] = dispatch.rows.items[row].count ? dispatch.rows.items[row].items[0] : 0;
+    put_lookup(code, BPF_REG_2, heap_add_data(&plan->heap, cells, dispatch.rows.count * sizeof *cells), ROW);
+    put(code, insn_load(BPF_DW, BPF_REG_1, CONTEXT, 0));
+    put(code, insn_call(ROUTINE_page_in_strings));
+    bind_label(code, dispatch.done);
+    put_return(code, 0);
+
+    struct unlinked_program pager = new_program(plan->arena, EVENT_SYSCALL_ENTER, (struct location){0});
+    size_t entry = add_generated_function(plan->arena, &pager, "string_pager", 1, false);
+    assemble(code, pager.functions.items[entry]);
+    pager.bytecode->may_sleep = true;
+    plan->program->string_pager = pager.bytecode;
+    vector_push(plan->arena, programs, pager);
+}

@@ -1,31 +1,17 @@
 /* Gives a script that takes stacks the memory for that, and the layout of the kernel's structures. */
 #include "compiler/abi/stacks.h"
 #include "compiler/plan/plan.h"
+#include "compiler/target/kernel.h"
 
-#include <string.h>
 #include <sys/param.h>
-
-/* `path` is a member, or several between dots. */
-static word offset_of(struct plan *plan, const struct ctype *type, const char *path) {
-    word offset = 0;
-    for (char *rest = arena_strdup(plan->arena, path); rest;) {
-        struct cmember member;
-        if (!ctype_find_member(type, strsep(&rest, "."), &member))
-            return ABSENT_OFFSET;
-        offset += member.bit_offset / 8;
-        type = member.type;
-    }
-    return offset;
-}
 
 /* `names` are the structure's and then the member's. */
 static word find_offset(struct plan *plan, const char *const *names) {
-    const char *why;
-    const struct ctype *type = target_find_type(plan->program->target, NULL, *names, NULL, &why);
-    word offset = ABSENT_OFFSET;
-    while (type && offset == ABSENT_OFFSET && *++names)
-        offset = offset_of(plan, type, *names);
-    return offset;
+    word offset;
+    for (const char *const *path = names + 1; *path; path++)
+        if (kernel_member_offset(plan->program->target, *names, *path, &offset))
+            return offset;
+    return ABSENT_OFFSET;
 }
 
 static word add_kernel_offsets(struct plan *plan) {

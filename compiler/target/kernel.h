@@ -19,6 +19,9 @@ struct target *image_target(const struct image *image);
  * one probe point to the next. */
 void *target_memory(struct target *target, const char *key, size_t size);
 
+/* `path` is a member, or several between dots. Returns false if the kernel has no such member. */
+bool kernel_member_offset(struct target *target, const char *structure, const char *path, uint64_t *offset);
+
 struct kernel_symbol {
     const char *name;
     const char *module; /* NULL for the kernel itself */

@@ -180,6 +180,20 @@ bool target_find_variable(struct target *target, struct image *home, const char 
     return false;
 }
 
+bool kernel_member_offset(struct target *target, const char *structure, const char *path, uint64_t *offset) {
+    const struct ctype *type = btf_find_type(target_kernel(target), TAG_STRUCT, structure);
+    uint64_t sum = 0;
+    for (char *rest = arena_strdup(target->arena, path); rest;) {
+        struct cmember member;
+        if (!type || !ctype_find_member(type, strsep(&rest, "."), &member))
+            return false;
+        sum += member.bit_offset / 8;
+        type = member.type;
+    }
+    *offset = sum;
+    return true;
+}
+
 bool target_find_constant(struct target *target, const char *name, int64_t *value) {
     if (btf_find_enumerator(target_kernel(target), name, value))
         return true;

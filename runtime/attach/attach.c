@@ -189,6 +189,7 @@ struct attachments *attach_program(const struct program *program, const struct m
         allow_many_descriptors();
     vector_each (group, &groups)
         attachments->return_batch_count += (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
+    prepare_for_absent_pages(attachments, program, maps);
 
     /* Handlers do nothing until the run starts, so only the order within a kind matters. */
     bool succeeded = true;

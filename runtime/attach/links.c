@@ -30,13 +30,19 @@ static void *close_some(void *data) {
     return NULL;
 }
 
-/* The kernel removes these one at a time, under tracepoints_mutex, so threads would only add to the cost. */
+static bool is_on_tracepoint(const struct link *link) {
+    return link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT;
+}
+
+/* The kernel removes these one at a time, under tracepoints_mutex, so threads would only add to the cost.
+ * The newest goes first: removing the older of a tracepoint's last two waits for a grace period. */
 static void close_tracepoints(struct attachments *attachments) {
+    for (size_t i = attachments->links.count; i-- > 0;)
+        if (is_on_tracepoint(&attachments->links.items[i]))
+            close(attachments->links.items[i].fd);
     size_t left = 0;
     vector_each (link, &attachments->links)
-        if (link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT)
-            close(link->fd);
-        else
+        if (!is_on_tracepoint(link))
             attachments->links.items[left++] = *link;
     attachments->links.count = left;
 }

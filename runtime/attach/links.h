@@ -68,4 +68,9 @@ void add_sampling_misses(struct sampling *sampling, struct kernel_misses *misses
 /* Leaves the links of the samplers to close_links. */
 void stop_sampling(struct attachments *attachments);
 
+/* Lets handlers read text whose page is not resident, as far as the kernel allows. Call it before any hook is
+ * attached. */
+void prepare_for_absent_pages(struct attachments *attachments, const struct program *program,
+                              const struct maps *maps);
+
 void close_links(struct attachments *attachments);

@@ -185,22 +185,40 @@ ROUTINE_FUNCTION word escape_text(word slot, word sink, word string, word most, 
 
 #ifdef __bpf__
 
-INLINE word read_quoted(word slot, word sink, word address, int64_t count, word most, bool from_user) {
+INLINE word most_input(int64_t count) {
+    return count < 0 ? -2 - count : count; /* -1 stays -1, which is no limit */
+}
+
+INLINE struct escaping *aim_at_memory(word slot, word address, int64_t count, bool from_user) {
     struct escaping *escaping = TEXT_WORK(struct escaping, slot);
     escaping->address = address;
     escaping->from_user = from_user;
     escaping->at_hand = 0;
     escaping->ends_at_nul = count < 0;
-    escaping->input_left = count < 0 ? -2 - count : count; /* -1 stays -1, which is no limit */
-    return escape_input(slot, sink, most, true);
+    escaping->input_left = most_input(count);
+    return escaping;
 }
 
 ROUTINE_FUNCTION word read_kernel_quoted(word slot, word sink, word address, word count, word most) {
-    return read_quoted(slot, sink, address, count, most, false);
+    aim_at_memory(slot, address, count, false);
+    return escape_input(slot, sink, most, true);
 }
 
+/* After a fault it starts again from a copy, which it keeps in the error text: that is unused except on an
+ * error's way to its catch clause or its report. No more input than a string's capacity can ever show. */
 ROUTINE_FUNCTION word read_user_quoted(word slot, word sink, word address, word count, word most) {
-    return read_quoted(slot, sink, address, count, most, true);
+    aim_at_memory(slot, address, count, true);
+    if (!escape_input(slot, sink, most, true))
+        return 0;
+    word wanted = at_most(most_input(count), CONTROL->string_capacity);
+    word copy = text_of(slot + CONTROL->error_text_offset);
+    word copied = copy_user_memory(slot, copy, address, wanted);
+    struct escaping *escaping = aim_at_memory(slot, address, count, true);
+    word length = escaping->ends_at_nul ? length_before_nul(copy, copied) : copied;
+    escaping->next = copy;
+    escaping->at_hand = length;
+    escaping->input_left = length < copied ? length : wanted;
+    return escape_input(slot, sink, most, true);
 }
 
 #endif

@@ -1,28 +1,12 @@
-/* From a user address to a place in a file. BPF only.
- *
- * bpf_find_vma works once in a handler that runs with interrupts off, so this reads the kernel's maple tree
- * of areas itself, without a lock. An area that changes meanwhile fails the check of its bounds. */
+/* From a user address to a place in a file. BPF only. */
 #include "runtime/lib/stack_work.h"
 
 enum {
     PAGE_SHIFT = 12,
-    MOST_TREE_LEVELS = 8,
     MOST_PATH_PARTS = 40,
     MOST_PART_BYTES = 256,
     FILE_PROBES = 32,
     INTERNAL_NAMESPACE = -22, /* MNT_NS_INTERNAL */
-};
-
-/* A node of lib/maple_tree.c is a word, its pivots and one more slot than that. Its type is in the low bits
- * of the pointer to it. */
-enum {
-    NODE_BYTES = 256,
-    NODE_TYPE_SHIFT = 3,
-    NODE_TYPE_MASK = 15,
-    NODE_LEAF = 1,
-    NODE_WITH_GAPS = 3,
-    PIVOTS = 15,
-    PIVOTS_WITH_GAPS = 9,
 };
 
 /* Global only so that the verifier checks them once. */
@@ -44,23 +28,10 @@ ROUTINE_FUNCTION word find_area(word slot, word address) {
     volatile struct stack_work *work = stack_work(slot);
     word entry = kernel_word(work->mm + OFFSETS->mm_root);
     work->last_address = UINT64_MAX;
-    for (int level = 0; level < MOST_TREE_LEVELS; level++) {
-        word type = entry >> NODE_TYPE_SHIFT & NODE_TYPE_MASK;
-        if (bpf_probe_read_kernel((void *)work->node, NODE_BYTES, (const void *)(entry & -NODE_BYTES)))
-            break;
-        word pivots = type == NODE_WITH_GAPS ? PIVOTS_WITH_GAPS : PIVOTS;
-        word index = 0;
-        for (; index < PIVOTS; index++) {
-            word pivot = work->node[1 + index];
-            if (index == pivots || (index && !pivot))
-                break;
-            if (pivot >= address) {
-                work->last_address = pivot;
-                break;
-            }
-        }
-        entry = work->node[1 + pivots + index];
-        if (type == NODE_LEAF)
+    for (int level = 0; level < MOST_TREE_LEVELS && entry; level++) {
+        bool is_leaf = is_leaf_node(entry);
+        entry = descend_areas(entry, address, work->node, &work->last_address);
+        if (is_leaf)
             return entry;
     }
     return 0;

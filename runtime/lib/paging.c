@@ -1,9 +1,12 @@
-/* User memory that is not resident (compiler/lower/paging.c). BPF only. */
+/* User memory that is not resident (compiler/lower/paging.c, compiler/bpf/syscalls.c). BPF only. */
+#include "compiler/abi/event.h"
 #include "runtime/lib/string_words.h"
 
 enum {
     PAGE_BYTES = 4096,
     PAGES_OF_A_STRING = MAX_EXCHANGE_LENGTH / PAGE_BYTES + 1,
+    LONGEST_PATH = 4096,
+    PIECE_BYTES = 256,
 };
 
 /* The error text is unused, except on an error's way to its catch clause or its report. */
@@ -26,4 +29,31 @@ ROUTINE_FUNCTION word page_in(word progress, word address) {
     if (!bring_in(address))
         progress += (word)1 << 32;
     return (uint32_t)++progress < MOST_PAGE_INS ? progress : ~(word)0;
+}
+
+struct string_walk {
+    word address;
+    char piece[PIECE_BYTES];
+};
+
+static long string_step(word index, struct string_walk *walk) {
+    (void)index;
+    long size = bpf_probe_read_user_str(walk->piece, sizeof walk->piece, (const void *)walk->address);
+    if (size < 0)
+        return stop_if(!bring_in(walk->address));
+    walk->address += sizeof walk->piece - 1;
+    return stop_if(size < (long)sizeof walk->piece);
+}
+
+ROUTINE_FUNCTION word page_in_strings(word registers, word offsets) {
+    struct string_walk walk = {0};
+    for (int i = 0; i < MOST_STRING_REGISTERS && offsets; i++, offsets >>= 8) {
+        bpf_probe_read_kernel(&walk.address, sizeof walk.address,
+                              (const void *)(registers + (offsets & 0xff & ~STRING_REGISTER_IS_NARROW)));
+        if (offsets & STRING_REGISTER_IS_NARROW)
+            walk.address = (uint32_t)walk.address;
+        if (walk.address)
+            bpf_loop(LONGEST_PATH / (PIECE_BYTES - 1) + PAGES_OF_A_STRING, string_step, &walk, 0);
+    }
+    return 0;
 }

@@ -55,6 +55,11 @@ INLINE word count_if_cut(word slot, word was_cut) {
 }
 
 #ifdef __bpf__
+/* Of the `count` bytes at a ref, how many come before a NUL. It stores a NUL behind them all. */
+INLINE word length_before_nul(word ref, word count) {
+    return bpf_probe_read_kernel_str(heap_at(ref), at_most(count, MOST_BLOCK_BYTES) + 1, heap_at(ref)) - 1;
+}
+
 INLINE long read_memory(void *to, word size, word address, bool from_user) {
     if (from_user)
         return bpf_probe_read_user(to, size, (const void *)address);

@@ -61,17 +61,12 @@ INLINE enum loss loss_at_limit(word limit, word most) {
 
 #ifdef __bpf__
 
+#include "runtime/lib/areas.h"
+
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
 
 /* The vm_area_struct that holds the address, or 0. Sets stack_work.last_address. Takes one frame. */
 word find_area(word slot, word address);
-
-/* 0 if it cannot be read. */
-INLINE word kernel_word(word address) {
-    word value;
-    bpf_probe_read_kernel(&value, sizeof value, (const void *)address);
-    return value;
-}
 
 enum {
     AREA_IS_EXECUTABLE = 4, /* VM_EXEC */

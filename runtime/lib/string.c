@@ -183,8 +183,16 @@ INLINE word read_string(word slot, word sink, word address, word most, bool from
     long size = from_user ? bpf_probe_read_user_str(to, wanted + 1, (const void *)address)
                           : bpf_probe_read_kernel_str(to, wanted + 1, (const void *)address);
     /* The helper also reads the byte that it replaces with a NUL, which may lie in an absent page. */
-    if (size < 0 && read_memory(to, wanted, address, from_user))
+    if (size < 0 && !from_user && bpf_probe_read_kernel(to, wanted, (const void *)address))
         return 1;
+    if (size < 0 && from_user) {
+        word copied = copy_user_memory(slot, text_of(sink) + length, address, wanted);
+        size = (long)length_before_nul(text_of(sink) + length, copied) + 1;
+        if ((word)size > copied && copied < wanted) {
+            set_length(sink, length);
+            return 1;
+        }
+    }
     /* It counts the NUL, except that Linux 6.1 gives 0 for an empty string of user space. */
     word count = size > 0 ? size - 1 : size < 0 ? wanted : 0;
     set_length(sink, length + at_most(count, room));

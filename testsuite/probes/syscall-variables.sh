@@ -46,20 +46,20 @@ mmap2 8192 1
 pread64 17  -1
 END
 
-# At the entry the path shows as an address, which is counted only where the script uses it.
+# A string constant that the program has not touched is text at both ends of the call.
 cat >resident.stp <<'END'
 @define is_last %( (pid() == target() && $flags == 1) %)
-probe syscall.openat { if (@is_last) println(filename =~ "^0x") }
+probe syscall.openat { if (@is_last) println(filename) }
 probe syscall.openat.return {
   if (@is_last) println(filename, " ", filename_unquoted, " ", @entry(user_string($filename)), " ", argstr)
 }
 END
 run 0 tapster resident.stp -c failures
 assert_file stdout <<'END'
-1
+"/dev/../dev/null"
 "/dev/../dev/null" /dev/../dev/null /dev/../dev/null AT_FDCWD, "/dev/../dev/null", O_WRONLY
 END
-assert_match stderr '^tapster: warning: 1 value replaced because user memory was unreadable'
+assert_empty stderr
 
 # Each call returns once: not in the child that it makes.
 run 0 tapster -c children -e '

@@ -13,12 +13,12 @@ assert_lost() {
 
 lose -DKRETACTIVE=10 -DMAXSTRINGLEN=16 -DMAXBACKTRACE=2 --suppress-handler-errors -c cold_paths -e 'global n
     probe process.function("descend").return { n += @entry(int_arg(1)) > 0 }
-    probe syscall.openat { if (pid() == target() && $flags == 1) println(user_string_nofault($filename)) }
+    probe syscall.openat { if (pid() == target() && $flags == 1) println(user_string_nofault(1)) }
     probe syscall.openat.return { if (pid() == target() && $flags == 1) println(user_string($filename)) }
     probe kernel.function("do_sys_openat2") { if (pid() == target() && $how->flags & 1) { print_backtrace(); error("no") } }'
 assert_lost entry_values 54 54 'returns skipped for lack of room'
 assert_lost kernel_returns 36 36 'returns missed by the kernel'
-assert_lost user_memory 2 2 'values replaced because user memory was unreadable'
+assert_lost user_memory 3 3 'values replaced because user memory was unreadable'
 assert_lost cut_strings 1 1000 'strings? cut short'
 assert_lost cut_backtraces 3 3 'backtraces cut short'
 assert_lost suppressed_errors 3 3 'handler errors suppressed'

@@ -51,16 +51,6 @@ static string_list list_syscall_patterns(struct probe_context *context, const ch
     return patterns;
 }
 
-static struct event syscall_event(bool returning, const struct syscall *call) {
-    return (struct event){
-        .kind = returning ? EVENT_SYSCALL_EXIT : EVENT_SYSCALL_ENTER,
-        .context_words = 2,
-        .syscall = {.number = call && call->abi == SYSCALL_NATIVE ? call->number : -1,
-                    .compat_number = call && call->abi == SYSCALL_COMPAT ? call->number : -1,
-                    .every_call = !call},
-    };
-}
-
 /* A byte for each word: the offset of its register. */
 static int64_t packed_registers(const struct syscall *call) {
     const char *order = call->layout ? call->layout->order : "012345";
@@ -68,6 +58,27 @@ static int64_t packed_registers(const struct syscall *call) {
     for (size_t i = 0; order[i]; i++)
         packed |= (int64_t)syscall_abis[call->abi].registers[order[i] - '0'] << (8 * i);
     return packed;
+}
+
+static uint32_t string_registers(const struct syscall *call) {
+    uint32_t packed = 0;
+    bool is_narrow = syscall_abis[call->abi].word_size < 8;
+    vector_each (argument, &call->arguments)
+        if (argument->kind->type == ARGUMENT_STRING)
+            packed = packed << 8 | (uint8_t)(packed_registers(call) >> 8 * argument->word) |
+                     (is_narrow ? STRING_REGISTER_IS_NARROW : 0);
+    return packed;
+}
+
+static struct event syscall_event(bool returning, const struct syscall *call) {
+    return (struct event){
+        .kind = returning ? EVENT_SYSCALL_EXIT : EVENT_SYSCALL_ENTER,
+        .context_words = 2,
+        .syscall = {.number = call && call->abi == SYSCALL_NATIVE ? call->number : -1,
+                    .compat_number = call && call->abi == SYSCALL_COMPAT ? call->number : -1,
+                    .every_call = !call,
+                    .string_registers = call ? string_registers(call) : 0},
+    };
 }
 
 static void describe_kinds(struct probe_context *context, struct site *site, const struct syscall *call) {

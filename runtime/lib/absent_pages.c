@@ -1,0 +1,177 @@
+/* Reads user memory that would fault, without a fault. BPF only.
+ *
+ * A page that a process has not touched yet, such as that of a string constant, is nearly always in the page
+ * cache. So this does what the fault would do to find the page, and reads it through the kernel's direct map.
+ * It holds no lock and no reference, so a copy counts only if the same page is found again afterwards. */
+#include "runtime/lib/areas.h"
+#include "runtime/lib/sink.h"
+
+#define LAYOUT (&CONTROL->memory_layout)
+/* With five levels of page tables, the direct map starts below the kernel's half of four levels. */
+#define FOUR_LEVEL_KERNEL_START 0xffff800000000000
+#define UNKNOWN_ENTRY (~(word)0)
+
+enum {
+    PAGE_SHIFT = 12,
+    PAGE_BYTES = 1 << PAGE_SHIFT,
+    MOST_PAGES_COPIED = MAX_EXCHANGE_LENGTH / PAGE_BYTES + 1,
+    AREA_IS_READABLE = 3, /* VM_READ or VM_WRITE, which implies it */
+    PAGE_OF_ZEROES = 1,   /* stands for a page's address */
+};
+
+/* The page tables of x86-64. */
+enum {
+    TABLE_SHIFT = 9,
+    TABLE_ENTRIES = 1 << TABLE_SHIFT,
+    ENTRY_IS_PRESENT = 1 << 0,
+    ENTRY_IS_HUGE = 1 << 7,
+    ENTRY_IS_PROTECTED = 1 << 8, /* if not present: the page is there, and the entry has its frame inverted */
+};
+
+/* The page cache is an XArray. An entry with this tag is a node, or if small, the number of a sibling slot. */
+enum {
+    XARRAY_TAG_MASK = 3,
+    XARRAY_INTERNAL = 2,
+    XARRAY_SLOTS = 64,
+    XARRAY_LAST_SIBLING = (XARRAY_SLOTS - 1) << 2 | XARRAY_INTERNAL,
+    MOST_XARRAY_LEVELS = 6,
+    MOST_FOLIO_PAGES = 512,
+};
+
+/* These take one step down a tree. Being global, each is checked by the verifier once, and not for each level:
+ * that is most of what this file adds to the start of a run. */
+word area_step(word slot, word entry, word address);
+word page_table_step(word entry, word address, word shift);
+word cache_step(word entry, word index);
+word page_behind(word slot, word address);
+
+ROUTINE_FUNCTION word area_step(word slot, word entry, word address) {
+    word last_address;
+    struct node {
+        word words[NODE_BYTES / sizeof(word)];
+    } *node = TEXT_WORK(struct node, slot);
+    return descend_areas(entry, address, node->words, &last_address);
+}
+
+INLINE word area_holding(word slot, word mm, word address) {
+    word entry = kernel_word(mm + LAYOUT->mm_areas);
+    for (int level = 0; level < MOST_TREE_LEVELS; level++) {
+        bool is_leaf = is_leaf_node(entry);
+        entry = area_step(slot, entry, address);
+        if (is_leaf)
+            break;
+    }
+    return entry;
+}
+
+/* An entry that leads to no table stays as it is. That of a huge page gets the rest of the address's frame,
+ * inverted. */
+ROUTINE_FUNCTION word page_table_step(word entry, word address, word shift) {
+    word within = ((word)1 << shift) * (TABLE_ENTRIES - 1);
+    if ((entry & (ENTRY_IS_PRESENT | ENTRY_IS_HUGE)) != ENTRY_IS_PRESENT)
+        return entry & ENTRY_IS_HUGE ? (entry & ~within) | (~address & within) : entry;
+    const word *table = (const word *)(LAYOUT->direct_map + (entry & LAYOUT->physical_mask));
+    return bpf_probe_read_kernel(&entry, sizeof entry, table + ((address & within) >> shift)) ? UNKNOWN_ENTRY
+                                                                                              : entry;
+}
+
+INLINE word page_table_entry(word mm, word address) {
+    word entry = (kernel_word(mm + LAYOUT->mm_page_table) - LAYOUT->direct_map) | ENTRY_IS_PRESENT;
+    if (LAYOUT->direct_map < FOUR_LEVEL_KERNEL_START)
+        entry = page_table_step(entry, address, PAGE_SHIFT + 4 * TABLE_SHIFT);
+    for (int level = 3; level >= 0; level--)
+        entry = page_table_step(entry, address, PAGE_SHIFT + level * TABLE_SHIFT);
+    return entry;
+}
+
+INLINE bool is_internal(word entry) {
+    return (entry & XARRAY_TAG_MASK) == XARRAY_INTERNAL;
+}
+
+INLINE word shift_of(word node) {
+    return kernel_word(node - XARRAY_INTERNAL + LAYOUT->node_shift) % 64;
+}
+
+/* An entry that is no node stays as it is. */
+ROUTINE_FUNCTION word cache_step(word entry, word index) {
+    if (!is_internal(entry))
+        return entry;
+    word slots = entry - XARRAY_INTERNAL + LAYOUT->node_slots;
+    entry = kernel_word(slots + (index >> shift_of(entry)) % XARRAY_SLOTS * sizeof(word));
+    bool is_sibling = entry <= XARRAY_LAST_SIBLING && is_internal(entry);
+    return is_sibling ? kernel_word(slots + (entry >> 2) * sizeof(word)) : entry;
+}
+
+/* The address of a page of a file, or 0 if it has not been read. */
+INLINE word page_of_folio(word cache, word index, word folio) {
+    const struct memory_layout *layout = LAYOUT;
+    word within = index - kernel_word(folio + layout->folio_index);
+    if (folio & XARRAY_TAG_MASK || within >= MOST_FOLIO_PAGES || kernel_word(folio + layout->folio_cache) != cache ||
+        !(kernel_word(folio + layout->folio_flags) & layout->uptodate_flag))
+        return 0;
+    return layout->direct_map + ((folio - layout->page_structs) / layout->page_struct_size + within) * PAGE_BYTES;
+}
+
+INLINE word cache_entry(word cache, word index) {
+    word entry = kernel_word(cache + LAYOUT->cache_root);
+    if (is_internal(entry) ? index >> shift_of(entry) >= XARRAY_SLOTS : index > 0)
+        return 0;
+    for (int level = 0; level < MOST_XARRAY_LEVELS; level++)
+        entry = cache_step(entry, index);
+    return entry;
+}
+
+/* The page that a read of the address would get, if that is certain without I/O; else 0. */
+ROUTINE_FUNCTION word page_behind(word slot, word address) {
+    const struct memory_layout *layout = LAYOUT;
+    word mm = kernel_word(bpf_get_current_task() + layout->task_mm);
+    word area = area_holding(slot, mm, address);
+    word start = kernel_word(area + layout->area_start);
+    if (address < start || address >= kernel_word(area + layout->area_end) ||
+        !(kernel_word(area + layout->area_flags) & AREA_IS_READABLE))
+        return 0;
+
+    /* NUMA balancing protects pages in order to learn who uses them. Any other entry may stand for a private
+     * copy, as in swap, so the file's page will not do. */
+    word entry = page_table_entry(mm, address);
+    if ((entry & (ENTRY_IS_PRESENT | ENTRY_IS_PROTECTED)) == ENTRY_IS_PROTECTED)
+        return layout->direct_map + (~entry & layout->physical_mask);
+    if (entry || (layout->area_userfaults && kernel_word(area + layout->area_userfaults)))
+        return 0;
+
+    word operations = kernel_word(area + layout->area_operations);
+    if (!operations)
+        return PAGE_OF_ZEROES;
+    /* With map_pages, a file lets the kernel map whatever is in its cache. Devices have none. */
+    if (!kernel_word(operations + layout->operations_map_pages))
+        return 0;
+    word cache = kernel_word(kernel_word(area + layout->area_file) + layout->file_cache);
+    word index = kernel_word(area + layout->area_first_page) + (address - start) / PAGE_BYTES;
+    word size = kernel_word(kernel_word(cache + layout->cache_inode) + layout->inode_size);
+    return index * PAGE_BYTES < size ? page_of_folio(cache, index, cache_entry(cache, index)) : 0;
+}
+
+/* Another thread may map the page while it is being looked for, so the plain read has a second try. */
+INLINE bool copy_within_page(word slot, void *to, word address, word size) {
+    if (!bpf_probe_read_user(to, size, (const void *)address))
+        return true;
+    if (!address || !LAYOUT->direct_map)
+        return false;
+    word page = page_behind(slot, address);
+    /* A read that fails leaves zeroes. */
+    if ((!bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) || page == PAGE_OF_ZEROES) &&
+        page_behind(slot, address) == page)
+        return true;
+    return !bpf_probe_read_user(to, size, (const void *)address);
+}
+
+ROUTINE_FUNCTION word copy_user_memory(word slot, word to, word address, word size) {
+    word copied = 0;
+    for (int page = 0; page < MOST_PAGES_COPIED && copied < size; page++) {
+        word part = at_most(size - copied, PAGE_BYTES - (address + copied) % PAGE_BYTES);
+        if (!copy_within_page(slot, heap_at(to + copied), address + copied, at_most(part, PAGE_BYTES)))
+            break;
+        copied += part;
+    }
+    return copied;
+}
