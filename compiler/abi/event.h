@@ -84,8 +84,8 @@ struct event {
             const char *name, *module; /* the module is NULL for the kernel itself */
             uint64_t address;          /* 0 if unknown */
             uint32_t btf_id;
-            bool in_batch; /* attached along with others, by kprobe_multi */
-            bool is_on_graph; /* a batch's return that the function graph tracer keeps, in each thread */
+            bool in_batch;     /* attached along with others, by kprobe_multi */
+            bool is_on_graph;  /* a batch's return that the function graph tracer keeps, in each thread */
             int64_t maxactive; /* calls under way that the script wants room for, or 0 */
         } function;
         struct {

@@ -5,25 +5,25 @@
 #include <stdint.h>
 
 /* MEMBER(name, structure, path) */
-#define MEMORY_LAYOUT_MEMBERS(MEMBER)                                    \
-    MEMBER(task_mm, "task_struct", "mm")                                 \
-    MEMBER(mm_areas, "mm_struct", "mm_mt.ma_root")                       \
-    MEMBER(mm_page_table, "mm_struct", "pgd")                            \
-    MEMBER(area_start, "vm_area_struct", "vm_start")                     \
-    MEMBER(area_end, "vm_area_struct", "vm_end")                         \
-    MEMBER(area_flags, "vm_area_struct", "vm_flags")                     \
-    MEMBER(area_operations, "vm_area_struct", "vm_ops")                  \
-    MEMBER(area_first_page, "vm_area_struct", "vm_pgoff")                \
-    MEMBER(area_file, "vm_area_struct", "vm_file")                       \
-    MEMBER(operations_map_pages, "vm_operations_struct", "map_pages")    \
-    MEMBER(file_cache, "file", "f_mapping")                              \
-    MEMBER(cache_inode, "address_space", "host")                         \
-    MEMBER(cache_root, "address_space", "i_pages.xa_head")               \
-    MEMBER(inode_size, "inode", "i_size")                                \
-    MEMBER(node_shift, "xa_node", "shift")                               \
-    MEMBER(node_slots, "xa_node", "slots")                               \
-    MEMBER(folio_flags, "folio", "flags")                                \
-    MEMBER(folio_cache, "folio", "mapping")                              \
+#define MEMORY_LAYOUT_MEMBERS(MEMBER)                                 \
+    MEMBER(task_mm, "task_struct", "mm")                              \
+    MEMBER(mm_areas, "mm_struct", "mm_mt.ma_root")                    \
+    MEMBER(mm_page_table, "mm_struct", "pgd")                         \
+    MEMBER(area_start, "vm_area_struct", "vm_start")                  \
+    MEMBER(area_end, "vm_area_struct", "vm_end")                      \
+    MEMBER(area_flags, "vm_area_struct", "vm_flags")                  \
+    MEMBER(area_operations, "vm_area_struct", "vm_ops")               \
+    MEMBER(area_first_page, "vm_area_struct", "vm_pgoff")             \
+    MEMBER(area_file, "vm_area_struct", "vm_file")                    \
+    MEMBER(operations_map_pages, "vm_operations_struct", "map_pages") \
+    MEMBER(file_cache, "file", "f_mapping")                           \
+    MEMBER(cache_inode, "address_space", "host")                      \
+    MEMBER(cache_root, "address_space", "i_pages.xa_head")            \
+    MEMBER(inode_size, "inode", "i_size")                             \
+    MEMBER(node_shift, "xa_node", "shift")                            \
+    MEMBER(node_slots, "xa_node", "slots")                            \
+    MEMBER(folio_flags, "folio", "flags")                             \
+    MEMBER(folio_cache, "folio", "mapping")                           \
     MEMBER(folio_index, "folio", "index")
 
 struct memory_layout {

@@ -69,7 +69,7 @@ static bool is_opaque(const struct ctype *type) {
 /* A trampoline calls these before it tests for recursion, and Linux 6.1 refuses only some of them. */
 static bool is_run_by_trampolines(const char *function) {
     static const char *const patterns[] = {
-        "__rcu_read_*",   "rcu_read_unlock_*", "rcu_preempt_deferred_qs*", "*raise_softirq_irqoff",
+        "__rcu_read_*",     "rcu_read_unlock_*", "rcu_preempt_deferred_qs*", "*raise_softirq_irqoff",
         "*irq_work_queue*", "migrate_disable",   "migrate_enable",           "preempt_count_*",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
@@ -191,9 +191,9 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
             arena_printf(arena, "%s %s %d", image_name(place->image), place->function, is_return);
         const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
         bool may_batch = place->is_entry && place->address && place->symbol;
-        if (!memory->has_kprobes ||
-            ((earlier ? earlier->mechanism == BY_TRAMPOLINE : prefers_trampoline || (is_return && !may_batch)) &&
-             memory->has_trampolines && suits_trampoline(context->target, place)))
+        if (!memory->has_kprobes || ((earlier ? earlier->mechanism == BY_TRAMPOLINE
+                                              : prefers_trampoline || (is_return && !may_batch)) &&
+                                     memory->has_trampolines && suits_trampoline(context->target, place)))
             data->mechanism = BY_TRAMPOLINE;
         else if (may_batch && (earlier ? earlier->mechanism == BY_KPROBE_BATCH : batches))
             data->mechanism = BY_KPROBE_BATCH;

@@ -88,7 +88,8 @@ static bool read_types(struct target *target, struct memory_layout *layout) {
     layout->uptodate_flag = (word)1 << uptodate_bit;
     kernel_member_offset(target, "vm_area_struct", "vm_userfaultfd_ctx.ctx", &layout->area_userfaults);
     bool has_all = true;
-#define FIND_MEMBER(name, structure, path) has_all &= kernel_member_offset(target, structure, path, &layout->name);
+#define FIND_MEMBER(name, structure, path) \
+    has_all &= kernel_member_offset(target, structure, path, &layout->name);
     MEMORY_LAYOUT_MEMBERS(FIND_MEMBER)
 #undef FIND_MEMBER
     return has_all;

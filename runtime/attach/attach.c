@@ -174,7 +174,8 @@ static void allow_many_descriptors(void) {
 
 static bool runs_newest_first(const struct group *group) {
     const struct event *event = &group->hooks.items[0]->event;
-    return attachers[event->kind]->newest_first || (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
+    return attachers[event->kind]->newest_first ||
+           (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
@@ -188,7 +189,8 @@ struct attachments *attach_program(const struct program *program, const struct m
     if (groups.count)
         allow_many_descriptors();
     vector_each (group, &groups)
-        attachments->return_batch_count += (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
+        attachments->return_batch_count +=
+            (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
     prepare_for_absent_pages(attachments, program, maps);
 
     /* Handlers do nothing until the run starts, so only the order within a kind matters. */

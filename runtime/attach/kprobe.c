@@ -68,8 +68,10 @@ static void read_traceable(struct attachments *attachments) {
 }
 
 /* BPF cannot set the size of a pool, which the kernel derives from the length of the list of addresses. But
- * such a link fires once at an address however often it lists it, so repeats make room for sleeping threads. */
-static size_t addresses_to_list(const struct attachments *attachments, const struct hook **hooks, size_t count) {
+ * such a link fires once at an address however often it lists it, so repeats make room for sleeping threads.
+ */
+static size_t addresses_to_list(const struct attachments *attachments, const struct hook **hooks,
+                                size_t count) {
     if (hooks[0]->event.kind != EVENT_KRETPROBE || hooks[0]->event.function.is_on_graph)
         return count;
     int64_t cpus = MAX(libbpf_num_possible_cpus(), 1);
@@ -181,7 +183,8 @@ const struct attacher kprobe_attacher = {
     .explain = explain_kprobe,
 };
 
-/* The newest hooks the return address first, and so gets it back last. That is not so on the function graph. */
+/* The newest hooks the return address first, and so gets it back last. That is not so on the function graph.
+ */
 const struct attacher kretprobe_attacher = {
     .request.type = BPF_PROG_TYPE_KPROBE,
     .attach = attach_kprobe,

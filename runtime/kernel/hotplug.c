@@ -1,10 +1,13 @@
 /* The kernel sends a uevent once a CPU is fully online, so the watch costs nothing until then, however many
- * CPUs are possible. A process that may not open a netlink socket polls instead. */
+ * CPUs are possible. A process that may not open a netlink socket polls instead.
+ *
+ * A suspend takes CPUs offline and back without uevents, but it sets the clock, which cancels a timer. */
 #include "runtime/kernel/hotplug.h"
 
 #include "runtime/kernel/thread.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/netlink.h>
 #include <poll.h>
 #include <stdio.h>
@@ -12,11 +15,19 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
     KERNEL_UEVENT_GROUP = 1,
     POLLING_MS = 500,
+};
+
+enum {
+    WATCH_STOP,
+    WATCH_UEVENTS,
+    WATCH_RESUME,
+    WATCH_COUNT
 };
 
 /* The file lists ranges, as in "0-3,8". */
@@ -47,6 +58,19 @@ static int open_uevents(void) {
     return fd;
 }
 
+static int open_resume_timer(void) {
+    const struct itimerspec never = {.it_value.tv_sec = LONG_MAX};
+    int fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (fd >= 0)
+        timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
+    return fd;
+}
+
+static bool was_cancelled(int timer) {
+    uint64_t expirations;
+    return read(timer, &expirations, sizeof expirations) < 0 && errno == ECANCELED;
+}
+
 /* A uevent starts with ACTION@PATH, and the rest is of no use here. */
 static void take_uevent(const struct cpu_watch *watch) {
     static const char prefix[] = "online@/devices/system/cpu/cpu";
@@ -59,22 +83,24 @@ static void take_uevent(const struct cpu_watch *watch) {
 
 static void *watch_cpus(void *data) {
     const struct cpu_watch *watch = data;
-    struct pollfd watched[] = {{.fd = watch->stop_fd, .events = POLLIN},
-                               {.fd = watch->socket, .events = POLLIN}};
-    for (;;) {
-        int ready = poll(watched, 2, watch->socket < 0 ? POLLING_MS : -1);
-        if (ready == 0)
+    struct pollfd watched[] = {[WATCH_STOP] = {.fd = watch->stop_fd, .events = POLLIN},
+                               [WATCH_UEVENTS] = {.fd = watch->socket, .events = POLLIN},
+                               [WATCH_RESUME] = {.fd = watch->resume_timer, .events = POLLIN}};
+    while (!watched[WATCH_STOP].revents) {
+        int ready = poll(watched, WATCH_COUNT, watch->socket < 0 ? POLLING_MS : -1);
+        if (ready == 0 || (watched[WATCH_RESUME].revents && was_cancelled(watch->resume_timer)))
             watch->came_online(watch->data, ANY_CPU);
-        else if (ready > 0 && watched[0].revents)
-            return NULL;
-        else if (ready > 0)
+        if (watched[WATCH_UEVENTS].revents)
             take_uevent(watch);
     }
+    return NULL;
 }
 
 static void close_descriptors(const struct cpu_watch *watch) {
     if (watch->socket >= 0)
         close(watch->socket);
+    if (watch->resume_timer >= 0)
+        close(watch->resume_timer);
     close(watch->stop_fd);
 }
 
@@ -83,6 +109,7 @@ int cpu_watch_start(struct cpu_watch *watch) {
     if (watch->stop_fd < 0)
         return -errno;
     watch->socket = open_uevents();
+    watch->resume_timer = open_resume_timer();
     int error = start_quiet_thread(&watch->thread, watch_cpus, watch);
     if (error)
         close_descriptors(watch);

@@ -12,11 +12,11 @@ enum {
 };
 
 struct cpu_watch {
-    /* Called on the watch's thread. ANY_CPU means that announcements may have been lost. */
+    /* Called on the watch's thread. ANY_CPU means that some may have come online unannounced. */
     void (*came_online)(void *data, int cpu);
     void *data;
 
-    int socket, stop_fd;
+    int socket, resume_timer, stop_fd;
     pthread_t thread;
 };
 

@@ -28,7 +28,8 @@ enum {
     ENTRY_IS_PROTECTED = 1 << 8, /* if not present: the page is there, and the entry has its frame inverted */
 };
 
-/* The page cache is an XArray. An entry with this tag is a node, or if small, the number of a sibling slot. */
+/* The page cache is an XArray. An entry with this tag is a node, or if small, the number of a sibling slot.
+ */
 enum {
     XARRAY_TAG_MASK = 3,
     XARRAY_INTERNAL = 2,
@@ -38,8 +39,8 @@ enum {
     MOST_FOLIO_PAGES = 512,
 };
 
-/* These take one step down a tree. Being global, each is checked by the verifier once, and not for each level:
- * that is most of what this file adds to the start of a run. */
+/* These take one step down a tree. Being global, each is checked by the verifier once, and not for each
+ * level: that is most of what this file adds to the start of a run. */
 word area_step(word slot, word entry, word address);
 word page_table_step(word entry, word address, word shift);
 word cache_step(word entry, word index);
@@ -106,10 +107,12 @@ ROUTINE_FUNCTION word cache_step(word entry, word index) {
 INLINE word page_of_folio(word cache, word index, word folio) {
     const struct memory_layout *layout = LAYOUT;
     word within = index - kernel_word(folio + layout->folio_index);
-    if (folio & XARRAY_TAG_MASK || within >= MOST_FOLIO_PAGES || kernel_word(folio + layout->folio_cache) != cache ||
+    if (folio & XARRAY_TAG_MASK || within >= MOST_FOLIO_PAGES ||
+        kernel_word(folio + layout->folio_cache) != cache ||
         !(kernel_word(folio + layout->folio_flags) & layout->uptodate_flag))
         return 0;
-    return layout->direct_map + ((folio - layout->page_structs) / layout->page_struct_size + within) * PAGE_BYTES;
+    return layout->direct_map +
+           ((folio - layout->page_structs) / layout->page_struct_size + within) * PAGE_BYTES;
 }
 
 INLINE word cache_entry(word cache, word index) {
@@ -159,7 +162,8 @@ INLINE bool copy_within_page(word slot, void *to, word address, word size) {
         return false;
     word page = page_behind(slot, address);
     /* A read that fails leaves zeroes. */
-    if ((!bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) || page == PAGE_OF_ZEROES) &&
+    if ((!bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) ||
+         page == PAGE_OF_ZEROES) &&
         page_behind(slot, address) == page)
         return true;
     return !bpf_probe_read_user(to, size, (const void *)address);

@@ -14,7 +14,18 @@ probe kernel.function("hrtimer_*").return {
 probe end { printdln(" ", plain, paired, ordered) }
 END
 for count in 60 3000; do
-    run 0 tapster returns.stp -c "sleepers $count"
+    run 0 tapster returns.stp -c "sleepers $count nanosleep"
     assert_file stdout <<<"$count $count $count"
     assert_no_match stderr 'missed|lack of room'
 done
+
+# fexit does not fit seven parameters. Without kprobe_multi that leaves a kretprobe, whose misses are counted.
+run 0 tapster -c 'sleepers 200 futex' -e 'global seen
+  probe kernel.function("do_futex").return { seen += pid() == target() && tid() != pid() && $op == 128 }
+  probe end { println(seen) }'
+missed=$(sed -nE 's/.*warning: ([0-9]+) returns? missed by the kernel.*/\1/p' stderr)
+if [[ $PLACE == 6.1 ]]; then
+    assert_between 200 400 $(($(<stdout) + missed)) # the first thread waits for each of the others
+else
+    assert_equal '200 ' "$(<stdout) $missed"
+fi

@@ -63,7 +63,7 @@ int main(int argc, char **argv) {
 
     /* One large write makes large folios, where the file system has them. */
     static char block[MIB];
-    strcpy(block + 77 * PAGE, "/no/large");
+    memcpy(block + 77 * PAGE, "/no/large", sizeof "/no/large");
     if (pwrite(file, block, sizeof block, 4 * MIB) < 0)
         return 1;
     try_open(cold_at(4 * MIB + 77 * PAGE, "/no/large", PROT_READ));

@@ -1,10 +1,12 @@
-/* sleepers COUNT: has that many threads inside nanosleep(2) at once, and then interrupts them all. */
+/* sleepers COUNT CALL: has that many threads inside nanosleep or futex at once, and then interrupts them. */
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,9 +20,15 @@ static struct sleeper {
     _Atomic pid_t id;
 } sleepers[MOST_THREADS];
 
+static const char *call;
+
 static void *sleep_long(void *data) {
     ((struct sleeper *)data)->id = gettid();
-    nanosleep(&(struct timespec){.tv_sec = 3600}, NULL);
+    const struct timespec hour = {.tv_sec = 3600};
+    if (strcmp(call, "futex") == 0)
+        syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0, &hour);
+    else
+        nanosleep(&hour, NULL);
     return NULL;
 }
 
@@ -28,7 +36,7 @@ static int is_asleep(pid_t thread) {
     char path[64], place[64] = "";
     snprintf(path, sizeof path, "/proc/self/task/%d/wchan", thread);
     FILE *file = fopen(path, "r");
-    int is_there = file && fgets(place, sizeof place, file) && strstr(place, "nanosleep");
+    int is_there = file && fgets(place, sizeof place, file) && strstr(place, call);
     if (file)
         fclose(file);
     return is_there;
@@ -39,9 +47,10 @@ static void ignore(int signal_number) {
 }
 
 int main(int argc, char **argv) {
-    long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+    long count = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
     if (count < 1 || count > MOST_THREADS)
         return 2;
+    call = argv[2];
     signal(SIGUSR1, ignore);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
