@@ -36,7 +36,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
                         .model = model,
                         .program = program,
                         .possible_cpus = target_possible_cpus(target),
-.online_cpus = target_online_cpus(target)};
+                        .online_cpus = target_online_cpus(target)};
     program->target = target;
     progress_note("compiling");
     make_plan(&plan);

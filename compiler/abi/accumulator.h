@@ -20,6 +20,6 @@ struct accumulator {
 
     /* Arrays only. */
     word shape, totals_shape; /* refs; the entries of the two have one layout */
-    uint32_t long_keys; /* a bit for each string key that may hold a stack or a late name */
+    uint32_t long_keys;       /* a bit for each string key that may hold a stack or a late name */
     struct fault overflow;
 };

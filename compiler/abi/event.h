@@ -53,6 +53,8 @@ extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 enum {
     SYSCALL_FIRST_MULTIPLEXED = 960, /* above all real numbers: see struct syscall_multiplexer */
     SYSCALL_NUMBERS = 1024,
+    MOST_STRING_REGISTERS = 4,
+    STRING_REGISTER_IS_NARROW = 1, /* added to its offset: only 32 bits of it count */
 };
 
 struct event {
@@ -76,12 +78,15 @@ struct event {
         struct {
             int number, compat_number; /* for 64-bit and for 32-bit callers; -1 for none */
             bool every_call;
+            uint32_t string_registers; /* a byte for each argument that is a string: its register's offset */
         } syscall;
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */
             uint64_t address;          /* 0 if unknown */
             uint32_t btf_id;
-            bool in_batch; /* attached along with others, by kprobe_multi */
+            bool in_batch;     /* attached along with others, by kprobe_multi */
+            bool is_on_graph;  /* a batch's return that the function graph tracer keeps, in each thread */
+            int64_t maxactive; /* calls under way that the script wants room for, or 0 */
         } function;
         struct {
             uint32_t type;

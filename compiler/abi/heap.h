@@ -24,6 +24,8 @@
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
 
+#include "compiler/abi/memory_layout.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,11 +47,11 @@ enum {
 /* The maps of a run. Instructions name them by these indexes into the loader's fd_array. */
 enum map_index {
     MAP_HEAP,
-    MAP_RING,         /* the ring buffer of records */
+    MAP_RING,     /* the ring buffer of records */
     MAP_SEGMENTS, /* array of the array maps that the pool has grown by */
     MAP_BELL,     /* a ring that carries nothing, but wakes the thread that adds segments */
-    MAP_FORMATS,      /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
-    MAP_PAGES,        /* hash from a number to a struct page (stacks.h) */
+    MAP_FORMATS,  /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
+    MAP_PAGES,    /* hash from a number to a struct page (stacks.h) */
     MAP_COUNT,
 };
 
@@ -166,6 +168,8 @@ struct control {
         word length;
         char text[512];
     } lost_fault;
+
+    struct memory_layout memory_layout; /* filled in before any probe is armed, if a handler needs it */
 
     /* A struct string: the text that the session and an input or procfs handler pass each other. */
     struct {

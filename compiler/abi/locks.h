@@ -43,7 +43,8 @@ struct shard_group {
 };
 
 /* What @entry keeps lies in a shard of the calling thread, in a table with these keys. The idle task, and a
- * hit that interrupts the shard's owner, use shards of their CPU, whose indexes follow those of the threads. */
+ * hit that interrupts the shard's owner, use shards of their CPU, whose indexes follow those of the threads.
+ */
 enum entry_key {
     ENTRY_KEY_TASK,
     ENTRY_KEY_SITE, /* with the handler above it */

@@ -17,10 +17,11 @@
 
 enum {
     POOL_FAR = HEAP_MAX_SIZE + (1 << 20), /* behind the slack of the largest heap */
-    POOL_PAGE_BYTES = 256 * 1024, /* one value of a segment's map */
+    POOL_PAGE_BYTES = 256 * 1024,         /* one value of a segment's map */
     POOL_MOST_PAGES = 16384,
     POOL_MOST_SEGMENTS = 256,
-    /* No entry lies in the end of a page, which shows the verifier that a copy of this size stays within it. */
+    /* No entry lies in the end of a page, which shows the verifier that a copy of this size stays within it.
+     */
     POOL_PAGE_TAIL = 8192,
     POOL_LARGEST_COPY = 4 * POOL_PAGE_TAIL,
 };

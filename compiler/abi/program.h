@@ -69,15 +69,18 @@ struct program {
     size_t image_size;
     size_t heap_size; /* a power of two, without HEAP_SLACK */
     word interpreter_slot;
-    bool prints_in_kernel; /* if not, the ring carries only errors, and the notes of stacks.h */
-    bool needs_kernel;     /* if not, the heap is plain memory and the run needs no privileges */
-    unsigned maps;         /* a bit for each enum map_index that any bytecode names */
-    size_t pool_reserve;   /* what a single hit with a loop may take from the pool */
+    bool prints_in_kernel;      /* if not, the ring carries only errors, and the notes of stacks.h */
+    bool needs_kernel;          /* if not, the heap is plain memory and the run needs no privileges */
+    unsigned maps;              /* a bit for each enum map_index that any bytecode names */
+    size_t pool_reserve;        /* what a single hit with a loop may take from the pool */
     VECTOR(word) thread_groups; /* refs of each struct shard_group that has a shard for each thread */
 
     /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
     const struct bytecode *routine_caller;
+    /* Runs on sys_enter before the handlers, where the kernel lets it sleep, and brings in the pages of the
+     * call's strings. May be NULL. */
+    const struct bytecode *string_pager;
 
     VECTOR(struct counted_handler) counted_handlers;
     unsigned stack_needs;  /* enum stack_need */

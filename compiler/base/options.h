@@ -21,9 +21,9 @@
     LIMIT(MAXERRORS, 0, 0, INT32_MAX)                                                              \
     LIMIT(MAXSKIPPED, 100, 0, INT64_MAX)                                                           \
     LIMIT(MAXTRYLOCK, 1000, 1, INT32_MAX)                                                          \
-    LIMIT(KRETACTIVE, 8192, 1, 1 << 20) \
-    LIMIT(MAXMEMORY, 0, 1, INT32_MAX) /* in KiB */ \
-    LIMIT(STP_OVERLOAD_INTERVAL, 1000000000, 1, INT64_C(1) << 52) \
+    LIMIT(KRETACTIVE, 8192, 1, 1 << 20)                                                            \
+    LIMIT(MAXMEMORY, 0, 1, INT32_MAX) /* in KiB */                                                 \
+    LIMIT(STP_OVERLOAD_INTERVAL, 1000000000, 1, INT64_C(1) << 52)                                  \
     LIMIT(STP_OVERLOAD_THRESHOLD, 500000000, 1, INT64_C(1) << 52)
 
 struct limits {
@@ -63,9 +63,9 @@ struct options {
     bool skip_bad_variables;
     bool suppress_handler_errors;
     bool hide_unread_globals;
-    bool times_handlers; /* -t */
+    bool times_handlers;  /* -t */
     bool allows_overload; /* -D STP_NO_OVERLOAD */
-    bool sends_elements; /* unread globals and printed histograms go out as data, not as text */
+    bool sends_elements;  /* unread globals and printed histograms go out as data, not as text */
     bool serves_metrics, is_monitored;
     bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;

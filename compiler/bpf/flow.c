@@ -404,7 +404,8 @@ static void number_states(struct flow *flow) {
     }
 }
 
-static struct flow open_flow(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program) {
+static struct flow open_flow(struct plan *plan, const struct ir_handler *ir,
+                             struct unlinked_program *program) {
     struct flow flow = {.plan = plan,
                         .ir = ir,
                         .program = program,

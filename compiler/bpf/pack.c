@@ -43,8 +43,11 @@ static const struct {
     int pseudo_source;
     enum map_index map;
 } map_symbols[] = {
-    {"heap_base", BPF_PSEUDO_MAP_IDX_VALUE, MAP_HEAP},          {"ring_map", BPF_PSEUDO_MAP_IDX, MAP_RING},
-    {"segments_map", BPF_PSEUDO_MAP_IDX, MAP_SEGMENTS}, {"bell_map", BPF_PSEUDO_MAP_IDX, MAP_BELL}, {"pages_map", BPF_PSEUDO_MAP_IDX, MAP_PAGES},
+    {"heap_base", BPF_PSEUDO_MAP_IDX_VALUE, MAP_HEAP},
+    {"ring_map", BPF_PSEUDO_MAP_IDX, MAP_RING},
+    {"segments_map", BPF_PSEUDO_MAP_IDX, MAP_SEGMENTS},
+    {"bell_map", BPF_PSEUDO_MAP_IDX, MAP_BELL},
+    {"pages_map", BPF_PSEUDO_MAP_IDX, MAP_PAGES},
     {"kernel_formats", BPF_PSEUDO_MAP_IDX_VALUE, MAP_FORMATS},
 };
 

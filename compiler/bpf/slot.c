@@ -49,7 +49,8 @@ static void put_claim(struct generator *generator) {
     unsigned is_taken = new_label(code);
     unsigned claimed = new_label(code);
     put(code, insn_call_helper(BPF_FUNC_get_smp_processor_id));
-    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, (int32_t)power_of_two_from(generator->plan->possible_cpus) - 1));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0,
+                                 (int32_t)power_of_two_from(generator->plan->possible_cpus) - 1));
     put(code, insn_alu_immediate(BPF_LSH, BPF_REG_0, __builtin_ctz(sizeof(struct cpu_slots))));
     put_wide(code, insn_map_value(BPF_REG_1, MAP_HEAP, (uint32_t)generator->plan->cpu_slots));
     put(code, insn_alu(BPF_ADD, BPF_REG_1, BPF_REG_0));

@@ -37,8 +37,8 @@ struct deferring {
 static bool takes_lock(const struct block *block) {
     vector_each (instruction, &block->instructions)
         if (instruction->opcode == IR_ROUTINE &&
-            (instruction->immediate == ROUTINE_lock_acquire || instruction->immediate == ROUTINE_shard_claim ||
-             instruction->immediate == ROUTINE_gate_pass))
+            (instruction->immediate == ROUTINE_lock_acquire ||
+             instruction->immediate == ROUTINE_shard_claim || instruction->immediate == ROUTINE_gate_pass))
             return true;
     return false;
 }
@@ -85,11 +85,12 @@ static bool reads_context(const struct instruction *instruction) {
 static bool reads_kernel_memory(const struct instruction *instruction) {
     int64_t id = instruction->immediate;
     return (instruction->opcode == IR_READ || instruction->opcode == IR_ROUTINE) &&
-           (id == ROUTINE_read_kernel || id == ROUTINE_read_kernel_string || id == ROUTINE_read_kernel_quoted ||
-            id == ROUTINE_format_memory);
+           (id == ROUTINE_read_kernel || id == ROUTINE_read_kernel_string ||
+            id == ROUTINE_read_kernel_quoted || id == ROUTINE_format_memory);
 }
 
-static struct capture capture(struct deferring *deferring, const struct instruction *instruction, unsigned depth);
+static struct capture capture(struct deferring *deferring, const struct instruction *instruction,
+                              unsigned depth);
 
 static struct operand early_operand(struct deferring *deferring, struct operand operand, unsigned depth) {
     const struct definition *definition =
@@ -97,11 +98,14 @@ static struct operand early_operand(struct deferring *deferring, struct operand 
     if (!definition || !definition->count_after_lock)
         return operand;
     deferring->is_impossible |= definition->count > 1 || depth > LONGEST_ADDRESS_CHAIN;
-    return deferring->is_impossible ? operand : in_register(capture(deferring, definition->instruction, depth + 1).value);
+    return deferring->is_impossible
+               ? operand
+               : in_register(capture(deferring, definition->instruction, depth + 1).value);
 }
 
 /* A read that follows one that failed is of a wrong address, which does no harm. */
-static struct capture capture(struct deferring *deferring, const struct instruction *instruction, unsigned depth) {
+static struct capture capture(struct deferring *deferring, const struct instruction *instruction,
+                              unsigned depth) {
     struct definition *definition = &deferring->definitions[instruction->result];
     if (definition->count == 1 && definition->capture.value)
         return definition->capture;
@@ -134,9 +138,11 @@ static void fill_copy(struct deferring *deferring, const struct block *block, st
             continue;
         }
         struct capture captured = capture(deferring, instruction, 0);
-        vector_push(deferring->arena, &copy->instructions, move_of(instruction->result, in_register(captured.value)));
+        vector_push(deferring->arena, &copy->instructions,
+                    move_of(instruction->result, in_register(captured.value)));
         if (captured.has_failed)
-            vector_push(deferring->arena, &copy->instructions, branch_if_equal(in_register(captured.has_failed), false));
+            vector_push(deferring->arena, &copy->instructions,
+                        branch_if_equal(in_register(captured.has_failed), false));
     }
 }
 
@@ -155,7 +161,8 @@ static void append(struct deferring *deferring, block_list *blocks, struct instr
     vector_push(deferring->arena, &vector_last(blocks)->instructions, instruction);
 }
 
-static void append_early_step(struct deferring *deferring, block_list *blocks, const struct early_step *step) {
+static void append_early_step(struct deferring *deferring, block_list *blocks,
+                              const struct early_step *step) {
     if (!step->has_failed) {
         append(deferring, blocks, step->instruction);
         return;
@@ -175,10 +182,11 @@ static void append_early_step(struct deferring *deferring, block_list *blocks, c
 static void append_deferring(struct deferring *deferring, block_list *blocks, struct block *locking) {
     struct block *skip = locking->next[1];
     vector_push(deferring->arena, blocks, locking->next[1] = new_block_in(deferring, locking->region));
-    struct instruction cause = {.opcode = IR_LOAD,
-                                .size = sizeof(word),
-                                .result = ++deferring->handler->register_count,
-                                .operands = {{.kind = OPERAND_SLOT, .value = offsetof(struct slot, skip_cause)}}};
+    struct instruction cause = {
+        .opcode = IR_LOAD,
+        .size = sizeof(word),
+        .result = ++deferring->handler->register_count,
+        .operands = {{.kind = OPERAND_SLOT, .value = offsetof(struct slot, skip_cause)}}};
     append(deferring, blocks, cause);
     go_on(deferring, blocks, branch_if_equal(in_register(cause.result), LOSS_LOCK_NESTED))->next[1] = skip;
     vector_each (step, &deferring->captures)

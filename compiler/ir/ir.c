@@ -89,8 +89,8 @@ static size_t cost_of(const struct instruction *instruction) {
     if (instruction->opcode != IR_ROUTINE)
         return instruction->opcode == IR_READ ? OF_A_CALL : 1;
     enum routine_id id = (enum routine_id)instruction->immediate;
-    bool is_long = NEEDS_OF_ROUTINE(routines[id].flags) || id == ROUTINE_table_sort || id == ROUTINE_table_clear ||
-                   id == ROUTINE_regex_match || id == ROUTINE_regex_capture;
+    bool is_long = NEEDS_OF_ROUTINE(routines[id].flags) || id == ROUTINE_table_sort ||
+                   id == ROUTINE_table_clear || id == ROUTINE_regex_match || id == ROUTINE_regex_capture;
     return is_long ? OF_A_LONG_CALL : OF_A_CALL;
 }
 

@@ -122,9 +122,9 @@ struct ir_handler {
     unsigned own_region_count;     /* the later regions are for deferred hits */
     unsigned first_deferred_state; /* their states differ from those of all other handlers */
     bool is_metered;               /* its time counts towards STP_OVERLOAD_THRESHOLD */
-    word tally;       /* ref of a struct tally */
-    bool adds_deltas; /* so it needs slot.epoch */
-    bool can_restart; /* it may end with slot.wanted_page set */
+    word tally;                    /* ref of a struct tally */
+    bool adds_deltas;              /* so it needs slot.epoch */
+    bool can_restart;              /* it may end with slot.wanted_page set */
 
     /* The slot: struct slot, a word for each home, then the buffers. */
     unsigned *homes; /* by register: its offset in the slot, for when it is not in a machine register */

@@ -1,4 +1,5 @@
-/* Hands what @entry keeps from the handler at a call's entry to the one at its return (compiler/abi/locks.h). */
+/* Hands what @entry keeps from the handler at a call's entry to the one at its return (compiler/abi/locks.h).
+ */
 #include "compiler/lower/lowering.h"
 
 static struct operand stable_value(struct lowering *lowering, enum routine_id id) {
@@ -13,7 +14,8 @@ static void find_keys(struct lowering *lowering, const struct handler *exit) {
     struct operand ids = stable_value(lowering, ROUTINE_pid_and_tid);
     if (exit->sites.items[0].site->call_changes_thread) {
         lowering->entry_keys[ENTRY_KEY_TASK] = constant(0);
-        lowering->entry_thread = add(lowering, compute(lowering, SHIFT_RIGHT, ids, constant(32)), ENTRY_OF_PROCESS);
+        lowering->entry_thread =
+            add(lowering, compute(lowering, SHIFT_RIGHT, ids, constant(32)), ENTRY_OF_PROCESS);
     } else {
         lowering->entry_keys[ENTRY_KEY_TASK] = stable_value(lowering, ROUTINE_current_task);
         lowering->entry_thread = compute(lowering, AND, ids, constant(PID_LIMIT - 1));

@@ -1,7 +1,7 @@
 /* How a handler gets at a global, by the storage that the plan gave it.
  *
- * Generated BPF reaches only the heap. So it works on a copy of an element that lies in a segment of the pool,
- * and writes that back if it changes it. */
+ * Generated BPF reaches only the heap. So it works on a copy of an element that lies in a segment of the
+ * pool, and writes that back if it changes it. */
 #include "compiler/lower/lowering.h"
 
 static const struct operand no_detail = {0};
@@ -83,7 +83,8 @@ struct operand readable_entry(struct lowering *lowering, struct shape shape, str
     return join_edges(lowering, edges, COUNT_OF(edges));
 }
 
-struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry, unsigned key) {
+struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry,
+                            unsigned key) {
     size_t offset = table.shape.layout->key_offset[key];
     return table.array->keys[key].type == TYPE_STRING ? add(lowering, entry, (int64_t)offset)
                                                       : load(lowering, entry, offset);
@@ -93,10 +94,12 @@ static const struct accumulator *deltas_for(const struct lowering *lowering, con
     return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(place))->accumulator : NULL;
 }
 
-/* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that. */
+/* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that.
+ */
 struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes) {
     const struct node *outer = lowering->merged_element;
-    bool may_pack = deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_merged_in_bpf;
+    bool may_pack =
+        deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_merged_in_bpf;
     lowering->merged_element = may_pack ? place : NULL;
     struct operand *keys = lower_values(lowering, place->list.items, place->list.count, then_changes);
     lowering->merged_element = outer;
@@ -112,12 +115,13 @@ bool is_merged_key(const struct lowering *lowering, const struct node *node) {
 
 static void raise_if_absent(struct lowering *lowering, struct table_at table, struct operand ref,
                             struct location location) {
-    raise_if(lowering, EQUAL, ref, constant(0), location, memory_message(lowering->plan, table.array), no_detail);
+    raise_if(lowering, EQUAL, ref, constant(0), location, memory_message(lowering->plan, table.array),
+             no_detail);
 }
 
 /* A wrapping array makes room by giving up its oldest element. */
-static struct operand insert_element(struct lowering *lowering, struct table_at table, const struct operand *keys,
-                                     struct location location) {
+static struct operand insert_element(struct lowering *lowering, struct table_at table,
+                                     const struct operand *keys, struct location location) {
     if (table.shape.layout->group && !lowering->own_plan->is_kernel_event)
         raise_if_absent(lowering, table, table.ref, location);
     unsigned ref = new_register(lowering);
@@ -128,7 +132,8 @@ static struct operand insert_element(struct lowering *lowering, struct table_at 
         jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(result), 0), constant(false), tried);
         if (table.array->declaration->wraps) {
             struct operand oldest = load_u32(lowering, table.ref, offsetof(struct table, oldest));
-            RUN(lowering, table_remove, constant((int64_t)table.shape.ref), table.ref, add(lowering, oldest, TABLE_VALUE));
+            RUN(lowering, table_remove, constant((int64_t)table.shape.ref), table.ref,
+                add(lowering, oldest, TABLE_VALUE));
             move(lowering, ref, search_table(lowering, INSERT, table, keys));
         } else {
             raise_fault(lowering, location, overflow_message(lowering->plan, table.array), no_detail);

@@ -1,15 +1,17 @@
 /* How a handler takes its lock and lets go of it (compiler/abi/locks.h).
  *
- * It takes the lock before it changes anything, even a delta, so a hit that does not get it has had no effect. */
+ * It takes the lock before it changes anything, even a delta, so a hit that does not get it has had no
+ * effect. */
 #include "compiler/lower/lowering.h"
 
-static struct operand index_of_key(struct lowering *lowering, const struct lock_group *group, struct operand key,
-                                   enum value_type type) {
+static struct operand index_of_key(struct lowering *lowering, const struct lock_group *group,
+                                   struct operand key, enum value_type type) {
     if (type == TYPE_STRING)
         key = ASK(lowering, text_hash, key);
     if (type == TYPE_STRING || group->is_by_thread)
         return compute(lowering, AND, key, constant((INT64_C(1) << group->index_bits) - 1));
-    return compute(lowering, SHIFT_RIGHT_UNSIGNED, hash_of_long(lowering, key), constant(64 - group->index_bits));
+    return compute(lowering, SHIFT_RIGHT_UNSIGNED, hash_of_long(lowering, key),
+                   constant(64 - group->index_bits));
 }
 
 /* Lowering goes on where the handler lacks its lock. trim_endings removes the test, or all that follows up
@@ -43,7 +45,8 @@ static struct operand claim_shard(struct lowering *lowering, struct operand key,
                tally_of(lowering));
 }
 
-/* If the key cannot be read, the script gets its error where it reads that itself. Any shard will do till then. */
+/* If the key cannot be read, the script gets its error where it reads that itself. Any shard will do till
+ * then. */
 static struct operand lower_early_key(struct lowering *lowering) {
     const struct node *key = lowering->own_plan->early_key;
     struct activation *activation = lowering->activation;
@@ -80,7 +83,8 @@ void open_locking(struct lowering *lowering) {
 /* A handler with a shard but no early key has its lock already, or only adds to deltas from here on. */
 void take_lock(struct lowering *lowering) {
     const struct handler_plan *own = lowering->own_plan;
-    if (own->locking == LOCKS_NOTHING || own->locking == CLOSES_GATE || (own->locking == LOCKS_SHARD && !own->early_key))
+    if (own->locking == LOCKS_NOTHING || own->locking == CLOSES_GATE ||
+        (own->locking == LOCKS_SHARD && !own->early_key))
         return;
     struct block *held = begin_taking(lowering);
     struct operand is_taken =

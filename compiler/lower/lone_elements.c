@@ -1,11 +1,13 @@
 /* A thread's shard nearly always has one element of an array or none, and start[tid()] goes back and forth
  * between the two. So adding the first element and removing the last are generated in line.
  *
- * They do what runtime/lib/table.c does, except to store the hash, which nothing reads of a root with a long key. */
+ * They do what runtime/lib/table.c does, except to store the hash, which nothing reads of a root with a long
+ * key. */
 #include "compiler/lower/lowering.h"
 
 _Static_assert(offsetof(struct table, oldest) == offsetof(struct table, count) + sizeof(uint32_t) &&
-                   offsetof(struct table_entry, older) == offsetof(struct table_entry, newer) + sizeof(uint32_t),
+                   offsetof(struct table_entry, older) ==
+                       offsetof(struct table_entry, newer) + sizeof(uint32_t),
                "each pair can be zeroed as one word");
 
 static bool is_worth_inlining(struct lowering *lowering, struct table_at table) {
@@ -19,7 +21,8 @@ struct exit_edge try_adding_first(struct lowering *lowering, struct table_at tab
     if (shape->is_timed || shape->cleared_size > sizeof(word) || !is_worth_inlining(lowering, table))
         return (struct exit_edge){0};
     struct block *missed = new_block(lowering);
-    jump_if(lowering, NOT_EQUAL, load_u32(lowering, table.ref, offsetof(struct table, count)), constant(0), missed);
+    jump_if(lowering, NOT_EQUAL, load_u32(lowering, table.ref, offsetof(struct table, count)), constant(0),
+            missed);
     struct operand entry = load_u32(lowering, table.ref, offsetof(struct table, free_lists));
     jump_if(lowering, EQUAL, entry, constant(0), missed);
     jump_if(lowering, ABOVE_EQUAL, entry, constant(POOL_FAR), missed);
@@ -38,11 +41,13 @@ struct exit_edge try_adding_first(struct lowering *lowering, struct table_at tab
     return added;
 }
 
-void try_removing_last(struct lowering *lowering, struct table_at table, struct operand value, struct block *done) {
+void try_removing_last(struct lowering *lowering, struct table_at table, struct operand value,
+                       struct block *done) {
     if (!is_worth_inlining(lowering, table))
         return;
     struct block *missed = new_block(lowering);
-    jump_if(lowering, NOT_EQUAL, load_u32(lowering, table.ref, offsetof(struct table, count)), constant(1), missed);
+    jump_if(lowering, NOT_EQUAL, load_u32(lowering, table.ref, offsetof(struct table, count)), constant(1),
+            missed);
     jump_if(lowering, ABOVE_EQUAL, value, constant(POOL_FAR), missed);
     struct operand entry = add(lowering, value, -(int64_t)TABLE_VALUE);
     store_u32(lowering, entry, offsetof(struct table_entry, newer),

@@ -13,12 +13,14 @@ enum {
 struct operand search_table(struct lowering *lowering, enum search search, struct table_at table,
                             const struct operand *keys) {
     static const enum routine_id by_kind[2][2][2] = {
-        {{ROUTINE_table_find_long, ROUTINE_table_insert_long}, {ROUTINE_table_find_string, ROUTINE_table_insert_string}},
+        {{ROUTINE_table_find_long, ROUTINE_table_insert_long},
+         {ROUTINE_table_find_string, ROUTINE_table_insert_string}},
         {{ROUTINE_table_find_longs, ROUTINE_table_insert_longs}, {ROUTINE_table_find, ROUTINE_table_insert}},
     };
     bool has_several = table.array->key_count > 1;
     struct instruction call = {.opcode = IR_ROUTINE,
-                               .immediate = by_kind[has_several][table.shape.layout->string_keys != 0][search],
+                               .immediate =
+                                   by_kind[has_several][table.shape.layout->string_keys != 0][search],
                                .operands = {constant((int64_t)table.shape.ref), table.ref}};
     for (size_t i = 0; has_several && i < table.array->key_count; i++)
         store(lowering, SLOT_FIELD(keys), i * sizeof(word), keys[i]);
@@ -65,13 +67,14 @@ static struct operand mix(struct lowering *lowering, struct operand hash, struct
 
 struct operand hash_of_long(struct lowering *lowering, struct operand key) {
     struct operand hash = mix(lowering, constant(0), key);
-    return mix(lowering, compute(lowering, XOR, compute(lowering, SHIFT_RIGHT_UNSIGNED, hash, constant(32)), hash),
+    return mix(lowering,
+               compute(lowering, XOR, compute(lowering, SHIFT_RIGHT_UNSIGNED, hash, constant(32)), hash),
                constant(0));
 }
 
 /* The hash is that of runtime/lib/table.c. */
-static void read_keys(struct lowering *lowering, const struct variable *array, const struct table_shape *layout,
-                      const struct operand *keys, struct key_words *words) {
+static void read_keys(struct lowering *lowering, const struct variable *array,
+                      const struct table_shape *layout, const struct operand *keys, struct key_words *words) {
     struct operand hash = constant(0);
     for (size_t i = 0; i < array->key_count; i++) {
         if (array->keys[i].type != TYPE_STRING) {
@@ -100,14 +103,14 @@ static void miss_if_too_long(struct lowering *lowering, const struct variable *a
                              const struct operand *keys, struct block *missed) {
     for (size_t i = 0; i < array->key_count; i++)
         if (array->keys[i].type == TYPE_STRING && array->keys[i].bound <= SHORT_KEY_BYTES &&
- array->keys[i].bound % sizeof(word) == 0)
+            array->keys[i].bound % sizeof(word) == 0)
             jump_if(lowering, ABOVE, load(lowering, keys[i], offsetof(struct string, length)),
                     constant(array->keys[i].bound), missed);
 }
 
 /* The zero byte behind a short text tells it from any longer one. */
-static void miss_unless_short(struct lowering *lowering, const struct variable *array, const struct operand *keys,
-                              struct block *missed) {
+static void miss_unless_short(struct lowering *lowering, const struct variable *array,
+                              const struct operand *keys, struct block *missed) {
     for (size_t i = 0; i < array->key_count; i++)
         if (array->keys[i].type == TYPE_STRING && array->keys[i].bound > SHORT_KEY_BYTES)
             jump_if(lowering, ABOVE_EQUAL, load(lowering, keys[i], offsetof(struct string, length)),
@@ -124,7 +127,8 @@ struct exit_edge try_root(struct lowering *lowering, struct table_at table, cons
     struct key_words words = {0};
     read_keys(lowering, array, table.shape.layout, keys, &words);
     struct operand index = compute(lowering, AND, words.hash, constant(table.shape.layout->root_mask));
-    struct operand root = compute(lowering, ADD, compute(lowering, SHIFT_LEFT, index, constant(2)), table.ref);
+    struct operand root =
+        compute(lowering, ADD, compute(lowering, SHIFT_LEFT, index, constant(2)), table.ref);
     struct operand entry = load_u32(lowering, root, offsetof(struct table, roots));
 
     struct block *empty = if_absent ? new_block(lowering) : missed;

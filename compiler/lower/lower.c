@@ -107,8 +107,8 @@ static bool can_interrupt(const struct plan *plan, const struct handler *handler
            kind != EVENT_SYSCALL_EXIT && kind != EVENT_UPROBE && kind != EVENT_URETPROBE;
 }
 
-/* A short handler without a loop costs about what its probe does, so timing it would only add to that. Whoever
- * sets a limit of their own gets every handler timed. */
+/* A short handler without a loop costs about what its probe does, so timing it would only add to that.
+ * Whoever sets a limit of their own gets every handler timed. */
 static bool is_metered(const struct plan *plan, const struct ir_handler *ir) {
     const struct options *options = plan->options;
     if (options->allows_overload || !plan->handlers[ir->source->index].is_kernel_event)

@@ -67,8 +67,8 @@ struct lowering {
     struct local *handler_locals;
     unsigned locked_key, has_unread_key; /* registers, if the handler's first reading of its key must stand */
     size_t hit_bytes;                    /* that its insertions take from the pool */
-    unsigned faults, fault_address;     /* registers of a handler that may restart, or 0 */
-    struct operand taken_entry_values;  /* which a restart puts back, */
+    unsigned faults, fault_address;      /* registers of a handler that may restart, or 0 */
+    struct operand taken_entry_values;   /* which a restart puts back, */
     struct operand entry_keys[ENTRY_KEY_COUNT], entry_thread; /* under these */
 
     struct subroutines *subroutines; /* see subroutines.c */
@@ -212,7 +212,8 @@ bool may_inline_lookup(struct lowering *lowering);
 /* lone_elements.c. Lowering goes on where these do not apply. */
 /* The edge has the ref of the new element's value. */
 struct exit_edge try_adding_first(struct lowering *lowering, struct table_at table, struct operand key);
-void try_removing_last(struct lowering *lowering, struct table_at table, struct operand value, struct block *done);
+void try_removing_last(struct lowering *lowering, struct table_at table, struct operand value,
+                       struct block *done);
 
 /* locks.c */
 /* A timer takes its lock here, before it does anything, since the session runs a skipped one again. */
@@ -245,7 +246,8 @@ struct operand find_element(struct lowering *lowering, struct table_at table, co
 struct operand find_value(struct lowering *lowering, const struct node *place);
 /* The entry, or a copy of it if it is far. */
 struct operand readable_entry(struct lowering *lowering, struct shape shape, struct operand entry);
-struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry, unsigned key);
+struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry,
+                            unsigned key);
 /* Evaluates the keys of an element that is to be changed. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes);
 bool is_merged_key(const struct lowering *lowering, const struct node *node);

@@ -7,7 +7,8 @@
 static void merge_scalar(struct lowering *lowering, const struct storage *storage, struct operand delta,
                          struct block *done) {
     jump_if(lowering, EQUAL, load(lowering, delta, 0), constant(0), done);
-    RUN(lowering, value_merge, constant((int64_t)storage->ref), delta, constant((int64_t)storage->accumulator->merging));
+    RUN(lowering, value_merge, constant((int64_t)storage->ref), delta,
+        constant((int64_t)storage->accumulator->merging));
     RUN(lowering, heap_zero, delta, constant(storage->value_size));
 }
 
@@ -28,7 +29,8 @@ static void merge_table(struct lowering *lowering, const struct variable *array,
     for (unsigned i = 0; i < array->key_count; i++)
         keys[i] = key_of_entry(lowering, deltas, entry, i);
     struct change total = begin_table_change(lowering, totals, keys, array->location);
-    RUN(lowering, value_merge, total.ref, add(lowering, entry, TABLE_VALUE), constant((int64_t)storage->accumulator->merging));
+    RUN(lowering, value_merge, total.ref, add(lowering, entry, TABLE_VALUE),
+        constant((int64_t)storage->accumulator->merging));
     end_change(lowering, total);
     move(lowering, cursor, load_u32(lowering, entry, offsetof(struct table_entry, newer)));
     branch(lowering, NOT_EQUAL, in_register(cursor), constant(0), head, emptied);
@@ -39,9 +41,11 @@ static void merge_table(struct lowering *lowering, const struct variable *array,
 static void merge_global(struct lowering *lowering, const struct variable *global) {
     const struct storage *storage = storage_of(lowering, global);
     int64_t half_size = (int64_t)lowering->plan->program->delta_half_size;
-    struct operand old_half = compute(lowering, XOR, load_u32(lowering, CONTROL_FIELD(epoch), 0), constant(half_size));
-    struct operand first = add(lowering, compute(lowering, ADD, load(lowering, CONTROL_FIELD(slots), 0), old_half),
-                               storage->accumulator->offset - 2 * half_size);
+    struct operand old_half =
+        compute(lowering, XOR, load_u32(lowering, CONTROL_FIELD(epoch), 0), constant(half_size));
+    struct operand first =
+        add(lowering, compute(lowering, ADD, load(lowering, CONTROL_FIELD(slots), 0), old_half),
+            storage->accumulator->offset - 2 * half_size);
     struct block *head = new_block(lowering);
     struct block *done = new_block(lowering);
     unsigned slots_left = new_register(lowering);
@@ -51,7 +55,9 @@ static void merge_global(struct lowering *lowering, const struct variable *globa
     jump_if(lowering, EQUAL, in_register(slots_left), constant(0), done);
     move(lowering, slots_left, add(lowering, in_register(slots_left), -1));
     struct operand delta = compute(
-        lowering, ADD, compute(lowering, MULTIPLY, in_register(slots_left), load(lowering, CONTROL_FIELD(slot_size), 0)), first);
+        lowering, ADD,
+        compute(lowering, MULTIPLY, in_register(slots_left), load(lowering, CONTROL_FIELD(slot_size), 0)),
+        first);
     if (global->key_count)
         merge_table(lowering, global, delta, head);
     else

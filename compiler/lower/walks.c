@@ -34,7 +34,8 @@ static struct table_order order_of(const struct walk *walk, const struct node *l
 }
 
 /* The array's lock guards its orders too. Recursion needs one for each level. */
-static void sort_walk(struct lowering *lowering, struct walk *walk, const struct node *loop, struct location location) {
+static void sort_walk(struct lowering *lowering, struct walk *walk, const struct node *loop,
+                      struct location location) {
     size_t levels = lowering->in_frame ? (size_t)nesting_limit(lowering) + 1 : 1;
     struct table_order *orders = arena_array(lowering->arena, struct table_order, levels);
     for (size_t level = 0; level < levels; level++)
@@ -45,7 +46,8 @@ static void sort_walk(struct lowering *lowering, struct walk *walk, const struct
     struct operand is_sorted =
         ASK(lowering, table_sort, constant((int64_t)walk->table.shape.ref), walk->table.ref, walk->order);
     raise_if(lowering, EQUAL, is_sorted, constant(0), location,
-             arena_printf(lowering->arena, "'%s' is too large to sort here", walk->array->name), (struct operand){0});
+             arena_printf(lowering->arena, "'%s' is too large to sort here", walk->array->name),
+             (struct operand){0});
 }
 
 /* `node` is the foreach, or else what has the slice. */
@@ -107,7 +109,8 @@ static const struct operand *lower_slice(struct lowering *lowering, const node_l
 static void bind_entry(struct lowering *lowering, struct walk *walk, const struct node *loop) {
     struct operand entry = next_entry(lowering, walk);
     for (unsigned i = 0; i < walk->array->key_count; i++)
-        assign_variable(lowering, variable_of(loop->list.items[i]), key_of_entry(lowering, walk->table, entry, i));
+        assign_variable(lowering, variable_of(loop->list.items[i]),
+                        key_of_entry(lowering, walk->table, entry, i));
     if (loop->bound_value)
         assign_variable(lowering, variable_of(loop->bound_value),
                         walk->array->type == TYPE_STRING ? add(lowering, entry, TABLE_VALUE)

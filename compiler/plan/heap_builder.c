@@ -28,8 +28,8 @@ struct string *make_string(struct arena *arena, const char *text, size_t capacit
 }
 
 void heap_open(struct heap_builder *heap, struct arena *arena) {
-    *heap = (struct heap_builder){
-        .arena = arena, .data_end = HEAP_POOL + sizeof(struct pool), .end = DATA_ROOM};
+    *heap =
+        (struct heap_builder){.arena = arena, .data_end = HEAP_POOL + sizeof(struct pool), .end = DATA_ROOM};
 }
 
 word heap_add_zeroes(struct heap_builder *heap, size_t size) {
@@ -61,7 +61,8 @@ word heap_add_string(struct heap_builder *heap, const char *text) {
     return *ref;
 }
 
-void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool, struct program *program) {
+void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool,
+                 struct program *program) {
     program->image_size = heap->data_end;
     vector_each (datum, &heap->data)
         program->image_size = MAX(program->image_size, datum->ref + datum->size);

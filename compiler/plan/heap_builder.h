@@ -28,7 +28,8 @@ word heap_add_zeroes(struct heap_builder *heap, size_t size);
 /* Equal strings share a ref. */
 word heap_add_string(struct heap_builder *heap, const char *text);
 /* Sets the program's image. */
-void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool, struct program *program);
+void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool,
+                 struct program *program);
 
 size_t round_up(size_t size, size_t unit);
 size_t power_of_two_from(size_t least);

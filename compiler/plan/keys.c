@@ -47,7 +47,7 @@ struct survey {
 
     struct value **locals, **handler_locals;
     size_t handler_local_count;
-    const struct node **names;         /* one of each of the handler's own variables */
+    const struct node **names;        /* one of each of the handler's own variables */
     VECTOR(struct value **) assigned; /* the variables, in order */
     unsigned loops;
     size_t visits;
@@ -76,7 +76,8 @@ static struct value **place_of_variable(struct survey *survey, const struct vari
     const char *key = arena_printf(survey->arena, "%u", variable->index);
     struct value **place = dictionary_get(&survey->per_hit, key);
     if (!place)
-        dictionary_put(survey->arena, &survey->per_hit, key, place = arena_new(survey->arena, struct value *));
+        dictionary_put(survey->arena, &survey->per_hit, key,
+                       place = arena_new(survey->arena, struct value *));
     return place;
 }
 
@@ -259,7 +260,8 @@ static struct result combine(struct survey *survey, const struct node *node, con
 
 static const struct node *returned_expression(const struct function *function) {
     const struct node *body = function->body;
-    bool only_returns = body->kind == NODE_BLOCK && body->list.count == 1 && body->list.items[0]->kind == NODE_RETURN;
+    bool only_returns =
+        body->kind == NODE_BLOCK && body->list.count == 1 && body->list.items[0]->kind == NODE_RETURN;
     return only_returns ? body->list.items[0]->left : NULL;
 }
 
@@ -280,18 +282,20 @@ static struct result evaluate_call(struct survey *survey, const struct node *cal
     const struct function *function = meaning->function;
     struct result *arguments = arena_array(survey->arena, struct result, call->list.count + 1);
     for (size_t i = 0; i < call->list.count; i++)
-        arguments[i] = (meaning->builtin == BUILTIN_OR_ELSE ? evaluate_branch : evaluate_node)(survey, call->list.items[i]);
+        arguments[i] = (meaning->builtin == BUILTIN_OR_ELSE ? evaluate_branch
+                                                            : evaluate_node)(survey, call->list.items[i]);
     if (function && function->is_recursive)
         survey->has_failed |= uses_changing_globals(survey, function);
     else if (function && (uses_changing_globals(survey, function) ||
                           (!is_built_in(function->location) && returned_expression(function))))
         return enter_function(survey, function, arguments);
 
-    const char *name = function ? arena_printf(survey->arena, "function %u", function->index)
-                                : arena_printf(survey->arena, "builtin %d %d", meaning->builtin, meaning->routine);
+    const char *name = function
+                           ? arena_printf(survey->arena, "function %u", function->index)
+                           : arena_printf(survey->arena, "builtin %d %d", meaning->builtin, meaning->routine);
     bool is_tid = function && is_built_in(function->location) && strcmp(function->name, "tid") == 0;
-    struct result result =
-        combine(survey, call, name, is_tid ? CONSTANT : judge_call(survey, meaning), arguments, call->list.count);
+    struct result result = combine(survey, call, name, is_tid ? CONSTANT : judge_call(survey, meaning),
+                                   arguments, call->list.count);
     if (is_tid)
         survey->thread = result.value;
     return result;
@@ -315,7 +319,8 @@ static struct result evaluate_name(struct survey *survey, const struct node *nam
 static struct result evaluate_access(struct survey *survey, const struct node *node, const struct node *place,
                                      const struct node *right) {
     const struct variable *variable = variable_of(place);
-    const struct element_use *keys = evaluate_keys(survey, variable, node->kind == NODE_IN ? &node->list : &place->list);
+    const struct element_use *keys =
+        evaluate_keys(survey, variable, node->kind == NODE_IN ? &node->list : &place->list);
     struct result result = evaluate_node(survey, right);
     note_use(survey, variable, keys);
     if (node->kind != NODE_ASSIGN || node->op != OP_NONE)
@@ -364,7 +369,8 @@ static struct result evaluate_node(struct survey *survey, const struct node *nod
         return unknown(survey);
     switch (node->kind) {
     case NODE_NUMBER:
-        return combine(survey, node, arena_printf(survey->arena, "number %ld", node->number), CONSTANT, NULL, 0);
+        return combine(survey, node, arena_printf(survey->arena, "number %ld", node->number), CONSTANT, NULL,
+                       0);
     case NODE_STRING:
         return combine(survey, node, arena_printf(survey->arena, "string %s", node->text), CONSTANT, NULL, 0);
     case NODE_NAME:
@@ -423,13 +429,15 @@ common_key_list find_common_keys(struct arena *arena, const struct plan *plan, c
                                  const struct handler *handler) {
     struct arena scratch = {0};
     size_t local_count = handler->function->locals.count;
-    struct survey survey = {.arena = &scratch, .plan = plan, .group = group, .handler_local_count = local_count};
+    struct survey survey = {
+        .arena = &scratch, .plan = plan, .group = group, .handler_local_count = local_count};
     survey.locals = survey.handler_locals = arena_array(&scratch, struct value *, local_count + 1);
     survey.names = arena_array(&scratch, const struct node *, local_count + 1);
     evaluate_node(&survey, handler->function->body);
 
     common_key_list keys = {0};
-    for (size_t i = 0; !survey.has_failed && survey.uses.count && i < survey.uses.items[0].array->key_count; i++) {
+    for (size_t i = 0; !survey.has_failed && survey.uses.count && i < survey.uses.items[0].array->key_count;
+         i++) {
         const struct value *value = survey.uses.items[0].keys[i];
         struct common_key key = {.columns = arena_array(arena, unsigned, group->globals.count),
                                  .is_thread = value == survey.thread,

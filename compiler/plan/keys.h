@@ -5,7 +5,8 @@
 
 /* A value that is among the keys of every element that the handler uses. */
 struct common_key {
-    unsigned *columns; /* by the array's position in the group: a bit for each key that always has the value */
+    unsigned
+        *columns; /* by the array's position in the group: a bit for each key that always has the value */
     bool is_thread, is_literal;
     const struct node *early_key; /* as in struct handler_plan */
     bool rereads;

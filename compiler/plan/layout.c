@@ -29,14 +29,17 @@ static unsigned size_of_value(const struct variable *variable) {
 int64_t capacity_of(const struct plan *plan, const struct variable *array) {
     if (array->declaration->capacity)
         return array->declaration->capacity;
-    return array->declaration->wraps || plan->options->given.MAXMAPENTRIES ? plan->options->limits.MAXMAPENTRIES : 0;
+    return array->declaration->wraps || plan->options->given.MAXMAPENTRIES
+               ? plan->options->limits.MAXMAPENTRIES
+               : 0;
 }
 
 const char *memory_message(const struct plan *plan, const struct variable *array) {
-    return arena_printf(plan->arena,
-                        "out of memory for '%s'%%;declare its size, which reserves memory for loops, or raise "
-                        "-D MAXMEMORY",
-                        array->name);
+    return arena_printf(
+        plan->arena,
+        "out of memory for '%s'%%;declare its size, which reserves memory for loops, or raise "
+        "-D MAXMEMORY",
+        array->name);
 }
 
 const char *overflow_message(const struct plan *plan, const struct variable *array) {
@@ -79,7 +82,8 @@ static void place_keys(struct table_shape *shape, const struct variable *keys) {
         }
     shape->key_offset[shape->last_key] = offset;
     for (unsigned i = 0; i < ENTRY_SIZE_COUNT; i++)
-        shape->entry_sizes[i] = offset + MIN(size_of_key(&keys[shape->last_key]), STRING_SIZE(text_lengths[i]));
+        shape->entry_sizes[i] =
+            offset + MIN(size_of_key(&keys[shape->last_key]), STRING_SIZE(text_lengths[i]));
 }
 
 static struct shape add_shape(struct plan *plan, struct table_shape layout) {
@@ -92,7 +96,8 @@ static struct shape add_shape(struct plan *plan, struct table_shape layout) {
     return shape;
 }
 
-static struct table_shape describe_array(const struct plan *plan, const struct variable *array, size_t roots) {
+static struct table_shape describe_array(const struct plan *plan, const struct variable *array,
+                                         size_t roots) {
     const struct storage *storage = &plan->storage[array->index];
     struct table_shape shape = {
         .capacity = (uint32_t)MIN(capacity_of(plan, array), UINT32_MAX),
@@ -100,14 +105,16 @@ static struct table_shape describe_array(const struct plan *plan, const struct v
         .value_size = storage->value_size,
         .cleared_size = array->type == TYPE_STRING ? sizeof(word) : storage->value_size,
     };
-    shape.root_mask = (uint32_t)(shape.capacity ? MIN(roots, power_of_two_from(2 * (size_t)shape.capacity)) : roots) - 1;
+    shape.root_mask =
+        (uint32_t)(shape.capacity ? MIN(roots, power_of_two_from(2 * (size_t)shape.capacity)) : roots) - 1;
     place_keys(&shape, array->keys);
     return shape;
 }
 
-static word add_shard_group(struct plan *plan, struct shard_group *shards, size_t index_count, bool is_by_thread) {
-    shards->directory = (uint32_t)heap_add_zeroes(
-        &plan->heap, round_up(index_count, SHARDS_PER_PAGE) / SHARDS_PER_PAGE * sizeof(uint32_t));
+static word add_shard_group(struct plan *plan, struct shard_group *shards, size_t index_count,
+                            bool is_by_thread) {
+    shards->directory = (uint32_t)heap_add_zeroes(&plan->heap, round_up(index_count, SHARDS_PER_PAGE) /
+                                                                   SHARDS_PER_PAGE * sizeof(uint32_t));
     word ref = heap_add_data(&plan->heap, shards, sizeof *shards);
     if (is_by_thread)
         vector_push(plan->arena, &plan->program->thread_groups, ref);
@@ -123,9 +130,10 @@ static void add_group(struct plan *plan, struct lock_group *group) {
         group->ref = heap_add_zeroes(&plan->heap, CACHE_LINE);
         return;
     }
-    size_t index_count = group->is_by_thread
-                             ? PID_LIMIT
-                             : power_of_two_from(MAX(SHARDS_PER_PAGE, (size_t)SHARDS_PER_CPU * plan->online_cpus));
+    size_t index_count =
+        group->is_by_thread
+            ? PID_LIMIT
+            : power_of_two_from(MAX(SHARDS_PER_PAGE, (size_t)SHARDS_PER_CPU * plan->online_cpus));
     group->index_bits = (unsigned)__builtin_ctzl(index_count);
     group->shards = arena_new(plan->arena, struct shard_group);
     group->shards->shard_size = size_of_shard(group->globals.count);
@@ -170,7 +178,8 @@ struct shape shape_for_entry_values(struct plan *plan, size_t value_size) {
         spread_over_shards(plan, &shape, add_shard_group(plan, shards, index_count, true), 0);
         plan->entry_values = add_shape(plan, shape);
     }
-    const struct variable keys[ENTRY_KEY_COUNT] = {{.type = TYPE_LONG}, {.type = TYPE_LONG}, {.type = TYPE_LONG}};
+    const struct variable keys[ENTRY_KEY_COUNT] = {
+        {.type = TYPE_LONG}, {.type = TYPE_LONG}, {.type = TYPE_LONG}};
     struct table_shape *shape = plan->entry_values.layout;
     shape->value_size = (uint32_t)MAX(shape->value_size, value_size);
     place_keys(shape, keys);
@@ -205,9 +214,10 @@ static void add_accumulator(struct plan *plan, const struct variable *global, st
     storage->delta_shape = add_shape(plan, shape);
     accumulator->shape = storage->delta_shape.ref;
     accumulator->totals_shape = storage->shape.ref;
-    accumulator->overflow = (struct fault){
-        .place = add_place(plan, global->location),
-        .format = heap_add_string(&plan->heap, (shape.capacity ? overflow_message : memory_message)(plan, global))};
+    accumulator->overflow =
+        (struct fault){.place = add_place(plan, global->location),
+                       .format = heap_add_string(
+                           &plan->heap, (shape.capacity ? overflow_message : memory_message)(plan, global))};
     program->delta_half_size += TABLE_SIZE(shape.root_mask + 1);
 }
 

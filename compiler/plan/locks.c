@@ -1,8 +1,8 @@
-/* Globals that one kernel handler uses together form a group with one lock. A handler then takes a single lock,
- * and there is no order of locking to get wrong.
+/* Globals that one kernel handler uses together form a group with one lock. A handler then takes a single
+ * lock, and there is no order of locking to get wrong.
  *
- * If the group is all arrays, and each of its handlers keeps to one key, it is spread over shards by that key,
- * each with a lock of its own. */
+ * If the group is all arrays, and each of its handlers keeps to one key, it is spread over shards by that
+ * key, each with a lock of its own. */
 #include "compiler/plan/keys.h"
 
 enum {
@@ -67,15 +67,16 @@ static bool may_be_sharded(const struct plan *plan, const struct lock_group *gro
     return !plan->options->unoptimized && group->globals.count <= MOST_SHARDED_ARRAYS;
 }
 
-static bool fits_columns(const struct lock_group *group, const struct common_key *key, const unsigned *columns) {
+static bool fits_columns(const struct lock_group *group, const struct common_key *key,
+                         const unsigned *columns) {
     for (size_t i = 0; i < group->globals.count; i++)
         if (!(columns[i] & key->columns[i]))
             return false;
     return true;
 }
 
-/* A thread's shard is its own, and a literal would put every hit in the same one. Of two other keys, the later
- * tends to have more values, as in [pid(), request]. */
+/* A thread's shard is its own, and a literal would put every hit in the same one. Of two other keys, the
+ * later tends to have more values, as in [pid(), request]. */
 static int merit_of(const struct common_key *key) {
     return key->is_thread - key->is_literal;
 }

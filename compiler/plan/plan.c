@@ -95,7 +95,8 @@ static void choose_executor(struct plan *plan, const struct handler *handler) {
     }
 }
 
-/* Each handler that may have to run deferred hits gets its own copy of their code, which the verifier walks. */
+/* Each handler that may have to run deferred hits gets its own copy of their code, which the verifier walks.
+ */
 static size_t deferral_room(const struct plan *plan) {
     enum {
         MOST_IN_ONE_PROGRAM = 6000,

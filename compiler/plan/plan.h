@@ -37,9 +37,9 @@ struct storage {
     word ref; /* of the value, or of the struct table; 0 if the array is sharded */
     struct shape shape, delta_shape;
     unsigned value_size;
-    bool is_constant;    /* nothing changes it at all */
-    bool is_walked;      /* so the order of its elements shows */
-    bool is_seen_by_bpf; /* other than through deltas */
+    bool is_constant;      /* nothing changes it at all */
+    bool is_walked;        /* so the order of its elements shows */
+    bool is_seen_by_bpf;   /* other than through deltas */
     bool is_merged_in_bpf; /* of deltas: by a timer behind the gate, which takes their keys as they are */
     struct accumulator *accumulator;
     struct lock_group *group;

@@ -1,4 +1,5 @@
-/* Lays out the slots, the start of the pool and the control block, which all go by the CPUs that are online. */
+/* Lays out the slots, the start of the pool and the control block, which all go by the CPUs that are online.
+ */
 #include "compiler/plan/plan.h"
 
 #include <sys/param.h>
@@ -31,7 +32,8 @@ static void set_limits(const struct options *options, struct control *control) {
     control->max_skipped = goes_on || !options->given.MAXSKIPPED ? UINT64_MAX : (word)limits->MAXSKIPPED;
     control->max_trylock = (word)limits->MAXTRYLOCK;
     control->overload_interval_ns = (word)limits->STP_OVERLOAD_INTERVAL;
-    control->overload_threshold_ns = options->allows_overload ? UINT64_MAX : (word)limits->STP_OVERLOAD_THRESHOLD;
+    control->overload_threshold_ns =
+        options->allows_overload ? UINT64_MAX : (word)limits->STP_OVERLOAD_THRESHOLD;
 }
 
 static void add_slots(struct plan *plan, struct control *control) {
@@ -62,11 +64,13 @@ static void add_slots(struct plan *plan, struct control *control) {
 static struct pool start_pool(struct plan *plan) {
     struct pool pool = {.heap_size = power_of_two_from(plan->heap.end), .start = POOL_FAR};
     if (plan->uses_pool) {
-        size_t entry_values = plan->entry_values.ref ? plan->entry_values.layout->entry_sizes[0] + SHARD_PAGE_BYTES : 0;
+        size_t entry_values =
+            plan->entry_values.ref ? plan->entry_values.layout->entry_sizes[0] + SHARD_PAGE_BYTES : 0;
         size_t shard = plan->largest_shard ? plan->largest_shard + SHARD_PAGE_BYTES : 0;
         pool.hit_bytes = MIN(MAX(plan->hit_bytes, plan->largest_entry) + shard + entry_values,
                              (POOL_PAGE_BYTES - POOL_PAGE_TAIL) / 2);
-        pool.chunk_bytes = MIN(power_of_two_from(MAX(LEAST_CHUNK_BYTES, 4 * pool.hit_bytes)), POOL_PAGE_BYTES);
+        pool.chunk_bytes =
+            MIN(power_of_two_from(MAX(LEAST_CHUNK_BYTES, 4 * pool.hit_bytes)), POOL_PAGE_BYTES);
         size_t start = round_up(plan->heap.end, pool.chunk_bytes);
         size_t wanted = LEAST_POOL_BYTES + (size_t)plan->online_cpus * POOL_CHUNKS_PER_CPU * pool.chunk_bytes;
         pool.heap_size = MIN(power_of_two_from(start + wanted), HEAP_MAX_SIZE);

@@ -12,7 +12,8 @@ static void add_probes_of(struct sema *sema, const struct script *file) {
 static void draw_in_entry_cleanup(struct sema *sema, size_t first) {
     for (size_t i = first; i < sema->model->handlers.count; i++)
         if (sema->model->handlers.items[i]->entry) {
-            use_file(sema, library_find(sema->syntax->library, LIBRARY_FUNCTION, "__forget_calls_of").items[0]);
+            use_file(sema,
+                     library_find(sema->syntax->library, LIBRARY_FUNCTION, "__forget_calls_of").items[0]);
             return;
         }
 }

@@ -175,7 +175,9 @@ static void allow_many_descriptors(void) {
 }
 
 static bool runs_newest_first(const struct group *group) {
-    return attachers[group->hooks.items[0]->event.kind]->newest_first;
+    const struct event *event = &group->hooks.items[0]->event;
+    return attachers[event->kind]->newest_first ||
+           (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
@@ -189,6 +191,10 @@ struct attachments *attach_program(const struct program *program, const struct m
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)
         allow_many_descriptors();
+    vector_each (group, &groups)
+        attachments->return_batch_count +=
+            (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
+    prepare_for_absent_pages(attachments, program, maps);
 
     /* Handlers do nothing until the run starts, so only the order within a kind matters. */
     bool succeeded = true;
@@ -222,14 +228,14 @@ struct kernel_misses attachments_misses(const struct attachments *attachments) {
         else if (link->kind == EVENT_KRETPROBE)
             misses.returns += kprobe_link_misses(link);
     }
-    add_sampling_misses(attachments, &misses);
+    add_sampling_misses(attachments->sampling, &misses);
     return misses;
 }
 
 void detach_program(struct attachments *attachments) {
     if (!attachments)
         return;
-    close_samplers(attachments);
+    stop_sampling(attachments);
     close_links(attachments);
     vector_each (fd, &attachments->programs)
         close(*fd);

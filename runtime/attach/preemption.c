@@ -3,18 +3,12 @@
 #include "runtime/attach/preemption.h"
 
 #include "compiler/bpf/instruction.h"
-#include "compiler/target/btf.h"
+#include "compiler/target/kernel.h"
 #include "compiler/target/tracefs.h"
 
 #include <bpf/bpf.h>
 #include <string.h>
 #include <unistd.h>
-
-int kernel_member_position(struct target *target, const char *structure, const char *name) {
-    const struct ctype *type = btf_find_type(target_kernel(target), TAG_STRUCT, structure);
-    struct cmember member;
-    return type && ctype_find_member(type, name, &member) ? (int)(member.bit_offset / 8) : -1;
-}
 
 /* The file lists the modes, with the current one in parentheses. */
 static bool scheduler_may_preempt(void) {
@@ -45,14 +39,14 @@ static int load_pin_detector(int map_fd, int migration_disabled) {
 
 /* A kernel that leaves preemption on pins the task instead, which a program can see. */
 static bool tracepoints_only_pin(struct target *target) {
-    int migration_disabled = kernel_member_position(target, "task_struct", "migration_disabled");
-    if (migration_disabled < 0)
+    uint64_t migration_disabled;
+    if (!kernel_member_offset(target, "task_struct", "migration_disabled", &migration_disabled))
         return false;
     uint32_t key = 0, is_pinned = 0;
     int map_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "tapster_pinned", sizeof key, sizeof is_pinned, 1, NULL);
     if (map_fd < 0)
         return false;
-    int program_fd = load_pin_detector(map_fd, migration_disabled);
+    int program_fd = load_pin_detector(map_fd, (int)migration_disabled);
     int link_fd = program_fd < 0 ? program_fd : bpf_raw_tracepoint_open("sys_enter", program_fd);
     if (link_fd >= 0) {
         /* This system call fires the tracepoint too. */

@@ -6,6 +6,7 @@
 #include "runtime/attach/links.h"
 
 #include "compiler/bpf/instruction.h"
+#include "compiler/target/kernel.h"
 #include "compiler/target/tracefs.h"
 #include "runtime/attach/preemption.h"
 #include "runtime/load/prologue.h"
@@ -59,9 +60,11 @@ static bool attach_to_event(struct attachments *attachments, const struct maps *
                             const struct syscall_event *event) {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_TRACEPOINT, .config = event_id(event), .disabled = 1};
-    int second_argument = kernel_member_position(attachments->target, event->record, event->second_argument);
-    int fd =
-        attributes.config && second_argument >= 0 ? load_adapted(maps, hook->bytecode, second_argument) : -1;
+    uint64_t second_argument;
+    if (!attributes.config ||
+        !kernel_member_offset(attachments->target, event->record, event->second_argument, &second_argument))
+        return false;
+    int fd = load_adapted(maps, hook->bytecode, (int)second_argument);
     if (fd < 0)
         return false;
     if (link_perf_event(attachments, hook, fd, &attributes, -1, 0)) {

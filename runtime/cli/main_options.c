@@ -145,7 +145,8 @@ static void add_global_value(struct parser *parser, const char *assignment) {
 }
 
 const struct limit limit_table[] = {
-#define LIMIT_ROW(name, initial, least, most) {#name, offsetof(struct limits, name), offsetof(struct given_limits, name), initial, least, most},
+#define LIMIT_ROW(name, initial, least, most) \
+    {#name, offsetof(struct limits, name), offsetof(struct given_limits, name), initial, least, most},
     LIMITS(LIMIT_ROW)
 #undef LIMIT_ROW
         {0},

@@ -15,7 +15,11 @@ static const struct hierarchy {
     const char *mount, *limits[2], *usage, *reclaimable;
 } hierarchies[] = {
     {"0::", "/sys/fs/cgroup", {"memory.max", "memory.high"}, "memory.current", "inactive_file "},
-    {":memory:", "/sys/fs/cgroup/memory", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file "},
+    {":memory:",
+     "/sys/fs/cgroup/memory",
+     {"memory.limit_in_bytes"},
+     "memory.usage_in_bytes",
+     "total_inactive_file "},
 };
 
 /* What follows the marker in the first line that has it, or NULL. */
@@ -47,7 +51,8 @@ static size_t free_in_cgroup(struct arena *arena, const struct hierarchy *hierar
     if (limit == SIZE_MAX)
         return limit;
     size_t used = kernel_setting(arena_printf(arena, "%s/%s", directory, hierarchy->usage), 0);
-    used -= MIN(used, number_after(arena, arena_printf(arena, "%s/memory.stat", directory), hierarchy->reclaimable));
+    used -= MIN(
+        used, number_after(arena, arena_printf(arena, "%s/memory.stat", directory), hierarchy->reclaimable));
     return limit - MIN(limit, used);
 }
 
@@ -55,11 +60,13 @@ struct free_memory find_free_memory(void) {
     struct arena arena = {0};
     size_t available = number_after(&arena, "/proc/meminfo", "MemAvailable:") * 1024;
     struct free_memory least = {available ? available : SIZE_MAX, false};
-    for (const struct hierarchy *hierarchy = hierarchies; hierarchy < hierarchies + COUNT_OF(hierarchies); hierarchy++) {
+    for (const struct hierarchy *hierarchy = hierarchies; hierarchy < hierarchies + COUNT_OF(hierarchies);
+         hierarchy++) {
         char *path = text_after(&arena, "/proc/self/cgroup", hierarchy->marker);
         for (char *end = path ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
             *end = '\0';
-            size_t bytes = free_in_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", hierarchy->mount, path));
+            size_t bytes =
+                free_in_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", hierarchy->mount, path));
             if (bytes < least.bytes)
                 least = (struct free_memory){bytes, true};
         }

@@ -5,7 +5,8 @@
 #include "runtime/lib/locks.h"
 
 enum {
-    /* For one owner. A deferred hit may itself cause the next, if the script probes a helper that it calls. */
+    /* For one owner. A deferred hit may itself cause the next, if the script probes a helper that it calls.
+     */
     MOST_DEFERRED_HITS = 256,
     MOST_SWAP_TRIES = 4, /* only an NMI changes the lock word in between */
     /* Enough to skip every hit that can be waiting. */
@@ -86,10 +87,12 @@ INLINE void resume(word runner, word ref, bool may_run) {
     if (!slot->wait.has_passed_gate)
         __sync_lock_test_and_set(&slot->epoch, CONTROL->epoch);
     slot->wait.has_passed_gate = true;
-    if (!may_run || slot->deferral.task != bpf_get_current_task() || !wait_and_take(ref, &slot->globals, true))
+    if (!may_run || slot->deferral.task != bpf_get_current_task() ||
+        !wait_and_take(ref, &slot->globals, true))
         skip_deferred(ref);
     else
-        enter_shard(ref, &slot->globals, slot->wait.group, slot->globals.lock, ref + CONTROL->shard_copy_offset);
+        enter_shard(ref, &slot->globals, slot->wait.group, slot->globals.lock,
+                    ref + CONTROL->shard_copy_offset);
 }
 
 ROUTINE_FUNCTION word deferred_next(word runner, word steps) {

@@ -43,7 +43,8 @@ INLINE word open_table(word slot_ref, word shape, word thread) {
             return count_loss(slot_ref, LOSS_ENTRY_VALUES), 0;
         hold->lock = wait->lock;
         hold->free_value = slot->result;
-        enter_shard(slot_ref, hold, wait->group, hold->lock, slot_ref + offsetof(struct slot, entry_shard_copy));
+        enter_shard(slot_ref, hold, wait->group, hold->lock,
+                    slot_ref + offsetof(struct slot, entry_shard_copy));
     }
     return hold->shard + sizeof(struct shard);
 }
@@ -84,8 +85,8 @@ ROUTINE_FUNCTION word entry_values_take(word slot, word thread, word values, wor
     return saved != 0;
 }
 
-/* Goes along the entries in slot.result, and stops at one of the task in slot.keys or of its process. The pair is the ref of the
- * slot, with the offset of that key in an entry above it. */
+/* Goes along the entries in slot.result, and stops at one of the task in slot.keys or of its process. The
+ * pair is the ref of the slot, with the offset of that key in an entry above it. */
 static long find_task_step(word index, const word *pair) {
     (void)index;
     struct slot *slot = SLOT(*pair);
@@ -100,8 +101,9 @@ static long find_task_step(word index, const word *pair) {
 ROUTINE_FUNCTION word entry_values_drop(word slot_ref, word thread, word task) {
     word shape = CONTROL->entry_values_shape;
     SLOT(slot_ref)->keys[ENTRY_KEY_TASK] = task;
-    word table =
-        shard_find(slot_ref, SHAPE(shape)->group, thread % PID_LIMIT, false) ? open_table(slot_ref, shape, thread) : 0;
+    word table = shard_find(slot_ref, SHAPE(shape)->group, thread % PID_LIMIT, false)
+                     ? open_table(slot_ref, shape, thread)
+                     : 0;
     if (!table)
         return false;
     struct slot *slot = SLOT(slot_ref);

@@ -85,7 +85,7 @@ INLINE long step_to_lock(word slot_ref, bool is_shard) {
         /* A deferred hit has the lock of the handler that runs it. */
         if (LOCK_OWNER(seen) ? LOCK_OWNER(seen) == slot->deferral.runner
             : is_shard       ? pool_swap64(obstacle, seen, slot_ref) == seen
-                             : __sync_val_compare_and_swap(HEAP_ALIGNED(word, obstacle), seen, slot_ref) == seen) {
+                       : __sync_val_compare_and_swap(HEAP_ALIGNED(word, obstacle), seen, slot_ref) == seen) {
             slot->result = seen + LOCK_RELEASE;
             wait->is_over = true;
             return 1;

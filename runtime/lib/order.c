@@ -12,7 +12,7 @@ struct sifting {
     word roots_left; /* the places before this one are yet to be sifted */
     word child;      /* the place of the child that comes first, once it is known */
     word compares_children, entries[2];
-    word shard;      /* while counting and gathering, the next one */
+    word shard; /* while counting and gathering, the next one */
 };
 
 #define SIFTING(slot_ref) ((struct sifting *)HEAP(struct slot, slot_ref)->table_work)

@@ -1,7 +1,7 @@
 /* Finds a handler its slot (compiler/abi/heap.h). BPF only.
  *
- * Generated code tries the CPU's home slot itself, and comes here if that is taken or not yet ready. A CPU gets
- * its home at its first hit, so memory goes by the CPUs that run, and not by those that could. */
+ * Generated code tries the CPU's home slot itself, and comes here if that is taken or not yet ready. A CPU
+ * gets its home at its first hit, so memory goes by the CPUs that run, and not by those that could. */
 #include "compiler/abi/tally.h"
 #include "runtime/lib/pool.h"
 
@@ -9,7 +9,8 @@
 word find_free_slot(word cpu);
 
 INLINE struct cpu_slots *slots_of_cpu(word cpu) {
-    return HEAP_ALIGNED(struct cpu_slots, CONTROL->cpu_slots + (cpu & CONTROL->cpu_mask) * sizeof(struct cpu_slots));
+    return HEAP_ALIGNED(struct cpu_slots,
+                        CONTROL->cpu_slots + (cpu & CONTROL->cpu_mask) * sizeof(struct cpu_slots));
 }
 
 INLINE word slot_numbered(word number) {

@@ -135,10 +135,10 @@ INLINE long search_step(word slot, enum key_kind kind) {
     return may_match && has_keys(slot, walk->shape, walk->at, kind) ? 1 : go_down(walk);
 }
 
-#define SEARCH_STEP(name, kind)                    \
+#define SEARCH_STEP(name, kind)                      \
     static long name(word index, const word *slot) { \
-        (void)index;                               \
-        return search_step(*slot, kind);           \
+        (void)index;                                 \
+        return search_step(*slot, kind);             \
     }
 
 SEARCH_STEP(search_long_step, ONE_LONG)
@@ -202,7 +202,9 @@ INLINE word take_entry(word slot, const struct table_shape *shape, word size) {
 /* Keeps the trees of a private table shallow. Without memory for that, they only get deeper. */
 static void widen(word slot, struct table_shape *shape, word table) {
     word width = 1 + (word)(shape->wide_roots ? shape->wide_mask : shape->root_mask);
-    word roots = shape->is_private && TABLE(table)->count > width ? pool_take_private(2 * width * sizeof(uint32_t)) : 0;
+    word roots = shape->is_private && TABLE(table)->count > width
+                     ? pool_take_private(2 * width * sizeof(uint32_t))
+                     : 0;
     if (!roots)
         return;
     shape->wide_roots = roots;
@@ -314,8 +316,9 @@ INLINE word insert(word slot, word shape_ref, word table, word key, enum key_kin
     const struct table_shape *shape = SHAPE(shape_ref);
     const word *keys = HEAP(struct slot, slot)->keys;
     word size_index = kind == ONE_STRING ? size_index_for(shape, key)
-                      : kind == ANY_KEYS && shape->string_keys ? size_index_for(shape, keys[at_most(shape->last_key, MAX_KEYS - 1)])
-                                         : 0;
+                      : kind == ANY_KEYS && shape->string_keys
+                          ? size_index_for(shape, keys[at_most(shape->last_key, MAX_KEYS - 1)])
+                          : 0;
     word entry = table_add(slot, shape_ref, table, size_index);
     if (!entry)
         return 0;
@@ -396,7 +399,8 @@ INLINE void take_from_tree(word slot, word root, word ref, word hash) {
     if (walk->at == ref)
         return;
     for (word offset = 0; offset < ENTRY_CHILDREN * sizeof(uint32_t); offset += sizeof(word))
-        pool_store64(ENTRY_FIELD(walk->at, children) + offset, pool_load64(ENTRY_FIELD(ref, children) + offset));
+        pool_store64(ENTRY_FIELD(walk->at, children) + offset,
+                     pool_load64(ENTRY_FIELD(ref, children) + offset));
     pool_store32(link, walk->at);
 }
 

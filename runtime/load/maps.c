@@ -17,7 +17,8 @@ static int freeze_formats(int fd) {
 
 int create_segment(size_t pages) {
     LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP);
-    return bpf_map_create(BPF_MAP_TYPE_ARRAY, "tapster_pool", sizeof(uint32_t), POOL_PAGE_BYTES, pages, &options);
+    return bpf_map_create(BPF_MAP_TYPE_ARRAY, "tapster_pool", sizeof(uint32_t), POOL_PAGE_BYTES, pages,
+                          &options);
 }
 
 static int create_map(const struct maps *maps, enum map_index map, size_t ring_size) {
@@ -62,8 +63,8 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
     return freeze_formats(maps->fds[MAP_FORMATS]);
 }
 
-/* The pool grows in place, behind the heap. Reserving all of its addresses would count against RLIMIT_AS, so the
- * heap goes far from where the kernel puts programs, libraries and stacks. */
+/* The pool grows in place, behind the heap. Reserving all of its addresses would count against RLIMIT_AS, so
+ * the heap goes far from where the kernel puts programs, libraries and stacks. */
 static int map_heap(struct maps *maps) {
     void *const lonely_address = (void *)((uintptr_t)1 << 45); // NOLINT(performance-no-int-to-ptr)
     int fd = maps->fds[MAP_HEAP];

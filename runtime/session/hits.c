@@ -121,8 +121,8 @@ void report_overload(struct output *output) {
     for (size_t i = 0; i < probes.count && i < MOST_PROBES_NAMED && probes.items[i].metered_ns; i++) {
         const struct probe_hits *probe = &probes.items[i];
         report_note(output->diagnostics, (struct location){0},
-                    "%s had %.0f%% of that time, with %.1f microseconds for a hit", point_of(output->arena, probe),
-                    100.0 * (double)probe->metered_ns / (double)all_ns,
+                    "%s had %.0f%% of that time, with %.1f microseconds for a hit",
+                    point_of(output->arena, probe), 100.0 * (double)probe->metered_ns / (double)all_ns,
                     (double)probe->metered_ns / (double)probe->metered_hits / 1000);
     }
     report_note(output->diagnostics, (struct location){0},

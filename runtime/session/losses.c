@@ -14,9 +14,9 @@ static const struct loss_wording {
     [LOSS_LOCK_TIMEOUT] = {"lock_timeout", "hit",
                            "skipped because another CPU held the script's globals for too long",
                            "shorten the handlers, or raise -D MAXTRYLOCK"},
-    [LOSS_LOCK_NESTED] = {"lock_nested", "hit",
-                          "skipped on interrupting a handler that held the same globals",
-                          "read kernel strings before the first use of a global, or use globals of their own"},
+    [LOSS_LOCK_NESTED] =
+        {"lock_nested", "hit", "skipped on interrupting a handler that held the same globals",
+         "read kernel strings before the first use of a global, or use globals of their own"},
     [LOSS_NO_MEMORY] = {"no_memory", "hit", "skipped because arrays grew faster than memory could be added",
                         "use fewer keys, or delete those that are done with"},
     [LOSS_ENTRY_VALUES] = {"entry_values", "return", "skipped for lack of room for values saved at entry",
@@ -56,6 +56,8 @@ static const struct loss_wording {
     [LOSS_SAMPLING_PAUSES] =
         {"sampling_pauses", "pause", "in sampling, as the kernel throttled an event or shared its counter",
          "sample less often or fewer events, or raise kernel.perf_event_max_sample_rate"},
+    [LOSS_SAMPLING_GAPS] = {"sampling_gaps", "gap", "in sampling, as a CPU came online",
+                            "its events were opened a moment later"},
     [LOSS_UNSAMPLED_CPUS] = {"unsampled_cpus", "CPU", "not sampled since coming online",
                              "start the run again"},
     [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because tapster fell behind",

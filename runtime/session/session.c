@@ -39,7 +39,8 @@
 /* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. So are
  * the shards of threads that have nothing left in them. */
 #define COLLECTION_NS NS_PER_SECOND
-/* They are collected sooner once the pool has given out this much, since their entries are then used again. */
+/* They are collected sooner once the pool has given out this much, since their entries are then used again.
+ */
 #define COLLECTION_BYTES ((word)8 << 20)
 /* Of a ring that carries only errors. It holds the largest record several times. */
 #define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
@@ -323,7 +324,8 @@ static void serve(struct session *session) {
             run_hook(session, hook);
         if (should_go_on(session))
             observers_serve(&session->observers, now_ns);
-        if (now_ns - session->collected_ns > COLLECTION_NS || POOL->next > session->collected_position + COLLECTION_BYTES)
+        if (now_ns - session->collected_ns > COLLECTION_NS ||
+            POOL->next > session->collected_position + COLLECTION_BYTES)
             collect_deltas(session, true);
         if (now_ns - session->swept_ns > COLLECTION_NS) {
             session->swept_ns = now_ns;
@@ -340,7 +342,8 @@ static void stop_running(struct session *session) {
     if (session->attachments)
         session->misses = attachments_misses(session->attachments);
     if (!store_finish(&session->store, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS))
-        report_error(session->diagnostics, nowhere, "a handler is still running, so the figures lack its work");
+        report_error(session->diagnostics, nowhere,
+                     "a handler is still running, so the figures lack its work");
     ring_drain(&session->ring);
     reader_finish(&session->reader);
 }
@@ -381,6 +384,7 @@ static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
     const uint64_t own[SESSION_LOSS_COUNT] = {
         [LOSS_INCOMPLETE_OUTPUT] = session->reader.incomplete,
         [LOSS_SAMPLING_PAUSES] = session->misses.pauses,
+        [LOSS_SAMPLING_GAPS] = session->misses.gaps,
         [LOSS_UNSAMPLED_CPUS] = session->misses.cpus,
         [LOSS_TIMER_TICKS] = session->timers.missed,
         [LOSS_COMMANDS] = session->output.commands.dropped,

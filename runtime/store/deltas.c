@@ -13,7 +13,8 @@ struct delta {
 
 typedef VECTOR(struct delta) delta_list;
 
-static word delta_of(const struct program *program, const struct accumulator *accumulator, word slot, word half) {
+static word delta_of(const struct program *program, const struct accumulator *accumulator, word slot,
+                     word half) {
     return slot - 2 * program->delta_half_size + half + accumulator->offset;
 }
 

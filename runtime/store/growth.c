@@ -106,7 +106,8 @@ static int add_segment(size_t size) {
         return fd;
     struct segment *segment = &growth.segments[growth.segment_count];
     *segment = (struct segment){.number = growth.segment_count, .fd = fd};
-    void *mapped = mmap(heap_at(pool->limit), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0);
+    void *mapped =
+        mmap(heap_at(pool->limit), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0);
     int error = mapped == MAP_FAILED ? -errno : make_visible(segment);
     if (growth.segment_count == segment->number)
         close(fd);
@@ -176,7 +177,8 @@ word pool_take_private(word size) {
     size = roundup(size, sizeof(word));
     if (growth.private_start + size > growth.private_next) {
         pthread_mutex_lock(&growth.mutex);
-        bool is_extended = extend_private(roundup(growth.private_start + size - growth.private_next, POOL_PAGE_BYTES));
+        bool is_extended =
+            extend_private(roundup(growth.private_start + size - growth.private_next, POOL_PAGE_BYTES));
         pthread_mutex_unlock(&growth.mutex);
         if (!is_extended)
             return 0;
@@ -193,12 +195,13 @@ static int ignore_record(void *context, void *record, size_t size) {
     return 0;
 }
 
-/* Every CPU may be busy firing probes, so the thread asks to run ahead of ordinary tasks. It sleeps unless the
- * pool is running low. Where that is not allowed, it is only later. */
+/* Every CPU may be busy firing probes, so the thread asks to run ahead of ordinary tasks. It sleeps unless
+ * the pool is running low. Where that is not allowed, it is only later. */
 static void *answer_bell(void *unused) {
     (void)unused;
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
-    struct pollfd watched[] = {{.fd = growth.stop_fd, .events = POLLIN}, {.fd = growth.bell_fd, .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = growth.stop_fd, .events = POLLIN},
+                               {.fd = growth.bell_fd, .events = POLLIN}};
     while (poll(watched, COUNT_OF(watched), -1) < 0 || !watched[0].revents) {
         ring_buffer__consume(growth.bell);
         pool_grow_for(0);
@@ -244,7 +247,8 @@ void growth_report(struct diagnostics *diagnostics) {
     report_error(diagnostics, nowhere, "the run was stopped because its arrays reached the limit of %.0f MiB",
                  (double)growth.budget / MEBIBYTE);
     if (growth.free_memory.bytes && growth.budget < MOST_BUDGET)
-        report_note(diagnostics, nowhere, "that is a quarter of what was free %s; -D MAXMEMORY=KIB sets another limit",
+        report_note(diagnostics, nowhere,
+                    "that is a quarter of what was free %s; -D MAXMEMORY=KIB sets another limit",
                     growth.free_memory.is_of_cgroup ? "in tapster's cgroup" : "on this host");
 }
 

@@ -1,4 +1,5 @@
-/* Grows the pool (compiler/abi/pool.h) ahead of the handlers that take from it, up to a share of the free memory.
+/* Grows the pool (compiler/abi/pool.h) ahead of the handlers that take from it, up to a share of the free
+ * memory.
  *
  * There it ends the run as exit() would. The last merge and the end probes may then take as much again. */
 #pragma once

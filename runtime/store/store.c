@@ -71,7 +71,8 @@ bool store_collect(struct store *store, bool swaps, int64_t deadline_ns) {
     return collect_idle_half(store, deadline_ns);
 }
 
-/* A handler may have found a shard just before it was retired. If one is still running, the shards stay unused. */
+/* A handler may have found a shard just before it was retired. If one is still running, the shards stay
+ * unused. */
 void store_sweep(struct store *store, int64_t deadline_ns) {
     vector_each (group, &store->program->thread_groups) {
         struct retired_shards retired = retire_idle_shards(*group);

@@ -11,7 +11,8 @@ static bool is_empty(word shard, size_t size) {
     return true;
 }
 
-/* The count of releases in the lock word shows whether a handler has had the shard since it was found empty. */
+/* The count of releases in the lock word shows whether a handler has had the shard since it was found empty.
+ */
 static bool retire_if_idle(word group, word ref) {
     struct shard *shard = HEAP(struct shard, ref);
     word seen = __atomic_load_n(&shard->lock, __ATOMIC_SEQ_CST);
@@ -42,6 +43,6 @@ void offer_shards(word group, struct retired_shards shards) {
     word seen = __atomic_load_n(spares, __ATOMIC_SEQ_CST);
     do
         HEAP(struct shard, shards.last)->next_spare = (uint32_t)seen;
-    while (!__atomic_compare_exchange_n(spares, &seen, seen - (uint32_t)seen + LOCK_RELEASE + shards.first, false,
-                                        __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+    while (!__atomic_compare_exchange_n(spares, &seen, seen - (uint32_t)seen + LOCK_RELEASE + shards.first,
+                                        false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
 }

@@ -1,5 +1,5 @@
-/* Takes back the shards of threads that no longer use them (compiler/abi/locks.h), so that their memory goes by
- * the threads that have elements, and not by all that ever ran. */
+/* Takes back the shards of threads that no longer use them (compiler/abi/locks.h), so that their memory goes
+ * by the threads that have elements, and not by all that ever ran. */
 #pragma once
 
 #include "compiler/abi/locks.h"

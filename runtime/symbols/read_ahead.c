@@ -5,8 +5,8 @@
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
-#include <inttypes.h>
 #include <bpf/libbpf.h>
+#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>

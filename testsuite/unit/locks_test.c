@@ -33,7 +33,8 @@ static word start_hit(void) {
 
 static word new_group(void) {
     size_t pages = (PID_LIMIT + CONTROL->home_count * ENTRY_SHARDS_PER_CPU) / SHARDS_PER_PAGE + 1;
-    struct shard_group group = {.directory = harness_alloc(pages * sizeof(uint32_t)), .shard_size = SHARD_ALIGNMENT};
+    struct shard_group group = {.directory = harness_alloc(pages * sizeof(uint32_t)),
+                                .shard_size = SHARD_ALIGNMENT};
     return harness_copy(&group, sizeof group);
 }
 

@@ -97,7 +97,8 @@ static word look_up(unsigned id, bool inserts) {
         return inserts ? RUN(table_insert_string, shape_ref, table_ref, only_key)
                        : RUN(table_find_string, shape_ref, table_ref, only_key);
     if (!strchr(shape.keys, 's') && random() % 2)
-        return inserts ? RUN(table_insert_longs, shape_ref, table_ref) : RUN(table_find_longs, shape_ref, table_ref);
+        return inserts ? RUN(table_insert_longs, shape_ref, table_ref)
+                       : RUN(table_find_longs, shape_ref, table_ref);
     return inserts ? RUN(table_insert, shape_ref, table_ref) : RUN(table_find, shape_ref, table_ref);
 }
 
