@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # cpus: 4
 # timeout: 200
-# A system call, an interrupt and a profile tick that share globals never deadlock or tear a value, and each
-# hit is handled or counted as skipped.
+# A system call, an interrupt and a profile tick that share globals never deadlock or tear a value, and every
+# hit is handled: one that interrupts the lock's owner runs before the owner lets go.
 cat >nest.stp <<'END'
 global first, second, text = "0", torn, calls
 
@@ -15,19 +15,16 @@ function step() {
 
 probe syscall.getpgid { if (pid() == target()) { calls++; step() } }
 probe kernel.trace("local_timer_entry"), timer.profile, perf.sw.cpu_clock.hz(500) { step() }
-probe end { printdln(" ", "torn", torn, first - second, calls) }
+probe end { printdln(" ", "torn", torn, first - second, calls, first) }
 END
 
-run 0 tapster -t nest.stp -c 'storm 4 4000'
-read -r _ torn difference calls <stdout
-assert_equal '0 0' "$torn $difference"
+# Under emulation these handlers take most of every CPU.
+run 0 tapster -DSTP_NO_OVERLOAD -t nest.stp -c 'storm 4 4000'
+assert_empty stderr
+read -r _ torn difference calls steps <stdout
+assert_equal '0 0 16000' "$torn $difference $calls"
 field() { awk -F '[,:] ' -v name="$2" "/$1/"' { for (i = 1; i < NF; i++) if ($i == name) sum += $(i + 1) } END { print sum + 0 }' stdout; }
-assert_equal 16000 $((calls + $(field ^syscall skipped)))
-assert_equal "$(field hits: hits)" $(($(field hits: handled) + $(field hits: skipped)))
-
-# Some interrupt is all but sure to come while its CPU holds the lock.
-assert_between 1 1000000 "$(field hits: skipped)"
-assert_equal "$(field hits: skipped)" "$(awk '/ hits? skipped (on|because)/ { sum += $3 } END { print sum }' stderr)"
-
-run 0 tapster --format=json nest.stp -c 'storm 4 4000'
-assert_match stdout '"type": ?"probe".*"skipped": ?[1-9]'
+assert_equal 0 "$(field hits: skipped)"
+interrupts=$(field '^(kernel|timer|perf)' hits)
+assert_between 100 100000000 "$interrupts"
+assert_equal $((calls + interrupts)) "$steps"
