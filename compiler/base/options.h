@@ -71,4 +71,6 @@ struct options {
     enum executor_choice executor;
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);
+    /* Whether the running kernel may preempt a task within its own code. May be NULL. */
+    bool (*may_preempt)(void);
 };

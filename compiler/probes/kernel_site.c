@@ -3,11 +3,15 @@
  * kprobes, which share one program. The choice decides where the variables are, so it is made here.
  *
  * A single kretprobe has room for as few as ten calls under way, and BPF cannot ask for more. A few sleeping
- * threads use that up, so it is the last resort for returns, behind both batches and trampolines. */
+ * threads use that up, so it is the last resort for returns, behind both batches and trampolines.
+ *
+ * A kernel that preempts a task within a trampoline's program skips that program for all other tasks on the
+ * CPU. Batches run with preemption off, so there they replace trampolines, unless that loses other hits. */
 #include "compiler/probes/kernel_site.h"
 
 #include "compiler/base/dictionary.h"
 #include "compiler/probes/callee_point.h"
+#include "compiler/probes/interrupts.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
@@ -22,7 +26,8 @@ enum {
 struct memory {
     bool is_ready;
     bool has_trampolines, has_kprobes, has_batches;
-    bool batches_use_graph; /* their returns come from the function graph tracer */
+    bool batches_use_graph;  /* their returns come from the function graph tracer */
+    bool avoids_trampolines; /* they can be preempted, and there are batches */
     /* Handlers run in order only if one mechanism serves them all: struct kernel_site by place and end. */
     struct dictionary chosen;
 };
@@ -39,6 +44,8 @@ static struct memory *memory_of(struct target *target, const struct options *opt
             btf_function_id(target_kernel(target), "ftrace_find_rec_direct") &&
             !(options->denies_trampoline &&
               options->denies_trampoline(btf_function_id(target_kernel(target), "vfs_read")));
+        memory->avoids_trampolines =
+            memory->has_kprobes && memory->has_batches && options->may_preempt && options->may_preempt();
     }
     return memory;
 }
@@ -162,6 +169,19 @@ static const char *trampoline_obstacle(const struct memory *memory, const struct
     return place->btf_misfit;
 }
 
+/* Whether a batch should serve a place that suits a trampoline. If so, it has its address afterwards. */
+static bool moves_to_batch(struct probe_context *context, const struct probe_point *point,
+                           struct kernel_place *place) {
+    const struct memory *memory = memory_of(context->target, context->options);
+    if (!memory->avoids_trampolines || !place->symbol ||
+        (point_component(point, "maxactive") && !memory->batches_use_graph) ||
+        (!point_component(point, "kprobe") && kprobe_may_miss_interrupts(context, place)))
+        return false;
+    if (!place->address)
+        place->address = target_symbol_address(context->target, place->symbol);
+    return place->address;
+}
+
 void add_kernel_sites(struct probe_context *context, struct resolution *resolution,
                       const struct provider *provider, const kernel_place_list *places, bool from_pattern) {
     struct arena *arena = context->arena;
@@ -190,7 +210,9 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         const char *key =
             arena_printf(arena, "%s %s %d", image_name(place->image), place->function, is_return);
         const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
-        bool may_batch = place->is_entry && place->address && place->symbol;
+        if (earlier && !place->address && earlier->mechanism == BY_KPROBE_BATCH)
+            data->place.address = earlier->place.address;
+        bool may_batch = place->is_entry && data->place.address && place->symbol;
         if (!memory->has_kprobes || ((earlier ? earlier->mechanism == BY_TRAMPOLINE
                                               : prefers_trampoline || (is_return && !may_batch)) &&
                                      memory->has_trampolines && suits_trampoline(context->target, place)))
@@ -199,6 +221,8 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
             data->mechanism = BY_KPROBE_BATCH;
         else
             data->mechanism = BY_KPROBE;
+        if (data->mechanism == BY_TRAMPOLINE && !earlier && moves_to_batch(context, point, &data->place))
+            data->mechanism = BY_KPROBE_BATCH;
         data->uses_graph = data->mechanism == BY_KPROBE_BATCH && memory->batches_use_graph;
         if (place->is_entry)
             dictionary_put(arena, &memory->chosen, key, data);

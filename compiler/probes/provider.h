@@ -15,6 +15,7 @@ struct probe_context {
     struct diagnostics *diagnostics;
     const struct options *options;
     struct target *target;
+    const struct script *script; /* the one that is being compiled, or NULL */
 };
 
 /* Read by __site_string("key") or __site_number("key"), as "" or 0 where a site lacks it.

@@ -38,6 +38,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
         .model = arena_new(syntax->arena, struct model),
     };
     struct model *model = sema.model;
+    probes->script = script;
     open_scope(&sema);
     check_size(&sema);
     add_probes_of(&sema, script);

@@ -1,5 +1,5 @@
-/* Finds out whether a program on a raw tracepoint can be preempted. That takes both a scheduler that preempts
- * the kernel, and tracepoints that leave preemption on. */
+/* Finds out whether programs can be preempted. For a trampoline that takes only a scheduler that preempts the
+ * kernel. For a raw tracepoint it also takes tracepoints that leave preemption on. */
 #include "runtime/attach/preemption.h"
 
 #include "compiler/bpf/instruction.h"
@@ -8,10 +8,15 @@
 
 #include <bpf/bpf.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
-/* The file lists the modes, with the current one in parentheses. */
-static bool scheduler_may_preempt(void) {
+/* The version names PREEMPT if the kernel was built for it. The file lists the modes, with the current one in
+ * parentheses. */
+bool scheduler_may_preempt(void) {
+    struct utsname system;
+    if (uname(&system) == 0 && !strstr(system.version, "PREEMPT"))
+        return false;
     char modes[64] = "";
     FILE *stream = debugfs_open("sched/preempt");
     if (!stream)

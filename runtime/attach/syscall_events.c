@@ -13,6 +13,7 @@
 
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const struct syscall_event {
@@ -33,7 +34,7 @@ static uint64_t event_id(const struct syscall_event *event) {
 }
 
 /* The verifier refuses this for a program that takes the kernel's stack, as that needs the true context. */
-static int load_adapted(const struct maps *maps, const struct bytecode *bytecode, int second_argument) {
+static int load_adapted(const struct maps *maps, const struct hook *hook, int second_argument) {
     const int arguments = -2 * (int)sizeof(word);
     const struct bpf_insn entry[] = {
         insn_load(BPF_DW, BPF_REG_0, BPF_REG_1, second_argument),
@@ -50,8 +51,9 @@ static int load_adapted(const struct maps *maps, const struct bytecode *bytecode
         insn_exit(),
     };
     struct arena scratch = {0};
-    struct bytecode adapted = with_new_entry(&scratch, bytecode, entry, COUNT_OF(entry));
-    int fd = load_bytecode(maps, &adapted, &(struct load_request){.type = BPF_PROG_TYPE_TRACEPOINT});
+    struct bytecode adapted = with_new_entry(&scratch, hook->bytecode, entry, COUNT_OF(entry));
+    int fd = load_bytecode(maps, &adapted,
+                           &(struct load_request){.type = BPF_PROG_TYPE_TRACEPOINT, .site = hook->site});
     arena_free(&scratch);
     return fd;
 }
@@ -64,7 +66,7 @@ static bool attach_to_event(struct attachments *attachments, const struct maps *
     if (!attributes.config ||
         !kernel_member_offset(attachments->target, event->record, event->second_argument, &second_argument))
         return false;
-    int fd = load_adapted(maps, hook->bytecode, (int)second_argument);
+    int fd = load_adapted(maps, hook, (int)second_argument);
     if (fd < 0)
         return false;
     if (link_perf_event(attachments, hook, fd, &attributes, -1, 0)) {
@@ -75,15 +77,19 @@ static bool attach_to_event(struct attachments *attachments, const struct maps *
     return true;
 }
 
+static bool is_tracepoint(const struct event *event, const char *name) {
+    return event->kind == EVENT_TRACEPOINT && strcmp(event->tracepoint.name, name) == 0;
+}
+
 bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook) {
-    enum event_kind kind = hook->event.kind;
-    if (kind != EVENT_SYSCALL_ENTER && kind != EVENT_SYSCALL_EXIT)
+    bool is_entry = hook->event.kind == EVENT_SYSCALL_ENTER || is_tracepoint(&hook->event, "sys_enter");
+    if (!is_entry && hook->event.kind != EVENT_SYSCALL_EXIT && !is_tracepoint(&hook->event, "sys_exit"))
         return false;
     if (attachments->syscall_route == ROUTE_UNDECIDED)
         attachments->syscall_route =
             kernel_preempts_tracepoints(attachments->target) ? ROUTE_PERF : ROUTE_RAW;
     if (attachments->syscall_route == ROUTE_PERF &&
-        attach_to_event(attachments, maps, hook, kind == EVENT_SYSCALL_ENTER ? &entry_event : &exit_event))
+        attach_to_event(attachments, maps, hook, is_entry ? &entry_event : &exit_event))
         return true;
     /* The programs of a perf event run together, so a later one there would overtake this one. */
     attachments->syscall_route = ROUTE_RAW;

@@ -1,6 +1,7 @@
 /* Reads the command line by the tables of options, and prints --help from them. */
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
+#include "runtime/attach/preemption.h"
 #include "runtime/cli/option_table.h"
 
 #include <ctype.h>
@@ -216,7 +217,8 @@ static void check_combinations(struct parser *parser) {
 bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
                         struct command_line *line) {
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
-                                  .options.denies_trampoline = kernel_denies_trampoline};
+                                  .options.denies_trampoline = kernel_denies_trampoline,
+                                  .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;
     return extend_command_line(arena, diagnostics, argc, argv, line);

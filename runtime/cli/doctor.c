@@ -77,6 +77,7 @@ static const char *try_probe(const struct invocation *invocation, const struct t
     dladdr((void *)getsid, &libc);
     options.command = NULL;
     options.last_pass = 0;
+    options.may_preempt = NULL; /* or kprobes would stand in for fentry */
     options.arguments = (string_list){&libc.dli_fname, strchr(trial->point, '@') != NULL, 0};
 
     const char *text = arena_printf(&scratch, "probe begin { exit() } probe %s { print(1) }", trial->point);

@@ -44,9 +44,10 @@ static const struct loss_wording {
                                 "look it up in the probe that got it, or use stack_trace()"},
     [LOSS_FILE_TABLE] = {"file_tables", "symbol or unwind table", "left out for lack of room",
                          "trace fewer programs"},
-    [LOSS_KERNEL_NESTED] = {"kernel_nested", "hit",
-                            "skipped by the kernel because a BPF program was running on the same CPU",
-                            "avoid probing code that interrupts or handlers themselves run"},
+    [LOSS_KERNEL_NESTED] =
+        {"kernel_nested", "hit", "skipped by the kernel because a BPF program was running on the same CPU",
+         "avoid probing code that interrupts or handlers themselves run; if a task was preempted "
+         "in a handler, use kprobe.function"},
     [LOSS_KERNEL_RETURNS] = {"kernel_returns", "return",
                              "missed by the kernel because too many calls were under way",
                              "probe the return of a function that sleeps less, or nests less than 64 deep"},

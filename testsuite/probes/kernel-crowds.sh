@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# on: guests newest
 # timeout: 180
 # Wildcards, modules, and what the kernel refuses or misses.
 
@@ -25,7 +26,7 @@ assert_match stdout '^fd=0x[0-9] buf=0x[0-9a-f]+ count=0x4d return=0x4d$'
 
 # One function's return has room for any number of calls.
 run 0 tapster -c 'blocked_readers 100' -e 'global seen
-  probe kernel.function("pipe_read").return { seen += pid() == target() && @entry(tid()) == tid() }'
+  probe kernel.function("anon_pipe_read").return!, kernel.function("pipe_read").return { seen += pid() == target() && @entry(tid()) == tid() }'
 assert_equal seen=100 "$(<stdout)"
 
 # The functions and tracepoints of a module.

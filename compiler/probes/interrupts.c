@@ -1,0 +1,65 @@
+/* The kernel skips a trampoline's program only within itself. It skips a kprobe's within that of any kprobe
+ * or perf event, which matters when an interrupt calls the function. So a kprobe is as good if only tasks
+ * call the function, or if the script has no other such programs.
+ *
+ * The kernel does not record which functions interrupts call, so names and parameters have to tell. A wrong
+ * guess costs hits that are counted as lost. */
+#include "compiler/probes/interrupts.h"
+
+#include "compiler/probes/point_text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static bool matches_any(const char *const *patterns, const char *name) {
+    for (; name && *patterns; patterns++)
+        if (fnmatch(*patterns, name, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool only_tasks_call(const struct kernel_place *place) {
+    static const char *const functions[] = {"__x64_sys_*", "__ia32_sys_*", "__do_sys_*",   "do_sys_*",
+                                            "__sys_*",     "ksys_*",       "vfs_*",        "do_futex",
+                                            "do_exit",     "mutex_*",      "kernel_clone", NULL};
+    static const char *const structs[] = {"file",   "filename",     "path",   "dentry",   "iov_iter",
+                                          "msghdr", "linux_binprm", "socket", "vm_fault", "vm_area_struct",
+                                          NULL};
+    static const char *const exceptions[] = {"fput", NULL};
+    bool has_sign = matches_any(functions, place->function);
+    struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
+    vector_each (parameter, &prototype.parameters) {
+        const struct ctype *target =
+            parameter->type->kind == CTYPE_POINTER ? ctype_target(parameter->type) : NULL;
+        has_sign |= target && target->kind == CTYPE_STRUCT && matches_any(structs, target->name);
+    }
+    return has_sign && !matches_any(exceptions, place->function);
+}
+
+/* Whether the point may put a kprobe or a perf event on anything but that function. Any alias may. */
+static bool is_rival(const struct probe_point *point, const char *function) {
+    static const char *const harmless[] = {"begin", "end",    "error", "never",      "oneshot",
+                                           "timer", "procfs", "input", "prometheus", NULL};
+    static const char *const in_kernel[] = {"kernel", "module", "kprobe", NULL};
+    const char *family = point->components.items[0].name;
+    if (strcmp(family, "process") == 0)
+        return point_component(point, "syscall");
+    if (!matches_any(in_kernel, family))
+        return !matches_any(harmless, family) || point_component(point, "profile");
+    const char *tracepoint = point_string(point, "trace"), *named = point_string(point, "function");
+    if (tracepoint) /* those of system calls may be served by perf events */
+        return has_wildcard(tracepoint) || strstr(tracepoint, "sys_e");
+    return !named || strcmp(named, function) != 0;
+}
+
+static bool has_rivals(const struct script *script, const char *function) {
+    vector_each (probe, &script->probes)
+        vector_each (point, &(*probe)->points)
+            if (is_rival(*point, function))
+                return true;
+    return false;
+}
+
+bool kprobe_may_miss_interrupts(const struct probe_context *context, const struct kernel_place *place) {
+    return !only_tasks_call(place) && (!context->script || has_rivals(context->script, place->function));
+}
