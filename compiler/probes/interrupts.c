@@ -22,17 +22,23 @@ static bool only_tasks_call(const struct kernel_place *place) {
     static const char *const functions[] = {"__x64_sys_*", "__ia32_sys_*", "__do_sys_*",   "do_sys_*",
                                             "__sys_*",     "ksys_*",       "vfs_*",        "do_futex",
                                             "do_exit",     "mutex_*",      "kernel_clone", NULL};
-    static const char *const structs[] = {"file",   "filename",     "path",   "dentry",   "iov_iter",
-                                          "msghdr", "linux_binprm", "socket", "vm_fault", "vm_area_struct",
-                                          NULL};
+    static const char *const types[] = {"struct file*",
+                                        "struct filename*",
+                                        "struct path*",
+                                        "struct dentry*",
+                                        "struct iov_iter*",
+                                        "struct msghdr*",
+                                        "struct linux_binprm*",
+                                        "struct socket*",
+                                        "struct vm_fault*",
+                                        "struct vm_area_struct*",
+                                        NULL};
     static const char *const exceptions[] = {"fput", NULL};
     bool has_sign = matches_any(functions, place->function);
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
-    vector_each (parameter, &prototype.parameters) {
-        const struct ctype *target =
-            parameter->type->kind == CTYPE_POINTER ? ctype_target(parameter->type) : NULL;
-        has_sign |= target && target->kind == CTYPE_STRUCT && matches_any(structs, target->name);
-    }
+    vector_each (parameter, &prototype.parameters)
+        for (const char *const *type = types; *type; type++)
+            has_sign |= strcmp(ctype_name(parameter->type), *type) == 0;
     return has_sign && !matches_any(exceptions, place->function);
 }
 
