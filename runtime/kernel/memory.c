@@ -3,6 +3,7 @@
 #include "compiler/base/arena.h"
 #include "runtime/kernel/settings.h"
 
+#include <mntent.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,15 +13,29 @@
 /* The two versions of cgroups differ only in names. */
 static const struct hierarchy {
     const char *marker; /* in a line of /proc/self/cgroup, before the path */
-    const char *mount, *limits[2], *usage, *reclaimable;
+    const char *file_system, *mount_option;
+    const char *limits[2], *usage, *reclaimable;
 } hierarchies[] = {
-    {"0::", "/sys/fs/cgroup", {"memory.max", "memory.high"}, "memory.current", "inactive_file "},
+    {"0::", "cgroup2", NULL, {"memory.max", "memory.high"}, "memory.current", "inactive_file "},
     {":memory:",
-     "/sys/fs/cgroup/memory",
+     "cgroup",
+     "memory",
      {"memory.limit_in_bytes"},
      "memory.usage_in_bytes",
      "total_inactive_file "},
 };
+
+static const char *mount_point(struct arena *arena, const struct hierarchy *hierarchy) {
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    const char *found = NULL;
+    for (const struct mntent *mount; mounts && !found && (mount = getmntent(mounts));)
+        if (strcmp(mount->mnt_type, hierarchy->file_system) == 0 &&
+            (!hierarchy->mount_option || hasmntopt(mount, hierarchy->mount_option)))
+            found = arena_printf(arena, "%s", mount->mnt_dir);
+    if (mounts)
+        endmntent(mounts);
+    return found;
+}
 
 /* What follows the marker in the first line that has it, or NULL. */
 static char *text_after(struct arena *arena, const char *path, const char *marker) {
@@ -63,10 +78,10 @@ struct free_memory find_free_memory(void) {
     for (const struct hierarchy *hierarchy = hierarchies; hierarchy < hierarchies + COUNT_OF(hierarchies);
          hierarchy++) {
         char *path = text_after(&arena, "/proc/self/cgroup", hierarchy->marker);
-        for (char *end = path ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
+        const char *mount = path ? mount_point(&arena, hierarchy) : NULL;
+        for (char *end = mount ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
             *end = '\0';
-            size_t bytes =
-                free_in_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", hierarchy->mount, path));
+            size_t bytes = free_in_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", mount, path));
             if (bytes < least.bytes)
                 least = (struct free_memory){bytes, true};
         }

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Each one-liner gives the line that is shown with it, while this goes on.
-# on: 6.12
 # timeout: 400
 
 # shellcheck source=testsuite/lib/manual.sh

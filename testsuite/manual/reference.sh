@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # The commands on the pages about running, export and fleets.
-# on: 6.12
 # timeout: 300
 # shellcheck disable=SC2016
 

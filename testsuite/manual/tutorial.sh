@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # The tutorial, word for word.
-# on: 6.1
 # timeout: 300
 
 # shellcheck source=testsuite/lib/manual.sh

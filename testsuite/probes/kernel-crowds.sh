@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests newest
 # timeout: 180
 # Wildcards, modules, and what the kernel refuses or misses.
 

@@ -2,7 +2,7 @@
 # The guest is what doc/testing.md promises, so that other tests can rely on it.
 
 uname -r >release
-assert_match release "^$PLACE\."
+assert_match release "^${PLACE/newest/([7-9]|[1-9][0-9])}\."
 assert_equal 2 "$(nproc)"
 assert_equal $((512 << 11)) "$(</sys/block/vda/size)"
 assert_equal 1 "$(</sys/class/net/lo/carrier)"

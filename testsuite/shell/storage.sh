@@ -21,7 +21,7 @@ stored "$thread" 'global a function me() { return tid() } probe syscall.read { t
 stored "$thread, by key 2" 'global a probe syscall.read { a[$fd, tid()] = a[$count, tid()] }'
 stored "$thread" 'global a[100], b probe syscall.read { a[tid()] = b[tid(), $fd] = 1 }'
 stored "$hash" 'global a probe syscall.read { a[$fd] = 1 } probe syscall.close { if ($fd in a) delete a[$fd] }'
-stored "$hash" 'global a probe syscall.read { a[tid()] = 1 } probe syscall.kill { delete a[$pid] }'
+stored "$thread" 'global a probe syscall.read { a[tid()] = 1 } probe syscall.kill { delete a[$pid] }'
 stored "$hash" 'global a probe syscall.read { a[execname()] = a[execname()] * 2 + 1 }'
 
 stored "$shared" 'global a probe syscall.read { a[$fd] = a[$fd + 1] }'

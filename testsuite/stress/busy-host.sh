@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: guests newest
 # cpus: 4
 # timeout: 3600
 # A histogram of latency by thread is exact, and no hit is skipped, while every CPU reads and while samples and

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: guests newest
 # timeout: 3600
 # Arrays without a declared size, and the values saved for return probes, grow as far as a workload takes them.
 # shellcheck disable=SC2016 # $ starts the script's variables

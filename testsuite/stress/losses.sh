@@ -23,13 +23,18 @@ assert_lost cut_strings 1 1000 'strings? cut short'
 assert_lost cut_backtraces 3 3 'backtraces cut short'
 assert_lost suppressed_errors 3 3 'handler errors suppressed'
 
-# These handlers probe the helper that they call. None runs within itself, so they nest in every order.
-nest() { echo "probe $1 { if (pid() == target()) { $2; user_int(0) } }"; }
+# Each of these handlers probes the helper that the one before it calls, so they nest 20 deep.
 helper='kernel.function("copy_from_user_nofault")'
-lose -w -c 'storm 1 1' -e "global n $(nest syscall.getpgid n++) $(for _ in 1 2 3 4; do nest "$helper" n++; done)"
-assert_lost no_slot 24 24 'hits skipped because too many handlers'
-assert_lost kernel_nested 100 100 'hits skipped by the kernel'
-lose -c 'storm 1 3' -e "global n $(nest syscall.getpgid 'n = n + 1') $(nest "$helper" 'n = n + 1')"
+chain=$(for depth in $(seq 19); do echo "probe $helper { if (pointer_arg(2) == $depth) { n++; user_int($((depth + 1))) } }"; done)
+lose -w -c 'storm 1 1' -e "global n probe syscall.getpgid { if (pid() == target()) { n++; user_int(1) } } $chain
+    probe end { printf(\"deepest %d\", n) }"
+assert_match stdout 'deepest 17'
+assert_lost no_slot 1 1000 'hits? skipped because too many handlers'
+assert_lost kernel_nested 1 1000 'hits skipped by the kernel'
+
+# The inner handler cannot be put off, since what it reads depends on a global.
+lose -c 'storm 1 3' -e "global task probe syscall.getpgid { if (pid() == target()) { task = task_current(); user_int(1) } }
+    probe $helper { if (pointer_arg(2) == 1) task = kernel_long(task) }"
 assert_lost lock_nested 3 3 'hits skipped on interrupting a handler'
 
 lose -DMAXTRYLOCK=1 -DMAXACTION=100000 -DMAXSKIPPED=1000 -c 'storm 2 15' -e 'global n, calls

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests newest
 # timeout: 200
 # A script that takes most of a CPU ends by itself, with its report and the name of the probe that cost most.
 cat >spin.stp <<'END'

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: guests newest
 # cpus: 2,240
 # timeout: 300
 # CPUs that are possible but offline cost little memory.

@@ -3,18 +3,21 @@
 # What @entry keeps for a call that never returns is freed with its thread, and a thread with the same id never sees it.
 cat >exits.stp <<'END'
 global returns, wrong
-probe syscall.exit_group.return, syscall.getpgid.return { returns++; wrong += @entry(task_current()) != task_current() }
+probe kernel.function("__x64_sys_exit_group").return, syscall.getpgid.return { returns++; wrong += @entry(task_current()) != task_current() }
 probe end { printdln(" ", returns, wrong) }
 END
 
 # Each process gets the same id, and leaves one call behind. There is room for a few of them.
-cat >job <<'END'
-for _ in $(seq 200); do
-    echo 29999 >/proc/sys/kernel/ns_last_pid
-    storm 1 1
-    sleep 0.01
-done
+cat >job.pl <<'END'
+for (1 .. 200) {
+    open my $last, '>', '/proc/sys/kernel/ns_last_pid' or die;
+    print $last 29999;
+    close $last;
+    if (!fork) { getpgrp($$); syscall(231, 0) }
+    wait;
+    select undef, undef, undef, 0.01;
+}
 END
-run 0 tapster -DKRETACTIVE=40 exits.stp -c 'sh job'
+run 0 tapster -DKRETACTIVE=40 exits.stp -c 'perl job.pl'
 assert_empty stderr
 assert_file stdout <<<'200 0'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Two hosts trace a command each, and the totals are exact.
-# on: 6.1
 # timeout: 120
 # shellcheck disable=SC2016
 
