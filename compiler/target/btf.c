@@ -21,10 +21,8 @@ enum {
 
 /* The image's own types of certain kinds. */
 struct name_table {
-    struct named_type {
-        uint32_t id, name_offset;
-    } * items;
-    size_t count, capacity;
+    const struct btf_name *items;
+    size_t count;
     unsigned scans;
     uint32_t *slots; /* open addressing; each is 0, or 1 more than a place in `items` */
     size_t slot_mask;
@@ -47,18 +45,8 @@ static struct name_table *table_for(struct btf_types *types, unsigned kind_bit) 
     return kind_bit == KIND(VAR) ? &types->variables : NULL;
 }
 
-static void sort_into_tables(struct arena *arena, struct btf_types *types) {
-    /* Pages that stay untouched cost nothing, and growing would copy. */
-    struct name_table *tables[] = {&types->named_types, &types->functions, &types->variables};
-    const struct btf_file file = types->file;
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        tables[i]->items = arena_array(arena, struct named_type, file.end_id - file.first_id + 1);
-    for (uint32_t id = file.first_id; id < file.end_id; id++) {
-        const struct btf_type *type = btf_record(&file, id);
-        struct name_table *table = type->name_off ? table_for(types, 1U << btf_kind(type)) : NULL;
-        if (table)
-            table->items[table->count++] = (struct named_type){id, type->name_off};
-    }
+static struct name_table table_of(const struct btf_file *file, enum btf_group group) {
+    return (struct name_table){.items = file->groups[group].items, .count = file->groups[group].count};
 }
 
 bool image_has_btf(struct image *image) {
@@ -74,7 +62,9 @@ bool image_has_btf(struct image *image) {
     if (!types->was_read)
         return false;
     types->types = arena_array(arena, const struct ctype *, types->file.end_id - types->file.first_id + 1);
-    sort_into_tables(arena, types);
+    types->named_types = table_of(&types->file, BTF_TYPES);
+    types->functions = table_of(&types->file, BTF_FUNCTIONS);
+    types->variables = table_of(&types->file, BTF_VARIABLES);
     return true;
 }
 
@@ -103,7 +93,7 @@ static void build_index(struct image *image, struct name_table *table) {
     }
 }
 
-static bool is_wanted(struct image *image, struct named_type item, unsigned kinds, const char *name) {
+static bool is_wanted(struct image *image, struct btf_name item, unsigned kinds, const char *name) {
     return strcmp(name_at(image, item.name_offset), name) == 0 &&
            (kinds & 1U << btf_kind(btf_record(&image->btf->file, item.id)));
 }
@@ -112,7 +102,7 @@ static bool is_wanted(struct image *image, struct named_type item, unsigned kind
 static uint32_t scan_for(struct image *image, const struct name_table *table, unsigned kinds,
                          const char *name) {
     const char *strings = *name && !image->is_module ? image->btf->file.strings : NULL;
-    for (const struct named_type *item = table->items, *end = item + table->count; item < end; item++)
+    for (const struct btf_name *item = table->items, *end = item + table->count; item < end; item++)
         if ((!strings || memcmp(strings + item->name_offset, name, 2) == 0) &&
             is_wanted(image, *item, kinds, name))
             return item->id;
@@ -129,7 +119,7 @@ static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
     if (!table->slots)
         build_index(image, table);
     for (size_t slot = hash_name(name); table->slots[slot & table->slot_mask]; slot++) {
-        struct named_type item = table->items[table->slots[slot & table->slot_mask] - 1];
+        struct btf_name item = table->items[table->slots[slot & table->slot_mask] - 1];
         if (is_wanted(image, item, kinds, name))
             return item.id;
     }

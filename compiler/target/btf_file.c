@@ -7,20 +7,23 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* What follows a struct btf_type: once, and for each of its `vlen` items. */
 static const struct {
-    uint8_t once, each;
-} trailers[BTF_KIND_ENUM64 + 1] = {
-    [BTF_KIND_INT] = {.once = sizeof(uint32_t)},
+    uint8_t once, each; /* what follows a struct btf_type: once, and for each of its `vlen` items */
+    uint16_t group;
+} kinds[BTF_KIND_ENUM64 + 1] = {
+    [BTF_KIND_INT] = {.once = sizeof(uint32_t), .group = BTF_TYPES},
     [BTF_KIND_ARRAY] = {.once = sizeof(struct btf_array)},
-    [BTF_KIND_STRUCT] = {.each = sizeof(struct btf_member)},
-    [BTF_KIND_UNION] = {.each = sizeof(struct btf_member)},
-    [BTF_KIND_ENUM] = {.each = sizeof(struct btf_enum)},
+    [BTF_KIND_STRUCT] = {.each = sizeof(struct btf_member), .group = BTF_TYPES},
+    [BTF_KIND_UNION] = {.each = sizeof(struct btf_member), .group = BTF_TYPES},
+    [BTF_KIND_ENUM] = {.each = sizeof(struct btf_enum), .group = BTF_TYPES},
+    [BTF_KIND_TYPEDEF] = {.group = BTF_TYPES},
+    [BTF_KIND_FUNC] = {.group = BTF_FUNCTIONS},
     [BTF_KIND_FUNC_PROTO] = {.each = sizeof(struct btf_param)},
-    [BTF_KIND_VAR] = {.once = sizeof(struct btf_var)},
+    [BTF_KIND_VAR] = {.once = sizeof(struct btf_var), .group = BTF_VARIABLES},
     [BTF_KIND_DATASEC] = {.each = sizeof(struct btf_var_secinfo)},
+    [BTF_KIND_FLOAT] = {.group = BTF_TYPES},
     [BTF_KIND_DECL_TAG] = {.once = sizeof(struct btf_decl_tag)},
-    [BTF_KIND_ENUM64] = {.each = sizeof(struct btf_enum64)},
+    [BTF_KIND_ENUM64] = {.each = sizeof(struct btf_enum64), .group = BTF_TYPES},
 };
 
 static const struct btf_header *read_whole(struct arena *arena, const char *path) {
@@ -42,24 +45,31 @@ bool btf_file_read(struct arena *arena, const char *path, const struct btf_file 
         return false;
     const char *body = (const char *)header + header->hdr_len, *records = body + header->type_off;
     /* Pages that stay untouched cost nothing. */
-    uint32_t *offsets = arena_array(arena, uint32_t, header->type_len / sizeof(struct btf_type));
-    uint32_t count = 0;
-    for (uint32_t offset = 0, end = header->type_len; offset < end;) {
-        uint32_t info = ((const struct btf_type *)(const void *)(records + offset))->info;
-        uint32_t kind = BTF_INFO_KIND(info);
-        if (kind >= COUNT_OF(trailers))
+    size_t most = header->type_len / sizeof(struct btf_type);
+    uint32_t *offsets = arena_array(arena, uint32_t, most);
+    struct btf_name *starts[BTF_GROUP_COUNT], *ends[BTF_GROUP_COUNT];
+    for (unsigned group = BTF_TYPES; group < BTF_GROUP_COUNT; group++)
+        starts[group] = ends[group] = arena_array(arena, struct btf_name, most);
+    uint32_t first_id = base ? base->end_id : 1, first_string = base ? base->end_string : 0, id = first_id;
+    for (const char *at = records, *end = records + header->type_len; at < end; id++) {
+        const struct btf_type *type = (const void *)at;
+        uint32_t kind = BTF_INFO_KIND(type->info);
+        if (kind >= COUNT_OF(kinds))
             return false;
-        offsets[count++] = offset;
-        offset += sizeof(struct btf_type) + trailers[kind].once + trailers[kind].each * BTF_INFO_VLEN(info);
+        *offsets++ = (uint32_t)(at - records);
+        at += kinds[kind].once + kinds[kind].each * BTF_INFO_VLEN(type->info) + sizeof *type;
+        if (kinds[kind].group && type->name_off)
+            *ends[kinds[kind].group]++ = (struct btf_name){id, type->name_off};
     }
-    uint32_t first_id = base ? base->end_id : 1, first_string = base ? base->end_string : 0;
     *file = (struct btf_file){.base = base,
                               .first_id = first_id,
-                              .end_id = first_id + count,
+                              .end_id = id,
                               .records = records,
-                              .record_offsets = offsets,
+                              .record_offsets = offsets - (id - first_id),
                               .first_string = first_string,
                               .end_string = first_string + header->str_len,
                               .strings = body + header->str_off};
+    for (unsigned group = BTF_TYPES; group < BTF_GROUP_COUNT; group++)
+        file->groups[group] = (struct btf_names){starts[group], (size_t)(ends[group] - starts[group])};
     return true;
 }

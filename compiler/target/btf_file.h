@@ -7,6 +7,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The records that are looked up by name. */
+enum btf_group {
+    BTF_TYPES = 1,
+    BTF_FUNCTIONS,
+    BTF_VARIABLES,
+    BTF_GROUP_COUNT,
+};
+
+struct btf_names {
+    struct btf_name {
+        uint32_t id, name_offset;
+    } * items;
+    size_t count;
+};
+
 /* A module's file continues the ids and the string offsets of the kernel's, which is its base. */
 struct btf_file {
     const struct btf_file *base;
@@ -15,6 +30,7 @@ struct btf_file {
     uint32_t *record_offsets; /* by id, from first_id */
     uint32_t first_string, end_string;
     const char *strings;
+    struct btf_names groups[BTF_GROUP_COUNT]; /* of the file's own records */
 };
 
 /* Returns false if the file is absent, or holds a kind of record that is unknown. */

@@ -22,7 +22,7 @@ static const char *take_bytes(struct arguments *arguments, size_t size) {
     return bytes;
 }
 
-static word take_word(struct arguments *arguments) {
+INLINE word take_word(struct arguments *arguments) {
     word value = 0;
     if (arguments->left >= sizeof(value))
         memcpy(&value, take_bytes(arguments, sizeof(value)), sizeof(value));
@@ -72,7 +72,7 @@ static void add_field(struct draft *draft, const struct field *field, const char
 }
 
 /* Most conversions are a %d with at most a width, which needs no layout. */
-static void add_decimal(struct draft *draft, word value, word conversion) {
+INLINE void add_decimal(struct draft *draft, word value, word conversion) {
     char digits[MOST_DIGITS];
     char *first = digits + sizeof digits;
     word rest = (int64_t)value < 0 ? -value : value;
@@ -109,8 +109,9 @@ static void add_string(struct draft *draft, const struct format_piece *piece, wo
         free(filtered);
 }
 
-static void add_conversion(struct draft *draft, const struct format_piece *piece,
-                           struct arguments *arguments) {
+/* Out of line, so that the plain conversions keep their values in registers. */
+__attribute__((noinline)) static void add_conversion(struct draft *draft, const struct format_piece *piece,
+                                                     struct arguments *arguments) {
     const word width_bits = CONVERSION_HAS_WIDTH | CONVERSION_LEFT | (word)UINT16_MAX << WIDTH_SHIFT;
     word conversion = piece->conversion;
     if (piece->width_from_argument)
@@ -142,8 +143,16 @@ void render_print(FILE *stream, const format_pieces *pieces, const void *argumen
     draft.length = 0;
     vector_each (piece, pieces) {
         add_bytes(&draft, piece->text, piece->text_length);
-        if (piece->conversion)
+        bool is_plain = !piece->width_from_argument && !piece->precision_from_argument;
+        if (is_plain && piece->conversion == 's' && !piece->is_report && !filter) {
+            word length = take_word(&rest);
+            length = at_most(length, rest.left);
+            add_bytes(&draft, take_bytes(&rest, length), length);
+        } else if (is_plain && piece->conversion == 'd') {
+            add_decimal(&draft, take_word(&rest), 'd');
+        } else if (piece->conversion) {
             add_conversion(&draft, piece, &rest);
+        }
     }
     send_draft(&draft);
 }

@@ -27,7 +27,7 @@ for argument; do [[ $argument != *.sh: ]] || echo "PASS ${argument%.sh:}"; done
 END
 chmod +x testsuite/guest
 
-printf '%s\n' 126 0 >statuses
+printf '%s\n' 126 0 0 >statuses
 run 0 testsuite/run -k 6.1
 assert_match stdout '^RETRY probes/first.sh \(6.1\): QEMU hung'
 assert_equal '2 passed, 0 failed' "$(tail -n 1 stdout)"
