@@ -3,6 +3,7 @@
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
 #include "runtime/kernel/memory.h"
+#include "runtime/kernel/priority.h"
 #include "runtime/kernel/thread.h"
 #include "runtime/lib/pool.h"
 #include "runtime/session/state.h"
@@ -80,6 +81,7 @@ static void run_out(int error) {
 
 static void *publish(void *data) {
     struct segment *segment = data;
+    hold_cpu(); /* to the end of the thread */
     segment->error = bpf_map_update_elem(growth.segments_fd, &segment->number, &segment->fd, BPF_ANY);
     return NULL;
 }
@@ -91,8 +93,10 @@ static int make_visible(struct segment *segment) {
     if (error)
         return error;
     growth.segment_count++;
+    int policy = hold_cpu();
     for (uint32_t id; !segment->error && bpf_map_lookup_elem(growth.segments_fd, &segment->number, &id) != 0;)
         sleep_ns(PAUSE_NS);
+    release_cpu(policy);
     return segment->error;
 }
 

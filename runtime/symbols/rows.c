@@ -1,6 +1,7 @@
 #include "runtime/symbols/rows.h"
 
 #include "runtime/kernel/clock.h"
+#include "runtime/kernel/priority.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -126,8 +127,10 @@ static uint32_t store_levels(struct page_store *store, struct arena *scratch, co
 struct paged_table store_rows(struct page_store *store, const struct rows *rows, struct page_range *used) {
     struct arena scratch = {0};
     struct paged_table table = {.first_text_page = store->last_number + 1};
+    int policy = hold_cpu();
     if (rows->count && store_texts(store, rows))
         table.root = store_levels(store, &scratch, rows->items, rows->count);
+    release_cpu(policy);
     arena_free(&scratch);
     *used = (struct page_range){table.first_text_page, store->last_number + 1};
     if (!table.root)
@@ -136,6 +139,8 @@ struct paged_table store_rows(struct page_store *store, const struct rows *rows,
 }
 
 void drop_pages(const struct page_store *store, struct page_range range) {
+    int policy = hold_cpu();
     for (uint32_t number = range.first; number < range.end; number++)
         bpf_map_delete_elem(store->fd, &number);
+    release_cpu(policy);
 }

@@ -10,7 +10,8 @@ echo 'echo $$ >cgroups/small/cgroup.procs; exec dd if=/dev/vda of=/dev/null bs=6
 run 0 tapster "$TOP/examples/memory/reclaim.stp" -c 'sh reader'
 assert_empty stderr
 read -r _ stalls stalled longest scanned file anonymous < <(grep '^dd ' stdout)
-assert_between 4096 8192 "$file"
+# Newer kernels read further ahead than the cgroup holds, and so free some pages several times.
+((file >= 4096)) || fail "only $file pages were freed"
 assert_equal 0 "$anonymous"
 # An allocation that cannot wait meets the limit too.
 assert_between "$stalls" $((stalls + 20)) "$(sed -n 's/^max //p' cgroups/small/memory.events)"

@@ -55,8 +55,10 @@ lose -c 'storm 1 5' -e 'probe syscall.getpgid { if (pid() == target()) println("
     probe kernel.function("_raw_spin_unlock_irqrestore") { if (execname() == "storm") println("unlock") }'
 assert_equal 5 "$(grep -c '"call' stdout)"
 assert_match stdout '"unlock'
-assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
-assert_equal 1 "$(wc -l <stderr)"
+if [[ $PLACE != newest ]]; then # there the ring has another kind of lock
+    assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
+    assert_equal 1 "$(wc -l <stderr)"
+fi
 
 lose -c 'storm 1 2' -e 'probe kernel.function("security_task_getpgid"), kernel.function("perf_callchain_kernel") {
     if (pid() == target()) println(backtrace()) }'
