@@ -112,7 +112,6 @@ static void add_string(struct draft *draft, const struct format_piece *piece, wo
 /* Out of line, so that the plain conversions keep their values in registers. */
 __attribute__((noinline)) static void add_conversion(struct draft *draft, const struct format_piece *piece,
                                                      struct arguments *arguments) {
-    const word width_bits = CONVERSION_HAS_WIDTH | CONVERSION_LEFT | (word)UINT16_MAX << WIDTH_SHIFT;
     word conversion = piece->conversion;
     if (piece->width_from_argument)
         conversion = with_width(conversion, (int64_t)take_word(arguments));
@@ -126,8 +125,6 @@ __attribute__((noinline)) static void add_conversion(struct draft *draft, const 
     word length = at_most(value, arguments->left);
     if (CONVERSION_LETTER(conversion) == 's') {
         add_string(draft, piece, conversion, take_bytes(arguments, length), length);
-    } else if ((conversion & ~width_bits) == 'd') {
-        add_decimal(draft, value, conversion);
     } else {
         lay_out_number(&field, value, conversion);
         add_field(draft, &field, field.digits + sizeof(field.digits) - field.body_length);
@@ -136,6 +133,7 @@ __attribute__((noinline)) static void add_conversion(struct draft *draft, const 
 
 void render_print(FILE *stream, const format_pieces *pieces, const void *arguments, size_t size,
                   const struct text_filter *filter) {
+    const word width_bits = CONVERSION_HAS_WIDTH | CONVERSION_LEFT | (word)UINT16_MAX << WIDTH_SHIFT;
     struct arguments rest = {arguments, size};
     struct draft draft;
     draft.stream = stream;
@@ -148,10 +146,12 @@ void render_print(FILE *stream, const format_pieces *pieces, const void *argumen
             word length = take_word(&rest);
             length = at_most(length, rest.left);
             add_bytes(&draft, take_bytes(&rest, length), length);
-        } else if (is_plain && piece->conversion == 'd') {
-            add_decimal(&draft, take_word(&rest), 'd');
+        } else if (is_plain && (piece->conversion & ~width_bits) == 'd') {
+            add_decimal(&draft, take_word(&rest), piece->conversion);
         } else if (piece->conversion) {
-            add_conversion(&draft, piece, &rest);
+            struct arguments copy = rest; /* so that `rest` can stay in registers */
+            add_conversion(&draft, piece, &copy);
+            rest = copy;
         }
     }
     send_draft(&draft);

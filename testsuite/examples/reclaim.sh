@@ -18,4 +18,6 @@ assert_between "$stalls" $((stalls + 20)) "$(sed -n 's/^max //p' cgroups/small/m
 assert_between 1 "$stalled" "$longest"
 # The kernel adds up its own figures late, in batches for each CPU.
 assert_between $((file - 256)) "$file" "$(sed -n 's/^pgsteal //p' cgroups/small/memory.stat)"
-assert_between $((scanned - 256)) "$scanned" "$(sed -n 's/^pgscan //p' cgroups/small/memory.stat)"
+# Its figure leaves out the pages that the multi-generational LRU looks at and only moves.
+[[ $PLACE == newest ]] && least=$file || least=$scanned
+assert_between $((least - 256)) "$scanned" "$(sed -n 's/^pgscan //p' cgroups/small/memory.stat)"
