@@ -1,5 +1,6 @@
 #include "runtime/store/growth.h"
 
+#include "compiler/bpf/instruction.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
 #include "runtime/kernel/memory.h"
@@ -40,7 +41,7 @@ struct segment {
 
 static struct growth {
     bool is_open;
-    int segments_fd;
+    int segments_fd, finder_fd;
     struct ring_buffer *bell;
     int bell_fd, stop_fd;
     pthread_t thread;
@@ -81,23 +82,46 @@ static void run_out(int error) {
 
 static void *publish(void *data) {
     struct segment *segment = data;
-    hold_cpu(); /* to the end of the thread */
+    hold_cpu();
     segment->error = bpf_map_update_elem(growth.segments_fd, &segment->number, &segment->fd, BPF_ANY);
     return NULL;
+}
+
+/* A program that tells whether the segment with the given number is there. A look-up through bpf() would do,
+ * but before Linux 6.8 that waits for an RCU grace period too. */
+static int load_finder(void) {
+    const struct wide_insn segments = insn_wide(BPF_REG_1, BPF_PSEUDO_MAP_FD, growth.segments_fd, 0);
+    const int key = -(int)sizeof(uint32_t);
+    const struct bpf_insn code[] = {
+        insn_load(BPF_DW, BPF_REG_0, BPF_REG_1, 0),
+        insn_store(BPF_W, BPF_REG_10, key, BPF_REG_0),
+        segments.first,
+        segments.second,
+        insn_alu(BPF_MOV, BPF_REG_2, BPF_REG_10),
+        insn_alu_immediate(BPF_ADD, BPF_REG_2, key),
+        insn_call_helper(BPF_FUNC_map_lookup_elem),
+        insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 1),
+        insn_alu_immediate(BPF_MOV, BPF_REG_0, 1),
+        insn_exit(),
+    };
+    return bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "tapster", "GPL", code, COUNT_OF(code), NULL);
 }
 
 /* Programs see a map in another as soon as it is there, but the call then waits for an RCU grace period. That
  * is longer than handlers may need to use up the segment, so a thread of its own makes it. */
 static int make_visible(struct segment *segment) {
+    if (growth.finder_fd < 0 && (growth.finder_fd = load_finder()) < 0)
+        return growth.finder_fd;
     int error = -start_quiet_thread(&segment->publisher, publish, segment);
     if (error)
         return error;
     growth.segment_count++;
-    int policy = hold_cpu();
-    for (uint32_t id; !segment->error && bpf_map_lookup_elem(growth.segments_fd, &segment->number, &id) != 0;)
+    const word number = segment->number;
+    for (uint32_t is_there = false; !error && !is_there;) {
         sleep_ns(PAUSE_NS);
-    release_cpu(policy);
-    return segment->error;
+        error = segment->error ? segment->error : run_on_demand(growth.finder_fd, &number, 1, &is_there);
+    }
+    return error;
 }
 
 static int add_segment(size_t size) {
@@ -203,7 +227,11 @@ static int ignore_record(void *context, void *record, size_t size) {
  * the pool is running low. Where that is not allowed, it is only later. */
 static void *answer_bell(void *unused) {
     (void)unused;
-    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    hold_cpu();
+    /* Finding the budget reads files, for which there will be no time when the bell rings. */
+    pthread_mutex_lock(&growth.mutex);
+    bytes_allowed(false);
+    pthread_mutex_unlock(&growth.mutex);
     struct pollfd watched[] = {{.fd = growth.stop_fd, .events = POLLIN},
                                {.fd = growth.bell_fd, .events = POLLIN}};
     while (poll(watched, COUNT_OF(watched), -1) < 0 || !watched[0].revents) {
@@ -219,12 +247,18 @@ int growth_open(const struct maps *maps, const struct program *program, const st
         .segments_fd = maps->fds[MAP_SEGMENTS],
         .bell_fd = maps->fds[MAP_BELL],
         .stop_fd = -1,
+        .finder_fd = -1,
         .full_reserve = FULL_RESERVE + RESERVE_PER_CPU * CONTROL->home_count,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
         .budget = options->given.MAXMEMORY ? MIN((size_t)options->limits.MAXMEMORY * 1024, MOST_BUDGET) : 0,
         .private_next = REF_SPACE - PRIVATE_SLACK,
         .private_start = REF_SPACE,
     };
+    /* The session's thread may be preempted while it holds the mutex. */
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&growth.mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
     if (growth.bell_fd < 0 || !POOL->chunk_bytes)
         return 0;
     /* Each CPU takes a chunk at its first hit, which is no sign of growth. */
@@ -273,6 +307,8 @@ void growth_close(void) {
         munmap(heap_at(growth.private_start), REF_SPACE - growth.private_start);
     if (growth.stop_fd >= 0)
         close(growth.stop_fd);
+    if (growth.finder_fd >= 0)
+        close(growth.finder_fd);
     ring_buffer__free(growth.bell);
     growth.is_open = false;
 }
