@@ -362,6 +362,7 @@ struct stack_work {
     struct unwind_cursor cursor;
     word list, source, limit, position, number, digits, outcome, sink;
     word mount, dentry;
+    word function;           /* that fentry probes, or 0 */
     word is_user_list_early; /* its last frame stands for those that a file's tables would have given */
 
     /* By enum list_choice: the FRAME_TAIL that was last made of the list, or 0, and which frames it has. */

@@ -46,7 +46,7 @@ static bool calls_routine(const struct instruction *instruction) {
 
 bool is_call(const struct instruction *instruction) {
     return calls_routine(instruction) || instruction->opcode == IR_READ || instruction->opcode == IR_SITE ||
-           instruction->opcode == IR_KERNEL_STACK;
+           instruction->opcode == IR_FUNCTION_ADDRESS || instruction->opcode == IR_KERNEL_STACK;
 }
 
 static bool needs_slot(const struct instruction *instruction) {
@@ -186,6 +186,13 @@ static int select_context(struct generator *generator, unsigned result, int64_t 
     return as_number(generator, holder);
 }
 
+static int call_with_context(struct generator *generator, enum bpf_func_id helper) {
+    prepare_call(generator, NULL, 0);
+    put(&generator->code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_CONTEXT));
+    put(&generator->code, insn_call_helper(helper));
+    return BPF_REG_0;
+}
+
 static int select_site(struct generator *generator, unsigned result) {
     struct assembler *code = &generator->code;
     if (generator->site_source == SITE_FROM_SESSION)
@@ -198,10 +205,7 @@ static int select_site(struct generator *generator, unsigned result) {
         put_constant(code, holder, 0);
         return holder;
     }
-    prepare_call(generator, NULL, 0);
-    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_CONTEXT));
-    put(code, insn_call_helper(BPF_FUNC_get_attach_cookie));
-    return BPF_REG_0;
+    return call_with_context(generator, BPF_FUNC_get_attach_cookie);
 }
 
 static int select_faults_to_pass(struct generator *generator, unsigned result) {
@@ -236,6 +240,8 @@ static int select_value(struct generator *generator, const struct instruction *i
         return select_context(generator, instruction->result, instruction->immediate);
     case IR_CONTEXT_ADDRESS:
         return as_number(generator, fetch_from_stack(generator, instruction->result, STACK_CONTEXT));
+    case IR_FUNCTION_ADDRESS:
+        return call_with_context(generator, BPF_FUNC_get_func_ip);
     case IR_FAULTS_TO_PASS:
         return select_faults_to_pass(generator, instruction->result);
     case IR_KERNEL_STACK:

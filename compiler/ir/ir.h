@@ -59,8 +59,9 @@ enum opcode {
     IR_SITE,
     IR_CONTEXT, /* word `immediate` */
     IR_CONTEXT_ADDRESS,
-    IR_FAULTS_TO_PASS, /* of user memory, before one makes the handler start again */
-    IR_KERNEL_STACK,   /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
+    IR_FUNCTION_ADDRESS, /* of the function that fentry probes */
+    IR_FAULTS_TO_PASS,   /* of user memory, before one makes the handler start again */
+    IR_KERNEL_STACK,     /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
 
     IR_HOLDS_LOCK, /* only tells trim_endings */
 

@@ -11,6 +11,7 @@ static const char *const opcode_names[] = {
     [IR_SITE] = "site",
     [IR_CONTEXT] = "context",
     [IR_CONTEXT_ADDRESS] = "context_address",
+    [IR_FUNCTION_ADDRESS] = "function_address",
     [IR_FAULTS_TO_PASS] = "faults_to_pass",
     [IR_KERNEL_STACK] = "kernel_stack ",
     [IR_HOLDS_LOCK] = "holds_lock",

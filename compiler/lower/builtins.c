@@ -247,6 +247,10 @@ static struct operand apply_builtin(struct lowering *lowering, const struct node
                    : constant(0);
     case BUILTIN_PID_SET_HAS:
         return lower_pid_test(lowering, values[0], values[1]);
+    case BUILTIN_FUNCTION_ADDRESS:
+        return handler_event(lowering->source)->kind == EVENT_FENTRY
+                   ? emit_value(lowering, (struct instruction){.opcode = IR_FUNCTION_ADDRESS})
+                   : constant(0);
     case BUILTIN_KERNEL_STACK:
         return capture_stack(lowering, values[0]);
     case BUILTIN_KNOWN_TEXT:

@@ -60,6 +60,7 @@ static const struct intrinsic intrinsics[] = {
     {"__context", "l:l", BUILTIN_CONTEXT, NULL},
     {"__context_address", "l:", BUILTIN_CONTEXT_ADDRESS, NULL},
     {"__kernel_config", "s:S", BUILTIN_NONE, fold_kernel_config},
+    {"__function_address", "l:", BUILTIN_FUNCTION_ADDRESS, NULL},
     {"__kernel_stack", "l:l", BUILTIN_KERNEL_STACK, NULL},
     {"__kernel_symbol", "l:S", BUILTIN_NONE, fold_kernel_symbol},
     {"__leave_handler", "l:", BUILTIN_LEAVE, NULL},

@@ -7,16 +7,20 @@
 enum frame_role {
     ROLE_TRACED,
     ROLE_TRACING,    /* runs between a tracepoint and its handler */
-    ROLE_TRAMPOLINE, /* of fentry or fexit; the next frame is the first instruction of the probed function */
+    ROLE_TRAMPOLINE, /* of fentry or fexit */
     ROLE_MASK = 3,
 };
 
 enum {
-    FRAMES_PER_STEP = 16
+    FRAMES_PER_STEP = 16,
+    CALL_BYTES = 5,
+    FIRST_CALL_END = 9,   /* an endbr64 may come before it */
+    LONGEST_SYMBOL = 512, /* KSYM_NAME_LEN */
 };
 
-/* Global only so that the verifier checks it once. */
+/* Global only so that the verifier checks them once. */
 word role_of_frame(word slot, word address);
+word follows_first_call(word slot, word address);
 
 INLINE bool starts_with(const word *name, const char *prefix, word length) {
     word words[2] = {0};
@@ -55,6 +59,28 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
     return role;
 }
 
+/* A function calls its trampoline from its first instruction, which leaves a frame there. From Linux 6.19 it
+ * jumps instead if the trampoline has a return probe. */
+ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
+    word fact = hash_word(1, address) & ~1UL;
+    word remembered = *memory_of(fact) ^ fact;
+    if (remembered <= 1)
+        return remembered;
+
+    /* "name+0x5/0x100" */
+    char *text = (char *)stack_work(slot)->body;
+    __u64 argument = address;
+    bpf_snprintf(text, MOST_NAME_BYTES, kernel_formats.symbol_with_offset, &argument, sizeof argument);
+    word follows = false;
+    for (int at = 0; at < LONGEST_SYMBOL && text[at]; at++)
+        if (text[at] == '+') {
+            follows = text[at + 3] <= '0' + FIRST_CALL_END && text[at + 4] == '/';
+            break;
+        }
+    *memory_of(fact) = fact | follows;
+    return follows;
+}
+
 /* Copies some of `most` frames, as long as they cannot be trampolines, and returns how many. This spares the
  * search for a name: on x86-64, all generated code lies above the kernel's image. */
 INLINE word copy_core_frames(const word *from, volatile word *to, word most) {
@@ -69,7 +95,7 @@ INLINE word copy_core_frames(const word *from, volatile word *to, word most) {
 }
 
 /* The frames from `source` to `position` are left. `outcome` is the enum capture_site, and `number` whether
- * to drop the next frame. */
+ * a trampoline came last. */
 static long copy_frames_step(word index, const word *slot) {
     (void)index;
     struct stack_work *work = stack_work(*slot);
@@ -87,11 +113,13 @@ static long copy_frames_step(word index, const word *slot) {
     word role = role_of_frame(*slot, address);
     bool is_first = !list_at(list)->count;
     work->source += sizeof(word);
-    bool is_dropped = work->number || role == ROLE_TRAMPOLINE ||
+    bool is_dropped = (work->number && follows_first_call(*slot, address)) || role == ROLE_TRAMPOLINE ||
                       (role == ROLE_TRACING && is_first && work->outcome != CAPTURED_AT_REGISTERS);
     work->number = role == ROLE_TRAMPOLINE && !(is_first && work->outcome == CAPTURED_IN_HANDLER);
     if (is_dropped)
         return 0;
+    if (is_first && work->function && address - work->function > FIRST_CALL_END)
+        push_frame(list, work->function + CALL_BYTES);
     if (list_at(list)->count >= work->limit) {
         cut_list(list, LOSS_CUT_STACK);
         return 1;
@@ -100,7 +128,7 @@ static long copy_frames_step(word index, const word *slot) {
     return 0;
 }
 
-ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word site) {
+ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word site, word function) {
     struct stack_work *work = stack_work(slot);
     word list = WORK_REF(slot, kernel);
     word count = (capture >> 32) / sizeof(word);
@@ -115,6 +143,7 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     work->position = work->source + count * sizeof(word);
     work->limit = limit;
     work->outcome = site;
+    work->function = function;
     work->number = false;
     repeat(at_most(count, MOST_KERNEL_FRAMES), copy_frames_step, slot);
     if (count >= at_most(frames_to_capture(limit), MOST_KERNEL_FRAMES - CONTROL->frames_withheld) &&

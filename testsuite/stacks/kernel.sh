@@ -25,5 +25,10 @@ assert_match stdout "^entry: hrtimer_nanosleep $call\$"
 assert_match stdout "^return: $call\$"
 assert_match stdout "^kprobe: do_nanosleep hrtimer_nanosleep $call\$"
 assert_match stdout "^kretprobe: hrtimer_nanosleep $call\$"
-assert_match stdout '^syscall: (syscall_trace_enter[a-z.0-9]* )?do_syscall_64 entry_SYSCALL_64_after_hwframe$'
+assert_match stdout '^syscall: ((syscall_trace_enter|trace_syscall_enter)[a-z.0-9]* )*do_syscall_64 entry_SYSCALL_64_after_hwframe$'
 assert_match stdout '^user:$'
+
+# A trampoline without a return probe is entered in another way.
+run 0 tapster -c 'stacks nap 1' -e 'probe kernel.function("hrtimer_nanosleep") {
+  if (pid() == target()) printdln(" ", symname(stack(0)), symname(stack(1)), symname(stack(2))) }'
+assert_match stdout '^hrtimer_nanosleep common_nsleep[a-z_]* __x64_sys_clock_nanosleep$'
