@@ -4,6 +4,7 @@
 #include "runtime/attach/links.h"
 
 #include "runtime/kernel/features.h"
+#include "runtime/load/support.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -49,6 +50,8 @@ struct attaching {
 static bool is_refusal(const struct load_request *request, int error) {
     if (error == -EMFILE || error == -ENOMEM || error == -EINTR || error == -EAGAIN)
         return false;
+    if (error == -E2BIG) /* also the answer to a request with fields that the kernel does not know */
+        return true;
     int fd = load_empty_program(request);
     if (fd >= 0)
         close(fd);
@@ -58,6 +61,8 @@ static bool is_refusal(const struct load_request *request, int error) {
 static void report_refusal(const struct maps *maps, const struct bytecode *bytecode,
                            const struct load_request *request, struct diagnostics *diagnostics,
                            int verbosity) {
+    if (report_missing_feature(bytecode, diagnostics))
+        return;
     const char *restriction = load_restriction();
     if (restriction) {
         report_error(diagnostics, bytecode->location, "%s", restriction);

@@ -10,6 +10,7 @@
 #include "runtime/kernel/settings.h"
 #include "runtime/lib/native.h"
 #include "runtime/lib/pool.h"
+#include "runtime/load/support.h"
 #include "runtime/output/ring.h"
 #include "runtime/output/spinner.h"
 #include "runtime/session/child.h"
@@ -105,7 +106,7 @@ static bool open_channels(struct session *session) {
         error = growth_open(&session->maps, program, session->options);
     if (!error && program->needs_kernel)
         error = ring_open(&session->ring, session->maps.fds[MAP_RING], ring_size, &session->reader);
-    if (error)
+    if (error && !(program->needs_kernel && report_missing_feature(NULL, session->diagnostics)))
         report_error(session->diagnostics, nowhere, "cannot set up the script's memory: %s",
                      kernel_error_text(error));
     return !error;
