@@ -4,6 +4,9 @@ cp "$(command -v orders)" server
 cp server other
 mkfifo to-target to-stranger to-other
 
+# Until its exec, a child has the mappings of this shell.
+is_serving() { [[ /proc/$1/exe -ef server || /proc/$1/exe -ef other ]] && grep -q libc "/proc/$1/maps"; }
+
 # The target is a shell that has a child before the run starts.
 (./server serve <to-target && true) &
 family=$!
@@ -11,11 +14,13 @@ family=$!
 stranger=$!
 ./other serve <to-other &
 exec 3>to-target 4>to-stranger 5>to-other
+wait_for pgrep -P $family >/dev/null
 child=$(pgrep -P $family)
-wait_for grep -q libc "/proc/$child/maps"
-wait_for grep -q libc "/proc/$stranger/maps"
+wait_for is_serving "$child"
+wait_for is_serving $stranger
 
 # The library's DWARF is found by its build id, and its variables are found in any probe.
+# The handlers only add, so they take no lock, whose owner a recent kernel might preempt.
 start_tracing -x $family -e '
     global hits
     probe process("./server").function("stretch") { hits["family"]++ }
@@ -26,8 +31,8 @@ start_tracing -x $family -e '
     probe process("./server").end { hits["ended"]++ }
     probe syscall.exit_group {
       if (pid() != '"$child"') next
-      hits["orders seen"] = @var("orders_seen", "./server")
-      hits["descriptor of stderr"] = @var("stderr", "/lib/x86_64-linux-gnu/libc.so.6")->_fileno
+      hits["orders seen"] += @var("orders_seen", "./server")
+      hits["descriptor of stderr"] += @var("stderr", "/lib/x86_64-linux-gnu/libc.so.6")->_fileno
     }
     probe end { foreach (what+ in hits) println(what, ": ", hits[what]) }'
 printf '\n\n' >&3
@@ -53,7 +58,8 @@ replaced=$!
 ./other serve <to-other &
 other=$!
 exec 3>to-target 5>to-other
-wait_for grep -q libc "/proc/$replaced/maps"
+wait_for is_serving $replaced
+wait_for is_serving $other
 rm server
 cp /bin/true server
 address=$(($(awk -F- '/server/ { print "0x" $1; exit }' "/proc/$replaced/maps") + 0x$(nm other | awk '$3 == "many" { print $1 }')))
