@@ -17,7 +17,8 @@ $busybox mount -t 9p -o trans=virtio,msize=512000 writable "$writable"
 $busybox mkdir -p /boot
 $busybox ln -sf "$image/boot/config-$release" /boot
 if [[ $debuginfo ]]; then
-    $busybox mkdir -p /usr/lib/debug/boot
+    $busybox mkdir -p /usr/lib/debug/boot /usr/lib/debug/lib/modules
+    $busybox ln -sf "$debuginfo/usr/lib/debug/lib/modules/$release" /usr/lib/debug/lib/modules
     $busybox ln -sf "$debuginfo/usr/lib/debug/boot/vmlinux-$release" /usr/lib/debug/boot
 fi
 # Opening a file for writing moves it into the overlay's RAM.

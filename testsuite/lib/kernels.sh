@@ -85,8 +85,9 @@ fetch_kernel() {
     depmod -b "$1" "$(ls "$1/lib/modules")"
 }
 
-# Only vmlinux: the modules' debuginfo is eight times as large.
+# The modules' debuginfo is eight times as large as that of vmlinux, so unpacking stops at two that come early.
 # shellcheck disable=SC2154
 fetch_debuginfo() {
-    unpack_package "linux-image-$release-dbg" "$1" --occurrence "./usr/lib/debug/boot/vmlinux-$release"
+    unpack_package "linux-image-$release-dbg" "$1" --occurrence "./usr/lib/debug/boot/vmlinux-$release" \
+        "./usr/lib/debug/lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko
 }
