@@ -45,6 +45,11 @@ enum executor_choice {
     EXECUTOR_BPF,
 };
 
+/* Sets `path` to a local copy of the debuginfo with that build id, or returns a negative errno value. */
+typedef int debuginfo_downloader(struct arena *arena, const void *build_id, size_t length, const char **path);
+
+struct target;
+
 struct options {
     struct limits limits;
     struct given_limits given;
@@ -69,6 +74,9 @@ struct options {
     bool serves_metrics, is_monitored;
     bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
     enum executor_choice executor;
+    debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */
+    /* Whether a seccomp filter can kill a process for a replaced return address. May be NULL. */
+    bool (*filters_return_probes)(struct target *target);
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);
     /* Whether the running kernel may preempt a task within its own code. May be NULL. */

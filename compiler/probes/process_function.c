@@ -157,8 +157,7 @@ static const char *missing_function_hint(struct search *search, struct image *im
     const char *near = near_matches_hint(arena, &matches);
     return near || image_has_dwarf(image)
                ? near
-               : arena_printf(arena, "if it is static or inlined, install the debuginfo of %s",
-                              image_name(image));
+               : arena_printf(arena, "if it is static or inlined, %s", image_dwarf_remedy(image));
 }
 
 static void explain_missing(struct search *search, const process_scope_list *scopes,
@@ -169,7 +168,7 @@ static void explain_missing(struct search *search, const process_scope_list *sco
         resolution->why =
             arena_printf(arena, "%s needs the DWARF of %s", probe_point_text(arena, search->point),
                          image_name(search->lacks_dwarf));
-        resolution->hint = "install its debuginfo package, or build it with -g";
+        resolution->hint = image_dwarf_remedy(search->lacks_dwarf);
         return;
     }
     if (search->indirect) {

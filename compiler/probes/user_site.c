@@ -1,6 +1,7 @@
 /* The kernel catches a function's return by replacing the return address on the stack. Go's runtime reads
  * those addresses and dies of one that it does not know, as does the unwinder behind an exception. So in Go,
- * and where it can be done in C++ and Rust, the return instructions are probed instead. */
+ * and where it can be done in C++ and Rust, the return instructions are probed instead. So are
+ * those of any function, on a kernel where a seccomp filter would kill the process for a replaced address. */
 #include "compiler/probes/user_site.h"
 
 #include "compiler/probes/callee_point.h"
@@ -44,6 +45,12 @@ static bool may_be_unwound(const struct user_place *place) {
     return place->symbol && is_mangled(place->symbol->name);
 }
 
+/* A process may install a filter at any time, so it does not matter whether one has yet. */
+static bool risks_seccomp(struct probe_context *context) {
+    return context->options->filters_return_probes &&
+           context->options->filters_return_probes(context->target);
+}
+
 /* Fails if the file does not hold one of the addresses. */
 static bool make_event(struct arena *arena, const struct user_place *place, const uint64_t *addresses,
                        size_t count, struct event *event) {
@@ -64,17 +71,23 @@ static bool make_event(struct arena *arena, const struct user_place *place, cons
 }
 
 /* Returns NULL, or why there can be no such event. */
-static const char *choose_event(struct arena *arena, struct site_data *data, bool is_return,
+static const char *choose_event(struct probe_context *context, struct site_data *data, bool is_return,
                                 struct event *event) {
+    struct arena *arena = context->arena;
     const struct user_place *place = &data->place;
     code_address_list addresses = {0};
-    if (is_return && (data->is_go || may_be_unwound(place))) {
-        struct function_exits exits =
-            place->symbol ? find_exits(place->scope->image, place->symbol) : (struct function_exits){0};
+    if (is_return && (data->is_go || may_be_unwound(place) || risks_seccomp(context))) {
+        struct function_exits exits = place->symbol && place->symbol->size
+                                          ? find_exits(place->scope->image, place->symbol)
+                                          : (struct function_exits){.may_leave_otherwise = true};
         if (!exits.may_leave_otherwise && !exits.returns.count)
             return never_returns;
         if (exits.may_leave_otherwise && data->is_go)
             return "it does not always end in a return instruction of its own";
+        if (exits.may_leave_otherwise && risks_seccomp(context))
+            return "it may end in a jump, and on this kernel catching such a return kills any process that "
+                   "has "
+                   "a seccomp filter; Linux 6.12.14 and 6.13.3 fixed that";
         data->probes_exits = !exits.may_leave_otherwise;
         addresses = data->probes_exits ? exits.returns : addresses;
     }
@@ -84,6 +97,9 @@ static const char *choose_event(struct arena *arena, struct site_data *data, boo
         vector_push(arena, &addresses, is_return ? place->address : data->address);
     if (!can_probe_instruction(place->scope->image, addresses.items[0]))
         return "the kernel cannot probe the instruction there";
+    if (probe_may_overwrite_stack(place->scope->image, addresses.items[0]))
+        return "this kernel may put a call in place of the nop there, which would overwrite the function's "
+               "data";
     if (!make_event(arena, place, addresses.items, addresses.count, event))
         return "the file does not hold its code";
     event->kind = is_return ? EVENT_URETPROBE : EVENT_UPROBE;
@@ -107,6 +123,8 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
     site_set_number(arena, site, "address", (int64_t)data->address);
     if (site->event.kind == EVENT_UPROBE)
         site_set_number(arena, site, "runs_in_file", image_executable(image)->id);
+    if (data->probes_exits)
+        site_set_number(arena, site, "probes_exits", true);
     if (data->is_go) {
         site_set_number(arena, site, "is_go", true);
         vector_push(arena, &site->attributes,
@@ -152,7 +170,7 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     const char *text = probe_point_text(arena, point);
     bool is_return = point_component(point, "return");
     struct event event;
-    const char *obstacle = choose_event(arena, data, is_return, &event);
+    const char *obstacle = choose_event(context, data, is_return, &event);
     if (obstacle) {
         bool is_expected =
             (obstacle == never_returns || obstacle == would_crash) && !context->options->verbosity;
@@ -223,14 +241,16 @@ static bool uses_entry_values(struct probe_context *context, const struct site *
     return false;
 }
 
-static struct site *new_entry_site(struct arena *arena, const struct site *site, struct site_data *data) {
+static struct site *new_entry_site(struct probe_context *context, const struct site *site,
+                                   struct site_data *data) {
+    struct arena *arena = context->arena;
     data->serves_later_site = true;
     struct site *entry = arena_new(arena, struct site);
     *entry = (struct site){.provider = site->provider,
                            .point = site->point,
                            .frame_key = frame_key_of(data, false),
                            .counts_misses = site->misses_returns && data->address == data->place.address};
-    choose_event(arena, data, false, &entry->event);
+    choose_event(context, data, false, &entry->event);
     entry->event.is_one_of_many = site->event.is_one_of_many;
     describe_site(arena, entry, data);
     return entry;
@@ -244,13 +264,13 @@ struct site *user_site_entry(struct probe_context *context, const struct site *s
                                     .function = start.function};
     else if (site->event.kind != EVENT_URETPROBE)
         return NULL;
-    return new_entry_site(context->arena, site, new_site_data(context->arena, &start));
+    return new_entry_site(context, site, new_site_data(context->arena, &start));
 }
 
 struct site *user_site_counter(struct probe_context *context, const struct site *site) {
     const struct user_place *place = user_site_place(site);
     struct user_place start = {.scope = place->scope, .address = place->address, .function = place->function};
-    return new_entry_site(context->arena, site, new_site_data(context->arena, &start));
+    return new_entry_site(context, site, new_site_data(context->arena, &start));
 }
 
 bool user_site_global(struct probe_context *context, const struct site *site, const char *name,
@@ -270,8 +290,7 @@ const char *user_site_missing_variable_hint(struct probe_context *context, const
     const char *instead = site->event.kind == EVENT_URETPROBE ? "returnval()" : "long_arg(1) and its kin";
     return image_has_dwarf(site->image)
                ? arena_printf(context->arena, "DWARF does not describe this code: use %s", instead)
-               : arena_printf(context->arena, "install the debuginfo of %s, or use %s",
-                              image_name(site->image), instead);
+               : arena_printf(context->arena, "%s, or use %s", image_dwarf_remedy(site->image), instead);
 }
 
 const char *user_site_guard(struct probe_context *context, const struct site *site) {

@@ -7,6 +7,8 @@
 
 /* Looks for it in the file itself and under /usr/lib/debug, and checks the build id. */
 bool image_has_dwarf(struct image *image);
+/* What to do about a program's missing DWARF: "install the debuginfo of /bin/ls". */
+const char *image_dwarf_remedy(struct image *image);
 
 struct line_range {
     int first, last;

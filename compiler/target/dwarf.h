@@ -1,6 +1,7 @@
 /* What the files that read DWARF share. */
 #pragma once
 
+#include "compiler/target/debug_files.h"
 #include "compiler/target/debug_info.h"
 #include "compiler/target/image.h"
 
@@ -11,6 +12,9 @@
 struct debug_info {
     Dwfl_Module *module;
     Dwarf *dwarf;
+    const char *remedy; /* for DWARF that is there, but cannot be read */
+    struct debug_file separate;
+    bool is_separate_sought;
     Dwarf_Addr module_bias;  /* what libdwfl adds to DWARF's addresses */
     uint64_t shift;          /* what a code_place adds to them */
     uint64_t lowest_shifted; /* the kernel's per-CPU variables lie below, at offsets that never move */
@@ -38,6 +42,10 @@ enum {
 
 /* NULL if libdwfl cannot read the file. */
 Dwfl_Module *open_module(struct image *image, const char *path);
+/* Replaces a skeleton with the unit that it stands for, or fails. */
+bool open_split_unit(Dwarf_Die *unit);
+/* Warns if some of those cannot be read, and drops the DWARF if none can. `path` has the skeletons. */
+void check_split_units(struct image *image, const char *path);
 
 /* These follow abstract origins and specifications. */
 bool die_flag(Dwarf_Die *die, unsigned attribute);

@@ -1,21 +1,60 @@
 /* Finds and opens an image's DWARF, and answers from the symbols and sections of the same file. */
 #include "compiler/target/dwarf.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static void end_session(void *dwfl) {
     dwfl_end(dwfl);
 }
 
+/* What libdwfl hands to its callbacks. */
+struct module_source {
+    struct image *image;
+    const char *path;
+};
+
+static struct debug_search search_for(struct image *image) {
+    struct target *target = image->target;
+    return (struct debug_search){target->arena, ELF_C_READ_MMAP, target->options->download_debuginfo,
+                                 target->diagnostics};
+}
+
+static struct debug_file separate_file_of(struct image *image) {
+    struct debug_info *info = image->debug_info;
+    struct debug_search search = search_for(image);
+    if (!info->is_separate_sought)
+        info->separate =
+            find_debug_file(&search, (struct debug_file){image->executable->elf, image->executable->path});
+    info->is_separate_sought = true;
+    return info->separate;
+}
+
 /* A module is relocated as the kernel did it, so that its DWARF has the addresses of the running code. */
-static int open_reported_path(Dwfl_Module *module, void **path, const char *name, Dwarf_Addr base,
+static int open_kernel_module(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                               char **file_name, Elf **elf) {
-    (void)module, (void)name, (void)base, (void)elf;
-    *file_name = strdup(*path);
-    return open(*path, O_RDONLY | O_CLOEXEC);
+    (void)module, (void)name, (void)base;
+    const struct module_source *source = *data;
+    int fd = open(source->path, O_RDONLY | O_CLOEXEC);
+    *file_name = strdup(source->path);
+    *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    make_dwarf_readable(source->image->target->arena, *elf);
+    return fd;
+}
+
+/* libdwfl takes a stripped program's symbols from there. */
+static int open_separate_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file_name, const char *link, GElf_Word checksum,
+                              char **found_name) {
+    (void)module, (void)name, (void)base, (void)file_name, (void)link, (void)checksum, (void)found_name;
+    struct image *image = ((const struct module_source *)*data)->image;
+    const char *path = image->executable ? separate_file_of(image).path : NULL;
+    errno = 0; /* or it would not go on to the symbols that the program has itself */
+    return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* libdwfl gives up on the whole module if the kernel has dropped a section that it does not expect, such as
@@ -30,8 +69,8 @@ static int find_loaded_section(Dwfl_Module *module, void **data, const char *nam
 }
 
 Dwfl_Module *open_module(struct image *image, const char *path) {
-    static const Dwfl_Callbacks callbacks = {.find_elf = open_reported_path,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+    static const Dwfl_Callbacks callbacks = {.find_elf = open_kernel_module,
+                                             .find_debuginfo = open_separate_file,
                                              .section_address = find_loaded_section};
     Dwfl *dwfl = access(path, R_OK) == 0 ? dwfl_begin(&callbacks) : NULL;
     if (!dwfl)
@@ -41,28 +80,42 @@ Dwfl_Module *open_module(struct image *image, const char *path) {
                                            : dwfl_report_elf(dwfl, image->name, path, -1, 0, true);
     void **user_data;
     if (module && dwfl_module_info(module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
-        *user_data = (void *)path;
+        *user_data = arena_copy(image->target->arena, &(struct module_source){image, path},
+                                sizeof(struct module_source));
     dwfl_report_end(dwfl, NULL, NULL);
     Dwarf_Addr bias;
     return module && dwfl_module_getelf(module, &bias) ? module : NULL;
 }
 
-/* DWARF of another build would put probes in the middle of instructions. */
-static bool is_running_build(struct image *image, Dwfl_Module *module) {
-    const char *path = image->is_module ? arena_printf(image->target->arena,
-                                                       "/sys/module/%s/notes/.note.gnu.build-id", image->name)
-                                        : "/sys/kernel/notes";
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return false;
-    char notes[4096];
-    size_t size = fread(notes, 1, sizeof notes, stream);
-    fclose(stream);
+static struct build_id running_build_id(struct image *image) {
+    struct arena *arena = image->target->arena;
+    FILE *stream =
+        fopen(image->is_module ? arena_printf(arena, "/sys/module/%s/notes/.note.gnu.build-id", image->name)
+                               : "/sys/kernel/notes",
+              "re");
+    struct build_id id = {0};
+    Elf64_Nhdr note;
+    while (stream && !id.length && fread(&note, sizeof note, 1, stream) == 1) {
+        char body[1024];
+        size_t name_size = roundup((size_t)note.n_namesz, sizeof(uint32_t));
+        size_t size = name_size + roundup((size_t)note.n_descsz, sizeof(uint32_t));
+        if (size > sizeof body || fread(body, 1, size, stream) != size)
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(body, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            id = (struct build_id){arena_copy(arena, body + name_size, note.n_descsz), note.n_descsz};
+    }
+    if (stream)
+        fclose(stream);
+    return id;
+}
 
-    const unsigned char *id;
+/* DWARF of another build would put probes in the middle of instructions. */
+static bool is_build(Dwfl_Module *module, struct build_id id) {
+    const unsigned char *own;
     GElf_Addr address;
-    int length = dwfl_module_build_id(module, &id, &address);
-    return length > 0 && memmem(notes, size, id, length);
+    return id.length > 0 && dwfl_module_build_id(module, &own, &address) == id.length &&
+           memcmp(own, id.bytes, id.length) == 0;
 }
 
 /* Such as "kernel/fs/ext4/ext4.ko", without the suffix of any compression; or NULL. */
@@ -89,8 +142,8 @@ static Dwfl_Module *find_kernel_file(struct image *image) {
     struct arena *arena = image->target->arena;
     const char *release = image->target->release;
     const char *file = image->is_module ? module_file(image) : "vmlinux";
-    if (!file)
-        return NULL;
+    file = file ? file : arena_printf(arena, "%s.ko", image->name);
+    struct build_id id = running_build_id(image);
     const char *paths[] = {
         arena_printf(arena, "/usr/lib/debug/boot/%s-%s", file, release),
         arena_printf(arena, "/usr/lib/debug/lib/modules/%s/%s", release, file),
@@ -99,13 +152,15 @@ static Dwfl_Module *find_kernel_file(struct image *image) {
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         Dwfl_Module *module = open_module(image, paths[i]);
-        if (module && is_running_build(image, module))
+        if (module && is_build(module, id))
             return module;
         if (module)
             report_warning(image->target->diagnostics, (struct location){0},
                            "%s is not from the build that is running, so it is ignored", paths[i]);
     }
-    return NULL;
+    struct debug_search search = search_for(image);
+    const char *path = find_debug_file_by_id(&search, id).path;
+    return path ? open_module(image, path) : NULL;
 }
 
 /* The kernel moves as a whole when it boots. */
@@ -123,19 +178,70 @@ static void find_kernel_shift(struct image *image) {
     }
 }
 
+static const char *remedy_for_supplement(struct image *image, const char *path) {
+    struct debug_search search = search_for(image);
+    const char *missing = attach_supplement(&search, image->debug_info->dwarf, path);
+    return missing
+               ? arena_printf(search.arena, "restore %s (dwz moved DWARF of %s there)", missing, image->name)
+               : NULL;
+}
+
+static void open_kernel_dwarf(struct image *image) {
+    struct debug_info *info = image->debug_info = arena_new(image->target->arena, struct debug_info);
+    if (!(info->module = find_kernel_file(image)))
+        return;
+    const char *path;
+    dwfl_module_info(info->module, NULL, NULL, NULL, NULL, NULL, &path, NULL);
+    if (!image->is_module)
+        make_dwarf_readable(image->target->arena, dwfl_module_getelf(info->module, &info->module_bias));
+    if (!(info->dwarf = dwfl_module_getdwarf(info->module, &info->module_bias)))
+        return;
+    if ((info->remedy = remedy_for_supplement(image, path))) {
+        report_warning(image->target->diagnostics, (struct location){0}, "%s is ignored: %s", path,
+                       info->remedy);
+        info->dwarf = NULL;
+    } else if (!image->is_module) {
+        find_kernel_shift(image);
+    }
+}
+
+/* libdwfl would open the separate file itself, and leave no chance to make its sections readable. */
+static void open_program_dwarf(struct image *image) {
+    struct debug_info *info = image->debug_info;
+    struct debug_search search = search_for(image);
+    struct debug_file file = holds_dwarf(image->executable->elf)
+                                 ? open_elf_file(&search, image->executable->path)
+                                 : separate_file_of(image);
+    if (!holds_dwarf(file.elf))
+        return;
+    Dwarf_CU *first;
+    info->dwarf = open_dwarf(search.arena, file.elf);
+    if (dwarf_get_units(info->dwarf, NULL, &first, NULL, NULL, NULL, NULL) != 0)
+        info->remedy = arena_printf(search.arena, "replace %s (its DWARF is damaged)", file.path);
+    else
+        info->remedy = remedy_for_supplement(image, file.path);
+    if (info->remedy)
+        info->dwarf = NULL;
+    else
+        check_split_units(image, file.path);
+}
+
 bool image_has_dwarf(struct image *image) {
     if (!image->debug_info_sought) {
         image->debug_info_sought = true;
-        if (!image->debug_info) {
-            image->debug_info = arena_new(image->target->arena, struct debug_info);
-            image->debug_info->module = image->is_user_space ? NULL : find_kernel_file(image);
-        }
-        struct debug_info *info = image->debug_info;
-        info->dwarf = info->module ? dwfl_module_getdwarf(info->module, &info->module_bias) : NULL;
-        if (info->dwarf && image == image->target->kernel)
-            find_kernel_shift(image);
+        if (image->executable)
+            open_program_dwarf(image);
+        else if (!image->is_user_space)
+            open_kernel_dwarf(image);
     }
-    return image->debug_info->dwarf;
+    return image->debug_info && image->debug_info->dwarf;
+}
+
+const char *image_dwarf_remedy(struct image *image) {
+    image_has_dwarf(image);
+    return image->debug_info->remedy
+               ? image->debug_info->remedy
+               : arena_printf(image->target->arena, "install the debuginfo of %s", image->name);
 }
 
 address_list find_symbol_addresses(struct image *image, const char *name, bool only_global) {

@@ -72,12 +72,3 @@ cvariable_list go_results(const struct code_place *place) {
     }
     return results;
 }
-
-uint64_t go_goroutine_id_offset(struct image *image) {
-    const struct ctype *goroutine = dwarf_find_type(image, TAG_STRUCT, "runtime.g");
-    struct cmember id;
-    if (goroutine && ctype_find_member(goroutine, "goid", &id))
-        return id.bit_offset / 8;
-    unsigned release = go_release(image);
-    return release >= 18 && release <= 22 ? 152 : release == 23 || release == 24 ? 160 : 0;
-}

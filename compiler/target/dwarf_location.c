@@ -107,9 +107,8 @@ static const char *call_frame_address(struct machine *machine) {
 
     const char *text = NULL;
     for (int source = 0; source < 2 && !text; source++) {
-        Dwarf_Addr bias;
-        Dwarf_CFI *table =
-            source ? dwfl_module_dwarf_cfi(info->module, &bias) : dwfl_module_eh_cfi(info->module, &bias);
+        Dwarf_Addr bias = info->module_bias;
+        Dwarf_CFI *table = source ? dwarf_getcfi(info->dwarf) : dwfl_module_eh_cfi(info->module, &bias);
         Dwarf_Frame *frame;
         if (!table || dwarf_cfi_addrframe(table, point->address + info->module_bias - bias, &frame) != 0)
             continue;
@@ -167,6 +166,24 @@ static const char *thread_local_address(struct machine *machine, const char *off
     return size ? arena_printf(machine->arena, "(task_current()->thread->fsbase - %#" PRIx64 " + %s)", size,
                                offset)
                 : fail(machine, "it is a thread-local variable of a library");
+}
+
+/* Split DWARF keeps a thread-local variable's offset in a table, where GCC puts the address of its initial
+ * value instead. */
+static const char *thread_local_offset(struct machine *machine, Dwarf_Op *operation) {
+    const struct image *image = machine->point->image;
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    GElf_Phdr segment;
+    if (!image->executable || !find_thread_local_segment(image, &segment) ||
+        dwarf_getlocation_attr(machine->attribute, operation, &attribute) != 0 ||
+        dwarf_formudata(&attribute, &number) != 0)
+        return too_complex(machine);
+    bool may_be_offset = number < segment.p_memsz,
+         may_be_address = number - segment.p_vaddr < segment.p_memsz;
+    return may_be_offset == may_be_address
+               ? too_complex(machine)
+               : constant(machine->arena, may_be_offset ? number : number - segment.p_vaddr);
 }
 
 static const char *block_value(struct machine *machine, const Dwarf_Block *block) {
@@ -269,6 +286,9 @@ static const char *evaluate(struct machine *machine, Dwarf_Op *operation) {
             dwarf_formaddr(&attribute, &address) != 0)
             return too_complex(machine);
         return address_expression(machine->point->image, address);
+    case DW_OP_constx:
+    case DW_OP_GNU_const_index:
+        return thread_local_offset(machine, operation);
     case DW_OP_bregx:
         return plus(machine, read_register(machine, operation->number), operation->number2);
     case DW_OP_fbreg:

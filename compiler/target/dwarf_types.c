@@ -156,6 +156,11 @@ static const struct ctype *build_scalar(struct image *image, Dwarf_Die *die, uns
 }
 
 static const struct ctype *build_type(struct image *image, Dwarf_Die *die, unsigned depth) {
+    /* With -fdebug-types-section, the entry may only stand for one in a unit of its own. */
+    Dwarf_Attribute signature;
+    Dwarf_Die definition;
+    if (depth < DEEPEST_DIE && dwarf_formref_die(dwarf_attr(die, DW_AT_signature, &signature), &definition))
+        return type_at(image, &definition, depth + 1);
     switch (dwarf_tag(die)) {
     case DW_TAG_base_type:
     case DW_TAG_enumeration_type:

@@ -2,6 +2,7 @@
 #include "compiler/target/dwarf.h"
 
 #include "compiler/base/progress.h"
+#include "compiler/target/go.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -61,10 +62,12 @@ const char *die_file(Dwarf_Die *die) {
     Dwarf_Half version;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) || (!index && version < 5))
         return NULL;
-    return dwarf_filesrc(files, index, NULL, NULL);
+    /* A split unit's files are those of its skeleton's line table. */
+    if (dwarf_attr_integrate(&unit, DW_AT_stmt_list, &attribute))
+        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
+    return dwarf_getsrcfiles(&unit, &files, NULL) == 0 ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
 }
 
 bool file_matches(const char *pattern, const char *path) {
@@ -75,13 +78,27 @@ bool file_matches(const char *pattern, const char *path) {
     return path;
 }
 
+static bool visit_type_units(Dwarf *dwarf, die_visitor *visit, void *data) {
+    Dwarf_Die unit;
+    uint8_t type;
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+        if ((type == DW_UT_type || type == DW_UT_split_type) && unit.addr && visit(&unit, data))
+            return true;
+    return false;
+}
+
 bool visit_units(struct image *image, die_visitor *visit, void *data) {
     progress_note("searching DWARF");
+    Dwarf *own = image->debug_info->dwarf, *last_split = NULL;
     Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL;
-         dwarf_get_units(image->debug_info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
-        if (unit.addr && visit(&unit, data))
+    for (Dwarf_CU *at = NULL; dwarf_get_units(own, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+        if (!unit.addr || !open_split_unit(&unit))
+            continue;
+        Dwarf *holder = dwarf_cu_getdwarf(unit.cu);
+        if (visit(&unit, data) ||
+            (holder != own && holder != last_split && visit_type_units(last_split = holder, visit, data)))
             return true;
+    }
     return false;
 }
 
@@ -105,9 +122,18 @@ static bool visit_if_mentioned(Dwarf_Die *unit, void *data) {
     return false;
 }
 
+static bool holds_names_elsewhere(Elf *elf) {
+    static const char *const signs[] = {".debug_str_offsets", ".debug_addr", ".debug_types", ".debug_sup",
+                                        ".gnu_debugaltlink"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (section_named(elf, signs[i]))
+            return true;
+    return false;
+}
+
 /* An entry holds its name as an offset into the strings, and a search for those four bytes is far quicker
- * than decoding entries. That does not hold for the shortest names, which are held inline, nor for files that
- * index their strings or share them with another. */
+ * than decoding entries. That does not hold for the shortest names and Go's, which are held inline, nor for
+ * files that index their strings or keep entries in another place. */
 bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data) {
     enum {
         LARGE_FILE = 32 << 20
@@ -119,7 +145,7 @@ bool visit_units_mentioning(struct image *image, const char *name, die_visitor *
     name = unscoped(name);
     size_t size = strlen(name) + 1;
     if (!search.entries || search.entries->d_size < LARGE_FILE || !strings || size <= sizeof(uint32_t) ||
-        elf_section(elf, ".debug_str_offsets", NULL) || elf_section(elf, ".gnu_debugaltlink", NULL))
+        holds_names_elsewhere(elf) || image_is_go(image))
         return visit_units(image, visit, data);
 
     const char *start = strings->d_buf, *end = start + strings->d_size;
@@ -200,19 +226,13 @@ bool visit_declarations(Dwarf_Die *unit, die_visitor *visit, void *data) {
     return visit_within(unit, visit, data, 0);
 }
 
-struct address_search {
-    Dwarf_Addr address;
-    Dwarf_Die *unit;
-};
-
-static bool take_if_holding(Dwarf_Die *unit, void *data) {
-    struct address_search *search = data;
-    *search->unit = *unit;
-    return dwarf_haspc(unit, search->address) > 0;
-}
-
 bool find_unit_at(struct image *image, Dwarf_Addr address, Dwarf_Die *unit) {
+    Dwarf *dwarf = image->debug_info->dwarf;
+    if (dwarf_addrdie(dwarf, address, unit))
+        return open_split_unit(unit);
     /* clang writes no index of addresses. */
-    return dwarf_addrdie(image->debug_info->dwarf, address, unit) ||
-           visit_units(image, take_if_holding, &(struct address_search){address, unit});
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
+        if (unit->addr && dwarf_haspc(unit, address) > 0)
+            return open_split_unit(unit);
+    return false;
 }

@@ -144,12 +144,18 @@ static bool is_program(const struct executable *file) {
     return file->header.e_type == ET_EXEC;
 }
 
+bool find_thread_local_segment(const struct image *image, GElf_Phdr *segment) {
+    for (int i = 0; gelf_getphdr(image->executable->elf, i, segment); i++)
+        if (segment->p_type == PT_TLS && segment->p_align)
+            return true;
+    return false;
+}
+
 uint64_t program_thread_local_size(const struct image *image) {
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(image->executable->elf, i, &segment); i++)
-        if (segment.p_type == PT_TLS && segment.p_align && is_program(image->executable))
-            return segment.p_memsz + (-(segment.p_vaddr + segment.p_memsz) & (segment.p_align - 1));
-    return 0;
+    return find_thread_local_segment(image, &segment) && is_program(image->executable)
+               ? segment.p_memsz + (-(segment.p_vaddr + segment.p_memsz) & (segment.p_align - 1))
+               : 0;
 }
 
 const void *image_bytes(const struct image *image, uint64_t address, uint64_t size) {
@@ -159,18 +165,4 @@ const void *image_bytes(const struct image *image, uint64_t address, uint64_t si
     return bytes && image_file_offset(image, address, &offset) && lies_within(offset, size, file_size)
                ? bytes + offset
                : NULL;
-}
-
-Elf_Data *elf_section(Elf *elf, const char *name, GElf_Shdr *header) {
-    size_t names;
-    GElf_Shdr unwanted;
-    header = header ? header : &unwanted;
-    for (Elf_Scn *section = NULL;
-         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
-        const char *own = gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
-        Elf_Data *data = own && strcmp(own, name) == 0 ? elf_getdata(section, NULL) : NULL;
-        if (data && data->d_buf)
-            return data;
-    }
-    return NULL;
 }

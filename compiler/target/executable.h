@@ -4,8 +4,7 @@
 #pragma once
 
 #include "compiler/target/kernel.h"
-
-#include <gelf.h>
+#include "compiler/target/sections.h"
 
 /* The same image for each name of one file; or NULL, with a `why` that names it. */
 struct image *target_open_file(struct target *target, const char *path, const char **why);
@@ -39,12 +38,11 @@ struct executable {
 const struct executable *image_executable(const struct image *image);
 bool image_file_offset(const struct image *image, uint64_t address, uint64_t *offset);
 bool image_address_of_offset(const struct image *image, uint64_t offset, uint64_t *address);
+bool find_thread_local_segment(const struct image *image, GElf_Phdr *segment);
 /* With its padding; 0 for a library. */
 uint64_t program_thread_local_size(const struct image *image);
 /* NULL unless the file holds them all. */
 const void *image_bytes(const struct image *image, uint64_t address, uint64_t size);
-/* NULL if there is none, or it has no bytes. `header` may be NULL. */
-Elf_Data *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 struct code_symbol {
     const char *name; /* as in the file, without a version */

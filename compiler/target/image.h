@@ -35,7 +35,7 @@ struct image {
     struct executable *executable; /* of a program or library, as are the next three */
     code_symbol_list functions;
     mark_list *marks;
-    struct go_table *go_table;
+    struct go_program *go_program;
     struct dictionary basic_types; /* by name */
 };
 

@@ -75,6 +75,34 @@ bool can_probe_instruction(struct image *image, uint64_t address) {
            (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY || !has_opcode_of_jump(instruction));
 }
 
+/* Compilers use the red zone only in functions that make no calls. */
+static bool may_use_red_zone(struct image *image, const struct code_symbol *function) {
+    bool reaches_below = false;
+    for (struct cursor cursor = cursor_over(image, function->address, function->size); advance(&cursor);) {
+        if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
+            return false;
+        for (unsigned i = 0; i < cursor.instruction.operand_count_visible; i++) {
+            const ZydisDecodedOperand *operand = &cursor.operands[i];
+            reaches_below |=
+                operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.disp.value < 0 &&
+                (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
+        }
+    }
+    return reaches_below;
+}
+
+bool probe_may_overwrite_stack(struct image *image, uint64_t address) {
+    enum {
+        CALL_BYTES = 5
+    };
+    struct cursor cursor = cursor_over(image, address, CALL_BYTES);
+    if (!advance(&cursor) || cursor.instruction.mnemonic != ZYDIS_MNEMONIC_NOP || cursor.next != cursor.end)
+        return false;
+    const struct code_symbol *function = function_holding(image, address);
+    return (!function || (function->address != address && may_use_red_zone(image, function))) &&
+           target_symbols_named(image->target, "__x64_sys_uprobe").count;
+}
+
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address) {
     struct cursor cursor = cursor_over(image, function->address, function->size);
     while (advance(&cursor))
@@ -143,15 +171,11 @@ struct function_exits find_exits(struct image *image, const struct code_symbol *
 
 /* The check compares the stack pointer, or r12 computed from it, with one of the goroutine's two guards. */
 static bool is_guard_comparison(const struct cursor *cursor) {
-    enum {
-        FIRST_GUARD = 16,
-        SECOND_GUARD = 24
-    };
     const ZydisDecodedOperand *left = &cursor->operands[0], *right = &cursor->operands[1];
     return cursor->instruction.mnemonic == ZYDIS_MNEMONIC_CMP && left->type == ZYDIS_OPERAND_TYPE_REGISTER &&
            (left->reg.value == ZYDIS_REGISTER_RSP || left->reg.value == ZYDIS_REGISTER_R12) &&
            right->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-           (right->mem.disp.value == FIRST_GUARD || right->mem.disp.value == SECOND_GUARD);
+           (right->mem.disp.value == GO_FIRST_GUARD || right->mem.disp.value == GO_SECOND_GUARD);
 }
 
 uint64_t after_go_stack_check(struct image *image, const struct code_symbol *function) {

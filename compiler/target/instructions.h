@@ -12,6 +12,10 @@ bool starts_instruction(struct image *image, uint64_t address);
  * vector instructions for jumps, which corrupts the program. */
 bool can_probe_instruction(struct image *image, uint64_t address);
 
+/* From Linux 6.18 the kernel may put a call in place of a probed nop of 5 bytes. In a function that keeps
+ * data below the stack pointer, the return address would overwrite that. */
+bool probe_may_overwrite_stack(struct image *image, uint64_t address);
+
 /* Whether no jump leaves or enters the code from the start of the function to the address. */
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address);
 

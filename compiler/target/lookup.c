@@ -84,9 +84,7 @@ static const char *missing_dwarf_hint(const image_list *images) {
         struct target *target = (*image)->target;
         if (*image == target->kernel_interface || image_has_dwarf(*image))
             continue;
-        return (*image)->is_user_space
-                   ? arena_printf(target->arena, "install the debuginfo of %s", (*image)->name)
-                   : kernel_debug_package_hint(target);
+        return (*image)->is_user_space ? image_dwarf_remedy(*image) : kernel_debug_package_hint(target);
     }
     return NULL;
 }

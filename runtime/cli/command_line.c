@@ -2,7 +2,9 @@
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
+#include "runtime/cli/downloads.h"
 #include "runtime/cli/option_table.h"
+#include "runtime/kernel/seccomp.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -218,6 +220,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                         struct command_line *line) {
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
                                   .options.denies_trampoline = kernel_denies_trampoline,
+                                  .options.filters_return_probes = seccomp_filters_return_probes,
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;
@@ -245,5 +248,7 @@ bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, i
         line->options.limits.MAXACTION_INTERRUPTIBLE = INT64_MAX;
     }
     check_combinations(&parser);
+    if (line->wants_downloads && !line->fleet.hosts.count)
+        allow_downloads(&line->options, diagnostics);
     return diagnostics->errors == errors_before;
 }

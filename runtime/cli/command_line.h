@@ -41,7 +41,7 @@ struct command_line {
     bool names_example; /* the script's path is the name of a bundled example */
     bool hide_warnings, warnings_are_errors;
     bool in_background;
-    bool lifts_time_limits;
+    bool lifts_time_limits, wants_downloads;
 };
 
 /* Returns false after reporting what is wrong with it. */

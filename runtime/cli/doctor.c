@@ -109,7 +109,7 @@ static void examine_symbols(const struct invocation *invocation) {
 
 static void examine_libraries(const struct invocation *invocation) {
     const struct optional_library *const libraries[] = {&readline_library, &jansson_library,
-                                                        &microhttpd_library};
+                                                        &microhttpd_library, &debuginfod_library};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         bool is_there = load_library(libraries[i], &(struct diagnostics){0});
         print_finding(libraries[i]->purpose, is_there ? NULL : "a library is missing",

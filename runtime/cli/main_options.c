@@ -212,6 +212,7 @@ const struct option_row main_options[] = {
     {'G', NULL, "NAME=VALUE", "set a global of the script", .apply = add_global_value},
     {'D', NULL, "NAME[=VALUE]", "set a limit, or define a name for @const", .apply = add_definition},
     {'I', NULL, "DIRECTORY", "also look for tapsets in DIRECTORY", .apply = add_include_directory},
+    {0, "debuginfod", NULL, "download missing debuginfo from $DEBUGINFOD_URLS", SETS(wants_downloads)},
 
     {0, "remote", "[USER@]HOST", "run there over ssh, and merge the results; may be repeated", add_host,
      .is_local = true},

@@ -8,6 +8,7 @@
 enum {
     USER_CODE_SEGMENT = 0x33,  /* of a 64-bit program */
     MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
+    FROM_RETURN_ADDRESS = 1,
     MOST_SNAPSHOT_PIECES = 32,
     MOST_DEFERRALS = 1024, /* for one file: each makes a stack that differs from all others */
 };
@@ -126,7 +127,10 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     work->tails[LIST_USER].frame = 0;
     clear_list(WORK_REF(slot, user));
     bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
-    if (ip) {
+    if (ip == FROM_RETURN_ADDRESS) {
+        registers[UNWIND_IP] = user_word(NULL, registers[UNWIND_SP]);
+        registers[UNWIND_SP] += sizeof(word);
+    } else if (ip) {
         registers[UNWIND_IP] = ip;
         registers[UNWIND_SP] = sp;
         registers[UNWIND_BP] = bp;

@@ -1,17 +1,21 @@
 #include "runtime/optional/library.h"
 
+#include "runtime/optional/debuginfod.h"
 #include "runtime/optional/jansson.h"
 #include "runtime/optional/microhttpd.h"
 #include "runtime/optional/readline.h"
 
 #include <dlfcn.h>
 
+struct debuginfod_symbols debuginfod;
 struct jansson_symbols jansson;
 struct microhttpd_symbols microhttpd;
 struct readline_symbols line_editor;
 
 #define NAMES(SYMBOLS) ((const char *const[]){SYMBOLS(SYMBOL_NAME) NULL})
 
+const struct optional_library debuginfod_library = {"libdebuginfod.so.1", "libdebuginfod1", "--debuginfod",
+                                                    NAMES(DEBUGINFOD_SYMBOLS), &debuginfod};
 const struct optional_library jansson_library = {"libjansson.so.4", "libjansson4", "JSON and --remote",
                                                  NAMES(JANSSON_SYMBOLS), &jansson};
 const struct optional_library microhttpd_library = {"libmicrohttpd.so.12", "libmicrohttpd12", "--metrics",

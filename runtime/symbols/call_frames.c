@@ -21,11 +21,6 @@ enum {
     RANK_OF_GUESS = 2,
 };
 
-/* Reading past the end gives zeroes. */
-struct bytes {
-    const uint8_t *next, *end;
-};
-
 struct frame_state {
     union unwind_rule frame; /* without what the return address's rule decides */
     enum unwind_method return_method;
@@ -48,31 +43,6 @@ struct machine {
     struct frame_state state, initial, remembered[MOST_REMEMBERED_STATES];
     unsigned depth;
 };
-
-static word take_fixed(struct bytes *bytes, size_t size) {
-    word value = 0;
-    for (size_t i = 0; i < size && bytes->next < bytes->end; i++)
-        value |= (word)*bytes->next++ << 8 * i;
-    return value;
-}
-
-static word take_variable(struct bytes *bytes, bool is_signed) {
-    word value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        word byte = take_fixed(bytes, 1);
-        value |= shift < 64 ? (byte & 0x7f) << shift : 0;
-        if (!(byte & 0x80))
-            return is_signed && byte & 0x40 && shift < 57 ? value | UINT64_MAX << (shift + 7) : value;
-    }
-}
-
-static struct bytes take_block(struct bytes *bytes) {
-    word size = take_variable(bytes, false);
-    struct bytes block = {bytes->next,
-                          size < (word)(bytes->end - bytes->next) ? bytes->next + size : bytes->end};
-    bytes->next = block.end;
-    return block;
-}
 
 static word take_address(const struct frame_section *section, struct bytes *bytes, uint8_t encoding) {
     word base = (encoding & 0x70) == DW_EH_PE_pcrel
@@ -331,7 +301,7 @@ static void run_function(struct machine *machine, const Dwarf_FDE *function) {
 static void read_section(const struct elf_file *file, const char *name, bool is_eh_frame) {
     Elf_Scn *found = section_named(file->elf, name);
     GElf_Shdr header;
-    if (!gelf_getshdr(found, &header) || (header.sh_flags & SHF_COMPRESSED && elf_compress(found, 0, 0) < 0))
+    if (!gelf_getshdr(found, &header) || !decompress_section(file->builder->arena, found))
         return;
     struct frame_section section = {file, elf_getdata(found, NULL), header.sh_addr, is_eh_frame};
     if (!section.data || !section.data->d_buf)
@@ -352,7 +322,8 @@ static void read_section(const struct elf_file *file, const char *name, bool is_
     }
 }
 
-/* Go describes the functions at the bottom of its stacks as if they had callers. */
+/* For a release whose table is not known. Go describes the functions at the bottom of its stacks as if they
+ * had callers. */
 static void add_go_roots(const struct elf_file *file) {
     static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0"};
     GElf_Sym symbol;
@@ -363,9 +334,11 @@ static void add_go_roots(const struct elf_file *file) {
 }
 
 void read_call_frames(const struct elf_file *file) {
-    add_go_roots(file);
     read_section(file, ".eh_frame", true);
-    read_section(file, ".debug_frame", false);
+    if (!read_go_frames(file)) {
+        add_go_roots(file);
+        read_section(file, ".debug_frame", false);
+    }
     /* The dynamic loader does not describe its first instructions. */
     if (file->header.e_entry && file->builder->ranges.count && section_named(file->elf, ".dynamic") &&
         !section_named(file->elf, ".interp") && !section_named(file->elf, ".init_array"))

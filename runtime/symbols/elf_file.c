@@ -1,14 +1,8 @@
 #include "runtime/symbols/elf_file.h"
 
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define DEBUG_DIRECTORY "/usr/lib/debug"
 
 void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank) {
     vector_each (segment, &file->segments) {
@@ -22,19 +16,6 @@ void add_address_range(const struct elf_file *file, word start, word end, word v
     }
 }
 
-Elf_Scn *section_named(Elf *elf, const char *name) {
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *found = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (found && strcmp(found, name) == 0 && header.sh_type != SHT_NOBITS)
-            return section;
-    }
-    return NULL;
-}
-
 size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol) {
     Elf_Scn *section = section_named(elf, section_name);
     Elf_Data *data = elf_getdata(section, NULL);
@@ -45,52 +26,6 @@ size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sy
             return i;
     }
     return 0;
-}
-
-static void end_elf(void *elf) {
-    elf_end(elf);
-}
-
-static void close_descriptor(void *fd) {
-    close(*(int *)fd);
-}
-
-static Elf *open_build(struct arena *arena, const char *path, const void *id, ssize_t id_length) {
-    struct stat status;
-    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return NULL;
-    arena_defer(arena, close_descriptor, arena_copy(arena, &fd, sizeof fd));
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    arena_defer(arena, end_elf, elf);
-    const void *found;
-    return elf && dwelf_elf_gnu_build_id(elf, &found) == id_length && !memcmp(found, id, id_length) ? elf
-                                                                                                    : NULL;
-}
-
-Elf *open_debug_file(const struct elf_file *file) {
-    struct arena *arena = file->builder->arena;
-    const unsigned char *id;
-    ssize_t length = dwelf_elf_gnu_build_id(file->elf, (const void **)&id);
-    if (length < 2 || length > NAME_MAX / 2)
-        return NULL;
-    char *digits = arena_alloc(arena, 2 * length + 1);
-    for (ssize_t i = 0; i < length; i++)
-        snprintf(digits + 2 * i, 3, "%02x", id[i]);
-    Elf *elf =
-        open_build(arena, arena_printf(arena, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", digits, digits + 2),
-                   id, length);
-
-    GElf_Word checksum;
-    const char *link = dwelf_elf_gnu_debuglink(file->elf, &checksum);
-    const char *slash = strrchr(file->path, '/');
-    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
-    for (size_t i = 0; !elf && link && slash && i < COUNT_OF(places); i++)
-        elf = open_build(arena,
-                         arena_printf(arena, "%s%.*s%s/%s", places[i][0], (int)(slash - file->path),
-                                      file->path, places[i][1], link),
-                         id, length);
-    return elf;
 }
 
 static void read_module(const struct elf_file *file) {

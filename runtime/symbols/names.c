@@ -1,18 +1,24 @@
 /* A file's tables of symbols and of source lines, from the file itself or from its separate debuginfo. */
 #include "compiler/base/dictionary.h"
+#include "compiler/target/debug_files.h"
+#include "compiler/target/executable.h"
 #include "runtime/symbols/elf_file.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <libiberty/demangle.h>
+#include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    LARGEST_EMBEDDED_FILE = 256 << 20
+};
 
 /* Without a version, and without the parameters of a C++ function. */
 static uint32_t add_symbol_name(struct row_builder *builder, const char *name) {
     if (strchr(name, '@'))
         name = arena_strndup(builder->arena, name, strcspn(name, "@"));
-    char *readable = strncmp(name, "_Z", 2) == 0 ? cplus_demangle(name, DMGL_AUTO) : NULL;
+    char *readable = is_mangled(name) ? cplus_demangle(name, DMGL_AUTO) : NULL;
     uint32_t position = add_text(builder, readable ? readable : name);
     free(readable);
     return position;
@@ -53,11 +59,43 @@ static bool read_symbol_section(const struct elf_file *file, Elf *elf, const cha
     return true;
 }
 
+static struct debug_search search_for(const struct elf_file *file) {
+    return (struct debug_search){.arena = file->builder->arena, .access = ELF_C_READ};
+}
+
+static struct debug_file separate_file_of(const struct elf_file *file) {
+    struct debug_search search = search_for(file);
+    return find_debug_file(&search, (struct debug_file){file->elf, file->path});
+}
+
+/* .gnu_debugdata is an ELF file, compressed with xz, that has the functions which .dynsym lacks. */
+static bool read_embedded_symbols(const struct elf_file *file) {
+    const Elf_Data *packed = elf_section(file->elf, ".gnu_debugdata", NULL);
+    lzma_ret result = LZMA_BUF_ERROR;
+    bool has_symbols = false;
+    for (size_t room = packed ? 8 * packed->d_size : 0;
+         result == LZMA_BUF_ERROR && room && room <= LARGEST_EMBEDDED_FILE; room *= 2) {
+        uint8_t *plain = malloc(room);
+        uint64_t memory_limit = LARGEST_EMBEDDED_FILE;
+        size_t read = 0, size = 0;
+        result = plain ? lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &read,
+                                                   packed->d_size, plain, &size, room)
+                       : LZMA_MEM_ERROR;
+        Elf *elf = result == LZMA_OK ? elf_memory((char *)plain, size) : NULL;
+        has_symbols = read_symbol_section(file, elf, ".symtab");
+        elf_end(elf);
+        free(plain);
+    }
+    return has_symbols;
+}
+
 void read_symbols(const struct elf_file *file) {
     file->builder->is_complete = read_symbol_section(file, file->elf, ".symtab") ||
-                                 read_symbol_section(file, open_debug_file(file), ".symtab");
-    if (!file->builder->is_complete)
-        read_symbol_section(file, file->elf, ".dynsym");
+                                 read_symbol_section(file, separate_file_of(file).elf, ".symtab");
+    if (file->builder->is_complete)
+        return;
+    read_symbol_section(file, file->elf, ".dynsym");
+    file->builder->is_complete = read_embedded_symbols(file) || read_go_symbols(file);
 }
 
 static uint32_t add_source_name(struct row_builder *builder, struct dictionary *known, Dwarf_Die *unit,
@@ -66,13 +104,7 @@ static uint32_t add_source_name(struct row_builder *builder, struct dictionary *
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (*name != '/' && directory && *directory == '/')
         name = arena_printf(builder->arena, "%s/%s", directory, name);
-    uint32_t *position = dictionary_get(known, name);
-    if (!position) {
-        position = arena_new(builder->arena, uint32_t);
-        *position = add_text(builder, name);
-        dictionary_put(builder->arena, known, name, position);
-    }
-    return *position;
+    return add_text_once(builder, known, name);
 }
 
 static void read_unit_lines(const struct elf_file *file, struct dictionary *known, Dwarf_Die *unit) {
@@ -100,13 +132,17 @@ static void read_unit_lines(const struct elf_file *file, struct dictionary *know
 }
 
 void read_lines(const struct elf_file *file) {
-    Elf *elf = section_named(file->elf, ".debug_line") ? file->elf : open_debug_file(file);
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    struct debug_search search = search_for(file);
+    struct debug_file holder =
+        holds_dwarf(file->elf) ? (struct debug_file){file->elf, file->path} : separate_file_of(file);
+    Dwarf *dwarf = open_dwarf(search.arena, holder.elf);
+    if (!dwarf)
+        return read_go_lines(file);
+    attach_supplement(&search, dwarf, holder.path); /* which may have the names of directories */
     struct dictionary known = {0};
     Dwarf_Die unit;
     uint8_t type;
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             read_unit_lines(file, &known, &unit);
-    dwarf_end(dwarf);
 }

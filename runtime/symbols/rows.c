@@ -30,6 +30,16 @@ uint32_t add_text(struct row_builder *builder, const char *text) {
     return position;
 }
 
+uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, const char *text) {
+    uint32_t *position = dictionary_get(known, text);
+    if (!position) {
+        position = arena_new(builder->arena, uint32_t);
+        *position = add_text(builder, text);
+        dictionary_put(builder->arena, known, text, position);
+    }
+    return *position;
+}
+
 static int compare_ranges(const void *left, const void *right) {
     const struct range *a = left;
     const struct range *b = right;

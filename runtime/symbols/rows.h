@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/abi/stacks.h"
+#include "compiler/base/dictionary.h"
 #include "compiler/base/vector.h"
 
 struct row {
@@ -33,6 +34,8 @@ struct row_builder {
 void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
 /* Returns its position. A long text is cut, and its control characters become question marks. */
 uint32_t add_text(struct row_builder *builder, const char *text);
+/* `known` has the positions of the texts so far. */
+uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, const char *text);
 struct rows finish_rows(struct row_builder *builder, struct arena *arena);
 
 struct row search_rows(const struct rows *rows, word key);

@@ -48,6 +48,40 @@ refused 'needs the DWARF of /.*/bare' 'process("./bare").statement("price@orders
 refused 'install the debuginfo of /.*/bare, or use long_arg' 'process("./bare").function("price") { println($order) }'
 refused 'only the address of this variable' 'process("./bare").function("price") { println(@var("orders_seen")) }'
 
+# DWARF that cannot be read is named with the cause.
+source=$TOP/testsuite/workloads/orders.c
+needs_dwarf() {
+    refused "$1" 'process("./built").function("price") { println($order->id) }'
+    refused "$1" 'process("./built").statement("price@orders.c:*") { }'
+    refused "$1" 'begin { println(@cast(0, "order", "./built")->id) }'
+}
+gcc -g -gsplit-dwarf -gdwarf-4 -c "$source"
+gcc -pthread -o built orders.o
+objcopy --compress-debug-sections=zstd orders.dwo
+needs_dwarf 'objcopy --decompress-debug-sections on /.*/orders.dwo .*cannot read zstd'
+objcopy --decompress-debug-sections orders.dwo
+dwp -e built
+gcc -g -gsplit-dwarf -gdwarf-4 -O1 -c "$source"
+needs_dwarf 'orders.dwo is from another build'
+rm orders.dwo
+needs_dwarf 'restore /.*/orders.dwo .*cannot read its DWARF from /.*/built.dwp'
+rm built.dwp
+needs_dwarf 'restore /.*/orders.dwo .-gsplit-dwarf put DWARF of /.*/built there'
+gcc -g -pthread -o built orders.o -x c - <<<'int other;'
+run 0 tapster -l 'process("./built").function("price")'
+assert_match stderr 'part of the DWARF of /.*/built cannot be read: restore /.*/orders.dwo'
+for version in 4 5; do
+    gcc -g -gsplit-dwarf -gdwarf-$version -fdebug-types-section -pthread -o built "$source"
+    needs_dwarf 'build /.*/built without -fdebug-types-section'
+done
+for form in --quiet --dwarf-5; do
+    cp "$orders" built
+    cp "$orders" twin
+    dwz $form -m supplement -r built twin
+    rm supplement
+    needs_dwarf 'restore /.*/supplement .dwz moved DWARF of /.*/built there'
+done
+
 # A script stands for its interpreter, and an alias for the function that it names.
 printf '#!/usr/bin/env orders\n' >script
 run 0 tapster -l 'process("./script").function("price")'

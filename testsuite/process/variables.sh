@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
+# timeout: 180
 # Variables have the program's own values, whichever compiler and options built it.
 source=$TOP/testsuite/workloads/orders.c
 cat >script.stp <<'END'
@@ -63,9 +64,31 @@ for build in 'gcc -O0' 'gcc -O2 -no-pie -fcf-protection -Wl,-z,ibtplt,-z,now' 'g
     check ./built
 done
 
-# GCC tells apart the statements that share an instruction.
+for build in {gcc,clang}' -O2 -gdwarf-'{4,5}' '{-fdebug-types-section,-gsplit-dwarf} \
+    'clang -O2 -gdwarf-'{4,5}' -gsplit-dwarf -fdebug-types-section' 'gcc -O0 -gsplit-dwarf'; do
+    $build -g -pthread -c "$source"
+    gcc -pthread -o formed orders.o
+    check ./formed
+done
+
+# dwz moves what two programs share to a supplement, in GNU's form or in that of DWARF 5.
 for version in 4 5; do
-    gcc -O2 -gdwarf-$version -gz -pthread -o viewed "$source"
+    gcc -O2 -gdwarf-$version -pthread -o whole "$source"
+    for form in --quiet --dwarf-5; do
+        cp whole shared
+        cp whole twin
+        dwz $form -m supplement -r shared twin
+        check ./shared
+    done
+done
+for file in shared supplement built; do objcopy --compress-debug-sections=zstd $file; done
+check ./shared
+check ./built
+
+# GCC tells apart the statements that share an instruction.
+for version in {4,5}' '{-gz,-gsplit-dwarf}; do
+    # shellcheck disable=SC2086
+    gcc -O2 -gdwarf-$version -pthread -o viewed "$source"
     run 0 tapster -c ./viewed "$(line_of shifted)" -e '
         probe process.function("shift") { println($count) }
         probe process.statement("shift@*:" @1) { println($count) }
@@ -73,7 +96,7 @@ for version in 4 5; do
     assert_equal '1 6 12' "$(xargs <stdout)"
 done
 
-objcopy --only-keep-debug built built.debug
+objcopy --only-keep-debug --compress-debug-sections=zstd built built.debug
 objcopy --strip-all --add-gnu-debuglink=built.debug built
 check ./built
 

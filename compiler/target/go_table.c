@@ -1,0 +1,165 @@
+#include "compiler/target/go_table.h"
+
+#include <string.h>
+
+/* The runtime's pcHeader. Offsets are from its start. */
+struct table_header {
+    uint32_t magic;
+    uint8_t padding[2], instruction_unit, pointer_size;
+    uint64_t function_count, file_count, text_start;
+    uint64_t names, units, files, values, functions;
+};
+
+/* One more of these marks the end of the last function. */
+struct table_row {
+    uint32_t text_offset, record_offset;
+};
+
+/* The start of the runtime's moduledata. */
+struct module_data {
+    uint64_t header;
+    struct {
+        uint64_t address, length, capacity;
+    } names, other_parts[5];
+    uint64_t buckets, lowest_address, highest_address, text_start;
+};
+
+/* The 32-bit words of the runtime's _func. Go 1.20 put another before FIELD_KINDS. */
+enum record_field {
+    FIELD_NAME = 1,
+    FIELD_ARGUMENTS_SIZE = 2,
+    FIELD_FACTS = 4, /* one for each enum go_fact */
+    FIELD_UNIT = 8,
+    FIELD_KINDS = 9,
+};
+
+#define SINCE_1_18 0xfffffff0
+#define SINCE_1_20 0xfffffff1
+#define KIND_SWITCHES_STACKS (2 << 8)
+#define KIND_ASSEMBLY (4 << 8)
+
+struct go_table {
+    struct bytes bytes;
+    struct table_header header;
+};
+
+bool is_go_file(Elf *elf) {
+    return section_named(elf, ".gopclntab") || section_named(elf, ".go.buildinfo");
+}
+
+static bool is_known_header(const struct table_header *header, size_t size) {
+    return (header->magic == SINCE_1_18 || header->magic == SINCE_1_20) && header->instruction_unit == 1 &&
+           header->pointer_size == sizeof(uint64_t) && header->names < size && header->functions < size &&
+           header->function_count < (size - header->functions) / sizeof(struct table_row);
+}
+
+static struct table_row row_at(const struct go_table *table, size_t index) {
+    struct table_row row;
+    memcpy(&row, table->bytes.next + table->header.functions + index * sizeof row, sizeof row);
+    return row;
+}
+
+/* From Go 1.26, only the module that points to the table says where its code starts. */
+static uint64_t find_text_start(struct arena *arena, Elf *elf, const struct go_table *table,
+                                uint64_t table_address) {
+    struct bytes data =
+        relocated_section(arena, elf, section_named(elf, ".go.module") ? ".go.module" : ".noptrdata");
+    struct module_data module;
+    for (; data.end - data.next >= (ptrdiff_t)sizeof module; data.next += sizeof(uint64_t)) {
+        memcpy(&module, data.next, sizeof module);
+        if (module.header == table_address && module.names.address == table_address + table->header.names &&
+            module.lowest_address == module.text_start + row_at(table, 0).text_offset)
+            return module.text_start;
+    }
+    return 0;
+}
+
+/* The table has a section to itself, unless a C linker has merged it into that of relocated data. */
+const struct go_table *read_go_table(struct arena *arena, Elf *elf) {
+    static const char *const sections[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
+    for (size_t i = 0; i < COUNT_OF(sections) && is_go_file(elf); i++) {
+        GElf_Shdr section;
+        const Elf_Data *data = elf_section(elf, sections[i], &section);
+        struct go_table table;
+        for (size_t at = 0; data && at + sizeof table.header <= data->d_size; at += sizeof(uint64_t)) {
+            table.bytes = bytes_from(bytes_of(data), at);
+            memcpy(&table.header, table.bytes.next, sizeof table.header);
+            if (!is_known_header(&table.header, data->d_size - at))
+                continue;
+            if (!table.header.text_start)
+                table.header.text_start = find_text_start(arena, elf, &table, section.sh_addr + at);
+            return table.header.text_start ? arena_copy(arena, &table, sizeof table) : NULL;
+        }
+    }
+    return NULL;
+}
+
+static uint32_t word_at(struct bytes bytes, uint64_t index) {
+    bytes = bytes_from(bytes, index * sizeof(uint32_t));
+    return take_fixed(&bytes, sizeof(uint32_t));
+}
+
+static const char *string_at(const struct go_table *table, uint64_t offset) {
+    struct bytes text = bytes_from(table->bytes, offset);
+    return memchr(text.next, '\0', text.end - text.next) ? (const char *)text.next : "";
+}
+
+bool go_function_numbered(const struct go_table *table, size_t index, struct go_function *function) {
+    if (!table || index >= table->header.function_count)
+        return false;
+    struct table_row row = row_at(table, index), next = row_at(table, index + 1);
+    struct bytes record = bytes_from(table->bytes, table->header.functions + row.record_offset);
+    uint32_t kinds = word_at(record, FIELD_KINDS + (table->header.magic == SINCE_1_20));
+    *function = (struct go_function){
+        .name = string_at(table, table->header.names + word_at(record, FIELD_NAME)),
+        .address = table->header.text_start + row.text_offset,
+        .size = next.text_offset > row.text_offset ? next.text_offset - row.text_offset : 0,
+        .arguments_size = word_at(record, FIELD_ARGUMENTS_SIZE),
+        .is_assembly = kinds & KIND_ASSEMBLY,
+        .switches_stacks = kinds & KIND_SWITCHES_STACKS,
+        .table = table,
+        .record = record,
+    };
+    return true;
+}
+
+bool go_function_holding(const struct go_table *table, uint64_t address, struct go_function *function) {
+    size_t after = 0;
+    for (size_t end = table ? table->header.function_count : 0; after < end;) {
+        size_t middle = after + (end - after) / 2;
+        if (table->header.text_start + row_at(table, middle).text_offset <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    return after && go_function_numbered(table, after - 1, function) &&
+           address - function->address < function->size;
+}
+
+struct go_run go_runs(const struct go_function *function, enum go_fact fact) {
+    const struct go_table *table = function->table;
+    uint32_t offset = word_at(function->record, FIELD_FACTS + fact);
+    return (struct go_run){.end = function->address,
+                           .value = -1,
+                           .rest = bytes_from(table->bytes, table->header.values + offset),
+                           .limit = offset ? function->address + function->size : 0};
+}
+
+/* A run is a change of the value, with its sign in the lowest bit, and a length. Only the first may leave the
+ * value as it is. */
+bool next_go_run(struct go_run *run) {
+    uint32_t change = take_variable(&run->rest, false);
+    if ((!change && run->start) || run->end >= run->limit)
+        return false;
+    run->value = (int32_t)((uint32_t)run->value + (change & 1 ? ~(change >> 1) : change >> 1));
+    run->start = run->end;
+    run->end += (uint32_t)take_variable(&run->rest, false);
+    return run->end > run->start;
+}
+
+const char *go_file_name(const struct go_function *function, int32_t number) {
+    const struct go_table *table = function->table;
+    uint32_t offset = word_at(bytes_from(table->bytes, table->header.units),
+                              (uint64_t)word_at(function->record, FIELD_UNIT) + (uint32_t)number);
+    return string_at(table, table->header.files + offset);
+}

@@ -1,0 +1,183 @@
+#include "compiler/target/sections.h"
+
+#include "compiler/base/dictionary.h"
+#include "compiler/base/vector.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSED_BY_ZSTD = 2 /* ELFCOMPRESS_ZSTD */
+};
+
+Elf_Scn *section_named(Elf *elf, const char *name) {
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *found = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && strcmp(found, name) == 0 && header.sh_type != SHT_NOBITS)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Data *elf_section(Elf *elf, const char *name, GElf_Shdr *header) {
+    Elf_Scn *section = section_named(elf, name);
+    Elf_Data *data = elf_getdata(section, NULL);
+    return data && data->d_buf && (!header || gelf_getshdr(section, header)) ? data : NULL;
+}
+
+struct bytes bytes_of(const Elf_Data *data) {
+    const uint8_t *start = data ? data->d_buf : NULL;
+    return start ? (struct bytes){start, start + data->d_size} : (struct bytes){0};
+}
+
+struct bytes relocated_section(struct arena *arena, Elf *elf, const char *name) {
+    GElf_Shdr header;
+    const Elf_Data *data = elf_section(elf, name, &header);
+    if (!data || data->d_size < sizeof(uint64_t))
+        return (struct bytes){0};
+    uint8_t *copy = arena_copy(arena, data->d_buf, data->d_size);
+    Elf_Data *relocations = elf_section(elf, section_named(elf, ".rela.dyn") ? ".rela.dyn" : ".rela", NULL);
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+        uint64_t offset = relocation.r_offset - header.sh_addr;
+        if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE && offset <= data->d_size - sizeof(uint64_t))
+            memcpy(copy + offset, &relocation.r_addend, sizeof(uint64_t));
+    }
+    return (struct bytes){copy, copy + data->d_size};
+}
+
+/* libdw reads the converted data, and libdwfl relocates the raw. */
+static void replace_contents(Elf_Scn *section, void *bytes, size_t size) {
+    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    GElf_Shdr header;
+    if (!views[0] || !views[1] || !gelf_getshdr(section, &header))
+        return;
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        views[i]->d_buf = bytes;
+        views[i]->d_size = size;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    header.sh_size = size;
+    gelf_update_shdr(section, &header);
+}
+
+bool is_zstd_section(Elf_Scn *section) {
+    GElf_Chdr compression;
+    return gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSED_BY_ZSTD;
+}
+
+bool decompress_section(struct arena *arena, Elf_Scn *section) {
+    GElf_Chdr compression;
+    if (!gelf_getchdr(section, &compression))
+        return section;
+    if (compression.ch_type != COMPRESSED_BY_ZSTD)
+        return elf_compress(section, 0, 0) >= 0;
+    struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)), sizeof(Elf64_Chdr));
+    void *plain = malloc(compression.ch_size);
+    if (!plain || ZSTD_decompress(plain, compression.ch_size, packed.next, packed.end - packed.next) !=
+                      compression.ch_size) {
+        free(plain);
+        return false;
+    }
+    arena_defer(arena, free, plain);
+    replace_contents(section, plain, compression.ch_size);
+    return true;
+}
+
+struct translation {
+    struct arena *arena;
+    struct bytes original;
+    VECTOR(uint8_t) tables;
+    struct dictionary offsets; /* of each table among those, by its original one */
+};
+
+static uint64_t copy_number(struct translation *translation, struct bytes *table) {
+    const uint8_t *start = table->next;
+    uint64_t number = take_variable(table, false);
+    while (start < table->next)
+        vector_push(translation->arena, &translation->tables, *start++);
+    return number;
+}
+
+/* Returns false at the end of the abbreviation. */
+static bool translate_attribute(struct translation *translation, struct bytes *table) {
+    uint64_t name = copy_number(translation, table), form = copy_number(translation, table);
+    if (form == DW_FORM_ref_sup4) {
+        vector_last(&translation->tables) = 0x80 | (DW_FORM_GNU_ref_alt & 0x7f);
+        vector_push(translation->arena, &translation->tables, DW_FORM_GNU_ref_alt >> 7);
+    } else if (form == DW_FORM_implicit_const) {
+        copy_number(translation, table);
+    }
+    return name || form;
+}
+
+static uint32_t translate_table(struct translation *translation, uint32_t original_offset) {
+    const char *key = arena_printf(translation->arena, "%" PRIx32, original_offset);
+    uint32_t *offset = dictionary_get(&translation->offsets, key);
+    if (offset)
+        return *offset;
+    offset = arena_new(translation->arena, uint32_t);
+    *offset = translation->tables.count;
+    dictionary_put(translation->arena, &translation->offsets, key, offset);
+    struct bytes table = bytes_from(translation->original, original_offset);
+    while (copy_number(translation, &table)) {
+        copy_number(translation, &table); /* the tag */
+        copy_number(translation, &table); /* whether it has children */
+        while (translate_attribute(translation, &table))
+            continue;
+    }
+    return *offset;
+}
+
+/* dwz writes only 32-bit DWARF. */
+static void translate_units(struct translation *translation, Elf_Scn *section) {
+    struct bytes units =
+        bytes_of(decompress_section(translation->arena, section) ? elf_getdata(section, NULL) : NULL);
+    if (!units.next)
+        return;
+    const uint8_t *start = units.next;
+    uint8_t *copy = arena_copy(translation->arena, start, units.end - start);
+    while (units.next < units.end) {
+        uint64_t length = take_fixed(&units, sizeof(uint32_t));
+        struct bytes header = units;
+        units = bytes_from(units, length);
+        if (take_fixed(&header, sizeof(uint16_t)) >= 5)
+            take_fixed(&header, 2); /* the unit's type and the size of an address */
+        /* Only tables that overlap, in a damaged file, could grow that much. */
+        if (units.next - header.next < (ptrdiff_t)sizeof(uint32_t) ||
+            translation->tables.count > 2 * (size_t)(translation->original.end - translation->original.next))
+            break;
+        uint8_t *field = copy + (header.next - start);
+        uint32_t offset = translate_table(translation, take_fixed(&header, sizeof offset));
+        memcpy(field, &offset, sizeof offset);
+    }
+    replace_contents(section, copy, units.end - start);
+}
+
+/* libdw follows DWARF 5's references to a supplement into the wrong file. GNU's older form means the same,
+ * but its number is a byte longer, so the tables of abbreviations move. */
+static void translate_supplement_forms(struct arena *arena, Elf *elf) {
+    Elf_Scn *abbreviations = section_named(elf, ".debug_abbrev");
+    if (!decompress_section(arena, abbreviations))
+        return;
+    struct translation translation = {.arena = arena, .original = bytes_of(elf_getdata(abbreviations, NULL))};
+    translate_units(&translation, section_named(elf, ".debug_info"));
+    translate_units(&translation, section_named(elf, ".debug_types"));
+    replace_contents(abbreviations, translation.tables.items, translation.tables.count);
+}
+
+void make_dwarf_readable(struct arena *arena, Elf *elf) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (is_zstd_section(section))
+            decompress_section(arena, section);
+    if (decompress_section(arena, section_named(elf, ".debug_sup")))
+        translate_supplement_forms(arena, elf);
+}
