@@ -6,6 +6,7 @@
 #include "compiler/target/kernel.h"
 #include "runtime/cli/actions.h"
 #include "runtime/kernel/features.h"
+#include "runtime/load/support.h"
 #include "runtime/optional/library.h"
 
 #include <dlfcn.h>
@@ -123,10 +124,15 @@ bool examine_system(const struct invocation *invocation) {
     printf("Linux %s on %s, as user %u\n", system.release, system.machine, geteuid());
     bool can_trace = print_finding("privileges and BTF", kernel_obstacle(),
                                    "until then, only scripts with begin, end and timer probes can run");
+    const char *missing = can_trace ? missing_kernel_feature(NULL) : NULL;
+    if (missing)
+        print_finding("a recent kernel", arena_printf(invocation->arena, "this one lacks %s", missing),
+                      "boot Linux 6.1 or later");
     bool any_works = false;
     for (const struct trial *trial = trials; can_trace && trial < trials + COUNT_OF(trials); trial++) {
         fflush(stdout);
-        any_works |= print_finding(trial->subject, try_probe(invocation, trial), trial->remedy);
+        any_works |=
+            print_finding(trial->subject, try_probe(invocation, trial), missing ? NULL : trial->remedy);
     }
     examine_symbols(invocation);
     examine_libraries(invocation);

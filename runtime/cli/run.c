@@ -6,6 +6,7 @@
 #include "runtime/cli/background.h"
 #include "runtime/export/json_lines.h"
 #include "runtime/fleet/lifeline.h"
+#include "runtime/load/support.h"
 #include "runtime/optional/jansson.h"
 #include "runtime/output/spinner.h"
 #include "runtime/session/phases.h"
@@ -68,6 +69,8 @@ static bool run_here(const struct invocation *invocation, const struct source *s
                      struct run_options *run) {
     spinner_start();
     const struct program *program = compile_source(invocation, source);
+    if (!program) /* an old kernel's types may be why */
+        report_missing_feature(NULL, invocation->diagnostics);
     bool succeeded =
         program && (run->output->file || stream_open(run->output, invocation->diagnostics)) &&
         run_session(invocation->arena, invocation->diagnostics, program, &invocation->line->options, run);

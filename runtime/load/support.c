@@ -67,6 +67,10 @@ static bool lacks_helper(int32_t helper) {
     return try_program(call, COUNT_OF(call), &options) == -EINVAL && strstr(log, "invalid func");
 }
 
+static bool lacks_loops(void) {
+    return lacks_helper(BPF_FUNC_loop);
+}
+
 static const char *missing_helper(const struct bytecode *bytecode) {
 #define HELPER_NAME(name) "the BPF helper bpf_" #name
     static const char *const names[] = {__BPF_FUNC_MAPPER(HELPER_NAME)};
@@ -83,7 +87,7 @@ static const char *missing_helper(const struct bytecode *bytecode) {
     return NULL;
 }
 
-static const char *missing_feature(const struct bytecode *bytecode) {
+const char *missing_kernel_feature(const struct bytecode *bytecode) {
     static const struct {
         const char *name;
         bool (*is_missing)(void);
@@ -93,6 +97,7 @@ static const char *missing_feature(const struct bytecode *bytecode) {
         {"inner BPF arrays of any length (BPF_F_INNER_MAP)", lacks_unequal_inner_arrays},
         {"BPF's atomic exchange instructions", lacks_atomic_exchange},
         {"BPF programs that take their maps from an array (fd_array)", lacks_descriptor_arrays},
+        {"the BPF helper bpf_loop", lacks_loops},
     };
     /* A kernel that refuses the plainest requests does so for another reason. */
     if (try_array(0) != 0 || try_options(NULL) != 0)
@@ -106,7 +111,7 @@ static const char *missing_feature(const struct bytecode *bytecode) {
 }
 
 bool report_missing_feature(const struct bytecode *bytecode, struct diagnostics *diagnostics) {
-    const char *feature = missing_feature(bytecode);
+    const char *feature = missing_kernel_feature(bytecode);
     struct utsname system;
     if (!feature || uname(&system) != 0)
         return false;

@@ -4,5 +4,8 @@
 
 #include "compiler/abi/program.h"
 
-/* Reports the first feature that the kernel lacks, if there is one. `bytecode` may be NULL. */
+/* The first that it lacks of those that most scripts need, and then of those that `bytecode` does, which may
+ * be NULL. Returns NULL if it has them all. */
+const char *missing_kernel_feature(const struct bytecode *bytecode);
+/* Returns whether there was one to report. */
 bool report_missing_feature(const struct bytecode *bytecode, struct diagnostics *diagnostics);

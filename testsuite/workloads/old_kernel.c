@@ -27,12 +27,13 @@ static int judge(long command, union bpf_attr *request) {
     if (lacks("sleep") && request->prog_flags & BPF_F_SLEEPABLE)
         return EINVAL;
     struct bpf_insn *code = (void *)request->insns; // NOLINT(performance-no-int-to-ptr)
-    if (!lacks("loop"))
+    int helper = lacks("loop") ? BPF_FUNC_loop : lacks("copy") ? BPF_FUNC_copy_from_user : 0;
+    if (!helper)
         return 0;
     static struct bpf_insn changed[1 << 16];
     for (size_t i = 0; i < request->insn_cnt && i < sizeof changed / sizeof *changed; i++) {
         changed[i] = code[i];
-        if (code[i].code == (BPF_JMP | BPF_CALL) && !code[i].src_reg && code[i].imm == BPF_FUNC_loop)
+        if (code[i].code == (BPF_JMP | BPF_CALL) && !code[i].src_reg && code[i].imm == helper)
             changed[i].imm = 9999;
     }
     request->insns = (unsigned long)changed;
