@@ -73,6 +73,15 @@ const char *address_expression(struct image *image, Dwarf_Addr address) {
     return image->load_bias ? arena_printf(image->target->arena, "(%s + %s)", image->load_bias, text) : text;
 }
 
+/* libdwfl leaves a section at 0 if the kernel does not show where it put it. */
+static const char *static_address(struct machine *machine, Dwarf_Addr address) {
+    struct image *image = machine->point->image;
+    return image->is_module && (int64_t)address >= 0
+               ? fail(machine,
+                      "the kernel has dropped that part of the module, or does not show where it lies")
+               : address_expression(image, address);
+}
+
 static const char *read_register(struct machine *machine, unsigned number) {
     const char *text = machine->point->instance ? register_expression(number) : NULL;
     return text ? text : fail(machine, "it is in a register that probes cannot read");
@@ -279,13 +288,13 @@ static const char *evaluate(struct machine *machine, Dwarf_Op *operation) {
 
     switch (atom) {
     case DW_OP_addr:
-        return address_expression(machine->point->image, operation->number);
+        return static_address(machine, operation->number);
     case DW_OP_addrx:
     case DW_OP_GNU_addr_index:
         if (dwarf_getlocation_attr(machine->attribute, operation, &attribute) != 0 ||
             dwarf_formaddr(&attribute, &address) != 0)
             return too_complex(machine);
-        return address_expression(machine->point->image, address);
+        return static_address(machine, address);
     case DW_OP_constx:
     case DW_OP_GNU_const_index:
         return thread_local_offset(machine, operation);

@@ -203,6 +203,13 @@ static bool take_if_wanted(Dwarf_Die *die, void *data) {
     search->is_found = true;
     if (!dwarf_hasattr(die, DW_AT_declaration)) {
         locate_variable(&(struct program_point){.image = search->image}, die, search->variable);
+        /* Only kallsyms knows where a module's per-CPU variables are. */
+        struct kernel_symbol symbol;
+        if (!search->variable->expression && search->image->is_module &&
+            find_only_kernel_symbol(search->image, search->name, &symbol) && symbol.address) {
+            search->variable->expression = address_expression(search->image, symbol.address);
+            search->variable->in_memory = true;
+        }
         return true;
     }
 

@@ -35,6 +35,8 @@ typedef VECTOR(struct kernel_symbol) kernel_symbol_list;
 kernel_symbol_list image_text_symbols(struct image *image);
 /* Every symbol of that name, in the kernel and in modules. */
 kernel_symbol_list target_symbols_named(struct target *target, const char *name);
+/* The symbol of that name in the kernel or the module, if it has just one. */
+bool find_only_kernel_symbol(struct image *image, const char *name, struct kernel_symbol *found);
 
 /* A function's or a tracepoint's parameters, with their names and types but without expressions. */
 struct prototype {

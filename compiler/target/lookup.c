@@ -130,8 +130,7 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     return NULL;
 }
 
-/* The symbol of that name in the image, if it has just one. */
-static bool find_only_symbol(struct image *image, const char *name, struct kernel_symbol *found) {
+bool find_only_kernel_symbol(struct image *image, const char *name, struct kernel_symbol *found) {
     kernel_symbol_list symbols = target_symbols_named(image->target, name);
     size_t count = 0;
     vector_each (symbol, &symbols)
@@ -158,7 +157,7 @@ bool target_find_variable(struct target *target, struct image *home, const char 
                 .name = bare, .type = basic_type(*image, "void"), .expression = address, .in_memory = true};
             return true;
         }
-        if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
+        if ((*image)->is_user_space || !find_only_kernel_symbol(*image, bare, &symbol))
             continue;
         *variable = (struct cvariable){.name = bare,
                                        .type = btf_find_variable_type(*image, bare),

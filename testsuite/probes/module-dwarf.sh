@@ -50,8 +50,12 @@ END
 }
 check
 
-# As with CONFIG_DEBUG_INFO_COMPRESSED_ZSTD.
 installed=/usr/lib/debug/lib/modules/$(uname -r)/kernel/arch/x86/kernel/cpuid.ko
+dropped=$(nm "$installed" | grep -o '__UNIQUE_ID_license[0-9_]*$')
+run 1 tapster -p2 -e "probe begin { println(&@var(\"$dropped\", \"cpuid\")) }"
+assert_match stderr 'the kernel has dropped that part of the module'
+
+# As with CONFIG_DEBUG_INFO_COMPRESSED_ZSTD.
 objcopy --compress-debug-sections=zstd "$installed" compressed.ko
 mount --bind compressed.ko "$installed"
 trap 'umount "$installed"; rmmod cpuid msr' EXIT
