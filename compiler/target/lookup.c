@@ -84,9 +84,7 @@ static const char *missing_dwarf_hint(const image_list *images) {
         struct target *target = (*image)->target;
         if (*image == target->kernel_interface || image_has_dwarf(*image))
             continue;
-        return (*image)->is_user_space
-                   ? arena_printf(target->arena, "install the debuginfo of %s", (*image)->name)
-                   : kernel_debug_package_hint(target);
+        return (*image)->is_user_space ? image_dwarf_remedy(*image) : kernel_debug_package_hint(target);
     }
     return NULL;
 }
@@ -132,8 +130,7 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     return NULL;
 }
 
-/* The symbol of that name in the image, if it has just one. */
-static bool find_only_symbol(struct image *image, const char *name, struct kernel_symbol *found) {
+bool find_only_kernel_symbol(struct image *image, const char *name, struct kernel_symbol *found) {
     kernel_symbol_list symbols = target_symbols_named(image->target, name);
     size_t count = 0;
     vector_each (symbol, &symbols)
@@ -160,7 +157,7 @@ bool target_find_variable(struct target *target, struct image *home, const char 
                 .name = bare, .type = basic_type(*image, "void"), .expression = address, .in_memory = true};
             return true;
         }
-        if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
+        if ((*image)->is_user_space || !find_only_kernel_symbol(*image, bare, &symbol))
             continue;
         *variable = (struct cvariable){.name = bare,
                                        .type = btf_find_variable_type(*image, bare),
