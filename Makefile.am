@@ -23,7 +23,7 @@ EXTRA_DIST = .clang-format .clang-tidy $(shell cd $(srcdir) && \
 	find compiler runtime -name '*.h' -o -name '*.def' && \
 	find benchmark doc examples testsuite -name .deps -prune -o -name __pycache__ -prune -o -type f \
 		! -name '*.o' ! -name '*_test' ! -name .dirstamp ! -name '*~' -print)
-EXTRA_DIST += debian/changelog debian/control debian/rules debian/source/format
+EXTRA_DIST += CHANGELOG.md debian/changelog debian/control debian/rules debian/source/format
 
 include compiler/build.am
 include compiler/base/build.am
