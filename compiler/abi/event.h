@@ -83,6 +83,7 @@ struct event {
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */
             uint64_t address;          /* 0 if unknown */
+            uint64_t hands_over_to; /* the address of a part whose probes are wrong without this one; or 0 */
             uint32_t btf_id;
             bool in_batch;     /* attached along with others, by kprobe_multi */
             bool is_on_graph;  /* a batch's return that the function graph tracer keeps, in each thread */

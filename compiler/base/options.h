@@ -45,6 +45,8 @@ enum executor_choice {
     EXECUTOR_BPF,
 };
 
+struct target;
+
 struct options {
     struct limits limits;
     struct given_limits given;
@@ -73,4 +75,6 @@ struct options {
     bool (*denies_trampoline)(uint32_t function_id);
     /* Whether the running kernel may preempt a task within its own code. May be NULL. */
     bool (*may_preempt)(void);
+    /* Copies up to a page of the running kernel's memory. May be NULL. */
+    bool (*read_kernel)(struct target *target, uint64_t address, void *buffer, size_t size);
 };

@@ -26,7 +26,7 @@ static void add_tally(struct lowering *lowering) {
     size_t slots = plan->options->times_handlers ? plan->slot_count + 1 : 0;
     lowering->ir->tally =
         heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
-    if (!prints_unread_globals(handler) && !handler->only_counts_misses)
+    if (!prints_unread_globals(handler) && !handler->is_assistant)
         vector_push(plan->arena, &plan->program->counted_handlers,
                     (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
     if (slots)
@@ -176,6 +176,8 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     lowering.skip = new_block(&lowering);
 
     start_handler(&lowering);
+    if (handler->notes_handovers)
+        shape_for_entry_values(plan, sizeof(word));
     if (handler->entry)
         take_entry_values(&lowering);
     allow_restart(&lowering);

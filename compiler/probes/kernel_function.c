@@ -4,10 +4,12 @@
  * not trusted for a name that several functions have, or for a clone that the compiler has reshaped. */
 #include "compiler/base/dictionary.h"
 #include "compiler/probes/callee_point.h"
+#include "compiler/probes/kernel_copies.h"
 #include "compiler/probes/kernel_source.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
+#include "compiler/target/symbol_roles.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -42,7 +44,7 @@ static bool is_marker(const char *symbol) {
     for (size_t i = 0; (symbol[0] == '_' || symbol[0] == '.') && i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], symbol, 0) == 0)
             return true;
-    return strstr(symbol, ".cold");
+    return symbol_role(symbol) == SYMBOL_FRAGMENT;
 }
 
 /* The symbol without a clone's suffix, such as ".isra.0". */
@@ -84,9 +86,9 @@ static kernel_place_list match_symbols(struct arena *arena, struct image *image,
         if (strncmp(symbol->name, pattern, fixed_length) != 0)
             continue;
         const char *name = source_name(symbol->name, buffer, sizeof buffer);
-        /* A ".part" is what remains of a function whose start was inlined: some calls never reach it. */
+        /* Some calls never reach a part, so it counts only along with its head. */
         if (fnmatch(pattern, names_clone ? symbol->name : name, 0) != 0 || is_marker(symbol->name) ||
-            (!names_clone && strstr(symbol->name, ".part.")))
+            (!names_clone && symbol_role(symbol->name) == SYMBOL_PART))
             continue;
         struct kernel_place place = {.image = image,
                                      .function = arena_strdup(arena, name),
@@ -95,7 +97,7 @@ static kernel_place_list match_symbols(struct arena *arena, struct image *image,
                                      .is_entry = true,
                                      .is_global = symbol->letter == 'T' || symbol->letter == 'W',
                                      .btf_id = btf_function_id(image, name)};
-        if (name != symbol->name)
+        if (symbol_role(symbol->name) != SYMBOL_WHOLE)
             place.btf_misfit = arena_printf(arena, "the compiler has reshaped it as %s", symbol->name);
         else if (!is_pattern)
             adopt_alias(&symbols, &place);
@@ -111,12 +113,17 @@ static void find_by_symbols(struct arena *arena, struct image *image, const char
         return;
     qsort(places.items, places.count, sizeof *places.items, compare_addresses);
 
-    struct dictionary by_name = {0};
+    struct dictionary whole_by_name = {0}, by_symbol = {0};
     vector_each (place, &places) {
-        struct kernel_place *namesake = dictionary_get(&by_name, place->function);
-        if (!namesake || (namesake->btf_misfit && !place->btf_misfit))
-            dictionary_put(arena, &by_name, place->function, place);
-        if (namesake && strcmp(namesake->symbol, place->symbol) == 0)
+        struct kernel_place *namesake = dictionary_get(&by_symbol, place->symbol);
+        dictionary_put(arena, &by_symbol, place->symbol, place);
+        if (namesake)
+            namesake->has_namesake = place->has_namesake = true;
+        if (symbol_role(place->symbol) != SYMBOL_WHOLE)
+            continue;
+        namesake = dictionary_get(&whole_by_name, place->function);
+        dictionary_put(arena, &whole_by_name, place->function, place);
+        if (namesake && (!place->address || namesake->address != place->address))
             namesake->btf_misfit = place->btf_misfit = "several functions have its name";
     }
     vector_each (place, &places)
@@ -124,18 +131,11 @@ static void find_by_symbols(struct arena *arena, struct image *image, const char
             vector_push(arena, found, *place);
 }
 
-/* Tapsets name functions that are one of a kind, so BTF's word saves reading kallsyms. But from version 1.25
- * pahole also describes functions of which GCC left only a clone. */
-static bool btf_suffices(struct target *target, const struct probe_point *point, const char *name) {
-    enum {
-        PAHOLE_WITH_CLONES = 125
-    };
-    if (!point_is_from_library(point) || has_wildcard(name) || point_component(point, "exported"))
-        return false;
-    if (!btf_function_id(target_kernel(target), name))
-        return point->optional && !point_component(point, "kprobe");
-    long pahole = strtol(target_config(target, "CONFIG_PAHOLE_VERSION"), NULL, 10);
-    return (pahole && pahole < PAHOLE_WITH_CLONES) || *target_config(target, "CONFIG_CC_IS_CLANG");
+/* Tapsets try alternatives that a kernel may lack, and BTF tells so sooner than kallsyms. */
+static bool is_absent_alternative(struct target *target, const struct probe_point *point, const char *name) {
+    return point_is_from_library(point) && point->optional && !has_wildcard(name) &&
+           !point_component(point, "module") && !point_component(point, "kprobe") &&
+           !btf_function_id(target_kernel(target), name);
 }
 
 /* A script that names one function also means its inlined copies. A tapset's point means the same on every
@@ -171,14 +171,8 @@ static struct image *find_places(struct probe_context *context, const struct pro
                                  const image_list *images, const struct source_pattern *pattern,
                                  kernel_place_list *places) {
     const char *name = pattern->function;
-    if (!point_string(point, "module") && !needs_dwarf(point, pattern, 1) &&
-        btf_suffices(context->target, point, name)) {
-        struct kernel_place place = {
-            .image = images->items[0], .function = name, .symbol = name, .is_entry = true};
-        if ((place.btf_id = btf_function_id(place.image, name)))
-            vector_push(context->arena, places, place);
+    if (!needs_dwarf(point, pattern, 1) && is_absent_alternative(context->target, point, name))
         return NULL;
-    }
     struct image *lacking = NULL;
     vector_each (image, images)
         if ((!places->count || has_wildcard(name) || point_string(point, "module")) &&
@@ -208,11 +202,9 @@ static const char *missing_function_hint(struct probe_context *context, const im
     vector_each (image, images) {
         kernel_symbol_list symbols = image_text_symbols(*image);
         vector_each (symbol, &symbols) {
-            if (strncmp(symbol->name, name, length) == 0 && strncmp(symbol->name + length, ".part.", 6) == 0)
-                return arena_printf(arena,
-                                    "its start is inlined into its callers, and the rest is %s; to probe "
-                                    "inlined code, %s",
-                                    symbol->name, kernel_debug_package_hint(target));
+            if (strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '.' &&
+                symbol_role(symbol->name) == SYMBOL_PART)
+                return lone_part_hint(arena, symbol->name, kernel_debug_package_hint(target));
             if (strncmp(symbol->name, "__x64_", 6) == 0 && strcmp(symbol->name + 6, name) == 0)
                 return arena_printf(arena, "did you mean syscall.%s?", name + strlen("sys_"));
             if (!is_marker(symbol->name))
@@ -349,6 +341,8 @@ static void resolve_function(struct probe_context *context, struct resolution *r
             vector_push(arena, &places, *place);
 
     if (places.count) {
+        if (names_calls(point, &pattern))
+            places = with_copies(context, resolution, &places);
         add_kernel_sites(context, resolution, &kernel_function_provider, &places, has_wildcard(text));
         if (lacking && !point_is_from_library(point))
             report_warning(context->diagnostics, point->location,

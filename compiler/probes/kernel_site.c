@@ -17,6 +17,7 @@
 #include "compiler/target/architecture.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -48,6 +49,10 @@ static struct memory *memory_of(struct target *target, const struct options *opt
             memory->has_kprobes && memory->has_batches && options->may_preempt && options->may_preempt();
     }
     return memory;
+}
+
+bool kernel_has_kprobes(const struct probe_context *context) {
+    return memory_of(context->target, context->options)->has_kprobes;
 }
 
 /* A trampoline saves the parameters' words in order, and then the result. */
@@ -85,9 +90,15 @@ static bool is_run_by_trampolines(const char *function) {
     return false;
 }
 
+/* The kernel looks for a trampoline's place by the name in BTF. */
+static bool has_suffix(const struct kernel_place *place) {
+    return place->symbol && strchr(place->symbol, '.');
+}
+
 /* Whether every kernel can build a trampoline for it. */
 static bool suits_trampoline(struct target *target, const struct kernel_place *place) {
-    if (!place->is_entry || !place->btf_id || place->btf_misfit || is_run_by_trampolines(place->function))
+    if (!place->is_entry || !place->btf_id || place->btf_misfit || has_suffix(place) ||
+        is_run_by_trampolines(place->function))
         return false;
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
     bool suits = !prototype.is_variadic && is_scalar(prototype.result) &&
@@ -125,13 +136,6 @@ static struct event event_for(const struct kernel_site *data, bool is_return) {
     return event;
 }
 
-static void compute_address(const struct site *site, struct attribute *attribute) {
-    const struct kernel_place *place = &((const struct kernel_site *)site->data)->place;
-    attribute->number =
-        (int64_t)(place->address ? place->address
-                                 : target_symbol_address(image_target(place->image), place->symbol));
-}
-
 static void describe_site(struct arena *arena, struct site *site, struct kernel_site *data, bool is_return) {
     site->data = data;
     site->image = image_is_module(data->place.image) ? data->place.image : NULL;
@@ -143,14 +147,16 @@ static void describe_site(struct arena *arena, struct site *site, struct kernel_
         site_set_number(arena, site, "result_word", result_word(&data->place));
     site_set_string(arena, site, "function", data->place.function);
     site_set_string(arena, site, "module", image_name(data->place.image));
-    vector_push(arena, &site->attributes, (struct attribute){.key = "address", .compute = compute_address});
+    site_set_number(arena, site, "address", (int64_t)data->place.address);
+    describe_copy(arena, site, data->place.copy);
 }
 
 static const char *point_of(struct arena *arena, const struct probe_point *point,
                             const struct kernel_place *place) {
     if (!*place->function)
         return probe_point_text(arena, point);
-    const char *text = place->code ? code_place_text(place->code) : place->function;
+    const struct code_place *code = place->code ? place->code : place->head;
+    const char *text = code ? code_place_text(code) : place->function;
     point = point_with_string(arena, point_without_callees(arena, point), "module", image_name(place->image));
     point = point_with_string(arena, point, "statement", text);
     if (place->code && place->code->label)
@@ -166,20 +172,45 @@ static const char *trampoline_obstacle(const struct memory *memory, const struct
         return "fentry reaches only the start of a function";
     if (!place->btf_id)
         return "fentry needs BTF for the function";
-    return place->btf_misfit;
+    return place->btf_misfit || !has_suffix(place) ? place->btf_misfit : "fentry cannot find it by its name";
 }
 
-/* Whether a batch should serve a place that suits a trampoline. If so, it has its address afterwards. */
+static const char *obstacle_to(struct arena *arena, const struct memory *memory,
+                               const struct kernel_place *place) {
+    const char *obstacle = memory->has_kprobes ? NULL : trampoline_obstacle(memory, place);
+    if (obstacle)
+        return arena_printf(arena, "this kernel has no kprobes, and %s", obstacle);
+    return place->has_namesake && !place->address
+               ? "several functions have its name, and /proc/kallsyms hides their addresses"
+               : NULL;
+}
+
+static const char *common_guard(struct arena *arena, const struct kernel_place *place,
+                                enum mechanism mechanism) {
+    const char *in_lock = lock_code_guard(place->symbol ? place->symbol : place->function);
+    return arena_printf(arena, "%s%s%s", in_lock ? in_lock : "", in_lock ? ";" : "",
+                        mechanism == BY_KPROBE ? "__report_kprobe_misses();" : "");
+}
+
+static void add_handovers(struct arena *arena, struct site *site, const struct kernel_place *place) {
+    if (!place->copy || !place->copy->part)
+        return;
+    vector_each (handover, &place->copy->part->handovers) {
+        struct event event = {.kind = EVENT_KPROBE,
+                              .context_words = REGISTER_WORDS,
+                              .is_one_of_many = true,
+                              .function = {.address = handover->address, .hands_over_to = place->address}};
+        add_handover_site(arena, site, handover, event, common_guard(arena, place, BY_KPROBE));
+    }
+}
+
+/* Whether a batch should serve a place that suits a trampoline. */
 static bool moves_to_batch(struct probe_context *context, const struct probe_point *point,
-                           struct kernel_place *place) {
+                           const struct kernel_place *place) {
     const struct memory *memory = memory_of(context->target, context->options);
-    if (!memory->avoids_trampolines || !place->symbol ||
-        (point_component(point, "maxactive") && !memory->batches_use_graph) ||
-        (!point_component(point, "kprobe") && kprobe_may_miss_interrupts(context, place)))
-        return false;
-    if (!place->address)
-        place->address = target_symbol_address(context->target, place->symbol);
-    return place->address;
+    return memory->avoids_trampolines && place->symbol && place->address &&
+           (!point_component(point, "maxactive") || memory->batches_use_graph) &&
+           (point_component(point, "kprobe") || !kprobe_may_miss_interrupts(context, place));
 }
 
 void add_kernel_sites(struct probe_context *context, struct resolution *resolution,
@@ -193,26 +224,23 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
     bool batches = memory->has_batches && (is_crowd || is_return);
     bool prefers_trampoline =
         is_return ? !is_crowd || !batches || maxactive : !is_crowd && !point_component(point, "kprobe");
-    size_t unreachable = 0;
 
     vector_each (place, places) {
-        const char *obstacle = memory->has_kprobes ? NULL : trampoline_obstacle(memory, place);
+        const char *obstacle =
+            context->script || !memory->has_kprobes ? obstacle_to(arena, memory, place) : NULL;
         if (obstacle) {
-            resolution->why = arena_printf(arena, "cannot probe '%s': this kernel has no kprobes, and %s",
-                                           place->function, obstacle);
-            unreachable++;
+            resolution->why = arena_printf(arena, "cannot probe '%s': %s", place->function, obstacle);
+            resolution->sites_left_out++;
             continue;
         }
 
         struct kernel_site *data = arena_new(arena, struct kernel_site);
         data->place = *place;
         data->is_from_library = point_is_from_library(point);
-        const char *key =
-            arena_printf(arena, "%s %s %d", image_name(place->image), place->function, is_return);
+        const char *key = arena_printf(arena, "%s %s %" PRIx64 " %d", image_name(place->image),
+                                       place->address ? "" : place->symbol, place->address, is_return);
         const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
-        if (earlier && !place->address && earlier->mechanism == BY_KPROBE_BATCH)
-            data->place.address = earlier->place.address;
-        bool may_batch = place->is_entry && data->place.address && place->symbol;
+        bool may_batch = place->is_entry && place->address && place->symbol;
         if (!memory->has_kprobes || ((earlier ? earlier->mechanism == BY_TRAMPOLINE
                                               : prefers_trampoline || (is_return && !may_batch)) &&
                                      memory->has_trampolines && suits_trampoline(context->target, place)))
@@ -221,7 +249,7 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
             data->mechanism = BY_KPROBE_BATCH;
         else
             data->mechanism = BY_KPROBE;
-        if (data->mechanism == BY_TRAMPOLINE && !earlier && moves_to_batch(context, point, &data->place))
+        if (data->mechanism == BY_TRAMPOLINE && !earlier && moves_to_batch(context, point, place))
             data->mechanism = BY_KPROBE_BATCH;
         data->uses_graph = data->mechanism == BY_KPROBE_BATCH && memory->batches_use_graph;
         if (place->is_entry)
@@ -230,13 +258,11 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         struct event event = event_for(data, is_return);
         event.is_one_of_many = from_pattern || places->count > 1;
         event.function.maxactive = maxactive ? maxactive->argument->number : 0;
-        describe_site(arena, add_site(context, resolution, provider, point_of(arena, point, place), event),
-                      data, is_return);
+        struct site *site = add_site(context, resolution, provider, point_of(arena, point, place), event);
+        describe_site(arena, site, data, is_return);
+        add_handovers(arena, site, place);
     }
-    if (unreachable && unreachable < places->count)
-        report_warning(context->diagnostics, point->location,
-                       "%zu of these %zu sites cannot be probed on a kernel without kprobes", unreachable,
-                       places->count);
+    warn_of_sites_left_out(context, resolution);
 }
 
 bool is_return_site(const struct site *site) {
@@ -245,13 +271,12 @@ bool is_return_site(const struct site *site) {
 
 const char *kernel_site_guard(struct probe_context *context, const struct site *site) {
     const struct kernel_site *data = site->data;
-    const char *in_lock = lock_code_guard(data->place.symbol ? data->place.symbol : data->place.function);
     const char *callers = site == data->entry ? ""
                                               : callee_guard(context->arena, data->place.code,
                                                              data->place.address, is_return_site(site));
     const char *guard =
-        arena_printf(context->arena, "%s%s%s%s", in_lock ? in_lock : "", in_lock ? ";" : "",
-                     data->mechanism == BY_KPROBE ? "__report_kprobe_misses();" : "", callers);
+        arena_printf(context->arena, "%s%s%s", common_guard(context->arena, &data->place, data->mechanism),
+                     copy_guard(site, is_return_site(site)), callers);
     return *guard ? guard : NULL;
 }
 

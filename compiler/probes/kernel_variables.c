@@ -42,6 +42,33 @@ static struct cvariable locate_in_trampoline(struct arena *arena, struct prototy
     return result;
 }
 
+static const struct function_part *part_of(const struct kernel_place *place) {
+    return place->copy ? place->copy->part : NULL;
+}
+
+/* The parameters come with the places that they have in the whole function. */
+static void move_to_part(struct probe_context *context, const struct kernel_place *place,
+                         cvariable_list *parameters) {
+    const struct function_part *part = part_of(place);
+    cvariable_list in_dwarf = place->code ? code_place_variables(place->code) : (cvariable_list){0};
+    vector_each (parameter, parameters) {
+        const char *expression = NULL;
+        for (unsigned i = 0; i < ARGUMENT_REGISTERS && parameter->expression; i++)
+            if (strcmp(parameter->expression, argument_expression(i)) == 0)
+                expression = part->arguments[i];
+        parameter->expression = expression;
+        parameter->pieces.count = 0;
+        if (expression)
+            continue;
+        parameter->why_unavailable =
+            arena_printf(context->arena, "some calls start at %s, which may not take it; %s", part->symbol,
+                         kernel_debug_package_hint(context->target));
+        vector_each (variable, &in_dwarf)
+            if (variable->is_parameter && strcmp(variable->name, parameter->name) == 0)
+                *parameter = *variable;
+    }
+}
+
 static cvariable_list variables_from_btf(struct probe_context *context, const struct kernel_site *data,
                                          bool is_return) {
     const struct kernel_place *place = &data->place;
@@ -53,6 +80,8 @@ static cvariable_list variables_from_btf(struct probe_context *context, const st
         locate_parameters(context->arena, &prototype);
 
     cvariable_list variables = prototype.parameters;
+    if (part_of(place))
+        move_to_part(context, place, &variables);
     if (is_return && prototype.result->kind != CTYPE_VOID)
         vector_push(context->arena, &variables, result);
     if (place->btf_misfit)
@@ -102,6 +131,7 @@ cvariable_list kernel_site_variables(struct probe_context *context, const struct
     bool is_return = is_return_site(site);
     if (!data->variables[is_return]) {
         cvariable_list variables = list_variables(context, data, is_return);
+        withhold_result(data->place.copy, &variables);
         data->variables[is_return] = arena_copy(context->arena, &variables, sizeof variables);
     }
     return *data->variables[is_return];

@@ -11,6 +11,7 @@
 #include "compiler/syntax/print.h"
 #include "compiler/target/go.h"
 #include "compiler/target/instructions.h"
+#include "compiler/target/symbol_roles.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -89,6 +90,47 @@ static struct user_place place_of_symbol(struct arena *arena, const struct proce
     return place;
 }
 
+static bool can_probe_handovers(struct image *image, const struct split_function *split) {
+    vector_each (part, &split->parts)
+        vector_each (handover, &part->handovers)
+            if (!can_probe_instruction(image, handover->address))
+                return false;
+    return true;
+}
+
+static void add_part(struct search *search, const struct user_place *head, const struct function_part *part) {
+    struct image *image = head->scope->image;
+    struct user_place place =
+        place_of_symbol(search->arena, head->scope, function_holding(image, part->address));
+    place.function = head->function;
+    place.copy = copy_at(image, part->address, part->symbol, place.code);
+    vector_push(search->arena, &search->found, place);
+}
+
+/* Adds the place, with the parts of its function if it stands for them. `found` is NULL for a symbol. */
+static void add_place(struct search *search, struct user_place place, const struct code_place *found) {
+    struct image *image = place.scope->image;
+    const char *symbol = place.symbol ? place.symbol->name : NULL;
+    if (!names_calls(search->point, &search->pattern) || is_go_code(image, place.address)) {
+        vector_push(search->arena, &search->found, place);
+        return;
+    }
+    const struct split_function *split = symbol ? find_split_function(image, symbol, place.address) : NULL;
+    if (split && needs_parts(search->point, found, split) &&
+        (split->obstacle || !can_probe_handovers(image, split))) {
+        refuse_split_function(search->arena, search->resolution, place.function, split,
+                              split->obstacle ? split->obstacle : "the kernel cannot probe the jump to it");
+        return;
+    }
+    place.copy = copy_at(image, place.address, symbol, place.code);
+    vector_push(search->arena, &search->found, place);
+    if (split)
+        vector_each (part, &split->parts)
+            if (stands_for_part(search->point, found, part) &&
+                is_new_start(search, place.scope, part->address))
+                add_part(search, &place, part);
+}
+
 static void search_dwarf(struct search *search, const struct process_scope *scope) {
     code_place_list places =
         names_callees(search->point)
@@ -100,21 +142,20 @@ static void search_dwarf(struct search *search, const struct process_scope *scop
             continue;
         if ((code->is_external || !point_component(search->point, "exported")) &&
             (!code->is_entry || is_new_start(search, scope, code->address)))
-            vector_push(search->arena, &search->found, place);
+            add_place(search, place, code);
     }
 }
 
-/* No call arrives at the parts that GCC splits off a function. */
-static bool is_fragment(const char *symbol) {
-    return strstr(symbol, ".cold") || strstr(symbol, ".part.");
-}
-
+/* Some calls never reach a part, so it counts only along with its head. */
 static bool symbol_matches(struct image *image, const struct code_symbol *symbol, const char *pattern) {
     if (strcmp(symbol->name, pattern) == 0)
         return true;
-    return (image_is_go(image) || !is_fragment(symbol->name)) &&
-           (function_name_matches(pattern, plain_function_name(image, symbol->name)) ||
-            (is_mangled(pattern) && function_name_matches(pattern, symbol->name)));
+    if (symbol_role(symbol->name) >= SYMBOL_PART && !is_go_code(image, symbol->address))
+        return false;
+    return function_name_matches(pattern, plain_function_name(image, symbol->name)) ||
+           (is_mangled(pattern) &&
+            (function_name_matches(pattern, symbol->name) ||
+             function_name_matches(pattern, strndupa(symbol->name, strcspn(symbol->name, ".")))));
 }
 
 static void search_symbols(struct search *search, const struct process_scope *scope) {
@@ -126,7 +167,7 @@ static void search_symbols(struct search *search, const struct process_scope *sc
         if (symbol->is_indirect)
             search->indirect = symbol->name;
         else if (is_new_start(search, scope, symbol->address))
-            vector_push(search->arena, &search->found, place_of_symbol(search->arena, scope, symbol));
+            add_place(search, place_of_symbol(search->arena, scope, symbol), NULL);
     }
 }
 
@@ -152,8 +193,12 @@ static const char *missing_function_hint(struct search *search, struct image *im
         if (strcmp(stub->name, name) == 0)
             return arena_printf(arena, "it is in a library: use .library(\"NAME\").function, or .plt(\"%s\")",
                                 name);
-    vector_each (symbol, &symbols)
-        near_matches_offer(&matches, plain_function_name(image, symbol->name));
+    vector_each (symbol, &symbols) {
+        const char *plain = plain_function_name(image, symbol->name);
+        if (symbol_role(symbol->name) == SYMBOL_PART && function_name_matches(name, plain))
+            return lone_part_hint(arena, symbol->name, "install its debuginfo, or build it with -g");
+        near_matches_offer(&matches, plain);
+    }
     const char *near = near_matches_hint(arena, &matches);
     return near || image_has_dwarf(image)
                ? near
@@ -210,7 +255,8 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     process_scope_list scopes = find_code_scopes(context, resolution);
     vector_each (scope, &scopes)
         search_scope(&search, scope);
-    if (scopes.count && !search.found.count && !(names_callees(search.point) && resolution->hint))
+    if (scopes.count && !search.found.count && !resolution->sites_left_out &&
+        !(names_callees(search.point) && resolution->hint))
         explain_missing(&search, &scopes, resolution);
     vector_each (place, &search.found) {
         /* A C++ function keeps the name that the script knows it by, with or without its scopes. */

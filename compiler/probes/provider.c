@@ -14,6 +14,13 @@ struct site *add_site(struct probe_context *context, struct resolution *resoluti
     return site;
 }
 
+void warn_of_sites_left_out(struct probe_context *context, const struct resolution *resolution) {
+    if (resolution->sites.count && resolution->sites_left_out)
+        report_warning(context->diagnostics, resolution->point->location,
+                       "%zu of these sites %s left out; %s", resolution->sites_left_out,
+                       resolution->sites_left_out == 1 ? "is" : "are", resolution->why);
+}
+
 void site_set_string(struct arena *arena, struct site *site, const char *key, const char *string) {
     vector_push(arena, &site->attributes, (struct attribute){.key = key, .string = string});
 }

@@ -44,7 +44,9 @@ struct site {
     bool call_changes_thread; /* on a return site: the key is the same in, and unique among, all threads */
     bool misses_returns;      /* the kernel may pass a call over, and keeps no count */
     bool counts_misses;       /* the guard of this entry site counts those */
-    void *data;               /* the provider's own */
+    const struct function_copy *copy; /* NULL unless the compiler has reshaped the function there */
+    VECTOR(struct site *) handovers;  /* whose guards must run for the sake of this one's */
+    void *data;                       /* the provider's own */
 };
 
 typedef VECTOR(struct site *) site_list;
@@ -97,6 +99,8 @@ extern const struct provider *const providers[];
 /* Adds a site to the resolution. `point` is its text, or NULL for that of the resolution's point. */
 struct site *add_site(struct probe_context *context, struct resolution *resolution,
                       const struct provider *provider, const char *point, struct event event);
+/* If the resolution has both sites and some that were left out. */
+void warn_of_sites_left_out(struct probe_context *context, const struct resolution *resolution);
 void site_set_string(struct arena *arena, struct site *site, const char *key, const char *string);
 void site_set_number(struct arena *arena, struct site *site, const char *key, int64_t number);
 /* NULL if the site lacks it. */

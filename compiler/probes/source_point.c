@@ -7,6 +7,11 @@ const char *source_text_of(const struct probe_point *point) {
     return text ? text : point_string(point, "statement");
 }
 
+bool leaves_out_inlined(const struct probe_point *point) {
+    return point_component(point, "call") || point_component(point, "return") ||
+           point_component(point, "exported");
+}
+
 code_place_list find_source_code(struct image *image, const struct probe_point *point,
                                  const struct source_pattern *pattern) {
     if (point_component(point, "statement"))
@@ -15,9 +20,8 @@ code_place_list find_source_code(struct image *image, const struct probe_point *
         return find_label_places(image, pattern, point_string(point, "label"));
     if (point_component(point, "inline"))
         return find_function_places(image, pattern, INSTANCES_INLINED);
-    bool only_calls = point_component(point, "call") || point_component(point, "return") ||
-                      point_component(point, "exported");
-    return find_function_places(image, pattern, INSTANCES_CALLED | (only_calls ? 0 : INSTANCES_INLINED));
+    return find_function_places(image, pattern,
+                                INSTANCES_CALLED | (leaves_out_inlined(point) ? 0 : INSTANCES_INLINED));
 }
 
 static const char *nearby_lines(struct arena *arena, struct image *image,

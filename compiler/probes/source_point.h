@@ -8,6 +8,7 @@
 /* The function's name, file and lines, from a point's function(S) or statement(S). */
 const char *source_text_of(const struct probe_point *point);
 
+bool leaves_out_inlined(const struct probe_point *point);
 /* What the point selects: functions, their inlined copies, statements or labels. */
 code_place_list find_source_code(struct image *image, const struct probe_point *point,
                                  const struct source_pattern *pattern);

@@ -105,6 +105,7 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
     site_set_string(arena, site, "function", data->place.function);
     site_set_string(arena, site, "module", image_name(image));
     site_set_number(arena, site, "address", (int64_t)data->address);
+    describe_copy(arena, site, data->place.copy);
     if (site->event.kind == EVENT_UPROBE)
         site_set_number(arena, site, "runs_in_file", image_executable(image)->id);
     if (data->is_go) {
@@ -124,7 +125,8 @@ static struct site_data *new_site_data(struct arena *arena, const struct user_pl
     struct code_place body;
     if (place->symbol && data->is_go) {
         data->address = after_go_stack_check(image, place->symbol);
-    } else if (place->symbol && place->code && find_place_after_prologue(place->code, &body) &&
+    } else if (place->symbol && place->code && !(place->copy && place->copy->part) &&
+               find_place_after_prologue(place->code, &body) &&
                runs_once_for_each_call(image, place->symbol, body.address) && code_place_frame(&body)) {
         data->code = body;
         data->address = body.address;
@@ -142,6 +144,16 @@ static const char *frame_key_of(const struct site_data *data, bool is_return) {
     if (is_return)
         return data->probes_exits ? frame_at_entry : frame_at_return;
     return data->address == data->place.address ? frame_at_entry : code_place_frame(&data->code);
+}
+
+static void add_handovers(struct arena *arena, struct site *site, const struct user_place *place) {
+    if (!place->copy || !place->copy->part)
+        return;
+    vector_each (handover, &place->copy->part->handovers) {
+        struct event event;
+        make_event(arena, place, &handover->address, 1, &event);
+        add_handover_site(arena, site, handover, event, "");
+    }
 }
 
 struct site *add_user_site(struct probe_context *context, struct resolution *resolution,
@@ -163,6 +175,7 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     }
     struct site *site = add_site(context, resolution, provider, text, event);
     describe_site(arena, site, data);
+    add_handovers(arena, site, place);
     if (is_return) {
         site->frame_key = frame_key_of(data, true);
         site->misses_returns = event.uprobe.replaces_return_address;
@@ -187,10 +200,7 @@ void finish_user_sites(struct probe_context *context, struct resolution *resolut
             "%s ends in a jump, so its return address is replaced: an exception that passes through it "
             "will abort the program",
             user_site_place(at_risk)->function);
-    if (resolution->sites.count && resolution->sites_left_out)
-        report_warning(context->diagnostics, resolution->point->location,
-                       "%zu of these sites %s left out; %s", resolution->sites_left_out,
-                       resolution->sites_left_out == 1 ? "is" : "are", resolution->why);
+    warn_of_sites_left_out(context, resolution);
 }
 
 const struct user_place *user_site_place(const struct site *site) {
@@ -208,6 +218,7 @@ cvariable_list user_site_variables(struct probe_context *context, const struct s
         site->event.kind == EVENT_URETPROBE ? code_place_results(data->place.code) : (cvariable_list){0};
     vector_each (result, &results)
         vector_push(context->arena, &data->variables, *result);
+    withhold_result(data->place.copy, &data->variables);
     return data->variables;
 }
 
@@ -281,5 +292,6 @@ const char *user_site_guard(struct probe_context *context, const struct site *si
     if (!data->serves_later_site)
         rest = callee_guard(context->arena, data->place.code, data->address,
                             site->event.kind == EVENT_URETPROBE);
-    return *rest ? arena_printf(context->arena, "%s; %s", skip ? skip : "", rest) : skip;
+    const char *first = copy_guard(site, site->event.kind == EVENT_URETPROBE);
+    return *first || *rest ? arena_printf(context->arena, "%s%s; %s", first, skip ? skip : "", rest) : skip;
 }

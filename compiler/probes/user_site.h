@@ -1,8 +1,8 @@
 /* Turns places in a program's code into sites. */
 #pragma once
 
+#include "compiler/probes/function_copy.h"
 #include "compiler/probes/process_scope.h"
-#include "compiler/target/debug_info.h"
 
 struct user_place {
     const struct process_scope *scope;
@@ -10,6 +10,7 @@ struct user_place {
     const char *function;             /* as the source names it; "" if that is not known */
     const struct code_symbol *symbol; /* of the function that starts here, or NULL */
     const struct code_place *code;    /* what DWARF says of it, or NULL */
+    const struct function_copy *copy; /* NULL unless it is a clone, a part or an inlined copy */
     const void *detail;               /* the provider's own */
 };
 

@@ -11,7 +11,7 @@ static void add_probes_of(struct sema *sema, const struct script *file) {
 /* If a handler from `first` on keeps values from a call's entry, so does the probe that frees them. */
 static void draw_in_entry_cleanup(struct sema *sema, size_t first) {
     for (size_t i = first; i < sema->model->handlers.count; i++)
-        if (sema->model->handlers.items[i]->entry) {
+        if (sema->model->handlers.items[i]->entry || sema->model->handlers.items[i]->notes_handovers) {
             use_file(sema,
                      library_find(sema->syntax->library, LIBRARY_FUNCTION, "__forget_calls_of").items[0]);
             return;

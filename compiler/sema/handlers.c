@@ -253,19 +253,37 @@ static void note_offered_names(struct binder *binder, const struct probe *probe)
             node_each_child(layer->alias->prologue, note_assigned, binder);
 }
 
-/* A handler that is only a guard, at the sites that count the returns which this one misses. */
-static void add_miss_counter(struct sema *sema, const struct handler *handler) {
-    struct handler *counter = arena_new(sema->arena, struct handler);
-    vector_each (site, &handler->sites) {
-        vector_push(sema->arena, &counter->sites, *site);
-        vector_last(&counter->sites).site = site->site->provider->counting_site(sema->probes, site->site);
-    }
-    counter->only_counts_misses = true;
-    counter->function = new_function(sema, handler->function->name, handler->function->location);
-    struct binder binder = {.sema = sema, .function = counter->function, .handler = counter};
+/* Adds a handler that is only the guard of its sites, and serves another. */
+static struct handler *add_assistant(struct sema *sema, const struct handler *served, expansion_list sites) {
+    struct handler *assistant = arena_new(sema->arena, struct handler);
+    assistant->sites = sites;
+    assistant->is_assistant = true;
+    assistant->function = new_function(sema, served->function->name, served->function->location);
+    struct binder binder = {.sema = sema, .function = assistant->function, .handler = assistant};
     binder.top = &binder;
-    counter->function->body = bind_guard(&binder);
-    vector_push(sema->arena, &sema->model->handlers, counter);
+    assistant->function->body = bind_guard(&binder);
+    vector_push(sema->arena, &sema->model->handlers, assistant);
+    return assistant;
+}
+
+static void add_miss_counter(struct sema *sema, const struct handler *handler) {
+    expansion_list sites = {0};
+    vector_each (site, &handler->sites) {
+        vector_push(sema->arena, &sites, *site);
+        vector_last(&sites).site = site->site->provider->counting_site(sema->probes, site->site);
+    }
+    add_assistant(sema, handler, sites);
+}
+
+static void add_handover_handler(struct sema *sema, const struct handler *handler) {
+    expansion_list sites = {0};
+    vector_each (site, &handler->sites)
+        vector_each (handover, &site->site->handovers) {
+            vector_push(sema->arena, &sites, *site);
+            vector_last(&sites).site = *handover;
+        }
+    if (sites.count)
+        add_assistant(sema, handler, sites)->notes_handovers = true;
 }
 
 static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
@@ -288,6 +306,8 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     if (handler->entry)
         vector_push(sema->arena, &sema->model->handlers, handler->entry);
     vector_push(sema->arena, &sema->model->handlers, handler);
+    /* Kprobes are armed from the last on, and a part is left out if its handovers could not be. */
+    add_handover_handler(sema, handler);
 }
 
 /* A variable that only some of a probe's sites define has one type at all of them, and is no mistake. */

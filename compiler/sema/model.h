@@ -97,7 +97,9 @@ struct handler {
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
-    bool only_counts_misses; /* of a return handler */
+    bool is_assistant; /* it is only a guard, which counts another handler's misses or notes handovers for it
+                        */
+    bool notes_handovers; /* in the table of entry values */
 };
 
 enum builtin {

@@ -14,6 +14,10 @@ extern const char frame_at_entry[], frame_at_return[];
 
 /* A register of the "registers" context by its DWARF number, or NULL if the context lacks it. */
 const char *register_expression(unsigned dwarf_number);
+/* The register that passes integer argument `n`, from 0. */
+const char *argument_expression(unsigned n);
+/* Which word of the context an expression from those two stands for; -1 for any other. */
+int register_word(const char *expression);
 
 #define IN_FLOAT_REGISTER "it is in a floating-point register, which probes cannot read"
 

@@ -103,6 +103,8 @@ const char *code_place_text(const struct code_place *place);
 
 /* Parameters and then locals, as expressions over the "registers" context at the place. */
 cvariable_list code_place_variables(const struct code_place *place);
+/* Fills the gaps among the expressions for the arguments that the calling convention passes in registers. */
+void code_place_arguments(const struct code_place *place, const char **arguments);
 /* $return, in the "registers" context after the function. Fails if it returns nothing. */
 bool code_place_result(const struct code_place *place, struct cvariable *result);
 /* The same for any language: Go has several results, read at a return instruction. */

@@ -75,9 +75,16 @@ static const code_place_list *targets_of(struct walk *walk, struct image *image,
     return targets;
 }
 
+/* The part that GCC has split off a function is no callee of its head. */
+static bool goes_on_in(const struct code_place *caller, const struct code_place *target) {
+    return strcmp(caller->function, target->function) == 0 && is_second_part(target->image, target) &&
+           !is_second_part(caller->image, caller);
+}
+
 /* DWARF 5 and GNU's extension of DWARF 4 say the same with different attributes. */
-static void follow_call(struct walk *walk, struct image *image, Dwarf_Die *site,
+static void follow_call(struct walk *walk, const struct code_place *caller, Dwarf_Die *site,
                         const struct call_path *outer, int64_t levels, unsigned depth) {
+    struct image *image = caller->image;
     Dwarf_Die origin;
     if (!die_reference(site, DW_AT_call_origin, &origin) &&
         !die_reference(site, DW_AT_abstract_origin, &origin))
@@ -89,7 +96,12 @@ static void follow_call(struct walk *walk, struct image *image, Dwarf_Die *site,
     bool is_jump = die_flag(site, DW_AT_call_tail_call) || die_flag(site, DW_AT_GNU_tail_call);
     struct call_path path = {after + image->debug_info->shift, outer};
     vector_each (target, targets_of(walk, image, &origin)) {
-        if (!is_jump || walk->query->takes_any_caller)
+        Dwarf_Die die = target->instance->die;
+        if (goes_on_in(caller, target)) {
+            if (!is_jump && depth < DEEPEST_DIE)
+                walk_scope(walk, target, &die, arena_copy(walk->arena, &path, sizeof path), levels,
+                           depth + 1);
+        } else if (!is_jump || walk->query->takes_any_caller)
             visit_callee(walk, target, arena_copy(walk->arena, &path, sizeof path), levels, depth);
         else if (function_name_matches(walk->query->pattern, target->function))
             walk->found.jumped_to = target->function;
@@ -104,7 +116,7 @@ static void walk_scope(struct walk *walk, const struct code_place *caller, Dwarf
         if (tag == DW_TAG_lexical_block && depth < DEEPEST_DIE) {
             walk_scope(walk, caller, child, path, levels, depth + 1);
         } else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
-            follow_call(walk, caller->image, child, path, levels, depth);
+            follow_call(walk, caller, child, path, levels, depth);
         } else if (tag == DW_TAG_inlined_subroutine && dwarf_diename(child) &&
                    function_entry(child, &copy.entry)) {
             struct code_place callee = place_of_instance(caller->image, &copy);

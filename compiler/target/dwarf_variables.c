@@ -1,6 +1,7 @@
 /* The variables in scope at a place in the code, and globals. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
+#include "compiler/target/symbol_roles.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static bool follows_convention(const struct code_place *place) {
     int language = dwarf_srclang(dwarf_diecu(&function, &unit, NULL, NULL));
     return language != DW_LANG_Go && language != DW_LANG_Rust &&
            !(die_number(&function, DW_AT_calling_convention, &convention) && convention != DW_CC_normal) &&
-           !strchr(symbol_starting_at(place->image, place->instance->entry), '.');
+           symbol_role(symbol_starting_at(place->image, place->instance->entry)) == SYMBOL_WHOLE;
 }
 
 /* C++ passes some classes by a hidden pointer, and DWARF does not say which. Rust keeps to no convention. */
@@ -138,7 +139,7 @@ cvariable_list code_place_variables(const struct code_place *place) {
 bool code_place_result(const struct code_place *place, struct cvariable *result) {
     Dwarf_Die function = place->instance->die;
     *result = locate_result(place->image->target->arena, dwarf_type_of(place->image, &function));
-    if (strstr(symbol_starting_at(place->image, place->instance->entry), ".isra.")) {
+    if (has_reshaped_values(symbol_starting_at(place->image, place->instance->entry))) {
         result->expression = NULL;
         result->why_unavailable = "the compiler has reshaped this function, and may have dropped its result";
     } else if (!result->in_memory && may_be_passed_by_address(&function, result->type)) {

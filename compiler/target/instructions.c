@@ -1,50 +1,16 @@
 #include "compiler/target/instructions.h"
 
+#include "compiler/target/decoder.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/go.h"
 
-#include <Zydis/Zydis.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct cursor {
-    const uint8_t *bytes;
-    uint64_t start, end;
-    uint64_t address, next; /* of the instruction last decoded, and of the one behind it */
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
 static struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size) {
     return (struct cursor){
         .bytes = image_bytes(image, start, size), .start = start, .end = start + size, .next = start};
-}
-
-/* Fails at the end, and where the bytes are no instruction. */
-static bool advance(struct cursor *cursor) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    cursor->address = cursor->next;
-    if (!cursor->bytes || cursor->address >= cursor->end ||
-        ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, cursor->bytes + (cursor->address - cursor->start),
-                                           cursor->end - cursor->address, &cursor->instruction,
-                                           cursor->operands)))
-        return false;
-    cursor->next += cursor->instruction.length;
-    return true;
-}
-
-/* Where a direct jump goes, or where an indirect one finds that; 0 if it depends on a register. */
-static uint64_t operand_address(const struct cursor *cursor) {
-    ZyanU64 address = 0;
-    ZydisCalcAbsoluteAddress(&cursor->instruction, cursor->operands, cursor->address, &address);
-    return address;
-}
-
-static bool is_jump(const struct cursor *cursor) {
-    return cursor->instruction.meta.category == ZYDIS_CATEGORY_COND_BR ||
-           cursor->instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
 }
 
 bool starts_instruction(struct image *image, uint64_t address) {

@@ -22,6 +22,10 @@ struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
     return target;
 }
 
+struct arena *target_arena(struct target *target) {
+    return target->arena;
+}
+
 const char *target_release(struct target *target) {
     return target->release;
 }

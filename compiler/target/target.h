@@ -36,6 +36,7 @@ typedef VECTOR(struct cvariable) cvariable_list;
 struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
                            const struct options *options);
 
+struct arena *target_arena(struct target *target);
 const char *target_release(struct target *target);
 const char *target_architecture(struct target *target);
 /* "y", "m", a value, or "" if unset. */

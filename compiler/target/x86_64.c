@@ -7,6 +7,8 @@
 #include <stddef.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     RAX = 0,
@@ -29,6 +31,19 @@ const char *register_expression(unsigned dwarf_number) {
         "__context(3)",  "__context(2)",  "__context(1)",  "__context(0)", "__context(16)",
     };
     return dwarf_number < COUNT_OF(expressions) ? expressions[dwarf_number] : NULL;
+}
+
+static const unsigned argument_registers[ARGUMENT_REGISTERS] = {5, 4, 1, 2, 8, 9};
+
+const char *argument_expression(unsigned n) {
+    return register_expression(argument_registers[n]);
+}
+
+int register_word(const char *expression) {
+    for (unsigned number = 0; expression && register_expression(number); number++)
+        if (strcmp(expression, register_expression(number)) == 0)
+            return (int)strtol(strchr(expression, '(') + 1, NULL, 10);
+    return -1;
 }
 
 unsigned words_of(const struct ctype *type) {
@@ -98,7 +113,6 @@ static unsigned take_registers(struct arena *arena, struct cvariable *value, str
 }
 
 void locate_parameters(struct arena *arena, struct prototype *prototype) {
-    static const unsigned argument_registers[ARGUMENT_REGISTERS] = {5, 4, 1, 2, 8, 9};
     struct passing result = passing_of(prototype->result);
     bool is_scalar = prototype->result->kind == CTYPE_FLOAT || prototype->result->kind == CTYPE_INTEGER;
     bool is_certain = is_scalar || !result.is_unknown;

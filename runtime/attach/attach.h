@@ -33,3 +33,5 @@ int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
 
 /* Some hardened kernels take other tracing programs, but not fentry. For options.denies_trampoline. */
 bool kernel_denies_trampoline(uint32_t function_id);
+/* For options.read_kernel. */
+bool read_kernel_memory(struct target *target, uint64_t address, void *buffer, size_t size);

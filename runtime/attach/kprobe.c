@@ -20,8 +20,17 @@ enum {
     USUAL_BYTES_OF_ALL_POOLS = 32 << 20,
 };
 
+static bool is_barred(const struct attachments *attachments, const struct hook *hook) {
+    vector_each (address, &attachments->barred_parts)
+        if (*address == hook->event.function.address)
+            return true;
+    return false;
+}
+
 static int attach_kprobe(struct attachments *attachments, const struct hook *hook, int program_fd) {
     const struct event *event = &hook->event;
+    if (is_barred(attachments, hook))
+        return -EINVAL;
     static int type;
     if (type <= 0 && (type = perf_source_type("kprobe")) < 0)
         return type;
@@ -34,7 +43,11 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
             (uintptr_t)(event->function.module ? arena_printf(&attachments->arena, "%s:%s",
                                                               event->function.module, event->function.name)
                                                : event->function.name);
-    return link_perf_event(attachments, hook, program_fd, &attributes, -1, 0); /* it fires on every CPU */
+    int error =
+        link_perf_event(attachments, hook, program_fd, &attributes, -1, 0); /* it fires on every CPU */
+    if (error && event->function.hands_over_to)
+        vector_push(&attachments->arena, &attachments->barred_parts, event->function.hands_over_to);
+    return error;
 }
 
 static const char *explain_kprobe(const struct hook *hook, int error) {
@@ -128,9 +141,12 @@ static void attach_kprobe_batch(struct attachments *attachments, hook_list hooks
     qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_addresses);
     hook_list distinct = {0}, repeated = {0}, traceable = {0};
     vector_each (hook, &hooks)
-        vector_push(&attachments->arena,
-                    hook > hooks.items && compare_addresses(hook - 1, hook) == 0 ? &repeated : &distinct,
-                    *hook);
+        if (is_barred(attachments, *hook))
+            vector_push(&attachments->arena, failed, (struct failure){*hook, -EINVAL});
+        else
+            vector_push(&attachments->arena,
+                        hook > hooks.items && compare_addresses(hook - 1, hook) == 0 ? &repeated : &distinct,
+                        *hook);
     if (repeated.count)
         attach_kprobe_batch(attachments, repeated, program_fd, failed);
     if (!distinct.count || link_batch(attachments, distinct.items, distinct.count, program_fd) == 0)

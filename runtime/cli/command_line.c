@@ -218,6 +218,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                         struct command_line *line) {
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
                                   .options.denies_trampoline = kernel_denies_trampoline,
+                                  .options.read_kernel = read_kernel_memory,
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;

@@ -85,6 +85,36 @@ ROUTINE_FUNCTION word entry_values_take(word slot, word thread, word values, wor
     return saved != 0;
 }
 
+/* The keys of calls have no negative sites. */
+INLINE word open_handovers(word slot_ref, word part, word frame) {
+    struct slot *slot = SLOT(slot_ref);
+    slot->keys[ENTRY_KEY_TASK] = bpf_get_current_task();
+    slot->keys[ENTRY_KEY_SITE] = -part;
+    slot->keys[ENTRY_KEY_FRAME] = frame;
+    return open_table(slot_ref, CONTROL->entry_values_shape, bpf_get_current_pid_tgid() & (PID_LIMIT - 1));
+}
+
+ROUTINE_FUNCTION word handover_note(word slot, word part, word frame) {
+    word table = open_handovers(slot, part, frame);
+    if (!table)
+        return 0;
+    if (!table_insert_longs(slot, CONTROL->entry_values_shape, table))
+        count_loss(slot, LOSS_ENTRY_VALUES);
+    return entry_values_close(slot);
+}
+
+ROUTINE_FUNCTION word handover_take(word slot, word part, word frame) {
+    word shape = CONTROL->entry_values_shape;
+    word table = open_handovers(slot, part, frame);
+    if (!table)
+        return false;
+    word note = table_find_longs(slot, shape, table);
+    if (note)
+        table_remove(slot, shape, table, note);
+    entry_values_close(slot);
+    return note != 0;
+}
+
 /* Goes along the entries in slot.result, and stops at one of the task in slot.keys or of its process. The
  * pair is the ref of the slot, with the offset of that key in an entry above it. */
 static long find_task_step(word index, const word *pair) {

@@ -1,0 +1,96 @@
+/* Gathers the pieces of an image's split functions from its symbols. */
+#include "compiler/target/split_functions.h"
+
+#include "compiler/target/go.h"
+#include "compiler/target/image.h"
+#include "compiler/target/kernel_code.h"
+#include "compiler/target/symbol_roles.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct split_index {
+    bool is_ready;
+    struct dictionary by_name; /* without suffixes */
+    struct dictionary by_head; /* by address, as a head may have other names */
+};
+
+static struct split_function *function_named(const struct split_index *index, const char *symbol) {
+    size_t length = strcspn(symbol, ".");
+    return dictionary_get(&index->by_name, symbol[length] ? strndupa(symbol, length) : symbol);
+}
+
+static const char *head_key(struct arena *arena, uint64_t address) {
+    return arena_printf(arena, "%" PRIx64, address);
+}
+
+static void note_if_part(struct arena *arena, struct split_index *index, const char *symbol) {
+    if (symbol_role(symbol) == SYMBOL_PART && !function_named(index, symbol))
+        dictionary_put(arena, &index->by_name, arena_strndup(arena, symbol, strcspn(symbol, ".")),
+                       arena_new(arena, struct split_function));
+}
+
+static void note_if_piece(struct arena *arena, struct split_index *index, struct function_code code) {
+    struct split_function *function = function_named(index, code.symbol);
+    if (!function)
+        return;
+    vector_each (piece, &function->pieces)
+        if (code.address && piece->address == code.address)
+            return;
+    vector_push(arena, &function->pieces, code);
+    if (code.address && symbol_role(code.symbol) < SYMBOL_PART)
+        dictionary_put(arena, &index->by_head, head_key(arena, code.address), function);
+}
+
+static void build_index(struct image *image, struct split_index *index) {
+    struct arena *arena = image->target->arena;
+    code_symbol_list in_file = image->is_user_space ? image_functions(image) : (code_symbol_list){0};
+    kernel_symbol_list in_kernel = image->is_user_space ? (kernel_symbol_list){0} : image_text_symbols(image);
+    /* Go's names have dots of their own. */
+    vector_each (symbol, &in_file)
+        if (strchr(symbol->name, '.') && !is_go_code(image, symbol->address))
+            note_if_part(arena, index, symbol->name);
+    vector_each (symbol, &in_kernel)
+        note_if_part(arena, index, symbol->name);
+    vector_each (symbol, &in_file)
+        if (index->by_name.count && !is_go_code(image, symbol->address))
+            note_if_piece(arena, index,
+                          (struct function_code){
+                              .symbol = symbol->name, .address = symbol->address, .size = symbol->size});
+    vector_each (symbol, &in_kernel)
+        note_if_piece(arena, index,
+                      (struct function_code){.symbol = symbol->name, .address = symbol->address});
+    index->is_ready = true;
+}
+
+static const char *read_code(struct image *image, struct function_code *code) {
+    if (!image->is_user_space)
+        return read_kernel_code(image, code);
+    code->bytes = image_bytes(image, code->address, code->size);
+    return code->bytes && code->size ? NULL : "the file does not hold its code";
+}
+
+const struct split_function *find_split_function(struct image *image, const char *symbol, uint64_t address) {
+    struct arena *arena = image->target->arena;
+    struct split_index *index =
+        target_memory(image->target, arena_printf(arena, "split %p", (void *)image), sizeof *index);
+    if (!index->is_ready)
+        build_index(image, index);
+    struct split_function *function = function_named(index, symbol);
+    if (!function)
+        function = dictionary_get(&index->by_head, head_key(arena, address));
+    if (!function || function->is_analyzed)
+        return function;
+
+    function->is_analyzed = true;
+    vector_each (piece, &function->pieces) {
+        if (symbol_role(piece->symbol) == SYMBOL_PART)
+            vector_push(arena, &function->parts,
+                        (struct function_part){.symbol = piece->symbol, .address = piece->address});
+        if (!function->obstacle)
+            function->obstacle = read_code(image, piece);
+    }
+    if (!function->obstacle)
+        find_handovers(arena, function);
+    return function;
+}

@@ -1,0 +1,179 @@
+/* Finds the instructions by which a split function's head hands its call over to a part.
+ *
+ * A function that calls itself may have inlined its own head, and then enters the part for a new call. GCC
+ * splits only where nothing but the return follows, so a branch after which the head does more is no
+ * handover, and neither are all of several in such a function. But which are is then unknown. */
+#include "compiler/target/decoder.h"
+#include "compiler/target/split_functions.h"
+#include "compiler/target/symbol_roles.h"
+
+#include <string.h>
+
+enum {
+    ENDBR_LENGTH = 4,
+    LONGEST_EPILOGUE = 40
+};
+
+struct branch {
+    const struct function_code *from; /* never a cold fragment, but the piece that owns it */
+    const struct function_code *to;
+    struct handover instruction;
+    uint64_t next;
+};
+
+typedef VECTOR(struct branch) branch_list;
+
+static struct cursor cursor_at(const struct function_code *code, uint64_t address) {
+    return (struct cursor){
+        .bytes = code->bytes, .start = code->address, .end = code->address + code->size, .next = address};
+}
+
+static const struct function_code *piece_holding(const struct split_function *function, uint64_t address) {
+    vector_each (piece, &function->pieces)
+        if (address - piece->address < piece->size)
+            return piece;
+    return NULL;
+}
+
+bool advance_in_pieces(const struct split_function *function, struct cursor *cursor) {
+    const struct function_code *piece = piece_holding(function, cursor->next);
+    if (piece)
+        *cursor = cursor_at(piece, cursor->next);
+    return piece && advance(cursor);
+}
+
+static bool jumps_into(const struct function_code *code, const struct function_code *fragment) {
+    for (struct cursor cursor = cursor_at(code, code->address); advance(&cursor);)
+        if (branch_target(&cursor) - fragment->address < fragment->size)
+            return true;
+    return false;
+}
+
+/* Namesakes have fragments of one name too, so a jump decides among them. */
+static const struct function_code *owner_of(const struct split_function *function,
+                                            const struct function_code *code) {
+    const char *cold = strstr(code->symbol, ".cold");
+    const struct function_code *owner = NULL;
+    vector_each (piece, &function->pieces)
+        if (cold && strncmp(piece->symbol, code->symbol, cold - code->symbol) == 0 &&
+            !piece->symbol[cold - code->symbol] && (!owner || jumps_into(piece, code)))
+            owner = piece;
+    return owner ? owner : code;
+}
+
+static bool enters(const struct cursor *cursor, const struct function_code *code) {
+    uint64_t target = branch_target(cursor);
+    if (!is_call(cursor))
+        return target == code->address;
+    return target - (code->address - code->padding) <= code->padding + ENDBR_LENGTH;
+}
+
+static void add_branches(struct arena *arena, const struct split_function *function,
+                         const struct function_code *code, branch_list *branches) {
+    const struct function_code *owner = owner_of(function, code);
+    struct cursor cursor = cursor_at(code, code->address);
+    while (cursor.next < cursor.end && symbol_role(owner->symbol) != SYMBOL_FRAGMENT) {
+        /* The kernel has traps that are no instruction. */
+        if (!advance(&cursor)) {
+            cursor.next++;
+            continue;
+        }
+        bool is_conditional = cursor.instruction.meta.category == ZYDIS_CATEGORY_COND_BR;
+        struct handover instruction = {cursor.address, is_call(&cursor),
+                                       is_conditional ? cursor.instruction.opcode & 0xf : UNCONDITIONAL};
+        vector_each (piece, &function->pieces)
+            if (enters(&cursor, piece) && symbol_role(piece->symbol) != SYMBOL_FRAGMENT)
+                vector_push(arena, branches, (struct branch){owner, piece, instruction, cursor.next});
+    }
+}
+
+enum sequel {
+    DOES_MORE,
+    RETURNS_OWN_VALUE,
+    RETURNS_RESULT,
+};
+
+static bool is_in_rax(const ZydisDecodedOperand *operand) {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) ==
+               ZYDIS_REGISTER_RAX;
+}
+
+static bool is_canary(const ZydisDecodedOperand *operand) {
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS);
+}
+
+static enum sequel sequel_of(const struct split_function *function, const struct branch *branch) {
+    enum sequel sequel = RETURNS_RESULT;
+    struct cursor cursor = {.next = branch->next};
+    bool checks_canary = false;
+    for (int i = 0; branch->instruction.is_call; i++) {
+        if (i == LONGEST_EPILOGUE || !advance_in_pieces(function, &cursor) || is_call(&cursor))
+            return DOES_MORE;
+        ZydisMnemonic mnemonic = cursor.instruction.mnemonic;
+        const ZydisDecodedOperand *first = &cursor.operands[0];
+        /* The kernel returns by a jump to a thunk. */
+        if (mnemonic == ZYDIS_MNEMONIC_RET ||
+            (mnemonic == ZYDIS_MNEMONIC_JMP && !piece_holding(function, branch_target(&cursor))))
+            break;
+        if (mnemonic == ZYDIS_MNEMONIC_JMP)
+            cursor.next = branch_target(&cursor);
+        else if (is_jump(&cursor) && !checks_canary)
+            return DOES_MORE;
+        if (!cursor.instruction.operand_count_visible)
+            continue;
+        checks_canary |= cursor.instruction.operand_count_visible > 1 && is_canary(&cursor.operands[1]);
+        if (!(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+        if (first->type == ZYDIS_OPERAND_TYPE_MEMORY ||
+            (is_in_rax(first) && mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_XOR &&
+             mnemonic != ZYDIS_MNEMONIC_POP && !checks_canary))
+            return DOES_MORE;
+        sequel = is_in_rax(first) ? RETURNS_OWN_VALUE : sequel;
+    }
+    return sequel;
+}
+
+static bool is_part(const struct function_code *code) {
+    return symbol_role(code->symbol) == SYMBOL_PART;
+}
+
+static bool is_loop(const struct branch *branch) {
+    return branch->from == branch->to && !branch->instruction.is_call;
+}
+
+static bool is_doubtful(const branch_list *branches, const struct branch *branch) {
+    bool recurses = false;
+    size_t siblings = 0;
+    vector_each (other, branches) {
+        recurses |= !is_loop(other) && (is_part(other->from) || !is_part(other->to));
+        siblings += other != branch && other->from == branch->from && !is_loop(other);
+    }
+    return recurses && siblings;
+}
+
+static void add_handover(struct arena *arena, struct split_function *function, const branch_list *branches,
+                         const struct branch *branch, struct function_part *part) {
+    vector_push(arena, &part->handovers, branch->instruction);
+    if (is_loop(branch))
+        return;
+    enum sequel sequel = sequel_of(function, branch);
+    if (sequel == DOES_MORE || is_doubtful(branches, branch))
+        function->obstacle = "it may enter that part both to go on and to call itself";
+    part->returns_result |= sequel == RETURNS_RESULT && !has_reshaped_values(branch->from->symbol);
+}
+
+void find_handovers(struct arena *arena, struct split_function *function) {
+    branch_list branches = {0};
+    vector_each (piece, &function->pieces)
+        add_branches(arena, function, piece, &branches);
+    vector_each (part, &function->parts) {
+        vector_each (branch, &branches)
+            if (branch->to->address == part->address && (!is_part(branch->from) || is_loop(branch)))
+                add_handover(arena, function, &branches, branch, part);
+        vector_each (piece, &function->pieces)
+            if (symbol_role(piece->symbol) == SYMBOL_WHOLE)
+                trace_arguments(arena, function, piece, part);
+    }
+}

@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# timeout: 3000
+# Functions drawn at random from those that a mixed load calls are counted as the kernel's function tracer counts them,
+# plus the calls that enter a split function's part directly; or else the probe is refused, with the reason.
+# STRESS_FUNCTIONS is how many, STRESS_SEED picks others, and STRESS_AMONG is a regular expression for their symbols.
+# STRESS_ENDING=.return counts returns.
+source "$TOP/testsuite/lib/disk.sh"
+
+mount_blank_disk
+mkdir tracing
+mount -t tracefs none tracing
+trap 'echo nop >tracing/current_tracer; echo 0 >tracing/options/raw; echo >tracing/set_ftrace_filter
+      echo 1 >tracing/tracing_on; echo 1408 >tracing/buffer_size_kb; umount tracing disk' EXIT
+python3 "$TOP/testsuite/lib/compare-with-ftrace.py" "${STRESS_FUNCTIONS:-8}" "${STRESS_SEED:-1}" "${STRESS_AMONG:-}" \
+    "${STRESS_ENDING:-}" mixed_load disk
