@@ -11,8 +11,10 @@
 
 struct split_index {
     bool is_ready;
-    struct dictionary by_name; /* without suffixes */
-    struct dictionary by_head; /* by address, as a head may have other names */
+    code_symbol_list in_file; /* one of these two is empty */
+    kernel_symbol_list in_kernel;
+    struct dictionary by_name;    /* without suffixes */
+    struct dictionary by_address; /* a head may have other names */
 };
 
 static struct split_function *function_named(const struct split_index *index, const char *symbol) {
@@ -20,7 +22,7 @@ static struct split_function *function_named(const struct split_index *index, co
     return dictionary_get(&index->by_name, symbol[length] ? strndupa(symbol, length) : symbol);
 }
 
-static const char *head_key(struct arena *arena, uint64_t address) {
+static const char *address_key(struct arena *arena, uint64_t address) {
     return arena_printf(arena, "%" PRIx64, address);
 }
 
@@ -39,28 +41,42 @@ static void note_if_piece(struct arena *arena, struct split_index *index, struct
             return;
     vector_push(arena, &function->pieces, code);
     if (code.address && symbol_role(code.symbol) < SYMBOL_PART)
-        dictionary_put(arena, &index->by_head, head_key(arena, code.address), function);
+        dictionary_put(arena, &index->by_address, address_key(arena, code.address), function);
 }
 
 static void build_index(struct image *image, struct split_index *index) {
     struct arena *arena = image->target->arena;
-    code_symbol_list in_file = image->is_user_space ? image_functions(image) : (code_symbol_list){0};
-    kernel_symbol_list in_kernel = image->is_user_space ? (kernel_symbol_list){0} : image_text_symbols(image);
+    if (image->is_user_space)
+        index->in_file = image_functions(image);
+    else
+        index->in_kernel = image_text_symbols(image);
     /* Go's names have dots of their own. */
-    vector_each (symbol, &in_file)
+    vector_each (symbol, &index->in_file)
         if (strchr(symbol->name, '.') && !is_go_code(image, symbol->address))
             note_if_part(arena, index, symbol->name);
-    vector_each (symbol, &in_kernel)
+    vector_each (symbol, &index->in_kernel)
         note_if_part(arena, index, symbol->name);
-    vector_each (symbol, &in_file)
+    vector_each (symbol, &index->in_file)
         if (index->by_name.count && !is_go_code(image, symbol->address))
             note_if_piece(arena, index,
                           (struct function_code){
                               .symbol = symbol->name, .address = symbol->address, .size = symbol->size});
-    vector_each (symbol, &in_kernel)
+    vector_each (symbol, &index->in_kernel)
         note_if_piece(arena, index,
                       (struct function_code){.symbol = symbol->name, .address = symbol->address});
     index->is_ready = true;
+}
+
+/* Compilers fold identical code. */
+static bool is_shared(const struct split_index *index, const struct function_code *code) {
+    const struct split_function *own = function_named(index, code->symbol);
+    vector_each (symbol, &index->in_file)
+        if (symbol->address == code->address && function_named(index, symbol->name) != own)
+            return true;
+    vector_each (symbol, &index->in_kernel)
+        if (symbol->address == code->address && function_named(index, symbol->name) != own)
+            return true;
+    return false;
 }
 
 static const char *read_code(struct image *image, struct function_code *code) {
@@ -78,7 +94,7 @@ const struct split_function *find_split_function(struct image *image, const char
         build_index(image, index);
     struct split_function *function = function_named(index, symbol);
     if (!function)
-        function = dictionary_get(&index->by_head, head_key(arena, address));
+        function = dictionary_get(&index->by_address, address_key(arena, address));
     if (!function || function->is_analyzed)
         return function;
 
@@ -89,6 +105,8 @@ const struct split_function *find_split_function(struct image *image, const char
                         (struct function_part){.symbol = piece->symbol, .address = piece->address});
         if (!function->obstacle)
             function->obstacle = read_code(image, piece);
+        if (!function->obstacle && symbol_role(piece->symbol) == SYMBOL_PART && is_shared(index, piece))
+            function->obstacle = "another function shares that part";
     }
     if (!function->obstacle)
         find_handovers(arena, function);

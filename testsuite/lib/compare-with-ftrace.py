@@ -133,6 +133,7 @@ def judge_alone(function):
     return "counted as lost" if 0 < theirs - ours <= lost else "WRONG", f"{ours} of {theirs} {complaints}"
 
 
+subprocess.run(command, check=True)  # Only the first run finds the caches cold.
 control("tracing_on", "0")
 control("options/raw", "1")
 control("buffer_size_kb", "65536")

@@ -71,3 +71,13 @@ two deep x3
 END
 run 1 tapster -p2 -e "probe kernel.statement($(printf %#x $((linked + 1)))) { }"
 assert_match stderr 'error: vmlinux has no start of a statement at '
+
+# GCC has split getname_flags. Open inlines its head, and stat does not.
+echo '[[ -e stated ]]; : >opened' >load
+run 0 tapster -c 'bash load' -e 'global hits
+  @define count(what) %( name = user_string($filename, ""); if (name == "stated" || name == "opened") hits[@what, name]++ %)
+  probe kernel.function("getname_flags") { @count("all") }
+  probe kernel.function("getname_flags@fs/namei.c").call { @count("call") }
+  probe kernel.function("getname_flags").return { @count("return") }
+  probe end { foreach (count = [what, name] in hits) printf("%d", count) }'
+assert_equal 111111 "$(<stdout)"

@@ -18,17 +18,21 @@ OPAQUE static void work(long value) {
     sink += value;
 }
 
+OPAQUE static long echo(long value) {
+    return value;
+}
+
 #define WORK(value)                                                                                        \
     (work(value), work((value) + 1), work((value)*3), work((value)*5), work((value)*7), work((value) ^ 9), \
      work((value) + sink))
 
 /* The head jumps to the part, which takes `amount` in another register. */
 long jumps(int closed, long amount) {
-    if (closed)
+    if (__builtin_expect(closed, 1))
         return -1;
     WORK(amount);
     WORK(amount + sink);
-    return sink ? amount : amount + 1;
+    return echo(amount) ^ echo(0);
 }
 
 /* The head calls the part, which returns nothing. */
@@ -60,8 +64,19 @@ static void loses_head(int closed, long amount) {
     if (closed)
         return;
     WORK(amount);
-    WORK(amount + sink);
+    WORK(amount - sink);
 }
+
+/* The compiler folds their parts into one. */
+#define TWIN(name)                       \
+    void name(int closed, long amount) { \
+        if (!closed) {                   \
+            WORK(amount);                \
+            WORK(amount *sink);          \
+        }                                \
+    }
+TWIN(first_twin)
+TWIN(second_twin)
 
 __attribute__((noinline)) static void loses_parameter(long factor, long amount) {
     work(factor * amount);
@@ -118,6 +133,8 @@ OPAQUE static void run_round(long round) {
 
     loses_head(is_closed, round);
     loses_head(is_closed, round + 1);
+    first_twin(is_closed, round);
+    second_twin(is_closed, round);
     loses_parameter(3, count(&cloned, round));
     first_namesake(count(&renamed, round));
     second_namesake(count(&renamed, round + 100));
