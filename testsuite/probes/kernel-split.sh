@@ -4,8 +4,8 @@
 
 grep ' tty_init_dev\.part\.' /proc/kallsyms >part
 
-# Opening a pseudoterminal goes through the head of tty_init_dev, and opening a console enters its part. Before Linux
-# 7.0, so do stat and open with getname_flags.
+# Opening a pseudoterminal goes through the head of tty_init_dev, and opening a console enters its part. In Debian's
+# 6.1 and 6.12, so do stat and open with getname_flags.
 cat >load <<'END'
 for _ in 1 2 3; do
     : </dev/ptmx
@@ -18,7 +18,7 @@ cat >calls.stp <<'END'
 global seen
 function note(what) { if (pid() == target()) seen[ppfunc() . " " . what]++ }
 function note_name(end, name) { if (name == "stated" || name == "opened") note(end . name) }
-probe tty.init { note("alias " . driver_name) }
+probe tty.init { note("alias " . name) }
 probe kernel.function("tty_init_d*") { note(sprint("wildcard ", int_arg(2) == $idx && pointer_arg(1) == $driver)) }
 probe kernel.function("tty_init_dev").return { note(sprint("return ", $return->driver == $driver)) }
 probe kernel.function("getname_flags") { note_name("call ", user_string($filename, "")) }
@@ -32,8 +32,8 @@ getname_flags call opened x1
 getname_flags call stated x3
 getname_flags return opened x1
 getname_flags return stated x3
-tty_init_dev alias pty_master x3
-tty_init_dev alias unknown x1
+tty_init_dev alias "ptm" x3
+tty_init_dev alias "tty" x1
 tty_init_dev return 1 x4
 tty_init_dev wildcard 1 x4
 END
