@@ -254,16 +254,19 @@ static void note_offered_names(struct binder *binder, const struct probe *probe)
 }
 
 /* Adds a handler that is only the guard of its sites, and serves another. */
-static struct handler *add_assistant(struct sema *sema, const struct handler *served, expansion_list sites) {
+static void add_assistant(struct sema *sema, const struct handler *served, expansion_list sites,
+                          bool notes_handovers) {
+    if (!sites.items)
+        return;
     struct handler *assistant = arena_new(sema->arena, struct handler);
     assistant->sites = sites;
     assistant->is_assistant = true;
+    assistant->notes_handovers = notes_handovers;
     assistant->function = new_function(sema, served->function->name, served->function->location);
     struct binder binder = {.sema = sema, .function = assistant->function, .handler = assistant};
     binder.top = &binder;
     assistant->function->body = bind_guard(&binder);
     vector_push(sema->arena, &sema->model->handlers, assistant);
-    return assistant;
 }
 
 static void add_miss_counter(struct sema *sema, const struct handler *handler) {
@@ -272,7 +275,7 @@ static void add_miss_counter(struct sema *sema, const struct handler *handler) {
         vector_push(sema->arena, &sites, *site);
         vector_last(&sites).site = site->site->provider->counting_site(sema->probes, site->site);
     }
-    add_assistant(sema, handler, sites);
+    add_assistant(sema, handler, sites, false);
 }
 
 static void add_handover_handler(struct sema *sema, const struct handler *handler) {
@@ -282,8 +285,7 @@ static void add_handover_handler(struct sema *sema, const struct handler *handle
             vector_push(sema->arena, &sites, *site);
             vector_last(&sites).site = *handover;
         }
-    if (sites.count)
-        add_assistant(sema, handler, sites)->notes_handovers = true;
+    add_assistant(sema, handler, sites, true);
 }
 
 static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
