@@ -1,6 +1,7 @@
 #include "compiler/probes/function_copy.h"
 
 #include "compiler/probes/callee_point.h"
+#include "compiler/target/executable.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <string.h>
@@ -13,19 +14,37 @@ static const struct function_part *part_at(struct image *image, const char *symb
     return NULL;
 }
 
+/* In the kernel, ftrace's hook comes before any loop. */
+static handover_list jumps_to_start(struct image *image, uint64_t address) {
+    const struct code_symbol *symbol = image_is_user_space(image) ? function_holding(image, address) : NULL;
+    if (!symbol)
+        return (handover_list){0};
+    struct function_code code = {
+        .address = address, .size = symbol->size, .bytes = image_bytes(image, address, symbol->size)};
+    return find_jumps_to_start(target_arena(image_target(image)), &code);
+}
+
 const struct function_copy *copy_at(struct image *image, uint64_t address, const char *symbol,
                                     const struct code_place *code) {
     struct target *target = image_target(image);
     enum symbol_role role = symbol ? symbol_role(symbol) : SYMBOL_WHOLE;
-    if (role == SYMBOL_WHOLE && !(code && code->is_inlined))
+    const struct function_part *part = role == SYMBOL_PART ? part_at(image, symbol, address) : NULL;
+    handover_list handovers = part     ? part->handovers
+                              : symbol ? jumps_to_start(image, address)
+                                       : (handover_list){0};
+    bool moves_arguments = role != SYMBOL_WHOLE || (code && code->is_inlined);
+    if (!moves_arguments && !handovers.count)
         return NULL;
     struct function_copy *copy = arena_new(target_arena(target), struct function_copy);
     *copy = (struct function_copy){.image = image,
                                    .address = address,
                                    .code = code,
-                                   .part = role == SYMBOL_PART ? part_at(image, symbol, address) : NULL};
-    copy->may_lack_result = copy->part ? !copy->part->returns_result : symbol && has_reshaped_values(symbol);
-    if (copy->part && copy->part->handovers.count)
+                                   .part = part,
+                                   .handovers = handovers,
+                                   .moves_arguments = moves_arguments,
+                                   .may_lack_result =
+                                       part ? !part->returns_result : symbol && has_reshaped_values(symbol)};
+    if (handovers.count)
         copy->note = ++*(int64_t *)target_memory(target, "handover notes", sizeof(int64_t));
     return copy;
 }
@@ -90,8 +109,9 @@ void describe_copy(struct arena *arena, struct site *site, const struct function
         return;
     site_set_number(arena, site, "note", copy->note);
     site_set_number(arena, site, "may_lack_result", copy->may_lack_result);
-    vector_push(arena, &site->attributes,
-                (struct attribute){.key = "moved_arguments", .compute = compute_moved_arguments});
+    if (copy->moves_arguments)
+        vector_push(arena, &site->attributes,
+                    (struct attribute){.key = "moved_arguments", .compute = compute_moved_arguments});
 }
 
 /* A return is reported only if the handler at its entry has run to its end, and @entry calls for one. */

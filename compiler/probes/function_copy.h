@@ -2,7 +2,8 @@
  * parts.
  *
  * A part's site must count only the calls that have not come through the function's head. So a small handler
- * at each handover leaves a note for the thread, which the part's handler takes at the next instruction. */
+ * at each handover leaves a note for the thread, which the part's handler takes at the next instruction.
+ * The same serves a function with a loop that starts at its first instruction. */
 #pragma once
 
 #include "compiler/probes/provider.h"
@@ -14,11 +15,13 @@ struct function_copy {
     uint64_t address;
     const struct code_place *code;    /* NULL unless DWARF has been asked */
     const struct function_part *part; /* NULL for any other copy */
-    bool may_lack_result;
+    handover_list handovers;
+    bool moves_arguments, may_lack_result;
     int64_t note; /* tells its handovers from those of other sites; 0 if it has none */
 };
 
-/* `symbol` is the one that starts at the place, or NULL. Returns NULL for a function that is as declared. */
+/* `symbol` is the one that starts at the place, or NULL. Returns NULL for a function that is as declared,
+ * and that only calls enter. */
 const struct function_copy *copy_at(struct image *image, uint64_t address, const char *symbol,
                                     const struct code_place *code);
 

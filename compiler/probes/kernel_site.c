@@ -193,9 +193,9 @@ static const char *common_guard(struct arena *arena, const struct kernel_place *
 }
 
 static void add_handovers(struct arena *arena, struct site *site, const struct kernel_place *place) {
-    if (!place->copy || !place->copy->part)
+    if (!place->copy)
         return;
-    vector_each (handover, &place->copy->part->handovers) {
+    vector_each (handover, &place->copy->handovers) {
         struct event event = {.kind = EVENT_KPROBE,
                               .context_words = REGISTER_WORDS,
                               .is_one_of_many = true,

@@ -125,7 +125,7 @@ static struct site_data *new_site_data(struct arena *arena, const struct user_pl
     struct code_place body;
     if (place->symbol && data->is_go) {
         data->address = after_go_stack_check(image, place->symbol);
-    } else if (place->symbol && place->code && !(place->copy && place->copy->part) &&
+    } else if (place->symbol && place->code && !(place->copy && place->copy->note) &&
                find_place_after_prologue(place->code, &body) &&
                runs_once_for_each_call(image, place->symbol, body.address) && code_place_frame(&body)) {
         data->code = body;
@@ -147,9 +147,9 @@ static const char *frame_key_of(const struct site_data *data, bool is_return) {
 }
 
 static void add_handovers(struct arena *arena, struct site *site, const struct user_place *place) {
-    if (!place->copy || !place->copy->part)
+    if (!place->copy)
         return;
-    vector_each (handover, &place->copy->part->handovers) {
+    vector_each (handover, &place->copy->handovers) {
         struct event event;
         make_event(arena, place, &handover->address, 1, &event);
         add_handover_site(arena, site, handover, event, "");

@@ -16,10 +16,12 @@ struct handover {
     int condition; /* the low four bits of a conditional jump's opcode */
 };
 
+typedef VECTOR(struct handover) handover_list;
+
 struct function_part {
     const char *symbol;
     uint64_t address;
-    VECTOR(struct handover) handovers;
+    handover_list handovers;
     /* Where the part starts: for each register that passes an argument to the whole function, an expression
      * for that value, or NULL if it is not known to be anywhere. */
     const char *arguments[ARGUMENT_REGISTERS];
@@ -44,6 +46,9 @@ struct split_function {
 
 /* For the function that starts at the address and has that symbol. NULL unless it is split. */
 const struct split_function *find_split_function(struct image *image, const char *symbol, uint64_t address);
+
+/* A loop may start at a function's first instruction. Its jumps there are no calls either. */
+handover_list find_jumps_to_start(struct arena *arena, const struct function_code *code);
 
 /* Fills in the parts, or the obstacle, from the code of the pieces. */
 void find_handovers(struct arena *arena, struct split_function *function);

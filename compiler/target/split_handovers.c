@@ -68,6 +68,12 @@ static bool enters(const struct cursor *cursor, const struct function_code *code
     return target - (code->address - code->padding) <= code->padding + ENDBR_LENGTH;
 }
 
+static struct handover handover_at(const struct cursor *cursor) {
+    bool is_conditional = cursor->instruction.meta.category == ZYDIS_CATEGORY_COND_BR;
+    return (struct handover){cursor->address, is_call(cursor),
+                             is_conditional ? cursor->instruction.opcode & 0xf : UNCONDITIONAL};
+}
+
 static void add_branches(struct arena *arena, const struct split_function *function,
                          const struct function_code *code, branch_list *branches) {
     const struct function_code *owner = owner_of(function, code);
@@ -78,12 +84,10 @@ static void add_branches(struct arena *arena, const struct split_function *funct
             cursor.next++;
             continue;
         }
-        bool is_conditional = cursor.instruction.meta.category == ZYDIS_CATEGORY_COND_BR;
-        struct handover instruction = {cursor.address, is_call(&cursor),
-                                       is_conditional ? cursor.instruction.opcode & 0xf : UNCONDITIONAL};
         vector_each (piece, &function->pieces)
             if (enters(&cursor, piece) && symbol_role(piece->symbol) != SYMBOL_FRAGMENT)
-                vector_push(arena, branches, (struct branch){owner, piece, instruction, cursor.next});
+                vector_push(arena, branches,
+                            (struct branch){owner, piece, handover_at(&cursor), cursor.next});
     }
 }
 
@@ -176,4 +180,17 @@ void find_handovers(struct arena *arena, struct split_function *function) {
             if (symbol_role(piece->symbol) == SYMBOL_WHOLE)
                 trace_arguments(arena, function, piece, part);
     }
+}
+
+handover_list find_jumps_to_start(struct arena *arena, const struct function_code *code) {
+    handover_list jumps = {0};
+    struct cursor first = cursor_at(code, code->address);
+    /* No loop starts with these, which spares decoding most functions. */
+    if (!advance(&first) || first.instruction.mnemonic == ZYDIS_MNEMONIC_PUSH ||
+        first.instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+        return jumps;
+    for (struct cursor cursor = cursor_at(code, code->address); advance(&cursor);)
+        if (is_jump(&cursor) && enters(&cursor, code))
+            vector_push(arena, &jumps, handover_at(&cursor));
+    return jumps;
 }

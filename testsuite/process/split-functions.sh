@@ -20,13 +20,13 @@ expect() {
     assert_empty stderr
 }
 
-expect bare 'jumps|calls|namesake|branches' '
+expect bare 'jumps|calls|namesake|branches|loops' '
   probe process.function("jump*"), process.function("calls") { @tally(long_arg(2)) }
-  probe process.function("namesake"), process.function("branches") { @tally(long_arg(1)) }'
-expect bare 'jumps|calls|namesake' '
+  probe process.function("namesake"), process.function("branches"), process.function("loops") { @tally(long_arg(1)) }'
+expect bare 'jumps|calls|namesake|loops' '
   probe process.function("jumps").return { @tally(returnval() < 0 ? @entry(long_arg(2)) : returnval()) }
   probe process.function("calls").return { @tally(@entry(long_arg(2))) }
-  probe process.function("namesake").return { @tally(@entry(long_arg(1))) }'
+  probe process.function("namesake").return, process.function("loops").return { @tally(@entry(long_arg(1))) }'
 for ending in '' .call .return; do
     expect described 'jumps|calls|loses_parameter' "
       probe process.function(\"jumps\")$ending, process.function(\"calls\")$ending,

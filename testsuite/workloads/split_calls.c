@@ -10,7 +10,7 @@ struct tally {
     long calls, amounts;
 };
 
-static struct tally jumping, calling, cloned, renamed, branching;
+static struct tally jumping, calling, cloned, renamed, branching, looping;
 volatile long sink;
 volatile int is_closed;
 
@@ -105,6 +105,13 @@ __asm__(".text\n"
         "branches.part.0: sub $1, %rdi; jne branches.part.0; ret\n"
         ".size branches.part.0, . - branches.part.0\n");
 
+/* So does that of a whole function. */
+void loops(long turns);
+__asm__(".text\n"
+        ".type loops, @function\n"
+        "loops: sub $1, %rdi; jg loops; ret\n"
+        ".size loops, . - loops\n");
+
 /* It inlines the head and jumps to the part, which so finds the stack as after a call of the head. */
 OPAQUE static long wraps(int closed, long amount) {
     return jumps(closed, amount);
@@ -142,6 +149,7 @@ OPAQUE static void run_round(long round) {
     branches(count(&branching, 0));
     branches_part(count(&branching, 3));
     branches(count(&branching, 2));
+    loops(count(&looping, round));
 }
 
 int main(void) {
@@ -155,5 +163,6 @@ int main(void) {
     printf("loses_parameter %ld %ld\n", cloned.calls, cloned.amounts);
     printf("namesake %ld %ld\n", renamed.calls, renamed.amounts);
     printf("branches %ld %ld\n", branching.calls, branching.amounts);
+    printf("loops %ld %ld\n", looping.calls, looping.amounts);
     return 0;
 }
