@@ -65,13 +65,21 @@ def trace_command():
         return tasks, [(row[0], row[3], row[4]) for row in rows if row[0] in tasks and len(row) == 5]
 
 
-def count_calls(records):
+def trampoline_pages():
+    """Under fexit, a function returns to a trampoline."""
+    with open("/proc/kallsyms") as file:
+        return {line[:13] for line in file if " bpf_trampoline_" in line and "[bpf]" in line}
+
+
+def count_calls(records, trampolines):
     """A head goes on into its part by a call, or by a jump, which leaves the return address as it was."""
     calls, heads = collections.Counter(), set()
     for task, address, parent in records:
         function = function_at(address)
         if ".part." not in locate(address)[0]:
             heads.add((task, function, parent))
+        elif parent[:13] in trampolines:
+            continue
         elif (task, function, parent) in heads:
             heads.remove((task, function, parent))
             continue
@@ -112,10 +120,11 @@ def compare(functions):
         tapster.wait()
         return None, complaints
     tasks, records = trace_command()
+    trampolines = trampoline_pages() if ending else set()
     tapster.terminate()
     output, losses = tapster.communicate()
     assert tapster.returncode == 0, losses
-    ours, theirs = collections.Counter(), count_calls(records)
+    ours, theirs = collections.Counter(), count_calls(records, trampolines)
     for i, task, hits in (line.split() for line in output.splitlines()):
         ours[functions[int(i)]] += int(hits) * (task in tasks)
     return {function: (ours[function], theirs[function]) for function in functions}, complaints + losses
