@@ -221,6 +221,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
                                   .options.denies_trampoline = kernel_denies_trampoline,
                                   .options.filters_return_probes = seccomp_filters_return_probes,
+                                  .options.read_kernel = read_kernel_memory,
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;
