@@ -1,9 +1,9 @@
-# Lists what tapsets define, a line each, with tabs between: the kind (function, macro or probe), the name, the
-# file, the signature, the doc comment, and "refused" for a function that only refuses.
+# Lists what tapsets define, a line each, with tabs between: the kind (function, global, macro or probe), the name, the
+# file, the signature, the doc comment, and "refused" for a name that is only there to be refused.
 
 function define(kind, name, signature) {
     if (name !~ /^_/)
-        printf "%s\t%s\t%s\t%s\t%s\t%s\n", kind, name, substr(FILENAME, 9), signature, comment, /@(writes|refused)\(/ ? "refused" : ""
+        printf "%s\t%s\t%s\t%s\t%s\t%s\n", kind, name, substr(FILENAME, 9), signature, comment, FILENAME ~ /\/refused/ ? "refused" : ""
 }
 
 function found(pattern) {
@@ -19,6 +19,13 @@ in_comment {
 }
 
 /^function / { define("function", substr(found("^function [A-Za-z0-9_]+"), 10), substr(found("^[^)]*\\)"), 10)) }
+/^global / || in_globals {
+    sub(/^global /, "")
+    in_globals = /,$/
+    count = split($0, names, /,/)
+    for (i = 1; i <= count; i++)
+        if (match(names[i], /[A-Za-z_][A-Za-z0-9_]*/)) define("global", substr(names[i], RSTART, RLENGTH), "")
+}
 /^@define / && FILENAME ~ /stpm$/ {
     define("macro", substr(found("^@define [A-Za-z0-9_]+"), 9), "@" substr(found("^@define [A-Za-z0-9_]+(\\([^)]*\\))?"), 9))
 }

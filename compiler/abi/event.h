@@ -92,6 +92,8 @@ struct event {
             uint32_t type;
             uint64_t config, period, frequency; /* a watchpoint's config is its address */
             unsigned watched_length, watched_access;
+            bool only_counts; /* it runs no handler */
+            int counter;      /* then its number in MAP_COUNTERS, or -1 if nothing reads it */
         } perf;
         struct {
             const char *path;

@@ -52,6 +52,8 @@ enum map_index {
     MAP_BELL,     /* a ring that carries nothing, but wakes the thread that adds segments */
     MAP_FORMATS,  /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
     MAP_PAGES,    /* hash from a number to a struct page (stacks.h) */
+    MAP_COUNTERS, /* perf events, by COUNTER_INDEX (counters.h) */
+    MAP_THREAD_COUNTS,
     MAP_COUNT,
 };
 

@@ -75,6 +75,9 @@ static inline bool is_rest(word frame) {
 #define PLACE_OFFSET(place) ((word)(place) << 24 >> 24)
 #define PLACE_AMBIGUOUS ((word)1) /* in stack_state.known_mappings */
 
+/* In TABLE_MODULE, where no file reaches: TEXT_ROW(0, its build id in hex). */
+#define BUILD_ID_OFFSET (PLACE_OFFSET(UINT64_MAX) - 1)
+
 /* A table gives each number the value of the last row whose key is not above it. The value 0 is nothing. */
 enum file_table {
     TABLE_UNWIND,  /* union unwind_rule */

@@ -29,7 +29,7 @@ static const char *const sizes[4] = {
 
 static const char *const map_names[MAP_COUNT] = {
     [MAP_HEAP] = "heap", [MAP_RING] = "ring",   [MAP_SEGMENTS] = "segments",
-    [MAP_BELL] = "bell", [MAP_PAGES] = "pages", [MAP_FORMATS] = "formats"};
+    [MAP_BELL] = "bell", [MAP_PAGES] = "pages", [MAP_FORMATS] = "formats", [MAP_COUNTERS] = "counters", [MAP_THREAD_COUNTS] = "thread_counts"};
 
 #define HELPER_NAME(name, ...) [BPF_FUNC_##name] = #name
 static const char *const helper_names[] = {__BPF_FUNC_MAPPER(HELPER_NAME)};

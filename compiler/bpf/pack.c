@@ -48,6 +48,8 @@ static const struct {
     {"segments_map", BPF_PSEUDO_MAP_IDX, MAP_SEGMENTS},
     {"bell_map", BPF_PSEUDO_MAP_IDX, MAP_BELL},
     {"pages_map", BPF_PSEUDO_MAP_IDX, MAP_PAGES},
+    {"counters_map", BPF_PSEUDO_MAP_IDX, MAP_COUNTERS},
+    {"thread_counts_map", BPF_PSEUDO_MAP_IDX, MAP_THREAD_COUNTS},
     {"kernel_formats", BPF_PSEUDO_MAP_IDX_VALUE, MAP_FORMATS},
 };
 

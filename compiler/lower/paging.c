@@ -12,7 +12,8 @@ enum {
 
 void open_paging(struct lowering *lowering) {
     enum event_kind kind = handler_event(lowering->source)->kind;
-    if (kind != EVENT_UPROBE && kind != EVENT_URETPROBE)
+    /* The kernel lets no program that may sleep read a perf event. */
+    if ((kind != EVENT_UPROBE && kind != EVENT_URETPROBE) || lowering->source->reads_counters)
         return;
     lowering->restart = new_block(lowering);
     lowering->fault_address = new_register(lowering);

@@ -161,6 +161,8 @@ static void offer_aliases(struct arena *arena, const struct probe_point *wanted,
 
 string_list provider_patterns(struct probe_context *context, const struct provider *provider,
                               const char *first) {
+    if (provider->only_refuses && strcmp(first, "*") == 0)
+        return (string_list){0};
     if (provider->list_patterns)
         return provider->list_patterns(context, first);
     string_list patterns = {(const char **)provider->patterns, 0, 0};

@@ -29,7 +29,8 @@ static const char *const function_patterns[] = {
     ENDS("kprobe.function(S)"),
     ENDS("kprobe.module(S).function(S)"),
     ENDS("kernel.function(N)"),
-    "kernel.statement(N)",
+    "kernel.function(N).exported",
+    STATEMENT_FORMS("kernel.statement(N)"),
     "kernel.statement(N).absolute",
     "kprobe.statement(N).absolute",
     NULL,
@@ -286,6 +287,10 @@ static void resolve_linked_address(struct probe_context *context, struct resolut
         resolution->hint = "for an address of the running kernel, use kernel.statement(ADDRESS).absolute";
     } else {
         struct kernel_place place = place_with_symbol(arena, code);
+        if (point_component(resolution->point, "exported") && !place.is_global) {
+            resolution->why = arena_printf(arena, "'%s' is not exported", place.function);
+            return;
+        }
         add_kernel_sites(context, resolution, &kernel_function_provider, &(kernel_place_list){&place, 1, 1},
                          false);
     }

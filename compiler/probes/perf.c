@@ -65,6 +65,8 @@ static const struct named_counter named_counters[] = {
     CACHE("dtlb", DTLB),
     CACHE("itlb", ITLB),
     CACHE("bpu", BPU),
+    CACHE("node", NODE),
+    CACHE_RESULT("ndoe.write.miss", NODE, WRITE, MISS), /* as SystemTap spells it */
 };
 
 static const char *const perf_patterns[] = {
@@ -140,8 +142,6 @@ static const char *describe_watchpoint(struct probe_context *context, const stru
 
 static const char *describe_counter(struct probe_context *context, const struct probe_point *point,
                                     struct event *event) {
-    if (point_component(point, "counter"))
-        return "tapster cannot read a counter with @perf; sample it with .sample(N) instead";
     event->perf.type = number_of(point, "type", 0);
     event->perf.config = number_of(point, "config", 0);
     const char *text = probe_point_text(context->arena, point);
@@ -151,6 +151,10 @@ static const char *describe_counter(struct probe_context *context, const struct 
             event->perf.type = named_counters[i].type;
             event->perf.config = named_counters[i].config;
         }
+    }
+    if (point_component(point, "counter")) {
+        event->perf.only_counts = true;
+        return *point_string(point, "counter") ? NULL : "a counter needs a name";
     }
     if (point_component(point, "hz")) {
         event->perf.frequency = number_of(point, "hz", 0);
@@ -162,6 +166,8 @@ static const char *describe_counter(struct probe_context *context, const struct 
 
 static void resolve_perf(struct probe_context *context, struct resolution *resolution) {
     const struct probe_point *point = resolution->point;
+    if (resolution->from_wildcard && point_component(point, "ndoe"))
+        return; /* the wildcard meets the same event under its right name */
     struct event event = {.kind = EVENT_PERF, .context_words = REGISTER_WORDS};
     const char *why = point_component(point, "perf")   ? describe_counter(context, point, &event)
                       : point_component(point, "data") ? describe_watchpoint(context, point, &event)
@@ -183,10 +189,13 @@ static void resolve_perf(struct probe_context *context, struct resolution *resol
         guard = arena_strdup(context->arena, "if (pid() != target()) next");
     free(real_path);
 
+    resolution->why = why;
     if (why)
-        resolution->why = why;
-    else
-        add_site(context, resolution, &perf_provider, NULL, event)->data = guard;
+        return;
+    struct site *site = add_site(context, resolution, &perf_provider, NULL, event);
+    site->data = event.perf.only_counts ? arena_strdup(context->arena, "next") : guard;
+    if (event.perf.only_counts)
+        site_set_string(context->arena, site, "counter", point_string(point, "counter"));
 }
 
 static const char *perf_guard(struct probe_context *context, const struct site *site) {

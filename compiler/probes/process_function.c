@@ -32,7 +32,9 @@ static const char *const function_patterns[] = {
 
 static const char *const address_patterns[] = {
     ENDS(".function(N)"),
+    PROCESS_FILE_FORMS(".function(N).exported"),
     PROCESS_FILE_FORMS(".statement(N)"),
+    PROCESS_FILE_FORMS(".statement(N).nearest"),
     "process(N).statement(N).absolute",
     "process(N).statement(N).absolute.return",
     NULL,
@@ -245,6 +247,10 @@ static void add_address(struct probe_context *context, struct resolution *resolu
         return;
     }
     const struct code_symbol *symbol = function_holding(scope->image, address);
+    if (point_component(point, "exported") && !(symbol && symbol->is_global)) {
+        resolution->why = arena_printf(arena, "%s has no exported function at %#" PRIx64, image_name(scope->image), address);
+        return;
+    }
     if (symbol && (as_function || symbol->address == address)) {
         struct user_place place = place_of_symbol(arena, scope, symbol);
         add_user_site(context, resolution, &process_address_provider, scope->point, &place);

@@ -64,6 +64,7 @@ struct provider {
     /* For providers with too many to write out. `first` is the wanted point's first name, perhaps with *. */
     string_list (*list_patterns)(struct probe_context *context, const char *first);
     void (*resolve)(struct probe_context *context, struct resolution *resolution);
+    bool only_refuses; /* so its patterns are neither listed nor suggested */
 
     /* The site's $variables: parameters in order, then locals; "return" where there is a result.
      * At a return site, those that do not survive are read at its entry site instead. */

@@ -7,5 +7,5 @@ const struct provider *const providers[] = {
     &tracepoint_provider,   &kernel_function_provider,  &perf_provider,
     &counter_provider,      &process_function_provider, &process_address_provider,
     &process_stub_provider, &process_mark_provider,     &process_life_provider,
-    &process_call_provider, &syscall_provider,          NULL,
+    &process_call_provider, &syscall_provider,          &unavailable_provider, NULL,
 };

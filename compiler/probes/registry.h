@@ -20,3 +20,4 @@ extern const struct provider process_stub_provider;
 extern const struct provider process_mark_provider;
 extern const struct provider process_life_provider;
 extern const struct provider process_call_provider;
+extern const struct provider unavailable_provider;

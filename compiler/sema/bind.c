@@ -149,10 +149,8 @@ static struct node *assigning_call(struct binder *binder, const struct node *nod
     if (node->left->kind != NODE_TARGET_VARIABLE || !node->right || !binder->handler)
         return NULL;
     const struct provider *provider = binder_site(binder)->provider;
-    struct node *call = node_new(binder->sema->arena, NODE_CALL, node->location);
-    call->text = provider->assigner ? provider->assigner(node->left->text, node->op) : NULL;
-    vector_push(binder->sema->arena, &call->list, node->right);
-    return call->text ? call : NULL;
+    const char *name = provider->assigner ? provider->assigner(node->left->text, node->op) : NULL;
+    return name ? library_call(binder->sema->arena, name, node->location, node->right) : NULL;
 }
 
 static struct node *bind_assignment(struct binder *binder, struct node *node) {

@@ -105,10 +105,16 @@ static const char *print_variant(const char *name) {
     return NULL;
 }
 
-bool is_pure_builtin(const char *name, bool *is_builtin) {
+/* A script's own function hides an intrinsic. The print families are part of the language. */
+static bool hides_intrinsic(struct sema *sema, const struct node *call) {
+    return call->text[0] == '_' && calls_own_function(sema, call);
+}
+
+bool is_pure_builtin(struct sema *sema, const struct node *call, bool *is_builtin) {
+    const char *name = call->text;
     const struct intrinsic *intrinsic = find_intrinsic(name);
     const struct routine *routine = find_routine(name);
-    *is_builtin = intrinsic || routine || print_variant(name);
+    *is_builtin = (intrinsic || routine || print_variant(name)) && !hides_intrinsic(sema, call);
     if (intrinsic)
         return intrinsic->builtin != BUILTIN_RAISE && intrinsic->builtin != BUILTIN_LEAVE;
     return routine ? routine->flags & ROUTINE_PURE : name[0] == 's';
@@ -151,12 +157,19 @@ static struct node *resolve_intrinsic(struct binder *binder, struct node *call) 
     return intrinsic && intrinsic->fold ? intrinsic->fold(binder, call) : call;
 }
 
+struct node *library_call(struct arena *arena, const char *name, struct location location,
+                          struct node *argument) {
+    struct node *call = node_new(arena, NODE_CALL, location);
+    call->text = name;
+    call->is_built_in = true;
+    if (argument)
+        vector_push(arena, &call->list, argument);
+    return call;
+}
+
 struct node *intrinsic_call(struct binder *binder, const char *name, struct location location,
                             struct node *first, struct node *second) {
-    struct node *call = node_new(binder->sema->arena, NODE_CALL, location);
-    call->text = name;
-    if (first)
-        vector_push(binder->sema->arena, &call->list, first);
+    struct node *call = library_call(binder->sema->arena, name, location, first);
     if (second)
         vector_push(binder->sema->arena, &call->list, second);
     return resolve_intrinsic(binder, call);
@@ -326,18 +339,18 @@ _Noreturn static void fail_unknown_function(struct sema *sema, const struct node
 }
 
 struct node *bind_call(struct binder *binder, struct node *call) {
-    const char *variant = print_variant(call->text);
+    bool is_own = hides_intrinsic(binder->sema, call);
+    const char *variant = is_own ? NULL : print_variant(call->text);
     vector_each (argument, &call->list)
         *argument = variant && variant[0] != 'f' && names_histogram(*argument)
                         ? bind_histogram(binder, *argument)
                         : bind_expression(binder, *argument);
     if (variant)
         return resolve_print(binder->sema, call);
-    struct node *intrinsic = resolve_intrinsic(binder, call);
+    struct node *intrinsic = is_own ? NULL : resolve_intrinsic(binder, call);
     if (intrinsic)
         return intrinsic;
-    declaration_list overloads =
-        find_functions(binder->sema, call->text, (long)call->list.count, call->location);
+    declaration_list overloads = find_callees(binder->sema, call);
     if (!overloads.count)
         fail_unknown_function(binder->sema, call);
     return call_overloads(binder, call, overloads);

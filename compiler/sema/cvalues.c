@@ -261,11 +261,8 @@ static const struct dropped_member *find_dropped_member(const char *name) {
 
 static struct cvalue bind_dropped_member(struct binder *binder, struct node *unbound,
                                          const struct dropped_member *dropped) {
-    struct node *call = node_new(binder->sema->arena, NODE_CALL, unbound->location);
-    call->text = dropped->function;
     unbound->text = dropped->successor;
-    vector_push(binder->sema->arena, &call->list, unbound);
-    return bind_cvalue(binder, call);
+    return bind_cvalue(binder, library_call(binder->sema->arena, dropped->function, unbound->location, unbound));
 }
 
 static struct cvalue bind_member(struct binder *binder, struct node *node) {

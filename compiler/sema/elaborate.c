@@ -57,6 +57,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     }
     move_to_front(sema.arena, model, own_handlers);
 
+    number_counters(&sema);
     infer_types(&sema);
     analyze_effects(&sema);
     bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);

@@ -4,6 +4,7 @@
  * handler will ignore, so an error there is kept and raised only where the value is used. */
 #include "compiler/sema/sema.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -41,22 +42,25 @@ static bool is_literal(const struct node *node) {
     return node->kind == NODE_NUMBER || node->kind == NODE_STRING;
 }
 
+static bool calls_built_in(struct sema *sema, const struct node *node, const char *pattern) {
+    return node->kind == NODE_CALL && fnmatch(pattern, node->text, 0) == 0 && !calls_own_function(sema, node);
+}
+
 /* Whether it names an argument of the call, and so may be evaluated any number of times. */
-static bool is_call_argument(const struct node *node) {
-    const char *suffix = node->kind == NODE_CALL ? strrchr(node->text, '_') : NULL;
-    if (suffix && strcmp(suffix, "_arg") == 0)
+static bool is_call_argument(struct sema *sema, const struct node *node) {
+    if (calls_built_in(sema, node, "*_arg"))
         return node->list.count == 1 && is_literal(node->list.items[0]);
     if (node->kind == NODE_AT && strcmp(node->text, "choose_defined") == 0 && node->list.count == 2)
-        return is_call_argument(node->list.items[0]) && is_call_argument(node->list.items[1]);
+        return is_call_argument(sema, node->list.items[0]) && is_call_argument(sema, node->list.items[1]);
     return root_variable(node);
 }
 
 /* A string whose page was not resident at the entry is so at the return, if the call has read it. */
 static bool can_read_again(struct binder *binder, const struct node *node) {
-    bool can = node->kind == NODE_CALL && strncmp(node->text, "user_string", strlen("user_string")) == 0 &&
+    bool can = calls_built_in(binder->sema, node, "user_string*") &&
                node->list.count && handler_event(binder->handler)->kind != EVENT_URETPROBE;
     for (size_t i = 0; can && i < node->list.count; i++)
-        can = is_call_argument(node->list.items[i]) || (i && is_literal(node->list.items[i]));
+        can = is_call_argument(binder->sema, node->list.items[i]) || (i && is_literal(node->list.items[i]));
     return can;
 }
 
@@ -64,6 +68,7 @@ static struct node *node_around(struct arena *arena, enum node_kind kind, const 
                                 struct node *inner) {
     struct node *node = node_new(arena, kind, inner->location);
     node->text = name;
+    node->is_built_in = true;
     vector_push(arena, &node->list, inner);
     return node;
 }

@@ -28,6 +28,7 @@ static void relocate_child(struct node **place, void *location) {
 
 void relocate(struct node *tree, struct location location) {
     tree->location = location;
+    tree->is_built_in = true;
     node_each_child(tree, relocate_child, &location);
 }
 

@@ -97,6 +97,7 @@ struct handler {
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
+    bool reads_counters;
     bool only_counts_misses; /* of a return handler */
 };
 

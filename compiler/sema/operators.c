@@ -109,9 +109,8 @@ static struct node *bind_const(struct binder *binder, struct node *node) {
     int64_t value = 0;
     if (find_limit(sema->options, name, &value))
         return node_number(sema->arena, node->location, value);
-    struct node *call = node_new(sema->arena, NODE_CALL, node->location);
-    call->text = arena_printf(sema->arena, "__const_%s", name);
-    if (find_functions(sema, call->text, 0, node->location).count)
+    struct node *call = library_call(sema->arena, arena_printf(sema->arena, "__const_%s", name), node->location, NULL);
+    if (find_callees(sema, call).count)
         return bind_call(binder, call);
     if (!target_find_constant(sema->probes->target, name, &value))
         unresolved(binder, node->location,
@@ -129,9 +128,10 @@ static struct node *bind_dereference(struct binder *binder, struct node *node) {
                           bind_expression(binder, node->list.items[1]), size);
 }
 
-/* @kregister(n), @uregister(n) and @errno are the library functions __at_kregister(n) and so on. */
+/* @kregister(n) and @uregister(n) are the library functions __at_kregister(n) and __at_uregister(n). */
 static struct node *bind_through_library(struct binder *binder, struct node *node) {
     node->kind = NODE_CALL;
+    node->is_built_in = true;
     node->text = arena_printf(binder->sema->arena, "__at_%s", node->text);
     return bind_call(binder, node);
 }
@@ -144,13 +144,14 @@ static const struct at_operator operators[] = {
     {"count", 1, 1, bind_extractor, BUILTIN_COUNT},
     {"defined", 1, 1, bind_defined, BUILTIN_NONE},
     {"entry", 1, 1, bind_entry_operator, BUILTIN_NONE},
-    {"errno", 0, 0, bind_through_library, BUILTIN_NONE},
+    {"errno", 0, 0, bind_errno, BUILTIN_NONE},
     {"hist_linear", 4, 4, refuse_histogram, BUILTIN_HISTOGRAM},
     {"hist_log", 1, 1, refuse_histogram, BUILTIN_HISTOGRAM},
     {"kderef", 2, 2, bind_dereference, BUILTIN_NONE},
     {"kregister", 1, 1, bind_through_library, BUILTIN_NONE},
     {"max", 1, 1, bind_extractor, BUILTIN_MAX},
     {"min", 1, 1, bind_extractor, BUILTIN_MIN},
+    {"perf", 1, 1, bind_counter, BUILTIN_NONE},
     {"probewrite", 1, 1, bind_probewrite, BUILTIN_NONE},
     {"sum", 1, 1, bind_extractor, BUILTIN_SUM},
     {"uderef", 2, 2, bind_dereference, BUILTIN_NONE},

@@ -142,7 +142,7 @@ struct variable *global_variable(struct sema *sema, const struct global_declarat
         .index = (unsigned)sema->model->globals.count,
         .declaration = declaration,
         .initial = declaration->initial,
-        .is_per_hit = strncmp(declaration->name, "__hit_", strlen("__hit_")) == 0,
+        .is_per_hit = is_built_in(declaration->location) && strncmp(declaration->name, "__hit_", strlen("__hit_")) == 0,
         .keys = arena_array(sema->arena, struct variable, MAX_KEYS),
     };
     if (declaration->initial) {
@@ -192,6 +192,22 @@ declaration_list find_functions(struct sema *sema, const char *name, long arity,
     vector_each (file, &files)
         add_functions_in(sema, &found, *file, name, arity, false);
     return found;
+}
+
+declaration_list find_callees(struct sema *sema, const struct node *call) {
+    bool is_planted = call->is_built_in && !is_built_in(call->location);
+    return find_functions(sema, call->text, (long)call->list.count,
+                          is_planted ? (struct location){0} : call->location);
+}
+
+bool calls_own_function(struct sema *sema, const struct node *call) {
+    if (is_built_in(call->location))
+        return false;
+    declaration_list callees = find_callees(sema, call);
+    vector_each (callee, &callees)
+        if (!is_built_in((*callee)->location))
+            return true;
+    return false;
 }
 
 const char *suggest_function(struct sema *sema, const char *name) {

@@ -21,6 +21,7 @@ struct sema {
     struct dictionary parsed;    /* providers' expressions, by text */
     struct dictionary entry_sites;
     struct dictionary warned;
+    node_list counters; /* the first @perf of each name, in the order of their numbers */
     struct location called_from; /* the place in the user's script that led to the library code at hand */
     unsigned binding_depth;
 };
@@ -64,6 +65,10 @@ const struct global_declaration *find_global(struct sema *sema, const char *name
 struct variable *global_variable(struct sema *sema, const struct global_declaration *declaration);
 /* In order of priority. An `arity` of -1 finds all. */
 declaration_list find_functions(struct sema *sema, const char *name, long arity, struct location from);
+/* What a call that is not bound yet may run. */
+declaration_list find_callees(struct sema *sema, const struct node *call);
+/* Whether any of those is not built in. The compiler gives no meaning to the name of such a function. */
+bool calls_own_function(struct sema *sema, const struct node *call);
 const char *suggest_function(struct sema *sema, const char *name);
 const char *pointer_key(struct arena *arena, const void *pointer);
 
@@ -123,7 +128,10 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
 /* A bound call of a builtin or routine, with bound arguments; the last two may be NULL. */
 struct node *intrinsic_call(struct binder *binder, const char *name, struct location location,
                             struct node *first, struct node *second);
-bool is_pure_builtin(const char *name, bool *is_builtin);
+/* A call, not yet bound, of a built-in function. `argument` may be NULL. */
+struct node *library_call(struct arena *arena, const char *name, struct location location,
+                          struct node *argument);
+bool is_pure_builtin(struct sema *sema, const struct node *call, bool *is_builtin);
 struct node *bind_operator(struct binder *binder, struct node *node);
 /* Its arguments are bound already. */
 struct node *resolve_print(struct sema *sema, struct node *call);
@@ -160,7 +168,12 @@ bool is_plain_word(struct sema *sema, const struct site *site, const struct cvar
 struct node *expand_variable_group(struct binder *binder, const struct node *variable, int64_t pretty_depth);
 struct node *bind_entry(struct binder *binder, struct node *expression, struct location location);
 
+/* counters.c, errno.c */
+struct node *bind_errno(struct binder *binder, struct node *node);
+struct node *bind_counter(struct binder *binder, struct node *node);
+
 /* Passes over the whole model. */
+void number_counters(struct sema *sema);
 void infer_types(struct sema *sema);
 void analyze_effects(struct sema *sema);
 void infer_bounds(struct sema *sema);

@@ -33,7 +33,7 @@ static void add_to_summary(struct node **place, void *data) {
                                  (strcmp(node->text, "var") == 0 && node->list.count == 1);
         summary->depends_on_probe |= has_default_image;
     } else if (node->kind == NODE_CALL && !is_built_in(node->location)) {
-        declaration_list callees = find_functions(sema, node->text, (long)node->list.count, node->location);
+        declaration_list callees = find_callees(sema, node);
         vector_each (callee, &callees)
             if (!is_built_in((*callee)->location) &&
                 is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
@@ -43,6 +43,7 @@ static void add_to_summary(struct node **place, void *data) {
         summary->describes_group = true;
     if (node->kind == NODE_AT && strcmp(node->text, "entry") == 0)
         summary->uses_entry = summary->depends_on_probe = true;
+    summary->depends_on_probe |= node->kind == NODE_AT && (strcmp(node->text, "perf") == 0 || strcmp(node->text, "errno") == 0);
     if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 &&
         node->list.items[0]->kind == NODE_STRING)
         vector_push(sema->arena, &summary->target_variables, node->list.items[0]->text);
@@ -82,10 +83,10 @@ static bool is_pure(struct sema *sema, const struct node *node, bool in_function
 
 static bool is_pure_call(struct sema *sema, const struct node *call) {
     bool is_builtin = false;
-    bool pure = is_pure_builtin(call->text, &is_builtin);
+    bool pure = is_pure_builtin(sema, call, &is_builtin);
     if (is_builtin)
         return pure;
-    declaration_list callees = find_functions(sema, call->text, (long)call->list.count, call->location);
+    declaration_list callees = find_callees(sema, call);
     vector_each (callee, &callees) {
         struct function_facts *facts = facts_about(sema, *callee);
         if (!facts->has_purity) {

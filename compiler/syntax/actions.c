@@ -133,6 +133,7 @@ struct node *add_loop_key(struct parser *parser, struct node *loop, const struct
         loop = node_new(arena, NODE_FOREACH, name->location);
     struct node *key = node_new(arena, NODE_NAME, name->location);
     key->text = name->text;
+    key->is_built_in = name->from_built_in_macro;
     vector_push(arena, &loop->list, key);
     return sort_loop(parser, name->location, loop, loop->list.count, direction);
 }

@@ -35,10 +35,21 @@ static bool number_satisfies(struct syntax_context *context, int64_t value,
     return order_satisfies((value > other) - (value < other), comparison->op.op);
 }
 
-static bool name_satisfies(struct syntax_context *context, const char *value,
-                           const struct comparison *comparison) {
+static void require_equality(struct syntax_context *context, const struct comparison *comparison) {
     if (comparison->op.op != OP_EQUAL && comparison->op.op != OP_NOT_EQUAL)
         fail_expecting(context, "'==' or '!='", &comparison->op);
+}
+
+static bool guru_mode_satisfies(struct syntax_context *context, const struct comparison *comparison) {
+    require_equality(context, comparison);
+    if (comparison->right.kind == TOKEN_NUMBER && (uint64_t)comparison->right.number > 1)
+        fail_expecting(context, "0 or 1", &comparison->right);
+    return number_satisfies(context, context->options->guru_mode, comparison);
+}
+
+static bool name_satisfies(struct syntax_context *context, const char *value,
+                           const struct comparison *comparison) {
+    require_equality(context, comparison);
     return order_satisfies(fnmatch(right_string(context, comparison), value, FNM_NOESCAPE),
                            comparison->op.op);
 }
@@ -57,15 +68,18 @@ static bool names_kernel_option(const struct token *token) {
 
 static bool kernel_option_satisfies(struct syntax_context *context, const struct comparison *comparison) {
     const char *value = context->kernel_config(context->kernel, comparison->left.text);
+    char *value_end = NULL;
+    long long left = strtoll(value, &value_end, 0);
+    if (comparison->right.kind == TOKEN_NUMBER && *value_end)
+        fail_at(context->diagnostics, comparison->left.location, "%s is '%s', which is not a number",
+                comparison->left.text, value);
     if (comparison->right.kind == TOKEN_NUMBER)
-        return number_satisfies(context, strtoll(value, NULL, 0), comparison);
+        return number_satisfies(context, left, comparison);
     if (!names_kernel_option(&comparison->right))
         return name_satisfies(context, value, comparison);
 
     const char *other = context->kernel_config(context->kernel, comparison->right.text);
-    char *value_end = NULL;
     char *other_end = NULL;
-    long long left = strtoll(value, &value_end, 0);
     long long right = strtoll(other, &other_end, 0);
     int order = *value_end || *other_end ? strcmp(value, other) : (left > right) - (left < right);
     return order_satisfies(order, comparison->op.op);
@@ -80,7 +94,7 @@ static bool holds(struct syntax_context *context, const struct comparison *compa
     if (names_kernel_option(left))
         return kernel_option_satisfies(context, comparison);
     if (strcmp(left->text, "guru_mode") == 0)
-        return number_satisfies(context, context->options->guru_mode, comparison);
+        return guru_mode_satisfies(context, comparison);
 
     const char *release = context->kernel_release;
     const struct {
@@ -128,7 +142,9 @@ static bool read_condition(struct expander *expander) {
         if (comparison.op.kind != TOKEN_COMPARE)
             fail_expecting(expander->context, "a comparison operator", &comparison.op);
         comparison.right = read_operand(expander);
-        all = all && (any || holds(expander->context, &comparison));
+        bool lacks_argument = comparison.left.kind == TOKEN_INVALID || comparison.right.kind == TOKEN_INVALID;
+        if (!lacks_argument || (all && !any))
+            all &= holds(expander->context, &comparison);
 
         struct token next = expander_next(expander);
         if (next.kind == TOKEN_THEN_BRANCH)
@@ -142,13 +158,17 @@ static bool read_condition(struct expander *expander) {
     }
 }
 
-/* Returns the %: or %) that ends the branch, or the end of the file. */
+/* Returns the %:, %) or stray %? that ends the branch, or the end of the file. */
 static struct token skip_branch(struct expander *expander) {
+    expander->is_skipping = true;
     for (size_t depth = 0;;) {
         struct token token = expander_next(expander);
         bool closes = token.kind == TOKEN_CLOSE_CONDITIONAL;
-        if (token.kind == TOKEN_END || (depth == 0 && (closes || token.kind == TOKEN_ELSE_BRANCH)))
+        bool divides = token.kind == TOKEN_THEN_BRANCH || token.kind == TOKEN_ELSE_BRANCH;
+        if (token.kind == TOKEN_END || (depth == 0 && (closes || divides))) {
+            expander->is_skipping = false;
             return token;
+        }
         depth += token.kind == TOKEN_OPEN_CONDITIONAL;
         depth -= closes;
     }
@@ -181,6 +201,9 @@ struct token preprocessor_next(struct preprocessor *preprocessor) {
             innermost->in_else_branch = true;
             skipping = !skipping;
             break;
+        case TOKEN_THEN_BRANCH:
+            fail_at(diagnostics, token.location,
+                    innermost ? "this conditional has a '%%?' already" : "this '%%?' has no opening '%%('");
         case TOKEN_INVALID:
             fail_at(diagnostics, token.location, "%s", token.text);
         default:

@@ -258,7 +258,7 @@ loop_collection:
 loop_head:
     loop_keys
   | NAME sort_mark '=' loop_keys
-        { $$ = sort_loop(parser, @2, $4, 0, $2); $$->bound_value = NODE(NODE_NAME, @1, .text = $1.text); }
+        { $$ = sort_loop(parser, @2, $4, 0, $2); $$->bound_value = NODE(NODE_NAME, @1, .text = $1.text, .is_built_in = $1.from_built_in_macro); }
 
 loop_keys:
     NAME sort_mark        { $$ = add_loop_key(parser, NULL, &$1, $2); }
@@ -356,7 +356,7 @@ primary:
   | EMBEDDED                  { $$ = NODE(NODE_EMBEDDED, @$, .text = $1.text); }
   | TARGET_NAME               { $$ = make_suffixed(parser, @$, NODE_TARGET_VARIABLE, NULL, $1.text + 1); }
   | NAME %prec SHORTEST       { $$ = NODE(NODE_NAME, @$, .text = $1.text); }
-  | NAME '(' arguments ')'    { $$ = NODE(NODE_CALL, @$, .text = $1.text, .list = $3); }
+  | NAME '(' arguments ')'    { $$ = NODE(NODE_CALL, @$, .text = $1.text, .list = $3, .is_built_in = $1.from_built_in_macro); }
   | AT_NAME %prec SHORTEST    { $$ = NODE(NODE_AT, @$, .text = $1.text + 1); }
   | AT_NAME '(' arguments ')' { $$ = NODE(NODE_AT, @$, .text = $1.text + 1, .list = $3); }
   | '(' expression ')'        { $$ = $2; $$->location = @$; }

@@ -7,6 +7,8 @@
 #include "compiler/syntax/limits.h"
 #include "generated/syntax/grammar.h"
 
+#include <string.h>
+
 void expander_open(struct expander *expander, struct syntax_context *context, const struct source *source) {
     *expander = (struct expander){.context = context};
     scanner_open(&expander->scanner, context, source);
@@ -25,8 +27,6 @@ static void read_parameters(struct expander *expander, struct macro *macro) {
         token = next_unexpanded(expander);
         if (token.kind != TOKEN_NAME)
             fail_expecting(context, "a parameter name", &token);
-        if (dictionary_get(&macro->parameters, token.text))
-            fail_at(context->diagnostics, token.location, "two parameters are named '%s'", token.text);
         dictionary_put(context->arena, &macro->parameters, token.text,
                        arena_copy(context->arena, &macro->parameter_count, sizeof(size_t)));
         macro->parameter_count++;
@@ -56,6 +56,8 @@ void expander_define(struct expander *expander) {
     struct token name = next_unexpanded(expander);
     if (name.kind != TOKEN_NAME)
         fail_expecting(context, "a macro name", &name);
+    if (strcmp(name.text, "define") == 0)
+        fail_at(context->diagnostics, name.location, "@define cannot be redefined");
     const struct macro *earlier = dictionary_get(&expander->macros, name.text);
     if (earlier) {
         report_error(context->diagnostics, name.location, "macro @%s is defined twice", name.text);
@@ -129,6 +131,7 @@ static void expand(struct expander *expander, const struct macro *macro, struct 
         if (!position) {
             token.macro_depth = call.macro_depth + 1;
             token.from_library_macro = from_library;
+            token.from_built_in_macro = from_library && is_built_in(macro->location);
             if (from_library)
                 token.location = call.location;
             vector_push(arena, &expander->pending, token);
@@ -162,7 +165,7 @@ struct token expander_next(struct expander *expander) {
         struct token token = next_unexpanded(expander);
         if (expander->is_macro_library)
             return token;
-        if (token.kind == TOKEN_DEFINE)
+        if (token.kind == TOKEN_DEFINE && !expander->is_skipping)
             expander_define(expander);
         else if (token.kind != TOKEN_AT_NAME || !try_expanding(expander, &token))
             return token;

@@ -16,6 +16,7 @@ struct expander {
     struct scanner scanner;
     struct dictionary macros; /* those of this file, by name without the @ */
     bool is_macro_library;    /* nothing is expanded, and each @define is left to the caller */
+    bool is_skipping;         /* over a branch that is not taken, where @define defines nothing */
 
     token_list pending; /* what expansions gave, the next token last */
     size_t expanded_tokens;

@@ -40,10 +40,20 @@ static void join_strings(struct parser *parser, struct token *string) {
     string->text = bytes.items;
 }
 
+/* Libraries may use these operators, as in SystemTap. */
+static void check_privilege(struct syntax_context *context, const struct token *token) {
+    bool needs_guru_mode = strcmp(token->text, "@kderef") == 0 || strcmp(token->text, "@kregister") == 0;
+    if (needs_guru_mode && !is_library_location(token->location) && !token->from_library_macro &&
+        !context->options->guru_mode)
+        fail_at(context->diagnostics, token->location, "%s needs guru mode (-g)", token->text);
+}
+
 const struct token *parser_advance(struct parser *parser) {
     struct token token = take(parser);
     if (token.kind == TOKEN_STRING)
         join_strings(parser, &token);
+    if (token.kind == TOKEN_AT_NAME)
+        check_privilege(parser->context, &token);
     /* In the wildcard net*if*, "if" does not start a condition. */
     if (token.kind == TOKEN_IF && parser->current.kind == '*' && !token.follows_space)
         token.kind = TOKEN_NAME;

@@ -12,7 +12,7 @@ struct token {
     int64_t number; /* a number's value; a string's length, as it may hold NULs */
     uint16_t macro_depth;
     bool follows_space;
-    bool from_library_macro;
+    bool from_library_macro, from_built_in_macro;
 };
 
 typedef VECTOR(struct token) token_list;

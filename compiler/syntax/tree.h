@@ -104,6 +104,9 @@ struct node {
     };
     node_list list;
 
+    /* The compiler or a built-in macro wrote this name. It lies in the script, but means the library's. */
+    bool is_built_in;
+
     /* NODE_FOREACH: `number` is the column sorted by, 0 for the value and 1 for the first key, and
      * `text` the extractor without its @ ("sum"), or NULL. */
     int sort_direction; /* 1, -1, or 0 if unsorted */

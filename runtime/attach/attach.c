@@ -186,6 +186,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     struct attachments *attachments = arena_new(&arena, struct attachments);
     attachments->arena = arena;
     attachments->target = program->target;
+    attachments->maps = maps;
     struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);

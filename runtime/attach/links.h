@@ -19,6 +19,7 @@ struct attachments {
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
     struct target *target;
+    const struct maps *maps;
     enum {
         ROUTE_UNDECIDED,
         ROUTE_RAW,

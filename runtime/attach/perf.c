@@ -4,10 +4,13 @@
  * The CPU has run for a moment by then, and that gap is counted. */
 #include "runtime/attach/links.h"
 
+#include "compiler/abi/counters.h"
 #include "runtime/kernel/hotplug.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,7 +23,7 @@ struct sampler {
 
 struct sampled_hook {
     const struct hook *hook;
-    int program_fd;
+    int program_fd, counters_fd;
     struct sampler *samplers; /* by CPU */
 };
 
@@ -49,6 +52,7 @@ static size_t log_size(void) {
 
 static struct perf_event_attr attributes_of(const struct event *event) {
     struct perf_event_attr attributes = {.type = event->perf.type,
+                                         .pinned = event->perf.only_counts, /* or reading it fails */
                                          .freq = event->perf.frequency != 0,
                                          .read_format =
                                              PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING};
@@ -63,6 +67,18 @@ static struct perf_event_attr attributes_of(const struct event *event) {
     return attributes;
 }
 
+/* Hands the event to @perf. Returns a descriptor that holds it, as a link would. */
+static int share_counter(const struct sampled_hook *sampled, int cpu, int event_fd) {
+    int counter = sampled->hook->event.perf.counter;
+    uint32_t index = COUNTER_INDEX(cpu, counter);
+    bool is_read = counter >= 0 && sampled->counters_fd >= 0;
+    int error = is_read ? bpf_map_update_elem(sampled->counters_fd, &index, &event_fd, BPF_ANY) : 0;
+    if (error)
+        return error;
+    int fd = fcntl(event_fd, F_DUPFD_CLOEXEC, 0);
+    return fd < 0 ? -errno : fd;
+}
+
 /* An offline CPU gives -ENODEV. */
 static int open_sampler(const struct sampled_hook *sampled, int cpu) {
     struct perf_event_attr attributes = attributes_of(&sampled->hook->event);
@@ -71,7 +87,7 @@ static int open_sampler(const struct sampled_hook *sampled, int cpu) {
         return event_fd;
     /* Being read-only, the log is overwritten and never full. */
     void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, event_fd, 0);
-    int link_fd = log == MAP_FAILED ? -errno : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
+    int link_fd = log == MAP_FAILED ? -errno : sampled->hook->event.perf.only_counts ? share_counter(sampled, cpu, event_fd) : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
     if (link_fd >= 0) {
         sampled->samplers[cpu] = (struct sampler){event_fd, link_fd, log};
         return 0;
@@ -209,7 +225,7 @@ static int attach_on_each_cpu(struct attachments *attachments, const struct hook
     if (error)
         return error;
     struct sampling *sampling = attachments->sampling;
-    struct sampled_hook sampled = {hook, program_fd,
+    struct sampled_hook sampled = {hook, program_fd, attachments->maps->fds[MAP_COUNTERS],
                                    arena_array(&attachments->arena, struct sampler, sampling->cpu_count)};
     pthread_mutex_lock(&sampling->lock);
     error = open_samplers(sampling, &sampled);

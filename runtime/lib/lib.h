@@ -25,6 +25,8 @@ extern char ring_map[];
 extern char segments_map[];
 extern char bell_map[];
 extern char pages_map[];
+extern char counters_map[];
+extern char thread_counts_map[];
 extern const struct kernel_formats kernel_formats;
 
 /* The masks are those of compiler/bpf/link.h; assembly keeps clang from changing or dropping them. */

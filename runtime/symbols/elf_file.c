@@ -68,15 +68,20 @@ static Elf *open_build(struct arena *arena, const char *path, const void *id, ss
                                                                                                     : NULL;
 }
 
+static const char *hex_digits(struct arena *arena, const unsigned char *bytes, ssize_t length) {
+    char *digits = arena_alloc(arena, 2 * length + 1);
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+    return digits;
+}
+
 Elf *open_debug_file(const struct elf_file *file) {
     struct arena *arena = file->builder->arena;
     const unsigned char *id;
     ssize_t length = dwelf_elf_gnu_build_id(file->elf, (const void **)&id);
     if (length < 2 || length > NAME_MAX / 2)
         return NULL;
-    char *digits = arena_alloc(arena, 2 * length + 1);
-    for (ssize_t i = 0; i < length; i++)
-        snprintf(digits + 2 * i, 3, "%02x", id[i]);
+    const char *digits = hex_digits(arena, id, length);
     Elf *elf =
         open_build(arena, arena_printf(arena, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", digits, digits + 2),
                    id, length);
@@ -102,6 +107,10 @@ static void read_module(const struct elf_file *file) {
     add_text(file->builder, ""); /* so that the value is not 0 */
     add_range(file->builder, 0, PLACE_OFFSET(UINT64_MAX), TEXT_ROW(size, add_text(file->builder, file->path)),
               0);
+    const void *id = NULL;
+    ssize_t length = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
+    const char *digits = length > 0 && length <= NAME_MAX / 2 ? hex_digits(file->builder->arena, id, length) : "";
+    add_range(file->builder, BUILD_ID_OFFSET, BUILD_ID_OFFSET + 1, TEXT_ROW(0, add_text(file->builder, digits)), 0);
 }
 
 static bool read_headers(struct elf_file *file) {

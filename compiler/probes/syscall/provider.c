@@ -11,7 +11,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const char *const families[] = {"syscall", "nd_syscall", "tp_syscall"};
+static const char *const families[] = {"syscall", "nd_syscall", "tp_syscall", "dw_syscall", "nd1_syscall", "nd2_syscall"};
 
 struct syscall_site {
     const struct syscall *call; /* NULL for syscall_any */
@@ -34,8 +34,6 @@ static void list_family(struct probe_context *context, const char *family, strin
     struct arena *arena = context->arena;
     vector_each (probe, &catalog_of(context)->probes) {
         vector_push(arena, patterns, arena_printf(arena, "%s.%s", family, *probe));
-        if (calls_of(context, *probe)->items[0]->row->never_returns)
-            continue;
         vector_push(arena, patterns, arena_printf(arena, "%s.%s.return", family, *probe));
         vector_push(arena, patterns, arena_printf(arena, "%s.%s.return.maxactive(N)", family, *probe));
     }
@@ -133,6 +131,9 @@ static void resolve_syscall(struct probe_context *context, struct resolution *re
         add_syscall_site(context, resolution, NULL);
         return;
     }
+    if (resolution->from_wildcard && point_component(resolution->point, "return") &&
+        calls_of(context, components[1].name)->items[0]->row->never_returns)
+        return;
     /* A call may have several names, yet a wildcard must meet it once. */
     vector_each (call, calls_of(context, components[1].name))
         if (!resolution->from_wildcard || strcmp((*call)->probe, components[1].name) == 0)
