@@ -28,8 +28,10 @@ static const char *const sizes[4] = {
     [BPF_B >> 3] = "u8", [BPF_H >> 3] = "u16", [BPF_W >> 3] = "u32", [BPF_DW >> 3] = "u64"};
 
 static const char *const map_names[MAP_COUNT] = {
-    [MAP_HEAP] = "heap", [MAP_RING] = "ring",   [MAP_SEGMENTS] = "segments",
-    [MAP_BELL] = "bell", [MAP_PAGES] = "pages", [MAP_FORMATS] = "formats", [MAP_COUNTERS] = "counters", [MAP_THREAD_COUNTS] = "thread_counts"};
+    [MAP_HEAP] = "heap",         [MAP_RING] = "ring",
+    [MAP_SEGMENTS] = "segments", [MAP_BELL] = "bell",
+    [MAP_PAGES] = "pages",       [MAP_FORMATS] = "formats",
+    [MAP_COUNTERS] = "counters", [MAP_THREAD_COUNTS] = "thread_counts"};
 
 #define HELPER_NAME(name, ...) [BPF_FUNC_##name] = #name
 static const char *const helper_names[] = {__BPF_FUNC_MAPPER(HELPER_NAME)};

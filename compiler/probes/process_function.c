@@ -248,7 +248,8 @@ static void add_address(struct probe_context *context, struct resolution *resolu
     }
     const struct code_symbol *symbol = function_holding(scope->image, address);
     if (point_component(point, "exported") && !(symbol && symbol->is_global)) {
-        resolution->why = arena_printf(arena, "%s has no exported function at %#" PRIx64, image_name(scope->image), address);
+        resolution->why = arena_printf(arena, "%s has no exported function at %#" PRIx64,
+                                       image_name(scope->image), address);
         return;
     }
     if (symbol && (as_function || symbol->address == address)) {

@@ -1,5 +1,5 @@
-/* SystemTap's probe points that tapster cannot offer. They have no sites, so the error gives the reason, and a
- * script that marks them with ? or ! goes on without them. doc/coverage.md lists the reasons too. */
+/* SystemTap's probe points that tapster cannot offer. They have no sites, so the error gives the reason, and
+ * a script that marks them with ? or ! goes on without them. doc/coverage.md lists the reasons too. */
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
 
@@ -28,15 +28,19 @@ static const struct unavailable rows[] = {
     {"kernel", "mark(S) mark(S).format(S)", "no supported kernel has markers; use kernel.trace"},
     {"process(S) process(N)", "insn insn.block", "it steps through the process, and tapster only observes"},
     {"netfilter", "hook(S).pf(S) hook(S).pf(S).priority(S) pf(S).hook(S) pf(S).hook(S).priority(S)",
-     "it adds a hook to the firewall, and tapster only observes; use netfilter.ip.pre_routing or one of its kin"},
-    {"module(S)", "function(N) function(N).call function(N).exported function(N).return.maxactive(N) statement(N) "
+     "it adds a hook to the firewall, and tapster only observes; use netfilter.ip.pre_routing or one of its "
+     "kin"},
+    {"module(S)",
+     "function(N) function(N).call function(N).exported function(N).return.maxactive(N) statement(N) "
      "statement(N).nearest",
-     "a module's file has no fixed addresses; name the function or the line, or use kernel.statement(ADDRESS).absolute"},
+     "a module's file has no fixed addresses; name the function or the line, or use "
+     "kernel.statement(ADDRESS).absolute"},
     {"java(S) java(N)", "class(S).method(S)", "it needs SystemTap's helper inside the JVM"},
     {"python2 python3", "module(S).function(S) module(S).function(S).call",
      "it needs SystemTap's helper inside Python; use python.function.entry"},
     {"stap",
-     "cache_add_mod cache_add_nss cache_add_src cache_clean cache_get pass0 pass0.end pass1a pass1b pass1.end pass2 "
+     "cache_add_mod cache_add_nss cache_add_src cache_clean cache_get pass0 pass0.end pass1a pass1b "
+     "pass1.end pass2 "
      "pass2.end pass3 pass3.end pass4 pass4.end pass5 pass5.end pass6 pass6.end system system.spawn",
      "it is about SystemTap's own translator"},
     {"staprun", "insert_module remove_module send_control_message", "it is about SystemTap's own loader"},
@@ -81,7 +85,9 @@ static const char *pattern_of_point(struct arena *arena, const struct probe_poin
     vector_each (component, &point->components) {
         const struct node *argument = component->argument;
         pattern = arena_printf(arena, "%s%s%s%s", pattern, *pattern ? "." : "", component->name,
-                               !argument ? "" : argument->kind == NODE_STRING ? "(S)" : "(N)");
+                               !argument                       ? ""
+                               : argument->kind == NODE_STRING ? "(S)"
+                                                               : "(N)");
     }
     return pattern;
 }
@@ -94,8 +100,8 @@ static void explain_unavailable(struct probe_context *context, struct resolution
         string_list patterns = patterns_of(arena, &rows[i], point->components.items[0].name);
         vector_each (pattern, &patterns)
             if (strcmp(*pattern, wanted) == 0)
-                resolution->why =
-                    arena_printf(arena, "%s is not available: %s", probe_point_text(arena, point), rows[i].why);
+                resolution->why = arena_printf(arena, "%s is not available: %s",
+                                               probe_point_text(arena, point), rows[i].why);
     }
 }
 

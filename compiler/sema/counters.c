@@ -42,7 +42,8 @@ void number_counters(struct sema *sema) {
     vector_each (use, &sema->counters)
         if (!dictionary_get(&declared, (*use)->text))
             sema_fail(sema, (*use)->location,
-                      arena_printf(sema->arena, "declare it, as in: probe perf.sw.page_faults.counter(\"%s\") { }",
+                      arena_printf(sema->arena,
+                                   "declare it, as in: probe perf.sw.page_faults.counter(\"%s\") { }",
                                    (*use)->text),
                       "there is no counter '%s'", (*use)->text);
 }

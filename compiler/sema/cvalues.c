@@ -262,7 +262,8 @@ static const struct dropped_member *find_dropped_member(const char *name) {
 static struct cvalue bind_dropped_member(struct binder *binder, struct node *unbound,
                                          const struct dropped_member *dropped) {
     unbound->text = dropped->successor;
-    return bind_cvalue(binder, library_call(binder->sema->arena, dropped->function, unbound->location, unbound));
+    return bind_cvalue(binder,
+                       library_call(binder->sema->arena, dropped->function, unbound->location, unbound));
 }
 
 static struct cvalue bind_member(struct binder *binder, struct node *node) {
@@ -370,6 +371,9 @@ struct node *bind_target_expression(struct binder *binder, struct node *node) {
     struct cvalue value = bind_cvalue(binder, node);
     if (value.expression && !value.type)
         return value.expression;
+    /* A cast to a type of number stands for the number at that address. */
+    if (value.is_cast && node->kind == NODE_AT && ctype_target(value.type)->kind == CTYPE_INTEGER)
+        value = cvalue_target(binder, value);
     if (value.expression && (value.type->kind == CTYPE_STRUCT || value.type->kind == CTYPE_UNION))
         value = unresolved(
             binder, node->location, "name one of its members with ->, or take its address with &",

@@ -57,8 +57,8 @@ static bool is_call_argument(struct sema *sema, const struct node *node) {
 
 /* A string whose page was not resident at the entry is so at the return, if the call has read it. */
 static bool can_read_again(struct binder *binder, const struct node *node) {
-    bool can = calls_built_in(binder->sema, node, "user_string*") &&
-               node->list.count && handler_event(binder->handler)->kind != EVENT_URETPROBE;
+    bool can = calls_built_in(binder->sema, node, "user_string*") && node->list.count &&
+               handler_event(binder->handler)->kind != EVENT_URETPROBE;
     for (size_t i = 0; can && i < node->list.count; i++)
         can = is_call_argument(binder->sema, node->list.items[i]) || (i && is_literal(node->list.items[i]));
     return can;

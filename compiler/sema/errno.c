@@ -25,7 +25,8 @@ static const char *offset_in(struct arena *arena, struct image *image) {
     const uint8_t *code = NULL;
     vector_each (symbol, &functions)
         if (strcmp(symbol->name, function_name) == 0)
-            code = image_bytes(image, symbol->address, sizeof end_branch + LOAD_BYTES + sizeof add_thread_pointer);
+            code = image_bytes(image, symbol->address,
+                               sizeof end_branch + LOAD_BYTES + sizeof add_thread_pointer);
     if (!code)
         return NULL;
     size_t start = memcmp(code, end_branch, sizeof end_branch) == 0 ? sizeof end_branch : 0;
@@ -38,7 +39,8 @@ static const char *offset_in(struct arena *arena, struct image *image) {
     const char *function = symbol_address_expression(image, function_name);
     if (!function || memcmp(code + start, load_from_table, OPCODE_BYTES) != 0)
         return NULL;
-    return arena_printf(arena, "__read_user(%s + %zu + %" PRId32 ", 8)", function, start + LOAD_BYTES, operand);
+    return arena_printf(arena, "__read_user(%s + %zu + %" PRId32 ", 8)", function, start + LOAD_BYTES,
+                        operand);
 }
 
 static const char *offset_in_libc(struct sema *sema, mapped_file_list files) {
@@ -63,7 +65,8 @@ struct node *bind_errno(struct binder *binder, struct node *node) {
         offset = offset_in_libc(sema, target_process_files(target, pid ? pid : getpid()));
     if (!offset)
         sema_fail(sema, node->location, NULL, "@errno needs a program that uses glibc");
-    struct node *value = provider_expression(sema, arena_printf(sema->arena, "__thread_local_int(%s)", offset));
+    struct node *value =
+        provider_expression(sema, arena_printf(sema->arena, "__thread_local_int(%s)", offset));
     relocate(value, node->location);
     return bind_expression(binder, value);
 }

@@ -109,7 +109,8 @@ static struct node *bind_const(struct binder *binder, struct node *node) {
     int64_t value = 0;
     if (find_limit(sema->options, name, &value))
         return node_number(sema->arena, node->location, value);
-    struct node *call = library_call(sema->arena, arena_printf(sema->arena, "__const_%s", name), node->location, NULL);
+    struct node *call =
+        library_call(sema->arena, arena_printf(sema->arena, "__const_%s", name), node->location, NULL);
     if (find_callees(sema, call).count)
         return bind_call(binder, call);
     if (!target_find_constant(sema->probes->target, name, &value))

@@ -142,7 +142,8 @@ struct variable *global_variable(struct sema *sema, const struct global_declarat
         .index = (unsigned)sema->model->globals.count,
         .declaration = declaration,
         .initial = declaration->initial,
-        .is_per_hit = is_built_in(declaration->location) && strncmp(declaration->name, "__hit_", strlen("__hit_")) == 0,
+        .is_per_hit =
+            is_built_in(declaration->location) && strncmp(declaration->name, "__hit_", strlen("__hit_")) == 0,
         .keys = arena_array(sema->arena, struct variable, MAX_KEYS),
     };
     if (declaration->initial) {

@@ -21,7 +21,7 @@ struct sema {
     struct dictionary parsed;    /* providers' expressions, by text */
     struct dictionary entry_sites;
     struct dictionary warned;
-    node_list counters; /* the first @perf of each name, in the order of their numbers */
+    node_list counters;          /* the first @perf of each name, in the order of their numbers */
     struct location called_from; /* the place in the user's script that led to the library code at hand */
     unsigned binding_depth;
 };

@@ -78,7 +78,8 @@ static struct node *bind_slice(struct binder *binder, struct node *node, long ke
 
 /* In a built-in macro, __each_* is a new variable in each loop, so that it can walk arrays of any type. */
 static struct node *bind_loop_variable(struct binder *binder, struct node *name) {
-    if (name->kind == NODE_NAME && name->is_built_in && strncmp(name->text, "__each_", strlen("__each_")) == 0)
+    if (name->kind == NODE_NAME && name->is_built_in &&
+        strncmp(name->text, "__each_", strlen("__each_")) == 0)
         add_local(binder, name->text, name->location);
     return bind_receiver(binder, name);
 }

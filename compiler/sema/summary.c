@@ -43,7 +43,8 @@ static void add_to_summary(struct node **place, void *data) {
         summary->describes_group = true;
     if (node->kind == NODE_AT && strcmp(node->text, "entry") == 0)
         summary->uses_entry = summary->depends_on_probe = true;
-    summary->depends_on_probe |= node->kind == NODE_AT && (strcmp(node->text, "perf") == 0 || strcmp(node->text, "errno") == 0);
+    summary->depends_on_probe |=
+        node->kind == NODE_AT && (strcmp(node->text, "perf") == 0 || strcmp(node->text, "errno") == 0);
     if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 &&
         node->list.items[0]->kind == NODE_STRING)
         vector_push(sema->arena, &summary->target_variables, node->list.items[0]->text);

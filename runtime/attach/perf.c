@@ -87,7 +87,10 @@ static int open_sampler(const struct sampled_hook *sampled, int cpu) {
         return event_fd;
     /* Being read-only, the log is overwritten and never full. */
     void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, event_fd, 0);
-    int link_fd = log == MAP_FAILED ? -errno : sampled->hook->event.perf.only_counts ? share_counter(sampled, cpu, event_fd) : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
+    int link_fd = log == MAP_FAILED ? -errno
+                  : sampled->hook->event.perf.only_counts
+                      ? share_counter(sampled, cpu, event_fd)
+                      : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
     if (link_fd >= 0) {
         sampled->samplers[cpu] = (struct sampler){event_fd, link_fd, log};
         return 0;

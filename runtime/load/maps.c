@@ -40,11 +40,11 @@ static int create_map(const struct maps *maps, enum map_index map, size_t ring_s
                          sizeof(struct kernel_formats), 1, BPF_F_RDONLY_PROG},
         [MAP_PAGES] = {"tapster_pages", BPF_MAP_TYPE_HASH, sizeof(uint32_t), sizeof(struct page), MOST_PAGES,
                        BPF_F_NO_PREALLOC},
-        [MAP_COUNTERS] = {"tapster_counter", BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t), sizeof(uint32_t),
-                          (size_t)libbpf_num_possible_cpus() * MOST_COUNTERS, 0},
+        [MAP_COUNTERS] = {"tapster_counter", BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t),
+                          sizeof(uint32_t), (size_t)libbpf_num_possible_cpus() * MOST_COUNTERS, 0},
         /* Allocated now, as the scheduler's locks are held where it is filled. */
-        [MAP_THREAD_COUNTS] = {"tapster_counts", BPF_MAP_TYPE_HASH, sizeof(word), sizeof(struct thread_counts),
-                               MOST_COUNTED_THREADS, 0},
+        [MAP_THREAD_COUNTS] = {"tapster_counts", BPF_MAP_TYPE_HASH, sizeof(word),
+                               sizeof(struct thread_counts), MOST_COUNTED_THREADS, 0},
     };
     /* The kernel learns from an example what kind of maps another is to hold. */
     int example = map == MAP_SEGMENTS ? create_segment(1) : 0;

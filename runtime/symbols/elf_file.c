@@ -109,8 +109,10 @@ static void read_module(const struct elf_file *file) {
               0);
     const void *id = NULL;
     ssize_t length = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
-    const char *digits = length > 0 && length <= NAME_MAX / 2 ? hex_digits(file->builder->arena, id, length) : "";
-    add_range(file->builder, BUILD_ID_OFFSET, BUILD_ID_OFFSET + 1, TEXT_ROW(0, add_text(file->builder, digits)), 0);
+    const char *digits =
+        length > 0 && length <= NAME_MAX / 2 ? hex_digits(file->builder->arena, id, length) : "";
+    add_range(file->builder, BUILD_ID_OFFSET, BUILD_ID_OFFSET + 1,
+              TEXT_ROW(0, add_text(file->builder, digits)), 0);
 }
 
 static bool read_headers(struct elf_file *file) {

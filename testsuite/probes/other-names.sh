@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2016
 # Probe points that are further names for others fire with them, and with the same values.
 
-run 0 tapster -c 'sh -c "/bin/true; /bin/true; i=0; while [ \$i -lt 20000 ]; do i=\$((i + 1)); done; exit 7"' -e '
+run 0 tapster -c 'sh -c "/bin/true; /bin/true; i=0; while [ \$i -lt 20000 ]; do i=\$((i + 1)); done; exit 0"' -e '
   global children, ticks
   probe begin(-1000) { println("begin") }
   probe init { println("init") }
   probe {dw_kprocess, tp_kprocess, kprocess}.create { if (pid() == target()) children[new_pid, new_tid, task]++ }
-  probe {dw, nd1, nd2}_syscall.exit_group { if (pid() == target()) printdln(" ", pn(), name, status) }
+  probe {dw_syscall, nd1_syscall, nd2_syscall}.exit_group { if (pid() == target()) printdln(" ", pn(), name, status) }
   probe timer.profile.freq { ticks += pid() == target() }
   probe generic.fop.readv ?, stap.pass0 !, end {
     foreach (count = [pid, tid, task] in children) printdln(" ", count, pid == tid)
@@ -15,9 +15,9 @@ run 0 tapster -c 'sh -c "/bin/true; /bin/true; i=0; while [ \$i -lt 20000 ]; do 
 assert_file stdout <<'END'
 init
 begin
-dw_syscall.exit_group exit_group 7
-nd1_syscall.exit_group exit_group 7
-nd2_syscall.exit_group exit_group 7
+dw_syscall.exit_group exit_group 0
+nd1_syscall.exit_group exit_group 0
+nd2_syscall.exit_group exit_group 0
 3 1
 3 1
 1

@@ -10,8 +10,8 @@ assert_between 400 10000 "$(wc -l <functions)"
 awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented
 assert_empty undocumented
 
-# The host's kernel may be built without the NFS server, and so lack its types.
-[[ $PLACE != host ]] || sed -i '/\tnfsd\.stp\t/d' functions
+# The host's kernel may be built without NFS or SCSI, and so lack their types.
+[[ $PLACE != host ]] || sed -Ei '/\t(nfsd|nfs_inode|rpc_client|scsi_device)\.stp\t/d' functions
 
 # Turns signatures into statements that call the functions with arguments that cannot be folded, and use the results.
 calls() {

@@ -90,18 +90,21 @@ own='global names, pairs, scrapes, wide
       @prometheus_dump_array2_map(pairs, "mapped", "n", "s", twice, twice, sprint)
       @prometheus_dump_array2_map_unquoted(pairs, "unquoted", "n", "s", sprint, sprint, sprint)
       @prometheus_dump_array8(wide, "wide", "a", "b", "c", "d", "e", "f", "g", "h")
+      @prometheus_dump_array8_map(wide, "wide_mapped", "a", "b", "c", "d", "e", "f", "g", "h",
+                                  strlen, twice, sprint, sprint, sprint, sprint, sprint, twice, sprint)
     }
     probe prometheus { for (i = 0; i < 1000; i++) $value .= sprintf("many{i=\"%d\"} 1\n", i) }'
 for executor in --executor={auto,bpf}; do
     serve "$executor" -e "$own"
-    get "$url" "$url" | tail -n 1005 >scrape
-    head -n 5 scrape >samples
+    get "$url" "$url" | tail -n 1006 >scrape
+    head -n 6 scrape >samples
     assert_file samples <<'END'
 scrapes 2
 names{name="a\"\nb"} 1
 mapped{n="10",s="\"p\""} 4
 unquoted{n="5",s="p"} 2
 wide{a="1",b="2",c="3",d="4",e="5",f="6",g="7",h="h"} NaN
+wide_mapped{a="2",b="2",c="3",d="4",e="5",f="6",g="14",h="h"} 10
 END
     assert_equal 'many{i="999"} 1' "$(tail -n 1 scrape)"
     stop

@@ -1,5 +1,6 @@
-/* Passes look() three addresses, and writes to `offsets` how far each lies from the start of its file. First it fails
- * with EBADF in a second thread and with ENOENT in its own. At last it sets a signal's action, and exits with 3. */
+/* Passes look() three addresses, and writes to `offsets` how far each lies from the start of its file. First
+ * it fails with EBADF in a second thread and with ENOENT in its own. At last it sets a signal's action, and
+ * exits with 3. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -13,8 +14,7 @@ __attribute__((noipa)) static void look(const void *code, const void *library, c
     __asm__ volatile("" : : "r"(code), "r"(library), "r"(data));
 }
 
-__attribute__((noipa)) static void after_failure(void) {
-}
+__attribute__((noipa)) static void after_failure(void) {}
 
 static void *fail_to_close(void *unused) {
     close(-1);

@@ -1,6 +1,6 @@
 /* Threads that take page faults and sleep between start() and stop(), and tell verdict() what their own perf
- * events counted meanwhile. Thread n touches 100 * n pages. A switch may fall between a reading and a call, so
- * switches have a least and a most. */
+ * events counted meanwhile. Thread n touches 100 * n pages. A switch may fall between a reading and a call,
+ * so switches have a least and a most. */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
@@ -17,18 +17,17 @@ enum {
 
 #define PROBED __attribute__((noipa)) static
 
-PROBED void start(void) {
-}
+PROBED void start(void) {}
 
-PROBED void stop(void) {
-}
+PROBED void stop(void) {}
 
 PROBED void verdict(long number, long faults, long least_switches, long most_switches) {
     __asm__ volatile("" : : "r"(number), "r"(faults), "r"(least_switches), "r"(most_switches));
 }
 
 static int open_counter(uint64_t config) {
-    struct perf_event_attr attributes = {.size = sizeof attributes, .type = PERF_TYPE_SOFTWARE, .config = config};
+    struct perf_event_attr attributes = {
+        .size = sizeof attributes, .type = PERF_TYPE_SOFTWARE, .config = config};
     int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
     if (fd < 0)
         err(1, "perf_event_open");

@@ -11,7 +11,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const char *const families[] = {"syscall", "nd_syscall", "tp_syscall", "dw_syscall", "nd1_syscall", "nd2_syscall"};
+static const char *const families[] = {"syscall",    "nd_syscall",  "tp_syscall",
+                                       "dw_syscall", "nd1_syscall", "nd2_syscall"};
 
 struct syscall_site {
     const struct syscall *call; /* NULL for syscall_any */
