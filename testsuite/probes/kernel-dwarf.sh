@@ -71,3 +71,5 @@ two deep x3
 END
 run 1 tapster -p2 -e "probe kernel.statement($(printf %#x $((linked + 1)))) { }"
 assert_match stderr 'error: vmlinux has no start of a statement at '
+run 0 tapster -l "kernel.function($linked).exported, kernel.statement($linked).nearest"
+assert_equal 2 "$(wc -l <stdout)"

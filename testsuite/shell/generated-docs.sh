@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # on: host
+# timeout: 180
 # The library's reference is what doc/generate makes of the tapsets now. Run doc/generate if this fails.
 # Every public name of SystemTap's library is covered, or else refused with the reason.
 

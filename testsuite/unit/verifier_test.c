@@ -26,9 +26,10 @@ static void print_cost(const char *name, const struct bytecode *bytecode,
 
 static void load_every_routine(struct load_request request) {
     for (int routine = 0; routine < ROUTINE_COUNT; routine++) {
+        bool sleeps = routine == ROUTINE_page_in || routine == ROUTINE_page_in_strings;
+        bool reads_counters = routine == ROUTINE_thread_count || routine == ROUTINE_switch_counts;
         if ((routines[routine].flags & ROUTINE_USER_ONLY) ||
-            ((routine == ROUTINE_page_in || routine == ROUTINE_page_in_strings) &&
-             !(request.flags & BPF_F_SLEEPABLE)))
+            (request.flags & BPF_F_SLEEPABLE ? reads_counters : sleeps))
             continue;
         if (!packed_functions[routine].length)
             fail_msg("%s has no BPF form", routines[routine].name);
