@@ -10,10 +10,9 @@ INLINE volatile struct thread_counts *counts_of(word task) {
     return bpf_map_lookup_elem(thread_counts_map, &task);
 }
 
-/* Returns 0 or a negative errno. */
-INLINE long read_cpu_count(word counter, struct bpf_perf_event_value *value) {
-    uint32_t index = COUNTER_INDEX(bpf_get_smp_processor_id(), counter);
-    return bpf_perf_event_read_value(counters_map, index, value, sizeof *value);
+/* Returns the count, or a negative errno. Debian's Linux 6.12 denies bpf_perf_event_read_value to uprobes. */
+INLINE word read_cpu_count(word counter) {
+    return bpf_perf_event_read(counters_map, (uint32_t)COUNTER_INDEX(bpf_get_smp_processor_id(), counter));
 }
 
 /* A failed read is noted without a branch, so that the verifier has one path to follow. */
@@ -22,9 +21,9 @@ INLINE void set_running(volatile struct thread_counts *counts, bool is_running) 
         counts->unknown = ~(word)0;
     counts->is_running = is_running;
     for (word counter = 0; counter < MOST_COUNTERS; counter++) {
-        struct bpf_perf_event_value value;
-        counts->unknown |= (word)read_cpu_count(counter, &value) >> 63 << counter;
-        counts->totals[counter] += is_running ? -value.counter : value.counter;
+        word count = read_cpu_count(counter);
+        counts->unknown |= count >> 63 << counter;
+        counts->totals[counter] += is_running ? -count : count;
     }
 }
 
@@ -59,10 +58,10 @@ ROUTINE_FUNCTION word thread_count(word slot, word counter) {
     /* The total changes if the thread is preempted between the two reads. */
     for (int try = 0; counts && try < MOST_TRIES; try++) {
         word total = counts->totals[counter];
-        struct bpf_perf_event_value value;
-        if (read_cpu_count(counter, &value) || !counts->is_running || counts->unknown >> counter & 1)
+        word count = read_cpu_count(counter);
+        if ((int64_t)count < 0 || !counts->is_running || counts->unknown >> counter & 1)
             break;
-        SLOT(slot)->result = total + value.counter;
+        SLOT(slot)->result = total + count;
         if (counts->totals[counter] == total)
             return 0;
     }

@@ -28,6 +28,9 @@ def twice(n):
     n *= 2
     return n
 
+# Without this, Python 3.11 does not pass the mark at a function's start.
+import sys
+sys.setprofile(lambda *unused: None)
 twice(1)
 END
 run 0 tapster -c '/usr/bin/python3 -IS calls.py' -e '
