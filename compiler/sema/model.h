@@ -91,13 +91,13 @@ struct handler {
     unsigned index;
     struct function *function;
     expansion_list sites;
+    bool reads_counters;
 
     /* A return handler and the handler at its sites' entries point to each other. The per-hit globals in
      * `entry_values` are handed from the one to the other. */
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
-    bool reads_counters;
     bool only_counts_misses; /* of a return handler */
 };
 

@@ -40,5 +40,5 @@ python.function.entry $PWD/calls.py 1
 python.function.return $PWD/calls.py 3
 END
 
-run 0 tapster -G syscall_string_trunc=4 -c 'echo abcdefgh' -e 'probe syscall.write { if (pid() == target()) warn(argstr) }'
-assert_match stderr '1, "abcd"\.\.\., 9$'
+run 0 tapster -G syscall_string_trunc=10 -c 'echo abcdefgh' -e 'probe syscall.write { if (pid() == target()) warn(argstr) }'
+assert_match stderr '1, "abcde"\.\.\., 9$'

@@ -12,6 +12,7 @@ assert_empty undocumented
 
 # The host's kernel may be built without NFS or SCSI, and so lack their types.
 [[ $PLACE != host ]] || sed -Ei '/\t(nfsd|nfs_inode|rpc_client|scsi_device)\.stp\t/d' functions
+[[ $PLACE == host ]] || modprobe -a nfs scsi_mod
 
 # Turns signatures into statements that call the functions with arguments that cannot be folded, and use the results.
 calls() {
