@@ -3,7 +3,7 @@
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_disk
+make_scsi_disk num_parts=0
 run 0 tapster -c "dd if=/dev/zero of=/dev/$disk bs=4096 count=1 oflag=direct status=none" -e '
   probe kernel.trace("block_bio_queue") {
     if (pid() != target()) next
