@@ -350,7 +350,7 @@ struct node *bind_call(struct binder *binder, struct node *call) {
     struct node *intrinsic = is_own ? NULL : resolve_intrinsic(binder, call);
     if (intrinsic)
         return intrinsic;
-    declaration_list overloads = find_callees(binder->sema, call);
+    declaration_list overloads = functions_of_call(binder->sema, call);
     if (!overloads.count)
         fail_unknown_function(binder->sema, call);
     return call_overloads(binder, call, overloads);

@@ -111,7 +111,7 @@ static struct node *bind_const(struct binder *binder, struct node *node) {
         return node_number(sema->arena, node->location, value);
     struct node *call =
         library_call(sema->arena, arena_printf(sema->arena, "__const_%s", name), node->location, NULL);
-    if (find_callees(sema, call).count)
+    if (functions_of_call(sema, call).count)
         return bind_call(binder, call);
     if (!target_find_constant(sema->probes->target, name, &value))
         unresolved(binder, node->location,

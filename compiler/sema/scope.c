@@ -195,7 +195,7 @@ declaration_list find_functions(struct sema *sema, const char *name, long arity,
     return found;
 }
 
-declaration_list find_callees(struct sema *sema, const struct node *call) {
+declaration_list functions_of_call(struct sema *sema, const struct node *call) {
     bool is_planted = call->is_built_in && !is_built_in(call->location);
     return find_functions(sema, call->text, (long)call->list.count,
                           is_planted ? (struct location){0} : call->location);
@@ -204,7 +204,7 @@ declaration_list find_callees(struct sema *sema, const struct node *call) {
 bool calls_own_function(struct sema *sema, const struct node *call) {
     if (is_built_in(call->location))
         return false;
-    declaration_list callees = find_callees(sema, call);
+    declaration_list callees = functions_of_call(sema, call);
     vector_each (callee, &callees)
         if (!is_built_in((*callee)->location))
             return true;

@@ -66,7 +66,7 @@ struct variable *global_variable(struct sema *sema, const struct global_declarat
 /* In order of priority. An `arity` of -1 finds all. */
 declaration_list find_functions(struct sema *sema, const char *name, long arity, struct location from);
 /* What a call that is not bound yet may run. */
-declaration_list find_callees(struct sema *sema, const struct node *call);
+declaration_list functions_of_call(struct sema *sema, const struct node *call);
 /* Whether any of those is not built in. The compiler gives no meaning to the name of such a function. */
 bool calls_own_function(struct sema *sema, const struct node *call);
 const char *suggest_function(struct sema *sema, const char *name);

@@ -27,7 +27,7 @@ static void reach(struct measuring *measuring, unsigned depth, struct location l
 
 static void measure_callees(struct measuring *measuring, const struct node *call) {
     struct sema *sema = measuring->sema;
-    declaration_list callees = find_callees(sema, call);
+    declaration_list callees = functions_of_call(sema, call);
     check(sema, callees.count, MAX_OVERLOADS, call->location, "this function has more overloads");
     vector_each (callee, &callees) {
         if (is_built_in((*callee)->location))

@@ -33,7 +33,7 @@ static void add_to_summary(struct node **place, void *data) {
                                  (strcmp(node->text, "var") == 0 && node->list.count == 1);
         summary->depends_on_probe |= has_default_image;
     } else if (node->kind == NODE_CALL && !is_built_in(node->location)) {
-        declaration_list callees = find_callees(sema, node);
+        declaration_list callees = functions_of_call(sema, node);
         vector_each (callee, &callees)
             if (!is_built_in((*callee)->location) &&
                 is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
@@ -87,7 +87,7 @@ static bool is_pure_call(struct sema *sema, const struct node *call) {
     bool pure = is_pure_builtin(sema, call, &is_builtin);
     if (is_builtin)
         return pure;
-    declaration_list callees = find_callees(sema, call);
+    declaration_list callees = functions_of_call(sema, call);
     vector_each (callee, &callees) {
         struct function_facts *facts = facts_about(sema, *callee);
         if (!facts->has_purity) {
