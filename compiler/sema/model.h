@@ -91,6 +91,7 @@ struct handler {
     unsigned index;
     struct function *function;
     expansion_list sites;
+    bool reads_counters;
 
     /* A return handler and the handler at its sites' entries point to each other. The per-hit globals in
      * `entry_values` are handed from the one to the other. */

@@ -20,6 +20,7 @@ struct attachments {
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
     VECTOR(uint64_t) barred_parts;  /* of split functions, whose handovers could not be probed */
     struct target *target;
+    const struct maps *maps;
     enum {
         ROUTE_UNDECIDED,
         ROUTE_RAW,

@@ -1,5 +1,8 @@
 #include "runtime/symbols/elf_file.h"
 
+#include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -28,6 +31,13 @@ size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sy
     return 0;
 }
 
+static const char *hex_digits(struct arena *arena, const unsigned char *bytes, ssize_t length) {
+    char *digits = arena_alloc(arena, 2 * length + 1);
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+    return digits;
+}
+
 static void read_module(const struct elf_file *file) {
     word size = 0;
     if (file->segments.count) {
@@ -37,6 +47,12 @@ static void read_module(const struct elf_file *file) {
     add_text(file->builder, ""); /* so that the value is not 0 */
     add_range(file->builder, 0, PLACE_OFFSET(UINT64_MAX), TEXT_ROW(size, add_text(file->builder, file->path)),
               0);
+    const void *id = NULL;
+    ssize_t length = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
+    const char *digits =
+        length > 0 && length <= NAME_MAX / 2 ? hex_digits(file->builder->arena, id, length) : "";
+    add_range(file->builder, BUILD_ID_OFFSET, BUILD_ID_OFFSET + 1,
+              TEXT_ROW(0, add_text(file->builder, digits)), 0);
 }
 
 static bool read_headers(struct elf_file *file) {
