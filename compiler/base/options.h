@@ -81,6 +81,8 @@ struct options {
     bool (*denies_trampoline)(uint32_t function_id);
     /* Whether the running kernel may preempt a task within its own code. May be NULL. */
     bool (*may_preempt)(void);
+    /* The address of a symbol of the running kernel, or 0, without a reading of kallsyms. May be NULL. */
+    uint64_t (*look_up_address)(struct target *target, const char *name);
     /* Copies up to a page of the running kernel's memory. May be NULL. */
     bool (*read_kernel)(struct target *target, uint64_t address, void *buffer, size_t size);
 };

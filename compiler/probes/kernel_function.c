@@ -5,6 +5,7 @@
 #include "compiler/base/dictionary.h"
 #include "compiler/probes/callee_point.h"
 #include "compiler/probes/kernel_copies.h"
+#include "compiler/probes/kernel_shortcut.h"
 #include "compiler/probes/kernel_source.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
@@ -338,6 +339,10 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     if ((resolution->why = parse_source_pattern(arena, text, &pattern)))
         return;
     kernel_place_list all = {0}, places = {0};
+    if (!needs_dwarf(point, &pattern, 1) && find_plain_function(context, point, &pattern, &places)) {
+        add_kernel_sites(context, resolution, &kernel_function_provider, &places, false);
+        return;
+    }
     struct image *lacking = names_callees(point)
                                 ? find_callee_places(context, resolution, &images, &pattern, &all)
                                 : find_places(context, point, &images, &pattern, &all);

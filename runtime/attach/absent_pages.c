@@ -3,11 +3,10 @@
  * Where neither is to be had, such a read fails like any other, and is counted. */
 #include "runtime/attach/links.h"
 
-#include "compiler/bpf/instruction.h"
 #include "compiler/target/kernel.h"
+#include "runtime/attach/symbol_lookup.h"
 #include "runtime/lib/lib.h"
 
-#include <bpf/bpf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,66 +14,11 @@
 #define WIDEST_PHYSICAL_MASK (((word)1 << 52) - 1)
 #define PAGE_FRAME_MASK (~(word)4095)
 
-/* The context of the program that reads a variable. */
-struct variable_query {
-    char name[24];
-    word value;
-};
-
-/* Asking for a symbol by name takes microseconds, where reading /proc/kallsyms takes tens of milliseconds. */
-static int load_variable_reader(void) {
-    const int result = -(int)sizeof(word);
-    const int name = result - (int)sizeof(((struct variable_query *)0)->name);
-    const struct bpf_insn code[] = {
-        insn_alu(BPF_MOV, BPF_REG_6, BPF_REG_1),
-        insn_load(BPF_DW, BPF_REG_0, BPF_REG_6, 0),
-        insn_store(BPF_DW, BPF_REG_10, name, BPF_REG_0),
-        insn_load(BPF_DW, BPF_REG_0, BPF_REG_6, 8),
-        insn_store(BPF_DW, BPF_REG_10, name + 8, BPF_REG_0),
-        insn_load(BPF_DW, BPF_REG_0, BPF_REG_6, 16),
-        insn_store(BPF_DW, BPF_REG_10, name + 16, BPF_REG_0),
-        insn_store_immediate(BPF_DW, BPF_REG_10, result, 0),
-
-        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),
-        insn_alu_immediate(BPF_ADD, BPF_REG_1, name),
-        insn_alu_immediate(BPF_MOV, BPF_REG_2, result - name),
-        insn_alu_immediate(BPF_MOV, BPF_REG_3, 0),
-        insn_alu(BPF_MOV, BPF_REG_4, BPF_REG_10),
-        insn_alu_immediate(BPF_ADD, BPF_REG_4, result),
-        insn_call_helper(BPF_FUNC_kallsyms_lookup_name),
-
-        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),
-        insn_alu_immediate(BPF_ADD, BPF_REG_1, result),
-        insn_alu_immediate(BPF_MOV, BPF_REG_2, sizeof(word)),
-        insn_load(BPF_DW, BPF_REG_3, BPF_REG_10, result),
-        insn_call_helper(BPF_FUNC_probe_read_kernel),
-
-        insn_load(BPF_DW, BPF_REG_0, BPF_REG_10, result),
-        insn_store(BPF_DW, BPF_REG_6, offsetof(struct variable_query, value), BPF_REG_0),
-        insn_alu_immediate(BPF_MOV, BPF_REG_0, 0),
-        insn_exit(),
-    };
-    LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = BPF_F_SLEEPABLE);
-    return bpf_prog_load(BPF_PROG_TYPE_SYSCALL, "tapster", "GPL", code, COUNT_OF(code), &options);
-}
-
-/* 0 if the kernel lacks the variable, or hides it. */
-static word read_variable(int reader_fd, const char *name) {
-    struct variable_query query = {0};
-    snprintf(query.name, sizeof query.name, "%s", name);
-    LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &query, .ctx_size_in = sizeof query);
-    return bpf_prog_test_run_opts(reader_fd, &options) == 0 ? query.value : 0;
-}
-
-static bool read_addresses(struct memory_layout *layout) {
-    int reader_fd = load_variable_reader();
-    if (reader_fd < 0)
-        return false;
-    layout->direct_map = read_variable(reader_fd, "page_offset_base");
-    layout->page_structs = read_variable(reader_fd, "vmemmap_base");
-    word mask = read_variable(reader_fd, "physical_mask"); /* without the bit of memory encryption */
+static bool read_addresses(struct target *target, struct memory_layout *layout) {
+    layout->direct_map = look_up_symbol(target, "page_offset_base").first_word;
+    layout->page_structs = look_up_symbol(target, "vmemmap_base").first_word;
+    word mask = look_up_symbol(target, "physical_mask").first_word; /* without the bit of memory encryption */
     layout->physical_mask = (mask ? mask : WIDEST_PHYSICAL_MASK) & PAGE_FRAME_MASK;
-    close(reader_fd);
     return layout->direct_map && layout->page_structs;
 }
 
@@ -122,7 +66,8 @@ static void attach_string_pager(struct attachments *attachments, const struct by
 void prepare_for_absent_pages(struct attachments *attachments, const struct program *program,
                               const struct maps *maps) {
     struct memory_layout layout = {0};
-    if (copies_user_memory(program) && read_addresses(&layout) && read_types(program->target, &layout))
+    if (copies_user_memory(program) && read_addresses(program->target, &layout) &&
+        read_types(program->target, &layout))
         CONTROL->memory_layout = layout;
     if (program->string_pager)
         attach_string_pager(attachments, program->string_pager, maps);

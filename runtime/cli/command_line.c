@@ -2,6 +2,7 @@
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
+#include "runtime/attach/symbol_lookup.h"
 #include "runtime/cli/downloads.h"
 #include "runtime/cli/option_table.h"
 #include "runtime/kernel/seccomp.h"
@@ -221,6 +222,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
                                   .options.denies_trampoline = kernel_denies_trampoline,
                                   .options.filters_return_probes = seccomp_filters_return_probes,
+                                  .options.look_up_address = look_up_address,
                                   .options.read_kernel = read_kernel_memory,
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)

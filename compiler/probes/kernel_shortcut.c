@@ -1,0 +1,58 @@
+/* Tapsets name functions that have no namesake, so only a part or a clone could hide calls. Since version 9,
+ * GCC numbers those from 0 for each function, so the kernel can be asked for the first of each kind by name.
+ */
+#include "compiler/probes/kernel_shortcut.h"
+
+#include "compiler/probes/callee_point.h"
+#include "compiler/probes/point_text.h"
+
+#include <stdlib.h>
+
+enum {
+    GCC_WITH_OWN_NUMBERS = 90000
+};
+
+/* A copy may be all that is left of the copies that it was made from. testsuite/probes/kernel-shortcut.sh
+ * checks these against each kernel. */
+static const char *const first_suffixes[] = {
+    ".part.0",
+    ".part.1",
+    ".isra.0",
+    ".constprop.0",
+    ".constprop.1",
+    ".part.0.isra.0",
+    ".part.0.constprop.0",
+    ".part.0.constprop.1",
+    ".part.0.constprop.0.isra.0",
+    ".isra.0.part.0",
+    ".isra.0.constprop.0",
+    ".constprop.0.isra.0",
+    ".constprop.1.isra.0",
+    ".constprop.0.part.0",
+};
+
+static bool has_copy(struct probe_context *context, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(first_suffixes); i++)
+        if (context->options->look_up_address(context->target,
+                                              arena_printf(context->arena, "%s%s", name, first_suffixes[i])))
+            return true;
+    return false;
+}
+
+bool find_plain_function(struct probe_context *context, const struct probe_point *point,
+                         const struct source_pattern *pattern, kernel_place_list *places) {
+    struct target *target = context->target;
+    const char *name = pattern->function;
+    if (!context->options->look_up_address || !point_is_from_library(point) || has_wildcard(name) ||
+        pattern->file || names_callees(point) || point_component(point, "module") ||
+        point_component(point, "exported"))
+        return false;
+    struct kernel_place place = {
+        .image = target_kernel(target), .function = name, .symbol = name, .is_entry = true};
+    if (!(place.btf_id = btf_function_id(place.image, name)) ||
+        strtol(target_config(target, "CONFIG_GCC_VERSION"), NULL, 10) < GCC_WITH_OWN_NUMBERS ||
+        !(place.address = context->options->look_up_address(target, name)) || has_copy(context, name))
+        return false;
+    vector_push(context->arena, places, place);
+    return true;
+}
