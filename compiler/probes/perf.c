@@ -133,6 +133,9 @@ static const char *describe_watchpoint(struct probe_context *context, const stru
     event->perf.period = 1;
     event->perf.watched_length = length;
     event->perf.watched_access = point_component(point, "rw") ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W;
+    const char *why_hidden = symbol ? target_why_hidden(context->target, symbol) : NULL;
+    if (why_hidden)
+        return why_hidden;
     if (symbol && !event->perf.config)
         return arena_printf(context->arena, "/proc/kallsyms gives no address for '%s'", symbol);
     return event->perf.config % length ? "a watchpoint's address must be a multiple of its length" : NULL;

@@ -13,9 +13,17 @@ struct intrinsic {
     struct node *(*fold)(struct binder *binder, struct node *call); /* for those that are not builtins */
 };
 
+/* A hidden address is refused only if a handler reaches it. */
 static struct node *fold_kernel_symbol(struct binder *binder, struct node *call) {
-    uint64_t address = target_symbol_address(binder->sema->probes->target, call->list.items[0]->text);
-    return node_number(binder->sema->arena, call->location, (int64_t)address);
+    struct arena *arena = binder->sema->arena;
+    struct target *target = binder->sema->probes->target;
+    const char *name = call->list.items[0]->text, *why = target_why_hidden(target, name);
+    if (!why)
+        return node_number(arena, call->location, (int64_t)target_symbol_address(target, name));
+    struct node *refusal =
+        intrinsic_call(binder, "__refuse", call->location, node_string(arena, call->location, why), NULL);
+    refusal->meaning->signature = call->meaning->signature;
+    return refusal;
 }
 
 static struct node *fold_kernel_config(struct binder *binder, struct node *call) {

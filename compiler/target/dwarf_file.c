@@ -123,6 +123,16 @@ static void find_kernel_shift(struct image *image) {
     }
 }
 
+/* sysfs then puts each section of a module at 0. */
+static void ignore_if_hidden(struct image *module) {
+    if (!target_why_hidden(module->target, "_stext"))
+        return;
+    report_warning(module->target->diagnostics, (struct location){0},
+                   "the DWARF of %s is ignored, because the kernel hides where its modules lie",
+                   module->name);
+    module->debug_info->dwarf = NULL;
+}
+
 bool image_has_dwarf(struct image *image) {
     if (!image->debug_info_sought) {
         image->debug_info_sought = true;
@@ -134,6 +144,8 @@ bool image_has_dwarf(struct image *image) {
         info->dwarf = info->module ? dwfl_module_getdwarf(info->module, &info->module_bias) : NULL;
         if (info->dwarf && image == image->target->kernel)
             find_kernel_shift(image);
+        else if (info->dwarf && image->is_module)
+            ignore_if_hidden(image);
     }
     return image->debug_info->dwarf;
 }

@@ -77,6 +77,16 @@ uint64_t target_symbol_address(struct target *target, const char *name) {
     return 0;
 }
 
+/* The kernel hides all addresses or none. A per-CPU variable may well lie at 0, but code does not. */
+const char *target_why_hidden(struct target *target, const char *name) {
+    if (target_symbol_address(target, "_stext") || !target_symbols_named(target, name).count)
+        return NULL;
+    return arena_printf(target->arena,
+                        "the kernel hides the address of '%s': run as root, with the sysctl "
+                        "kernel.kptr_restrict below 2",
+                        name);
+}
+
 kernel_symbol_list target_symbols_named(struct target *target, const char *name) {
     kernel_symbol_list found = {0};
     const struct kernel_symbol *symbol;

@@ -162,9 +162,13 @@ bool target_find_variable(struct target *target, struct image *home, const char 
         }
         if ((*image)->is_user_space || !find_only_symbol(*image, bare, &symbol))
             continue;
+        /* __kernel_symbol refuses a hidden address where it is used, so that @defined stays true. */
+        address = target_why_hidden(target, bare)
+                      ? arena_printf(target->arena, "__kernel_symbol(\"%s\")", bare)
+                      : arena_printf(target->arena, "%#" PRIx64, symbol.address);
         *variable = (struct cvariable){.name = bare,
                                        .type = btf_find_variable_type(*image, bare),
-                                       .expression = arena_printf(target->arena, "%#" PRIx64, symbol.address),
+                                       .expression = address,
                                        .in_memory = true};
         if (!variable->type) {
             variable->type = basic_type(*image, "void");

@@ -45,8 +45,10 @@ unsigned target_online_cpus(struct target *target);
 
 /* Stops the compilation, saying what to do, if the kernel has no BTF. */
 struct image *target_kernel(struct target *target);
-/* The address of a kernel or module symbol, or 0. */
+/* The address of a kernel or module symbol; 0 if there is none, or if the kernel hides it. */
 uint64_t target_symbol_address(struct target *target, const char *name);
+/* If the kernel has the symbol but hides its address, a message that says so; else NULL. */
+const char *target_why_hidden(struct target *target, const char *name);
 
 /* The type in @cast(p, name, where): "task_struct", "struct file", "unsigned int". `where` is as scripts
  * write it ("kernel<linux/sched.h>", "nfs:kernel", a path), or NULL for `home`, which is NULL for the
