@@ -17,6 +17,8 @@ run 0 tapster -c futexes -e '
 assert_empty stderr
 waited='-11 (EAGAIN)' woke=0
 [[ $PLACE != 6.1 ]] || waited='-38 (ENOSYS)' woke=-38
+unlocked=0
+[[ $PLACE != 6.* ]] || unlocked=-38
 assert_file stdout <<END
 1 wait 0x500000000 FUTEX_WAIT private 1 timed_out 0 -11 (EAGAIN)
 3 wait 0x500000000 FUTEX_WAIT private 1 timed_out 1 -110 (ETIMEDOUT)
@@ -25,5 +27,6 @@ assert_file stdout <<END
 1 wait 0x50000000c FUTEX_WAIT private 1 timed_out 0 $waited
 1 wake 0x500000004 FUTEX_CMP_REQUEUE private 1 retval 4
 1 wake 0x500000004 FUTEX_WAKE private 1 retval 4
+1 wake 0x50000000c FUTEX_WAKE private 0 retval $unlocked
 1 wake 0x50000000c FUTEX_WAKE private 1 retval $woke
 END

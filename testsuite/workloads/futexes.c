@@ -1,7 +1,8 @@
 /* Uses four futexes from the address 0x500000000 on. At the first, 3 waits of 10 ms time out and one finds
  * another value. At the second, 4 threads wait until one call wakes them all. At the third, which is shared,
  * a futex_waitv times out.
- * The fourth is for the calls of Linux 6.7, of which the wait finds another value.
+ * The fourth is for the calls of Linux 6.7, of which the wait finds another value, and for a waking with a
+ * flag of Linux 7.3.
  *
  * cflags: -static
  */
@@ -18,6 +19,7 @@ enum {
     THREADS = 4,
     CALL_FUTEX_WAKE = 454,
     CALL_FUTEX_WAIT = 455,
+    ROBUST_UNLOCK = 512,
 };
 
 static void *await_waking(void *unused) {
@@ -53,5 +55,7 @@ int main(void) {
 
     syscall(CALL_FUTEX_WAIT, &WORDS[3], 1L, 1L, FUTEX_32 | FUTEX_PRIVATE_FLAG, NULL, 0);
     syscall(CALL_FUTEX_WAKE, &WORDS[3], 1L, 1, FUTEX_32 | FUTEX_PRIVATE_FLAG);
+    void *pending = NULL;
+    syscall(SYS_futex, &WORDS[3], FUTEX_WAKE | ROBUST_UNLOCK, 1, NULL, &pending);
     return 0;
 }

@@ -161,9 +161,12 @@ static const struct syscall_layout *find_layout(const struct syscall_abi *abi, c
     return NULL;
 }
 
+/* `full_name` is NULL for a number without a name. */
 static void add_call(struct builder *builder, enum syscall_abi_id abi, const char *full_name, int number) {
+    const struct syscall_row *row = dictionary_get(&builder->rows[abi], full_name ? full_name : "other");
+    if (!full_name)
+        full_name = arena_printf(builder->arena, "syscall_%d", number);
     const char *dot = strchr(full_name, '.'), *kernel_name = dot ? dot + 1 : full_name;
-    const struct syscall_row *row = dictionary_get(&builder->rows[abi], full_name);
     if (!row)
         row = dictionary_get(&builder->rows[abi], kernel_name);
     if (!row) {
@@ -194,6 +197,19 @@ static void add_call(struct builder *builder, enum syscall_abi_id abi, const cha
         vector_push(builder->arena, calls_of_probe(builder, *probe), call);
 }
 
+/* A newer kernel's calls fill a gap, or follow the last at about six a year. */
+static void add_unnamed_calls(struct builder *builder, enum syscall_abi_id abi, const bool *is_named) {
+    enum {
+        ROOM_TO_GROW = 96
+    };
+    int last = SYSCALL_FIRST_MULTIPLEXED - ROOM_TO_GROW - 1;
+    while (!is_named[last])
+        last--;
+    for (int number = 0; number <= last + ROOM_TO_GROW; number++)
+        if (!is_named[number])
+            add_call(builder, abi, NULL, number);
+}
+
 struct syscall_catalog *build_syscall_catalog(struct arena *arena) {
     struct builder builder = {.arena = arena, .catalog = arena_new(arena, struct syscall_catalog)};
     for (size_t i = 0; i < argument_kind_count; i++)
@@ -204,13 +220,16 @@ struct syscall_catalog *build_syscall_catalog(struct arena *arena) {
 
     for (int abi = 0; abi < SYSCALL_ABI_COUNT; abi++) {
         string_list words = split_words(arena, syscall_abis[abi].numbers);
+        bool is_named[SYSCALL_NUMBERS] = {false};
         int number = -1;
         vector_each (word, &words) {
             char *value = (char *)*word, *name = strsep(&value, "=");
             number = value ? (int)strtol(value, NULL, 10) : number + 1;
             assert(number < SYSCALL_NUMBERS);
             add_call(&builder, abi, name, number);
+            is_named[number] = true;
         }
+        add_unnamed_calls(&builder, abi, is_named);
     }
     return builder.catalog;
 }

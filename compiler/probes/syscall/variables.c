@@ -122,7 +122,7 @@ const char *common_variable(struct arena *arena, const struct syscall *call, boo
         return number_text(arena, returning);
     if (strcmp(name, "name") == 0)
         return call ? "__site_string(\"syscall\")"
-                    : arena_printf(arena, "syscall_name(%s)", number_text(arena, returning));
+                    : arena_printf(arena, "__syscall_name_or_number(%s)", number_text(arena, returning));
     if (returning && strcmp(name, "retval") == 0)
         return "__context(1)";
     if (!call)

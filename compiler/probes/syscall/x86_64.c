@@ -45,7 +45,7 @@ static const char native_numbers[] =
     "futex_waitv set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack futex_wake futex_wait "
     "futex_requeue statmount listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal "
     "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns "
-    "rseq_slice_yield";
+    "rseq_slice_yield fchroot";
 
 static const char compat_numbers[] =
     "restart_syscall=0 exit fork read write open close waitpid creat link unlink execve chdir time mknod "
@@ -96,7 +96,7 @@ static const char compat_numbers[] =
     "memfd_secret process_mrelease futex_waitv set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack "
     "futex_wake futex_wait futex_requeue statmount listmount lsm_get_self_attr lsm_set_self_attr "
     "lsm_list_modules mseal setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr "
-    "file_setattr listns rseq_slice_yield "
+    "file_setattr listns rseq_slice_yield fchroot "
     "socketcall.socket=961 socketcall.bind socketcall.connect socketcall.listen socketcall.accept "
     "socketcall.getsockname socketcall.getpeername socketcall.socketpair socketcall.send socketcall.recv "
     "socketcall.sendto socketcall.recvfrom socketcall.shutdown socketcall.setsockopt socketcall.getsockopt "
