@@ -12,7 +12,7 @@ struct front_end *front_end_open(struct arena *arena, struct diagnostics *diagno
                                  const struct options *options) {
     struct front_end *front_end = arena_new(arena, struct front_end);
     struct target *target = target_open(arena, diagnostics, options);
-    front_end->probes = (struct probe_context){arena, diagnostics, options, target, NULL};
+    front_end->probes = (struct probe_context){arena, diagnostics, options, target, NULL, 0};
     front_end->syntax = (struct syntax_context){
         .arena = arena,
         .diagnostics = diagnostics,

@@ -30,6 +30,8 @@ struct descent {
     struct location location;
     bool optional, from_wildcard;
     unsigned depth;
+    unsigned
+        alias_use; /* numbers the outermost alias of the library, so that each use can keep its own state */
 };
 
 struct expanding {
@@ -243,7 +245,9 @@ static void resolve_sites(struct expanding *expanding, const struct match *match
     match->provider->resolve(expanding->expander->context, &resolution);
     if (!resolution.sites.count && resolution.why)
         note_failure(expanding, resolution.why, resolution.hint);
-    vector_each (site, &resolution.sites)
+    vector_each (site, &resolution.sites) {
+        if (descent->alias_use)
+            site_set_number(expanding->arena, *site, "alias_use", descent->alias_use);
         vector_push(expanding->arena, &expanding->found,
                     (struct expansion){
                         .site = *site,
@@ -252,6 +256,7 @@ static void resolve_sites(struct expanding *expanding, const struct match *match
                         .location = descent->location,
                         .may_fail = descent->optional || resolution.sites.count > 1,
                     });
+    }
 }
 
 static void expand_points(struct expanding *expanding, const probe_point_list *points,
@@ -270,6 +275,8 @@ static void expand_alias(struct expanding *expanding, const struct match *match,
         fail_at(diagnostics, descent.location, "probe aliases nest more than %d deep", MAX_ALIAS_DEPTH);
     if (!descent.name_in_script)
         descent.name_in_script = probe_point_text(expanding->arena, match->point);
+    if (!descent.alias_use && is_built_in(match->alias->names.items[0]->location))
+        descent.alias_use = ++expanding->expander->context->alias_uses;
     descent.layers = add_layer(expanding->arena, (struct layer){descent.layers, match->alias, NULL});
     expand_points(expanding, &match->alias->points, match, descent);
 }

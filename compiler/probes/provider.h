@@ -16,11 +16,12 @@ struct probe_context {
     const struct options *options;
     struct target *target;
     const struct script *script; /* the one that is being compiled, or NULL */
+    unsigned alias_uses;         /* how often a point has named an alias of the library */
 };
 
 /* Read by __site_string("key") or __site_number("key"), as "" or 0 where a site lacks it.
  * Tapsets know "function", "module" and "address"; "point", "name_in_script", "event" and "context" are
- * added for every site. */
+ * added for every site, and "alias_use" for those of the library's aliases. */
 struct attribute {
     const char *key;
     const char *string;

@@ -83,11 +83,46 @@ static void append_layers(struct arena *arena, struct node *block, const struct 
     append(arena, block, layer->alias ? layer->alias->epilogue : NULL);
 }
 
+/* A prologue of the library that always leaves only takes notes for its alias, and must miss none. */
+static bool only_takes_notes(const struct layer *layer) {
+    const struct node *prologue = layer && layer->alias ? layer->alias->prologue : NULL;
+    return prologue && is_built_in(prologue->location) && prologue->list.count &&
+           vector_last(&prologue->list)->kind == NODE_NEXT;
+}
+
+struct redirection {
+    struct arena *arena;
+    struct dictionary locals; /* by the name of the $variable that each stands for */
+};
+
+/* Where the library assigns to a $variable, a local takes its place for the rest of the handler. */
+static void redirect_variables(struct node **place, void *data) {
+    struct redirection *redirection = data;
+    struct node *node = *place;
+    if (node->kind == NODE_ASSIGN && node->left->kind == NODE_TARGET_VARIABLE) {
+        redirect_variables(&node->right, data);
+        if (!is_built_in(node->location))
+            return;
+        dictionary_put(redirection->arena, &redirection->locals, node->left->text,
+                       arena_printf(redirection->arena, "__target_%s", node->left->text));
+        node = node->left;
+    }
+    const char *local =
+        node->kind == NODE_TARGET_VARIABLE ? dictionary_get(&redirection->locals, node->text) : NULL;
+    if (local) {
+        node->kind = NODE_NAME;
+        node->text = local;
+    }
+    node_each_child(node, redirect_variables, data);
+}
+
 static struct assembly *assemble(struct sema *sema, const struct probe *probe, const struct layer *layers) {
     struct assembly *assembly = arena_new(sema->arena, struct assembly);
     assembly->body = node_new(sema->arena, NODE_BLOCK, probe->location);
-    append_conditions(sema, assembly->body, layers);
+    if (!only_takes_notes(layers))
+        append_conditions(sema, assembly->body, layers);
     append_layers(sema->arena, assembly->body, layers, probe->body);
+    redirect_variables(&assembly->body, &(struct redirection){.arena = sema->arena});
     string_list read = prune_unread(sema, assembly->body);
     vector_each (name, &read)
         if (needs_supplied_value(assembly->body, *name))

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# timeout: 120
 # Bios, requests and SCSI commands, on a partition of a disk in RAM that takes at most 8 KiB at a time.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
@@ -25,7 +26,6 @@ run 0 tapster -c 'sh workload' -G start="$start" -G disk_host="${host%%:*}" -e '
     requests[rq] = 1
     printdln(" ", name, elevator_name, disk_major, disk_minor, rq_flags & 0xff, q == $rq->q)
   }
-  probe ioscheduler_trace.{plug, unplug_io, unplug_timer} { printdln(" ", name, rq_queue != 0) }
   probe scsi.ioentry { printdln(" ", pn(), disk_major, disk_minor, device_state, device_state_str, req_addr in requests) }
   probe scsi.{iodispatching, iodone, iocompleted} {
     printdln(" ", pn(), host_no == disk_host, channel, dev_id, lun, data_direction, data_direction_str, device_state_str,
@@ -35,9 +35,7 @@ run 0 tapster -c 'sh workload' -G start="$start" -G disk_host="${host%%:*}" -e '
   probe scsi.iodone { printdln(" ", "timer", scsi_timer_pending) }
   probe scsi.iocompleted { printdln(" ", "good", goodbytes) }'
 assert_empty stderr
-assert_match stdout "^plug 1$"
-assert_match stdout "^unplug_(io|timer) 1$"
-sed "s/$disk/sda/g; /plug/d" stdout | sort | uniq -c >counts
+sed "s/$disk/sda/g" stdout | sort | uniq -c >counts
 assert_file counts <<'END'
       1 buffer 4096 1
       2 buffer 8192 1
@@ -65,6 +63,35 @@ assert_file counts <<'END'
       2 scsi.iodone 1 0 0 0 2 FROM_DEVICE RUNNING 1
       3 scsi.ioentry 8 0 2 RUNNING 1
       3 timer 1
+END
+
+# More requests than the queue holds, one that finds the adapter busy, and one that the adapter aborts.
+options=/sys/bus/pseudo/drivers/scsi_debug
+cat >workload <<END
+echo 4 >/sys/block/$disk/queue/nr_requests
+echo 1000000 >$options/ndelay
+ring_io direct /dev/$disk 8 65536
+for fault in 0x8000 0x10000; do
+    echo \$fault >$options/opts
+    echo 2 >$options/every_nth
+    dd if=/dev/$disk of=/dev/null count=2 iflag=direct status=none
+    echo 0 >$options/every_nth
+done
+echo 0 >$options/opts
+END
+run 0 tapster -c 'sh workload' -e '
+  probe ioscheduler_trace.{plug, unplug_io, unplug_timer} { printdln(" ", name, rq_queue->disk->major) }
+  probe ioscheduler_trace.{elv_requeue_request, elv_abort_request} {
+    printdln(" ", name, elevator_name, disk_major, disk_minor, rq_flags & 0xff, rq->__data_len)
+  }'
+assert_empty stderr
+sort -u stdout >events
+assert_file events <<'END'
+elv_abort_request mq-deadline 8 0 0 512
+elv_requeue_request mq-deadline 8 0 0 512
+plug 8
+unplug_io 8
+unplug_timer 8
 END
 
 # The kernel's own commands, changes of state, and a read that fails.
