@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# timeout: 150
 # The MIB probes count what the kernel's own counters do.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"
@@ -9,24 +10,36 @@ kernel_counters() {
         /proc/net/snmp /proc/net/netstat | awk '/^(Ip|Tcp|TcpExt):/ { print $2, $3 }' | sort
 }
 
-# script NAME...: prints the sum of each array.
-script() {
-    echo 'probe ipmib.*, tcpmib.*, linuxmib.* { }'
-    for name; do echo "probe end { println(\"$name \", ${name}[1]) }"; done
+cat >counts.stp <<'END'
+global totals
+@define add %( totals[substr(pn(), strpos(pn(), ".") + 1, 99)] <<< op %)
+probe ipmib.{FragOKs, InReceives, InUnknownProtos, ReasmReqds, ReasmTimeout} { @add }
+probe tcpmib.{ActiveOpens, AttemptFails, CurrEstab, EstabResets, InSegs, OutRsts, OutSegs, PassiveOpens, RetransSegs} { @add }
+probe linuxmib.{DelayedACKs, ListenDrops, ListenOverflows, TCPMemoryPressures} { @add }
+probe end {
+  foreach (name in totals) println(name, " ", @sum(totals[name]))
+  if (InSegs[1] != @sum(totals["InSegs"])) println("InSegs differs in the array")
 }
-
+END
 ip link set lo mtu 1500
-script ActiveOpens AttemptFails CurrEstab DelayedACKs EstabResets FragOKs InReceives InSegs InUnknownProtos \
-    ListenDrops ListenOverflows OutRsts OutSegs PassiveOpens ReasmReqds RetransSegs >counts.stp
-cat >workload <<'END'
-converse 4 open stream delay reset refused large unknown
+sysctl -q net.ipv4.ipfrag_time=1
+modprobe sch_netem
+# TCP's limits on memory belong to the first network namespace.
+limits=$(nsenter -t 1 -n sysctl -n net.ipv4.tcp_mem)
+cat >workload <<END
+converse 4 fragment open stream delay resend reset refused large unknown scan
 converse 6 open stream reset refused
 converse 4 overflow
+nsenter -t 1 -n sysctl -q net.ipv4.tcp_mem='1 1 100000'
+converse 4 open flood reset
+nsenter -t 1 -n sysctl -q net.ipv4.tcp_mem='$limits'
+until grep -q '^FRAG: inuse 0' /proc/net/sockstat; do sleep 0.1; done
 END
 run 0 tapster counts.stp -c 'sh workload'
 assert_empty stderr
 sort stdout >counted
 kernel_counters | join -o 1.1,1.2 - counted | assert_file counted
+assert_equal 18 "$(wc -l <counted)"
 assert_equal 'CurrEstab 0' "$(grep ' 0$' counted)"
 
 # A router forwards one ping, and turns three away.

@@ -5,8 +5,8 @@
 
 ip link set lo mtu 1500
 run 0 tapster -c 'sh -c "converse 4 greet refused large; converse 6 greet"' -e '
-  probe netfilter.ip.* {
-    printdln(" ", pn(), pf, family, indev_name . ">" . outdev_name, !indev, !outdev, length, protocol, saddr, sport, daddr,
+  probe netfilter.{ipv4, ipv6}.{pre_routing, local_in, local_out, post_routing} {
+    printdln(" ", str_replace(pn(), pf, "ip"), pf, family, indev_name . ">" . outdev_name, !indev, !outdev, length, protocol, saddr, sport, daddr,
              dport, sprint(urg, ack, psh, rst, syn, fin), kernel_char(iphdr) >> 4)
   }
   probe netfilter.ipv4.local_in {

@@ -31,6 +31,21 @@ live() {
 }
 live vers=3,nolock,mountport=2050,mountproto=tcp "$PWD/served"
 live vers=4.2 /
+
+# Version 4.0 releases a lock's owner without waiting.
+mount -t nfs -o vers=4.0 127.0.0.1:/ mounted
+flock mounted/data true
+umount mounted
+
+# A write to a part of a page reads it first, and a lease on the server's side makes that read start again.
+mount -t nfs -o vers=3,nolock,mountport=2050,mountproto=tcp,rsize=8192,wsize=8192 "127.0.0.1:$PWD/served" mounted
+head -c 4096 /dev/zero >served/leased
+perl -e '\$SIG{IO} = sub { exit }; open F, "+<served/leased"; fcntl F, 1024, 1 or die; \$| = 1; print "\n"; sleep' |
+    { read -r leased && printf x 1<>mounted/leased; }
+umount mounted
+
+# A call that ends after its first two words is dropped.
+bash -c 'exec 3<>/dev/tcp/127.0.0.1/2049; printf "\x80\0\0\x08\1\1\1\1\0\0\0\0" >&3; cat <&3'
 exportfs -f
 rpc.nfsd 0
 END

@@ -33,7 +33,7 @@ run 0 tapster -c 'converse 6 bad open vectors finish datagrams' -e '
   probe socket.{sendmsg, recvmsg, write_iter, read_iter, writev, readv, aio_write, aio_read} {
     if (pid() == target()) printdln(" ", name, size, family, type, protocol, state)
   }
-  probe socket.{write_iter, read_iter, writev, readv, aio_write, aio_read}.return {
+  probe socket.{write_iter, read_iter, writev, readv, aio_write, aio_read}.return, socket.{sendmsg, recvmsg}.return {
     if (pid() == target()) printdln(" ", name, size, success, family, type, protocol, state)
   }
   probe socket.create { if (pid() == target()) printdln(" ", name, family, type, protocol, requester) }
@@ -68,9 +68,16 @@ assert_file counts <<'END'
       3 socket.recvmsg 10 10 2 17 1
       1 socket.recvmsg 70 10 1 6 3
       1 socket.recvmsg 8192 10 2 17 1
+      2 socket.recvmsg.return 0 1 10 1 6 3
+      3 socket.recvmsg.return 10 1 10 2 17 1
+      1 socket.recvmsg.return 200 1 10 2 17 1
+      1 socket.recvmsg.return 70 1 10 1 6 3
       3 socket.sendmsg 10 10 2 17 1
       1 socket.sendmsg 200 10 2 17 1
       1 socket.sendmsg 70 10 1 6 3
+      3 socket.sendmsg.return 10 1 10 2 17 1
+      1 socket.sendmsg.return 200 1 10 2 17 1
+      1 socket.sendmsg.return 70 1 10 1 6 3
       1 socket.write_iter 70 10 1 6 3
       1 socket.write_iter.return 70 1 10 1 6 3
       1 socket.writev 70 10 1 6 3

@@ -7,9 +7,9 @@ run 0 tapster -c 'sh -c "for v in 4 6; do converse \$v open vectors nothing rese
   probe tcp.{sendmsg, recvmsg}, udp.{sendmsg, recvmsg} { printdln(" ", name, size, family, saddr, sport, daddr, dport, !sock) }
   probe tcp.{sendmsg, recvmsg}.return, udp.{sendmsg, recvmsg}.return { printdln(" ", name, "=", size, daddr, dport) }
   probe tcp.disconnect, udp.disconnect { printdln(" ", name, flags & ~2, family, saddr, sport, daddr, dport) }
-  probe tcp.setsockopt { printdln(" ", name, family, level, optname, optstr, optlen) }
-  probe tcp.{disconnect, setsockopt}.return, udp.disconnect.return { printdln(" ", name, "=", ret) }
-  probe tcp.receive {
+  probe tcp.setsockopt, tcp.{ipv4, ipv6}.setsockopt { printdln(" ", name, family, level, optname, optstr, optlen) }
+  probe tcp.{disconnect, setsockopt}.return, tcp.{ipv4, ipv6}.setsockopt.return, udp.disconnect.return { printdln(" ", name, "=", ret) }
+  probe tcp.{ipv4, ipv6}.receive {
     printdln(" ", name, family, protocol, saddr, sport, daddr, dport, kernel_char(iphdr) >> 4,
              sprint(urg, ack, psh, rst, syn, fin))
   }'
@@ -68,3 +68,4 @@ udp.recvmsg = 10 ::1 4002
 udp.disconnect 0 10 ::1 4002 ::1 4001
 END
 assert_equal 8 "$(grep -c '^udp.sendmsg =' stdout)"
+assert_equal 8 "$(grep -c '^tcp.ipv[46].setsockopt' stdout)"

@@ -28,7 +28,8 @@ END
 
 run 0 tapster -c 'sh -c "for d in unbind bind; do echo serial8250 >/sys/bus/platform/drivers/serial8250/\$d; done"' -e '
   probe tty.register, tty.unregister { if (index == 3) printdln(" ", pn(), driver_name, name, index, "[" . module . "]") }'
-sort -u stdout >events
+# Later kernels call the driver serial_8250.
+sed s/_8250// stdout | sort -u >events
 assert_file events <<'END'
 tty.register "serial" "ttyS" 3 []
 tty.unregister "serial" "ttyS" 3 []

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # on: host guests
+# timeout: 150
 # The variables of the signal family. Some of its probes need a kernel whose functions can be probed.
 
 cat >script.stp <<'END'
@@ -88,9 +89,9 @@ END
 cat >script.stp <<'END'
 global facts
 @define note(text) %( if (target_set_pid(pid())) facts[pn() . " " . @text]++ %)
-probe signal.checkperm { @note(sprint(sig, " ", sig_name, " ", pid_name, " ", task_pid(task) == sig_pid, " ", si_code, " ", sinfo < 0)) }
+probe signal.checkperm { @note(sprint(sig, " ", sig_name, " ", pid_name, " ", task_pid(task) == sig_pid, " ", si_code, " ", sinfo <= 0)) }
 probe signal.do_action { @note(sprint(sig, " ", sig_name, " ", get_sa_handler(sigact_addr) == sa_handler, " ", sa_mask, " ", oldsigact_addr)) }
-probe signal.procmask { @note(sprint(how, " ", sigset_mask_str(sigset), " ", kernel_long(sigset_addr) == sigset, " ", oldsigset_addr)) }
+probe signal.procmask { @note(sprint(how, " ", sigset_mask_str(sigset), " ", sigset_addr % 4096 == 0, " ", oldsigset_addr)) }
 probe signal.wakeup { if (pid_name == "victim") @note(sprint(resume, " ", state_mask, " ", sig_pid != pid())) }
 probe signal.force_segv { @note(sprint(sig, " ", sig_name, " ", pid_name, " ", sig_pid == pid())) }
 probe signal.{checkperm,do_action,procmask,handle,force_segv}.return { @note(name . " " . retstr) }

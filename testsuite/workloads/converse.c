@@ -9,6 +9,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -76,15 +77,43 @@ static void find_nothing(void) {
     CHECK(recv(server, buffer, 10, MSG_DONTWAIT) < 0 && errno == EAGAIN);
 }
 
+static struct tcp_info client_info(void) {
+    struct tcp_info info;
+    CHECK(getsockopt(client, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0);
+    return info;
+}
+
 /* Returns once the server has acknowledged a byte, which it does late. */
 static void delay_acknowledgement(void) {
     CHECK(setsockopt(server, IPPROTO_TCP, TCP_QUICKACK, &(int){0}, sizeof(int)) == 0);
     CHECK(write(client, buffer, 1) == 1);
-    struct tcp_info info;
-    while (getsockopt(client, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
-           info.tcpi_unacked)
+    while (client_info().tcpi_unacked)
         poll(NULL, 0, 5);
     CHECK(read(server, buffer, 1) == 1);
+}
+
+static void shell(const char *command) {
+    CHECK(system(command) == 0); /* NOLINT(cert-env33-c) */
+}
+
+/* The kernel gives up sending a byte again while its first copy is queued, and counts nothing. Then the queue
+ * refuses a copy, which does count. */
+static void fail_to_resend(void) {
+    shell("tc qdisc add dev lo root netem delay 100s");
+    CHECK(write(client, buffer, 1) == 1);
+    poll(NULL, 0, 600);
+    shell("tc qdisc replace dev lo root pfifo limit 0");
+    while (!client_info().tcpi_total_retrans)
+        poll(NULL, 0, 5);
+    shell("tc qdisc delete dev lo root");
+    CHECK(read(server, buffer, 1) == 1);
+}
+
+/* Queues more than the megabyte that each CPU may keep out of TCP's total. */
+static void flood(void) {
+    CHECK(setsockopt(client, SOL_SOCKET, SO_SNDBUFFORCE, &(int){4 << 20}, sizeof(int)) == 0);
+    while (send(client, buffer, sizeof buffer, MSG_DONTWAIT) > 0)
+        continue;
 }
 
 static void reset(void) {
@@ -144,12 +173,34 @@ static void large_datagram(void) {
     exchange_datagrams(4000, 0);
 }
 
+static void send_raw(const unsigned char *packet, size_t size) {
+    int fd = socket(AF_INET, SOCK_RAW, IPPROTO_RAW);
+    CHECK(sendto(fd, packet, size, 0, &server_address.any, sizeof server_address) > 0 && close(fd) == 0);
+}
+
+/* The kernel fills in the length and the checksum. */
+#define IP_HEADER(flags, protocol) \
+    0x45, 0, 0, 0, 0, 1, flags, 0, 64, protocol, 0, 0, 127, 0, 0, 1, 127, 0, 0, 1
+
 /* Protocol 253 is for experiments, and nothing receives it. */
 static void unknown_protocol(void) {
-    unsigned char packet[] = {0x45, 0, 0, 20, 0, 0, 0, 0, 64, 253, 0, 0, 127, 0, 0, 1, 127, 0, 0, 1};
-    int fd = socket(AF_INET, SOCK_RAW, IPPROTO_RAW);
-    CHECK(sendto(fd, packet, sizeof packet, 0, &server_address.any, sizeof server_address) > 0 &&
-          close(fd) == 0);
+    unsigned char packet[] = {IP_HEADER(0, 253)};
+    send_raw(packet, sizeof packet);
+}
+
+static void lone_fragment(void) {
+    unsigned char packet[28] = {IP_HEADER(0x20, IPPROTO_UDP)};
+    send_raw(packet, sizeof packet);
+}
+
+/* A SYN from port 4006, where no socket is, so that the listener's answer is reset. */
+static void scan(void) {
+    int listener = bound_socket(SOCK_STREAM, 4001);
+    unsigned char packet[40] = {
+        IP_HEADER(0, IPPROTO_TCP), 0x0f, 0xa6, 0x0f, 0xa1, [32] = 0x50, TH_SYN, 0x10, 0, 0x82, 0x99};
+    CHECK(listen(listener, 1) == 0);
+    send_raw(packet, sizeof packet);
+    CHECK(close(listener) == 0);
 }
 
 static void bad_socket(void) {
@@ -160,11 +211,25 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    {"open", open_connection}, {"stream", stream},        {"vectors", vectors},
-    {"file", send_file},       {"nothing", find_nothing}, {"delay", delay_acknowledgement},
-    {"reset", reset},          {"finish", finish},        {"refused", be_refused},
-    {"overflow", overflow},    {"datagrams", datagrams},  {"greet", greet},
-    {"large", large_datagram}, {"bad", bad_socket},       {"unknown", unknown_protocol},
+    {"open", open_connection},
+    {"stream", stream},
+    {"vectors", vectors},
+    {"file", send_file},
+    {"nothing", find_nothing},
+    {"delay", delay_acknowledgement},
+    {"reset", reset},
+    {"finish", finish},
+    {"refused", be_refused},
+    {"overflow", overflow},
+    {"datagrams", datagrams},
+    {"greet", greet},
+    {"large", large_datagram},
+    {"bad", bad_socket},
+    {"unknown", unknown_protocol},
+    {"resend", fail_to_resend},
+    {"flood", flood},
+    {"fragment", lone_fragment},
+    {"scan", scan},
 };
 
 int main(int argc, char **argv) {

@@ -3,6 +3,7 @@
  * cflags: -static
  */
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -26,13 +27,18 @@ static void signal_self(void) {
 }
 
 static void await_timer(void) {
-    sigset_t alarm = {0}, pending;
-    sigaddset(&alarm, SIGALRM);
-    sigprocmask(SIG_BLOCK, &alarm, NULL);
+    /* The mask has a page of its own, which is not mapped when the call starts. */
+    static const _Alignas(4096) union {
+        unsigned long words[512];
+        sigset_t set;
+    } alarm = {{1UL << (SIGALRM - 1)}};
+    sigset_t pending;
+    madvise((void *)&alarm, sizeof alarm, MADV_DONTNEED);
+    sigprocmask(SIG_BLOCK, &alarm.set, NULL);
     timer_t timer;
     timer_create(CLOCK_MONOTONIC, NULL, &timer);
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1000}, NULL);
-    sigwaitinfo(&alarm, NULL);
+    sigwaitinfo(&alarm.set, NULL);
     sigpending(&pending);
 }
 

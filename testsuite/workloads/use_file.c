@@ -4,6 +4,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
@@ -15,6 +16,7 @@ static char buffer[12288];
 
 int main(int argc, char **argv) {
     int ends[2];
+    memset(buffer, 0, sizeof buffer); /* A write from a page that is not mapped starts over. */
     CHECK(argc == 2 && pipe(ends) == 0);
     int fd = open(argv[1], O_RDWR | O_CREAT, 0640);
     struct iovec parts[] = {{buffer, 4096}, {buffer, 4096}};
