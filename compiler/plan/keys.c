@@ -235,6 +235,12 @@ static enum constancy judge_function(struct survey *survey, const struct functio
     return judging->constancy;
 }
 
+/* A site's number is as good as one: all hits there have the same. */
+static bool is_literal(const struct node *node) {
+    return node->kind == NODE_NUMBER || node->kind == NODE_STRING ||
+           (node->kind == NODE_CALL && node->meaning->builtin == BUILTIN_SITE_NUMBER);
+}
+
 /* A long that was read from memory can stand for a second reading. A string cannot. */
 static struct result combine(struct survey *survey, const struct node *node, const char *name,
                              enum constancy constancy, const struct result *operands, size_t count) {
@@ -250,7 +256,7 @@ static struct result combine(struct survey *survey, const struct node *node, con
     if (!value) {
         value = arena_new(survey->arena, struct value);
         *value = (struct value){.constancy = constancy,
-                                .is_literal = node->kind == NODE_NUMBER || node->kind == NODE_STRING};
+                                .is_literal = is_literal(node)};
         dictionary_put(survey->arena, &survey->values, name, value);
     }
     if (is_closed && !value->closed)

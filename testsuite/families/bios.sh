@@ -79,3 +79,7 @@ ioblock.request sda1 1 8 4096
 ioblock_trace.end dm-0 0 0 12288 12288 0 1
 throttled 1
 END
+
+# The notes on different bios do not share a lock.
+run 0 tapster -p3 -e 'probe ioblock.end { println(size) }'
+assert_match stdout '^global sizes: in a shard for each hash, by key 1$'

@@ -69,8 +69,9 @@ END
 options=/sys/bus/pseudo/drivers/scsi_debug
 cat >workload <<END
 echo 4 >/sys/block/$disk/queue/nr_requests
-echo 1000000 >$options/ndelay
-ring_io direct /dev/$disk 8 65536
+echo -1 >$options/delay
+dd if=/dev/zero of=/dev/$disk bs=64k seek=1 count=2 status=none
+dd if=/dev/$disk of=/dev/null skip=1000 count=1 status=none
 for fault in 0x8000 0x10000; do
     echo \$fault >$options/opts
     echo 2 >$options/every_nth

@@ -20,7 +20,7 @@ run 0 tapster -c 'sh workload' -G wanted="$(stat -c %i disk/data)" -e '
   @define on_file %( if (devname != "vda" || ino != wanted) next %)
   @define ours %( if (execname() != "use_pages") next %)
   probe vfs.__add_to_page_cache, vfs.__set_page_dirty_buffers { @on_device; printdln(" ", name, index, size, units) }
-  probe vfs.__set_page_dirty_buffers.return { @on_device; printdln(" ", name, "=", retstr, size) }
+  probe vfs.__set_page_dirty_buffers.return { @on_device; if (size) printdln(" ", name, "=", retstr, size) }
   probe vfs.add_to_page_cache.return, vfs.__add_to_page_cache.return {
     if ($mapping->host->i_sb->s_magic == 0x62646576 && $index == 5) printdln(" ", pn(), retstr, size)
   }
@@ -36,4 +36,24 @@ run 0 tapster -c 'sh workload' -G wanted="$(stat -c %i disk/data)" -e '
 assert_empty stderr
 sort -u stdout >events
 assert_file events <<'END'
+do_mpage_readpage 5 1 pages
+do_mpage_readpage = 1 1
+do_sync_read 1 1 bytes
+do_sync_read = 1 1
+generic_file_open = 0
+generic_file_open data 0 65536
+generic_file_open data 1 65536
+generic_file_open data 2 65536
+generic_file_splice_write 100 254 0
+generic_file_splice_write = 100
+generic_writepages = 0
+ioblock.request dd W 4096
+ioblock.request sync W 4096
+vfs.__add_to_page_cache.return 0 1
+vfs.__set_page_dirty_buffers 5 1 pages
+vfs.__set_page_dirty_buffers = 1 1
+vfs.add_to_page_cache 5 1 pages
+vfs.add_to_page_cache.return 0 1
+vfs.buffer_migrate_page 5 1 pages
+vfs.buffer_migrate_page = 0 1
 END
