@@ -255,8 +255,7 @@ static struct result combine(struct survey *survey, const struct node *node, con
     struct value *value = dictionary_get(&survey->values, name);
     if (!value) {
         value = arena_new(survey->arena, struct value);
-        *value = (struct value){.constancy = constancy,
-                                .is_literal = is_literal(node)};
+        *value = (struct value){.constancy = constancy, .is_literal = is_literal(node)};
         dictionary_put(survey->arena, &survey->values, name, value);
     }
     if (is_closed && !value->closed)

@@ -74,8 +74,8 @@ dd if=/dev/zero of=/dev/$disk bs=64k seek=1 count=2 status=none
 dd if=/dev/$disk of=/dev/null skip=1000 count=1 status=none
 for fault in 0x8000 0x10000; do
     echo \$fault >$options/opts
-    echo 2 >$options/every_nth
-    dd if=/dev/$disk of=/dev/null count=2 iflag=direct status=none
+    echo 5 >$options/every_nth
+    dd if=/dev/$disk of=/dev/null count=5 iflag=direct status=none
     echo 0 >$options/every_nth
 done
 echo 0 >$options/opts
