@@ -16,7 +16,7 @@ daemons=$!
 wait_for rpcinfo -p 127.0.0.1 >/dev/null 2>&1
 rpc.mountd -F -p 2050 &
 daemons+=" $!"
-trap 'kill $daemons; umount -l served /var/lib/nfs /proc/fs/nfsd' EXIT
+trap 'rpc.nfsd 0; kill $daemons; umount -l served /var/lib/nfs /proc/fs/nfsd' EXIT
 
 cat >workload <<END
 set -e
@@ -31,23 +31,6 @@ live() {
 }
 live vers=3,nolock,mountport=2050,mountproto=tcp "$PWD/served"
 live vers=4.2 /
-
-# Version 4.0 releases a lock's owner without waiting.
-mount -t nfs -o vers=4.0 127.0.0.1:/ mounted
-flock mounted/data true
-umount mounted
-
-# A write to a part of a page reads it first, and a lease on the server's side makes that read start again.
-mount -t nfs -o vers=3,nolock,mountport=2050,mountproto=tcp,rsize=8192,wsize=8192 "127.0.0.1:$PWD/served" mounted
-head -c 4096 /dev/zero >served/leased
-perl -e '\$SIG{IO} = sub { exit }; open F, "+<served/leased"; fcntl F, 1024, 1 or die; \$| = 1; print "\n"; sleep' |
-    { read -r leased && printf x 1<>mounted/leased; }
-umount mounted
-
-# A call that ends after its first two words is dropped.
-bash -c 'exec 3<>/dev/tcp/127.0.0.1/2049; printf "\x80\0\0\x08\1\1\1\1\0\0\0\0" >&3; cat <&3'
-exportfs -f
-rpc.nfsd 0
 END
 
 run 0 tapster -c 'sh workload' "$TOP/testsuite/families/nfs.script"
@@ -60,6 +43,9 @@ nfs.aop.write_begin 0 4096 4096
 nfs.aop.write_end 0 4096 4096
 nfs.aop.writepage 1 1
 nfs.aop.writepages 8192 2 0
+nfs.fop.aio_read / data 0 8192 1 1
+nfs.fop.aio_write / data 0 4096 1 1
+nfs.fop.aio_write / data 4096 8192 1 1
 nfs.fop.check_flags 2048
 nfs.fop.check_flags 32834
 nfs.fop.flush data 1 1 0
@@ -71,10 +57,13 @@ nfs.fop.lock 6 10 29 1 1 100640
 nfs.fop.mmap 8192 1
 nfs.fop.open 2 0
 nfs.fop.open data 1 1 0
+nfs.fop.read / data 0 8192 1 1
 nfs.fop.read.return 8192 8192
 nfs.fop.read_iter / data 0 8192 1 1
 nfs.fop.release data 1 1 0
 nfs.fop.sendfile 8192 100
+nfs.fop.write / data 0 4096 1 1
+nfs.fop.write / data 4096 8192 1 1
 nfs.fop.write.return 4096 4096
 nfs.fop.write.return 8192 8192
 nfs.fop.write_iter / data 0 4096 1 1
@@ -167,6 +156,7 @@ nfsd.write 4 data 8192 4096 1 1 1
 sunrpc.clnt.bind_new_program 127.0.0.1 nfs 100003 3 nfsacl 100227 3
 sunrpc.clnt.bind_new_program localhost rpcbind 100000 2 rpcbind 100000 4
 sunrpc.clnt.call_sync 127.0.0.1 nfs 100003 3 6 2049 9 MKDIR 0
+sunrpc.clnt.call_sync.return MKDIR 0
 sunrpc.clnt.clone_client 127.0.0.1 nfs 100003 3 6 2049
 sunrpc.clnt.clone_client 127.0.0.1 nfs 100003 4 6 2049
 sunrpc.clnt.create_client 127.0.0.1 nfs 100003 3 6 0
@@ -179,10 +169,63 @@ sunrpc.sched.release_task 3 6
 sunrpc.sched.release_task 4 6
 sunrpc.svc.authorise nfsd 127.0.0.1 6 1
 sunrpc.svc.create nfsd 5 1
-sunrpc.svc.destroy nfsd nfsd 0 1 0
 sunrpc.svc.process nfsd 127.0.0.1 6 1
 sunrpc.svc.process.return nfsd 127.0.0.1 6 1
 sunrpc.svc.recv nfsd
 sunrpc.svc.register nfsd nfsd 6 2049
 sunrpc.svc.send nfsd 127.0.0.1 6 1
+END
+
+# The rarer events, and the end of the server.
+cat >workload <<END
+set -e
+# Version 4.0 releases a lock's owner without waiting.
+mount -t nfs -o vers=4.0 127.0.0.1:/ mounted
+flock mounted/data true
+test ! -e mounted/missing
+umount mounted
+
+# A write to a part of a page reads it first, and a lease on the server's side makes that read start again.
+mount -t nfs -o vers=3,nolock,mountport=2050,mountproto=tcp,rsize=8192,wsize=8192 "127.0.0.1:$PWD/served" mounted
+head -c 4096 /dev/zero >served/leased
+perl -e '\$SIG{IO} = sub { exit }; open F, "+<served/leased"; fcntl F, 1024, 1 or die; \$| = 1; print "\n"; sleep' |
+    { read -r leased && printf x 1<>mounted/leased; }
+test ! -e mounted/missing
+umount mounted
+
+# A call that ends after its first two words is dropped.
+bash -c 'exec 3<>/dev/tcp/127.0.0.1/2049; printf "\x80\0\0\x08\1\1\1\1\0\0\0\0" >&3; cat <&3'
+exportfs -f
+rpc.nfsd 0
+END
+run 0 tapster -c 'sh workload' -e '
+  probe nfs.aop.readpage { printdln(" ", name, page_index, size, i_size, rsize, d_name(file->f_path->dentry)) }
+  probe nfs.{proc3, proc4}.lookup { if (filename == "missing") printdln(" ", name, server_ip, name_len) }
+  probe nfsd.{proc3, proc4}.lookup, nfsd.lookup { if (filename == "missing") printdln(" ", name, client_ip, version, filelen) }
+  @define peer %( name, servername, progname, prog, vers, prot, port %)
+  probe sunrpc.clnt.call_async { if (procname == "RELEASE_LOCKOWNER") printdln(" ", @peer, procname, dead) }
+  probe sunrpc.clnt.restart_call { if (vers == 3) printdln(" ", @peer, xid != 0) }
+  probe sunrpc.sched.delay { if (vers == 3) printdln(" ", name, prog, delay / HZ()) }
+  probe sunrpc.clnt.shutdown_client { if (prog == 100003 && vers == 3 && om_bytes_sent > 4096) printdln(" ", @peer, om_ops > 3) }
+  probe sunrpc.clnt.shutdown_client.return, sunrpc.svc.destroy.return { printdln(" ", name, retstr) }
+  probe sunrpc.svc.drop { if (rq_xid == 0x01010101) printdln(" ", name, sv_name, ip_ntop(peer_ip), rq_prot) }
+  probe sunrpc.svc.destroy { if (sv_prog == 100003) printdln(" ", name, sv_name, sv_progname, sv_nrthreads, rpccnt > 20, rpcbadfmt) }'
+assert_empty stderr
+sort -u stdout >events
+assert_file events <<'END'
+nfs.aop.readpage 0 1 4096 8192 leased
+nfs.proc3.lookup 127.0.0.1 7
+nfs.proc4.lookup 127.0.0.1 7
+nfsd.lookup 127.0.0.1 3 7
+nfsd.lookup 127.0.0.1 4 7
+nfsd.proc3.lookup 127.0.0.1 3 7
+nfsd.proc4.lookup 127.0.0.1 4 7
+sunrpc.clnt.call_async 127.0.0.1 nfs 100003 4 6 2049 RELEASE_LOCKOWNER 0
+sunrpc.clnt.restart_call 127.0.0.1 nfs 100003 3 6 2049 1
+sunrpc.clnt.shutdown_client 127.0.0.1 nfs 100003 3 6 2049 1
+sunrpc.clnt.shutdown_client.return N/A
+sunrpc.sched.delay 100003 5
+sunrpc.svc.destroy nfsd nfsd 0 1 1
+sunrpc.svc.destroy.return N/A
+sunrpc.svc.drop nfsd 127.0.0.1 6
 END
