@@ -31,7 +31,7 @@ taskset -p 1 $$ >/dev/null
 ring_io fixed /dev/vda 100 12288
 ring_io direct /dev/vda 100 8192
 ring_io buffered /dev/vda 100 12288
-dd if=/dev/vda of=/dev/vda bs=1M skip=16 seek=32 count=12 iflag=direct oflag=direct status=none
+dd if=/dev/vda of=/dev/vda bs=128k skip=128 seek=256 count=128 iflag=direct oflag=direct status=none
 dd if=/dev/vda of=/dev/vda bs=64k skip=1000 seek=2000 count=64 status=none
 wait
 grep -E '^(ctxt|processes)' /proc/stat >stat_after
