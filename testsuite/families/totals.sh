@@ -8,13 +8,18 @@ cat >totals.stp <<'END'
 global totals
 @define add(name, amount) %( totals[@name] <<< @amount %)
 probe ioblock.request { @add("submitted bios " . bio_rw_str(rw), 1); @add("submitted sectors " . bio_rw_str(rw), size / 512) }
-probe ioblock.end { @add("ended bios " . bio_rw_str(rw), 1); @add("ended sectors " . bio_rw_str(rw), bytes_done / 512) }
-// io_uring first tries a bio without waiting, and the disk never sees one that cannot go at once.
-probe ioblock.end { if (error) { @add("failed bios " . bio_rw_str(rw), 1); @add("failed sectors " . bio_rw_str(rw), size / 512) } }
+probe ioblock.end {
+  @add("ended bios " . bio_rw_str(rw), 1)
+  @add("ended sectors " . bio_rw_str(rw), bytes_done / 512)
+  if (!error) next
+  // io_uring first tries a bio without waiting, and the disk never sees one that cannot go at once.
+  @add("failed bios " . bio_rw_str(rw), 1)
+  @add("failed sectors " . bio_rw_str(rw), size / 512)
+}
 probe ioscheduler.elv_completed_request { @add("requests " . bio_rw_str(rq_flags), 1) }
 probe kernel.trace("block_split") { @add("splits " . bio_rw_str($bio->bi_opf), 1) }
 probe tcpmib.{ActiveOpens, PassiveOpens, InSegs, OutSegs, RetransSegs, OutRsts, EstabResets} { @add(pn(), op) }
-probe scheduler.process_fork { if (reads == 2) @add("forks", 1) }
+probe kprocess.create { if (reads == 2) @add("forks", 1) }
 
 // The other CPU may switch while /proc/stat adds up, so each reading has a count before it and one after it.
 global reads, switches
