@@ -209,7 +209,7 @@ run 0 tapster -c 'sh workload' -e '
   probe sunrpc.clnt.shutdown_client { if (prog == 100003 && vers == 3 && om_bytes_sent > 4096) printdln(" ", @peer, om_ops > 3) }
   probe sunrpc.clnt.shutdown_client.return, sunrpc.svc.destroy.return { printdln(" ", name, retstr) }
   probe sunrpc.svc.drop { if (rq_xid == 0x01010101) printdln(" ", name, sv_name, ip_ntop(peer_ip), rq_prot) }
-  probe sunrpc.svc.destroy { if (sv_prog == 100003) printdln(" ", name, sv_name, sv_progname, sv_nrthreads, rpccnt > 20, rpcbadfmt) }'
+  probe sunrpc.svc.destroy { if (sv_prog == 100003) printdln(" ", name, sv_name, sv_progname, sv_nrthreads, rpccnt > 20, rpcbadauth) }'
 assert_empty stderr
 sort -u stdout >events
 assert_file events <<'END'
@@ -225,7 +225,7 @@ sunrpc.clnt.restart_call 127.0.0.1 nfs 100003 3 6 2049 1
 sunrpc.clnt.shutdown_client 127.0.0.1 nfs 100003 3 6 2049 1
 sunrpc.clnt.shutdown_client.return N/A
 sunrpc.sched.delay 100003 5
-sunrpc.svc.destroy nfsd nfsd 0 1 1
+sunrpc.svc.destroy nfsd nfsd 0 1 0
 sunrpc.svc.destroy.return N/A
 sunrpc.svc.drop nfsd 127.0.0.1 6
 END
