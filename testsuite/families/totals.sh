@@ -43,10 +43,12 @@ grep -E '^(ctxt|processes)' /proc/stat >stat_after
 END
 ip link set lo mtu 1500
 tc qdisc add dev lo root netem loss 1%
-# Small requests make the kernel split bios.
-limit=$(</sys/block/vda/queue/max_sectors_kb)
-echo 16 >/sys/block/vda/queue/max_sectors_kb
-trap 'echo "$limit" >/sys/block/vda/queue/max_sectors_kb' EXIT
+# Small requests make the kernel split bios, here into eight parts at most.
+queue=/sys/block/vda/queue
+request_limit=$(<$queue/max_sectors_kb) read_ahead=$(<$queue/read_ahead_kb)
+echo 16 >$queue/max_sectors_kb
+echo 128 >$queue/read_ahead_kb
+trap 'echo "$request_limit" >$queue/max_sectors_kb; echo "$read_ahead" >$queue/read_ahead_kb' EXIT
 
 tcp_counters() {
     awk '/^Tcp:/ && !names++ { split($0, name) } /^Tcp: [0-9]/ { for (i = 2; i <= NF; i++) print name[i], $i }' /proc/net/snmp
