@@ -18,11 +18,6 @@ rpc.mountd -F -p 2050 &
 daemons+=" $!"
 trap 'rpc.nfsd 0; kill $daemons; umount -l served /var/lib/nfs /proc/fs/nfsd' EXIT
 
-# A kernel that preempts handlers may skip a hit now and then, but the common events come many times.
-assert_no_complaint() {
-    assert_equal '' "$(sed '/hits\? skipped by the kernel/d' stderr)"
-}
-
 cat >workload <<END
 set -e
 rpc.nfsd --grace-time 10 --lease-time 10 1
@@ -39,7 +34,7 @@ live vers=4.2 /
 END
 
 run 0 tapster -c 'sh workload' "$TOP/testsuite/families/nfs.script"
-assert_no_complaint
+assert_empty stderr
 sort -u stdout >events
 assert_file events <<'END'
 nfs.aop.readpages 3 8192 2
@@ -215,7 +210,7 @@ run 0 tapster -c 'sh workload' -e '
   probe sunrpc.clnt.shutdown_client.return, sunrpc.svc.destroy.return { printdln(" ", name, retstr) }
   probe sunrpc.svc.drop { if (rq_xid == 0x01010101) printdln(" ", name, sv_name, ip_ntop(peer_ip), rq_prot) }
   probe sunrpc.svc.destroy { if (sv_prog == 100003) printdln(" ", name, sv_name, sv_progname, sv_nrthreads, rpccnt > 20, rpcbadauth) }'
-assert_no_complaint
+assert_empty stderr
 sort -u stdout >events
 assert_file events <<'END'
 nfs.aop.readpage 0 1 4096 8192 leased
