@@ -186,6 +186,16 @@ static const char *remedy_for_supplement(struct image *image, const char *path) 
                : NULL;
 }
 
+/* sysfs then puts each section of a module at 0. */
+static void ignore_if_hidden(struct image *module) {
+    if (!target_why_hidden(module->target, "_stext"))
+        return;
+    report_warning(module->target->diagnostics, (struct location){0},
+                   "the DWARF of %s is ignored, because the kernel hides where its modules lie",
+                   module->name);
+    module->debug_info->dwarf = NULL;
+}
+
 static void open_kernel_dwarf(struct image *image) {
     struct debug_info *info = image->debug_info = arena_new(image->target->arena, struct debug_info);
     if (!(info->module = find_kernel_file(image)))
@@ -202,6 +212,8 @@ static void open_kernel_dwarf(struct image *image) {
         info->dwarf = NULL;
     } else if (!image->is_module) {
         find_kernel_shift(image);
+    } else {
+        ignore_if_hidden(image);
     }
 }
 
