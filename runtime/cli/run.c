@@ -63,7 +63,6 @@ static const struct program *compile_source(const struct invocation *invocation,
     return NULL;
 }
 
-/* A script with mistakes leaves the file of -o alone, unless they are to be reported there. */
 static bool run_here(const struct invocation *invocation, const struct source *source,
                      struct run_options *run) {
     spinner_start();
@@ -101,6 +100,7 @@ bool run_source(const struct invocation *invocation, const struct source *source
     struct run_options run = line->run;
     run.output = arena_new(invocation->arena, struct stream);
     run.output->rotation.format = line->output_path;
+    run.output->rotation.script_path = line->names_example ? NULL : line->script_path;
     run.output->rotation.most_bytes = line->file_size;
     run.output->rotation.most_files = line->file_count;
     bool succeeded = (!line->in_background || go_to_background(diagnostics, &run)) &&

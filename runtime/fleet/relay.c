@@ -106,6 +106,8 @@ void relay_record(void *speaker, const char *line, size_t length) {
         return;
     }
     own->has_started |= strcmp(type, "start") == 0;
+    if (own->has_started || strcmp(type, "stop") == 0)
+        stream_start(own->relay->run->output);
     own->has_stopped |= strcmp(type, "stop") == 0;
     if (strcmp(type, "exit") == 0) {
         own->has_finished = true;

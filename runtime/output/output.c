@@ -166,6 +166,23 @@ static void output_item(struct output *output, const struct item_header *item) {
     }
 }
 
+static bool is_text(const struct item_header *item) {
+    return item->kind == ITEM_PRINT || item->kind == ITEM_USER_FRAMES || item->kind == ITEM_HISTOGRAM;
+}
+
+void output_items_but_text(struct output *output, const void *items, size_t size) {
+    bool had_text = false;
+    for (size_t offset = 0; offset < size;) {
+        const struct item_header *item = (const void *)((const char *)items + offset);
+        size_t taken = item->size < sizeof(*item) || item->size > size - offset ? size - offset : item->size;
+        had_text |= is_text(item);
+        if (!is_text(item))
+            output_items(output, item, taken);
+        offset += taken;
+    }
+    output->records_dropped += had_text;
+}
+
 void output_items(struct output *output, const void *items, size_t size) {
     for (size_t offset = 0; offset < size;) {
         const struct item_header *item = (const void *)((const char *)items + offset);

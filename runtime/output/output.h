@@ -23,11 +23,13 @@ struct output {
     struct snapshot *snapshot; /* while one is being taken */
     struct shell_queue commands;
     struct dictionary warnings_shown;
-    uint64_t faults_received;
+    uint64_t faults_received, records_dropped;
 };
 
 /* `items` are `size` bytes of whole items (compiler/abi/record.h). */
 void output_items(struct output *output, const void *items, size_t size);
+/* The same, except that text is left out, and counted as one dropped record. */
+void output_items_but_text(struct output *output, const void *items, size_t size);
 void output_fault(struct output *output, const struct fault *fault, const struct string *error_text);
 
 /* Ends a batch: writes out the text, and then lets commands start. */

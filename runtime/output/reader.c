@@ -17,10 +17,17 @@ static struct partial_record *find_partial(struct reader *reader, uint32_t slot)
     return NULL;
 }
 
+static void pass_on(struct reader *reader, const void *items, size_t size) {
+    if (reader->output->stream->backlog.size > reader->most_backlog)
+        output_items_but_text(reader->output, items, size);
+    else
+        output_items(reader->output, items, size);
+}
+
 static void print_partial(struct reader *reader, struct partial_record *partial, bool has_last_part) {
     if (!partial->next_part)
         return;
-    output_items(reader->output, partial->items.items, partial->items.count * sizeof(word));
+    pass_on(reader, partial->items.items, partial->items.count * sizeof(word));
     reader->incomplete += partial->has_gap || !has_last_part;
     partial->items.count = 0;
     partial->next_part = 0;
@@ -36,7 +43,7 @@ void reader_take(struct reader *reader, const void *record, size_t size) {
     if (partial && header->part < partial->next_part) /* the slot has gone on to another hit */
         print_partial(reader, partial, false);
     if (header->part == 0 && header->is_last) {
-        output_items(reader->output, items, items_size);
+        pass_on(reader, items, items_size);
         return;
     }
 

@@ -6,6 +6,7 @@
 /* Set `output` and zero the rest. */
 struct reader {
     struct output *output;
+    size_t most_backlog; /* of the stream, beyond which text is dropped */
     VECTOR(struct partial_record) partials;
     uint64_t incomplete; /* hits of which only some parts arrived; those parts are printed */
 };

@@ -21,6 +21,7 @@
 #include "runtime/session/phases.h"
 #include "runtime/session/procfs.h"
 #include "runtime/session/signals.h"
+#include "runtime/session/slow_reader.h"
 #include "runtime/session/state.h"
 #include "runtime/session/timers.h"
 #include "runtime/store/growth.h"
@@ -69,6 +70,7 @@ struct session {
     struct output output;
     struct reader reader;
     struct ring ring;
+    struct slow_reader slow_reader;
     struct child child;
     struct executor executor;
     struct attachments *attachments;
@@ -267,8 +269,6 @@ static void start_watching(struct session *session) {
     session->watched = arena_array(session->arena, struct pollfd, WATCH_FEEDS + session->feeds.count);
     session->watched[WATCH_RING] =
         (struct pollfd){.fd = session->ring.buffer ? session->ring.wake_fd : -1, .events = POLLIN};
-    session->watched[WATCH_OUTPUT] =
-        (struct pollfd){.fd = session->output.stream->fd}; /* only for its closing */
     session->watched[WATCH_SERVER] =
         (struct pollfd){.fd = session->observers.server.ready_fd, .events = POLLIN};
 }
@@ -276,6 +276,8 @@ static void start_watching(struct session *session) {
 /* Waits for a tick at most, and deals with the descriptors that are ready. */
 static void serve_descriptors(struct session *session, int64_t until_ns, const struct hook_runner *runner) {
     struct pollfd *watched = session->watched;
+    struct stream *stream = session->output.stream;
+    watched[WATCH_OUTPUT] = (struct pollfd){.fd = stream->fd, .events = stream->backlog.size ? POLLOUT : 0};
     for (size_t i = 0; i < session->feeds.count; i++)
         watched[WATCH_FEEDS + i] = (struct pollfd){.fd = session->feeds.items[i]->fd, .events = POLLIN};
     struct timespec timeout = timespec_of_ns(MAX(0, MIN(TICK_NS, until_ns - clock_ns(CLOCK_MONOTONIC))));
@@ -284,8 +286,10 @@ static void serve_descriptors(struct session *session, int64_t until_ns, const s
 
     if (watched[WATCH_RING].revents)
         ring_acknowledge_wake(&session->ring);
-    if (watched[WATCH_OUTPUT].revents)
-        session->output.stream->error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
+    if (watched[WATCH_OUTPUT].revents & ~POLLOUT)
+        stream->error = watched[WATCH_OUTPUT].revents & POLLNVAL ? EBADF : EPIPE;
+    else if (watched[WATCH_OUTPUT].revents)
+        stream_write_backlog(stream);
     for (size_t i = 0; i < session->feeds.count; i++)
         if (watched[WATCH_FEEDS + i].revents)
             feed_serve(session->feeds.items[i], runner);
@@ -312,6 +316,7 @@ static void serve(struct session *session) {
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
     start_watching(session);
+    slow_reader_defer(&session->slow_reader, session->run_options->ring_size, end_ns);
     session->collected_position = POOL->next;
     session->observers.start_ns = session->collected_ns = session->swept_ns = start_ns;
 
@@ -341,6 +346,7 @@ static void stop_running(struct session *session) {
     advance_run_state(STATE_EXITING);
     if (session->attachments)
         session->misses = attachments_misses(session->attachments);
+    slow_reader_stop_deferring(&session->slow_reader);
     if (!store_finish(&session->store, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS))
         report_error(session->diagnostics, nowhere,
                      "a handler is still running, so the figures lack its work");
@@ -391,6 +397,7 @@ static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
     };
     memcpy(counts, own, sizeof own);
     memcpy(counts, CONTROL->losses, sizeof(CONTROL->losses));
+    counts[LOSS_RING_FULL] += session->output.records_dropped;
     counts[LOSS_KERNEL_NESTED] += session->misses.nested;
     counts[LOSS_KERNEL_RETURNS] += session->misses.returns;
     if (session->output.hide_faults)
@@ -445,6 +452,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     run_in_sequence(session, EVENT_ERROR, STATE_FAILED);
     reader_finish(&session->reader);
     output_flush(&session->output);
+    stream_write_backlog(session->output.stream);
     phase_done(phases, "ran the end probes");
 
     report_failures(session);
@@ -469,6 +477,8 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     }
 
     signals_catch();
+    stream_start(session->output.stream);
+    slow_reader_open(&session->slow_reader, &session->reader);
     if (session->run_options->on_armed)
         session->run_options->on_armed(session->diagnostics, session->run_options);
     set_record_receiver(take_interpreted_record, &session->output);
@@ -486,6 +496,7 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     if (session->output.symbols && session->options->verbosity)
         symbols_explain(session->output.symbols, session->diagnostics->stream);
     report_session_losses(session);
+    slow_reader_close(&session->slow_reader);
     signals_restore();
     return succeeded;
 }
@@ -502,7 +513,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     session->output.json = run_options->json;
     session->output.hide_faults = options->suppress_handler_errors;
     session->output.repeat_warnings = options->verbosity >= 2;
-    session->reader.output = &session->output;
+    session->reader = (struct reader){.output = &session->output, .most_backlog = SIZE_MAX};
 
     struct phase_clock phases = phase_clock_start(diagnostics->stream, options->verbosity);
     unsigned errors_before = diagnostics->errors;

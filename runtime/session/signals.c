@@ -27,7 +27,7 @@ static void on_child(int number) {
     child_event = 1;
 }
 
-/* The write fails instead, and says why. */
+/* The write fails instead and says why, or with SIGALRM it ends early. */
 static void on_failed_write(int number) {
     (void)number;
 }
@@ -40,7 +40,7 @@ static struct caught_signal {
     {.number = SIGINT, .handler = on_stop},          {.number = SIGTERM, .handler = on_stop},
     {.number = SIGHUP, .handler = on_stop},          {.number = SIGQUIT, .handler = on_stop},
     {.number = SIGCHLD, .handler = on_child},        {.number = SIGPIPE, .handler = on_failed_write},
-    {.number = SIGXFSZ, .handler = on_failed_write},
+    {.number = SIGXFSZ, .handler = on_failed_write}, {.number = SIGALRM, .handler = on_failed_write},
 };
 
 void signals_catch(void) {
@@ -55,8 +55,9 @@ void signals_catch(void) {
         struct caught_signal *caught = &caught_signals[i];
         sigaction(caught->number, NULL, &caught->previous);
         bool under_nohup = caught->number == SIGHUP && caught->previous.sa_handler == SIG_IGN;
-        struct sigaction action = {
-            .sa_handler = caught->handler, .sa_mask = all_caught, .sa_flags = SA_RESTART};
+        struct sigaction action = {.sa_handler = caught->handler,
+                                   .sa_mask = all_caught,
+                                   .sa_flags = caught->number == SIGALRM ? 0 : SA_RESTART};
         if (!under_nohup)
             sigaction(caught->number, &action, NULL);
     }
