@@ -83,6 +83,7 @@ struct program {
     const struct bytecode *string_pager;
 
     VECTOR(struct counted_handler) counted_handlers;
+    word target_set;       /* the ref of the pid set of tapsets/target_set.stp, or 0 */
     unsigned stack_needs;  /* enum stack_need */
     struct target *target; /* that it was compiled for, which knows where programs and libraries are */
 

@@ -45,6 +45,8 @@ enum executor_choice {
     EXECUTOR_BPF,
 };
 
+typedef VECTOR(int) pid_list;
+
 struct options {
     struct limits limits;
     struct given_limits given;
@@ -56,7 +58,8 @@ struct options {
     string_list named_modules;       /* -d */
     const char *command;             /* -c, or NULL */
     const char *compatible_version;  /* what systemtap_v is compared with, or NULL */
-    int target_pid;                  /* -x, or 0 */
+    pid_list target_pids;            /* -x */
+    int target_pid;                  /* the oldest of them, or 0 */
     int last_pass;                   /* -p1 to -p4 print that pass's result and stop; 0 runs the script */
     int verbosity;
     bool guru_mode;

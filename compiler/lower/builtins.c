@@ -180,6 +180,8 @@ static struct operand lower_pid_set(struct lowering *lowering, const char *name)
         *ref = heap_add_zeroes(&lowering->plan->heap, PID_LIMIT / 8);
         dictionary_put(lowering->arena, &lowering->plan->tables, key, ref);
     }
+    if (strcmp(name, "target set") == 0)
+        lowering->plan->program->target_set = *ref;
     return constant((int64_t)*ref);
 }
 

@@ -51,8 +51,12 @@ static image_list find_programs(struct probe_context *context, struct resolution
     image_list images = {0};
     if (pid < 0) {
         resolution->why = "that is not a process id";
-    } else if (pid) {
+    } else if (pid_in(resolution->point)) {
         add_image(context->arena, &images, target_program_of_process(context->target, pid, &resolution->why));
+    } else if (pid) {
+        vector_each (each, &options->target_pids)
+            add_image(context->arena, &images,
+                      target_program_of_process(context->target, *each, &resolution->why));
     } else if (options->command) {
         const char *name = command_words(context->arena, options->command)[0];
         add_image(context->arena, &images, target_find_program(context->target, name, &resolution->why));
@@ -116,7 +120,9 @@ static struct process_scope scope_of(struct probe_context *context, const struct
         scope.exclusion = arena_printf(arena, "pid() != %d", scope.pid);
         return scope;
     }
-    if (context->options->command || context->options->target_pid)
+    if (context->options->target_pids.count > 1)
+        scope.exclusion = "!target_set_pid(pid())";
+    else if (context->options->command || context->options->target_pid)
         scope.exclusion = "pid() != target() && !__descends_from_target()";
     if (program) {
         const struct executable *file = image_executable(program);

@@ -3,6 +3,7 @@
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
 #include "runtime/cli/option_table.h"
+#include "runtime/cli/targets.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -173,7 +174,11 @@ static string_list read_options(struct parser *parser, int argc, char *const arg
     for (int at = 1, code; (code = getopt_long(argc, argv, tables.letters, tables.long_options, NULL)) != -1;
          at = optind) {
         const struct option_row *row = code == OPERAND ? NULL : option_with_code(code);
-        if (code == OPERAND) {
+        if (code == OPERAND && parser->row && parser->row->letter == 'x' &&
+            continues_targets(parser, optarg)) {
+            apply_option(parser, parser->row, optarg);
+        } else if (code == OPERAND) {
+            parser->row = NULL;
             vector_push(parser->arena, &operands, optarg);
         } else if (row) {
             apply_option(parser, row, optarg);
@@ -229,6 +234,8 @@ bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, i
     struct parser parser = {.arena = arena, .diagnostics = diagnostics, .line = line};
     unsigned errors_before = diagnostics->errors;
     string_list operands = read_options(&parser, argc, argv);
+    if (diagnostics->errors == errors_before)
+        resolve_targets(&parser);
     if (diagnostics->errors != errors_before)
         return false;
 

@@ -49,8 +49,8 @@ static void set_command(struct parser *parser, const char *command) {
     parser->line->options.command = command;
 }
 
-static void set_target(struct parser *parser, const char *pid) {
-    parser->line->options.target_pid = (int)parse_number(parser, "-x", pid, 10, 0, INT_MAX);
+static void add_target(struct parser *parser, const char *text) {
+    vector_push(parser->arena, &parser->target_words, text);
 }
 
 static int64_t parse_seconds(struct parser *parser, const char *text) {
@@ -207,7 +207,7 @@ const struct option_row main_options[] = {
      .is_local = true},
     {'i', "interactive", NULL, "build and run a script in a shell", .action = ACTION_SHELL, .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
-    {'x', NULL, "PID", "make PID the target()", .apply = set_target},
+    {'x', NULL, "PIDS|NAME", "make running processes the target", .apply = add_target},
     {'T', NULL, "SECONDS", "stop after that long", .apply = set_timeout},
     {'G', NULL, "NAME=VALUE", "set a global of the script", .apply = add_global_value},
     {'D', NULL, "NAME[=VALUE]", "set a limit, or define a name for @const", .apply = add_definition},

@@ -8,6 +8,7 @@ struct parser {
     struct diagnostics *diagnostics;
     struct command_line *line;
     const struct option_row *row; /* that is being applied */
+    string_list target_words;     /* of -x */
 };
 
 #define complain(parser, ...) report_error((parser)->diagnostics, (struct location){0}, __VA_ARGS__)

@@ -23,6 +23,7 @@
 #include "runtime/session/signals.h"
 #include "runtime/session/slow_reader.h"
 #include "runtime/session/state.h"
+#include "runtime/session/target_set.h"
 #include "runtime/session/timers.h"
 #include "runtime/store/growth.h"
 #include "runtime/store/store.h"
@@ -243,6 +244,8 @@ static void start_running(struct session *session) {
             sleep_ns(PAUSE_NS);
     }
     advance_run_state(STATE_RUNNING);
+    /* Until now, no handler has seen the forks. */
+    fill_target_set(session->program, session->options);
 }
 
 static bool should_go_on(struct session *session) {
@@ -434,6 +437,8 @@ static void mark_output(const struct session *session, const char *type) {
 
 /* Returns false if the script or its command failed. */
 static bool run_script(struct session *session, struct phase_clock *phases) {
+    fill_target_set(session->program, session->options);
+    warn_of_ignored_targets(session->diagnostics, session->program, session->options);
     run_in_sequence(session, EVENT_BEGIN, STATE_STARTING);
     phase_done(phases, "ran the begin probes");
     if (should_go_on(session)) {

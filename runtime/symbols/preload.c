@@ -3,6 +3,7 @@
 #include "compiler/base/dictionary.h"
 #include "compiler/target/executable.h"
 #include "runtime/kernel/clock.h"
+#include "runtime/kernel/processes.h"
 #include "runtime/symbols/inside.h"
 
 #include <glob.h>
@@ -72,8 +73,12 @@ void preload_files(struct symbols *symbols, const struct options *options) {
     const struct program *program = symbols->interpreter->program;
     struct preloading preloading = {symbols, program->target, {0}};
     const char *why;
-    if (options->target_pid)
-        preload_process(&preloading, options->target_pid, true);
+    pid_list family =
+        options->target_pid ? find_descendants(symbols->arena, &options->target_pids) : (pid_list){0};
+    int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + SYSTEM_BUDGET_NS;
+    vector_each (pid, &family)
+        if (*pid == options->target_pid || clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+            preload_process(&preloading, *pid, true);
     if (!(symbols->needs & NEED_ANY_TABLE))
         return;
     if (options->command)

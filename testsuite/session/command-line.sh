@@ -14,9 +14,9 @@ assert_empty stderr
 
 run 0 tapster -DMAXACTION=0x100 -D WIDTH=12 -e 'probe oneshot { println(@const("MAXACTION") + @const("WIDTH")) }'
 assert_file stdout <<<268
-run 0 tapster -x 4321 -o 'out-%%.txt' -e 'probe oneshot { println(target()) }'
+run 0 tapster -x $$ -o 'out-%%.txt' -e 'probe oneshot { println(target()) }'
 assert_empty stdout
-assert_file out-%.txt <<<4321
+assert_file out-%.txt <<<$$
 
 run 0 tapster -V
 assert_match stdout '^tapster [0-9]+\.[0-9]+'

@@ -1,0 +1,113 @@
+#include "runtime/cli/targets.h"
+
+#include "compiler/base/spelling.h"
+#include "runtime/kernel/processes.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct location nowhere;
+
+static bool is_number(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static bool read_numbered(const char *text, struct process_entry *entry) {
+    long number = strtol(text, NULL, 10);
+    return is_number(text) && number <= INT_MAX && read_process_entry((int)number, entry);
+}
+
+bool continues_targets(const struct parser *parser, const char *text) {
+    struct process_entry last, next;
+    return !parser->line->fleet.hosts.count && parser->target_words.count &&
+           read_numbered(vector_last(&parser->target_words), &last) && read_numbered(text, &next) &&
+           last.pid != next.pid && strcmp(last.name, next.name) == 0;
+}
+
+static void add_target(struct parser *parser, int pid) {
+    pid_list *pids = &parser->line->options.target_pids;
+    vector_each (known, pids)
+        if (*known == pid)
+            return;
+    vector_push(parser->arena, pids, pid);
+}
+
+static void add_numbered(struct parser *parser, const char *text) {
+    int thread = (int)parse_number(parser, "-x", text, 10, 0, INT_MAX);
+    if (!thread)
+        return;
+    int pid = process_of_thread(thread);
+    if (!pid) {
+        complain(parser, "-x %s: there is no such process", text);
+        return;
+    }
+    if (pid != thread)
+        report_note(parser->diagnostics, nowhere, "%d is a thread of process %d, which is the target", thread,
+                    pid);
+    add_target(parser, pid);
+}
+
+/* The kernel keeps only the start of a long name, so the program's file is asked too. */
+static bool has_name(struct arena *arena, const struct process_entry *process, const char *name) {
+    char path[PATH_MAX] = "";
+    if (readlink(arena_printf(arena, "/proc/%d/exe", process->pid), path, sizeof path - 1) < 0)
+        path[0] = '\0';
+    char *mark = strstr(path, " (deleted)");
+    if (mark)
+        *mark = '\0';
+    return strcmp(process->name, name) == 0 || strcmp(basename(path), name) == 0 || strcmp(path, name) == 0;
+}
+
+/* Returns false if no process has the name. */
+static bool add_named(struct parser *parser, const char *name, struct near_matches *matches) {
+    process_table table = read_process_table(parser->arena);
+    bool is_found = false;
+    vector_each (process, &table) {
+        near_matches_offer(matches, process->name);
+        if (process->pid == getpid() || !has_name(parser->arena, process, name))
+            continue;
+        add_target(parser, process->pid);
+        is_found = true;
+    }
+    return is_found;
+}
+
+static void add_word(struct parser *parser, const char *text) {
+    struct near_matches matches = {.wanted = text};
+    if (text[strspn(text, "0123456789 ,\t\n")]) {
+        if (add_named(parser, text, &matches))
+            return;
+        complain(parser, "-x %s: no running process has that name", text);
+        const char *hint = near_matches_hint(parser->arena, &matches);
+        report_note(parser->diagnostics, nowhere, "%s", hint ? hint : "-c starts a command as the target");
+        return;
+    }
+    char *rest, *number = strtok_r(arena_strdup(parser->arena, text), " ,\t\n", &rest);
+    if (!number)
+        complain(parser, "-x needs a process id or a name; if pidof gave it, that program is not running");
+    for (; number; number = strtok_r(NULL, " ,\t\n", &rest))
+        add_numbered(parser, number);
+}
+
+/* The oldest is a server's master, in whatever order its workers were given. */
+static int oldest_of(const pid_list *pids) {
+    struct process_entry oldest = {0}, entry;
+    vector_each (pid, pids)
+        if (read_process_entry(*pid, &entry) &&
+            (!oldest.pid || entry.start_ticks < oldest.start_ticks ||
+             (entry.start_ticks == oldest.start_ticks && entry.pid < oldest.pid)))
+            oldest = entry;
+    return oldest.pid || !pids->count ? oldest.pid : pids->items[0];
+}
+
+void resolve_targets(struct parser *parser) {
+    struct options *options = &parser->line->options;
+    if (!parser->target_words.count || parser->line->fleet.hosts.count)
+        return;
+    options->target_pids = (pid_list){0};
+    vector_each (text, &parser->target_words)
+        add_word(parser, *text);
+    options->target_pid = oldest_of(&options->target_pids);
+}

@@ -1,0 +1,123 @@
+#include "runtime/kernel/processes.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    /* Of /proc/PID/stat, as proc(5) numbers them. */
+    STATE_FIELD = 3,
+    PARENT_FIELD = 4,
+    START_FIELD = 22,
+    LONGEST_TEXT = 1024,
+};
+
+/* Reads the start of a file in /proc/PID. */
+static bool read_text(int pid, const char *file, char text[LONGEST_TEXT]) {
+    snprintf(text, LONGEST_TEXT, "/proc/%d/%s", pid, file);
+    FILE *stream = fopen(text, "re");
+    if (!stream)
+        return false;
+    text[fread(text, 1, LONGEST_TEXT - 1, stream)] = '\0';
+    fclose(stream);
+    return true;
+}
+
+bool read_process_entry(int pid, struct process_entry *entry) {
+    char text[LONGEST_TEXT];
+    /* The name is in parentheses, and may hold any character. */
+    char *name = read_text(pid, "stat", text) ? strchr(text, '(') : NULL;
+    char *rest = name ? strrchr(name, ')') : NULL;
+    if (!rest)
+        return false;
+    *entry = (struct process_entry){.pid = pid};
+    memcpy(entry->name, name + 1, MIN((size_t)(rest - name - 1), sizeof entry->name - 1));
+    strsep(&rest, " ");
+    for (int field = STATE_FIELD; rest && field <= START_FIELD; field++) {
+        uint64_t value = strtoull(strsep(&rest, " "), NULL, 10);
+        if (field == PARENT_FIELD)
+            entry->parent = (int)value;
+        entry->start_ticks = value;
+    }
+    return true;
+}
+
+int process_of_thread(int thread) {
+    char text[LONGEST_TEXT];
+    const char *line = read_text(thread, "status", text) ? strstr(text, "\nTgid:") : NULL;
+    return line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+static int compare_ids(const void *left, const void *right) {
+    return ((const struct process_entry *)left)->pid - ((const struct process_entry *)right)->pid;
+}
+
+process_table read_process_table(struct arena *arena) {
+    process_table table = {0};
+    DIR *directory = opendir("/proc");
+    for (const struct dirent *file; directory && (file = readdir(directory));) {
+        struct process_entry entry;
+        int pid = (int)strtol(file->d_name, NULL, 10);
+        if (pid > 0 && read_process_entry(pid, &entry))
+            vector_push(arena, &table, entry);
+    }
+    if (directory)
+        closedir(directory);
+    if (table.count)
+        qsort(table.items, table.count, sizeof *table.items, compare_ids);
+    return table;
+}
+
+/* Returns table->count if the process is not there. */
+static size_t index_of(const process_table *table, int pid) {
+    const struct process_entry key = {.pid = pid};
+    const struct process_entry *found =
+        table->count ? bsearch(&key, table->items, table->count, sizeof key, compare_ids) : NULL;
+    return found ? (size_t)(found - table->items) : table->count;
+}
+
+enum kinship {
+    UNDECIDED,
+    STRANGER,
+    MEMBER,
+};
+
+/* Walks up to a process that is decided, and passes its verdict down. Marking on the way ends a cycle, which
+ * a reused id can make. */
+static void decide(const process_table *table, enum kinship *kinships, size_t first) {
+    size_t top = first, steps = 0;
+    for (; kinships[top] == UNDECIDED; top = index_of(table, table->items[top].parent), steps++)
+        kinships[top] = STRANGER;
+    for (size_t at = first; steps--; at = index_of(table, table->items[at].parent))
+        kinships[at] = kinships[top];
+}
+
+pid_list find_descendants(struct arena *arena, const pid_list *roots) {
+    struct arena scratch = {0};
+    process_table table = read_process_table(&scratch);
+    enum kinship *kinships = arena_array(&scratch, enum kinship, table.count + 1);
+    bool *is_left_out = arena_array(&scratch, bool, table.count + 1);
+    is_left_out[table.count] = true;
+    for (size_t at = index_of(&table, getpid()); !is_left_out[at];
+         at = index_of(&table, table.items[at].parent))
+        is_left_out[at] = true;
+    kinships[index_of(&table, getpid())] = STRANGER;
+    vector_each (root, roots) {
+        kinships[index_of(&table, *root)] = MEMBER;
+        is_left_out[index_of(&table, *root)] = false;
+    }
+    kinships[table.count] = STRANGER;
+
+    pid_list members = {0};
+    for (size_t at = 0; at < table.count; at++) {
+        decide(&table, kinships, at);
+        if (kinships[at] == MEMBER && !is_left_out[at])
+            vector_push(arena, &members, table.items[at].pid);
+    }
+    arena_free(&scratch);
+    return members;
+}

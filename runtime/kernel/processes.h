@@ -1,0 +1,21 @@
+/* The processes that are running, as /proc shows them. */
+#pragma once
+
+#include "compiler/base/options.h"
+
+struct process_entry {
+    int pid, parent;
+    uint64_t start_ticks;
+    char name[16];
+};
+
+typedef VECTOR(struct process_entry) process_table;
+
+/* Both return false, or 0, if there is no such thread. */
+bool read_process_entry(int pid, struct process_entry *entry);
+int process_of_thread(int thread);
+/* In order of their ids. */
+process_table read_process_table(struct arena *arena);
+/* The roots and their descendants. Among those, tapster and the processes that started it are left out: they
+ * pass on its output, and tracing that would never end. */
+pid_list find_descendants(struct arena *arena, const pid_list *roots);
