@@ -55,7 +55,7 @@ enum element_purpose {
 };
 
 enum {
-    ELEMENT_STATISTIC_FIELDS = 4,
+    ELEMENT_STATISTIC_FIELDS = 5,
     CONVERSION_BUCKETS = 'h', /* an index into program.histograms, then a word for each bucket */
 };
 

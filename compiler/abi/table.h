@@ -67,9 +67,10 @@ enum {
 /* Histogram buckets, one word each, follow it; so does struct squares if the script uses @variance. */
 struct statistic {
     int64_t count, sum, min, max;
+    int64_t carries; /* the true sum is `sum` plus this times 2^64, so it fits a long only if this is 0 */
 };
 
-/* The sum of squares, in 128 bits. */
+/* The sum of squares, modulo 2^128. */
 struct squares {
     word low, high;
 };
@@ -83,7 +84,8 @@ enum {
 enum sort_by {
     SORT_BY_LONG,
     SORT_BY_STRING,
-    SORT_BY_AVERAGE,  /* of the struct statistic there */
+    SORT_BY_SUM, /* of the struct statistic there */
+    SORT_BY_AVERAGE,
     SORT_BY_VARIANCE, /* likewise, with struct squares right behind it */
 };
 

@@ -28,13 +28,31 @@ static struct operand linear_bucket(struct lowering *lowering, const struct hist
     return in_register(bucket);
 }
 
+static void add_to_sum(struct lowering *lowering, struct operand ref, struct operand value) {
+    struct block *falls = new_block(lowering);
+    struct block *wraps = new_block(lowering);
+    struct block *done = new_block(lowering);
+    struct operand before = load(lowering, ref, offsetof(struct statistic, sum));
+    struct operand after = compute(lowering, ADD, before, value);
+    store(lowering, ref, offsetof(struct statistic, sum), after);
+    jump_if(lowering, LESS, after, before, falls);
+    branch(lowering, GREATER_EQUAL, value, constant(0), done, wraps);
+    continue_at(lowering, falls);
+    branch(lowering, LESS, value, constant(0), done, wraps);
+    continue_at(lowering, wraps);
+    increase(lowering, ref, offsetof(struct statistic, carries),
+             compute(lowering, OR, compute(lowering, SHIFT_RIGHT, value, constant(63)), constant(1)));
+    continue_at(lowering, done);
+}
+
 void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,
                       struct operand value) {
     struct block *later = new_block(lowering);
     struct block *done = new_block(lowering);
     struct operand count = load(lowering, ref, offsetof(struct statistic, count));
     store(lowering, ref, offsetof(struct statistic, count), add(lowering, count, 1));
-    increase(lowering, ref, offsetof(struct statistic, sum), value);
+    if (global->needs_sum)
+        add_to_sum(lowering, ref, value);
     if (global->needs_extremes) {
         jump_if(lowering, NOT_EQUAL, count, constant(0), later);
         store(lowering, ref, offsetof(struct statistic, min), value);
@@ -65,15 +83,25 @@ struct operand lower_extractor(struct lowering *lowering, const struct node *cal
         raise_if(lowering, EQUAL, count, constant(0), call->location, "empty aggregate", no_detail);
     switch (extractor) {
     case BUILTIN_SUM:
+        raise_if(lowering, NOT_EQUAL, load(lowering, ref, offsetof(struct statistic, carries)), constant(0),
+                 call->location, "the sum does not fit in 64 bits", no_detail);
         return load(lowering, ref, offsetof(struct statistic, sum));
+    case BUILTIN_WRAPPED_SUM:
+        return load(lowering, ref, offsetof(struct statistic, sum));
+    case BUILTIN_CARRIES:
+        return load(lowering, ref, offsetof(struct statistic, carries));
     case BUILTIN_MIN:
         return load(lowering, ref, offsetof(struct statistic, min));
     case BUILTIN_MAX:
         return load(lowering, ref, offsetof(struct statistic, max));
     case BUILTIN_AVG:
-        return divide(lowering, DIVIDE_UNSIGNED, load(lowering, ref, offsetof(struct statistic, sum)), count);
-    case BUILTIN_VARIANCE:
-        return ASK(lowering, statistic_variance, ref);
+        return ASK(lowering, statistic_average, ref);
+    case BUILTIN_VARIANCE: {
+        struct operand variance = ASK(lowering, statistic_variance, ref);
+        raise_if(lowering, LESS, variance, constant(0), call->location,
+                 "the variance does not fit in 64 bits", no_detail);
+        return variance;
+    }
     default:
         return add(lowering, ref, buckets_offset(variable_of(call->list.items[0]), call->meaning->histogram));
     }

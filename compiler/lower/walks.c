@@ -20,14 +20,14 @@ static struct table_order order_of(const struct walk *walk, const struct node *l
     enum builtin extractor = loop->meaning && !loop->number ? loop->meaning->builtin : BUILTIN_NONE;
     struct table_order order = {
         .by = column->type == TYPE_STRING     ? SORT_BY_STRING
+              : extractor == BUILTIN_SUM      ? SORT_BY_SUM
               : extractor == BUILTIN_AVG      ? SORT_BY_AVERAGE
               : extractor == BUILTIN_VARIANCE ? SORT_BY_VARIANCE
                                               : SORT_BY_LONG,
         .offset = loop->number ? walk->table.shape.layout->key_offset[loop->number - 1] : TABLE_VALUE,
         .descending = loop->sort_direction < 0,
     };
-    order.offset += extractor == BUILTIN_SUM   ? offsetof(struct statistic, sum)
-                    : extractor == BUILTIN_MIN ? offsetof(struct statistic, min)
+    order.offset += extractor == BUILTIN_MIN   ? offsetof(struct statistic, min)
                     : extractor == BUILTIN_MAX ? offsetof(struct statistic, max)
                                                : 0;
     return order;

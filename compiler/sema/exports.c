@@ -28,8 +28,10 @@ const char *export_statement(const struct sema *sema, const struct variable *glo
 
     bool needs_buckets = purpose == ELEMENT_UNREAD || sema->options->serves_metrics;
     return arena_printf(
-        arena, "%sif (@count(%s)) %s, @count(%s), @sum(%s), @min(%s), @max(%s)%s) else %s, 0, 0, 0, 0);",
-        loop, element, call, element, element, element, element,
+        arena,
+        "%sif (@count(%s)) %s, @count(%s), @__wrapped_sum(%s), @min(%s), @max(%s), @__carries(%s)%s) "
+        "else %s, 0, 0, 0, 0, 0);",
+        loop, element, call, element, element, element, element, element,
         needs_buckets ? histogram_call(arena, global, element) : "", call);
 }
 

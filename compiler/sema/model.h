@@ -35,7 +35,7 @@ struct variable {
     unsigned key_count;
     struct variable *keys; /* MAX_KEYS of them, for their types and bounds */
     VECTOR(struct histogram) histograms;
-    bool needs_extremes, needs_variance;
+    bool needs_sum, needs_extremes, needs_variance;
 };
 
 typedef VECTOR(struct variable *) variable_list;
@@ -128,6 +128,8 @@ enum builtin {
     /* The first argument of these is a statistic. */
     BUILTIN_COUNT,
     BUILTIN_SUM,
+    BUILTIN_WRAPPED_SUM, /* these two are the fields of struct statistic, for reports and exports */
+    BUILTIN_CARRIES,
     BUILTIN_MIN,
     BUILTIN_MAX,
     BUILTIN_AVG,

@@ -15,7 +15,10 @@ struct at_operator {
 static const struct at_operator *find_operator(const char *name);
 
 void note_extractor(struct variable *statistic, enum builtin extractor) {
-    statistic->needs_extremes |= extractor == BUILTIN_MIN || extractor == BUILTIN_MAX;
+    statistic->needs_extremes |=
+        extractor == BUILTIN_MIN || extractor == BUILTIN_MAX || extractor == BUILTIN_VARIANCE;
+    statistic->needs_sum |= extractor == BUILTIN_SUM || extractor == BUILTIN_WRAPPED_SUM ||
+                            extractor == BUILTIN_AVG || extractor == BUILTIN_VARIANCE;
     statistic->needs_variance |= extractor == BUILTIN_VARIANCE;
 }
 
@@ -153,6 +156,8 @@ static const struct at_operator operators[] = {
     {"min", 1, 1, bind_extractor, BUILTIN_MIN},
     {"probewrite", 1, 1, bind_probewrite, BUILTIN_NONE},
     {"sum", 1, 1, bind_extractor, BUILTIN_SUM},
+    {"__wrapped_sum", 1, 1, bind_extractor, BUILTIN_WRAPPED_SUM},
+    {"__carries", 1, 1, bind_extractor, BUILTIN_CARRIES},
     {"uderef", 2, 2, bind_dereference, BUILTIN_NONE},
     {"uregister", 1, 1, bind_through_library, BUILTIN_NONE},
     {"var", 1, 2, bind_target_expression, BUILTIN_NONE},

@@ -33,16 +33,29 @@ static void write_printer(struct arena *arena, FILE *text, const struct variable
         fprintf(text, "printf(\"%s=%s\\n\"%s, %s);\n", label, conversion_for(global->type), keys, element);
         return;
     }
-    fprintf(text,
-            "if (@count(%s)) printf(\"%s @count=%%d @min=%%d @max=%%d @sum=%%d @avg=%%d\\n\"%s, @count(%s), "
-            "@min(%s), @max(%s), @sum(%s), @avg(%s))\n",
-            element, label, keys, element, element, element, element, element);
-    fprintf(text, "else printf(\"%s @count=0x0\\n\"%s);\n", label, keys);
+    fprintf(text, "if (!@count(%s)) printf(\"%s @count=0x0\\n\"%s) else {\n", element, label, keys);
+    fprintf(text, "printf(\"%s @count=%%d @min=%%d @max=%%d \"%s, @count(%s), @min(%s), @max(%s))\n", label,
+            keys, element, element, element);
+    fprintf(text, "if (@__carries(%s)) { print(\"@sum=overflow\"); __overflowed_%u = 1 }\n", element,
+            global->index);
+    fprintf(text, "else printf(\"@sum=%%d\", @__wrapped_sum(%s))\n", element);
+    fprintf(text, "printf(\" @avg=%%d\\n\", @avg(%s)) }\n", element);
+}
+
+/* It comes last, so that the error keeps no global from being printed. */
+static struct node *overflow_check(struct sema *sema, const struct variable *global) {
+    struct node *check = parse_statements(
+        sema->syntax,
+        arena_printf(sema->arena, "if (__overflowed_%u) error(\"a sum in '%s' does not fit in 64 bits\")",
+                     global->index, global->name));
+    relocate(check, global->location);
+    return check;
 }
 
 bool print_unread_globals(struct sema *sema) {
     struct arena *arena = sema->arena;
     struct probe *probe = arena_new(arena, struct probe);
+    node_list checks = {0};
     vector_each (global, &sema->model->globals) {
         if (!is_unread(sema->model, *global))
             continue;
@@ -60,9 +73,13 @@ bool print_unread_globals(struct sema *sema) {
         if (!probe->body)
             probe->body = node_new(arena, NODE_BLOCK, probe->location = printer->location);
         vector_push(arena, &probe->body->list, printer);
+        if ((*global)->type == TYPE_STATISTIC && !sema->options->sends_elements)
+            vector_push(arena, &checks, overflow_check(sema, *global));
     }
     if (!probe->body)
         return false;
+    vector_each (check, &checks)
+        vector_push(arena, &probe->body->list, *check);
     struct probe_point *end = arena_new(arena, struct probe_point);
     end->location = probe->location;
     vector_push(arena, &end->components,

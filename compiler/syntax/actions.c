@@ -3,6 +3,7 @@
 
 #include "compiler/syntax/limits.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define FAIL(location, ...) fail_at(parser->context->diagnostics, location, __VA_ARGS__)
@@ -56,8 +57,19 @@ static struct node *wrap(struct parser *parser, struct location location, enum n
     return node;
 }
 
+/* Whether digits that follow the sign directly stand for more than 2^63. Without a sign, such a literal is an
+ * address or a mask. */
+static bool is_literal_above_long(struct location whole, const struct node *operand) {
+    const struct location *own = &operand->location;
+    return operand->kind == NODE_NUMBER && (uint64_t)operand->number > (uint64_t)INT64_MIN && own->source &&
+           own->source == whole.source && own->offset + own->length == whole.offset + whole.length &&
+           isdigit((unsigned char)own->source->text[own->offset]);
+}
+
 struct node *make_unary(struct parser *parser, struct location location, enum operator_kind op,
                         struct node *operand) {
+    if (op == OP_NEGATE && is_literal_above_long(location, operand))
+        FAIL(location, "this number is below the least long, -9223372036854775808");
     if (op == OP_NEGATE && operand->kind == NODE_NUMBER)
         return node_number(parser->context->arena, location, (int64_t) - (uint64_t)operand->number);
     struct node *node = wrap(parser, location, NODE_UNARY, operand);

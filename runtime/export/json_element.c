@@ -51,6 +51,14 @@ static json_t *json_of_chart(const struct element *element) {
     return chart;
 }
 
+/* Two numbers rather than null for one that is too large, so that hosts can still be merged. */
+static json_t *json_of_sum(const struct statistic *statistic) {
+    if (!statistic->carries)
+        return jansson.json_integer(statistic->sum);
+    return jansson.json_pack("{sI sI}", "high", (json_int_t)statistic->carries, "low",
+                             (json_int_t)statistic->sum);
+}
+
 json_t *json_of_element(const struct element *element) {
     bool is_printed = element->purpose == ELEMENT_PRINTED;
     const struct statistic *statistic = &element->statistic;
@@ -61,14 +69,14 @@ json_t *json_of_element(const struct element *element) {
                                        json_of_text(element->name, strlen(element->name)), "keys", keys);
     if (element->is_statistic) {
         set_number(record, "count", statistic->count);
-        set_number(record, "sum", statistic->sum);
+        jansson.json_object_set_new(record, "sum", json_of_sum(statistic));
     } else if (!is_printed) {
         jansson.json_object_set_new(record, "value", json_of_datum(element->value));
     }
     if (statistic->count) {
         set_number(record, "min", statistic->min);
         set_number(record, "max", statistic->max);
-        set_number(record, "avg", statistic->sum / statistic->count);
+        set_number(record, "avg", average_of(statistic));
     }
     if (element->buckets) {
         jansson.json_object_set_new(record, "shape", json_of_shape(&element->histogram));
@@ -136,8 +144,11 @@ bool element_of_json(struct arena *arena, json_t *record, struct element *elemen
         .value = datum_of_json(arena, jansson.json_object_get(record, "value")),
         .is_statistic = jansson.json_object_get(record, "count"),
         .statistic = {number_in(record, "count"), number_in(record, "sum"), number_in(record, "min"),
-                      number_in(record, "max")},
+                      number_in(record, "max"), 0},
     };
+    const json_t *sum = jansson.json_object_get(record, "sum");
+    if ((element->statistic.carries = number_in(sum, "high")))
+        element->statistic.sum = number_in(sum, "low");
     for (unsigned i = 0; i < element->key_count; i++)
         element->keys[i] = datum_of_json(arena, jansson.json_array_get(keys, i));
     const json_t *shape = jansson.json_object_get(record, "shape");

@@ -141,7 +141,8 @@ static void put_histograms(struct snapshot *snapshot, const struct family *famil
         put_sample(snapshot, family, "_bucket",
                    add_label(&snapshot->arena, labels, "le", (struct datum){.text = "+Inf"}),
                    element->statistic.count);
-        put_sample(snapshot, family, "_sum", labels, element->statistic.sum);
+        if (!element->statistic.carries)
+            put_sample(snapshot, family, "_sum", labels, element->statistic.sum);
         put_sample(snapshot, family, "_count", labels, element->statistic.count);
     }
 }

@@ -1,5 +1,7 @@
 #include "runtime/fleet/merge.h"
 
+#include "runtime/lib/table.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,14 +27,7 @@ static int64_t wrapping_sum(int64_t a, int64_t b) {
 }
 
 static void add_element(struct element *total, const struct element *element) {
-    struct statistic *sum = &total->statistic;
-    const struct statistic *part = &element->statistic;
-    if (part->count && (!sum->count || part->min < sum->min))
-        sum->min = part->min;
-    if (part->count && (!sum->count || part->max > sum->max))
-        sum->max = part->max;
-    sum->count = wrapping_sum(sum->count, part->count);
-    sum->sum = wrapping_sum(sum->sum, part->sum);
+    merge_statistics(&total->statistic, &element->statistic);
     total->value.number = wrapping_sum(total->value.number, element->value.number);
     if (!total->buckets) {
         total->histogram = element->histogram;

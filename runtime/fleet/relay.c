@@ -140,7 +140,9 @@ void relay_leave(struct speaker *speaker) {
 void relay_totals(struct relay *relay) {
     struct speaker everyone = {.relay = relay, .name = "all"};
     sort_elements(&relay->merge.elements);
+    bool has_reported_sum = false;
     vector_each (element, &relay->merge.elements) {
+        check_sum(relay->diagnostics, &has_reported_sum, element);
         if (!relay->run->json) {
             say_element(&everyone, element);
             continue;

@@ -22,15 +22,6 @@ INLINE word place(word order, word index) {
     return ORDER(order)->entries + index * sizeof(uint32_t);
 }
 
-/* BPF has no signed division. */
-INLINE int64_t average_at(word ref) {
-    const struct statistic *statistic = HEAP(struct statistic, ref);
-    if (!statistic->count)
-        return 0;
-    word sum = statistic->sum, count = statistic->count;
-    return (int64_t)(statistic->sum < 0 ? -(-sum / count) : sum / count);
-}
-
 INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     const struct table_order *order = ORDER(order_ref);
     left = entry_in_heap(slot, order->shape, left, 0);
@@ -43,12 +34,17 @@ INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     } else if (order->by == SORT_BY_STRING) {
         left_rank = (int64_t)string_compare(slot, left_field, right_field);
         right_rank = 0;
+    } else if (order->by == SORT_BY_SUM) {
+        const struct statistic *ours = HEAP(struct statistic, left_field),
+                               *theirs = HEAP(struct statistic, right_field);
+        left_rank = ours->carries == theirs->carries ? ours->sum : ours->carries;
+        right_rank = ours->carries == theirs->carries ? theirs->sum : theirs->carries;
     } else if (order->by == SORT_BY_AVERAGE) {
-        left_rank = average_at(left_field);
-        right_rank = average_at(right_field);
-    } else {
-        left_rank = (int64_t)statistic_variance(slot, left_field);
-        right_rank = (int64_t)statistic_variance(slot, right_field);
+        left_rank = (int64_t)statistic_average(slot, left_field);
+        right_rank = (int64_t)statistic_average(slot, right_field);
+    } else { /* without sign, so that one which is too large comes last */
+        left_rank = (int64_t)(statistic_variance(slot, left_field) ^ (word)INT64_MIN);
+        right_rank = (int64_t)(statistic_variance(slot, right_field) ^ (word)INT64_MIN);
     }
 
     if (left_rank == right_rank)

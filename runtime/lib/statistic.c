@@ -1,7 +1,7 @@
 /* The arithmetic of statistics that is too long to generate in line.
  *
  * @variance is the sample variance, rounded down. It comes from the count, the sum and the sum of squares in
- * 128 bits, so it is exact whenever @sum is, and does not depend on the order of the values. */
+ * 128 bits, so it is exact, and does not depend on the order of the values. */
 #include "compiler/abi/accumulator.h"
 #include "runtime/lib/table.h"
 
@@ -33,25 +33,21 @@ INLINE wide wide_product(word left, word right) {
     return (wide){.low = left * right, .high = left_high * right_high + (first >> 32) + (second >> 32)};
 }
 
-/* Long division by bytes, for a divisor below 2^56. A quotient too large for a long gives the largest. */
+/* Long division by bytes, for a divisor below 2^56. A quotient too large for a word gives the largest. */
 ROUTINE_FUNCTION word wide_quotient(word high, word low, word divisor) {
     if (high >= divisor)
-        return INT64_MAX;
+        return UINT64_MAX;
     word quotient = 0, rest = high;
     for (int shift = 56; shift >= 0; shift -= 8) {
         rest = rest << 8 | (low >> shift & 0xff);
         quotient = quotient << 8 | rest / divisor;
         rest %= divisor;
     }
-    return quotient > INT64_MAX ? INT64_MAX : quotient;
+    return quotient;
 }
 
-/* A total that overflows stays at the top, rather than pass for a small one. */
 INLINE void add_to_squares(struct squares *squares, wide amount) {
-    wide total = wide_sum(*squares, amount);
-    if (total.high < squares->high || amount.high == UINT64_MAX)
-        total = (wide){UINT64_MAX, UINT64_MAX};
-    *squares = total;
+    *squares = wide_sum(*squares, amount);
 }
 
 ROUTINE_FUNCTION word squares_add(word slot, word ref, word value) {
@@ -82,22 +78,6 @@ ROUTINE_FUNCTION word value_merge(word slot, word total, word delta, word mergin
     return 0;
 }
 
-ROUTINE_FUNCTION word statistic_variance(word slot, word ref) {
-    (void)slot;
-    const struct statistic *statistic = HEAP(struct statistic, ref);
-    word count = statistic->count, sum = magnitude(statistic->sum);
-    if (count < 2)
-        return 0;
-
-    /* With sum = mean * count + rest, sum^2 / count is mean * (sum + rest) + rest^2 / count. */
-    word mean = sum / count, rest = sum % count;
-    wide rounded_up = wide_sum(wide_product(rest, rest), (wide){.low = count - 1});
-    word fraction = wide_quotient(rounded_up.high, rounded_up.low, count);
-    wide centre = wide_sum(wide_product(mean, sum + rest), (wide){.low = fraction});
-    wide spread = wide_difference(*(const struct squares *)(statistic + 1), centre);
-    return wide_quotient(spread.high, spread.low, count - 1);
-}
-
 /* Counts without a branch, which is cheapest to run and to verify. */
 INLINE word bit_length(word value) {
     for (int shift = 1; shift < 64; shift *= 2)
@@ -105,6 +85,53 @@ INLINE word bit_length(word value) {
     value -= value >> 1 & 0x5555555555555555;
     value = (value & 0x3333333333333333) + (value >> 2 & 0x3333333333333333);
     return ((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+/* All ones if the true sum is negative, else 0. */
+INLINE word sign_of_sum(const struct statistic *statistic) {
+    return (word)((statistic->carries + (statistic->sum >> 63)) >> 63);
+}
+
+INLINE wide magnitude_of_sum(const struct statistic *statistic) {
+    word sign = sign_of_sum(statistic), high = (word)(statistic->carries + (statistic->sum >> 63));
+    return wide_sum((wide){.low = (word)statistic->sum ^ sign, .high = high ^ sign}, (wide){.low = sign & 1});
+}
+
+/* It lies between the extremes, so it always fits. */
+ROUTINE_FUNCTION word statistic_average(word slot, word ref) {
+    (void)slot;
+    const struct statistic *statistic = HEAP(struct statistic, ref);
+    wide sum = magnitude_of_sum(statistic);
+    word count = statistic->count, sign = sign_of_sum(statistic);
+    if (!count)
+        return 0;
+    word mean = sum.high ? wide_quotient(sum.high, sum.low, count) : sum.low / count;
+    return (mean ^ sign) - sign;
+}
+
+/* A variance too large for a long gives a negative number. */
+ROUTINE_FUNCTION word statistic_variance(word slot, word ref) {
+    (void)slot;
+    const struct statistic *statistic = HEAP(struct statistic, ref);
+    word count = statistic->count;
+    if (count < 2)
+        return 0;
+    /* The squares may have wrapped, which cancels out while the spread is below 2^128. The spread is at most
+     * count * range^2 / 4, and with fewer than 2^32 values a range that fails this test is too large anyway.
+     */
+    if (2 * bit_length((word)statistic->max - (word)statistic->min) + bit_length(count) > 130)
+        return UINT64_MAX;
+
+    /* With sum = mean * count + rest, sum^2 / count is mean * (sum + rest) + rest^2 / count. */
+    wide sum = magnitude_of_sum(statistic);
+    word mean = wide_quotient(sum.high, sum.low, count), rest = sum.low - mean * count;
+    wide rounded_up = wide_sum(wide_product(rest, rest), (wide){.low = count - 1});
+    word fraction = wide_quotient(rounded_up.high, rounded_up.low, count);
+    wide factor = wide_sum(sum, (wide){.low = rest});
+    wide centre =
+        wide_sum(wide_product(mean, factor.low), (wide){.low = fraction, .high = mean * factor.high});
+    wide spread = wide_difference(*(const struct squares *)(statistic + 1), centre);
+    return wide_quotient(spread.high, spread.low, count - 1);
 }
 
 ROUTINE_FUNCTION word log_bucket(word slot, word value) {

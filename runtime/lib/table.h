@@ -26,6 +26,10 @@ INLINE void merge_statistics(struct statistic *total, const struct statistic *de
         total->min = delta->min;
     if (!total->count || delta->max > total->max)
         total->max = delta->max;
-    total->count += delta->count;
-    total->sum = (int64_t)((word)total->sum + (word)delta->sum);
+    total->count = (int64_t)((word)total->count + (word)delta->count);
+    int64_t sum = (int64_t)((word)total->sum + (word)delta->sum);
+    /* It has wrapped if its sign differs from that of both terms. */
+    int64_t has_wrapped = ((sum ^ total->sum) & (sum ^ delta->sum)) >> 63;
+    total->carries += delta->carries + (has_wrapped & (delta->sum >> 63 | 1));
+    total->sum = sum;
 }

@@ -38,8 +38,8 @@ struct element decode_element(struct arena *arena, const struct program *program
     const struct datum *value = fields + ELEMENT_FIRST_KEY + element.key_count;
     element.is_statistic = fields + count == value + ELEMENT_STATISTIC_FIELDS;
     if (element.is_statistic)
-        element.statistic =
-            (struct statistic){value[0].number, value[1].number, value[2].number, value[3].number};
+        element.statistic = (struct statistic){value[0].number, value[1].number, value[2].number,
+                                               value[3].number, value[4].number};
     else
         element.value = *value;
     return element;
@@ -70,6 +70,18 @@ static void print_datum(FILE *stream, struct datum datum) {
         fprintf(stream, "%" PRId64, datum.number);
 }
 
+int64_t average_of(const struct statistic *statistic) {
+    unsigned __int128 sum = ((unsigned __int128)statistic->carries << 64) + (unsigned __int128)statistic->sum;
+    return (int64_t)((__int128)sum / statistic->count);
+}
+
+void check_sum(struct diagnostics *diagnostics, bool *was_reported, const struct element *element) {
+    if (!element->statistic.carries || *was_reported)
+        return;
+    *was_reported = true;
+    report_error(diagnostics, (struct location){0}, "a sum in '%s' does not fit in 64 bits", element->name);
+}
+
 void print_element_name(FILE *stream, const struct element *element) {
     fputs(element->name, stream);
     for (unsigned i = 0; i < element->key_count; i++) {
@@ -88,10 +100,13 @@ void print_element(FILE *stream, const struct element *element) {
     } else if (!statistic->count) {
         fputs(" @count=0x0", stream);
     } else {
-        fprintf(stream,
-                " @count=%" PRId64 " @min=%" PRId64 " @max=%" PRId64 " @sum=%" PRId64 " @avg=%" PRId64,
-                statistic->count, statistic->min, statistic->max, statistic->sum,
-                statistic->sum / statistic->count);
+        fprintf(stream, " @count=%" PRId64 " @min=%" PRId64 " @max=%" PRId64, statistic->count,
+                statistic->min, statistic->max);
+        if (statistic->carries)
+            fputs(" @sum=overflow", stream);
+        else
+            fprintf(stream, " @sum=%" PRId64, statistic->sum);
+        fprintf(stream, " @avg=%" PRId64, average_of(statistic));
     }
     fputc('\n', stream);
 }

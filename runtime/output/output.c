@@ -108,6 +108,7 @@ static void output_element(struct output *output, const format_pieces *format, c
     struct arena scratch = {0};
     struct arena *arena = output->snapshot ? &output->snapshot->arena : &scratch;
     struct element element = decode_element(arena, output->program, format, body);
+    check_sum(output->diagnostics, &output->has_reported_sum, &element);
     expand_handles(output, arena, &element.value);
     for (size_t i = 0; i < element.key_count; i++)
         expand_handles(output, arena, &element.keys[i]);

@@ -23,6 +23,7 @@ struct output {
     struct snapshot *snapshot; /* while one is being taken */
     struct shell_queue commands;
     struct dictionary warnings_shown;
+    bool has_reported_sum;
     uint64_t faults_received, records_dropped;
 };
 

@@ -1,5 +1,5 @@
 /* @variance and the buckets of @hist_log. */
-#include "compiler/abi/table.h"
+#include "runtime/lib/table.h"
 #include "testsuite/unit/routine_harness.h"
 
 #include <stdlib.h>
@@ -11,8 +11,8 @@ static word new_statistic(void) {
 static int64_t variance_of(const int64_t *values, size_t count) {
     word ref = new_statistic();
     for (size_t index = 0; index < count; index++) {
-        HEAP(struct statistic, ref)->count++;
-        *HEAP(word, ref + offsetof(struct statistic, sum)) += values[index];
+        int64_t value = values[index];
+        merge_statistics(HEAP(struct statistic, ref), &(struct statistic){1, value, value, value, 0});
         RUN(squares_add, ref + sizeof(struct statistic), values[index]);
     }
     return (int64_t)RUN(statistic_variance, ref);
@@ -31,12 +31,23 @@ static void variance_is_of_a_sample_and_rounds_down(void **state) {
     assert_int_equal(VARIANCE(1000000000000000000, 1000000000000000010, 1000000000000000020), 100);
 }
 
-static void too_large_a_variance_is_the_largest_long(void **state) {
+static void too_large_a_variance_is_negative(void **state) {
     (void)state;
-    assert_int_equal(VARIANCE(0, 1LL << 32), INT64_MAX);
-    assert_int_equal(VARIANCE(INT64_MIN, INT64_MAX), INT64_MAX);
-    assert_int_equal(VARIANCE(INT64_MAX, -INT64_MAX, INT64_MAX, -INT64_MAX, 1LL << 33, -(1LL << 33)),
-                     INT64_MAX);
+    assert_true(VARIANCE(0, 1LL << 32) < 0);
+    assert_true(VARIANCE(INT64_MIN, INT64_MAX) < 0);
+    assert_true(VARIANCE(INT64_MAX, -INT64_MAX, INT64_MAX, -INT64_MAX, 1LL << 33, -(1LL << 33)) < 0);
+}
+
+/* Both the sum and the squares wrap. */
+static void variance_does_not_change_with_an_offset(void **state) {
+    (void)state;
+    const int64_t offsets[] = {0, INT64_MAX - 1000, INT64_MIN, 1800000000000000000};
+    for (size_t which = 0; which < COUNT_OF(offsets); which++) {
+        int64_t values[500];
+        for (size_t index = 0; index < COUNT_OF(values); index++)
+            values[index] = offsets[which] + (int64_t)index;
+        assert_int_equal(variance_of(values, COUNT_OF(values)), 500 * 501 / 12);
+    }
 }
 
 static void variance_is_exact(void **state) {
@@ -82,7 +93,8 @@ static void log_buckets_mirror_around_zero(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_BOTH(variance_is_of_a_sample_and_rounds_down),
-        TEST_IN_BOTH(too_large_a_variance_is_the_largest_long),
+        TEST_IN_BOTH(too_large_a_variance_is_negative),
+        TEST_IN_BOTH(variance_does_not_change_with_an_offset),
         TEST_IN_BOTH(variance_is_exact),
         TEST_IN_BOTH(variance_of_very_many_values),
         TEST_IN_BOTH(log_buckets_mirror_around_zero),
