@@ -99,8 +99,9 @@ enum loss {
     LOSS_EARLY_LOOKUP,   /* backtraces cut in a file that was not read yet */
     LOSS_LATE_NAME,      /* hits ended for want of a name or a frame from such a file */
     LOSS_AMBIGUOUS_ADDRESS,
-    LOSS_FILE_TABLE, /* tables that did not fit MAP_PAGES */
-    LOSS_NO_MEMORY,  /* hits skipped: the pool had not grown in time */
+    LOSS_FILE_TABLE,    /* tables that did not fit MAP_PAGES */
+    LOSS_NO_DESCRIPTOR, /* files that could not be opened for their tables */
+    LOSS_NO_MEMORY,     /* hits skipped: the pool had not grown in time */
     LOSS_COUNT,
 };
 

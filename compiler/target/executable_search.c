@@ -15,10 +15,14 @@
 #define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
 #define DELETED " (deleted)"
 
-/* The path as it is, if it leads nowhere. */
+/* The path as it is, if it leads nowhere. A link under /proc, such as /proc/PID/root, reads as a name that
+ * may belong to another file here, and then the path is kept too. */
 static const char *resolved_path(struct arena *arena, const char *path) {
     char resolved[PATH_MAX];
-    return arena_strdup(arena, realpath(path, resolved) ? resolved : path);
+    struct stat given, found;
+    bool is_same = realpath(path, resolved) && stat(path, &given) == 0 && stat(resolved, &found) == 0 &&
+                   given.st_dev == found.st_dev && given.st_ino == found.st_ino;
+    return arena_strdup(arena, is_same ? resolved : path);
 }
 
 struct image *target_open_file(struct target *target, const char *path, const char **why) {

@@ -26,7 +26,7 @@ static const char *valid_text(struct arena *arena, const char *text) {
 
 /* The format has these three escapes and no others. */
 static const char *quote(struct arena *arena, const char *text) {
-    text = valid_text(arena, text);
+    text = key_to_valid_utf8(arena, text);
     char *quoted = arena_alloc(arena, 2 * strlen(text) + sizeof "\"\"");
     char *end = stpcpy(quoted, "\"");
     for (; *text; text++) {

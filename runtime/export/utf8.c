@@ -1,7 +1,9 @@
 #include "runtime/export/utf8.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* 0 if no valid character starts there. */
 static size_t character_length(const unsigned char *bytes, size_t available) {
@@ -21,10 +23,20 @@ static size_t character_length(const unsigned char *bytes, size_t available) {
                                                                                                    : length;
 }
 
-byte_list to_valid_utf8(struct arena *arena, const char *text, size_t length) {
+/* Whether the text starts with what `convert` writes for a byte. */
+static bool looks_escaped(const char *text, size_t available) {
+    if (available < strlen("\\xff") || memcmp(text, "\\x", 2) != 0)
+        return false;
+    return memcmp(text + 2, "5c", 2) == 0 ||
+           (text[2] && strchr("89abcdef", text[2]) && text[3] && strchr("0123456789abcdef", text[3]));
+}
+
+static byte_list convert(struct arena *arena, const char *text, size_t length, bool is_key) {
     byte_list valid = {0};
     for (const char *end = text + length; text < end;) {
-        size_t size = character_length((const unsigned char *)text, end - text);
+        size_t size = is_key && looks_escaped(text, end - text)
+                          ? 0
+                          : character_length((const unsigned char *)text, end - text);
         char escape[sizeof "\\xff"] = "";
         if (!size)
             snprintf(escape, sizeof escape, "\\x%02x", (unsigned char)*text++);
@@ -36,4 +48,12 @@ byte_list to_valid_utf8(struct arena *arena, const char *text, size_t length) {
     vector_push(arena, &valid, '\0');
     valid.count--;
     return valid;
+}
+
+byte_list to_valid_utf8(struct arena *arena, const char *text, size_t length) {
+    return convert(arena, text, length, false);
+}
+
+const char *key_to_valid_utf8(struct arena *arena, const char *key) {
+    return convert(arena, key, strlen(key), true).items;
 }

@@ -1,6 +1,7 @@
 #include "runtime/output/output.h"
 
 #include "compiler/abi/record.h"
+#include "runtime/export/utf8.h"
 #include "runtime/lib/lib.h"
 #include "runtime/output/render.h"
 
@@ -104,6 +105,13 @@ static void expand_handles(struct output *output, struct arena *arena, struct da
     free(text);
 }
 
+static void write_json_element(struct output *output, struct arena *arena, struct element element) {
+    for (struct datum *key = element.keys; key < element.keys + element.key_count; key++)
+        if (key->text)
+            key->text = key_to_valid_utf8(arena, key->text);
+    json_lines_write(output->json, json_of_element(&element));
+}
+
 static void output_element(struct output *output, const format_pieces *format, const void *body) {
     struct arena scratch = {0};
     struct arena *arena = output->snapshot ? &output->snapshot->arena : &scratch;
@@ -115,7 +123,7 @@ static void output_element(struct output *output, const format_pieces *format, c
     if (element.purpose == ELEMENT_SNAPSHOT && output->snapshot)
         vector_push(arena, &output->snapshot->elements, element);
     else if (element.purpose != ELEMENT_SNAPSHOT && output->json)
-        json_lines_write(output->json, json_of_element(&element));
+        write_json_element(output, arena, element);
     arena_free(&scratch);
 }
 

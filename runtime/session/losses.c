@@ -44,6 +44,9 @@ static const struct loss_wording {
                                 "look it up in the probe that got it, or use stack_trace()"},
     [LOSS_FILE_TABLE] = {"file_tables", "symbol or unwind table", "left out for lack of room",
                          "trace fewer programs"},
+    [LOSS_NO_DESCRIPTOR] = {"no_descriptor", "file",
+                            "not read for names and unwind tables because tapster ran out of descriptors",
+                            "raise ulimit -Hn"},
     [LOSS_KERNEL_NESTED] =
         {"kernel_nested", "hit", "skipped by the kernel because a BPF program was running on the same CPU",
          "avoid probing code that interrupts or handlers themselves run; if a task was preempted "
@@ -70,13 +73,19 @@ static const struct loss_wording {
                              "enlarge the buffer with -s"},
 };
 
+static const char *advice_for(const uint64_t counts[SESSION_LOSS_COUNT], size_t loss) {
+    return loss == LOSS_BROKEN_STACK && counts[LOSS_NO_DESCRIPTOR]
+               ? "the likely cause is the files that were not read"
+               : wordings[loss].advice;
+}
+
 void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]) {
     struct diagnostics never_hidden = {.stream = diagnostics->stream, .has_colour = diagnostics->has_colour};
     for (size_t loss = 0; loss < SESSION_LOSS_COUNT; loss++)
         if (counts[loss])
             report_warning(&never_hidden, (struct location){0}, "%" PRIu64 " %s%s %s; %s", counts[loss],
                            wordings[loss].thing, counts[loss] == 1 ? "" : "s", wordings[loss].fate,
-                           wordings[loss].advice);
+                           advice_for(counts, loss));
 }
 
 const char *loss_name(size_t loss) {

@@ -4,6 +4,7 @@
 #include "runtime/symbols/elf_file.h"
 #include "runtime/symbols/inside.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -135,8 +136,10 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
+    if (fd < 0) {
+        symbols->lacks_descriptors |= errno == EMFILE || errno == ENFILE;
         return 0;
+    }
     word number = number_of_open_file(symbols, fd);
     if (wanted && number != wanted)
         number = 0;
@@ -172,8 +175,13 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     char mapped[MAPPING_PATH_BYTES];
     spell_mapping_path(mapped, pid, mapping->start, mapping->end);
     const char *routes[] = {mapped, arena_printf(&scratch, "/proc/%" PRIu64 "/root%s", pid, path), path};
+    symbols->lacks_descriptors = false;
     for (size_t i = 0; i < COUNT_OF(routes) && !file->is_available; i++)
         open_numbered(symbols, routes[i], path, number);
+    if (!file->is_available && symbols->lacks_descriptors && !file->lacked_descriptor) {
+        file->lacked_descriptor = true;
+        count_loss(0, LOSS_NO_DESCRIPTOR);
+    }
     arena_free(&scratch);
     /* The next process that maps it gives another chance. */
     if (!file_of(mapping->place)->is_ready)

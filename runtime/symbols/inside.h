@@ -18,7 +18,8 @@ struct known_file {
     int fd;     /* -1 until it is opened, and for the vDSO */
     struct stat status;
     bool is_available;
-    bool was_met;    /* by a handler */
+    bool was_met; /* by a handler */
+    bool lacked_descriptor;
     bool is_retired; /* handlers can no longer find its number */
     word generation;
     word pid; /* of a process for which it was read ahead, or 0 */
@@ -80,6 +81,7 @@ struct symbols {
     word generation;
     size_t bytes, collected_bytes; /* of `spaces` and `kept`: now, and after the last collection */
     size_t new_files;              /* since then */
+    bool lacks_descriptors;        /* an open has failed for that reason */
     size_t searched_bytes;         /* by it */
     int64_t collection_due_ns;
 };

@@ -1,10 +1,14 @@
 # shellcheck shell=bash
-# errsnoop.stp counts failed calls by program, call and error.
+# on: host guests
+# errsnoop.stp counts failed calls by program, call, error and arguments.
 
 run 0 tapster "$TOP/examples/process/errsnoop.stp" -G interval=1000 -G top=2 -c failures
 assert_empty stderr
 assert_file stdout <<'END'
   COUNT PROGRAM          ERROR          CALL
-      7 failures         ENOENT         openat(AT_FDCWD, "missing/6", O_RDONLY)
+      7 failures         ENOENT         openat, with 7 different arguments
+      1 failures         ENOENT           openat(AT_FDCWD, "missing/0", O_RDONLY)
+      1 failures         ENOENT           openat(AT_FDCWD, "missing/1", O_RDONLY)
+      1 failures         ENOENT           openat(AT_FDCWD, "missing/2", O_RDONLY)
       3 failures         EBADF          close(77)
 END

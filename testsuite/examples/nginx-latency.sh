@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# nginx_latency.stp counts each request to Debian's nginx under its URI, in workers older than the run.
+# nginx_latency.stp counts each request to Debian's nginx under its URI and status, in workers older than the run.
+# on: host guests
 cat >nginx.conf <<END
 daemon off;
 user root;
@@ -31,12 +32,13 @@ kill -QUIT $master
 wait $master
 stop_tracing
 
-awk 'NR > 1 { print $4, $1 }' stdout | sort >counts
+awk 'NR > 1 { print $4, $5, $1 }' stdout | sort >counts
 assert_file counts <<END
-/absent/1 3
-/absent/2 3
-/quick 25
-/slow 1
+/absent/1 404 3
+/absent/2 404 3
+/quick 200 25
+/slow 200 1
 END
 # Sending 8 KiB at 4 KiB a second takes a pause of at least a second.
 assert_between 900000 60000000 "$(awk '$4 == "/slow" { print $3 }' stdout)"
+awk 'NR > 1 { print $6 }' stdout | sort -crn || fail 'the rows are not ranked by time'

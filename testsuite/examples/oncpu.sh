@@ -26,3 +26,9 @@ assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"
 run 0 tapster "$TOP/examples/profiling/oncpu.stp" --suppress-handler-errors -G interval=100 -c 'stacks sort 300'
 assert_between 50 200 "$(weight ';main;sort_with;qsort_r;')"
 assert_match stdout "^# in all, $(weight .) samples\$"
+
+cp "$(command -v stacks)" $'two\nlines'
+echo 'exec ./two?lines sort 300' >job
+run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'sh job'
+assert_match stdout '^two\?lines;_start;.*;main;'
+assert_no_match stdout '^lines;'

@@ -28,7 +28,7 @@ for executor in '' --executor=bpf; do
     run 0 tapster $executor metrics.stp -c 'sh -c "for f in data metadata; do cat /var/tmp/systemtap-*/tapster_\$PPID/\$f.json >\$f; done"'
     assert_equal "there is no JSON array 'none'" "$(<stdout)"
     assert_empty stderr
-    assert_equal '[1,"\"},\n\\ż�",400,-79800,"399",200]' \
+    assert_equal '[1,"\"},\n\\ż\\xff",400,-79800,"399",200]' \
         "$(jq -c '[.open, .sign, (.shelves | length, (map(.items) | add), .[-1].__id, (.[7].label | length))]' data)"
     assert_equal '["shop","Whether it is \"open\"","count","string","/__id","/label"]' \
         "$(jq -c '[.prefix, (.metrics | .[0].description, .[0].units, .[1].type, .[2].index, .[2].metrics[1].pointer)]' metadata)"
