@@ -106,6 +106,8 @@ void relay_record(void *speaker, const char *line, size_t length) {
         return;
     }
     own->has_started |= strcmp(type, "start") == 0;
+    if (own->has_started || strcmp(type, "stop") == 0)
+        stream_start(own->relay->run->output);
     own->has_stopped |= strcmp(type, "stop") == 0;
     if (strcmp(type, "exit") == 0) {
         own->has_finished = true;
@@ -138,7 +140,9 @@ void relay_leave(struct speaker *speaker) {
 void relay_totals(struct relay *relay) {
     struct speaker everyone = {.relay = relay, .name = "all"};
     sort_elements(&relay->merge.elements);
+    bool has_reported_sum = false;
     vector_each (element, &relay->merge.elements) {
+        check_sum(relay->diagnostics, &has_reported_sum, element);
         if (!relay->run->json) {
             say_element(&everyone, element);
             continue;

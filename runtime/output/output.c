@@ -1,6 +1,7 @@
 #include "runtime/output/output.h"
 
 #include "compiler/abi/record.h"
+#include "runtime/export/utf8.h"
 #include "runtime/lib/lib.h"
 #include "runtime/output/render.h"
 
@@ -104,17 +105,25 @@ static void expand_handles(struct output *output, struct arena *arena, struct da
     free(text);
 }
 
+static void write_json_element(struct output *output, struct arena *arena, struct element element) {
+    for (struct datum *key = element.keys; key < element.keys + element.key_count; key++)
+        if (key->text)
+            key->text = key_to_valid_utf8(arena, key->text);
+    json_lines_write(output->json, json_of_element(&element));
+}
+
 static void output_element(struct output *output, const format_pieces *format, const void *body) {
     struct arena scratch = {0};
     struct arena *arena = output->snapshot ? &output->snapshot->arena : &scratch;
     struct element element = decode_element(arena, output->program, format, body);
+    check_sum(output->diagnostics, &output->has_reported_sum, &element);
     expand_handles(output, arena, &element.value);
     for (size_t i = 0; i < element.key_count; i++)
         expand_handles(output, arena, &element.keys[i]);
     if (element.purpose == ELEMENT_SNAPSHOT && output->snapshot)
         vector_push(arena, &output->snapshot->elements, element);
     else if (element.purpose != ELEMENT_SNAPSHOT && output->json)
-        json_lines_write(output->json, json_of_element(&element));
+        write_json_element(output, arena, element);
     arena_free(&scratch);
 }
 
@@ -164,6 +173,23 @@ static void output_item(struct output *output, const struct item_header *item) {
         break;
     }
     }
+}
+
+static bool is_text(const struct item_header *item) {
+    return item->kind == ITEM_PRINT || item->kind == ITEM_USER_FRAMES || item->kind == ITEM_HISTOGRAM;
+}
+
+void output_items_but_text(struct output *output, const void *items, size_t size) {
+    bool had_text = false;
+    for (size_t offset = 0; offset < size;) {
+        const struct item_header *item = (const void *)((const char *)items + offset);
+        size_t taken = item->size < sizeof(*item) || item->size > size - offset ? size - offset : item->size;
+        had_text |= is_text(item);
+        if (!is_text(item))
+            output_items(output, item, taken);
+        offset += taken;
+    }
+    output->records_dropped += had_text;
 }
 
 void output_items(struct output *output, const void *items, size_t size) {
