@@ -24,7 +24,7 @@ struct field {
 typedef VECTOR(struct field) field_list;
 
 static field_list lower_fields(struct lowering *lowering, const struct node *call) {
-    struct node *const *nodes = call->list.items + call->meaning->first_value;
+    struct node *const *nodes = printed_values(call);
     const struct operand *values =
         lower_values(lowering, nodes, call->list.count - call->meaning->first_value, false);
     field_list fields = {0};

@@ -32,7 +32,7 @@ static unsigned bound_of(const struct node *node) {
 
 static size_t bound_of_format(const struct bounding *bounding, const struct node *call) {
     size_t total = 0;
-    struct node **argument = call->list.items + call->meaning->first_value;
+    struct node **argument = printed_values(call);
     vector_each (piece, &call->meaning->format) {
         total += piece->text_length;
         if (piece->width_from_argument || piece->precision_from_argument)

@@ -94,7 +94,7 @@ static enum value_type type_of_letter(char letter) {
 }
 
 static void infer_printed(struct inference *inference, struct node *call) {
-    struct node **argument = call->list.items + call->meaning->first_value;
+    struct node **argument = printed_values(call);
     vector_each (piece, &call->meaning->format) {
         for (int stars = piece->width_from_argument + piece->precision_from_argument; stars > 0; stars--)
             infer(inference, *argument++, TYPE_LONG);

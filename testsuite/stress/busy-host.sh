@@ -82,6 +82,8 @@ for variant in ${STRESS_VARIANTS:-plain paired walked}; do
         read -r true_reads true_bytes least_interrupts
         read -r entries reads bytes torn samples interrupts walks
     } <stdout
+    # The kernel throttles the samples of an idle CPU, whose tick has stopped.
+    sed -i '/ pauses\? in sampling/d' stderr
     assert_empty stderr
     assert_equal "$((events / 4 * 4))" "$true_reads"
     assert_equal "$true_reads $true_reads $true_bytes 0" "$entries $reads $bytes $torn"

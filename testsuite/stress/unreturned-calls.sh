@@ -3,7 +3,9 @@
 # What @entry keeps for a call that never returns is freed with its thread, and a thread with the same id never sees it.
 cat >exits.stp <<'END'
 global returns, wrong
-probe kernel.function("__x64_sys_exit_group").return, syscall.getpgid.return { returns++; wrong += @entry(task_current()) != task_current() }
+probe process.library("libc").function("syscall").return {
+  returns++; wrong += @entry(task_current()) != task_current()
+}
 probe end { printdln(" ", returns, wrong) }
 END
 
@@ -13,7 +15,7 @@ for (1 .. 200) {
     open my $last, '>', '/proc/sys/kernel/ns_last_pid' or die;
     print $last 29999;
     close $last;
-    if (!fork) { getpgrp($$); syscall(231, 0) }
+    if (!fork) { syscall(121, 0); syscall(231, 0) } # getpgid and exit_group
     wait;
     select undef, undef, undef, 0.01;
 }
