@@ -10,6 +10,7 @@
 #include "compiler/probes/user_site.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/go.h"
+#include "compiler/target/indirect_functions.h"
 #include "compiler/target/instructions.h"
 #include "compiler/target/symbol_roles.h"
 
@@ -58,7 +59,7 @@ struct search {
     user_place_list found;
     struct dictionary starts; /* of the functions found */
     struct image *lacks_dwarf;
-    const char *indirect; /* a function that was passed over as such */
+    const char *indirect; /* an indirect function whose version is not known */
 };
 
 static bool is_new_start(struct search *search, const struct process_scope *scope, uint64_t address) {
@@ -160,6 +161,29 @@ static bool symbol_matches(struct image *image, const struct code_symbol *symbol
              function_name_matches(pattern, strndupa(symbol->name, strcspn(symbol->name, ".")))));
 }
 
+static void add_chosen_version(struct search *search, const struct process_scope *scope,
+                               const struct code_symbol *resolver) {
+    uint64_t version = chosen_version(scope->image, resolver);
+    if (!version)
+        search->indirect = resolver->name;
+    if (!version || !is_new_start(search, scope, version))
+        return;
+    const struct code_symbol *symbol = function_holding(scope->image, version);
+    add_place(search,
+              (struct user_place){.scope = scope,
+                                  .address = version,
+                                  .function = plain_function_name(scope->image, resolver->name),
+                                  .symbol = symbol && symbol->address == version ? symbol : NULL},
+              NULL);
+    const char *other = has_wildcard(search->pattern.function)
+                            ? NULL
+                            : function_sharing_version(scope->image, resolver, version);
+    if (other)
+        report_warning(search->context->diagnostics, search->point->location,
+                       "'%s' and '%s' are the same code on this processor, so calls of either fire the probe",
+                       resolver->name, other);
+}
+
 static void search_symbols(struct search *search, const struct process_scope *scope) {
     code_symbol_list symbols = image_functions(scope->image);
     vector_each (symbol, &symbols) {
@@ -167,7 +191,7 @@ static void search_symbols(struct search *search, const struct process_scope *sc
             (!symbol->is_global && point_component(search->point, "exported")))
             continue;
         if (symbol->is_indirect)
-            search->indirect = symbol->name;
+            add_chosen_version(search, scope, symbol);
         else if (is_new_start(search, scope, symbol->address))
             add_place(search, place_of_symbol(search->arena, scope, symbol), NULL);
     }
@@ -207,6 +231,14 @@ static const char *missing_function_hint(struct search *search, struct image *im
                : arena_printf(arena, "if it is static or inlined, %s", image_dwarf_remedy(image));
 }
 
+static const char *why_not_chosen(const struct search *search) {
+    return arena_printf(
+        search->arena,
+        "'%s' only chooses, at load time, among versions for different processors, and its choice "
+        "is not known or lies in another file",
+        search->indirect);
+}
+
 static void explain_missing(struct search *search, const process_scope_list *scopes,
                             struct resolution *resolution) {
     struct arena *arena = search->arena;
@@ -219,12 +251,11 @@ static void explain_missing(struct search *search, const process_scope_list *sco
         return;
     }
     if (search->indirect) {
-        resolution->why =
-            arena_printf(arena, "'%s' only chooses, at load time, among versions for different processors",
-                         search->indirect);
-        resolution->hint = arena_printf(
-            arena, "probe a caller's .plt(\"%s\"); or with debuginfo, the versions: .function(\"__%s_*\")",
-            search->indirect, search->indirect);
+        resolution->why = why_not_chosen(search);
+        resolution->hint = arena_printf(arena,
+                                        "give -x a process that runs it; or probe a caller's .plt(\"%s\"), "
+                                        "or with debuginfo the versions: .function(\"__%s_*\")",
+                                        search->indirect, search->indirect);
         return;
     }
     resolution->why = arena_printf(arena, "there is no function '%s' in %s", source_text_of(search->point),
@@ -259,6 +290,11 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     if (scopes.count && !search.found.count && !resolution->sites_left_out &&
         !(names_callees(search.point) && resolution->hint))
         explain_missing(&search, &scopes, resolution);
+    /* What was found is then an old function of that name, which few programs call. */
+    if (search.found.count && search.indirect && !has_wildcard(search.pattern.function)) {
+        resolution->why = why_not_chosen(&search);
+        resolution->sites_left_out++;
+    }
     vector_each (place, &search.found) {
         /* A C++ function keeps the name that the script knows it by, with or without its scopes. */
         if (!has_wildcard(search.pattern.function) && !is_mangled(search.pattern.function) &&

@@ -33,7 +33,7 @@ refused 'inlined everywhere' 'process("orders").function("twice").return { }'
 refused 'would crash the program' 'process("orders").function("_start").return { }'
 refused 'did you mean sizes' 'process("orders").mark("size") { }'
 refused "uses no library 'libssl'" 'process("orders").library("libssl").function("*") { }'
-refused 'chooses, at load time' "process(\"$libc\").function(\"strlen\") { }"
+refused 'chooses, at load time' "process(\"$libc\").function(\"gettimeofday\") { }"
 refused 'register.* probes cannot read' 'process("orders").function("stretch") { println($factor) }'
 call=$(objdump -d "$orders" | awk -F '[ :]+' '/call.*<note>/ && !seen++ { print "0x" $2 }')
 refused 'no instruction is known to start' "process(\"orders\").statement($((call + 1))) { }"

@@ -1,0 +1,98 @@
+/* No code of a traced file is ever run, so the choice is read from a process that has made it: a target of
+ * -x, or else tapster itself. */
+#include "compiler/target/indirect_functions.h"
+
+#include "compiler/target/image.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_same_file(const char *left, const char *right) {
+    struct stat ours, theirs;
+    return stat(left, &ours) == 0 && stat(right, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+           ours.st_ino == theirs.st_ino;
+}
+
+/* Sets `bias` to how far the process has moved the file's addresses. Returns its mapping of the code, or
+ * NULL. */
+static const struct mapped_file *find_mapping(struct image *image, int pid, uint64_t address,
+                                              uint64_t *bias) {
+    uint64_t offset;
+    mapped_file_list files = target_process_files(image->target, pid);
+    if (!image_file_offset(image, address, &offset))
+        return NULL;
+    vector_each (file, &files) {
+        if (offset - file->offset >= file->end - file->start ||
+            !is_same_file(file->path, image->executable->path))
+            continue;
+        *bias = file->start + (offset - file->offset) - address;
+        return file;
+    }
+    return NULL;
+}
+
+/* Where the linker stores the resolver's result for the file's own calls, or 0. */
+static uint64_t result_slot(struct image *image, uint64_t resolver) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->executable->elf, section));) {
+        Elf_Data *data =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+        GElf_Rela relocation;
+        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
+            if (GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE &&
+                (uint64_t)relocation.r_addend == resolver)
+                return relocation.r_offset;
+    }
+    return 0;
+}
+
+static uint64_t read_process_word(struct arena *arena, int pid, uint64_t address) {
+    uint64_t value = 0;
+    int fd = open(arena_printf(arena, "/proc/%d/mem", pid), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    bool is_whole = pread(fd, &value, sizeof value, (off_t)address) == sizeof value;
+    close(fd);
+    return is_whole ? value : 0;
+}
+
+static uint64_t own_choice(const struct mapped_file *file, const char *name) {
+    void *library = dlopen(file->path, RTLD_LAZY | RTLD_NOLOAD);
+    void *version = library ? dlsym(library, name) : NULL;
+    if (library)
+        dlclose(library);
+    return (uintptr_t)version;
+}
+
+static uint64_t choice_of(struct image *image, const struct code_symbol *resolver, int pid) {
+    uint64_t bias, slot = result_slot(image, resolver->address);
+    const struct mapped_file *file = find_mapping(image, pid, resolver->address, &bias);
+    if (!file)
+        return 0;
+    uint64_t version = slot              ? read_process_word(image->target->arena, pid, slot + bias)
+                       : pid == getpid() ? own_choice(file, resolver->name)
+                                         : 0;
+    return version >= file->start && version < file->end ? version - bias : 0;
+}
+
+uint64_t chosen_version(struct image *image, const struct code_symbol *resolver) {
+    vector_each (pid, &image->target->options->target_pids) {
+        uint64_t version = choice_of(image, resolver, *pid);
+        if (version)
+            return version;
+    }
+    return choice_of(image, resolver, getpid());
+}
+
+const char *function_sharing_version(struct image *image, const struct code_symbol *resolver,
+                                     uint64_t version) {
+    code_symbol_list symbols = image_functions(image);
+    vector_each (other, &symbols)
+        if (other->is_indirect && other->is_global && other->address != resolver->address &&
+            other->name[0] != '_' && chosen_version(image, other) == version)
+            return other->name;
+    return NULL;
+}
