@@ -50,7 +50,6 @@ static void start_handler(struct lowering *lowering) {
             lowering->stable_buffers[id] = new_string_buffer(
                 lowering, routines[id].bound ? (unsigned)routines[id].bound : string_limit(lowering));
     lowering->stack_buffer = new_buffer(lowering, MOST_KERNEL_FRAMES * sizeof(word));
-    lowering->per_hit = arena_array(lowering->arena, struct local, lowering->plan->model->globals.count);
     vector_each (use, &effects->globals)
         add_per_hit(lowering, use->global);
     vector_each (value, &lowering->source->entry_values)

@@ -61,7 +61,7 @@ struct lowering {
     unsigned inline_lookups;
     const struct node *merged_element; /* see lower_keys */
 
-    struct local *per_hit; /* by the global's index */
+    struct dictionary per_hit; /* struct local by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
     unsigned actions_left; /* a register */
     struct local *handler_locals;
@@ -177,6 +177,8 @@ struct operand lower_match(struct lowering *lowering, const struct node *node);
 
 /* variables.c */
 struct local new_local(struct lowering *lowering, const struct variable *variable);
+/* The zeroed or earlier record of that size for an index. */
+void *record_for(const struct lowering *lowering, struct dictionary *records, unsigned index, size_t size);
 /* NULL for a global that lives in the heap. */
 struct local *local_of(struct lowering *lowering, const struct variable *variable);
 struct operand initial_value(struct lowering *lowering, const struct variable *variable);

@@ -30,9 +30,14 @@ struct subroutine {
     VECTOR(struct call_site) calls;
 };
 
+/* What one handler does with a function. */
+struct function_use {
+    unsigned call_count;
+    struct subroutine *subroutine;
+};
+
 struct subroutines {
-    unsigned *call_counts; /* by the function's index, as is the next */
-    struct subroutine **by_function;
+    struct dictionary uses; /* by the function's index, since a handler calls few of a large script's */
     VECTOR(struct subroutine *) all;
     const struct subroutine *current;
     VECTOR(const struct subroutine *) owners; /* of the registers */
@@ -40,10 +45,14 @@ struct subroutines {
     unsigned stack;
 };
 
-static void count_calls(unsigned *counts, const struct function *caller) {
+static struct function_use *use_of(const struct lowering *lowering, const struct function *function) {
+    return record_for(lowering, &lowering->subroutines->uses, function->index, sizeof(struct function_use));
+}
+
+static void count_calls(const struct lowering *lowering, const struct function *caller) {
     vector_each (callee, &caller->callees)
-        if (!counts[(*callee)->index]++)
-            count_calls(counts, *callee);
+        if (!use_of(lowering, *callee)->call_count++)
+            count_calls(lowering, *callee);
 }
 
 void note_register(struct lowering *lowering) {
@@ -51,11 +60,8 @@ void note_register(struct lowering *lowering) {
 }
 
 void open_subroutines(struct lowering *lowering) {
-    size_t count = lowering->plan->model->functions.count;
     struct subroutines *subroutines = lowering->subroutines = arena_new(lowering->arena, struct subroutines);
-    subroutines->call_counts = arena_array(lowering->arena, unsigned, count);
-    subroutines->by_function = arena_array(lowering->arena, struct subroutine *, count);
-    count_calls(subroutines->call_counts, lowering->source->function);
+    count_calls(lowering, lowering->source->function);
     note_register(lowering); /* there is no register 0 */
     lowering->frame = new_register(lowering);
     lowering->depth = new_register(lowering);
@@ -66,7 +72,7 @@ void open_subroutines(struct lowering *lowering) {
 }
 
 bool is_inlined(const struct lowering *lowering, const struct function *function) {
-    unsigned calls = lowering->subroutines->call_counts[function->index];
+    unsigned calls = use_of(lowering, function)->call_count;
     bool is_cheap = function->weight <= ALWAYS_INLINED_WEIGHT || calls <= 1 ||
                     function->weight <= MOST_INLINED_GROWTH / (calls - 1);
     return !function->is_recursive && (is_cheap || (function->effects.traits & TRAIT_MAY_REFUSE));
@@ -79,11 +85,11 @@ int64_t nesting_limit(const struct lowering *lowering) {
 
 static struct subroutine *subroutine_for(struct lowering *lowering, const struct function *function) {
     struct subroutines *subroutines = lowering->subroutines;
-    struct subroutine *subroutine = subroutines->by_function[function->index];
+    struct subroutine *subroutine = use_of(lowering, function)->subroutine;
     if (subroutine)
         return subroutine;
     const struct subroutine *caller = subroutines->current;
-    subroutine = subroutines->by_function[function->index] = arena_new(lowering->arena, struct subroutine);
+    subroutine = use_of(lowering, function)->subroutine = arena_new(lowering->arena, struct subroutine);
     *subroutine = (struct subroutine){
         .function = function,
         .entry = new_block(lowering),

@@ -8,11 +8,22 @@ struct local new_local(struct lowering *lowering, const struct variable *variabl
     return local;
 }
 
+void *record_for(const struct lowering *lowering, struct dictionary *records, unsigned index, size_t size) {
+    char key[sizeof "4294967295"];
+    snprintf(key, sizeof key, "%u", index);
+    void *record = dictionary_get(records, key);
+    if (!record)
+        dictionary_put(lowering->arena, records, arena_strdup(lowering->arena, key),
+                       record = arena_alloc(lowering->arena, size));
+    return record;
+}
+
 struct local *local_of(struct lowering *lowering, const struct variable *variable) {
     if (!variable->declaration)
         return &lowering->activation->locals[variable->index];
-    return storage_of(lowering, variable)->class == STORAGE_PER_HIT ? &lowering->per_hit[variable->index]
-                                                                    : NULL;
+    return storage_of(lowering, variable)->class == STORAGE_PER_HIT
+               ? record_for(lowering, &lowering->per_hit, variable->index, sizeof(struct local))
+               : NULL;
 }
 
 struct operand initial_value(struct lowering *lowering, const struct variable *variable) {

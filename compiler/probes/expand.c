@@ -2,8 +2,10 @@
  * matches the start of a point, and hands the rest on as a suffix to its own points. */
 #include "compiler/probes/expand.h"
 
+#include "compiler/base/dictionary.h"
 #include "compiler/base/spelling.h"
 #include "compiler/syntax/print.h"
+#include "compiler/target/kernel.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -161,6 +163,49 @@ static void offer_aliases(struct arena *arena, const struct probe_point *wanted,
                 offer(arena, wanted, *name, (struct match){.alias = *alias}, matches);
 }
 
+struct alias_name {
+    const struct alias *alias;
+    const struct probe_point *name;
+};
+
+typedef VECTOR(struct alias_name) alias_name_list;
+
+/* alias_name_list by dotted name. */
+static const struct dictionary *index_aliases(const struct expander *expander) {
+    struct arena *arena = expander->context->arena;
+    struct dictionary *index =
+        target_memory(expander->context->target,
+                      arena_printf(arena, "aliases of %p", (const void *)expander->script), sizeof *index);
+    if (index->count)
+        return index;
+    vector_each (alias, &expander->script->aliases)
+        vector_each (name, &(*alias)->names) {
+            const char *key = dotted_name(arena, *name, (*name)->components.count);
+            alias_name_list *list = dictionary_get(index, key);
+            if (!list)
+                dictionary_put(arena, index, key, list = arena_new(arena, alias_name_list));
+            vector_push(arena, list, (struct alias_name){*alias, *name});
+        }
+    return index;
+}
+
+/* Without a wildcard, only the aliases that are named like the start of the point can match. */
+static void offer_own_aliases(const struct expander *expander, const struct probe_point *wanted,
+                              match_list *matches) {
+    struct arena *arena = expander->context->arena;
+    if (!expander->script->aliases.count || has_wildcard(wanted)) {
+        offer_aliases(arena, wanted, expander->script, NULL, matches);
+        return;
+    }
+    for (size_t count = 1; count <= wanted->components.count; count++) {
+        const alias_name_list *list =
+            dictionary_get(index_aliases(expander), dotted_name(arena, wanted, count));
+        if (list)
+            vector_each (each, list)
+                offer(arena, wanted, each->name, (struct match){.alias = each->alias}, matches);
+    }
+}
+
 string_list provider_patterns(struct probe_context *context, const struct provider *provider,
                               const char *first) {
     if (provider->only_refuses && strcmp(first, "*") == 0)
@@ -187,7 +232,7 @@ static match_list find_matches(const struct expanding *expanding, const struct p
     const struct expander *expander = expanding->expander;
     struct arena *arena = expanding->arena;
     match_list matches = {0};
-    offer_aliases(arena, wanted, expander->script, NULL, &matches);
+    offer_own_aliases(expander, wanted, &matches);
     vector_each (name, &expanding->library_aliases) {
         if (!may_match(wanted, *name))
             continue;

@@ -15,6 +15,7 @@ enum {
 struct bounding {
     struct sema *sema;
     struct function *function;
+    struct dictionary *attribute_lengths; /* the longest at any site, by key */
     unsigned limit, round;
     bool changed;
 };
@@ -49,13 +50,17 @@ static size_t bound_of_format(const struct bounding *bounding, const struct node
 }
 
 static size_t bound_of_attribute(const struct bounding *bounding, const char *key) {
-    size_t longest = 0;
+    size_t *longest = dictionary_get(bounding->attribute_lengths, key);
+    if (longest)
+        return *longest;
+    longest = arena_new(bounding->sema->arena, size_t);
+    dictionary_put(bounding->sema->arena, bounding->attribute_lengths, key, longest);
     vector_each (handler, &bounding->sema->model->handlers)
         vector_each (site, &(*handler)->sites) {
             const char *text = expansion_attribute(site, key).string;
-            longest = MAX(longest, text ? strlen(text) : 0);
+            *longest = MAX(*longest, text ? strlen(text) : 0);
         }
-    return longest;
+    return *longest;
 }
 
 static size_t bound_of_routine(const struct bounding *bounding, const struct node *call) {
@@ -147,7 +152,9 @@ static void bound_node(struct node **place, void *data) {
 }
 
 void infer_bounds(struct sema *sema) {
-    struct bounding bounding = {.sema = sema, .limit = (unsigned)sema->options->limits.MAXSTRINGLEN - 1};
+    struct bounding bounding = {.sema = sema,
+                                .attribute_lengths = &(struct dictionary){0},
+                                .limit = (unsigned)sema->options->limits.MAXSTRINGLEN - 1};
     const struct model *model = sema->model;
     vector_each (global, &model->globals)
         if ((*global)->initial && (*global)->type == TYPE_STRING)

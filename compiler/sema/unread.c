@@ -4,10 +4,16 @@
 
 #include <stdlib.h>
 
-static bool is_unread(const struct model *model, const struct variable *global) {
-    unsigned access = 0;
+/* How all handlers together use each global, by its index. */
+static const unsigned *all_accesses(struct arena *arena, const struct model *model) {
+    unsigned *accesses = arena_array(arena, unsigned, model->globals.count + 1);
     vector_each (handler, &model->handlers)
-        access |= access_to(&(*handler)->function->effects, global);
+        vector_each (use, &(*handler)->function->effects.globals)
+            accesses[use->global->index] |= use->access;
+    return accesses;
+}
+
+static bool is_unread(const struct variable *global, unsigned access) {
     return (access & (ACCESS_WRITE | ACCESS_ACCUMULATE)) && !(access & ACCESS_READ) &&
            !is_library_location(global->location);
 }
@@ -56,8 +62,9 @@ bool print_unread_globals(struct sema *sema) {
     struct arena *arena = sema->arena;
     struct probe *probe = arena_new(arena, struct probe);
     node_list checks = {0};
+    const unsigned *accesses = all_accesses(arena, sema->model);
     vector_each (global, &sema->model->globals) {
-        if (!is_unread(sema->model, *global))
+        if (!is_unread(*global, accesses[(*global)->index]))
             continue;
         char *text = NULL;
         size_t size = 0;
