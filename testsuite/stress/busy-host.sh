@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # cpus: 4
-# timeout: 3600
+# timeout: 300
 # A histogram of latency by thread is exact, and no hit is skipped, while every CPU reads and while samples and
 # interrupts write the same globals.
 # shellcheck disable=SC2016 # $ starts the script's variables

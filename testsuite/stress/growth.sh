@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# timeout: 3600
+# timeout: 300
 # Arrays without a declared size, and the values saved for return probes, grow as far as a workload takes them.
 # shellcheck disable=SC2016 # $ starts the script's variables
 keys=${STRESS_KEYS:-10000}

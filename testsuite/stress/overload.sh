@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# cpus: 2 serial
 # timeout: 200
 # A script that takes most of a CPU ends by itself, with its report and the name of the probe that cost most.
 cat >spin.stp <<'END'

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# timeout: 900
+# cpus: 2 serial
+# timeout: 300
 # Functions drawn at random from those that a mixed load calls are counted as the kernel's function tracer counts them,
 # plus the calls that enter a split function's part directly; or else the probe is refused, with the reason.
 # STRESS_FUNCTIONS is how many, STRESS_SEED picks others, and STRESS_AMONG is a regular expression for their symbols.
