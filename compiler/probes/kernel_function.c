@@ -183,10 +183,29 @@ static struct image *find_places(struct probe_context *context, const struct pro
     return lacking;
 }
 
+/* Functions that older scripts probe, and what does their work in every supported kernel. */
+static const char *successor_of(const char *name) {
+    static const char *const successors[][2] = {
+        {"do_fork", "kernel_clone"},
+        {"_do_fork", "kernel_clone"},
+        {"generic_make_request", "submit_bio_noacct"},
+        {"add_to_page_cache_lru", "filemap_add_folio"},
+        {"blk_start_request", "blk_mq_start_request"},
+        {"generic_file_aio_read", "generic_file_read_iter"},
+        {"generic_file_aio_write", "generic_file_write_iter"},
+    };
+    for (size_t i = 0; i < COUNT_OF(successors); i++)
+        if (strcmp(name, successors[i][0]) == 0)
+            return successors[i][1];
+    return NULL;
+}
+
 static const char *missing_function_hint(struct probe_context *context, const image_list *images,
                                          const char *name) {
     struct arena *arena = context->arena;
     struct target *target = context->target;
+    if (successor_of(name))
+        return arena_printf(arena, "the kernel has replaced it with %s", successor_of(name));
     kernel_symbol_list elsewhere = target_symbols_named(target, name);
     vector_each (symbol, &elsewhere) {
         if (!strchr("tTwW", symbol->letter))

@@ -141,7 +141,9 @@ struct node *bind_place(struct binder *binder, struct node *node) {
     if (node->kind == NODE_TARGET_VARIABLE || node->kind == NODE_MEMBER || node->kind == NODE_INDEX)
         sema_fail(binder->sema, node->location, NULL,
                   "tapster only observes: it cannot change the traced program's variables");
-    sema_fail(binder->sema, node->location, NULL, "expected a variable or an element of an array");
+    sema_fail(binder->sema, node->location,
+              node->kind == NODE_CALL ? "a call cannot be assigned to; to compare, write ==" : NULL,
+              "expected a variable or an element of an array");
 }
 
 /* The call that a provider puts in place of an assignment to one of its $variables, or NULL. */

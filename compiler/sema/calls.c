@@ -1,5 +1,5 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 #include "compiler/text/format.h"
 #include "compiler/text/names.h"
 
@@ -336,9 +336,10 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
 
 _Noreturn static void fail_unknown_function(struct sema *sema, const struct node *call) {
     declaration_list others = find_functions(sema, call->text, -1, call->location);
+    const char *remedy = remedy_for_function(call->text);
     if (!others.count)
-        sema_fail(sema, call->location, suggest_function(sema, call->text), "there is no function '%s'",
-                  call->text);
+        sema_fail(sema, call->location, remedy ? remedy : suggest_function(sema, call->text),
+                  "there is no function '%s'", call->text);
     const char *arities = arena_printf(sema->arena, "%zu", others.items[0]->parameters.count);
     for (size_t i = 1; i < others.count; i++)
         if (others.items[i]->parameters.count != others.items[i - 1]->parameters.count)

@@ -1,7 +1,7 @@
 /* The order of sema's passes. */
 #include "compiler/sema/elaborate.h"
 
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 
 static void add_probes_of(struct sema *sema, const struct script *file) {
     vector_each (probe, &file->probes)
@@ -59,6 +59,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
 
     number_counters(&sema);
     infer_types(&sema);
+    warn_of_slips(&sema);
     analyze_effects(&sema);
     bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);
     if (add_snapshot_probe(&sema) || prints_unread) {

@@ -1,7 +1,7 @@
 /* Infers types. Each use of a variable states or learns its type, until a round changes nothing. */
 #include "compiler/abi/format.h"
 #include "compiler/base/spelling.h"
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,12 +12,31 @@ struct inference {
     struct function *function;
     bool changed;
     bool is_last_round; /* what is still unknown becomes a long */
+    struct remedy_at {
+        struct location location;
+        const char *advice; /* in case the type is wrong there */
+    } remedy;
 };
 
 static enum value_type infer(struct inference *inference, struct node *node, enum value_type wanted);
 
 static const char *a_type(enum value_type type) {
     return type == TYPE_STRING ? "a string" : type == TYPE_LONG ? "a long" : "a statistic";
+}
+
+static const char *remedy_at(const struct inference *inference, struct location location) {
+    const struct location *own = &inference->remedy.location;
+    return own->source == location.source && own->offset == location.offset && own->length == location.length
+               ? inference->remedy.advice
+               : NULL;
+}
+
+static void infer_advising(struct inference *inference, struct node *node, enum value_type wanted,
+                           const char *advice) {
+    struct remedy_at outer = inference->remedy;
+    inference->remedy = (struct remedy_at){node->location, advice};
+    infer(inference, node, wanted);
+    inference->remedy = outer;
 }
 
 static enum value_type unify(struct inference *inference, struct variable *variable, const char *what,
@@ -30,6 +49,11 @@ static enum value_type unify(struct inference *inference, struct variable *varia
         variable->typed_at = location;
         return variable->type = wanted;
     }
+    const char *advice = remedy_at(inference, location);
+    if (strncmp(variable->name, "__", 2) == 0 &&
+        !is_library_location(location)) /* a name that the script never wrote */
+        sema_fail(inference->sema, location, advice, "this is %s, but %s is needed here",
+                  a_type(variable->type), a_type(wanted));
     /* The user's own line is the one to show first. */
     bool swap = is_library_location(location) && !is_library_location(variable->typed_at);
     report_error(diagnostics, swap ? variable->typed_at : location, "%s'%s' is %s, but %s is needed here",
@@ -41,14 +65,16 @@ static enum value_type unify(struct inference *inference, struct variable *varia
     else if (swap || !is_library_location(variable->typed_at))
         report_note(diagnostics, swap ? location : variable->typed_at, "it became %s here",
                     a_type(swap ? wanted : variable->type));
+    if (advice && variable->type != TYPE_STATISTIC)
+        report_note(diagnostics, (struct location){0}, "%s", advice);
     stop_compiling(diagnostics);
 }
 
 static enum value_type has_type(struct inference *inference, const struct node *node, enum value_type type,
                                 enum value_type wanted) {
     if (wanted != TYPE_UNKNOWN && wanted != type)
-        sema_fail(inference->sema, node->location, NULL, "this is %s, but %s is needed here", a_type(type),
-                  a_type(wanted));
+        sema_fail(inference->sema, node->location, remedy_at(inference, node->location),
+                  "this is %s, but %s is needed here", a_type(type), a_type(wanted));
     return type;
 }
 
@@ -101,10 +127,13 @@ static void infer_printed(struct inference *inference, struct node *call) {
         if (!piece->conversion)
             continue;
         struct node *value = *argument++;
-        if (piece->conversion != CONVERSION_BY_TYPE)
-            infer(inference, value, CONVERSION_LETTER(piece->conversion) == 's' ? TYPE_STRING : TYPE_LONG);
-        else
+        if (piece->conversion == CONVERSION_BY_TYPE)
             infer_value(inference, value, TYPE_UNKNOWN);
+        else if (CONVERSION_LETTER(piece->conversion) == 's')
+            infer_advising(inference, value, TYPE_STRING,
+                           "%d prints a number; user_string() or kernel_string() reads the text at a char *");
+        else
+            infer_advising(inference, value, TYPE_LONG, "%s prints a string");
     }
 }
 
@@ -145,9 +174,10 @@ static enum value_type infer_operator(struct inference *inference, struct node *
     }
     enum value_type operands =
         op == OP_CONCATENATE || op == OP_MATCH || op == OP_NOT_MATCH ? TYPE_STRING : TYPE_LONG;
-    infer(inference, node->left, op == OP_ACCUMULATE ? TYPE_STATISTIC : operands);
+    infer_advising(inference, node->left, op == OP_ACCUMULATE ? TYPE_STATISTIC : operands,
+                   node->right ? remedy_for_operand(node, node->left) : NULL);
     if (node->right)
-        infer(inference, node->right, operands);
+        infer_advising(inference, node->right, operands, remedy_for_operand(node, node->right));
     return has_type(inference, node, op == OP_CONCATENATE ? TYPE_STRING : TYPE_LONG, wanted);
 }
 
@@ -266,9 +296,10 @@ static void check_unassigned(struct sema *sema, const struct function *function)
             continue;
         const char *message = arena_printf(sema->arena, "variable '%s' is never assigned", local->name);
         const char *hint = suggest_variable(sema, function, local->name);
+        const char *remedy = remedy_for_variable(sema, local);
         if (local->type == TYPE_UNKNOWN && hint)
-            sema_fail(sema, local->location, hint, "%s", message);
-        sema_warn(sema, local->location, hint, message);
+            sema_fail(sema, local->location, remedy ? remedy : hint, "%s", message);
+        sema_warn(sema, local->location, remedy ? remedy : hint, message);
     }
 }
 

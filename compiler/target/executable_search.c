@@ -161,6 +161,19 @@ static const char *interpreter_of(struct arena *arena, const char *path) {
     return word ? find_program(arena, arena_strdup(arena, word)) : NULL;
 }
 
+static const char *library_advice(struct target *target, const char *name) {
+    if (strncmp(name, "lib", strlen("lib")) != 0)
+        return "";
+    mapped_file_list own = target_process_files(target, getpid());
+    vector_each (file, &own) {
+        const char *base = basename(file->name);
+        if (strncmp(base, name, strlen(name)) == 0 && strchr(".", base[strlen(name)]))
+            return arena_printf(target->arena, "; a library needs its path, as in process(\"%s\")",
+                                file->name);
+    }
+    return "; a library needs its path, or process.library(\"NAME\") with -c or -x";
+}
+
 struct image *target_find_program(struct target *target, const char *name, const char **why) {
     struct arena *arena = target->arena;
     const char *found = strchr(name, '/') ? name : find_program(arena, name);
@@ -172,7 +185,7 @@ struct image *target_find_program(struct target *target, const char *name, const
             strcmp(basename(file->name), name) == 0)
             return target_open_mapped(target, file, why);
     if (!found && access(name, F_OK) != 0) {
-        *why = arena_printf(arena, "there is no program '%s' in $PATH", name);
+        *why = arena_printf(arena, "there is no program '%s' in $PATH%s", name, library_advice(target, name));
         return NULL;
     }
     const char *interpreter = interpreter_of(arena, path);

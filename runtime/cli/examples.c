@@ -83,6 +83,15 @@ bool list_examples(const struct invocation *invocation) {
     return true;
 }
 
+void note_example_usage(struct diagnostics *diagnostics, const struct source *example) {
+    static const char label[] = "# Usage:";
+    const char *usage = strstr(example->text, label);
+    if (!usage)
+        return;
+    usage += strlen(label) + strspn(usage + strlen(label), " ");
+    report_note(diagnostics, (struct location){0}, "usage: %.*s", (int)strcspn(usage, "\n"), usage);
+}
+
 /* An example's help is the comment that it starts with. */
 bool print_example_help(const struct invocation *invocation) {
     const struct source *source = load_script(invocation);

@@ -4,6 +4,8 @@
 #include "runtime/cli/actions.h"
 #include "runtime/output/spinner.h"
 
+#include <string.h>
+
 static void print_point(const struct listed_point *point) {
     fputs(point->name, stdout);
     vector_each (variable, &point->variables)
@@ -28,6 +30,11 @@ bool list_points(const struct invocation *invocation) {
     spinner_stop();
     vector_each (point, &points)
         print_point(point);
+    if (!points.count && !line->pattern[strcspn(line->pattern, ".(\"")])
+        report_note(
+            invocation->diagnostics, (struct location){0},
+            "a name needs its family: try 'syscall.%s', 'kernel.trace(\"%s\")' or 'kernel.function(\"%s\")'",
+            line->pattern, line->pattern, line->pattern);
     return points.count;
 }
 

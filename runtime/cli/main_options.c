@@ -188,6 +188,9 @@ static void add_include_directory(struct parser *parser, const char *directory) 
 
 static void set_last_pass(struct parser *parser, const char *text) {
     int pass = (int)parse_number(parser, "-p", text, 10, 1, RUN_PASS);
+    if (strtol(text, NULL, 10) > RUN_PASS)
+        report_note(parser->diagnostics, (struct location){0}, "to trace a running process, write -x %s",
+                    text);
     parser->line->options.last_pass = pass == RUN_PASS ? 0 : pass;
 }
 

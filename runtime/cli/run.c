@@ -55,6 +55,8 @@ static const struct program *compile_source(const struct invocation *invocation,
     struct diagnostics *diagnostics = invocation->diagnostics;
     struct phase_clock phases = phase_clock_start(diagnostics->stream, line->options.verbosity);
     const struct program *program = compile(invocation->arena, diagnostics, &line->options, source, stdout);
+    if (!program && line->names_example && diagnostics->errors)
+        note_example_usage(diagnostics, source);
     if (!program)
         return NULL;
     phase_done(&phases, "compiled the script");
