@@ -189,5 +189,5 @@ void print_model(FILE *stream, struct arena *arena, const struct model *model);
 /* The arguments of a call of the print family that follow its format or delimiter. NULL if it has none at
  * all. */
 static inline struct node **printed_values(const struct node *call) {
-    return call->list.count ? call->list.items + call->meaning->first_value : NULL;
+    return call->meaning->first_value ? call->list.items + call->meaning->first_value : call->list.items;
 }

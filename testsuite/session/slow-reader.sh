@@ -9,11 +9,11 @@ perl -e '$| = 1; while (<STDIN>) { syscall(124, 0); print "done\n" }' <calls >an
 caller=$! tracer=$!
 trap 'kill -KILL $tracer $caller 2>/dev/null || true' EXIT
 exec 3>calls
+has_answered() { (($(wc -l <answers) == $1)); }
 call() {
-    local before
-    before=$(wc -l <answers)
+    local total=$(($(wc -l <answers) + $1))
     seq "$1" >&3
-    wait_for eval '(($(wc -l <answers) == before + '"$1"'))'
+    wait_for has_answered $total
 }
 script='global calls
     probe timer.ms(20) { if (!filled++) { for (i = 0; i < 900; i++) printf("%400d\n", i); warn("full") } }

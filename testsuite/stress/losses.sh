@@ -76,7 +76,7 @@ assert_lost sampling_pauses 1 100000 'pauses? in sampling'
 echo "$old_rate" >$rate
 
 [[ $PLACE == newest ]] && frames=3 || frames=6 # before, the frames of the probe itself count too
-wait_for set_depth $frames
+wait_for set_depth "$frames"
 lose -c 'storm 1 1' -e 'probe kernel.function("security_task_getpgid") { if (pid() == target()) print_backtrace() }'
 assert_lost deep_backtraces 1 1 'backtrace cut short at the greatest depth'
 
