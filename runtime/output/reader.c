@@ -1,6 +1,7 @@
 #include "runtime/output/reader.h"
 
 #include "compiler/abi/record.h"
+#include "runtime/lib/lib.h"
 
 /* What has arrived so far of the output of the handler in one slot. */
 struct partial_record {
@@ -17,7 +18,7 @@ static struct partial_record *find_partial(struct reader *reader, uint32_t slot)
     return NULL;
 }
 
-static void pass_on(struct reader *reader, const void *items, size_t size) {
+INLINE void pass_on(struct reader *reader, const void *items, size_t size) {
     if (reader->output->stream->backlog.size > reader->most_backlog)
         output_items_but_text(reader->output, items, size);
     else

@@ -146,6 +146,8 @@ void render_print(FILE *stream, const format_pieces *pieces, const void *argumen
             word length = take_word(&rest);
             length = at_most(length, rest.left);
             add_bytes(&draft, take_bytes(&rest, length), length);
+        } else if (is_plain && piece->conversion == 'd') {
+            add_decimal(&draft, take_word(&rest), 'd');
         } else if (is_plain && (piece->conversion & ~width_bits) == 'd') {
             add_decimal(&draft, take_word(&rest), piece->conversion);
         } else if (piece->conversion) {
