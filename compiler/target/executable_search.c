@@ -1,5 +1,6 @@
 /* Finds the files that a script means by a program's name, a process id or a library. */
 #include "compiler/base/command.h"
+#include "compiler/base/same_file.h"
 #include "compiler/target/image.h"
 
 #include <errno.h>
@@ -19,9 +20,7 @@
  * may belong to another file here, and then the path is kept too. */
 static const char *resolved_path(struct arena *arena, const char *path) {
     char resolved[PATH_MAX];
-    struct stat given, found;
-    bool is_same = realpath(path, resolved) && stat(path, &given) == 0 && stat(resolved, &found) == 0 &&
-                   given.st_dev == found.st_dev && given.st_ino == found.st_ino;
+    bool is_same = realpath(path, resolved) && is_same_file(path, resolved);
     return arena_strdup(arena, is_same ? resolved : path);
 }
 

@@ -2,19 +2,13 @@
  * -x, or else tapster itself. */
 #include "compiler/target/indirect_functions.h"
 
+#include "compiler/base/same_file.h"
 #include "compiler/target/image.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_same_file(const char *left, const char *right) {
-    struct stat ours, theirs;
-    return stat(left, &ours) == 0 && stat(right, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-           ours.st_ino == theirs.st_ino;
-}
 
 /* Sets `bias` to how far the process has moved the file's addresses. Returns its mapping of the code, or
  * NULL. */

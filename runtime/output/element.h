@@ -34,11 +34,11 @@ struct bucket_range {
 
 struct bucket_range bucket_range(const struct histogram *histogram, unsigned index);
 
-/* name[1,"key"] */
 /* Of a statistic that is not empty. */
 int64_t average_of(const struct statistic *statistic);
 /* Reports the first sum that is too large. */
 void check_sum(struct diagnostics *diagnostics, bool *was_reported, const struct element *element);
+/* name[1,"key"] */
 void print_element_name(FILE *stream, const struct element *element);
 /* One line, in the form that an unread global is printed in. */
 void print_element(FILE *stream, const struct element *element);

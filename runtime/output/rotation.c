@@ -1,5 +1,7 @@
 #include "runtime/output/rotation.h"
 
+#include "compiler/base/same_file.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -82,16 +84,17 @@ static bool find_earlier_series(struct rotation *rotation) {
     return !count || (end - first == count && (first == 0 || count == rotation->most_files));
 }
 
-static bool is_same_file(const char *left, const char *right) {
-    struct stat ours, theirs;
-    return stat(left, &ours) == 0 && S_ISREG(ours.st_mode) && stat(right, &theirs) == 0 &&
-           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+/* A terminal may be both the script's source and the output. */
+static bool is_script(const struct rotation *rotation) {
+    struct stat status;
+    return rotation->script_path && is_same_file(rotation->path, rotation->script_path) &&
+           stat(rotation->path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 int rotation_open(struct rotation *rotation) {
     if (!begin_file(rotation))
         return -1;
-    if (rotation->script_path && is_same_file(rotation->path, rotation->script_path))
+    if (is_script(rotation))
         rotation->obstacle = "it is the script";
     else if (rotation->most_bytes && !find_earlier_series(rotation))
         rotation->obstacle =
