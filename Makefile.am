@@ -1,6 +1,6 @@
 # Each directory lists its own sources in its build.am. Generated files go to generated/.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS) $(OPTIONAL_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE $(ARCH_CPPFLAGS) -I$(srcdir) -I$(builddir) $(DEPS_CFLAGS) $(OPTIONAL_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
 
@@ -28,6 +28,7 @@ EXTRA_DIST += CHANGELOG.md debian/changelog debian/control debian/rules debian/s
 include compiler/build.am
 include compiler/base/build.am
 include compiler/abi/build.am
+include compiler/arch/build.am
 include compiler/text/build.am
 include compiler/syntax/build.am
 include compiler/target/build.am

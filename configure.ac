@@ -4,6 +4,17 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl ARCH names the folder that is built under compiler/arch, runtime/arch and tapsets/arch.
+AC_CANONICAL_HOST
+AS_CASE([$host_cpu],
+  [x86_64], [ARCH=x86_64 ARCH_CPPFLAGS=-DARCH_X86_64],
+  [aarch64], [ARCH=arm64 ARCH_CPPFLAGS=-DARCH_ARM64],
+  [AC_MSG_ERROR([tapster runs on x86-64 and arm64, not on $host_cpu])])
+AC_SUBST([ARCH])
+AC_SUBST([ARCH_CPPFLAGS])
+AM_CONDITIONAL([ARCH_X86_64], [test "$ARCH" = x86_64])
+AM_CONDITIONAL([ARCH_ARM64], [test "$ARCH" = arm64])
+
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
