@@ -27,6 +27,14 @@ static example_list all_examples(struct arena *arena) {
     return examples;
 }
 
+/* The files are named with '-', but people type '_' as often. */
+static const char *with_hyphens(struct arena *arena, const char *name) {
+    char *copy = arena_strndup(arena, name, strlen(name));
+    for (char *at = copy; (at = strchr(at, '_'));)
+        *at = '-';
+    return copy;
+}
+
 /* Its directory and its ".stp" may be left out. */
 static bool answers_to(struct arena *arena, const struct example *example, const char *name) {
     const char *own = strchr(name, '/') ? example->path : basename(example->path);
@@ -37,8 +45,9 @@ const struct source *find_example(const struct invocation *invocation, const cha
     struct arena *arena = invocation->arena;
     struct near_matches matches = {.wanted = name};
     example_list examples = all_examples(arena);
+    const char *spelled = with_hyphens(arena, name);
     vector_each (example, &examples) {
-        if (answers_to(arena, example, name))
+        if (answers_to(arena, example, spelled))
             return source_of_text(arena, arena_printf(arena, "<example>/%s", example->path), example->text);
         near_matches_offer(&matches, example->name);
     }

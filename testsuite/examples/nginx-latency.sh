@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# nginx_latency.stp counts each request to Debian's nginx under its URI and status, in workers older than the run.
+# nginx-latency.stp counts each request to Debian's nginx under its URI and status, in workers older than the run.
 # on: host guests
 cat >nginx.conf <<END
 daemon off;
@@ -24,7 +24,7 @@ master=$!
 trap 'kill $master' EXIT
 wait_for curl -so /dev/null http://127.0.0.1:8471/quick
 
-start_tracing "$TOP/examples/servers/nginx_latency.stp" -x $master
+start_tracing "$TOP/examples/servers/nginx-latency.stp" -x $master
 curl -s 'http://127.0.0.1:8471/quick?n=[1-25]' 'http://127.0.0.1:8471/absent/[1-2]?[1-3]' \
     http://127.0.0.1:8471/slow >/dev/null
 trap - EXIT

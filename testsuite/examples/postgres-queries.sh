@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# postgres_queries.stp counts and times each query to Debian's PostgreSQL, in backends forked during the run.
+# postgres-queries.stp counts and times each query to Debian's PostgreSQL, in backends forked during the run.
 PATH=/usr/lib/postgresql/15/bin:$PATH
 as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
 data=$(mktemp -d /dev/shm/postgres.XXXXXX)
@@ -12,7 +12,7 @@ trap 'kill -QUIT $postmaster; wait $postmaster; rm -r "$data"' EXIT
 wait_for grep -qE 'ready to accept|FATAL|PANIC' server.log
 assert_no_match server.log 'FATAL|PANIC'
 
-start_tracing "$TOP/examples/servers/postgres_queries.stp" -x $postmaster
+start_tracing "$TOP/examples/servers/postgres-queries.stp" -x $postmaster
 ask() { psql -h 127.0.0.1 -p 8472 -U tester -d postgres -qAtX -v ON_ERROR_STOP=1 >/dev/null; }
 printf 'select 1;\n%.0s' {1..20} | ask
 printf '%s\n' 'select 1;' 'select pg_sleep(0.2);' 'select pg_sleep(0.2);' | ask

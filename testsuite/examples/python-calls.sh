@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# python_calls.stp counts each call in Debian's Python, which skips its marks unless their semaphores are raised.
+# python-calls.stp counts each call in Debian's Python, which skips its marks unless their semaphores are raised.
 cat >serve.py <<'END'
 import socket
 
@@ -20,7 +20,7 @@ END
 server=$!
 wait_for grep -q listening progress
 
-start_tracing "$TOP/examples/languages/python_calls.stp" -G top=1000 -x $server -E '
+start_tracing "$TOP/examples/languages/python-calls.stp" -G top=1000 -x $server -E '
     global entries
     probe process.mark("line") { }
     probe process.mark("function__entry") { if (user_string($arg2) == "shout") entries++ }'

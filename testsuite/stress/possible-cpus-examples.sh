@@ -14,9 +14,9 @@ for example in "$TOP"/examples/*/*.stp; do
     line-times.stp) arguments=("process(\"$program\")" call) ;;
     variable-watch.stp) arguments=("process(\"$program\").statement(\"main@*:*\")" '$argc') ;;
     gmigrate.stp) arguments=(-c go-migrants) ;;
-    python_calls.stp) arguments=(-c /usr/bin/python3) ;;
-    nginx_latency.stp) arguments=(-c /usr/sbin/nginx) ;;
-    postgres_queries.stp) arguments=(-c /usr/lib/postgresql/15/bin/postgres) ;;
+    python-calls.stp) arguments=(-c /usr/bin/python3) ;;
+    nginx-latency.stp) arguments=(-c /usr/sbin/nginx) ;;
+    postgres-queries.stp) arguments=(-c /usr/lib/postgresql/15/bin/postgres) ;;
     *) arguments=() ;;
     esac
     unshare --mount sh -c 'mount --bind possible /sys/devices/system/cpu/possible && exec "$@"' - \

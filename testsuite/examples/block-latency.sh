@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# block_latency.stp counts the requests of one disk, which takes at least 20 ms over each.
+# block-latency.stp counts the requests of one disk, which takes at least 20 ms over each.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
@@ -10,7 +10,7 @@ dd if=/dev/$disk of=/dev/null bs=4096 count=8 iflag=direct status=none
 dd if=/dev/zero of=/dev/$disk bs=8192 count=3 oflag=direct status=none
 dd if=/dev/vda of=/dev/null bs=4096 count=1 iflag=direct status=none
 END
-run 0 tapster "$TOP/examples/io/block_latency.stp" -G disk="$disk" -c 'sh workload'
+run 0 tapster "$TOP/examples/io/block-latency.stp" -G disk="$disk" -c 'sh workload'
 assert_empty stderr
 grep requests stdout | cut -d , -f 1,2 | sort >totals
 assert_file totals <<END

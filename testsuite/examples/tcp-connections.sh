@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# tcp_connections.stp shows both ends of a connection with their bytes, and an attempt that is refused.
+# tcp-connections.stp shows both ends of a connection with their bytes, and an attempt that is refused.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"
 
-run 0 tapster "$TOP/examples/network/tcp_connections.stp" \
+run 0 tapster "$TOP/examples/network/tcp-connections.stp" \
     -c 'sh -c "converse 4 refused open stream finish; converse 6 open vectors finish"'
 assert_empty stderr
 awk '{ gsub(/(0000:)+000/, "::"); print $2, $3, $4, $5, $6, $7 }' stdout | sort >table
