@@ -1,4 +1,4 @@
-/* Lowers intrinsics and the calls of routines (doc/intrinsics.md). */
+/* Lowers intrinsics and the calls of routines (doc/contributing/intrinsics.md). */
 #include "compiler/lower/lowering.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* SystemTap's probe points that tapster cannot offer. They have no sites, so the error gives the reason, and
- * a script that marks them with ? or ! goes on without them. doc/coverage.md lists the reasons too. */
+ * a script that marks them with ? or ! goes on without them. The manual lists the reasons too. */
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
 

@@ -1,4 +1,4 @@
-/* How large a script may be. doc/limits.md states the same figures. */
+/* How large a script may be. doc/reference/limits.md states the same figures. */
 #pragma once
 
 enum {

@@ -1,4 +1,4 @@
-/* --format=json: one object on each line. doc/export.md describes the records. */
+/* --format=json: one object on each line. doc/manual/export.md describes the records. */
 #pragma once
 
 #include "runtime/output/element.h"

@@ -24,7 +24,7 @@ check_command() {
 follow_page() {
     local line lines block='' command='' output=''
     commands_run=0
-    mapfile -t lines <"$TOP/doc/$1.md"
+    mapfile -t lines <"$TOP/doc/manual/$1.md"
     for line in "${lines[@]}"; do
         if [[ $line == '```'* || ($block == console && $line == '$ '*) ]]; then
             check_command "$command" "$output"

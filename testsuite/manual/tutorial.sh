@@ -6,4 +6,4 @@
 . "$TOP/testsuite/lib/manual.sh"
 work_on_disk
 follow_page tutorial
-assert_equal "$(grep -c '^\$ ' "$TOP/doc/tutorial.md")" "$commands_run"
+assert_equal "$(grep -c '^\$ ' "$TOP/doc/manual/tutorial.md")" "$commands_run"

@@ -26,7 +26,7 @@ assert_match stderr '^tapster: ran the end probes in '
 
 # The manual has every option and limit that --help has.
 run 0 tapster --help
-cat "$TOP"/doc/{running,limits}.md >manual
+cat "$TOP"/doc/{manual/running,reference/limits}.md >manual
 grep -oE '^  (-[A-Za-z]|--[a-z-]+|[A-Z_]+)' stdout | while read -r name; do
     assert_match manual "\`${name}[[ =\`]"
 done

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The guest is what doc/testing.md promises, so that other tests can rely on it.
+# The guest is what doc/contributing/testing.md promises, so that other tests can rely on it.
 
 uname -r >release
 assert_match release "^${PLACE/newest/([7-9]|[1-9][0-9])}\."

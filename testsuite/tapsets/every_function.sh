@@ -5,7 +5,7 @@
 # kernel handler; or else it is refused by name.
 
 mapfile -t files < <(find "$TOP/tapsets" -name '*.stp')
-(cd "$TOP" && awk -f doc/definitions.awk "${files[@]#"$TOP/"}") | grep '^function' >functions
+(cd "$TOP" && awk -f doc/tools/definitions.awk "${files[@]#"$TOP/"}") | grep '^function' >functions
 assert_between 400 10000 "$(wc -l <functions)"
 awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented
 assert_empty undocumented

@@ -19,7 +19,7 @@ for option in -b -aarm -r2.6.32 --sysroot=/mnt --sysenv=A=b --unprivileged --pri
 done
 grep -oE "\.letter = '.'|\.name = \"[a-z-]+" "$TOP/runtime/cli/stap_options.c" |
     sed -E "s/.letter = '(.)'/-\1/; s/.name = \"/--/" | while read -r option; do
-    assert_match "$TOP/doc/differences.md" "\`${option}[[ =\`]"
+    assert_match "$TOP/doc/reference/differences.md" "\`${option}[[ =\`]"
 done
 
 run 0 tapster -E 'global n = 2 function f() { return n }' -e 'probe begin { println(f()) }' -E 'probe oneshot { println(3) }'
