@@ -13,7 +13,6 @@ tapster_LDADD = libtapster.a $(DEPS_LIBS)
 noinst_LIBRARIES = libtapster.a
 libtapster_a_SOURCES =
 nodist_libtapster_a_SOURCES =
-noinst_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
@@ -24,6 +23,18 @@ EXTRA_DIST = .clang-format .clang-tidy $(shell cd $(srcdir) && \
 	find benchmark doc examples testsuite -name .deps -prune -o -name __pycache__ -prune -o -type f \
 		! -name '*.o' ! -name '*_test' ! -name .dirstamp ! -name '*~' -print)
 EXTRA_DIST += CHANGELOG.md debian/changelog debian/control debian/rules debian/source/format
+
+# Tools are programs that the build runs to generate sources. They are compiled for the machine that builds.
+tool_objects = $(patsubst %.c,generated/tools/%.o,$(filter %.c,$(1)))
+LINK_TOOL = $(AM_V_CCLD)$(CC_FOR_BUILD) -o $@ $^
+
+generated/tools/%.o: %.c | $(BUILT_SOURCES)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(CC_FOR_BUILD) -D_GNU_SOURCE $(ARCH_CPPFLAGS) -I$(srcdir) -I$(builddir) $(AM_CFLAGS) -g -MMD -MP -c -o $@ $<
+-include $(shell find generated/tools -name '*.d' 2>/dev/null)
+
+mostlyclean-local:
+	rm -rf generated/tools generated/arm64 generated/arm64-source
 
 include compiler/build.am
 include compiler/base/build.am

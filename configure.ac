@@ -19,6 +19,17 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 
+dnl The programs that generate sources run on the machine that builds, which in a cross-build is another kind.
+AC_ARG_VAR([CC_FOR_BUILD], [C compiler for programs that the build runs])
+AS_IF([test -z "$CC_FOR_BUILD"], [AS_IF([test "$cross_compiling" = yes], [CC_FOR_BUILD=cc], [CC_FOR_BUILD=$CC])])
+dnl The Go and C++ compilers are for the tests' workloads only.
+AC_CHECK_TOOL([WORKLOAD_CXX], [g++], [g++])
+AC_SUBST([GOARCH], [`echo $ARCH | sed s/x86_64/amd64/`])
+
+dnl When clang compiles to BPF, it does not know where the architecture's kernel headers are.
+ARCH_INCLUDE=`echo '#include <asm/types.h>' | $CC $CPPFLAGS -E - | sed -n 's|.*"\(.*\)/asm/types.h".*|\1|p' | sed 1q`
+AC_SUBST([ARCH_INCLUDE])
+
 AC_DEFUN([TAPSTER_NEED_PROGRAM], [
   AC_CHECK_PROGS([$1], [$2])
   AS_IF([test -z "$$1"], [AC_MSG_ERROR([$2 is needed to build tapster])])

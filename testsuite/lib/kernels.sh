@@ -6,8 +6,11 @@ stable_kernels=(6.1 6.12)
 # shellcheck disable=SC2034
 kernels=("${stable_kernels[@]}" newest)
 newest_suite=trixie-backports
-declare -A kernel_packages=([6.1]=linux-image-amd64 [6.12]=linux-image-6.12-amd64 [newest]=linux-image-amd64)
+declare -A kernel_packages=([6.1]=linux-image-amd64 [6.12]=linux-image-6.12-amd64 [newest]=linux-image-amd64
+    [6.1-arm64]=linux-image-arm64 [6.12-arm64]=linux-image-6.12-arm64)
 cache=${TAPSTER_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tapster-tests}
+# shellcheck source=testsuite/lib/arm64.sh
+. "${BASH_SOURCE[0]%/*}/arm64.sh"
 
 # cached NAME FUNCTION: has FUNCTION fill the directory $cache/NAME, unless that was done before.
 cached() {
@@ -37,27 +40,35 @@ current_release() {
     apt-cache depends "${kernel_packages[$kernel]}" | sed -n 's/^ *Depends: linux-image-//p'
 }
 
-# use_suite SUITE DIRECTORY: makes apt see only that suite, on the mirror that this machine uses.
+# use_sources DIRECTORY ARCHITECTURE SOURCES: makes apt see only SOURCES, which has lines of the form "MIRROR SUITE".
 # Its lists go to DIRECTORY, so the machine's own stay as they are.
-use_suite() {
-    local mirror
-    # shellcheck disable=SC2016 # apt expands it
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-    if [[ ! $mirror ]]; then
+use_sources() {
+    local source
+    if [[ $3 != *:/* ]]; then
         echo "guest: apt knows no mirror of Debian; run apt-get update" >&2
         return 1
     fi
-    mkdir -p "$2/lists/partial"
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$2/sources.list"
-    cat >"$2/apt.conf" <<END
-Dir::Etc::SourceList "$2/sources.list";
+    mkdir -p "$1"/{lists,archives}/partial
+    while read -r source; do
+        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $source main"
+    done <<<"$3" >"$1/sources.list"
+    cat >"$1/apt.conf" <<END
+APT::Architecture "$2";
+APT::Architectures "$2";
+Dir::Etc::SourceList "$1/sources.list";
 Dir::Etc::SourceParts "/dev/null";
-Dir::State::Lists "$2/lists";
+Dir::State::Lists "$1/lists";
 Dir::State::Status "/dev/null";
-Dir::Cache "$2";
+Dir::Cache "$1";
 END
-    export APT_CONFIG=$2/apt.conf
+    export APT_CONFIG=$1/apt.conf
     apt-get -qq -o APT::Sandbox::User="$(id -un)" update --error-on=any
+}
+
+# use_suite SUITE DIRECTORY: makes apt see only that suite, on the mirror that this machine uses.
+use_suite() {
+    # shellcheck disable=SC2016 # apt expands it
+    use_sources "$2" amd64 "$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p) $1"
 }
 
 # Debian 13's backports split a kernel into three packages, and keep its image beside the modules.
@@ -68,7 +79,6 @@ fetch_newest_kernel() {
     for part in base binary modules; do
         unpack_package "linux-$part-$release" "$1"
     done
-    rm -r "$1/apt"
     mv "$1/usr/lib" "$1/lib"
     mkdir -p "$1/boot"
     for part in vmlinuz config; do
@@ -77,17 +87,25 @@ fetch_newest_kernel() {
 }
 
 fetch_kernel() {
+    [[ $kernel != *-arm64 ]] || use_arm64_packages "$1/apt"
     if [[ $kernel == newest ]]; then
         fetch_newest_kernel "$1"
     else
         unpack_package "linux-image-$(current_release)" "$1"
     fi
+    rm -rf "$1/apt"
     depmod -b "$1" "$(ls "$1/lib/modules")"
 }
 
 # The modules' debuginfo is eight times as large as that of vmlinux, so unpacking stops at two that come early.
 # shellcheck disable=SC2154
 fetch_debuginfo() {
+    local modules=(x86/kernel/{cpuid,msr}.ko)
+    if [[ $kernel == *-arm64 ]]; then
+        use_arm64_packages "$1/apt"
+        modules=(arm64/crypto/{sha1,sha2}-ce.ko)
+    fi
     unpack_package "linux-image-$release-dbg" "$1" --occurrence "./usr/lib/debug/boot/vmlinux-$release" \
-        "./usr/lib/debug/lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko
+        "${modules[@]/#/./usr/lib/debug/lib/modules/$release/kernel/arch/}"
+    rm -rf "$1/apt"
 }

@@ -43,7 +43,7 @@ follow_page() {
 # Commands that would wait for Ctrl-C get these options instead.
 end_runs_with() {
     mkdir -p bin
-    printf '#!/bin/bash\n[[ " $* " =~ \\ -[cT]\\  ]] || set -- %s "$@"\nexec %q "$@"\n' "${*@Q}" "$TOP/tapster" >bin/tapster
+    printf '#!/bin/bash\n[[ " $* " =~ \\ -[cT]\\  ]] || set -- %s "$@"\nexec %q "$@"\n' "${*@Q}" "$BUILD/tapster" >bin/tapster
     chmod +x bin/tapster
     PATH=$PWD/bin:$PATH
 }

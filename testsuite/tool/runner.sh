@@ -15,7 +15,7 @@ sort all | assert_file union
 # A tree with two tests, and a guest that ends as the next line of a file says.
 mkdir -p testsuite/lib testsuite/probes
 cp "$TOP/testsuite/run" testsuite
-cp "$TOP"/testsuite/lib/{kernels,settings}.sh testsuite/lib
+cp "$TOP"/testsuite/lib/{arm64,kernels,settings}.sh testsuite/lib
 touch testsuite/probes/{first,second}.sh
 echo 'all workloads: ; @:' >Makefile
 cat >testsuite/guest <<'END'
