@@ -100,13 +100,10 @@ static int compare_points(const void *a, const void *b) {
 static void find_points(struct catalog *catalog) {
     struct arena *arena = catalog->arena;
     struct front_end *front_end = catalog->front_end;
-    const struct source *source =
-        source_of_text(arena, "<input>", arena_printf(arena, "probe %s {}", catalog->text));
-    const struct script *wanted = parse_script(&front_end->syntax, source);
-    if (wanted->probes.count != 1)
-        fail_at(catalog->diagnostics, (struct location){0}, "'%s' is not a probe point", catalog->text);
+    const struct probe *wanted =
+        parse_points(&front_end->syntax, source_of_text(arena, "<input>", catalog->text));
     struct expander expander = {&front_end->probes, front_end->syntax.library, catalog->script};
-    expansion_list all = expand_probe(&expander, wanted->probes.items[0]);
+    expansion_list all = expand_probe(&expander, wanted);
 
     struct dictionary sites_by_name = {0};
     vector_each (expansion, &all) {

@@ -90,6 +90,9 @@ static void report(const struct diagnostics *diagnostics, struct location locati
                    const char *format, va_list arguments) {
     struct arena scratch = {0};
     const char *message = arena_vprintf(&scratch, format, arguments);
+    if (diagnostics->hides_built_in_text && location.source && is_built_in(location))
+        location = severity.name == note.name || is_built_in(diagnostics->cause) ? (struct location){0}
+                                                                                 : diagnostics->cause;
     if (diagnostics->stream)
         show(diagnostics, location, severity, message);
     if (diagnostics->listen)
@@ -122,6 +125,7 @@ void report_note(struct diagnostics *diagnostics, struct location location, cons
 }
 
 void stop_compiling(struct diagnostics *diagnostics) {
+    diagnostics->cause = (struct location){0};
     longjmp(*diagnostics->on_stop, 1);
 }
 

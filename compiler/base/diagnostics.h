@@ -30,6 +30,10 @@ struct diagnostics {
     /* If set, gets each message too. The severity is "error", "warning" or "note". */
     void (*listen)(void *listener, const char *severity, struct location location, const char *message);
     void *listener;
+    /* Users cannot open the built-in tapsets or the text that tapster generates. If this is set, an error or
+     * a warning there is shown at `cause`, which may be nowhere, and a note there has no location. */
+    bool hides_built_in_text;
+    struct location cause;
     unsigned errors, warnings;
     jmp_buf *on_stop; /* where stop_compiling goes; the arena makes the jump safe */
 };

@@ -25,10 +25,16 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return rows[a_length % 3][b_length];
 }
 
+/* A family's name, as in syscall.read, is shared by many candidates, and so earns no tolerance. */
+static size_t own_length(const char *name) {
+    const char *last_dot = strrchr(name, '.');
+    return strlen(last_dot ? last_dot + 1 : name);
+}
+
 void near_matches_offer(struct near_matches *matches, const char *name) {
     size_t wanted_length = strlen(matches->wanted);
     size_t length = strlen(name);
-    size_t tolerance = MIN(1 + wanted_length / 4, 4);
+    size_t tolerance = MIN(1 + MAX(own_length(matches->wanted), own_length(name)) / 6, 4);
     size_t longer = MAX(length, wanted_length);
     if (longer > LONGEST_COMPARED || longer - MIN(length, wanted_length) > tolerance)
         return;
@@ -36,24 +42,24 @@ void near_matches_offer(struct near_matches *matches, const char *name) {
     if (distance == 0 || distance > tolerance || distance >= longer)
         return;
 
-    size_t place = 0;
-    for (; place < matches->count && matches->best[place].distance <= distance; place++)
-        if (strcmp(matches->best[place].name, name) == 0)
-            return;
-    if (place == MAX_NEAR_MATCHES)
+    if (matches->count && distance > matches->distance)
         return;
-    matches->count = MIN(matches->count + 1, MAX_NEAR_MATCHES);
-    memmove(&matches->best[place + 1], &matches->best[place],
-            (matches->count - 1 - place) * sizeof(struct near_match));
-    matches->best[place] = (struct near_match){name, distance};
+    if (distance < matches->distance)
+        matches->count = 0;
+    matches->distance = distance;
+    for (size_t i = 0; i < matches->count; i++)
+        if (strcmp(matches->best[i], name) == 0)
+            return;
+    if (matches->count < MAX_NEAR_MATCHES)
+        matches->best[matches->count++] = name;
 }
 
 const char *near_matches_hint(struct arena *arena, const struct near_matches *matches) {
     if (!matches->count)
         return NULL;
-    const char *names = matches->best[0].name;
+    const char *names = matches->best[0];
     for (size_t i = 1; i < matches->count; i++)
-        names = arena_printf(arena, "%s%s%s", names, i + 1 < matches->count ? ", " : " or ",
-                             matches->best[i].name);
+        names =
+            arena_printf(arena, "%s%s%s", names, i + 1 < matches->count ? ", " : " or ", matches->best[i]);
     return arena_printf(arena, "did you mean %s?", names);
 }

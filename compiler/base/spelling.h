@@ -11,10 +11,8 @@ enum {
 struct near_matches {
     const char *wanted;
     size_t count;
-    struct near_match {
-        const char *name;
-        size_t distance;
-    } best[MAX_NEAR_MATCHES];
+    const char *best[MAX_NEAR_MATCHES]; /* the nearest so far, which are all equally near */
+    size_t distance;
 };
 
 /* The name is not copied. */

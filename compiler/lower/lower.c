@@ -166,7 +166,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
         .own_plan = &plan->handlers[handler->index],
         .ir = ir,
         .activation = &outermost,
-        .called_from = handler->function->location,
+        .called_from = handler->function->used_at,
     };
     ir->source = handler;
     ir->entry = lowering.block = new_block(&lowering);

@@ -164,7 +164,7 @@ struct operand call_subroutine(struct lowering *lowering, const struct node *cal
 static void lower_subroutine(struct lowering *lowering, const struct subroutine *subroutine) {
     lowering->subroutines->current = subroutine;
     lowering->catcher = (struct catcher){subroutine->exits[true], false};
-    lowering->called_from = lowering->source->function->location;
+    lowering->called_from = lowering->source->function->used_at;
     lowering->block = subroutine->entry;
     move(lowering, subroutine->result,
          lower_body(lowering, (struct activation){.function = subroutine->function}, subroutine->parameters));

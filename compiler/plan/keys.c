@@ -235,10 +235,9 @@ static enum constancy judge_function(struct survey *survey, const struct functio
     return judging->constancy;
 }
 
-/* A site's number is as good as one: all hits there have the same. */
-static bool is_literal(const struct node *node) {
-    return node->kind == NODE_NUMBER || node->kind == NODE_STRING ||
-           (node->kind == NODE_CALL && node->meaning->builtin == BUILTIN_SITE_NUMBER);
+/* A site's number is as good as a literal: all hits there have the same. */
+static bool is_same_at_every_hit(const struct node *node) {
+    return is_literal(node) || (node->kind == NODE_CALL && node->meaning->builtin == BUILTIN_SITE_NUMBER);
 }
 
 /* A long that was read from memory can stand for a second reading. A string cannot. */
@@ -255,7 +254,7 @@ static struct result combine(struct survey *survey, const struct node *node, con
     struct value *value = dictionary_get(&survey->values, name);
     if (!value) {
         value = arena_new(survey->arena, struct value);
-        *value = (struct value){.constancy = constancy, .is_literal = is_literal(node)};
+        *value = (struct value){.constancy = constancy, .is_literal = is_same_at_every_hit(node)};
         dictionary_put(survey->arena, &survey->values, name, value);
     }
     if (is_closed && !value->closed)

@@ -4,6 +4,7 @@
 
 #include "compiler/base/dictionary.h"
 #include "compiler/base/spelling.h"
+#include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/kernel.h"
 
@@ -272,7 +273,10 @@ static const char *suggest_points(const struct expanding *expanding, const struc
             near_matches_offer(&near, name);
         }
     }
-    return near_matches_hint(arena, &near);
+    const char *remedy = remedy_for_point(expander->context, wanted, near.wanted);
+    if (remedy || near.count)
+        return remedy ? remedy : near_matches_hint(arena, &near);
+    return "--dump-probe-types lists the forms of probe points, and -l 'syscall.*' the points of one family";
 }
 
 static void note_failure(struct expanding *expanding, const char *why, const char *hint) {
@@ -289,7 +293,10 @@ static const struct layer *add_layer(struct arena *arena, struct layer layer) {
 static void resolve_sites(struct expanding *expanding, const struct match *match,
                           const struct descent *descent) {
     struct resolution resolution = {.point = match->point, .from_wildcard = descent->from_wildcard};
-    match->provider->resolve(expanding->expander->context, &resolution);
+    struct probe_context *context = expanding->expander->context;
+    context->diagnostics->cause = descent->location;
+    match->provider->resolve(context, &resolution);
+    context->diagnostics->cause = (struct location){0};
     if (!resolution.sites.count && resolution.why)
         note_failure(expanding, resolution.why, resolution.hint);
     vector_each (site, &resolution.sites) {

@@ -9,6 +9,7 @@
 #include "compiler/probes/kernel_source.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
+#include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/symbol_roles.h"
 
@@ -226,12 +227,16 @@ static const char *missing_function_hint(struct probe_context *context, const im
             if (strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '.' &&
                 symbol_role(symbol->name) == SYMBOL_PART)
                 return lone_part_hint(arena, symbol->name, kernel_debug_package_hint(target));
-            if (strncmp(symbol->name, "__x64_", 6) == 0 && strcmp(symbol->name + 6, name) == 0)
-                return arena_printf(arena, "did you mean syscall.%s?", name + strlen("sys_"));
             if (!is_marker(symbol->name))
                 near_matches_offer(&matches, symbol->name);
         }
     }
+    const char *remedy =
+        btf_function_id(target_kernel(target), name) ? NULL : remedy_for_event_name(context, name);
+    if (remedy)
+        return remedy;
+    if (strchr(name, '('))
+        return "write the function's name without parentheses";
     const char *near = near_matches_hint(arena, &matches);
     if (image_has_dwarf(images->items[0]))
         return near;

@@ -46,6 +46,9 @@ static image_list find_programs(struct probe_context *context, struct resolution
     const struct options *options = context->options;
     const char *path = point_string(resolution->point, "process");
     int pid = pid_in(resolution->point) ? pid_in(resolution->point) : options->target_pid;
+    if (path && *path && !path[strspn(path, "0123456789")])
+        resolution->hint =
+            arena_printf(context->arena, "a process id has no quotes; write process(%s)", path);
     if (path)
         return find_files(context, path, &resolution->why);
     image_list images = {0};

@@ -1,6 +1,7 @@
 /* kernel.trace: the tracepoints of the kernel and of loaded modules, with the parameters that BTF gives. */
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
+#include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
 
@@ -54,6 +55,9 @@ static void add_tracepoint(struct probe_context *context, struct resolution *res
 
 static const char *missing_tracepoint_hint(struct probe_context *context, const char *module,
                                            const char *name) {
+    const char *remedy = module ? NULL : remedy_for_event_name(context, basename(name));
+    if (remedy)
+        return remedy;
     struct near_matches matches = {.wanted = name};
     tracepoint_list all = find_tracepoints(context->target, module, "*");
     vector_each (tracepoint, &all)

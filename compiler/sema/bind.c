@@ -2,7 +2,7 @@
  *
  * Binding goes in the order of the text, and never enters a branch that a constant rules out. So what
  * @defined guards need not exist, and a variable has the C type of what was assigned to it before. */
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 
 #include <string.h>
 
@@ -14,6 +14,7 @@ struct function *new_function(struct sema *sema, const char *name, struct locati
     struct function *function = arena_new(sema->arena, struct function);
     function->name = function->result.name = name;
     function->location = function->result.location = location;
+    function->used_at = is_library_location(location) ? sema->called_from : location;
     function->index = (unsigned)sema->model->functions.count;
     vector_push(sema->arena, &sema->model->functions, function);
     return function;
@@ -71,28 +72,43 @@ static struct variable *find_variable(struct binder *binder, const struct node *
     if (local && local->index < binder->function->parameter_count)
         return local;
     const struct global_declaration *global = find_global(binder->sema, name->text, name->location);
-    if (global)
-        return global_variable(binder->sema, global);
-    return local ? local : add_local(binder, name->text, name->location);
+    if (!global)
+        return local ? local : add_local(binder, name->text, name->location);
+    struct location outer = binder->sema->called_from;
+    if (!is_library_location(name->location))
+        binder->sema->called_from = name->location;
+    struct variable *variable = global_variable(binder->sema, global);
+    binder->sema->called_from = outer;
+    return variable;
 }
 
 static void set_shape(struct sema *sema, struct variable *variable, size_t key_count,
                       struct location location) {
     if (!variable->declaration && key_count)
-        sema_fail(sema, location, arena_printf(sema->arena, "declare it with 'global %s'", variable->name),
+        sema_fail(sema, location,
+                  arena_printf(sema->arena, "declare it with 'global %s'%s", variable->name,
+                               variable->assignments && !is_library_location(variable->location)
+                                   ? "; if it is a string, substr(text, start, length) gives a part of it"
+                                   : ""),
                   "'%s' is used as an array, and only globals can be arrays", variable->name);
     if (key_count > MAX_KEYS)
         sema_fail(sema, location, NULL, "an array has at most %d keys", MAX_KEYS);
     bool declared_as_array =
         variable->declaration && (variable->declaration->capacity || variable->declaration->wraps);
     if (!key_count && (declared_as_array || variable->key_count))
-        sema_fail(sema, location, NULL, "'%s' is an array, and needs keys here", variable->name);
+        sema_fail(sema, location,
+                  arena_printf(sema->arena,
+                               "an array is no value: %s[key] is one element, foreach (key in %s) visits "
+                               "them all, and delete %s empties it",
+                               variable->name, variable->name, variable->name),
+                  "'%s' is an array, and needs keys here", variable->name);
     if (variable->has_shape && key_count && !variable->key_count)
         sema_fail(sema, location, NULL, "'%s' is used as an array here, and as a single value elsewhere",
                   variable->name);
     if (variable->has_shape && variable->key_count != key_count)
-        sema_fail(sema, location, NULL, "'%s' has %zu key%s here, and %u elsewhere", variable->name,
-                  key_count, key_count == 1 ? "" : "s", variable->key_count);
+        sema_fail(sema, location, "every use names all the keys, as in a[x, y] and foreach ([x, y] in a)",
+                  "'%s' has %zu key%s here, and %u elsewhere", variable->name, key_count,
+                  key_count == 1 ? "" : "s", variable->key_count);
     variable->has_shape = true;
     variable->key_count = (unsigned)key_count;
 }
@@ -133,17 +149,19 @@ struct node *bind_place(struct binder *binder, struct node *node) {
         return bind_name(binder, node, 0);
     if (is_array_element(binder, node))
         return bind_element(binder, node);
-    if (node->kind == NODE_TARGET_VARIABLE) {
+    if (node->kind == NODE_TARGET_VARIABLE || node->kind == NODE_MEMBER || node->kind == NODE_INDEX) {
+        bool is_variable = node->kind == NODE_TARGET_VARIABLE;
         struct cvalue value = bind_cvalue(binder, node);
-        if (value.expression && !value.type && value.expression->kind == NODE_NAME)
+        if (is_variable && value.expression && !value.type && value.expression->kind == NODE_NAME)
             return value.expression;
-    }
-    if (node->kind == NODE_TARGET_VARIABLE || node->kind == NODE_MEMBER || node->kind == NODE_INDEX)
         sema_fail(binder->sema, node->location, NULL,
                   "tapster only observes: it cannot change the traced program's variables");
-    sema_fail(binder->sema, node->location,
-              node->kind == NODE_CALL ? "a call cannot be assigned to; to compare, write ==" : NULL,
-              "expected a variable or an element of an array");
+    }
+    const char *hint = node->kind == NODE_CALL ? "a call cannot be assigned to; to compare, write =="
+                       : node->kind == NODE_BINARY && node->op == OP_MULTIPLY
+                           ? "variables are not declared; their types follow from their use"
+                           : NULL;
+    sema_fail(binder->sema, node->location, hint, "expected a variable or an element of an array");
 }
 
 /* The call that a provider puts in place of an assignment to one of its $variables, or NULL. */
@@ -160,6 +178,10 @@ static struct node *bind_assignment(struct binder *binder, struct node *node) {
     struct node *call = assigning_call(binder, node);
     if (call)
         return bind_call(binder, call);
+    /* In bpftrace's @n = count(), the left side is the better one to complain of. */
+    const struct node *assigned = node->left->kind == NODE_INDEX ? node->left->left : node->left;
+    if (assigned->kind == NODE_AT)
+        check_operator(sema, assigned);
     if (node->right)
         node->right = bind_expression(binder, node->right);
     node->left = bind_place(binder, node->left);

@@ -186,7 +186,10 @@ struct node *intrinsic_call(struct binder *binder, const char *name, struct loca
 
 static const char *take_literal(struct sema *sema, struct node *call, const char *what) {
     if (!call->list.count || call->list.items[0]->kind != NODE_STRING)
-        sema_fail(sema, call->list.count ? call->list.items[0]->location : call->location, NULL,
+        sema_fail(sema, call->list.count ? call->list.items[0]->location : call->location,
+                  strcmp(what, "format") == 0
+                      ? "write printf(\"%s\\n\", text), or println(value) for a value of any type"
+                      : NULL,
                   "the %s of %s must be a string literal", what, call->text);
     return call->list.items[0]->text;
 }
@@ -195,14 +198,16 @@ static void read_format(struct sema *sema, struct node *call) {
     format_pieces *format = &call->meaning->format;
     const char *why = parse_format(sema->arena, take_literal(sema, call, "format"), format);
     if (why)
-        sema_fail(sema, call->list.items[0]->location, NULL, "%s", why);
+        sema_fail(sema, call->list.items[0]->location, remedy_for_format(call->list.items[0]->text), "%s",
+                  why);
     size_t needed = 0;
     vector_each (piece, format)
         needed +=
             (size_t)(piece->conversion != 0) + piece->width_from_argument + piece->precision_from_argument;
     if (needed != call->list.count - 1)
-        sema_fail(sema, call->location, NULL, "the format needs %zu argument%s, not %zu", needed,
-                  needed == 1 ? "" : "s", call->list.count - 1);
+        sema_fail(sema, call->location, remedy_for_format(call->list.items[0]->text),
+                  "the format needs %zu argument%s, not %zu", needed, needed == 1 ? "" : "s",
+                  call->list.count - 1);
 }
 
 /* print and its kin get a format too, whose conversions inference chooses. */
@@ -334,6 +339,13 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
     return call;
 }
 
+static const char *describe_parameters(struct arena *arena, const struct function_declaration *function) {
+    const char *list = "";
+    vector_each (parameter, &function->parameters)
+        list = arena_printf(arena, "%s%s%s", list, *list ? ", " : "", parameter->name);
+    return arena_printf(arena, "it is called as %s(%s)", function->name, list);
+}
+
 _Noreturn static void fail_unknown_function(struct sema *sema, const struct node *call) {
     declaration_list others = find_functions(sema, call->text, -1, call->location);
     const char *remedy = remedy_for_function(call->text);
@@ -344,13 +356,21 @@ _Noreturn static void fail_unknown_function(struct sema *sema, const struct node
     for (size_t i = 1; i < others.count; i++)
         if (others.items[i]->parameters.count != others.items[i - 1]->parameters.count)
             arities = arena_printf(sema->arena, "%s or %zu", arities, others.items[i]->parameters.count);
-    sema_fail(sema, call->location, NULL, "function '%s' takes %s argument%s, not %zu", call->text, arities,
+    sema_fail(sema, call->location,
+              remedy && is_built_in(others.items[0]->location)
+                  ? remedy
+                  : describe_parameters(sema->arena, others.items[0]),
+              "function '%s' takes %s argument%s, not %zu", call->text, arities,
               strcmp(arities, "1") == 0 ? "" : "s", call->list.count);
 }
 
 struct node *bind_call(struct binder *binder, struct node *call) {
     bool is_own = hides_intrinsic(binder->sema, call);
     const char *variant = is_own ? NULL : print_variant(call->text);
+    /* Before the arguments, which may be wrong only for the same reason, as the array is in len(array). */
+    if (!variant && call->text[0] != '_' && !is_built_in(call->location) &&
+        !functions_of_call(binder->sema, call).count)
+        fail_unknown_function(binder->sema, call);
     vector_each (argument, &call->list)
         *argument = variant && variant[0] != 'f' && names_histogram(*argument)
                         ? bind_histogram(binder, *argument)

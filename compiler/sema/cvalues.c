@@ -1,6 +1,6 @@
 /* Turns $variables, @cast, @var, ->, [] and & into arithmetic and reads of memory. */
 #include "compiler/base/spelling.h"
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 
 #include <string.h>
 
@@ -195,9 +195,9 @@ static struct cvalue bind_target_variable(struct binder *binder, struct node *no
         return value_of_variable(binder, &global, node->location);
     if (is_explicit || binder->probing)
         return unresolved(binder, node->location, NULL, why);
-    const char *hint = strcmp(name, "return") == 0
-                           ? "only a .return probe has it, and only if the function gives a value"
-                           : suggest_variables(sema, site, name);
+    const char *hint = remedy_for_target_variable(binder, node);
+    if (!hint)
+        hint = suggest_variables(sema, site, name);
     return unresolved(
         binder, node->location, hint,
         arena_printf(sema->arena, "%s has no $%s", site ? site->point : "a function outside a probe", name));
@@ -230,7 +230,8 @@ static struct cvalue bind_followed(struct binder *binder, struct node *node) {
         return value;
     const char *why = variable && variable->has_mixed_ctypes ? "holds pointers of different C types"
                                                              : "has no known C type";
-    return unresolved(binder, node->left->location, "say what it points to with @cast(value, \"type\")",
+    return unresolved(binder, node->left->location,
+                      binder->probing ? NULL : remedy_for_untyped_pointer(binder, node),
                       arena_printf(binder->sema->arena, "this value %s", why));
 }
 

@@ -1,7 +1,7 @@
 /* The order of sema's passes. */
 #include "compiler/sema/elaborate.h"
 
-#include "compiler/sema/remedies.h"
+#include "compiler/sema/slips.h"
 
 static void add_probes_of(struct sema *sema, const struct script *file) {
     vector_each (probe, &file->probes)
@@ -52,6 +52,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     draw_in_entry_cleanup(&sema, 0);
     for (size_t i = 1; i < sema.files.count; i++) {
         size_t first = model->handlers.count;
+        sema.file_use = sema.file_uses.items[i];
         add_probes_of(&sema, sema.files.items[i]);
         draw_in_entry_cleanup(&sema, first);
     }

@@ -38,10 +38,6 @@ static bool survives_return(struct binder *binder, const struct node *node) {
     return variable && variable->survives_return;
 }
 
-static bool is_literal(const struct node *node) {
-    return node->kind == NODE_NUMBER || node->kind == NODE_STRING;
-}
-
 static bool calls_built_in(struct sema *sema, const struct node *node, const char *pattern) {
     return node->kind == NODE_CALL && fnmatch(pattern, node->text, 0) == 0 && !calls_own_function(sema, node);
 }
@@ -154,7 +150,9 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct arena *arena = sema->arena;
     if (!entry_site_of(sema, binder_site(binder))) {
         if (!binder->probing)
-            sema_fail(sema, location, NULL, "@entry works only in a .return probe");
+            sema_fail(sema, location,
+                      "add .return to the probe point; @entry then gives a value from the start of the call",
+                      "@entry works only in a .return probe");
         binder->missing = true;
         return node_number(arena, location, 0);
     }

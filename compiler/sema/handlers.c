@@ -55,7 +55,8 @@ static void check_condition(struct node **place, void *data) {
     struct node *node = *place;
     bool is_local = node->kind == NODE_NAME && !find_global(data, node->text, node->location);
     if (is_local || node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX)
-        sema_fail(data, node->location, NULL, "a probe's condition may only read globals");
+        sema_fail(data, node->location, "test it in the handler, as in { if (fd != 1) next; ... }",
+                  "a probe's condition may only read globals");
     node_each_child(node, check_condition, data);
 }
 
@@ -324,11 +325,17 @@ static void add_handover_handler(struct sema *sema, const struct handler *handle
     add_assistant(sema, handler, sites, true);
 }
 
+/* A tapset's own probe runs because the script uses something of that tapset. */
+static struct location cause_of(const struct sema *sema, const struct expansion *expansion) {
+    return is_library_location(expansion->location) ? sema->file_use : expansion->location;
+}
+
 static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
     struct handler *handler = draft.handler;
     const struct expansion *first = handler->sites.items;
-    sema->called_from = first->location;
+    sema->called_from = cause_of(sema, first);
     handler->function = new_function(sema, first->site->point, first->location);
+    handler->function->site = first->site;
     struct binder binder = {
         .sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
     binder.top = &binder;
@@ -370,7 +377,7 @@ void add_handlers_at(struct sema *sema, const struct probe *probe, expansion_lis
     struct dictionary assemblies = {0};
     VECTOR(struct draft) drafts = {0};
     vector_each (expansion, &expansions) {
-        sema->called_from = expansion->location;
+        sema->called_from = cause_of(sema, expansion);
         const char *key = layers_key(sema, expansion->layers);
         struct assembly *assembly = dictionary_get(&assemblies, key);
         if (!assembly) {

@@ -12,9 +12,11 @@ struct inference {
     struct function *function;
     bool changed;
     bool is_last_round; /* what is still unknown becomes a long */
+    /* What to advise if the type is wrong at that location. */
     struct remedy_at {
         struct location location;
-        const char *advice; /* in case the type is wrong there */
+        const char *advice;
+        const struct node *parent; /* without advice: the call or operator that the location is a part of */
     } remedy;
 };
 
@@ -24,50 +26,81 @@ static const char *a_type(enum value_type type) {
     return type == TYPE_STRING ? "a string" : type == TYPE_LONG ? "a long" : "a statistic";
 }
 
+static bool is_at(struct location a, struct location b) {
+    return a.source == b.source && a.offset == b.offset && a.length == b.length;
+}
+
 static const char *remedy_at(const struct inference *inference, struct location location) {
-    const struct location *own = &inference->remedy.location;
-    return own->source == location.source && own->offset == location.offset && own->length == location.length
-               ? inference->remedy.advice
+    const struct remedy_at *remedy = &inference->remedy;
+    const struct node *parent = remedy->parent;
+    if (!parent)
+        return is_at(remedy->location, location) ? remedy->advice : NULL;
+    if (parent->kind == NODE_CALL)
+        return is_at(remedy->location, location) ? remedy_for_argument(inference->sema->arena, parent) : NULL;
+    if (is_at(parent->left->location, location))
+        return remedy_for_operand(parent, parent->left);
+    return parent->right && is_at(parent->right->location, location)
+               ? remedy_for_operand(parent, parent->right)
                : NULL;
 }
 
 static void infer_advising(struct inference *inference, struct node *node, enum value_type wanted,
                            const char *advice) {
     struct remedy_at outer = inference->remedy;
-    inference->remedy = (struct remedy_at){node->location, advice};
+    inference->remedy = (struct remedy_at){node->location, advice, NULL};
     infer(inference, node, wanted);
     inference->remedy = outer;
 }
 
-static enum value_type unify(struct inference *inference, struct variable *variable, const char *what,
-                             enum value_type wanted, struct location location) {
-    struct diagnostics *diagnostics = inference->sema->diagnostics;
-    if (wanted == TYPE_UNKNOWN || wanted == variable->type)
-        return variable->type;
-    if (variable->type == TYPE_UNKNOWN) {
-        inference->changed = true;
-        variable->typed_at = location;
-        return variable->type = wanted;
+static bool is_internal(const struct variable *variable) {
+    return strncmp(variable->name, "__", 2) == 0;
+}
+
+/* The variable has one type, and the text at `location` needs another. */
+_Noreturn static void fail_conflict(struct inference *inference, const struct variable *variable,
+                                    const char *what, enum value_type wanted, struct location location) {
+    struct sema *sema = inference->sema;
+    const struct location nowhere = {0};
+    struct location other = variable->typed_at;
+    enum value_type type = variable->type;
+    if (is_library_location(location) && !is_library_location(other)) { /* the user's own line comes first */
+        other = location;
+        location = variable->typed_at;
+        type = wanted;
+        wanted = variable->type;
     }
     const char *advice = remedy_at(inference, location);
-    if (strncmp(variable->name, "__", 2) == 0 &&
-        !is_library_location(location)) /* a name that the script never wrote */
-        sema_fail(inference->sema, location, advice, "this is %s, but %s is needed here",
-                  a_type(variable->type), a_type(wanted));
-    /* The user's own line is the one to show first. */
-    bool swap = is_library_location(location) && !is_library_location(variable->typed_at);
-    report_error(diagnostics, swap ? variable->typed_at : location, "%s'%s' is %s, but %s is needed here",
-                 what, variable->name, a_type(swap ? wanted : variable->type),
-                 a_type(swap ? variable->type : wanted));
-    if (variable->type == TYPE_STATISTIC)
-        report_note(diagnostics, (struct location){0},
-                    "read a statistic with @count, @sum, @min, @max, @avg or @hist_log");
-    else if (swap || !is_library_location(variable->typed_at))
-        report_note(diagnostics, swap ? location : variable->typed_at, "it became %s here",
-                    a_type(swap ? wanted : variable->type));
-    if (advice && variable->type != TYPE_STATISTIC)
-        report_note(diagnostics, (struct location){0}, "%s", advice);
-    stop_compiling(diagnostics);
+    if (type == TYPE_STATISTIC)
+        advice = "read a statistic with @count, @sum, @min, @max, @avg or @hist_log";
+    else if (wanted == TYPE_STATISTIC)
+        advice = "a statistic gets its values only from <<<, as in total <<< size";
+    if (is_internal(variable))
+        sema_fail(sema, location, advice, "this is %s, but %s is needed here", a_type(type), a_type(wanted));
+    const char *message = arena_printf(sema->arena, "%s'%s' is %s, but %s is needed here", what,
+                                       variable->name, a_type(type), a_type(wanted));
+    if (is_library_location(location))
+        sema_fail(sema, location, advice, "%s", message);
+
+    report_error(sema->diagnostics, location, "%s", message);
+    if (!is_built_in(other) && type != TYPE_STATISTIC)
+        report_note(sema->diagnostics, other, "it became %s here", a_type(type));
+    else if (is_built_in(other) && !*what && !variable->declaration && inference->function->site)
+        report_note(sema->diagnostics, nowhere, "the probe point sets '%s' to %s", variable->name,
+                    a_type(type));
+    if (advice)
+        report_note(sema->diagnostics, nowhere, "%s", advice);
+    stop_compiling(sema->diagnostics);
+}
+
+static enum value_type unify(struct inference *inference, struct variable *variable, const char *what,
+                             enum value_type wanted, struct location location) {
+    if (wanted == TYPE_UNKNOWN || wanted == variable->type)
+        return variable->type;
+    if (variable->type != TYPE_UNKNOWN)
+        fail_conflict(inference, variable, what, wanted, location);
+    inference->changed = true;
+    variable->typed_at = location;
+    return variable->type = wanted;
 }
 
 static enum value_type has_type(struct inference *inference, const struct node *node, enum value_type type,
@@ -93,6 +126,9 @@ static enum value_type infer_alike(struct inference *inference, struct node *fir
         wanted = second->type;
     enum value_type type = infer_value(inference, second, infer_value(inference, first, wanted));
     inference->changed |= type != first->type;
+    /* A variable takes its type where it is assigned, so that a later misuse is what the error shows. */
+    if (first->kind == NODE_NAME && first->type == TYPE_UNKNOWN)
+        infer(inference, first, type);
     return type;
 }
 
@@ -104,10 +140,15 @@ static void infer_passed(struct inference *inference, struct node *value, struct
 }
 
 static void infer_keys(struct inference *inference, struct variable *array, const node_list *keys) {
+    struct remedy_at outer = inference->remedy;
     for (size_t i = 0; i < keys->count; i++) {
         array->keys[i].name = array->name;
+        inference->remedy = (struct remedy_at){
+            keys->items[i]->location,
+            "a key has one type in all uses of its array; sprint() turns a number into a string", NULL};
         infer_passed(inference, keys->items[i], &array->keys[i], "a key of ");
     }
+    inference->remedy = outer;
 }
 
 /* For what suits every type. It keeps the one that it was given, or the rounds would never settle. */
@@ -141,8 +182,12 @@ static enum value_type infer_call(struct inference *inference, struct node *call
     struct meaning *meaning = call->meaning;
     struct node **arguments = call->list.items;
     if (meaning->function) {
-        for (size_t i = 0; i < call->list.count; i++)
+        struct remedy_at outer = inference->remedy;
+        for (size_t i = 0; i < call->list.count; i++) {
+            inference->remedy = (struct remedy_at){arguments[i]->location, NULL, call};
             infer_passed(inference, arguments[i], meaning->function->locals.items[i], "parameter ");
+        }
+        inference->remedy = outer;
         return unify(inference, &meaning->function->result, "the result of ", wanted, call->location);
     }
     if (meaning->builtin >= BUILTIN_COUNT) {
@@ -166,18 +211,24 @@ static enum value_type infer_call(struct inference *inference, struct node *call
 static enum value_type infer_operator(struct inference *inference, struct node *node,
                                       enum value_type wanted) {
     enum operator_kind op = node->op;
-    if (node->kind == NODE_ASSIGN && op == OP_NONE)
+    struct remedy_at outer = inference->remedy;
+    if (node->kind == NODE_ASSIGN && op == OP_NONE) {
+        if (is_literal(node->right) &&
+            node->left->kind == NODE_NAME) /* then it is the variable that an error should name */
+            infer(inference, node->left, node->right->kind == NODE_STRING ? TYPE_STRING : TYPE_LONG);
         return infer_alike(inference, node->left, node->right, wanted);
+    }
+    inference->remedy = (struct remedy_at){.parent = node};
     if (op >= OP_EQUAL && op <= OP_GREATER_EQUAL) {
         infer_alike(inference, node->left, node->right, TYPE_UNKNOWN);
-        return has_type(inference, node, TYPE_LONG, wanted);
+    } else {
+        enum value_type operands =
+            op == OP_CONCATENATE || op == OP_MATCH || op == OP_NOT_MATCH ? TYPE_STRING : TYPE_LONG;
+        infer(inference, node->left, op == OP_ACCUMULATE ? TYPE_STATISTIC : operands);
+        if (node->right)
+            infer(inference, node->right, operands);
     }
-    enum value_type operands =
-        op == OP_CONCATENATE || op == OP_MATCH || op == OP_NOT_MATCH ? TYPE_STRING : TYPE_LONG;
-    infer_advising(inference, node->left, op == OP_ACCUMULATE ? TYPE_STATISTIC : operands,
-                   node->right ? remedy_for_operand(node, node->left) : NULL);
-    if (node->right)
-        infer_advising(inference, node->right, operands, remedy_for_operand(node, node->right));
+    inference->remedy = outer;
     return has_type(inference, node, op == OP_CONCATENATE ? TYPE_STRING : TYPE_LONG, wanted);
 }
 
@@ -255,7 +306,7 @@ static void infer_statement(struct node **place, void *data) {
         if (node->kind == NODE_TRY && node->message)
             infer(inference, node->message, TYPE_STRING);
         if ((node->kind == NODE_IF || node->kind == NODE_FOR) && node->condition)
-            infer(inference, node->condition, TYPE_LONG);
+            infer_advising(inference, node->condition, TYPE_LONG, STRING_AS_CONDITION);
         node_each_child(node, infer_statement, data);
     } else {
         infer(inference, node, TYPE_UNKNOWN);
@@ -268,7 +319,7 @@ static void infer_until_settled(struct inference *inference) {
         inference->changed = false;
         vector_each (function, &model->functions) {
             inference->function = *function;
-            inference->sema->called_from = (struct location){0};
+            inference->sema->called_from = (*function)->used_at;
             infer_statement(&(*function)->body, inference);
         }
         vector_each (handler, &model->handlers)
@@ -296,9 +347,11 @@ static void check_unassigned(struct sema *sema, const struct function *function)
             continue;
         const char *message = arena_printf(sema->arena, "variable '%s' is never assigned", local->name);
         const char *hint = suggest_variable(sema, function, local->name);
-        const char *remedy = remedy_for_variable(sema, local);
+        const char *remedy = remedy_for_variable(sema, function, local);
         if (local->type == TYPE_UNKNOWN && hint)
             sema_fail(sema, local->location, remedy ? remedy : hint, "%s", message);
+        if (!hint && function->site && function->site->provider->variables)
+            hint = "-L with the probe point lists the variables that it sets";
         sema_warn(sema, local->location, remedy ? remedy : hint, message);
     }
 }

@@ -73,11 +73,13 @@ struct effects {
 struct function {
     const char *name;
     struct location location;
+    struct location used_at; /* the first place in the user's script that led to it, or nowhere */
     unsigned index;
     variable_list locals; /* the parameters come first */
     size_t parameter_count;
     struct variable result;
     struct node *body;
+    const struct site *site;   /* of a handler's body: its first */
     string_list offered_names; /* that its probe's aliases and provider define, for near matches */
 
     struct effects effects;

@@ -1,6 +1,6 @@
 /* Binds the @operators. */
 #include "compiler/base/spelling.h"
-#include "compiler/sema/sema.h"
+#include "compiler/sema/remedies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static struct node *bind_extractor(struct binder *binder, struct node *node) {
 }
 
 static struct node *refuse_histogram(struct binder *binder, struct node *node) {
-    sema_fail(binder->sema, node->location, NULL,
+    sema_fail(binder->sema, node->location, "write print(@hist_log(NAME))",
               "a histogram can only be printed with print or println, indexed, or iterated with foreach");
 }
 
@@ -183,15 +183,16 @@ void check_operator(struct sema *sema, const struct node *node) {
                                arena_printf(sema->arena, "@%s",
                                             i < COUNT_OF(operators) ? operators[i].name
                                                                     : macros.items[i - COUNT_OF(operators)]));
-        sema_fail(sema, node->location, near_matches_hint(sema->arena, &near),
+        const char *remedy = remedy_for_operator(node);
+        sema_fail(sema, node->location, remedy ? remedy : near_matches_hint(sema->arena, &near),
                   "there is no operator or macro @%s", node->text);
     }
     size_t least = found->least_arguments;
     if (node->list.count >= least && node->list.count <= found->most_arguments)
         return;
     if (least == found->most_arguments)
-        sema_fail(sema, node->location, NULL, "@%s takes %zu argument%s, not %zu", node->text, least,
-                  least == 1 ? "" : "s", node->list.count);
+        sema_fail(sema, node->location, remedy_for_operator(node), "@%s takes %zu argument%s, not %zu",
+                  node->text, least, least == 1 ? "" : "s", node->list.count);
     sema_fail(sema, node->location, NULL, "@%s takes %zu or %zu arguments, not %zu", node->text, least,
               found->most_arguments, node->list.count);
 }
@@ -201,7 +202,9 @@ const char *literal_argument(struct binder *binder, const struct node *node, siz
         return NULL;
     const struct node *argument = bind_expression(binder, node->list.items[index]);
     if (argument->kind != NODE_STRING)
-        sema_fail(binder->sema, argument->location, NULL, "@%s needs a string literal here", node->text);
+        sema_fail(binder->sema, argument->location,
+                  argument->kind == NODE_NAME ? "put the name in double quotes" : NULL,
+                  "@%s needs a string literal here", node->text);
     return argument->text;
 }
 

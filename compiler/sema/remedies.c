@@ -12,7 +12,10 @@ static const struct remedy function_remedies[] = {
     {" comm procname progname ", "the name of the current program is execname()"},
     {" getpid gettid getuid getppid ", "write pid(), tid(), uid() or ppid()"},
     {" len length size ", "strlen() gives the length of a string; count an array's elements with foreach"},
-    {" count sum avg min max mean stats ",
+    {" min max ", "write a < b ? a : b for two values; for many, add them to a global with <<<, and read it "
+                  "with @min or @max"},
+    {" abs ", "write n < 0 ? -n : n"},
+    {" count sum avg mean stats ",
      "add values to a global with <<<, and read it with @count, @sum, @min, @max or @avg"},
     {" hist lhist quantize histogram ",
      "add values to a global with <<<, and print @hist_log or @hist_linear of it"},
@@ -31,6 +34,24 @@ static const struct remedy function_remedies[] = {
     {" ksym usym ", "symname() and usymname() name an address"},
     {" puts echo ", "write println()"},
     {" quit ", "exit() ends the run"},
+    {" exit ", "exit() takes no status; error(\"why\") ends the run with status 1"},
+    {" fprintf printk bpf_printk bpf_trace_printk trace ",
+     "printf() writes to standard output, and warn() to standard error"},
+    {" clear zero del ", "delete a empties an array, and delete a[key] removes one element"},
+    {" append push ", "an array has keys instead of an order; write a[n++] = value"},
+    {" sort sorted asort ", "foreach (key+ in a) sorts by key, and foreach (key in a-) by value"},
+    {" split strtok ",
+     "tokenize(text, \" \") gives the first part, and tokenize(\"\", \" \") each further one"},
+    {" index find ", "strpos(text, part) gives the position of a part"},
+    {" replace gsub sub ", "write str_replace(text, old, new)"},
+    {" match ", "write text =~ \"pattern\"; matched(1) then gives the first group"},
+    {" rand random ", "randint(n) gives a number from 0 to n - 1"},
+    {" malloc free ", "a script allocates nothing; strings and global arrays grow by themselves"},
+    {" strerror perror ", "errno_str() names an error number"},
+    {" hex ", "write sprintf(\"%x\", n)"},
+    {" ntop inet_ntoa inet_ntop ", "write ip_ntop(address), or format_ipaddr(address, family)"},
+    {" strftime ", "ctime(gettimeofday_s()) gives the date and time"},
+    {" getenv ", "env_var(\"NAME\") reads the traced process's environment"},
     {0},
 };
 
@@ -38,7 +59,8 @@ static const struct remedy variable_remedies[] = {
     {" comm ", "the name of the current program is execname()"},
     {" true false True False ", "there are no booleans; write 1 or 0"},
     {" null nil None nullptr ", "write 0 or NULL"},
-    {" int long char unsigned var let ", "variables are not declared; their types follow from their use"},
+    {" int long char unsigned var let my local auto const string size_t u32 u64 uint32_t uint64_t ",
+     "variables are not declared; their types follow from their use"},
     {" nsecs timestamp ", "write gettimeofday_ns()"},
     {" arg0 arg1 arg2 args ", "parameters are $NAME, which -L lists, or long_arg(1) and its kin"},
     {" retval ret ", "a result is known only in a .return probe, as $return or returnval()"},
@@ -46,6 +68,25 @@ static const struct remedy variable_remedies[] = {
     {" kstack ", "write backtrace()"},
     {" ustack ", "write ubacktrace()"},
     {" func ", "write ppfunc()"},
+    {" elapsed ", "keep gettimeofday_ns() in a global in probe begin, and subtract that"},
+    {" username ", "uid() gives the user's number"},
+    {" errno ",
+     "a failed system call returns minus its error; in a .return probe, errno_str(retval) names it"},
+    {" length ", "strlen(text) gives the length of a string"},
+    {" del ", "write delete a[key]"},
+    {" then fi done ", "a block goes in braces"},
+    {" goto ", "there is no goto; break leaves a loop, and next a handler"},
+    {" pass ", "an empty block is { }"},
+    {" throw raise ", "error(\"why\") raises an error, which try and catch can handle"},
+    {" print println printf ", "a call needs parentheses, as in println(\"hello\")"},
+    {" NR ", "count the hits yourself, with global n and n++"},
+    {0},
+};
+
+static const struct remedy operator_remedies[] = {
+    {" hist histogram quantize ", "write @hist_log(NAME)"},
+    {" lhist lquantize hist_linear ", "write @hist_linear(NAME, LOW, HIGH, STEP)"},
+    {" mean average ", "write @avg(NAME)"},
     {0},
 };
 
@@ -62,11 +103,155 @@ const char *remedy_for_function(const char *name) {
     return look_up(function_remedies, name);
 }
 
-const char *remedy_for_variable(struct sema *sema, const struct variable *variable) {
-    const char *advice = look_up(variable_remedies, variable->name);
-    if (advice || !find_functions(sema, variable->name, 0, variable->location).count)
+static const char *text_behind(struct location location) {
+    const char *end = location.source ? location.source->text + location.offset + location.length : "";
+    return end + strspn(end, " \t");
+}
+
+static bool is_assigned_there(struct location location) {
+    const char *next = text_behind(location);
+    return (next[0] == '=' && !strchr("=~", next[1])) || strncmp(next, "+=", 2) == 0 ||
+           strncmp(next, "++", 2) == 0;
+}
+
+const char *remedy_for_operator(const struct node *node) {
+    if (!node->list.count && (is_assigned_there(node->location) || *text_behind(node->location) == '['))
+        return "the script's own variables have no @; write global a, and then a[key]++ or a[key] <<< value";
+    return look_up(operator_remedies, node->text);
+}
+
+static void note_assigned_names(struct node **place, void *data) {
+    struct sema *sema = data;
+    struct node *node = *place;
+    if ((node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX) && node->left->kind == NODE_NAME)
+        dictionary_put(sema->arena, &sema->assigned_names, node->left->text, node);
+    node_each_child(node, note_assigned_names, data);
+}
+
+static bool is_assigned_in_a_handler(struct sema *sema, const char *name) {
+    if (!sema->assigned_names.count) {
+        dictionary_put(sema->arena, &sema->assigned_names, "", sema); /* so that it is not filled again */
+        vector_each (probe, &sema->script->probes)
+            note_assigned_names(&(*probe)->body, sema);
+    }
+    return dictionary_get(&sema->assigned_names, name);
+}
+
+/* perf and bpftrace show a tracepoint's fields, such as prev_pid, where a script has $prev->pid. */
+static const char *remedy_for_field(struct sema *sema, const struct site *site, const char *name) {
+    cvariable_list variables = site_variables(sema, site);
+    vector_each (variable, &variables) {
+        size_t length = strlen(variable->name);
+        struct cmember member;
+        if (strcmp(variable->name, name) == 0)
+            return arena_printf(sema->arena, "the probed code's variables start with $; write $%s", name);
+        if (strncmp(variable->name, name, length) == 0 && name[length] == '_' && variable->type &&
+            variable->type->kind == CTYPE_POINTER && ctype_target(variable->type)->kind == CTYPE_STRUCT &&
+            ctype_find_member(ctype_target(variable->type), name + length + 1, &member))
+            return arena_printf(sema->arena, "write $%s->%s", variable->name, name + length + 1);
+    }
+    return NULL;
+}
+
+static const char *remedy_for_constant(struct sema *sema, const struct variable *variable) {
+    struct arena *arena = sema->arena;
+    const char *name = variable->name, *script = variable->location.source->text;
+    int64_t value;
+    if (strstr(script, arena_printf(arena, "#define %s ", name)))
+        return arena_printf(arena, "# starts a comment; write @define %s %%( VALUE %%), and use it as @%s",
+                            name, name);
+    if (strstr(script, arena_printf(arena, "@define %s ", name)))
+        return arena_printf(arena, "a macro is used as @%s", name);
+    if (strlen(name) < 3 || name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")])
+        return NULL;
+    if (find_functions(sema, arena_printf(arena, "__const_%s", name), 0, (struct location){0}).count ||
+        target_find_constant(sema->probes->target, name, &value))
+        return arena_printf(arena, "a constant of C is written @const(\"%s\")", name);
+    return "the constants of C headers are not known by name; write the number, or test a name, as in "
+           "errno_str(retval) == \"ENOENT\" or isinstr(flags_str, \"O_CREAT\")";
+}
+
+static const char *remedy_for_name(struct sema *sema, const char *name, struct location location) {
+    const char *advice = look_up(variable_remedies, name);
+    if (advice || !find_functions(sema, name, 0, location).count)
         return advice;
-    return arena_printf(sema->arena, "to call the function, write %s()", variable->name);
+    return arena_printf(sema->arena, "to call the function, write %s()", name);
+}
+
+static bool follows_comparison(struct location location) {
+    const char *start = location.source->text, *end = start + location.offset;
+    while (end > start && end[-1] == ' ')
+        end--;
+    return end - start >= 2 && end[-1] == '=' && (end[-2] == '=' || end[-2] == '!');
+}
+
+const char *remedy_for_variable(struct sema *sema, const struct function *function,
+                                const struct variable *variable) {
+    const char *name = variable->name;
+    const char *advice = remedy_for_field(sema, function->site, name);
+    if (!advice && is_assigned_in_a_handler(sema, name))
+        advice = arena_printf(
+            sema->arena,
+            "each handler and function has its own variables; to share this one, declare 'global %s'", name);
+    if (!advice)
+        advice = remedy_for_name(sema, name, variable->location);
+    if (!advice)
+        advice = remedy_for_constant(sema, variable);
+    if (!advice && variable->type == TYPE_STRING && follows_comparison(variable->location))
+        advice = arena_printf(sema->arena, "if it is meant as text, write \"%s\"", name);
+    return advice;
+}
+
+const char *remedy_for_target_variable(struct binder *binder, const struct node *node) {
+    struct sema *sema = binder->sema;
+    const char *name = node->text;
+    if (strcmp(name, "return") == 0)
+        return "only a .return probe has it, and only if the function gives a value";
+    if (is_library_location(node->location))
+        return NULL;
+    if (strcmp(name, "retval") == 0)
+        return "in a .return probe, the result is $return";
+    if (is_assigned_there(node->location) || find_global(sema, name, node->location) ||
+        is_assigned_in_a_handler(sema, name))
+        return arena_printf(sema->arena, "the script's own variables have no $; write %s", name);
+    if (strstr(" pid tid uid cpu comm ", arena_printf(sema->arena, " %s ", name)))
+        return arena_printf(sema->arena, "for the current task, write %s()",
+                            strcmp(name, "comm") == 0 ? "execname" : name);
+    return remedy_for_field(sema, binder_site(binder), name);
+}
+
+static const char bpftrace_arguments[] =
+    "there is no args; the parameters are $NAME, and -L with the probe point lists them";
+
+static bool is_named(const struct node *node, const char *name) {
+    return node->kind == NODE_NAME && strcmp(node->text, name) == 0;
+}
+
+const char *remedy_for_untyped_pointer(struct binder *binder, const struct node *node) {
+    const struct node *left = node->left;
+    if (node->kind == NODE_INDEX && left->kind == NODE_INDEX)
+        return "arrays do not nest; write a[x, y] for two keys";
+    if (is_named(left, "args"))
+        return bpftrace_arguments;
+    const char *advice = NULL;
+    if (left->kind == NODE_NAME && !is_assigned_in_a_handler(binder->sema, left->text))
+        advice = is_named(left, "curtask") || is_named(left, "current")
+                     ? "write task_current()"
+                     : remedy_for_field(binder->sema, binder_site(binder), left->text);
+    return advice ? advice : "say what it points to with @cast(value, \"type\")";
+}
+
+const char *remedy_for_format(const char *format) {
+    for (const char *at = format; (at = strchr(at, '%')); at += *at != '\0') {
+        at += 1 + strspn(at + 1, "0123456789-+#.*l");
+        if (!*at || *at == '\n')
+            return "write %% for a per cent sign";
+        if (strchr("feg", *at))
+            return "numbers have no fractions; print n / 100 and n % 100 with \"%d.%02d\"";
+        if (strchr("hzjt", *at))
+            return "every number has 64 bits; write %d, %u or %x without a size";
+    }
+    return strchr(format, '%') ? NULL : "the format has %d for each number, and %s for each string";
 }
 
 static char first_character(const struct node *node) {
@@ -80,66 +265,62 @@ static bool follows_decimal_point(const struct node *node) {
            isdigit((unsigned char)at->source->text[at->offset - 2]);
 }
 
-const char *remedy_for_operand(const struct node *operation, const struct node *operand) {
-    if (operation->op == OP_ADD)
-        return "strings are joined with . and .=";
-    if (operation->op != OP_CONCATENATE)
-        return NULL;
+static const char *remedy_for_comparison(const struct node *comparison) {
+    const struct node *text = comparison->left->kind == NODE_STRING ? comparison->left : comparison->right;
+    if (text->kind != NODE_STRING)
+        return "a string is compared with a string; strtol(text, 10) turns one into a number";
+    if (*text->text && !text->text[strspn(text->text, "0123456789")])
+        return "write the number without quotes";
+    return "a number is compared with a number; user_string() or kernel_string() reads the text at a char *";
+}
+
+static const char *remedy_for_concatenation(const struct node *operation, const struct node *operand) {
     if (follows_decimal_point(operation->right))
         return "numbers have no fractions, and . joins strings; use a smaller unit, or the fp_ functions";
+    if (is_named(operation->left, "args"))
+        return bpftrace_arguments;
     if (operand == operation->left && first_character(operand) == '$' && operation->right->kind == NODE_NAME)
         return ". joins strings; a member is reached with ->, even in a struct that is no pointer";
     return ". joins strings; sprint() turns a number into one";
 }
 
-struct survey {
-    struct sema *sema;
-    const struct function *function;
-};
-
-static bool is_literal(const struct node *node) {
-    return node->kind == NODE_NUMBER || node->kind == NODE_STRING;
+const char *remedy_for_operand(const struct node *operation, const struct node *operand) {
+    if (operation->op >= OP_EQUAL && operation->op <= OP_GREATER_EQUAL)
+        return remedy_for_comparison(operation);
+    switch (operation->op) {
+    case OP_CONCATENATE:
+        return remedy_for_concatenation(operation, operand);
+    case OP_ADD:
+        return operation->kind == NODE_POSTFIX ? NULL : "strings are joined with . and .=";
+    case OP_REMAINDER:
+        return "sprintf(\"%d\", n) puts values into a string";
+    case OP_ACCUMULATE:
+        return "a statistic holds numbers; to count strings, use them as keys, as in a[text]++";
+    case OP_AND:
+    case OP_OR:
+        return operand->kind == NODE_STRING ? "compare each time, as in s == \"a\" || s == \"b\""
+                                            : STRING_AS_CONDITION;
+    case OP_NOT:
+        return STRING_AS_CONDITION;
+    case OP_MATCH:
+    case OP_NOT_MATCH:
+        return "user_string() or kernel_string() reads the text at a char *";
+    default:
+        return NULL;
+    }
 }
 
-static bool offers(const struct function *function, const char *name) {
-    vector_each (offered, &function->offered_names)
-        if (strcmp(*offered, name) == 0)
-            return true;
-    return false;
-}
-
-/* A path is shown in quotes, or as an address, so it never starts with a slash. */
-static void check_quoted_path(struct survey *survey, const struct node *test) {
-    bool is_match = test->op == OP_MATCH || test->op == OP_NOT_MATCH;
-    const struct node *name = test->left->kind == NODE_NAME ? test->left : test->right;
-    const struct node *text = name == test->left ? test->right : test->left;
-    if (name->kind != NODE_NAME || text->kind != NODE_STRING ||
-        (is_match ? strncmp(text->text, "^/", 2) != 0 : text->text[0] != '/'))
-        return;
-    struct arena *arena = survey->sema->arena;
-    const char *unquoted = arena_printf(arena, "%s_unquoted", name->text);
-    if (offers(survey->function, unquoted) && variable_of(name)->assignments <= 1)
-        sema_warn(
-            survey->sema, test->location, arena_printf(arena, "use %s", unquoted),
-            arena_printf(arena, "'%s' holds its text in quotes, so it never starts with /", name->text));
-}
-
-static void check_node(struct node **place, void *data) {
-    struct survey *survey = data;
-    struct node *node = *place;
-    const struct node *test = node->kind == NODE_IF ? node->condition : NULL;
-    if (test && test->kind == NODE_ASSIGN && test->op == OP_NONE && is_literal(test->right) &&
-        !is_library_location(test->location))
-        sema_warn(survey->sema, test->location,
-                  "to compare, write ==", "this assigns, so the test always has the same result");
-    if (node->kind != NODE_ASSIGN && node->left && node->right && !is_library_location(node->location) &&
-        (node->op == OP_EQUAL || node->op == OP_NOT_EQUAL || node->op == OP_MATCH ||
-         node->op == OP_NOT_MATCH))
-        check_quoted_path(survey, node);
-    node_each_child(node, check_node, data);
-}
-
-void warn_of_slips(struct sema *sema) {
-    vector_each (function, &sema->model->functions)
-        check_node(&(*function)->body, &(struct survey){sema, *function});
+const char *remedy_for_argument(struct arena *arena, const struct node *call) {
+    const struct function *function = call->meaning->function;
+    if (strncmp(function->name, "__", 2) == 0)
+        return NULL;
+    if (!is_library_location(function->location))
+        return "a parameter has one type in all calls of its function";
+    if (strcmp(function->name, "user_string") == 0 || strcmp(function->name, "kernel_string") == 0)
+        return "this is text already, and needs no reading";
+    const char *list = "";
+    for (size_t i = 0; i < function->parameter_count; i++)
+        list = arena_printf(arena, "%s%s%s:%s", list, i ? ", " : "", function->locals.items[i]->name,
+                            value_type_name(function->locals.items[i]->type));
+    return arena_printf(arena, "it is called as %s(%s)", function->name, list);
 }

@@ -1,12 +1,23 @@
-/* Advice on the mistakes that people bring from C, Python and bpftrace. */
+/* Advice on the mistakes that people bring from C, Python, awk and other tracers. Each function returns what
+ * to write instead, or NULL if it has no advice. */
 #pragma once
 
 #include "compiler/sema/sema.h"
 
-/* What to write for a function or a variable that the language lacks, or NULL. */
+#define STRING_AS_CONDITION "a string is neither true nor false; compare it, as in text != \"\""
+
+/* For a function or an @operator that the language lacks, or that takes other arguments. */
 const char *remedy_for_function(const char *name);
-const char *remedy_for_variable(struct sema *sema, const struct variable *variable);
-/* For when that operand of the operator has the wrong type, or NULL. */
+const char *remedy_for_operator(const struct node *node);
+/* For a local of the function that nothing assigns. */
+const char *remedy_for_variable(struct sema *sema, const struct function *function,
+                                const struct variable *variable);
+/* For a $variable that the probe lacks. */
+const char *remedy_for_target_variable(struct binder *binder, const struct node *node);
+/* For a -> or [] whose left side has no C type. */
+const char *remedy_for_untyped_pointer(struct binder *binder, const struct node *node);
+/* For a format that cannot be read, or that does not suit the number of values. */
+const char *remedy_for_format(const char *format);
+/* For when that operand of the operator, or that argument of the call, has the wrong type. */
 const char *remedy_for_operand(const struct node *operation, const struct node *operand);
-/* Warns of code that is valid, but cannot mean what it seems to. */
-void warn_of_slips(struct sema *sema);
+const char *remedy_for_argument(struct arena *arena, const struct node *call);

@@ -31,7 +31,10 @@ void sema_fail(struct sema *sema, struct location location, const char *hint, co
     bool in_library = is_library_location(location) && !is_library_location(sema->called_from);
     report_error(sema->diagnostics, in_library ? sema->called_from : location, "%s", message);
     if (in_library && location.source)
-        report_note(sema->diagnostics, location, "in the library, here");
+        report_note(sema->diagnostics, location, "%s",
+                    is_built_in(location) && sema->diagnostics->hides_built_in_text
+                        ? "this arose in the library's code for that; -vv shows the line"
+                        : "in the library, here");
     if (hint)
         report_note(sema->diagnostics, (struct location){0}, "%s", hint);
     stop_compiling(sema->diagnostics);
@@ -98,6 +101,7 @@ void use_file(struct sema *sema, const struct script *file) {
         if (*used == file)
             return;
     vector_push(sema->arena, &sema->files, file);
+    vector_push(sema->arena, &sema->file_uses, sema->called_from);
 }
 
 static const struct script *library_file_at(const struct sema *sema, struct location location) {

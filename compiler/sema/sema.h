@@ -13,15 +13,18 @@ struct sema {
     const struct script *script; /* the user's */
     struct model *model;
 
-    script_list files;           /* the user's, then each tapset that it has used */
-    struct dictionary own_names; /* see scope.c */
-    struct dictionary globals;   /* by declaration */
-    struct dictionary instances; /* of functions */
-    struct dictionary summaries; /* see summary.c */
-    struct dictionary parsed;    /* providers' expressions, by text */
+    script_list files;                 /* the user's, then each tapset that it has used */
+    VECTOR(struct location) file_uses; /* for each of those, the user's text that first needed it */
+    struct location file_use;          /* that of the file whose probes are being bound */
+    struct dictionary own_names;       /* see scope.c */
+    struct dictionary globals;         /* by declaration */
+    struct dictionary instances;       /* of functions */
+    struct dictionary summaries;       /* see summary.c */
+    struct dictionary parsed;          /* providers' expressions, by text */
     struct dictionary entry_sites;
     struct dictionary warned;
-    node_list counters;          /* the first @perf of each name, in the order of their numbers */
+    struct dictionary assigned_names; /* in the script's handlers; filled when a remedy first needs it */
+    node_list counters;               /* the first @perf of each name, in the order of their numbers */
     struct location called_from; /* the place in the user's script that led to the library code at hand */
     unsigned binding_depth;
 };
@@ -72,7 +75,7 @@ bool calls_own_function(struct sema *sema, const struct node *call);
 const char *suggest_function(struct sema *sema, const char *name);
 const char *pointer_key(struct arena *arena, const void *pointer);
 
-/* Reports an error in library code at the user's call, with the library's line as a note. */
+/* Reports an error in library code at the place in the user's script that led there. */
 _Noreturn void sema_fail(struct sema *sema, struct location location, const char *hint, const char *format,
                          ...) PRINTF_LIKE(4, 5);
 void sema_warn(struct sema *sema, struct location location, const char *hint, const char *message);

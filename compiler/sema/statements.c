@@ -147,8 +147,9 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
     case NODE_BREAK:
     case NODE_CONTINUE:
         if (!binder->loop_depth)
-            sema_fail(sema, node->location, NULL, "'%s' is not inside a loop",
-                      node->kind == NODE_BREAK ? "break" : "continue");
+            sema_fail(sema, node->location,
+                      binder->is_function ? "'return' leaves a function" : "'next' leaves a probe's handler",
+                      "'%s' is not inside a loop", node->kind == NODE_BREAK ? "break" : "continue");
         return node;
     case NODE_NEXT:
         return binder->is_function ? bind_next_overload(binder, node) : node;

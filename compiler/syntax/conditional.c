@@ -205,7 +205,7 @@ struct token preprocessor_next(struct preprocessor *preprocessor) {
             fail_at(diagnostics, token.location,
                     innermost ? "this conditional has a '%%?' already" : "this '%%?' has no opening '%%('");
         case TOKEN_INVALID:
-            fail_at(diagnostics, token.location, "%s", token.text);
+            fail_expecting(preprocessor->expander.context, "", &token);
         default:
             if (token.kind == TOKEN_END && innermost)
                 fail_at(diagnostics, innermost->location, "this '%%(' has no closing '%%)'");

@@ -43,7 +43,7 @@ static void yyerror(const YYLTYPE *location, struct parser *parser, const char *
 %initial-action { stack_arena = ARENA; }
 
 %token END 0
-%token START_SCRIPT START_EXPRESSION START_STATEMENTS
+%token START_SCRIPT START_EXPRESSION START_STATEMENTS START_POINTS
 %token DEFINE OPEN_CONDITIONAL THEN_BRANCH ELSE_BRANCH CLOSE_CONDITIONAL INVALID /* for the preprocessor */
 %token <struct token>
     /* token_is_word takes these as a range, from NAME to WHILE. */
@@ -84,6 +84,7 @@ start:
     START_SCRIPT declarations
   | START_EXPRESSION expression { parser->result = checked(parser, $2); }
   | START_STATEMENTS statements { parser->result = checked(parser, NODE(NODE_BLOCK, @$, .list = $2)); }
+  | START_POINTS points         { add_probe(parser, @2, $2, node_new(ARENA, NODE_BLOCK, @2)); }
 
 declarations:
     %empty

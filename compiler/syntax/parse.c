@@ -85,6 +85,10 @@ struct script *parse_script(struct syntax_context *context, const struct source 
     return parse(context, source, TOKEN_START_SCRIPT).script;
 }
 
+const struct probe *parse_points(struct syntax_context *context, const struct source *source) {
+    return parse(context, source_cleaned(context, source), TOKEN_START_POINTS).script->probes.items[0];
+}
+
 static struct node *parse_generated(struct syntax_context *context, const char *text, int start) {
     struct source *source = arena_new(context->arena, struct source);
     *source = (struct source){"<generated>", arena_strdup(context->arena, text), strlen(text), true};

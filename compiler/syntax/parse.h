@@ -22,3 +22,5 @@ struct script *parse_script(struct syntax_context *context, const struct source 
 struct node *parse_expression(struct syntax_context *context, const char *text);
 /* Returns a NODE_BLOCK. */
 struct node *parse_statements(struct syntax_context *context, const char *text);
+/* For -l and -L, whose text is only probe points. Returns them as a probe with an empty handler. */
+const struct probe *parse_points(struct syntax_context *context, const struct source *source);

@@ -6,6 +6,7 @@
 #include "compiler/syntax/lexer.h"
 #include "compiler/syntax/limits.h"
 #include "compiler/syntax/print.h"
+#include "compiler/syntax/remedies.h"
 #include "generated/syntax/grammar.h"
 
 #include <ctype.h>
@@ -237,51 +238,28 @@ bool token_is_word(const struct token *token) {
     return token->kind >= TOKEN_NAME && token->kind <= TOKEN_WHILE;
 }
 
-static bool is_among(const char *word, const char *const *words) {
-    for (; *words; words++)
-        if (strcmp(word, *words) == 0)
-            return true;
-    return false;
-}
-
-/* For the habits of other languages. */
-static const char *remedy_for(const char *what, const struct token *token) {
-    const struct location *at = &token->location;
-    const char *text = at->source ? at->source->text + at->offset : "";
-    bool is_at_top = strstr(what, "'probe'");
-    if (*text == '.' && at->offset && isdigit((unsigned char)text[-1]) && isdigit((unsigned char)text[1]))
-        return "numbers have no fractions; use a smaller unit, as in timer.ms(500)";
-    if (token->kind != TOKEN_NAME)
-        return NULL;
-    if (is_among(token->text, (const char *[]){"and", "or", NULL}))
-        return "write && or ||";
-    if (is_at_top && is_among(token->text, (const char *[]){"BEGIN", "END", "begin", "end", NULL}))
-        return "write probe begin { ... } or probe end { ... }";
-    if (is_at_top && text[at->length] == ':')
-        return "this looks like bpftrace; write probe kernel.function(\"NAME\") { ... }, probe "
-               "kernel.trace(\"NAME\") or probe syscall.NAME";
-    if (is_at_top)
-        return "statements belong in a handler, as in probe begin { ... }";
-    return strcmp(what, "a number or a string") == 0 ? "a name in a probe point goes in double quotes" : NULL;
-}
-
 void fail_expecting(struct syntax_context *context, const char *what, const struct token *token) {
     struct diagnostics *diagnostics = context->diagnostics;
     switch (token->kind) {
     case TOKEN_INVALID:
-        fail_at(diagnostics, token->location, "%s", token->text);
+        report_error(diagnostics, token->location, "%s", token->text);
+        break;
     case TOKEN_END:
-        fail_at(diagnostics, token->location, "expected %s at the end of the script", what);
+        report_error(diagnostics, token->location, "expected %s at the end of the script", what);
+        break;
     case TOKEN_EMBEDDED:
-        fail_at(diagnostics, token->location, "expected %s before '%%{'", what);
+        report_error(diagnostics, token->location, "expected %s before '%%{'", what);
+        break;
     case TOKEN_STRING:
-        fail_at(diagnostics, token->location, "expected %s before %s", what,
-                strlen(token->text) > 40 ? "this string" : quoted_text(context->arena, token->text));
+        report_error(diagnostics, token->location, "expected %s before %s", what,
+                     strlen(token->text) > 40 ? "this string" : quoted_text(context->arena, token->text));
+        break;
     default:
         report_error(diagnostics, token->location, "expected %s before %s'%.60s'", what,
                      token_is_word(token) && token->kind != TOKEN_NAME ? "the keyword " : "", token->text);
-        if (remedy_for(what, token))
-            report_note(diagnostics, (struct location){0}, "%s", remedy_for(what, token));
-        stop_compiling(diagnostics);
     }
+    const char *remedy = remedy_for_syntax(what, token);
+    if (remedy)
+        report_note(diagnostics, (struct location){0}, "%s", remedy);
+    stop_compiling(diagnostics);
 }

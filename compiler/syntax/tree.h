@@ -193,5 +193,9 @@ struct node *node_clone(struct arena *arena, const struct node *node);
 /* Calls `visit` with the place of each child that is not NULL: those in `child`, then those in `list`. */
 void node_each_child(struct node *node, void (*visit)(struct node **child, void *data), void *data);
 
+static inline bool is_literal(const struct node *node) {
+    return node->kind == NODE_NUMBER || node->kind == NODE_STRING;
+}
+
 const char *operator_text(enum operator_kind op);
 const char *value_type_name(enum value_type type);

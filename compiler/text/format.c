@@ -61,6 +61,8 @@ const char *parse_format(struct arena *arena, const char *text, format_pieces *p
         parse_modifiers(&text, &piece);
         if (!*text)
             return arena_printf(arena, "the format ends within the conversion '%s'", start);
+        if (!isgraph((unsigned char)*text))
+            return arena_printf(arena, "the conversion '%.*s' has no letter", (int)(text - start), start);
         if (!strchr(letters, *text))
             return arena_printf(arena, "unknown conversion '%.*s': its letter must be one of %s",
                                 (int)(text + 1 - start), start, letters);

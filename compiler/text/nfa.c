@@ -173,7 +173,8 @@ static const struct term *parse_atom(struct builder *builder) {
     case '*':
     case '+':
     case '?':
-        return refuse(builder, arena_printf(builder->arena, "a %c has nothing to repeat", byte));
+        return refuse(builder, arena_printf(builder->arena, "a %c has nothing to repeat%s", byte,
+                                            byte == '*' ? "; write .* for any text" : ""));
     default:
         return new_range(builder, byte, byte);
     }

@@ -54,6 +54,7 @@ static bool wants_colour(enum colour_choice choice) {
 bool obey(const struct invocation *invocation) {
     const struct command_line *line = invocation->line;
     invocation->diagnostics->hide_warnings = line->hide_warnings;
+    invocation->diagnostics->hides_built_in_text = line->options.verbosity < 2;
     invocation->diagnostics->has_colour = wants_colour(line->colour);
     bool succeeded = !actions[line->action] || actions[line->action](invocation);
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)

@@ -23,6 +23,7 @@ bool dump_library(const struct invocation *invocation);
 
 /* examples.c */
 const struct source *find_example(const struct invocation *invocation, const char *name);
+bool has_example(struct arena *arena, const char *name);
 string_list example_names(struct arena *arena);
 bool list_examples(const struct invocation *invocation);
 void note_example_usage(struct diagnostics *diagnostics, const struct source *example);

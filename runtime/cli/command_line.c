@@ -94,6 +94,24 @@ void print_help(FILE *stream) {
     fputs("\nFor stap's other options, see tapster-differences(7).\n", stream);
 }
 
+/* Options of strace, perf, bpftrace and DTrace that tapster spells in another way. */
+static const char *remedy_for_option(const char *spelling) {
+    static const char *const remedies[][2] = {
+        {"--pid", "to trace a running process, write -x PID"},
+        {"--duration", "-T SECONDS stops the run after that long"},
+        {"--timeout", "-T SECONDS stops the run after that long"},
+        {"--output", "-o FILE writes the output to a file"},
+        {"--list", "-l POINT lists probe points, and --example the bundled examples"},
+        {"--json", "write --format=json"},
+        {"-n", "-e gives the script on the command line"},
+        {"-f", "in a script, target_set_pid(pid()) is true of the target and its descendants"},
+    };
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (strcmp(spelling, remedies[i][0]) == 0)
+            return remedies[i][1];
+    return NULL;
+}
+
 /* `typed` is the argument that getopt was reading. */
 static void complain_of_option(struct parser *parser, int code, const char *typed) {
     const struct option_row *row = option_with_code(optopt);
@@ -102,6 +120,9 @@ static void complain_of_option(struct parser *parser, int code, const char *type
                                    : arena_printf(parser->arena, "-%c", optopt);
     if (row && code == ':') {
         complain(parser, "%s needs %s after it", spelling, row->argument);
+        if (parser->line->options.command)
+            report_note(parser->diagnostics, (struct location){0},
+                        "a command with options goes in quotes, as in -c 'ls -l'");
         return;
     }
     if (row) {
@@ -114,7 +135,9 @@ static void complain_of_option(struct parser *parser, int code, const char *type
     for (size_t i = 0; is_long && option_at(i); i++)
         if (option_at(i)->name)
             near_matches_offer(&matches, option_spelling(parser->arena, option_at(i)));
-    const char *hint = near_matches_hint(parser->arena, &matches);
+    const char *hint = remedy_for_option(spelling);
+    if (!hint)
+        hint = near_matches_hint(parser->arena, &matches);
     if (!is_long && isdigit(optopt))
         hint = "to pass the script a negative number, put -- before it";
     report_note(parser->diagnostics, (struct location){0}, "%s", hint ? hint : "--help lists the options");

@@ -58,6 +58,14 @@ const struct source *find_example(const struct invocation *invocation, const cha
     return NULL;
 }
 
+bool has_example(struct arena *arena, const char *name) {
+    example_list examples = all_examples(arena);
+    vector_each (example, &examples)
+        if (answers_to(arena, example, name))
+            return true;
+    return false;
+}
+
 string_list example_names(struct arena *arena) {
     string_list names = {0};
     example_list examples = all_examples(arena);
@@ -98,7 +106,10 @@ void note_example_usage(struct diagnostics *diagnostics, const struct source *ex
     if (!usage)
         return;
     usage += strlen(label) + strspn(usage + strlen(label), " ");
-    report_note(diagnostics, (struct location){0}, "usage: %.*s", (int)strcspn(usage, "\n"), usage);
+    /* The line starts with the name of the example's file. */
+    const char *arguments = usage + strcspn(usage, " \n");
+    report_note(diagnostics, (struct location){0}, "usage: tapster --example %.*s%.*s",
+                (int)strcspn(usage, ". \n"), usage, (int)strcspn(arguments, "\n"), arguments);
 }
 
 /* An example's help is the comment that it starts with. */

@@ -30,7 +30,7 @@ bool list_points(const struct invocation *invocation) {
     spinner_stop();
     vector_each (point, &points)
         print_point(point);
-    if (!points.count && !line->pattern[strcspn(line->pattern, ".(\"")])
+    if (!points.count && !line->pattern[strcspn(line->pattern, ".(\": ")])
         report_note(
             invocation->diagnostics, (struct location){0},
             "a name needs its family: try 'syscall.%s', 'kernel.trace(\"%s\")' or 'kernel.function(\"%s\")'",

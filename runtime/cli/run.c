@@ -11,12 +11,27 @@
 #include "runtime/output/spinner.h"
 #include "runtime/session/phases.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const struct location nowhere;
+
+/* For a word that was taken as the name of a script, and is something else. */
+static void note_other_meaning(const struct invocation *invocation, const char *operand) {
+    struct diagnostics *diagnostics = invocation->diagnostics;
+    if (strchr(operand, '{'))
+        report_note(diagnostics, nowhere, "to run this text as a script, put -e before it");
+    else if (has_example(invocation->arena, operand))
+        report_note(diagnostics, nowhere, "to run the bundled example, write --example %s", operand);
+    else if (!strchr(operand, '.'))
+        report_note(diagnostics, nowhere,
+                    "the first word names a script; a command to trace follows -c, as in "
+                    "tapster --example strace -c 'ls -l'");
+}
 
 const struct source *read_script_file(const struct invocation *invocation, const char *path) {
     bool is_stdin = strcmp(path, "-") == 0;
@@ -29,6 +44,12 @@ const struct source *read_script_file(const struct invocation *invocation, const
     struct source *source = NULL;
     if (!text || ferror(file)) {
         report_error(invocation->diagnostics, nowhere, "cannot read %s: %s", name, strerror(errno));
+        if (!file && access(path, F_OK) != 0)
+            note_other_meaning(invocation, path);
+    } else if (length >= SELFMAG && memcmp(text, ELFMAG, SELFMAG) == 0) {
+        report_error(invocation->diagnostics, nowhere, "%s is a program, not a script", name);
+        report_note(invocation->diagnostics, nowhere, "to trace it, write tapster --example strace -c %s",
+                    name);
     } else {
         char *copy = memcpy(arena_alloc(invocation->arena, length + 1), text, length);
         source = arena_new(invocation->arena, struct source);
@@ -49,6 +70,21 @@ const struct source *load_script(const struct invocation *invocation) {
     return (line->names_example ? find_example : read_script_file)(invocation, line->script_path);
 }
 
+/* In "-c sleep 1", the 1 goes to the script. A script reads its arguments as $1, @1, $#, argv or argc. */
+static void warn_of_split_command(const struct invocation *invocation, const struct source *source) {
+    const struct options *options = &invocation->line->options;
+    if (!options->command || strchr(options->command, ' ') || !options->arguments.count ||
+        options->extra_scripts.count || options->include_directories.count ||
+        invocation->diagnostics->hide_warnings || fnmatch("*[$@][1-9#]*", source->text, 0) == 0 ||
+        fnmatch("*arg[cv]*", source->text, 0) == 0)
+        return;
+    const char *first = options->arguments.items[0];
+    report_warning(invocation->diagnostics, nowhere, "'%s' goes to the script, which takes no arguments",
+                   first);
+    report_note(invocation->diagnostics, nowhere, "a command with arguments goes in quotes, as in -c '%s %s'",
+                options->command, first);
+}
+
 static const struct program *compile_source(const struct invocation *invocation,
                                             const struct source *source) {
     const struct command_line *line = invocation->line;
@@ -59,6 +95,7 @@ static const struct program *compile_source(const struct invocation *invocation,
         note_example_usage(diagnostics, source);
     if (!program)
         return NULL;
+    warn_of_split_command(invocation, source);
     phase_done(&phases, "compiled the script");
     if (!line->warnings_are_errors || !diagnostics->warnings)
         return program;
