@@ -51,6 +51,7 @@ include compiler/lower/build.am
 include compiler/bpf/build.am
 include runtime/lib/build.am
 include runtime/kernel/build.am
+include runtime/arch/build.am
 include runtime/load/build.am
 include runtime/attach/build.am
 include runtime/store/build.am

@@ -24,3 +24,10 @@ const struct event_traits event_traits[EVENT_KIND_COUNT] = {
     [EVENT_UPROBE] = {"uprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_URETPROBE] = {"uretprobe", SITE_FROM_COOKIE, "registers"},
 };
+
+bool event_table_key(const struct event *event, int *key) {
+    if (event_traits[event->kind].site_source != SITE_FROM_SYSCALL_NUMBER)
+        return false;
+    *key = event->syscall.key;
+    return true;
+}

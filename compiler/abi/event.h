@@ -50,11 +50,21 @@ struct event_traits {
 
 extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 
+/* 64-bit and 32-bit programs number their system calls differently. A key tells the calls of both apart. */
+#define SYSCALL_KEY(number, is_compat) (2 * (number) + (is_compat))
+
 enum {
-    SYSCALL_FIRST_MULTIPLEXED = 960, /* above all real numbers: see struct syscall_multiplexer */
+    NO_SYSCALL = -1,
+    EVERY_SYSCALL = -2,
+    /* The calls that a multiplexer such as socketcall makes get numbers of our own, above all real ones. */
+    SYSCALL_FIRST_MULTIPLEXED = 960,
+    MOST_MULTIPLEXED_CALLS = 32, /* of one multiplexer */
     SYSCALL_NUMBERS = 1024,
+    SYSCALL_KEYS = SYSCALL_KEY(SYSCALL_NUMBERS, 0),
+    SYSCALL_WAS_NOTED = SYSCALL_KEYS, /* added to the key of an exec whose entry was seen */
+    EXEC_NOTES = 1 << 16,
     MOST_STRING_REGISTERS = 4,
-    STRING_REGISTER_IS_NARROW = 1, /* added to its offset: only 32 bits of it count */
+    STRING_REGISTER_IS_NARROW = 1, /* only 32 bits of it count */
 };
 
 struct event {
@@ -76,9 +86,10 @@ struct event {
             const char *name;
         } tracepoint;
         struct {
-            int number, compat_number; /* for 64-bit and for 32-bit callers; -1 for none */
-            bool every_call;
-            uint32_t string_registers; /* a byte for each argument that is a string: its register's offset */
+            int key; /* a SYSCALL_KEY, NO_SYSCALL or EVERY_SYSCALL */
+            /* A byte for each argument that is a string: twice its word of struct pt_regs, plus
+             * STRING_REGISTER_IS_NARROW. */
+            uint32_t string_registers;
         } syscall;
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */
@@ -106,3 +117,7 @@ struct event {
         } uprobe;
     };
 };
+
+/* For events whose sites are found in a table: the site's key there. A handler can have only one site with
+ * each key, and one with a negative key shares its handler with no other. Returns false for other events. */
+bool event_table_key(const struct event *event, int *key);

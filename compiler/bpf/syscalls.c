@@ -6,12 +6,12 @@
  * A return probe must not see calls that were under way when the run began, since scripts pair it with the
  * entry. So entries set a bit for their thread in `entered_threads`, and returns test it.
  *
- * A successful exec of any kind returns under the number of execve. So its entry notes which it was in
- * `exec_calls`, a byte for each process by the low bits of its id, as that is the one id that an exec keeps.
- */
+ * The few numbers that do not identify their call are flagged in the table, and runtime/lib/syscalls.c is
+ * asked about them. */
+#include "compiler/arch/syscalls.h"
+
 #include "compiler/bpf/assembler.h"
 #include "compiler/bpf/generate.h"
-#include "compiler/target/architecture.h"
 
 enum {
     CONTEXT = BPF_REG_6,
@@ -20,9 +20,9 @@ enum {
     NUMBER = BPF_REG_8,
     TASK = BPF_REG_9,
     ROW_BITS = 16,
+    IS_AMBIGUOUS = 1 << (ROW_BITS - 1), /* added to a row in the table */
     HANDLER_BITS = 8, /* of a cell: one more than the handler's index; the site is above them */
     ENTERED_THREADS_SIZE = PID_LIMIT / 8,
-    EXEC_CALLS_SIZE = 1 << 16,
     UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
 };
 
@@ -32,8 +32,8 @@ struct dispatch {
     struct plan *plan;
     struct assembler code;
     ir_handler_list handlers;
-    size_t *functions;      /* by handler */
-    uint16_t (*numbers)[2]; /* the rows of each number, by whether the caller has 32 bits */
+    size_t *functions; /* by handler */
+    uint16_t *rows_by_key;
     VECTOR(cell_list) rows; /* row 0 stays empty */
     size_t column_count;
     struct syscall_notes notes;
@@ -41,17 +41,15 @@ struct dispatch {
 };
 
 bool needs_entered_threads(const struct handler *handler) {
-    return !handler_event(handler)->syscall.every_call && !handler->entry;
+    return handler_event(handler)->syscall.key != EVERY_SYSCALL && !handler->entry;
 }
 
 static bool has_exec_site(const struct handler *handler) {
-    vector_each (site, &handler->sites)
-        for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
-            const struct event *event = &site->site->event;
-            if (syscall_execs[i].number ==
-                (syscall_execs[i].is_compat ? event->syscall.compat_number : event->syscall.number))
-                return true;
-        }
+    vector_each (site, &handler->sites) {
+        int key = site->site->event.syscall.key;
+        if (key >= 0 && (is_exec(key) || may_be_exec_return(key)))
+            return true;
+    }
     return false;
 }
 
@@ -61,16 +59,16 @@ struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits)
         if (!notes.entered_threads && needs_entered_threads((*handler)->source))
             notes.entered_threads = heap_add_zeroes(&plan->heap, ENTERED_THREADS_SIZE);
         if (!notes.exec_calls && has_exec_site((*handler)->source))
-            notes.exec_calls = heap_add_zeroes(&plan->heap, EXEC_CALLS_SIZE);
+            notes.exec_calls = heap_add_zeroes(&plan->heap, EXEC_NOTES * sizeof(uint16_t));
     }
     return notes;
 }
 
-static void add_cell(struct dispatch *dispatch, int number, bool is_compat, uint32_t cell) {
+static void add_cell(struct dispatch *dispatch, int key, uint32_t cell) {
     struct arena *arena = dispatch->plan->arena;
-    if (number < 0)
+    if (key < 0)
         return;
-    uint16_t *row = &dispatch->numbers[number][is_compat];
+    uint16_t *row = &dispatch->rows_by_key[key];
     if (!*row) {
         *row = (uint16_t)dispatch->rows.count;
         vector_push(arena, &dispatch->rows, (cell_list){0});
@@ -93,17 +91,18 @@ static void add_sites(struct dispatch *dispatch, ir_handler_list handlers, bool 
         for (size_t site = 0; site < sites->count; site++) {
             const struct event *event = &sites->items[site].site->event;
             uint32_t cell = are_run ? cell_for(index, site) : 0;
-            add_cell(dispatch, event->syscall.number, false, cell);
-            add_cell(dispatch, event->syscall.compat_number, true, cell);
-            for (int number = 0; event->syscall.every_call && number < 2 * SYSCALL_NUMBERS; number++)
-                add_cell(dispatch, number / 2, number % 2, cell);
+            add_cell(dispatch, event->syscall.key, cell);
+            for (int key = 0; event->syscall.key == EVERY_SYSCALL && key < SYSCALL_KEYS; key++)
+                add_cell(dispatch, key, cell);
         }
     }
 }
 
-static bool has_rows(const struct dispatch *dispatch, const struct syscall_multiplexer *multiplexer) {
-    for (int call = 0; call < multiplexer->call_count; call++)
-        if (dispatch->numbers[multiplexer->first_number + call][true])
+static bool is_ambiguous(const struct dispatch *dispatch, unsigned key, bool is_exit) {
+    if (dispatch->notes.exec_calls && (is_exit ? may_be_exec_return(key) : is_exec(key)))
+        return true;
+    for (int call = 0; call < MOST_MULTIPLEXED_CALLS && demultiplexed_key(key, call) != key; call++)
+        if (dispatch->rows_by_key[demultiplexed_key(key, call)])
             return true;
     return false;
 }
@@ -122,120 +121,76 @@ static void put_task(struct assembler *code) {
     put(code, insn_alu(BPF_MOV, TASK, BPF_REG_0));
 }
 
-static void put_user_register(struct assembler *code, int size, int destination, unsigned offset) {
-    put(code, insn_alu(BPF_MOV, BPF_REG_1, TASK));
-    put(code, insn_call_helper(BPF_FUNC_task_pt_regs));
-    put(code, insn_load(size, destination, BPF_REG_0, (int)offset));
-}
-
-static void put_demultiplexing(struct dispatch *dispatch, word table,
-                               const struct syscall_multiplexer *multiplexer, unsigned found) {
-    struct assembler *code = &dispatch->code;
-    unsigned other = new_label(code);
-    put_jump(code, insn_branch_immediate(BPF_JNE, NUMBER, multiplexer->number, 0), other);
-    put_user_register(code, BPF_DW, NUMBER, multiplexer->call_register);
-    put(code, insn_alu_immediate(BPF_AND, NUMBER, UINT16_MAX));
-    put_jump(code, insn_branch_immediate(BPF_JGE, NUMBER, multiplexer->call_count, 0), found);
-    put_lookup(code, ROW, table + (word)multiplexer->first_number * sizeof(uint32_t), NUMBER);
-    put_jump(code, insn_jump(0), found);
-    bind_label(code, other);
-}
-
-/* Leaves 0 in r0 for a 64-bit call. */
-static void put_compat_test(struct assembler *code) {
-    put(code, insn_load(BPF_W, BPF_REG_0, TASK, (int)thread_status_offset));
-    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, THREAD_STATUS_COMPAT));
-}
-
-/* Jumps to `other` unless this is the call, and else leaves r2 pointing to the process's byte of exec_calls.
- */
-static void put_exec_test(struct dispatch *dispatch, const struct syscall_exec *exec, unsigned other) {
-    struct assembler *code = &dispatch->code;
-    put_jump(code, insn_branch_immediate(BPF_JNE, NUMBER, exec->number, 0), other);
-    put_task(code);
-    put_compat_test(code);
-    put_jump(code, insn_branch_immediate(exec->is_compat ? BPF_JEQ : BPF_JNE, BPF_REG_0, 0, 0), other);
-    put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
-    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_0, 32));
-    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, EXEC_CALLS_SIZE - 1));
-    put_wide(code, insn_map_value(BPF_REG_2, MAP_HEAP, (uint32_t)dispatch->notes.exec_calls));
-    put(code, insn_alu(BPF_ADD, BPF_REG_2, BPF_REG_0));
-}
-
-static void put_exec_entries(struct dispatch *dispatch) {
-    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
-        unsigned other = new_label(&dispatch->code);
-        put_exec_test(dispatch, &syscall_execs[i], other);
-        put(&dispatch->code, insn_store_immediate(BPF_B, BPF_REG_2, 0, i + 1));
-        bind_label(&dispatch->code, other);
-    }
-}
-
-static void put_exec_return(struct dispatch *dispatch, const struct syscall_exec *reported) {
-    struct assembler *code = &dispatch->code;
-    unsigned other = new_label(code);
-    put_exec_test(dispatch, reported, other);
-    put(code, insn_load(BPF_B, BPF_REG_0, BPF_REG_2, 0));
-    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++) {
-        unsigned next = new_label(code);
-        put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, i + 1, 0), next);
-        put_constant(code, ROW, dispatch->numbers[syscall_execs[i].number][syscall_execs[i].is_compat]);
-        put_constant(code, HAS_ENTERED, 1);
-        put_jump(code, insn_jump(0), dispatch->columns);
-        bind_label(code, next);
-    }
-    bind_label(code, other);
-}
-
-static void put_execs(struct dispatch *dispatch, bool is_exit) {
-    if (!is_exit) {
-        put_exec_entries(dispatch);
-        return;
-    }
-    unsigned failed = new_label(&dispatch->code);
-    put(&dispatch->code, insn_load(BPF_DW, BPF_REG_0, CONTEXT, sizeof(word)));
-    put_jump(&dispatch->code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0), failed);
-    for (int i = 0; i < SYSCALL_EXEC_COUNT; i++)
-        if (syscall_execs[i].is_plain)
-            put_exec_return(dispatch, &syscall_execs[i]);
-    bind_label(&dispatch->code, failed);
-}
-
-static void put_row(struct dispatch *dispatch, bool is_exit) {
-    struct assembler *code = &dispatch->code;
-    word table =
-        heap_add_data(&dispatch->plan->heap, dispatch->numbers, SYSCALL_NUMBERS * sizeof *dispatch->numbers);
-    unsigned is_native = new_label(code);
-    unsigned is_compat = new_label(code);
+static void put_number(struct assembler *code, bool is_exit) {
     if (is_exit) {
         put_task(code);
-        put_user_register(code, BPF_DW, NUMBER, syscall_number_register);
-        put(code, insn_alu_immediate(BPF_LSH, NUMBER, 32)); /* the kernel ignores the upper half */
-        put(code, insn_alu_immediate(BPF_RSH, NUMBER, 32));
+        put(code, insn_alu(BPF_MOV, BPF_REG_1, TASK));
+        put(code, insn_call_helper(BPF_FUNC_task_pt_regs));
+        put(code, insn_load(BPF_W, NUMBER, BPF_REG_0, SAVED_SYSCALL_NUMBER * sizeof(word)));
     } else {
         put(code, insn_load(BPF_DW, NUMBER, CONTEXT, sizeof(word)));
     }
-    if (dispatch->notes.exec_calls)
-        put_execs(dispatch, is_exit);
     put(code, insn_branch_immediate(BPF_JLT, NUMBER, SYSCALL_FIRST_MULTIPLEXED, 1));
     put_constant(code, NUMBER, UNKNOWN_NUMBER);
+}
+
+/* Replaces a row that is flagged as ambiguous by that of the call that is really being made. */
+static void put_identification(struct dispatch *dispatch, word table, bool is_compat, bool is_exit,
+                               unsigned found) {
+    struct assembler *code = &dispatch->code;
+    put_jump(code, insn_branch_immediate(BPF_JLT, ROW, IS_AMBIGUOUS, 0), found);
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, NUMBER));
+    put(code, insn_alu_immediate(BPF_LSH, BPF_REG_1, 1));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_1, is_compat));
+    put_constant(code, BPF_REG_2, (int64_t)dispatch->notes.exec_calls);
+    if (is_exit)
+        put(code, insn_load(BPF_DW, BPF_REG_3, CONTEXT, sizeof(word)));
+    put(code, insn_call(is_exit ? ROUTINE_identify_syscall_return : ROUTINE_identify_syscall));
+
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_1, SYSCALL_KEYS - 1));
+    put(code, insn_alu_immediate(BPF_LSH, BPF_REG_1, 1));
+    put(code, insn_alu_immediate(BPF_ADD, BPF_REG_1, (int32_t)table));
+    put_heap_pointer(code, ROW, BPF_REG_1);
+    put(code, insn_load(BPF_H, ROW, ROW, 0));
+    put(code, insn_alu_immediate(BPF_AND, ROW, IS_AMBIGUOUS - 1));
+    if (is_exit) {
+        /* An exec can change the thread's id, so the note counts in place of the thread's bit. */
+        put_constant(code, HAS_ENTERED, 1);
+        put_jump(code, insn_branch_immediate(BPF_JGE, BPF_REG_0, SYSCALL_WAS_NOTED, 0), dispatch->columns);
+    }
+}
+
+/* One load gives the rows of both word sizes, so the size is tested only for a number that is probed. */
+static void put_row(struct dispatch *dispatch, bool is_exit) {
+    struct assembler *code = &dispatch->code;
+    bool has_ambiguous[2] = {false, false};
+    for (unsigned key = 0; key < SYSCALL_KEYS; key++)
+        if (is_ambiguous(dispatch, key, is_exit)) {
+            dispatch->rows_by_key[key] |= IS_AMBIGUOUS;
+            has_ambiguous[key % 2] = true;
+        }
+    word table = heap_add_data(&dispatch->plan->heap, dispatch->rows_by_key, SYSCALL_KEYS * sizeof(uint16_t));
+    put_number(code, is_exit);
     put_lookup(code, ROW, table, NUMBER);
     put_jump(code, insn_branch_immediate(BPF_JEQ, ROW, 0, 0), dispatch->done);
 
+    unsigned is_native = new_label(code);
+    unsigned found = new_label(code);
     if (!is_exit)
         put_task(code);
-    put_compat_test(code);
+    put(code, insn_load(BPF_W, BPF_REG_0, TASK, COMPAT_FLAG_OFFSET));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, COMPAT_FLAG));
     put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), is_native);
-    for (const struct syscall_multiplexer *multiplexer = syscall_multiplexers; multiplexer->call_count;
-         multiplexer++)
-        if (has_rows(dispatch, multiplexer)) {
-            add_cell(dispatch, multiplexer->number, true, 0);
-            put_demultiplexing(dispatch, table, multiplexer, is_compat);
-        }
-    bind_label(code, is_compat);
     put(code, insn_alu_immediate(BPF_RSH, ROW, ROW_BITS));
+    if (has_ambiguous[true])
+        put_identification(dispatch, table, true, is_exit, found);
+    put_jump(code, insn_jump(0), found);
     bind_label(code, is_native);
     put(code, insn_alu_immediate(BPF_AND, ROW, UINT16_MAX));
+    if (has_ambiguous[false])
+        put_identification(dispatch, table, false, is_exit, found);
+    bind_label(code, found);
 }
 
 /* Leaves r2 pointing to the thread's word of the bitmap, and its bit in r3. */
@@ -301,7 +256,8 @@ static void put_column(struct dispatch *dispatch, size_t column, bool is_exit) {
 
 static bool all_take_every_call(ir_handler_list handlers) {
     vector_each (handler, &handlers)
-        if ((*handler)->source->sites.count > 1 || !handler_event((*handler)->source)->syscall.every_call)
+        if ((*handler)->source->sites.count > 1 ||
+            handler_event((*handler)->source)->syscall.key != EVERY_SYSCALL)
             return false;
     return true;
 }
@@ -341,7 +297,7 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
         .handlers = handlers,
         .notes = notes,
         .functions = arena_array(plan->arena, size_t, handlers.count),
-        .numbers = arena_alloc(plan->arena, SYSCALL_NUMBERS * sizeof *dispatch.numbers),
+        .rows_by_key = arena_array(plan->arena, uint16_t, SYSCALL_KEYS),
     };
     size_t entry = add_generated_function(plan->arena, program, "dispatch", 1, false);
     for (size_t index = 0; index < handlers.count; index++)
@@ -371,10 +327,8 @@ static bool reads_user_text(const struct ir_handler *ir) {
 static void add_string_calls(struct dispatch *dispatch, const struct handler *handler) {
     vector_each (site, &handler->sites) {
         const struct event *event = &site->site->event;
-        if (!event->syscall.string_registers)
-            continue;
-        add_cell(dispatch, event->syscall.number, false, event->syscall.string_registers);
-        add_cell(dispatch, event->syscall.compat_number, true, event->syscall.string_registers);
+        if (event->syscall.string_registers)
+            add_cell(dispatch, event->syscall.key, event->syscall.string_registers);
     }
 }
 
@@ -382,7 +336,7 @@ void add_string_pager(struct plan *plan, ir_handler_list entries, unlinked_progr
     struct dispatch dispatch = {
         .plan = plan,
         .code.arena = plan->arena,
-        .numbers = arena_alloc(plan->arena, SYSCALL_NUMBERS * sizeof *dispatch.numbers),
+        .rows_by_key = arena_array(plan->arena, uint16_t, SYSCALL_KEYS),
     };
     vector_push(plan->arena, &dispatch.rows, (cell_list){0});
     vector_each (handler, &entries)

@@ -1,7 +1,9 @@
 /* process.begin, .end, .thread and .syscall: what the kernel sees of any process.
  *
  * A handler must run in the process itself, and the first event there is the return from fork or exec.
- * A process that is older than the run begins when it next enters or leaves a system call. */
+ * A process that is older than the run begins when it next enters or leaves a system call. So does a new one
+ * on an architecture where it does not pass that return. */
+#include "compiler/arch/syscalls.h"
 #include "compiler/probes/kernel_site.h"
 #include "compiler/probes/process_scope.h"
 #include "compiler/probes/registry.h"
@@ -32,8 +34,7 @@ static void add_event(struct probe_context *context, struct resolution *resoluti
 }
 
 static struct event every_call(enum event_kind kind) {
-    return (struct event){
-        .kind = kind, .context_words = 2, .syscall = {.number = -1, .compat_number = -1, .every_call = true}};
+    return (struct event){.kind = kind, .context_words = 2, .syscall.key = EVERY_SYSCALL};
 }
 
 static struct event tracepoint_event(const char *name) {
@@ -86,9 +87,17 @@ static void add_beginnings(struct probe_context *context, struct resolution *res
     struct arena *arena = context->arena;
     const char *test = point_component(resolution->point, "thread") ? "__thread_begins" : "__process_begins";
     /* Each point keeps its own record of those that it has seen. */
-    const char *exclusion = arena_printf(arena, "!%s(__pid_set(\"%p\"))", test, arena_alloc(arena, 1));
+    const char *seen = arena_printf(arena, "__pid_set(\"%p\")", arena_alloc(arena, 1));
+    const char *exclusion = arena_printf(arena, "!%s(%s)", test, seen);
     add_event(context, resolution, &process_life_provider, scope, every_call(EVENT_SYSCALL_ENTER), exclusion);
     add_event(context, resolution, &process_life_provider, scope, every_call(EVENT_SYSCALL_EXIT), exclusion);
+    if (NEW_TASKS_RETURN)
+        return;
+    /* A new task may have the id of one that was seen. This site only forgets that, and runs no handler. */
+    struct event creation = tracepoint_event("task_newtask");
+    creation.context_words = 1;
+    add_event(context, resolution, &process_life_provider, scope, creation,
+              arena_printf(arena, "__forget_new_task(%s)", seen));
 }
 
 static void resolve_life(struct probe_context *context, struct resolution *resolution) {
@@ -116,7 +125,8 @@ static cvariable_list call_variables(struct probe_context *context, const struct
     cvariable_list variables = {0};
     struct cvariable variable = {.name = "syscall",
                                  .type = basic_type(target_kernel(context->target), "long"),
-                                 .expression = is_return ? "__returning_call()" : "__context(1)",
+                                 .expression =
+                                     is_return ? "__saved_syscall_number(__context(0))" : "__context(1)",
                                  .survives_return = true};
     vector_push(arena, &variables, variable);
     for (int n = 1; n <= (is_return ? 1 : ARGUMENT_REGISTERS); n++) {

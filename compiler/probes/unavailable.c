@@ -24,7 +24,7 @@ static const struct unavailable rows[] = {
     {SYSCALL_FAMILIES, "compat_rt_sigprocmask pipe32 sysctl32",
      IS_GONE "; the probe without compat_ or 32 in its name sees 32-bit callers too"},
     {SYSCALL_FAMILIES, "compat_pselect7 gethostname pselect7 timerfd tux vm86_warning",
-     "no supported kernel has this system call on x86-64"},
+     "no supported kernel has this system call"},
     {"kernel", "mark(S) mark(S).format(S)", "no supported kernel has markers; use kernel.trace"},
     {"process(S) process(N)", "insn insn.block", "it steps through the process, and tapster only observes"},
     {"netfilter", "hook(S).pf(S) hook(S).pf(S).priority(S) pf(S).hook(S) pf(S).hook(S).priority(S)",

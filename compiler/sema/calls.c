@@ -1,10 +1,12 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
 #include "compiler/sema/remedies.h"
+#include "compiler/target/vmcoreinfo.h"
 #include "compiler/text/format.h"
 #include "compiler/text/names.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* In a signature, L and S are literals, and * is any type. */
 struct intrinsic {
@@ -29,6 +31,15 @@ static struct node *fold_kernel_symbol(struct binder *binder, struct node *call)
 static struct node *fold_kernel_config(struct binder *binder, struct node *call) {
     return node_string(binder->sema->arena, call->location,
                        target_config(binder->sema->probes->target, call->list.items[0]->text));
+}
+
+static struct node *fold_vmcoreinfo(struct binder *binder, struct node *call) {
+    return node_number(binder->sema->arena, call->location,
+                       (int64_t)target_vmcoreinfo(binder->sema->probes->target, call->list.items[0]->text));
+}
+
+static struct node *fold_page_shift(struct binder *binder, struct node *call) {
+    return node_number(binder->sema->arena, call->location, __builtin_ctz(getpagesize()));
 }
 
 static struct node *fold_pid_namespace(struct binder *binder, struct node *call) {
@@ -71,9 +82,11 @@ static const struct intrinsic intrinsics[] = {
     {"__function_address", "l:", BUILTIN_FUNCTION_ADDRESS, NULL},
     {"__kernel_stack", "l:l", BUILTIN_KERNEL_STACK, NULL},
     {"__kernel_symbol", "l:S", BUILTIN_NONE, fold_kernel_symbol},
+    {"__vmcoreinfo", "l:S", BUILTIN_NONE, fold_vmcoreinfo},
     {"__leave_handler", "l:", BUILTIN_LEAVE, NULL},
     {"__length", "l:s", BUILTIN_LENGTH, NULL},
     {"__or_else", "*:**", BUILTIN_OR_ELSE, NULL},
+    {"__page_shift", "l:", BUILTIN_NONE, fold_page_shift},
     {"__pid_namespace", "l:", BUILTIN_NONE, fold_pid_namespace},
     {"__pid_set", "l:S", BUILTIN_PID_SET, NULL},
     {"__pid_set_has", "l:ll", BUILTIN_PID_SET_HAS, NULL},

@@ -13,8 +13,8 @@ struct assembly {
     struct node *body;
     string_list locals; /* that it reads before it sets them */
     struct summary summary;
-    struct dictionary handlers; /* by signature */
-    struct dictionary syscalls; /* those that its handlers serve, by signature and number */
+    struct dictionary handlers;   /* by signature */
+    struct dictionary table_keys; /* those that its handlers serve, each with the signature */
 };
 
 struct draft {
@@ -226,17 +226,17 @@ static const char *signature_of(struct sema *sema, const struct site *site, cons
     return text;
 }
 
-/* A handler has one site for each system call, so a call that a probe names twice needs a second handler. */
+/* Sites that event_table_key() keeps apart get different signatures, and so different handlers. */
 static const char *distinguish_repeats(struct sema *sema, struct assembly *assembly,
                                        const struct event *event, const char *signature) {
-    if (event_traits[event->kind].site_source != SITE_FROM_SYSCALL_NUMBER)
+    int table_key;
+    if (!event_table_key(event, &table_key))
         return signature;
-    signature = arena_printf(sema->arena, "%d%s", event->syscall.every_call, signature);
+    signature = arena_printf(sema->arena, "%d%s", table_key < 0 ? table_key : 0, signature);
     for (;; signature = arena_printf(sema->arena, "+%s", signature)) {
-        const char *key = arena_printf(sema->arena, "%d %d %s", event->syscall.number,
-                                       event->syscall.compat_number, signature);
-        if (!dictionary_get(&assembly->syscalls, key)) {
-            dictionary_put(sema->arena, &assembly->syscalls, key, assembly);
+        const char *key = arena_printf(sema->arena, "%d %s", table_key, signature);
+        if (!dictionary_get(&assembly->table_keys, key)) {
+            dictionary_put(sema->arena, &assembly->table_keys, key, assembly);
             return signature;
         }
     }

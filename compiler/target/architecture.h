@@ -31,32 +31,3 @@ struct cvariable locate_result(struct arena *arena, const struct ctype *type);
 
 /* How many registers or stack words a value of this type takes. */
 unsigned words_of(const struct ctype *type);
-
-/* A 32-bit system call that stands for many, of which a register names one. */
-struct syscall_multiplexer {
-    int number;
-    unsigned call_register;       /* its offset in struct pt_regs */
-    int first_number, call_count; /* that stand for its calls, from SYSCALL_FIRST_MULTIPLEXED on */
-};
-
-/* Ends with one that has no calls. */
-extern const struct syscall_multiplexer syscall_multiplexers[];
-/* The calls that start a program. When one succeeds, the kernel pretends that it was the plain execve of the
- * new program's word size. */
-struct syscall_exec {
-    int number;
-    bool is_compat, is_plain;
-};
-
-enum {
-    SYSCALL_EXEC_COUNT = 4
-};
-
-extern const struct syscall_exec syscall_execs[SYSCALL_EXEC_COUNT];
-/* The offset of the register that still holds a call's number at its return. */
-extern const unsigned syscall_number_register;
-/* The offset in struct task_struct of 32 bits, of which one is set during a 32-bit system call. */
-extern const unsigned thread_status_offset;
-enum {
-    THREAD_STATUS_COMPAT = 2
-};

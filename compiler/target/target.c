@@ -13,12 +13,14 @@ struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
                            const struct options *options) {
     struct utsname names;
     uname(&names);
+    /* Scripts compare `arch` with the name in the kernel's source tree. */
+    const char *architecture = strcmp(names.machine, "aarch64") == 0 ? "arm64" : names.machine;
     struct target *target = arena_new(arena, struct target);
     *target = (struct target){.arena = arena,
                               .diagnostics = diagnostics,
                               .options = options,
                               .release = arena_strdup(arena, names.release),
-                              .architecture = arena_strdup(arena, names.machine)};
+                              .architecture = arena_strdup(arena, architecture)};
     return target;
 }
 

@@ -4,23 +4,11 @@
 #include "runtime/attach/links.h"
 
 #include "compiler/target/kernel.h"
-#include "runtime/attach/symbol_lookup.h"
+#include "runtime/arch/memory.h"
 #include "runtime/lib/lib.h"
 
 #include <string.h>
 #include <unistd.h>
-
-/* What x86-64 has where no variable says otherwise. */
-#define WIDEST_PHYSICAL_MASK (((word)1 << 52) - 1)
-#define PAGE_FRAME_MASK (~(word)4095)
-
-static bool read_addresses(struct target *target, struct memory_layout *layout) {
-    layout->direct_map = look_up_symbol(target, "page_offset_base").first_word;
-    layout->page_structs = look_up_symbol(target, "vmemmap_base").first_word;
-    word mask = look_up_symbol(target, "physical_mask").first_word; /* without the bit of memory encryption */
-    layout->physical_mask = (mask ? mask : WIDEST_PHYSICAL_MASK) & PAGE_FRAME_MASK;
-    return layout->direct_map && layout->page_structs;
-}
 
 static bool read_types(struct target *target, struct memory_layout *layout) {
     const char *why;
@@ -66,8 +54,8 @@ static void attach_string_pager(struct attachments *attachments, const struct by
 void prepare_for_absent_pages(struct attachments *attachments, const struct program *program,
                               const struct maps *maps) {
     struct memory_layout layout = {0};
-    if (copies_user_memory(program) && read_addresses(program->target, &layout) &&
-        read_types(program->target, &layout))
+    if (copies_user_memory(program) && read_types(program->target, &layout) &&
+        find_physical_memory(program->target, &layout))
         CONTROL->memory_layout = layout;
     if (program->string_pager)
         attach_string_pager(attachments, program->string_pager, maps);

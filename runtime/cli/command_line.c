@@ -2,11 +2,11 @@
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
-#include "runtime/attach/symbol_lookup.h"
 #include "runtime/cli/downloads.h"
 #include "runtime/cli/option_table.h"
 #include "runtime/cli/targets.h"
 #include "runtime/kernel/seccomp.h"
+#include "runtime/kernel/symbol_lookup.h"
 
 #include <ctype.h>
 #include <getopt.h>

@@ -20,7 +20,8 @@ static void require(struct parser *parser, bool is_so, const char *argument, con
 
 static void check_architecture(struct parser *parser, const char *name) {
     struct utsname system;
-    require(parser, uname(&system) == 0 && strcmp(name, system.machine) == 0, name, NO_CROSS_BUILDS);
+    const char *machine = strcmp(name, "arm64") == 0 ? "aarch64" : name;
+    require(parser, uname(&system) == 0 && strcmp(machine, system.machine) == 0, name, NO_CROSS_BUILDS);
 }
 
 static void check_release(struct parser *parser, const char *release) {

@@ -3,29 +3,17 @@
  * A page that a process has not touched yet, such as that of a string constant, is nearly always in the page
  * cache. So this does what the fault would do to find the page, and reads it through the kernel's direct map.
  * It holds no lock and no reference, so a copy counts only if the same page is found again afterwards. */
+#include "runtime/arch/page_tables.h"
 #include "runtime/lib/areas.h"
 #include "runtime/lib/sink.h"
 
 #define LAYOUT (&CONTROL->memory_layout)
-/* With five levels of page tables, the direct map starts below the kernel's half of four levels. */
-#define FOUR_LEVEL_KERNEL_START 0xffff800000000000
 #define UNKNOWN_ENTRY (~(word)0)
 
 enum {
-    PAGE_SHIFT = 12,
-    PAGE_BYTES = 1 << PAGE_SHIFT,
     MOST_PAGES_COPIED = MAX_EXCHANGE_LENGTH / PAGE_BYTES + 1,
     AREA_IS_READABLE = 3, /* VM_READ or VM_WRITE, which implies it */
     PAGE_OF_ZEROES = 1,   /* stands for a page's address */
-};
-
-/* The page tables of x86-64. */
-enum {
-    TABLE_SHIFT = 9,
-    TABLE_ENTRIES = 1 << TABLE_SHIFT,
-    ENTRY_IS_PRESENT = 1 << 0,
-    ENTRY_IS_HUGE = 1 << 7,
-    ENTRY_IS_PROTECTED = 1 << 8, /* if not present: the page is there, and the entry has its frame inverted */
 };
 
 /* The page cache is an XArray. An entry with this tag is a node, or if small, the number of a sibling slot.
@@ -65,22 +53,22 @@ INLINE word area_holding(word slot, word mm, word address) {
     return entry;
 }
 
-/* An entry that leads to no table stays as it is. That of a huge page gets the rest of the address's frame,
- * inverted. */
 ROUTINE_FUNCTION word page_table_step(word entry, word address, word shift) {
     word within = ((word)1 << shift) * (TABLE_ENTRIES - 1);
-    if ((entry & (ENTRY_IS_PRESENT | ENTRY_IS_HUGE)) != ENTRY_IS_PRESENT)
-        return entry & ENTRY_IS_HUGE ? (entry & ~within) | (~address & within) : entry;
+    if (!leads_to_table(entry))
+        return entry_for_next_level(entry, address, within);
     const word *table = (const word *)(LAYOUT->direct_map + (entry & LAYOUT->physical_mask));
     return bpf_probe_read_kernel(&entry, sizeof entry, table + ((address & within) >> shift)) ? UNKNOWN_ENTRY
                                                                                               : entry;
 }
 
 INLINE word page_table_entry(word mm, word address) {
-    word entry = (kernel_word(mm + LAYOUT->mm_page_table) - LAYOUT->direct_map) | ENTRY_IS_PRESENT;
-    if (LAYOUT->direct_map < FOUR_LEVEL_KERNEL_START)
+    word entry = (kernel_word(mm + LAYOUT->mm_page_table) - LAYOUT->direct_map) | ENTRY_OF_TABLE;
+    if (LAYOUT->table_levels == 5)
         entry = page_table_step(entry, address, PAGE_SHIFT + 4 * TABLE_SHIFT);
-    for (int level = 3; level >= 0; level--)
+    if (LAYOUT->table_levels >= 4)
+        entry = page_table_step(entry, address, PAGE_SHIFT + 3 * TABLE_SHIFT);
+    for (int level = 2; level >= 0; level--)
         entry = page_table_step(entry, address, PAGE_SHIFT + level * TABLE_SHIFT);
     return entry;
 }
@@ -137,8 +125,8 @@ ROUTINE_FUNCTION word page_behind(word slot, word address) {
     /* NUMA balancing protects pages in order to learn who uses them. Any other entry may stand for a private
      * copy, as in swap, so the file's page will not do. */
     word entry = page_table_entry(mm, address);
-    if ((entry & (ENTRY_IS_PRESENT | ENTRY_IS_PROTECTED)) == ENTRY_IS_PROTECTED)
-        return layout->direct_map + (~entry & layout->physical_mask);
+    if (entry != UNKNOWN_ENTRY && has_inaccessible_page(entry))
+        return layout->direct_map + (frame_bits(entry) & layout->physical_mask);
     if (entry || (layout->area_userfaults && kernel_word(area + layout->area_userfaults)))
         return 0;
 

@@ -1,8 +1,6 @@
 /* Looks up the kernel's symbols and tasks for the tapsets. BPF only. */
 #include "runtime/lib/string_words.h"
 
-#include <asm/ptrace.h>
-
 enum {
     MOST_SYMBOL_BYTES = 1024,
     MOST_PID_LEVEL = 32,
@@ -53,28 +51,4 @@ ROUTINE_FUNCTION word user_registers(word slot) {
     volatile word *result = &HEAP(struct slot, slot)->result;
     *result = bpf_task_pt_regs(bpf_get_current_task_btf());
     return *result;
-}
-
-/* The verifier allows only constant offsets into a kernel structure, and assembly keeps them so. */
-#define REGISTER_CASE(name)                                                                        \
-    case offsetof(struct pt_regs, name):                                                           \
-        __asm__("%0 = *(u64 *)(%0 + %1)" : "+r"(registers) : "i"(offsetof(struct pt_regs, name))); \
-        return registers
-
-ROUTINE_FUNCTION word argument_register(word slot, word offset) {
-    (void)slot;
-    word registers = bpf_task_pt_regs(bpf_get_current_task_btf());
-    switch (offset) {
-        REGISTER_CASE(rdi);
-        REGISTER_CASE(rsi);
-        REGISTER_CASE(rdx);
-        REGISTER_CASE(r10);
-        REGISTER_CASE(r8);
-        REGISTER_CASE(r9);
-        REGISTER_CASE(rbx);
-        REGISTER_CASE(rcx);
-        REGISTER_CASE(rbp);
-    default:
-        return 0;
-    }
 }

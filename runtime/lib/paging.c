@@ -45,12 +45,12 @@ static long string_step(word index, struct string_walk *walk) {
     return stop_if(size < (long)sizeof walk->piece);
 }
 
-ROUTINE_FUNCTION word page_in_strings(word registers, word offsets) {
+ROUTINE_FUNCTION word page_in_strings(word registers, word strings) {
     struct string_walk walk = {0};
-    for (int i = 0; i < MOST_STRING_REGISTERS && offsets; i++, offsets >>= 8) {
+    for (int i = 0; i < MOST_STRING_REGISTERS && strings; i++, strings >>= 8) {
         bpf_probe_read_kernel(&walk.address, sizeof walk.address,
-                              (const void *)(registers + (offsets & 0xff & ~STRING_REGISTER_IS_NARROW)));
-        if (offsets & STRING_REGISTER_IS_NARROW)
+                              (const void *)(registers + (uint8_t)strings / 2 * sizeof(word)));
+        if (strings & STRING_REGISTER_IS_NARROW)
             walk.address = (uint32_t)walk.address;
         if (walk.address)
             bpf_loop(LONGEST_PATH / (PIECE_BYTES - 1) + PAGES_OF_A_STRING, string_step, &walk, 0);

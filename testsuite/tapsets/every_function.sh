@@ -4,7 +4,7 @@
 # Every public function has a doc comment, compiles against this kernel's types and passes its verifier in a
 # kernel handler; or else it is refused by name.
 
-mapfile -t files < <(find "$TOP/tapsets" -name '*.stp')
+mapfile -t files < <(find "$TOP/tapsets" -name '*.stp' \( ! -path '*/arch/*' -o -path "*/arch/$ARCH/*" \))
 (cd "$TOP" && awk -f doc/tools/definitions.awk "${files[@]#"$TOP/"}") | grep '^function' >functions
 assert_between 400 10000 "$(wc -l <functions)"
 awk -F '\t' '$5 == "" && $6 != "refused" { print $2 }' functions >undocumented

@@ -154,22 +154,3 @@ struct cvariable locate_result(struct arena *arena, const struct ctype *type) {
     }
     return result;
 }
-
-const struct syscall_multiplexer syscall_multiplexers[] = {
-    {102, offsetof(struct pt_regs, rbx), SYSCALL_FIRST_MULTIPLEXED, 32},      /* socketcall */
-    {117, offsetof(struct pt_regs, rbx), SYSCALL_FIRST_MULTIPLEXED + 32, 31}, /* ipc */
-    {0},
-};
-
-const struct syscall_exec syscall_execs[SYSCALL_EXEC_COUNT] = {
-    {.number = 59, .is_plain = true},
-    {.number = 322},
-    {.number = 11, .is_compat = true, .is_plain = true},
-    {.number = 358, .is_compat = true},
-};
-
-const unsigned syscall_number_register = offsetof(struct pt_regs, orig_rax);
-
-/* thread_info.status. Since Linux 5.11 it follows two longs at the start of the task, whatever the
- * configuration; knowing that spares most system call scripts the reading of BTF. */
-const unsigned thread_status_offset = 2 * sizeof(long);

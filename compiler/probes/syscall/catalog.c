@@ -210,6 +210,22 @@ static void add_unnamed_calls(struct builder *builder, enum syscall_abi_id abi, 
             add_call(builder, abi, NULL, number);
 }
 
+/* A script that names a call of another architecture still compiles. Its probe never fires. */
+static void add_absent_call(struct builder *builder, const struct syscall_row *row) {
+    string_list probes = probes_of_row(builder->arena, row);
+    if (row->compat_probe)
+        vector_push(builder->arena, &probes, row->compat_probe);
+    vector_each (probe, &probes) {
+        if (dictionary_get(&builder->catalog->calls_by_probe, *probe))
+            continue;
+        struct syscall *call = arena_new(builder->arena, struct syscall);
+        *call = (struct syscall){
+            .row = row, .number = NO_SYSCALL, .kernel_name = *probe, .probe = *probe, .name = *probe};
+        parse_arguments(builder, call);
+        vector_push(builder->arena, calls_of_probe(builder, *probe), call);
+    }
+}
+
 struct syscall_catalog *build_syscall_catalog(struct arena *arena) {
     struct builder builder = {.arena = arena, .catalog = arena_new(arena, struct syscall_catalog)};
     for (size_t i = 0; i < argument_kind_count; i++)
@@ -231,5 +247,7 @@ struct syscall_catalog *build_syscall_catalog(struct arena *arena) {
         }
         add_unnamed_calls(&builder, abi, is_named);
     }
+    for (size_t i = 0; i < syscall_row_count; i++)
+        add_absent_call(&builder, &syscall_rows[i]);
     return builder.catalog;
 }

@@ -1,9 +1,9 @@
 /* Joins the table of calls with the architecture's numbers. */
 #pragma once
 
+#include "compiler/arch/syscalls.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/base/vector.h"
-#include "compiler/probes/syscall/abi.h"
 #include "compiler/probes/syscall/calls.h"
 #include "compiler/probes/syscall/kinds.h"
 
@@ -17,7 +17,7 @@ struct syscall_argument {
 struct syscall {
     const struct syscall_row *row;
     enum syscall_abi_id abi;
-    int number;
+    int number;              /* NO_SYSCALL for a call that the architecture lacks */
     const char *kernel_name; /* without its multiplexer's */
     const char *probe;       /* the one that wildcards reach it by */
     const char *name;

@@ -1,5 +1,6 @@
 #include "compiler/probes/syscall/kinds.h"
 
+#include "compiler/arch/syscalls.h"
 #include "compiler/base/arena.h"
 
 const struct argument_type_traits argument_types[ARGUMENT_TYPE_COUNT] = {

@@ -50,7 +50,7 @@ static string_list list_syscall_patterns(struct probe_context *context, const ch
     return patterns;
 }
 
-/* A byte for each word: the offset of its register. */
+/* A byte for each word: the word of struct pt_regs that holds it. */
 static int64_t packed_registers(const struct syscall *call) {
     const char *order = call->layout ? call->layout->order : "012345";
     int64_t packed = 0;
@@ -64,19 +64,22 @@ static uint32_t string_registers(const struct syscall *call) {
     bool is_narrow = syscall_abis[call->abi].word_size < 8;
     vector_each (argument, &call->arguments)
         if (argument->kind->type == ARGUMENT_STRING)
-            packed = packed << 8 | (uint8_t)(packed_registers(call) >> 8 * argument->word) |
+            packed = packed << 8 | (uint8_t)(packed_registers(call) >> 8 * argument->word) << 1 |
                      (is_narrow ? STRING_REGISTER_IS_NARROW : 0);
     return packed;
+}
+
+static int syscall_key(const struct syscall *call) {
+    if (!call)
+        return EVERY_SYSCALL;
+    return call->number == NO_SYSCALL ? NO_SYSCALL : SYSCALL_KEY(call->number, call->abi == SYSCALL_COMPAT);
 }
 
 static struct event syscall_event(bool returning, const struct syscall *call) {
     return (struct event){
         .kind = returning ? EVENT_SYSCALL_EXIT : EVENT_SYSCALL_ENTER,
         .context_words = 2,
-        .syscall = {.number = call && call->abi == SYSCALL_NATIVE ? call->number : -1,
-                    .compat_number = call && call->abi == SYSCALL_COMPAT ? call->number : -1,
-                    .every_call = !call,
-                    .string_registers = call ? string_registers(call) : 0},
+        .syscall = {.key = syscall_key(call), .string_registers = call ? string_registers(call) : 0},
     };
 }
 
@@ -132,16 +135,21 @@ static void resolve_syscall(struct probe_context *context, struct resolution *re
         add_syscall_site(context, resolution, NULL);
         return;
     }
+    const struct syscall *first = calls_of(context, components[1].name)->items[0];
+    if (resolution->from_wildcard && first->number == NO_SYSCALL) {
+        resolution->why =
+            arena_printf(context->arena, "this architecture has no system call %s", first->name);
+        return;
+    }
     if (resolution->from_wildcard && point_component(resolution->point, "return") &&
-        calls_of(context, components[1].name)->items[0]->row->never_returns)
+        first->row->never_returns)
         return;
     /* A call may have several names, yet a wildcard must meet it once. */
     vector_each (call, calls_of(context, components[1].name))
         if (!resolution->from_wildcard || strcmp((*call)->probe, components[1].name) == 0)
             add_syscall_site(context, resolution, *call);
-    resolution->why =
-        arena_printf(context->arena, "wildcards reach %s as %s.%s", components[1].name, components[0].name,
-                     calls_of(context, components[1].name)->items[0]->probe);
+    resolution->why = arena_printf(context->arena, "wildcards reach %s as %s.%s", components[1].name,
+                                   components[0].name, first->probe);
 }
 
 static bool is_return(const struct site *site) {

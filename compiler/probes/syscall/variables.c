@@ -1,8 +1,6 @@
 /* Turns a row of the table of calls into script text for its variables. */
 #include "compiler/probes/syscall/variables.h"
 
-#include "compiler/target/architecture.h"
-
 #include <string.h>
 
 static const char looping_argstr[] = "__syscall_argstr()";
@@ -87,10 +85,8 @@ static const char *argstr_of(struct arena *arena, const struct syscall *call) {
     return all ? all : "\"\"";
 }
 
-static const char *number_text(struct arena *arena, bool returning) {
-    return returning ? arena_printf(arena, "(__read_kernel(__context(0) + %u, 4) << 32 >> 32)",
-                                    syscall_number_register)
-                     : "__context(1)";
+static const char *number_text(bool returning) {
+    return returning ? "__saved_syscall_number(__context(0))" : "__context(1)";
 }
 
 static void define_entry_variables(struct arena *arena, struct script_variables *variables,
@@ -119,10 +115,10 @@ static const char *const common_names[] = {"name", "kernel_name", "syscall_nr", 
 const char *common_variable(struct arena *arena, const struct syscall *call, bool returning, bool shared,
                             const char *name) {
     if (strcmp(name, "syscall_nr") == 0)
-        return number_text(arena, returning);
+        return number_text(returning);
     if (strcmp(name, "name") == 0)
         return call ? "__site_string(\"syscall\")"
-                    : arena_printf(arena, "__syscall_name_or_number(%s)", number_text(arena, returning));
+                    : arena_printf(arena, "__syscall_name_or_number(%s)", number_text(returning));
     if (returning && strcmp(name, "retval") == 0)
         return "__context(1)";
     if (!call)

@@ -1,4 +1,4 @@
-#include "runtime/attach/symbol_lookup.h"
+#include "runtime/kernel/symbol_lookup.h"
 
 #include "compiler/bpf/instruction.h"
 #include "compiler/target/kernel.h"

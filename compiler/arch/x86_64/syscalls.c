@@ -1,7 +1,6 @@
-/* What is particular to x86-64 about system calls: their numbers, and the registers that carry them. */
-#include "compiler/probes/syscall/abi.h"
+/* The numbers of system calls on x86-64, and the registers that carry their arguments. */
+#include "compiler/arch/syscalls.h"
 
-#include <asm/ptrace.h>
 #include <stddef.h>
 
 static const char native_numbers[] =
@@ -122,19 +121,15 @@ static const struct syscall_layout compat_layouts[] = {
     {NULL, NULL, 0},
 };
 
-#define REGISTER(name) offsetof(struct pt_regs, name)
-
 const struct syscall_abi syscall_abis[SYSCALL_ABI_COUNT] = {
     [SYSCALL_NATIVE] = {.numbers = native_numbers,
                         .function_prefix = "__x64_sys_",
                         .word_size = 8,
-                        .registers = {REGISTER(rdi), REGISTER(rsi), REGISTER(rdx), REGISTER(r10),
-                                      REGISTER(r8), REGISTER(r9)}},
+                        .registers = {SAVED_DI, SAVED_SI, SAVED_DX, SAVED_R10, SAVED_R8, SAVED_R9}},
     [SYSCALL_COMPAT] = {.numbers = compat_numbers,
                         .function_prefix = "__ia32_sys_",
                         .word_size = 4,
                         .first_with_long_time = 403,
                         .layouts = compat_layouts,
-                        .registers = {REGISTER(rbx), REGISTER(rcx), REGISTER(rdx), REGISTER(rsi),
-                                      REGISTER(rdi), REGISTER(rbp)}},
+                        .registers = {SAVED_BX, SAVED_CX, SAVED_DX, SAVED_SI, SAVED_DI, SAVED_BP}},
 };

@@ -1,0 +1,24 @@
+/* The format of page tables, for runtime/lib/absent_pages.c. This header is also compiled for BPF.
+ *
+ * Each architecture's page_tables.h defines:
+ *
+ *   ENTRY_OF_TABLE           the flags of an entry that leads to another table
+ *   leads_to_table()         whether an entry above the last level is one
+ *   entry_for_next_level()   what any other entry stands for one level down, where the address's bits
+ * `within` would index a table has_inaccessible_page()  whether an entry of the last level has a page,
+ * although a read of it faults frame_bits()             such an entry, with the page's address in its usual
+ * place */
+#pragma once
+
+#ifdef ARCH_X86_64
+#include "runtime/arch/x86_64/page_tables.h"
+#else
+#include "runtime/arch/arm64/page_tables.h"
+#endif
+
+enum {
+    PAGE_SHIFT = 12,
+    PAGE_BYTES = 1 << PAGE_SHIFT,
+    TABLE_SHIFT = 9,
+    TABLE_ENTRIES = 1 << TABLE_SHIFT,
+};
