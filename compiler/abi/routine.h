@@ -15,7 +15,9 @@
  * argument as its detail; its long result is in slot.result. */
 #pragma once
 
-#include "compiler/abi/stacks.h"
+#include "compiler/abi/frame_text.h"
+#include "compiler/abi/record.h"
+#include "compiler/abi/stack_needs.h"
 
 enum routine_flag {
     ROUTINE_PURE = 1 << 0,        /* may be dropped if its result is unused */

@@ -1,4 +1,5 @@
 /* Lowers intrinsics and the calls of routines (doc/contributing/intrinsics.md). */
+#include "compiler/abi/frames.h"
 #include "compiler/lower/lowering.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 /* Lowers a whole handler: how it starts, the ways in which it ends, and the passes that follow. */
 #include "compiler/lower/lower.h"
+#include "compiler/abi/frames.h"
 #include "compiler/abi/tally.h"
 #include "compiler/ir/passes.h"
 #include "compiler/lower/lowering.h"

@@ -1,5 +1,6 @@
 /* Gives a script that takes stacks the memory for that, and the layout of the kernel's structures. */
 #include "compiler/abi/stacks.h"
+#include "compiler/abi/kernel_offsets.h"
 #include "compiler/plan/plan.h"
 #include "compiler/target/kernel.h"
 

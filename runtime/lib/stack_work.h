@@ -80,6 +80,7 @@ INLINE word *memory_of(word fact) {
 
 #ifdef __bpf__
 
+#include "compiler/abi/kernel_offsets.h"
 #include "runtime/lib/areas.h"
 
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)

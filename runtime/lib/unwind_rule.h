@@ -1,7 +1,7 @@
 /* One step from a frame to its caller's on x86-64, for handlers and for the snapshots that they defer. */
 #pragma once
 
-#include "compiler/abi/stacks.h"
+#include "compiler/abi/unwind.h"
 #include "runtime/lib/lib.h"
 
 enum step_outcome {

@@ -2,6 +2,7 @@
 #include "runtime/load/load.h"
 
 #include "compiler/abi/counters.h"
+#include "compiler/abi/file_tables.h"
 #include "runtime/lib/pool.h"
 
 #include <bpf/bpf.h>

@@ -1,4 +1,5 @@
 /* Names, lines and unwind rules from the table of Go's runtime, which even a stripped program has. */
+#include "compiler/abi/unwind.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/target/go_table.h"
 #include "runtime/symbols/elf_file.h"

@@ -1,4 +1,4 @@
-/* Puts back the frames that a rest (compiler/abi/stacks.h) stands for. */
+/* Puts back the frames that a rest (compiler/abi/frames.h) stands for. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 

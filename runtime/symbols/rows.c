@@ -1,5 +1,6 @@
 #include "runtime/symbols/rows.h"
 
+#include "compiler/abi/frame_text.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/priority.h"
 

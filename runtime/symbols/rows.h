@@ -1,7 +1,7 @@
 /* A table (enum file_table) in user space: how it is built, searched, and put in the kernel's pages. */
 #pragma once
 
-#include "compiler/abi/stacks.h"
+#include "compiler/abi/file_tables.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/base/vector.h"
 
