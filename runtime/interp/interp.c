@@ -30,7 +30,7 @@ static word value_of(const struct run *run, struct operand operand) {
 static word call(const struct run *run, enum routine_id id, const word *arguments) {
     const struct interpreter *interpreter = run->interpreter;
     return routines[id].flags & ROUTINE_KERNEL_ONLY
-               ? interpreter->call_in_kernel(interpreter->data, id, arguments)
+               ? interpreter->kernel.call(interpreter->kernel.data, id, arguments)
                : call_routine(id, arguments);
 }
 

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "compiler/abi/program.h"
-#include "compiler/abi/routine.h"
+#include "runtime/lib/kernel_caller.h"
 
 struct interpreter {
     const struct program *program;
-    /* Runs a ROUTINE_KERNEL_ONLY routine, by program->routine_caller, and returns what it returns. */
-    word (*call_in_kernel)(void *data, enum routine_id routine, const word arguments[5]);
-    void *data;
+    struct kernel_caller kernel;
 };
 
 /* Output and errors leave as a kernel handler's do: through record_send and report_fault. */

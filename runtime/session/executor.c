@@ -44,7 +44,7 @@ static word call_in_kernel(void *data, enum routine_id routine, const word argum
 bool executor_open(struct executor *executor, struct arena *arena, struct diagnostics *diagnostics,
                    const struct program *program, const struct maps *maps, int verbosity) {
     *executor = (struct executor){
-        .interpreter = {.program = program, .call_in_kernel = call_in_kernel, .data = executor},
+        .interpreter = {.program = program, .kernel = {call_in_kernel, executor}},
         .diagnostics = diagnostics,
     };
     VECTOR(const struct bytecode *) wanted = {0};

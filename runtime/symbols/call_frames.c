@@ -3,7 +3,7 @@
  * libdw splits the sections into entries. Its interpreter answers for one address at a time, from the start
  * of the function, so this one runs each entry once and keeps only what unwinding needs. */
 #include "compiler/abi/unwind.h"
-#include "runtime/symbols/elf_file.h"
+#include "runtime/symbols/table_readers.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -7,6 +7,7 @@
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <malloc.h>
 #include <string.h>

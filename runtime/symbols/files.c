@@ -7,12 +7,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end) {
+    snprintf(path, MAPPING_PATH_BYTES, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+}
+
+bool is_alive(word pid) {
+    return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
+}
 
 /* Files that nothing uses are kept up to these limits, since programs tend to run again. */
 enum {

@@ -2,7 +2,7 @@
 #include "compiler/abi/unwind.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/target/go_table.h"
-#include "runtime/symbols/elf_file.h"
+#include "runtime/symbols/table_readers.h"
 
 #include <string.h>
 #include <sys/param.h>

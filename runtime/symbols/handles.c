@@ -1,6 +1,7 @@
 /* Handles: short strings that stand for stacks and texts of any length, until they are printed. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,12 @@
-/* What the files of this directory share. */
+/* What the files of this directory share. No two of them call each other, directly or through others. */
 #pragma once
 
+#include "compiler/abi/program.h"
+#include "compiler/abi/stacks.h"
+#include "compiler/base/options.h"
 #include "runtime/kernel/clock.h"
+#include "runtime/lib/kernel_caller.h"
 #include "runtime/symbols/rows.h"
-#include "runtime/symbols/symbols.h"
 #include "runtime/symbols/word_map.h"
 
 #include <sys/stat.h>
@@ -63,7 +66,8 @@ struct kept {
 
 struct symbols {
     struct arena *arena;
-    const struct interpreter *interpreter;
+    const struct program *program;
+    struct kernel_caller kernel;
     unsigned needs;
     struct page_store pages;
     struct known_file *files[MOST_USER_FILES];
@@ -90,9 +94,10 @@ static inline bool is_in_use(const struct symbols *symbols, word generation) {
     return generation >= symbols->generation - 1;
 }
 
+/* inside.c */
 extern struct symbols *open_symbols;
 
-/* symbols.c */
+word put_native_text(word slot, word sink, const char *text);
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third);
 /* As the kernel gives it, in a buffer that the next call reuses. */
 char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset);
@@ -108,6 +113,10 @@ const char *keep_text(struct symbols *symbols, word key, const char *text);
 const char *kept_text(struct symbols *symbols, word key);
 
 /* files.c */
+#define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
+/* The name in /proc of the file that a process has mapped there. */
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
+bool is_alive(word pid);
 /* Opens a file that is not known by its number yet, and returns that; or 0. It is kept while that process
  * lives, or for the whole run if `pid` is 0. */
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
@@ -123,10 +132,6 @@ void sweep_files(struct symbols *symbols);
 void free_file(struct symbols *symbols, word number);
 
 /* processes.c */
-#define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
-/* The name in /proc of the file that a process has mapped there. */
-void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
-bool is_alive(word pid);
 void add_mapping(struct symbols *symbols, word id, word pid, struct user_mapping mapping);
 /* Keeps what resolve_address needs for it. */
 void hold_address(struct symbols *symbols, word address);
@@ -163,9 +168,6 @@ struct whole_stack {
 void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word place);
 /* Makes LIST_SCRATCH of those frames and of what their rests stand for. They may be its own. */
 void list_whole(struct symbols *symbols, word slot, const word *frames, size_t count);
-
-/* routines.c */
-word put_native_text(word slot, word sink, const char *text);
 
 /* print.c. `address` may be FRAME_CUT or a rest. */
 void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,

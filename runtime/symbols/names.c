@@ -2,7 +2,7 @@
 #include "compiler/base/dictionary.h"
 #include "compiler/target/debug_files.h"
 #include "compiler/target/executable.h"
-#include "runtime/symbols/elf_file.h"
+#include "runtime/symbols/table_readers.h"
 
 #include <dwarf.h>
 #include <libiberty/demangle.h>

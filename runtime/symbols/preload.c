@@ -70,7 +70,7 @@ static void preload_system(struct preloading *preloading) {
 }
 
 void preload_files(struct symbols *symbols, const struct options *options) {
-    const struct program *program = symbols->interpreter->program;
+    const struct program *program = symbols->program;
     struct preloading preloading = {symbols, program->target, {0}};
     const char *why;
     pid_list family =

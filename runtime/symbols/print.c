@@ -1,5 +1,6 @@
 /* Frames as print_ubacktrace() and its kin show them. tapsets/user_symbols.stp gives the same as strings. */
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,10 +5,8 @@
  * the rest of the stack decides, or else target(). */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -17,14 +15,6 @@
 enum {
     MAPPING_LEASE = 4
 };
-
-void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end) {
-    snprintf(path, MAPPING_PATH_BYTES, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
-}
-
-bool is_alive(word pid) {
-    return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
-}
 
 void add_mapping(struct symbols *symbols, word id, word pid, struct user_mapping mapping) {
     struct address_space *space = word_map_get(&symbols->spaces, id);

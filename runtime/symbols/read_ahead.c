@@ -4,6 +4,7 @@
  * to tell, or what happens on a CPU that came online later, is read at its first hit like any other file. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <bpf/libbpf.h>
 #include <inttypes.h>

@@ -1,16 +1,9 @@
 /* The interpreter's form of the routines that BPF answers from the current task and from MAP_PAGES. */
 #include "runtime/lib/notes.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-word put_native_text(word slot, word sink, const char *text) {
-    size_t length = strnlen(text, room_in(sink));
-    memcpy(HEAP(char, text_of(sink) + length_of(sink)), text, length);
-    set_length(sink, length_of(sink) + length);
-    return count_if_cut(slot, text[length]);
-}
 
 void take_native_note(const struct item_header *note) {
     symbols_take_note(open_symbols, note);

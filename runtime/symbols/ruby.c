@@ -1,6 +1,6 @@
 /* What tapsets/ruby.stp needs to know of a Ruby interpreter's file, which has no DWARF and only the symbols
  * that it exports. */
-#include "runtime/symbols/elf_file.h"
+#include "runtime/symbols/table_readers.h"
 
 #include <string.h>
 #include <sys/param.h>

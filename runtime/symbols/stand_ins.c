@@ -2,6 +2,7 @@
  * end a stack, and a late name for a name from a file that was not read yet. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/symbols.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,7 +110,7 @@ word symbols_settled_key(word key, unsigned column) {
     struct symbols *symbols = open_symbols;
     if (!symbols || !(symbols->needs & NEED_HANDLES) || !length_of(key))
         return key;
-    word slot = symbols->interpreter->program->interpreter_slot;
+    word slot = symbols->program->interpreter_slot;
     word settled = STATE_REF(settled_keys) + column * STRING_SIZE(CONTROL->string_capacity);
     word sink = SINK(settled, CONTROL->string_capacity);
     const struct packed_frames *packed = HEAP(struct packed_frames, key);

@@ -1,3 +1,5 @@
+#include "runtime/symbols/symbols.h"
+
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
@@ -12,27 +14,13 @@ enum {
     LARGE_BLOCK_BYTES = 128 * 1024
 };
 
-struct symbols *open_symbols;
-
-word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third) {
-    const struct interpreter *interpreter = symbols->interpreter;
-    return interpreter->call_in_kernel(
-        interpreter->data, routine, (word[5]){interpreter->program->interpreter_slot, first, second, third});
-}
-
-char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset) {
-    word found = STATE_REF(kernel_name);
-    set_length(found, 0);
-    call_kernel(symbols, ROUTINE_symbol_text, SINK(found, MOST_NAME_BYTES - 1), address, with_offset);
-    return HEAP(struct string, found)->text;
-}
-
-struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
+struct symbols *symbols_open(struct arena *arena, const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
     symbols->arena = arena;
-    symbols->interpreter = interpreter;
-    symbols->needs = interpreter->program->stack_needs;
+    symbols->program = program;
+    symbols->kernel = kernel;
+    symbols->needs = program->stack_needs;
     symbols->pages.fd = pages_fd;
     symbols->generation = 1;
     symbols->collection_due_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_GENERATION_NS;

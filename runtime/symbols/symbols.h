@@ -5,7 +5,7 @@
 #include "compiler/abi/program.h"
 #include "compiler/abi/stacks.h"
 #include "compiler/base/options.h"
-#include "runtime/interp/interp.h"
+#include "runtime/lib/kernel_caller.h"
 
 struct symbols;
 
@@ -13,9 +13,9 @@ struct heap_range {
     word start, end; /* refs */
 };
 
-/* Reads the files that the first hits are likely to need. The interpreter must be able to call the kernel.
+/* Reads the files that the first hits are likely to need.
  * Only one can be open, as the routines find it by themselves. */
-struct symbols *symbols_open(struct arena *arena, const struct interpreter *interpreter,
+struct symbols *symbols_open(struct arena *arena, const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd);
 /* Also for NULL. */
 void symbols_close(struct symbols *symbols);

@@ -1,0 +1,28 @@
+/* The readers that each make one table from an ELF file, and what they have in common. */
+#pragma once
+
+#include "compiler/target/sections.h"
+#include "runtime/symbols/rows.h"
+
+struct elf_file {
+    Elf *elf;
+    GElf_Ehdr header;
+    const char *path;
+    VECTOR(GElf_Phdr) segments; /* that are loaded */
+    struct row_builder *builder;
+};
+
+/* As add_range, for addresses as the file was linked. */
+void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank);
+/* Returns the index of a symbol that the file defines in that section, or 0. */
+size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol);
+
+void read_call_frames(const struct elf_file *file);
+void read_symbols(const struct elf_file *file);
+void read_lines(const struct elf_file *file);
+void read_ruby_facts(const struct elf_file *file);
+
+/* From the table that Go's runtime keeps. The first two fail if the file has none. */
+bool read_go_symbols(const struct elf_file *file);
+bool read_go_frames(const struct elf_file *file);
+void read_go_lines(const struct elf_file *file);
