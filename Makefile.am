@@ -7,7 +7,7 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmis
 ARFLAGS = cr
 
 bin_PROGRAMS = tapster
-tapster_SOURCES = runtime/cli/main.c
+tapster_SOURCES = runtime/main.c
 tapster_LDADD = libtapster.a $(DEPS_LIBS)
 
 noinst_LIBRARIES = libtapster.a
@@ -58,8 +58,9 @@ include runtime/store/build.am
 include runtime/interp/build.am
 include runtime/optional/build.am
 include runtime/symbols/build.am
-include runtime/output/build.am
+include runtime/render/build.am
 include runtime/export/build.am
+include runtime/output/build.am
 include runtime/session/build.am
 include runtime/fleet/build.am
 include runtime/cli/build.am

@@ -1,5 +1,7 @@
 /* Loads each hook's program and hands it to the attacher for its kind, in the order that makes the kernel
  * run the hooks of one event as they are listed. */
+#include "runtime/attach/attach.h"
+
 #include "compiler/base/progress.h"
 #include "runtime/attach/links.h"
 

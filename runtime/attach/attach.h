@@ -3,18 +3,10 @@
  * Only descriptors hold a hook in place, so nothing outlives the process. */
 #pragma once
 
+#include "runtime/attach/misses.h"
 #include "runtime/load/load.h"
 
 struct attachments;
-
-/* Hits that ran no handler because of the kernel's own limits. */
-struct kernel_misses {
-    uint64_t nested;  /* the hit came while a BPF program ran on the same CPU */
-    uint64_t returns; /* more calls were under way than a return probe had room for */
-    uint64_t pauses;  /* of perf events */
-    uint64_t gaps;    /* between a CPU's coming online and the opening of its perf events */
-    uint64_t cpus;    /* that are online, but lack a perf event */
-};
 
 /* Loads and attaches every kernel hook, and warns of how many that may fail did. On failure it reports why,
  * leaves nothing attached and returns NULL. From verbosity 3, it prints the verifier's log of a refusal. */

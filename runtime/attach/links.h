@@ -2,7 +2,8 @@
 #pragma once
 
 #include "compiler/base/dictionary.h"
-#include "runtime/attach/attach.h"
+#include "runtime/attach/misses.h"
+#include "runtime/load/load.h"
 
 /* A descriptor that keeps one hook, or a batch of them, in place. */
 struct link {

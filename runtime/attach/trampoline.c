@@ -1,4 +1,5 @@
 /* fentry and fexit: a program is loaded for one function, which it names by its id in BTF. */
+#include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
 
 #include <bpf/bpf.h>

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "runtime/cli/actions.h"
+#include "runtime/cli/parser.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,11 +30,15 @@ static bool print_version(const struct invocation *invocation) {
     return true;
 }
 
+static bool start_shell(const struct invocation *invocation) {
+    return invocation->run_shell(invocation);
+}
+
 static bool (*const actions[])(const struct invocation *) = {
     [ACTION_RUN] = run,
     [ACTION_HELP] = help,
     [ACTION_VERSION] = print_version,
-    [ACTION_SHELL] = run_shell,
+    [ACTION_SHELL] = start_shell,
     [ACTION_LIST_POINTS] = list_points,
     [ACTION_LIST_VARIABLES] = list_points,
     [ACTION_DUMP_FUNCTIONS] = dump_library,

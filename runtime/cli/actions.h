@@ -7,6 +7,8 @@ struct invocation {
     struct arena *arena;
     struct diagnostics *diagnostics;
     const struct command_line *line;
+    /* The shell is built on these actions, so the caller supplies it. */
+    bool (*run_shell)(const struct invocation *invocation);
 };
 
 /* actions.c: does what the command line asks. */
@@ -28,9 +30,6 @@ string_list example_names(struct arena *arena);
 bool list_examples(const struct invocation *invocation);
 void note_example_usage(struct diagnostics *diagnostics, const struct source *example);
 bool print_example_help(const struct invocation *invocation);
-
-/* runtime/shell */
-bool run_shell(const struct invocation *invocation);
 
 /* doctor.c */
 bool examine_system(const struct invocation *invocation);

@@ -1,4 +1,4 @@
-/* The command line, which is stap's. */
+/* What the command line asks for. Its options are stap's. */
 #pragma once
 
 #include "compiler/base/diagnostics.h"
@@ -43,11 +43,3 @@ struct command_line {
     bool in_background;
     bool lifts_time_limits, wants_downloads;
 };
-
-/* Returns false after reporting what is wrong with it. */
-bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
-                        struct command_line *line);
-/* Applies more words to a line that has been parsed. */
-bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, int argc, char *const argv[],
-                         struct command_line *line);
-void print_help(FILE *stream);

@@ -7,7 +7,10 @@
 #include "runtime/cli/actions.h"
 #include "runtime/kernel/features.h"
 #include "runtime/load/support.h"
-#include "runtime/optional/library.h"
+#include "runtime/optional/debuginfod.h"
+#include "runtime/optional/jansson.h"
+#include "runtime/optional/microhttpd.h"
+#include "runtime/optional/readline.h"
 
 #include <dlfcn.h>
 #include <string.h>

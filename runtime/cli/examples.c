@@ -114,7 +114,7 @@ void note_example_usage(struct diagnostics *diagnostics, const struct source *ex
 
 /* An example's help is the comment that it starts with. */
 bool print_example_help(const struct invocation *invocation) {
-    const struct source *source = load_script(invocation);
+    const struct source *source = find_example(invocation, invocation->line->script_path);
     for (const char *line = source ? source->text : ""; *line == '#';) {
         const char *end = strchrnul(line, '\n');
         const char *start = line + 1 + (line[1] == ' ');

@@ -16,17 +16,6 @@ enum {
     LONGEST_TIMEOUT_SECONDS = 1000000000,
 };
 
-int64_t parse_number(struct parser *parser, const char *what, const char *text, int base, int64_t least,
-                     int64_t most) {
-    char *end;
-    errno = 0;
-    int64_t number = strtoll(text, &end, base);
-    if (!errno && end != text && !*end && number >= least && number <= most)
-        return number;
-    complain(parser, "%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'", what, least, most, text);
-    return least;
-}
-
 /* The length of the identifier that `text` starts with. */
 static size_t name_length(const char *text) {
     size_t length = 0;

@@ -1,7 +1,7 @@
 /* Elements to JSON, and back again for merging them across hosts. */
 #include "runtime/export/json_lines.h"
 #include "runtime/optional/jansson.h"
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 
 #include <stdlib.h>
 #include <string.h>

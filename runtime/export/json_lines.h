@@ -1,7 +1,7 @@
 /* --format=json: one object on each line. doc/manual/export.md describes the records. */
 #pragma once
 
-#include "runtime/output/element.h"
+#include "runtime/render/element.h"
 
 struct json_t;
 

@@ -1,7 +1,7 @@
 /* Prometheus's text format. */
 #pragma once
 
-#include "runtime/output/element.h"
+#include "runtime/render/element.h"
 
 #define LOSSES_METRIC "tapster_losses_total"
 

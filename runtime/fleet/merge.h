@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/base/dictionary.h"
-#include "runtime/output/element.h"
+#include "runtime/render/element.h"
 
 struct merge {
     element_list elements;

@@ -2,7 +2,7 @@
 
 #include "runtime/export/json_lines.h"
 #include "runtime/optional/jansson.h"
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 
 #include <stdlib.h>
 #include <string.h>

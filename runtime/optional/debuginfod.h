@@ -11,3 +11,4 @@
     SYMBOL(debuginfod_find_debuginfo)
 
 extern struct debuginfod_symbols { DEBUGINFOD_SYMBOLS(SYMBOL_POINTER) } debuginfod;
+extern const struct optional_library debuginfod_library;

@@ -26,3 +26,4 @@
     SYMBOL(json_unpack)
 
 extern struct jansson_symbols { JANSSON_SYMBOLS(SYMBOL_POINTER) } jansson;
+extern const struct optional_library jansson_library;

@@ -18,6 +18,3 @@ struct optional_library {
 
 /* Returns false after reporting which package is missing. */
 bool load_library(const struct optional_library *library, struct diagnostics *diagnostics);
-
-extern const struct optional_library debuginfod_library, jansson_library, microhttpd_library,
-    readline_library;

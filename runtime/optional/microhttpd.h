@@ -16,3 +16,4 @@
     SYMBOL(MHD_stop_daemon)
 
 extern struct microhttpd_symbols { MICROHTTPD_SYMBOLS(SYMBOL_POINTER) } microhttpd;
+extern const struct optional_library microhttpd_library;

@@ -33,3 +33,4 @@
     SYMBOL(write_history)
 
 extern struct readline_symbols { READLINE_SYMBOLS(SYMBOL_POINTER) } line_editor;
+extern const struct optional_library readline_library;

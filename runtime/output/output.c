@@ -3,7 +3,7 @@
 #include "compiler/abi/record.h"
 #include "runtime/export/utf8.h"
 #include "runtime/lib/lib.h"
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

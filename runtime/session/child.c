@@ -4,7 +4,7 @@
 #include "runtime/session/child.h"
 
 #include "compiler/base/command.h"
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "runtime/attach/attach.h"
 #include "runtime/kernel/features.h"
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <unistd.h>
 

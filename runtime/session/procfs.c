@@ -1,6 +1,6 @@
 #include "runtime/session/procfs.h"
 
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <errno.h>
 #include <fcntl.h>

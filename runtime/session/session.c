@@ -23,10 +23,10 @@
 #include "runtime/session/procfs.h"
 #include "runtime/session/signals.h"
 #include "runtime/session/slow_reader.h"
-#include "runtime/session/state.h"
 #include "runtime/session/target_set.h"
 #include "runtime/session/timers.h"
 #include "runtime/store/growth.h"
+#include "runtime/store/run_state.h"
 #include "runtime/store/store.h"
 
 #include <errno.h>

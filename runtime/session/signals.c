@@ -1,7 +1,7 @@
 #include "runtime/session/signals.h"
 
 #include "compiler/base/arena.h"
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <signal.h>
 

@@ -6,7 +6,7 @@
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/memory.h"
 #include "runtime/session/signals.h"
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <sys/param.h>
 

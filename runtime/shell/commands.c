@@ -1,6 +1,7 @@
 /* The shell's commands. Those that compile or run do so in a process of their own, so that nothing they do,
  * nor a third Ctrl-C, can lose the script. */
 #include "compiler/front_end.h"
+#include "runtime/cli/parser.h"
 #include "runtime/shell/draft.h"
 #include "runtime/shell/shell.h"
 

@@ -1,4 +1,6 @@
 /* The shell's dealings with readline: prompts, history, Tab and Ctrl-C. */
+#include "runtime/shell/prompt.h"
+
 #include "runtime/optional/readline.h"
 #include "runtime/shell/completion.h"
 #include "runtime/shell/draft.h"

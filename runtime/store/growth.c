@@ -7,7 +7,7 @@
 #include "runtime/kernel/priority.h"
 #include "runtime/kernel/thread.h"
 #include "runtime/lib/pool.h"
-#include "runtime/session/state.h"
+#include "runtime/store/run_state.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

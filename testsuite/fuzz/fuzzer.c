@@ -5,7 +5,7 @@
 #include "compiler/text/regex.h"
 #include "runtime/cli/command_line.h"
 #include "runtime/lib/lib.h"
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "compiler/abi/format.h"
 #include "compiler/abi/table.h"
 #include "compiler/text/format.h"
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 #include "testsuite/unit/text_harness.h"
 
 #include <inttypes.h>

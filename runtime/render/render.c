@@ -1,5 +1,5 @@
 /* Prints the items of records, by the same rules (runtime/lib/field.h, histogram.h) as sprint follows. */
-#include "runtime/output/render.h"
+#include "runtime/render/render.h"
 
 #include "runtime/lib/field.h"
 #include "runtime/lib/histogram.h"

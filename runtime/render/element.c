@@ -1,4 +1,4 @@
-#include "runtime/output/element.h"
+#include "runtime/render/element.h"
 
 #include "compiler/base/dictionary.h"
 

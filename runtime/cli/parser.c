@@ -1,4 +1,5 @@
-/* Reads the command line by the tables of options, and prints --help from them. */
+#include "runtime/cli/parser.h"
+
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
@@ -51,10 +52,6 @@ static int argument_need(const struct option_row *row) {
         return no_argument;
     return row->argument[strlen(row->argument) - 1] == ']' && row->argument[0] == '[' ? optional_argument
                                                                                       : required_argument;
-}
-
-const char *option_spelling(struct arena *arena, const struct option_row *row) {
-    return row->name ? arena_printf(arena, "--%s", row->name) : arena_printf(arena, "-%c", row->letter);
 }
 
 static void print_option(FILE *stream, const struct option_row *row) {

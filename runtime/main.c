@@ -1,6 +1,8 @@
 /* Reads the command line, and does what it asks. */
 #include "runtime/cli/actions.h"
+#include "runtime/cli/parser.h"
 #include "runtime/output/spinner.h"
+#include "runtime/shell/prompt.h"
 
 #include <bpf/libbpf.h>
 #include <stdlib.h>
@@ -14,7 +16,7 @@ int main(int argc, char *argv[]) {
     struct diagnostics diagnostics = {.stream = spinner_open()};
     struct command_line line;
     bool succeeded = parse_command_line(&arena, &diagnostics, argc, argv, &line) &&
-                     obey(&(struct invocation){&arena, &diagnostics, &line});
+                     obey(&(struct invocation){&arena, &diagnostics, &line, run_shell});
     arena_free(&arena);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,0 +1,6 @@
+/* The interactive shell (-i). */
+#pragma once
+
+#include "runtime/cli/actions.h"
+
+bool run_shell(const struct invocation *invocation);
