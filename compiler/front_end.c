@@ -50,11 +50,11 @@ static void join_script(struct arena *arena, struct script *script, const struct
 const struct script *front_end_parse(struct front_end *front_end, const struct source *source) {
     struct syntax_context *syntax = &front_end->syntax;
     const string_list *extras = &syntax->options->extra_scripts;
-    struct script *script = parse_script(syntax, source);
+    struct script *script = parse_user_script(syntax, source);
     for (size_t i = 0; i < extras->count; i++) {
         const char *name = arena_printf(syntax->arena, "<input %zu>", i + 2);
         join_script(syntax->arena, script,
-                    parse_script(syntax, source_of_text(syntax->arena, name, extras->items[i])));
+                    parse_user_script(syntax, source_of_text(syntax->arena, name, extras->items[i])));
     }
     return script;
 }

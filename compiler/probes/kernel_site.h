@@ -1,23 +1,7 @@
 /* Turns places in the kernel's code into sites, choosing how to attach to each. */
 #pragma once
 
-#include "compiler/probes/function_copy.h"
-
-struct kernel_place {
-    struct image *image;
-    const char *function; /* as the source names it */
-    const char *symbol;   /* that starts there; NULL for any other place */
-    uint64_t address;     /* 0 if hidden */
-    bool is_entry;        /* where a call arrives, with the return address on top of the stack */
-    bool is_global;
-    bool has_namesake; /* another function of the image has the same symbol */
-
-    uint32_t btf_id;                  /* of a function with its name, or 0 */
-    const char *btf_misfit;           /* why that may not describe this code; NULL if it does */
-    const struct code_place *code;    /* NULL unless DWARF has been asked */
-    const struct code_place *head;    /* the same for the function of which this is a part */
-    const struct function_copy *copy; /* NULL unless it is a clone, a part or an inlined copy */
-};
+#include "compiler/probes/kernel_place.h"
 
 enum mechanism {
     BY_TRAMPOLINE,

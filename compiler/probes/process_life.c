@@ -10,6 +10,7 @@
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
 #include "compiler/target/image.h"
+#include "compiler/target/type_record.h"
 
 static const char *const life_patterns[] = {
     PROCESS_FORMS(".begin"),

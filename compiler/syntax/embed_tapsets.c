@@ -2,7 +2,7 @@
  *
  * Usage: embed-tapsets DIRECTORY FILE... > tapsets.c, with each FILE relative to DIRECTORY. */
 #include "compiler/probes/syscall/tapset.h"
-#include "compiler/syntax/index.h"
+#include "compiler/syntax/library.h"
 
 #include <ctype.h>
 #include <err.h>

@@ -1,7 +1,14 @@
 /* A set of tapset files with an index of their public names. The build makes one, and -I another. */
 #pragma once
 
-#include "compiler/syntax/library.h"
+#include "compiler/syntax/context.h"
+
+enum library_name_kind {
+    LIBRARY_FUNCTION,
+    LIBRARY_GLOBAL,
+    LIBRARY_ALIAS, /* by its dotted name, without arguments: "vfs.read.return" */
+    LIBRARY_MACRO,
+};
 
 struct index_entry {
     enum library_name_kind kind;
@@ -29,6 +36,3 @@ void read_tapset(struct syntax_context *context, source_list *files, const char 
 void index_tapsets(struct syntax_context *context, struct tapset_index *index, bool macro_files);
 
 int compare_index_entries(const struct index_entry *a, const struct index_entry *b);
-
-/* Sets context->library to these files, followed by the built-in ones. Returns their index. */
-const struct tapset_index *library_open_files(struct syntax_context *context, source_list files);

@@ -3,7 +3,6 @@
 #include "compiler/syntax/library.h"
 
 #include "compiler/syntax/conditional.h"
-#include "compiler/syntax/index.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,9 +32,12 @@ struct library {
     struct shelf shelves[SHELF_COUNT];
 };
 
+static const struct macro *find_macro(struct library *library, const char *name);
+
 const struct tapset_index *library_open_files(struct syntax_context *context, source_list files) {
     struct library *library = context->library = arena_new(context->arena, struct library);
     library->context = context;
+    context->find_macro = find_macro;
     struct tapset_index *included = &library->shelves[INCLUDED_SHELF].index;
     *included = (struct tapset_index){.files = files.items, .file_count = files.count};
     library->shelves[BUILTIN_SHELF].index = builtin_tapsets;
@@ -101,11 +103,13 @@ void library_open(struct syntax_context *context) {
     library_open_files(context, files);
 }
 
-void library_exclude(struct library *library, const struct source *script) {
-    struct shelf *shelf = &library->shelves[INCLUDED_SHELF];
+struct script *parse_user_script(struct syntax_context *context, const struct source *source) {
+    struct script *script = parse_script(context, source);
+    struct shelf *shelf = &context->library->shelves[INCLUDED_SHELF];
     for (size_t i = 0; i < shelf->index.file_count; i++)
-        if (strcmp(shelf->index.files[i].text, script->text) == 0)
+        if (strcmp(shelf->index.files[i].text, script->source->text) == 0)
             shelf->loaded[i].is_excluded = true;
+    return script;
 }
 
 /* The position of the first entry that is not before the name. */
@@ -160,7 +164,7 @@ script_list library_find(struct library *library, enum library_name_kind kind, c
     return scripts;
 }
 
-const struct macro *library_macro(struct library *library, const char *name) {
+static const struct macro *find_macro(struct library *library, const char *name) {
     file_list files = find_files(library, LIBRARY_MACRO, name);
     vector_each (file, &files) {
         const struct macro *macro = dictionary_get(&(*file)->macros, name);

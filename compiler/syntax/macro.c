@@ -3,7 +3,6 @@
  * Tokens of a library macro take the place of the call, so that messages quote the user's own line. */
 #include "compiler/syntax/macro.h"
 
-#include "compiler/syntax/library.h"
 #include "compiler/syntax/limits.h"
 #include "generated/syntax/grammar.h"
 
@@ -154,7 +153,7 @@ static bool try_expanding(struct expander *expander, const struct token *call) {
     const char *name = call->text + 1;
     const struct macro *own = call->from_library_macro ? NULL : dictionary_get(&expander->macros, name);
     struct library *library = expander->context->library;
-    const struct macro *macro = own || !library ? own : library_macro(library, name);
+    const struct macro *macro = own || !library ? own : expander->context->find_macro(library, name);
     if (macro)
         expand(expander, macro, *call, !own);
     return macro;

@@ -1,7 +1,6 @@
 /* Runs the grammar on the preprocessor's tokens. */
 #include "compiler/syntax/parse.h"
 
-#include "compiler/syntax/library.h"
 #include "compiler/syntax/limits.h"
 #include "generated/syntax/grammar.h"
 
@@ -80,8 +79,6 @@ static struct parser parse(struct syntax_context *context, const struct source *
 
 struct script *parse_script(struct syntax_context *context, const struct source *source) {
     source = source_cleaned(context, source);
-    if (context->library && !source->is_library)
-        library_exclude(context->library, source);
     return parse(context, source, TOKEN_START_SCRIPT).script;
 }
 

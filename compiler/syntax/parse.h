@@ -1,20 +1,8 @@
 /* Text to trees: the lexer, the preprocessor and the grammar. Errors stop the compilation. */
 #pragma once
 
-#include "compiler/base/options.h"
+#include "compiler/syntax/context.h"
 #include "compiler/syntax/tree.h"
-
-struct syntax_context {
-    struct arena *arena;
-    struct diagnostics *diagnostics;
-    const struct options *options;
-    struct library *library; /* for the macros of .stpm files */
-
-    /* For preprocessor conditions. kernel_config returns "y", "m", a value, or "" if unset. */
-    const char *kernel_release, *architecture;
-    const char *(*kernel_config)(void *kernel, const char *name);
-    void *kernel;
-};
 
 struct script *parse_script(struct syntax_context *context, const struct source *source);
 

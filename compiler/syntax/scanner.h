@@ -1,7 +1,7 @@
 /* Text to tokens, with the script's arguments spliced in. */
 #pragma once
 
-#include "compiler/syntax/parse.h"
+#include "compiler/syntax/context.h"
 #include "compiler/syntax/token.h"
 
 struct scanner {

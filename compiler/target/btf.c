@@ -68,6 +68,16 @@ bool image_has_btf(struct image *image) {
     return true;
 }
 
+struct image *target_kernel(struct target *target) {
+    if (!target->kernel)
+        target->kernel = image_new(target, "kernel");
+    if (!image_has_btf(target->kernel))
+        fail_at(target->diagnostics, (struct location){0},
+                "cannot read the kernel's types from " BTF_DIRECTORY
+                "/vmlinux: mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+    return target->kernel;
+}
+
 static const char *name_at(const struct image *image, uint32_t offset) {
     return btf_string(&image->btf->file, offset);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/target/image.h"
+#include "compiler/target/type_record.h"
 
 #define BTF_DIRECTORY "/sys/kernel/btf"
 

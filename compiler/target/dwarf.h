@@ -4,6 +4,7 @@
 #include "compiler/target/debug_files.h"
 #include "compiler/target/debug_info.h"
 #include "compiler/target/image.h"
+#include "compiler/target/type_record.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

@@ -1,5 +1,6 @@
 /* Finds and opens an image's DWARF, and answers from the symbols and sections of the same file. */
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 #include <errno.h>
 #include <fcntl.h>

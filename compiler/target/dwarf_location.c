@@ -2,6 +2,7 @@
  */
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* Finds the copies of functions, and the lines and labels within each. */
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

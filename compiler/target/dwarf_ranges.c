@@ -3,6 +3,7 @@
  * Optimization leaves several statements at one address, and a variable may differ between them. GCC numbers
  * those "views", and gives the first and last view of each entry in a list beside the locations. */
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 /* In a .dwo file of DWARF 5, offsets count from behind the section's header. */
 enum {

@@ -1,6 +1,7 @@
 /* With -gsplit-dwarf, a program holds only a skeleton of each unit, and libdw seeks the rest in a .dwo file.
  * It does not say why it failed, so this does. */
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 #include <string.h>
 #include <unistd.h>

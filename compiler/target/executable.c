@@ -1,4 +1,5 @@
 /* Opens and checks the file of a program or library, and reads its bytes. */
+#include "compiler/target/executable.h"
 #include "compiler/target/dwarf.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 /* Finds the files that a script means by a program's name, a process id or a library. */
 #include "compiler/base/command.h"
 #include "compiler/base/same_file.h"
+#include "compiler/target/executable.h"
 #include "compiler/target/image.h"
 
 #include <errno.h>

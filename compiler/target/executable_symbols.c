@@ -43,10 +43,16 @@ static code_symbol_list read_functions(struct image *image) {
     return symbols;
 }
 
+struct function_symbols {
+    code_symbol_list list;
+};
+
 code_symbol_list image_functions(struct image *image) {
-    if (!image->functions.count)
-        image->functions = read_functions(image);
-    return image->functions;
+    if (!image->functions)
+        image->functions = arena_new(image->target->arena, struct function_symbols);
+    if (!image->functions->list.count)
+        image->functions->list = read_functions(image);
+    return image->functions->list;
 }
 
 const struct code_symbol *function_holding(struct image *image, uint64_t address) {

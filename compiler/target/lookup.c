@@ -1,6 +1,7 @@
 /* Finds the types, variables and constants that scripts name in @cast, @var and @const. */
 #include "compiler/target/btf.h"
 #include "compiler/target/dwarf.h"
+#include "compiler/target/executable.h"
 
 #include <inttypes.h>
 #include <string.h>

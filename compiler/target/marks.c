@@ -3,6 +3,7 @@
 #include "compiler/target/architecture.h"
 #include "compiler/target/image.h"
 #include "compiler/target/mark_arguments.h"
+#include "compiler/target/type_record.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -56,12 +57,16 @@ static mark_list read_marks(struct image *image) {
     return marks;
 }
 
+struct marks {
+    mark_list list;
+};
+
 mark_list image_marks(struct image *image) {
     if (!image->marks) {
-        mark_list marks = read_marks(image);
+        struct marks marks = {read_marks(image)};
         image->marks = arena_copy(image->target->arena, &marks, sizeof marks);
     }
-    return *image->marks;
+    return image->marks->list;
 }
 
 uint64_t semaphore_of_mark_at(struct image *image, uint64_t address) {

@@ -3,7 +3,6 @@
 
 #include "compiler/target/go.h"
 #include "compiler/target/image.h"
-#include "compiler/target/kernel_code.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <inttypes.h>

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler/target/architecture.h"
+#include "compiler/target/kernel_code.h"
 
 enum {
     UNCONDITIONAL = -1
@@ -26,14 +27,6 @@ struct function_part {
      * for that value, or NULL if it is not known to be anywhere. */
     const char *arguments[ARGUMENT_REGISTERS];
     bool returns_result; /* it is known to return that of the whole function */
-};
-
-/* One symbol's code. */
-struct function_code {
-    const char *symbol;
-    uint64_t address, size;
-    uint64_t padding; /* before the address; the kernel may send calls there */
-    const uint8_t *bytes;
 };
 
 /* All that one image has under one name in the source. */

@@ -1,5 +1,5 @@
 /* The running kernel: its release, its configuration and its modules. */
-#include "compiler/target/btf.h"
+#include "compiler/target/image.h"
 
 #include <bpf/libbpf.h>
 #include <fnmatch.h>
@@ -24,10 +24,6 @@ struct target *target_open(struct arena *arena, struct diagnostics *diagnostics,
     return target;
 }
 
-struct arena *target_arena(struct target *target) {
-    return target->arena;
-}
-
 const char *target_release(struct target *target) {
     return target->release;
 }
@@ -47,13 +43,6 @@ unsigned target_possible_cpus(struct target *target) {
 unsigned target_online_cpus(struct target *target) {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (unsigned)count : target_possible_cpus(target);
-}
-
-void *target_memory(struct target *target, const char *key, size_t size) {
-    void *memory = dictionary_get(&target->memory, key);
-    if (!memory)
-        dictionary_put(target->arena, &target->memory, key, memory = arena_alloc(target->arena, size));
-    return memory;
 }
 
 /* The text with a newline before it, so that each option follows one. */
@@ -91,23 +80,6 @@ const char *target_config(struct target *target, const char *name) {
     return arena_strndup(target->arena, value, strcspn(value, "\n"));
 }
 
-struct image *image_new(struct target *target, const char *name) {
-    struct image *image = arena_new(target->arena, struct image);
-    image->target = target;
-    image->name = name;
-    return image;
-}
-
-struct image *target_kernel(struct target *target) {
-    if (!target->kernel)
-        target->kernel = image_new(target, "kernel");
-    if (!image_has_btf(target->kernel))
-        fail_at(target->diagnostics, (struct location){0},
-                "cannot read the kernel's types from " BTF_DIRECTORY
-                "/vmlinux: mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-    return target->kernel;
-}
-
 image_list target_modules(struct target *target) {
     FILE *stream = target->modules_listed ? NULL : fopen("/proc/modules", "re");
     target->modules_listed = true;
@@ -136,22 +108,6 @@ image_list target_modules_matching(struct target *target, const char *pattern) {
         if (fnmatch(plain, (*module)->name, 0) == 0)
             vector_push(target->arena, &found, *module);
     return found;
-}
-
-struct target *image_target(const struct image *image) {
-    return image->target;
-}
-
-const char *image_name(const struct image *image) {
-    return image->name;
-}
-
-bool image_is_module(const struct image *image) {
-    return image->is_module;
-}
-
-bool image_is_user_space(const struct image *image) {
-    return image && image->is_user_space;
 }
 
 const char *kernel_debug_package_hint(struct target *target) {

@@ -1,4 +1,6 @@
 /* The part of the type model that does not depend on what describes the types. */
+#include "compiler/target/type_record.h"
+
 #include "compiler/target/image.h"
 
 #include <inttypes.h>
