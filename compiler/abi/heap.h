@@ -25,6 +25,7 @@
 #pragma once
 
 #include "compiler/abi/memory_layout.h"
+#include "compiler/arch/machine.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,9 +39,9 @@ enum {
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SPARE_WINDOW = 16,
     MAX_KEYS = 9,
-    MOST_PAGE_INS = 64,         /* for one hit of a uprobe */
-    PID_LIMIT = 1 << 22,        /* the kernel's PID_MAX_LIMIT */
-    MAX_CONTEXT_WORDS = 21,     /* struct pt_regs */
+    MOST_PAGE_INS = 64,  /* for one hit of a uprobe */
+    PID_LIMIT = 1 << 22, /* the kernel's PID_MAX_LIMIT */
+    MAX_CONTEXT_WORDS = REGISTER_WORDS,
     MAX_EXCHANGE_LENGTH = 8192, /* the most that MAXSTRINGLEN can be */
 };
 

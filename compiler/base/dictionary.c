@@ -1,5 +1,6 @@
 #include "compiler/base/dictionary.h"
 
+#include <inttypes.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -30,4 +31,8 @@ void dictionary_put(struct arena *arena, struct dictionary *dictionary, const ch
     struct dictionary_entry *entry = place_of(dictionary, key);
     dictionary->count += !entry->key;
     *entry = (struct dictionary_entry){key, value};
+}
+
+const char *address_key(struct arena *arena, uint64_t address) {
+    return arena_printf(arena, "%" PRIx64, address);
 }

@@ -3,6 +3,8 @@
 
 #include "compiler/base/arena.h"
 
+#include <stdint.h>
+
 struct dictionary {
     struct dictionary_entry {
         const char *key; /* NULL in an unused entry */
@@ -10,6 +12,9 @@ struct dictionary {
     } * entries;
     size_t count, capacity;
 };
+
+/* The key for a dictionary of addresses. */
+const char *address_key(struct arena *arena, uint64_t address);
 
 /* Returns NULL for an absent key. */
 void *dictionary_get(const struct dictionary *dictionary, const char *key);

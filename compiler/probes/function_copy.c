@@ -89,7 +89,8 @@ const char *lone_part_hint(struct arena *arena, const char *symbol, const char *
         remedy);
 }
 
-/* As ulong_arg() reads it: a byte for each argument, with 1 more than its register's word in the context. */
+/* As ulong_arg() reads it: a byte for each argument, with 1 more than its register's word in the context.
+ * The highest bit is set so that the number is never 0. */
 static void compute_moved_arguments(const struct site *site, struct attribute *attribute) {
     const struct function_copy *copy = site->copy;
     const char *arguments[ARGUMENT_REGISTERS] = {0};
@@ -98,9 +99,9 @@ static void compute_moved_arguments(const struct site *site, struct attribute *a
         memcpy(arguments, copy->part->arguments, sizeof arguments);
     if (copy->code || (copy->address && find_place_at(copy->image, copy->address, &code)))
         code_place_arguments(copy->code ? copy->code : &code, arguments);
-    attribute->number = 1;
-    for (size_t i = ARGUMENT_REGISTERS; i-- > 0;)
-        attribute->number = attribute->number << 8 | (register_word(arguments[i]) + 1);
+    attribute->number = INT64_MIN;
+    for (size_t i = 0; i < ARGUMENT_REGISTERS; i++)
+        attribute->number |= (int64_t)(register_word(arguments[i]) + 1) << 8 * i;
 }
 
 void describe_copy(struct arena *arena, struct site *site, const struct function_copy *copy) {

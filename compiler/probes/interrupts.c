@@ -19,9 +19,9 @@ static bool matches_any(const char *const *patterns, const char *name) {
 }
 
 static bool only_tasks_call(const struct kernel_place *place) {
-    static const char *const functions[] = {
-        "__x64_sys_*", "__ia32_sys_*", "__do_sys_*", "do_sys_*",     "__sys_*", "ksys_*", "vfs_*",
-        "do_futex",    "do_exit",      "mutex_*",    "kernel_clone", "nfs*",    "rpc_*",  NULL};
+    static const char *const functions[] = {"__*_sys_*",    "do_sys_*", "__sys_*", "ksys_*",
+                                            "vfs_*",        "do_futex", "do_exit", "mutex_*",
+                                            "kernel_clone", "nfs*",     "rpc_*",   NULL};
     static const char *const types[] = {"struct file*",         "struct filename*",       "struct path*",
                                         "struct dentry*",       "struct iov_iter*",       "struct msghdr*",
                                         "struct linux_binprm*", "struct socket*",         "struct svc_rqst*",

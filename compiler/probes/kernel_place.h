@@ -8,7 +8,7 @@ struct kernel_place {
     const char *function; /* as the source names it */
     const char *symbol;   /* that starts there; NULL for any other place */
     uint64_t address;     /* 0 if hidden */
-    bool is_entry;        /* where a call arrives, with the return address on top of the stack */
+    bool is_entry;        /* where a call arrives */
     bool is_global;
     bool has_namesake; /* another function of the image has the same symbol */
 

@@ -142,7 +142,7 @@ static void describe_site(struct arena *arena, struct site *site, struct kernel_
     if (is_return)
         site->frame_key = data->mechanism == BY_TRAMPOLINE ? "__context_address()"
                           : data->uses_graph               ? "__graph_frame()"
-                                                           : frame_at_return;
+                                                           : frame_at_return(arena);
     if (site->event.kind == EVENT_FEXIT)
         site_set_number(arena, site, "result_word", result_word(&data->place));
     site_set_string(arena, site, "function", data->place.function);
@@ -292,7 +292,7 @@ struct site *kernel_site_entry(struct probe_context *context, const struct site 
         entry->event = event_for(data, false);
         entry->event.is_one_of_many = site->event.is_one_of_many;
         if (data->mechanism != BY_TRAMPOLINE)
-            entry->frame_key = frame_at_entry;
+            entry->frame_key = data->uses_graph ? register_expression(DWARF_GRAPH_FRAME) : frame_at_entry();
     }
     return data->entry;
 }

@@ -77,7 +77,7 @@ static cvariable_list variables_from_btf(struct probe_context *context, const st
     if (data->mechanism == BY_TRAMPOLINE)
         result = locate_in_trampoline(context->arena, &prototype);
     else
-        locate_parameters(context->arena, &prototype);
+        locate_parameters(context->arena, &prototype, false);
 
     cvariable_list variables = prototype.parameters;
     if (part_of(place))

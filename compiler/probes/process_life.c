@@ -8,7 +8,6 @@
 #include "compiler/probes/process_scope.h"
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
-#include "compiler/target/architecture.h"
 #include "compiler/target/image.h"
 #include "compiler/target/type_record.h"
 
@@ -130,7 +129,7 @@ static cvariable_list call_variables(struct probe_context *context, const struct
                                      is_return ? "__saved_syscall_number(__context(0))" : "__context(1)",
                                  .survives_return = true};
     vector_push(arena, &variables, variable);
-    for (int n = 1; n <= (is_return ? 1 : ARGUMENT_REGISTERS); n++) {
+    for (int n = 1; n <= (is_return ? 1 : SYSCALL_WORDS); n++) {
         variable.name = is_return ? "return" : arena_printf(arena, "arg%d", n);
         variable.expression = is_return ? "__context(1)" : arena_printf(arena, "long_arg(%d)", n);
         variable.is_parameter = !is_return;

@@ -153,15 +153,15 @@ static struct site_data *new_site_data(struct arena *arena, const struct user_pl
 }
 
 /* Goroutines change threads and their stacks move, but a frame keeps its distance from the stack's top. */
-static const char *frame_key_of(const struct site_data *data, bool is_return) {
+static const char *frame_key_of(struct arena *arena, const struct site_data *data, bool is_return) {
     struct go_function function = {0};
     if (data->is_go) {
         find_go_function(data->place.scope->image, data->place.address, &function);
-        return function.is_assembly ? frame_at_entry : "__go_frame_key()";
+        return function.is_assembly ? frame_at_entry() : "__go_frame_key()";
     }
     if (is_return)
-        return data->probes_exits ? frame_at_entry : frame_at_return;
-    return data->address == data->place.address ? frame_at_entry : code_place_frame(&data->code);
+        return data->probes_exits ? frame_at_entry() : frame_at_return(arena);
+    return data->address == data->place.address ? frame_at_entry() : code_place_frame(&data->code);
 }
 
 static void add_handovers(struct arena *arena, struct site *site, const struct user_place *place) {
@@ -195,7 +195,7 @@ struct site *add_user_site(struct probe_context *context, struct resolution *res
     describe_site(arena, site, data);
     add_handovers(arena, site, place);
     if (is_return) {
-        site->frame_key = frame_key_of(data, true);
+        site->frame_key = frame_key_of(arena, data, true);
         site->misses_returns = event.uprobe.replaces_return_address;
     } else if (place->code && !place->symbol && !data->is_go) {
         site->frame_key = code_place_frame(place->code);
@@ -259,7 +259,7 @@ static struct site *new_entry_site(struct probe_context *context, const struct s
     struct site *entry = arena_new(arena, struct site);
     *entry = (struct site){.provider = site->provider,
                            .point = site->point,
-                           .frame_key = frame_key_of(data, false),
+                           .frame_key = frame_key_of(arena, data, false),
                            .counts_misses = site->misses_returns && data->address == data->place.address};
     choose_event(context, data, false, &entry->event);
     entry->event.is_one_of_many = site->event.is_one_of_many;

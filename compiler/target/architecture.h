@@ -1,20 +1,18 @@
 /* Where the processor and its calling convention keep things, as script expressions. */
 #pragma once
 
+#include "compiler/arch/machine.h"
 #include "compiler/target/kernel.h"
 
-enum {
-    REGISTER_WORDS = 21, /* struct pt_regs */
-    ARGUMENT_REGISTERS = 6,
-    INSTRUCTION_POINTER = 16 /* in DWARF's numbering */
-};
-
-/* In the "registers" context: where the return address lies when a function starts, and lay once it ends. */
-extern const char frame_at_entry[], frame_at_return[];
+/* In the "registers" context: the stack pointer at a function's first instruction, as seen there and as seen
+ * once the function has returned. It pairs a call with its return. */
+const char *frame_at_entry(void);
+const char *frame_at_return(struct arena *arena);
 
 /* A register of the "registers" context by its DWARF number, or NULL if the context lacks it. */
 const char *register_expression(unsigned dwarf_number);
 /* The register that passes integer argument `n`, from 0. */
+unsigned argument_register_number(unsigned n);
 const char *argument_expression(unsigned n);
 /* Which word of the context an expression from those two stands for; -1 for any other. */
 int register_word(const char *expression);
@@ -25,7 +23,7 @@ int register_word(const char *expression);
 void locate_in_pieces(struct cvariable *variable, cpiece_list pieces, const char *why_none);
 /* Gives each parameter its expression in the "registers" context at a function's first instruction, or the
  * reason why it has none. */
-void locate_parameters(struct arena *arena, struct prototype *prototype);
+void locate_parameters(struct arena *arena, struct prototype *prototype, bool is_user_space);
 /* $return in the "registers" context. */
 struct cvariable locate_result(struct arena *arena, const struct ctype *type);
 

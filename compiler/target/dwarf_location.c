@@ -113,7 +113,7 @@ static const char *call_frame_address(struct machine *machine) {
     const struct program_point *point = machine->point;
     const struct debug_info *info = point->image->debug_info;
     if (is_at_call(point))
-        return plus(machine, frame_at_entry, sizeof(uint64_t));
+        return plus(machine, frame_at_entry(), CALL_PUSHED_BYTES);
 
     const char *text = NULL;
     for (int source = 0; source < 2 && !text; source++) {
@@ -134,7 +134,7 @@ static const char *call_frame_address(struct machine *machine) {
 const char *return_address_expression(const struct program_point *point) {
     struct machine machine = {.point = point, .arena = point->image->target->arena};
     const char *frame = call_frame_address(&machine);
-    return machine.why ? NULL : arena_printf(machine.arena, "(%s - %zu)", frame, sizeof(uint64_t));
+    return machine.why ? NULL : arena_printf(machine.arena, "(%s - %d)", frame, CALL_PUSHED_BYTES);
 }
 
 static const char *frame_base(struct machine *machine) {
@@ -168,14 +168,13 @@ static const char *entry_value(struct machine *machine, Dwarf_Op *operation) {
     return arena_printf(machine->arena, "@entry(%s)", read_register(machine, operations->atom - DW_OP_reg0));
 }
 
-/* A program's own thread-local variables end where the thread's pointer points. Only the dynamic linker knows
- * where a library's are. */
+/* A program's own thread-local variables lie at a fixed distance from the thread pointer. Only the dynamic
+ * linker knows where a library's are. */
 static const char *thread_local_address(struct machine *machine, const char *offset) {
     const struct image *image = machine->point->image;
-    uint64_t size = image->executable ? program_thread_local_size(image) : 0;
-    return size ? arena_printf(machine->arena, "(task_current()->thread->fsbase - %#" PRIx64 " + %s)", size,
-                               offset)
-                : fail(machine, "it is a thread-local variable of a library");
+    int64_t start = image->executable ? program_thread_local_offset(image) : 0;
+    return start ? arena_printf(machine->arena, "(__thread_pointer() + %" PRId64 " + %s)", start, offset)
+                 : fail(machine, "it is a thread-local variable of a library");
 }
 
 /* Split DWARF keeps a thread-local variable's offset in a table, where GCC puts the address of its initial

@@ -74,7 +74,7 @@ static cvariable_list list_parameters(const struct code_place *place) {
         if (dwarf_tag(child) == DW_TAG_formal_parameter && !is_go_result(child))
             vector_push(arena, &prototype.parameters, describe_variable(place->image, child));
     if (place->is_entry && follows_convention(place) && !has_hidden_pointers(&function, &prototype))
-        locate_parameters(arena, &prototype);
+        locate_parameters(arena, &prototype, place->image->is_user_space);
 
     cvariable_list named = {0};
     vector_each (parameter, &prototype.parameters)
@@ -98,7 +98,7 @@ static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariabl
 
         /* A single location, as unoptimized code has, holds only once the prologue has filled the frame. */
         if (place->is_entry && !is_location_list(child) && variable.in_memory && variable.expression &&
-            strstr(variable.expression, frame_at_entry)) {
+            strstr(variable.expression, frame_at_entry())) {
             variable.expression = NULL;
             variable.why_unavailable = "the function has not yet stored it here";
         }

@@ -1,5 +1,6 @@
 /* Opens and checks the file of a program or library, and reads its bytes. */
 #include "compiler/target/executable.h"
+#include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
 
 #include <errno.h>
@@ -46,8 +47,8 @@ static const char *read_elf(struct arena *arena, int fd, struct executable *file
     arena_defer(arena, end_elf, file->elf);
     if (!gelf_getehdr(file->elf, &file->header) || elf_cntl(file->elf, ELF_C_FDREAD) != 0)
         return "is truncated or damaged";
-    if (file->header.e_machine != EM_X86_64 || file->header.e_ident[EI_CLASS] != ELFCLASS64)
-        return "is not for x86-64";
+    if (file->header.e_machine != ELF_MACHINE || file->header.e_ident[EI_CLASS] != ELFCLASS64)
+        return "is not for " MACHINE_NAME;
     if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
         return "is neither a program nor a shared library";
     return is_whole(file) ? NULL : "is truncated or damaged";
@@ -67,9 +68,10 @@ static const char *load_bias_expression(const struct image *image) {
     for (int index = 0; find_segment(image, &index, &code) && !(code.p_flags & PF_X);)
         continue;
     return arena_printf(image->target->arena,
-                        "(__site_number(\"runs_in_file\") == %u ? __context(16) - __site_number(\"address\") "
+                        "(__site_number(\"runs_in_file\") == %u ? %s - __site_number(\"address\") "
                         ": __file_start(%#" PRIx64 ", %#" PRIx64 ") - %#" PRIx64 ")",
-                        file->id, file->inode, file->size, code.p_vaddr - code.p_offset);
+                        file->id, register_expression(DWARF_INSTRUCTION_POINTER), file->inode, file->size,
+                        code.p_vaddr - code.p_offset);
 }
 
 static struct image *read_image(struct target *target, int fd, const struct stat *status,
@@ -152,10 +154,10 @@ bool find_thread_local_segment(const struct image *image, GElf_Phdr *segment) {
     return false;
 }
 
-uint64_t program_thread_local_size(const struct image *image) {
+int64_t program_thread_local_offset(const struct image *image) {
     GElf_Phdr segment;
     return find_thread_local_segment(image, &segment) && is_program(image->executable)
-               ? segment.p_memsz + (-(segment.p_vaddr + segment.p_memsz) & (segment.p_align - 1))
+               ? thread_local_block_offset(segment.p_vaddr, segment.p_memsz, segment.p_align)
                : 0;
 }
 

@@ -39,8 +39,8 @@ const struct executable *image_executable(const struct image *image);
 bool image_file_offset(const struct image *image, uint64_t address, uint64_t *offset);
 bool image_address_of_offset(const struct image *image, uint64_t offset, uint64_t *address);
 bool find_thread_local_segment(const struct image *image, GElf_Phdr *segment);
-/* With its padding; 0 for a library. */
-uint64_t program_thread_local_size(const struct image *image);
+/* Where a program's thread-local variables start, counted from the thread pointer; 0 for a library. */
+int64_t program_thread_local_offset(const struct image *image);
 /* NULL unless the file holds them all. */
 const void *image_bytes(const struct image *image, uint64_t address, uint64_t size);
 

@@ -1,4 +1,5 @@
 /* Finds the files that a script means by a program's name, a process id or a library. */
+#include "compiler/arch/machine.h"
 #include "compiler/base/command.h"
 #include "compiler/base/same_file.h"
 #include "compiler/target/executable.h"
@@ -14,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
 #define DELETED " (deleted)"
 
 /* The path as it is, if it leads nowhere. A link under /proc, such as /proc/PID/root, reads as a name that

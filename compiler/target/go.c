@@ -1,6 +1,7 @@
 /* What a Go program keeps for its own runtime, and so has even when it is stripped. */
 #include "compiler/target/go.h"
 
+#include "compiler/arch/idioms.h"
 #include "compiler/target/dwarf.h"
 
 #include <string.h>

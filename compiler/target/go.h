@@ -10,12 +10,6 @@ bool is_go_code(struct image *image, uint64_t address);
 /* From the table that the runtime keeps for its tracebacks, which stripping leaves in place. */
 void add_go_functions(struct image *image, code_symbol_list *symbols);
 
-/* Where a runtime.g has the limits that prologues compare the stack pointer with. */
-enum {
-    GO_FIRST_GUARD = 16,
-    GO_SECOND_GUARD = 24
-};
-
 /* The function that starts at an address. */
 bool find_go_function(struct image *image, uint64_t address, struct go_function *function);
 /* Gives the values their places at a function's first and last instructions, and returns arguments_size. */

@@ -1,4 +1,4 @@
-/* Go's calling convention on x86-64: each scalar within a value takes a register of its own, and a value that
+/* Go's calling convention: each scalar within a value takes a register of its own, and a value that
  * does not fit in those left goes on the stack as a whole. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/go.h"
@@ -7,13 +7,10 @@
 
 enum {
     WORD_SIZE = 8,
-    FLOAT_REGISTERS = 15,
     DEEPEST_TYPE = 50,
-    RSP = 7
 };
 
-/* rax, rbx, rcx, rdi, rsi and r8 to r11 */
-static const unsigned integer_registers[] = {0, 3, 2, 5, 4, 8, 9, 10, 11};
+static const unsigned integer_registers[] = {GO_ARGUMENT_REGISTERS};
 
 struct assignment {
     struct arena *arena;
@@ -47,7 +44,7 @@ static bool take_registers(struct assignment *assignment, const struct ctype *ty
         return !type->element_count ||
                take_registers(assignment, ctype_target(type), offset, pieces, depth + 1);
     if (type->kind == CTYPE_FLOAT)
-        return (assignment->floats += type->is_complex ? 2 : 1) <= FLOAT_REGISTERS;
+        return (assignment->floats += type->is_complex ? 2 : 1) <= GO_FLOAT_REGISTERS;
     if (type->kind == CTYPE_STRUCT) {
         cmember_list members = ctype_members(type);
         vector_each (member, &members)
@@ -75,8 +72,10 @@ static void assign(struct assignment *assignment, struct cvariable *value, bool 
         return;
     }
     uint64_t offset = aligned(assignment->stack_size, alignment_of(type, 0));
+    /* The first word on the stack is for the return address, even where the call leaves that in a register.
+     */
     value->expression =
-        arena_printf(assignment->arena, "(%s + %" PRIu64 ")", register_expression(RSP), WORD_SIZE + offset);
+        arena_printf(assignment->arena, "(%s + %" PRIu64 ")", frame_at_entry(), WORD_SIZE + offset);
     value->in_memory = true;
     assignment->stack_size = offset + type->size;
 }
@@ -87,7 +86,7 @@ uint64_t locate_go_values(struct arena *arena, cvariable_list *parameters, cvari
     cvariable_list *lists[] = {parameters, results};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         assignment.integers = has_registers ? 0 : COUNT_OF(integer_registers);
-        assignment.floats = has_registers ? 0 : FLOAT_REGISTERS;
+        assignment.floats = has_registers ? 0 : GO_FLOAT_REGISTERS;
         vector_each (value, lists[i])
             assign(&assignment, value, lists[i] == parameters);
         assignment.stack_size = aligned(assignment.stack_size, WORD_SIZE);

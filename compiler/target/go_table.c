@@ -1,5 +1,7 @@
 #include "compiler/target/go_table.h"
 
+#include "compiler/arch/machine.h"
+
 #include <string.h>
 
 /* The runtime's pcHeader. Offsets are from its start. */
@@ -48,8 +50,9 @@ bool is_go_file(Elf *elf) {
 }
 
 static bool is_known_header(const struct table_header *header, size_t size) {
-    return (header->magic == SINCE_1_18 || header->magic == SINCE_1_20) && header->instruction_unit == 1 &&
-           header->pointer_size == sizeof(uint64_t) && header->names < size && header->functions < size &&
+    return (header->magic == SINCE_1_18 || header->magic == SINCE_1_20) &&
+           header->instruction_unit == INSTRUCTION_ALIGNMENT && header->pointer_size == sizeof(uint64_t) &&
+           header->names < size && header->functions < size &&
            header->function_count < (size - header->functions) / sizeof(struct table_row);
 }
 
@@ -153,7 +156,7 @@ bool next_go_run(struct go_run *run) {
         return false;
     run->value = (int32_t)((uint32_t)run->value + (change & 1 ? ~(change >> 1) : change >> 1));
     run->start = run->end;
-    run->end += (uint32_t)take_variable(&run->rest, false);
+    run->end += (uint64_t)(uint32_t)take_variable(&run->rest, false) * INSTRUCTION_ALIGNMENT;
     return run->end > run->start;
 }
 

@@ -10,7 +10,7 @@ struct go_function {
     const char *name;
     uint64_t address, size;
     uint64_t arguments_size; /* on the stack, with results and the room to save registers in */
-    bool is_assembly;        /* which may use r14 for anything, and takes its arguments on the stack */
+    bool is_assembly;        /* which may reuse the goroutine's register, and takes arguments on the stack */
     bool switches_stacks;
     const struct go_table *table;
     struct bytes record;

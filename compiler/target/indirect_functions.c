@@ -2,6 +2,7 @@
  * -x, or else tapster itself. */
 #include "compiler/target/indirect_functions.h"
 
+#include "compiler/arch/machine.h"
 #include "compiler/base/same_file.h"
 #include "compiler/target/image.h"
 
@@ -36,7 +37,7 @@ static uint64_t result_slot(struct image *image, uint64_t resolver) {
             gelf_getshdr(section, &header) && header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
         GElf_Rela relocation;
         for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-            if (GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE &&
+            if (GELF_R_TYPE(relocation.r_info) == RELOCATION_INDIRECT_FUNCTION &&
                 (uint64_t)relocation.r_addend == resolver)
                 return relocation.r_offset;
     }

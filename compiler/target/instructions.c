@@ -1,14 +1,13 @@
 #include "compiler/target/instructions.h"
 
-#include "compiler/target/decoder.h"
+#include "compiler/arch/idioms.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/go.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size) {
+struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size) {
     return (struct cursor){
         .bytes = image_bytes(image, start, size), .start = start, .end = start + size, .next = start};
 }
@@ -23,58 +22,39 @@ bool starts_instruction(struct image *image, uint64_t address) {
     return cursor.next == address;
 }
 
-static bool has_opcode_of_jump(const ZydisDecodedInstruction *instruction) {
-    static const uint8_t others[] = {0x90, 0xe8, 0xe9, 0xeb}; /* nop, call and jmp */
-    return (instruction->opcode & 0xf0) == 0x70 || memchr(others, instruction->opcode, sizeof others);
+/* A cursor that has decoded the instruction at the address, and covers its function if that is known. */
+static bool decode_at(struct image *image, uint64_t address, struct cursor *cursor, bool *is_in_function) {
+    enum {
+        ROOM_FOR_INSTRUCTION = 16
+    };
+    const struct code_symbol *function = function_holding(image, address);
+    *is_in_function = function && function->size;
+    *cursor = *is_in_function ? cursor_over(image, function->address, function->size)
+                              : cursor_over(image, address, ROOM_FOR_INSTRUCTION);
+    cursor->next = address;
+    return advance(cursor);
 }
 
+/* The kernel may know an instruction that cannot be decoded here. */
 bool can_probe_instruction(struct image *image, uint64_t address) {
-    static const uint8_t refused_prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0xf0}; /* es, cs, ss, ds and lock */
-    struct cursor cursor = cursor_over(image, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
-    if (!advance(&cursor))
-        return true; /* the kernel may know it */
-    const ZydisDecodedInstruction *instruction = &cursor.instruction;
-    for (unsigned i = 0; i < instruction->raw.prefix_count; i++)
-        if (memchr(refused_prefixes, instruction->raw.prefixes[i].value, sizeof refused_prefixes))
-            return false;
-    return instruction->mnemonic != ZYDIS_MNEMONIC_INT3 &&
-           (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY || !has_opcode_of_jump(instruction));
-}
-
-/* Compilers use the red zone only in functions that make no calls. */
-static bool may_use_red_zone(struct image *image, const struct code_symbol *function) {
-    bool reaches_below = false;
-    for (struct cursor cursor = cursor_over(image, function->address, function->size); advance(&cursor);) {
-        if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
-            return false;
-        for (unsigned i = 0; i < cursor.instruction.operand_count_visible; i++) {
-            const ZydisDecodedOperand *operand = &cursor.operands[i];
-            reaches_below |=
-                operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.disp.value < 0 &&
-                (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
-        }
-    }
-    return reaches_below;
+    struct cursor cursor;
+    bool is_in_function;
+    return !decode_at(image, address, &cursor, &is_in_function) || suits_uprobe(&cursor);
 }
 
 bool probe_may_overwrite_stack(struct image *image, uint64_t address) {
-    enum {
-        CALL_BYTES = 5
-    };
-    struct cursor cursor = cursor_over(image, address, CALL_BYTES);
-    if (!advance(&cursor) || cursor.instruction.mnemonic != ZYDIS_MNEMONIC_NOP || cursor.next != cursor.end)
-        return false;
-    const struct code_symbol *function = function_holding(image, address);
-    return (!function || (function->address != address && may_use_red_zone(image, function))) &&
-           target_symbols_named(image->target, "__x64_sys_uprobe").count;
+    struct cursor cursor;
+    bool is_in_function;
+    return decode_at(image, address, &cursor, &is_in_function) &&
+           uprobe_call_overwrites_stack(&cursor, is_in_function) &&
+           target_symbols_named(image->target, SYSCALL_SYMBOL_PREFIX "sys_uprobe").count;
 }
 
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address) {
     struct cursor cursor = cursor_over(image, function->address, function->size);
     while (advance(&cursor))
-        if ((is_jump(&cursor) || cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET) &&
-            (cursor.address < address ||
-             operand_address(&cursor) - function->address <= address - function->address))
+        if ((is_jump(&cursor) || cursor.flow == FLOW_RETURN) &&
+            (cursor.address < address || cursor.target - function->address <= address - function->address))
             return false;
     return cursor.next == cursor.end;
 }
@@ -92,7 +72,7 @@ static bool may_be_tail_call(struct image *image, uint64_t address) {
     if (!table || dwarf_cfi_addrframe(table, address - bias, &frame) != 0)
         return true;
     bool has_frame = dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
-                     rule->number2 > sizeof(uint64_t);
+                     rule->number2 > CALL_PUSHED_BYTES;
     free(frame);
     return !has_frame;
 }
@@ -122,10 +102,10 @@ struct function_exits find_exits(struct image *image, const struct code_symbol *
     for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
         struct cursor cursor = cursor_over(image, parts[i]->address, parts[i]->size);
         while (advance(&cursor)) {
-            uint64_t target = is_jump(&cursor) ? operand_address(&cursor) : function->address;
-            if (cursor.instruction.mnemonic == ZYDIS_MNEMONIC_RET)
+            uint64_t target = is_jump(&cursor) ? cursor.target : function->address;
+            if (cursor.flow == FLOW_RETURN)
                 vector_push(image->target->arena, &exits.returns, cursor.address);
-            else if (is_jump(&cursor) && cursor.operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            else if (is_jump(&cursor) && !cursor.target)
                 exits.may_leave_otherwise |= may_be_tail_call(image, cursor.address);
             else
                 exits.may_leave_otherwise |= !holds(function, target) && !holds(parts[1], target);
@@ -135,29 +115,15 @@ struct function_exits find_exits(struct image *image, const struct code_symbol *
     return exits;
 }
 
-/* The check compares the stack pointer, or r12 computed from it, with one of the goroutine's two guards. */
-static bool is_guard_comparison(const struct cursor *cursor) {
-    const ZydisDecodedOperand *left = &cursor->operands[0], *right = &cursor->operands[1];
-    return cursor->instruction.mnemonic == ZYDIS_MNEMONIC_CMP && left->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           (left->reg.value == ZYDIS_REGISTER_RSP || left->reg.value == ZYDIS_REGISTER_R12) &&
-           right->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-           (right->mem.disp.value == GO_FIRST_GUARD || right->mem.disp.value == GO_SECOND_GUARD);
-}
-
 uint64_t after_go_stack_check(struct image *image, const struct code_symbol *function) {
     enum {
         LONGEST_CHECK = 7
     };
     struct cursor cursor = cursor_over(image, function->address, function->size);
     for (int i = 0; i < LONGEST_CHECK && advance(&cursor); i++)
-        if (is_guard_comparison(&cursor) && advance(&cursor) &&
-            cursor.instruction.mnemonic == ZYDIS_MNEMONIC_JBE)
-            return cursor.next;
+        if (end_of_go_stack_check(&cursor))
+            return end_of_go_stack_check(&cursor);
     return function->address;
-}
-
-static const char *address_key(struct arena *arena, uint64_t address) {
-    return arena_printf(arena, "%" PRIx64, address);
 }
 
 /* The symbols whose addresses the dynamic linker stores, by where it stores them. */
@@ -190,9 +156,8 @@ code_symbol_list image_linkage_stubs(struct image *image) {
         if (!elf_section(image->executable->elf, sections[i], &header))
             continue;
         for (struct cursor cursor = cursor_over(image, header.sh_addr, header.sh_size); advance(&cursor);) {
-            const char *name = is_jump(&cursor) && cursor.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY
-                                   ? dictionary_get(&imports, address_key(arena, operand_address(&cursor)))
-                                   : NULL;
+            uint64_t pointer = pointer_of_linkage_stub(&cursor);
+            const char *name = pointer ? dictionary_get(&imports, address_key(arena, pointer)) : NULL;
             if (name)
                 vector_push(arena, &stubs, (struct code_symbol){.name = name, .address = cursor.address});
         }

@@ -1,18 +1,21 @@
 /* What can only be learnt from a program's machine code. */
 #pragma once
 
+#include "compiler/arch/decoder.h"
 #include "compiler/target/executable.h"
 
 typedef VECTOR(uint64_t) code_address_list;
 
+/* A cursor that stands before that code. */
+struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size);
+
 /* A probe in the middle of an instruction would corrupt the program. */
 bool starts_instruction(struct image *image, uint64_t address);
 
-/* The kernel refuses some instructions, without a word in a process that starts later; and it mistakes some
- * vector instructions for jumps, which corrupts the program. */
+/* Whether the kernel accepts a uprobe there, and the program survives it. */
 bool can_probe_instruction(struct image *image, uint64_t address);
 
-/* From Linux 6.18 the kernel may put a call in place of a probed nop of 5 bytes. In a function that keeps
+/* From Linux 6.18 the kernel may put a call in place of a probed nop. In a function that keeps
  * data below the stack pointer, the return address would overwrite that. */
 bool probe_may_overwrite_stack(struct image *image, uint64_t address);
 

@@ -1,12 +1,13 @@
 #include "compiler/target/kernel_code.h"
 
+#include "compiler/arch/machine.h"
 #include "compiler/target/image.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum {
-    PAGE_BYTES = 4096,
+    PAGE_BYTES = 4096, /* or a part of one, where pages are larger */
     LONGEST_FUNCTION = 16 * PAGE_BYTES,
     KPROBE_BUCKETS = 64,
     MOST_KPROBES = 1 << 20,
@@ -14,10 +15,11 @@ enum {
     KPROBE_FLAG_FTRACE = 8,
 };
 
-/* A kprobe replaces an instruction's first byte by a breakpoint, or five bytes by a jump. */
+/* A kprobe replaces the start of an instruction by a breakpoint. An optimized one puts a jump there, which is
+ * as long as a call. */
 struct patch {
     uint64_t address, length;
-    uint8_t original[5];
+    uint8_t original[CALL_BYTES];
 };
 
 struct patches {
@@ -44,11 +46,12 @@ static bool note_patch(struct target *target, uint64_t kprobe, struct patches *p
         return false;
     if (flags & KPROBE_FLAG_FTRACE)
         return true;
-    patch.length = flags & KPROBE_FLAG_OPTIMIZED ? sizeof patch.original : 1;
+    patch.length = flags & KPROBE_FLAG_OPTIMIZED ? sizeof patch.original : BREAKPOINT_BYTES;
     if (!read_member(target, kprobe, "kprobe", "addr", &patch.address, sizeof patch.address) ||
-        !read_member(target, kprobe, "kprobe", "opcode", patch.original, 1) ||
-        (patch.length > 1 && !read_member(target, kprobe, "optimized_kprobe", "optinsn.copied_insn",
-                                          patch.original + 1, patch.length - 1)))
+        !read_member(target, kprobe, "kprobe", "opcode", patch.original, BREAKPOINT_BYTES) ||
+        (patch.length > BREAKPOINT_BYTES &&
+         !read_member(target, kprobe, "optimized_kprobe", "optinsn.copied_insn",
+                      patch.original + BREAKPOINT_BYTES, patch.length - BREAKPOINT_BYTES)))
         return false;
     vector_push(target->arena, &patches->list, patch);
     return true;

@@ -1,8 +1,8 @@
 #include "compiler/target/marks.h"
 
+#include "compiler/arch/mark_arguments.h"
 #include "compiler/target/architecture.h"
 #include "compiler/target/image.h"
-#include "compiler/target/mark_arguments.h"
 #include "compiler/target/type_record.h"
 
 #include <inttypes.h>

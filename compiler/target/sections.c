@@ -1,5 +1,6 @@
 #include "compiler/target/sections.h"
 
+#include "compiler/arch/machine.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/base/vector.h"
 
@@ -47,7 +48,8 @@ struct bytes relocated_section(struct arena *arena, Elf *elf, const char *name) 
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
         uint64_t offset = relocation.r_offset - header.sh_addr;
-        if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE && offset <= data->d_size - sizeof(uint64_t))
+        if (GELF_R_TYPE(relocation.r_info) == RELOCATION_RELATIVE &&
+            offset <= data->d_size - sizeof(uint64_t))
             memcpy(copy + offset, &relocation.r_addend, sizeof(uint64_t));
     }
     return (struct bytes){copy, copy + data->d_size};

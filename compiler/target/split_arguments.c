@@ -3,29 +3,18 @@
  *
  * An argument is in a register if the head has it there as it hands over, and if the part takes that register
  * as a parameter: then every other caller must fill it too. One path through the code is proof of either. */
-#include "compiler/target/decoder.h"
 #include "compiler/target/split_functions.h"
 #include "compiler/target/symbol_roles.h"
 
-#include <string.h>
-
 enum {
-    REGISTERS = 16,
-    STACK_SLOTS = 16,
-    NOWHERE = REGISTERS + STACK_SLOTS,
-    MOST_STEPS = 1000,
-};
-
-static const ZydisRegister argument_registers[ARGUMENT_REGISTERS] = {
-    ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDX,
-    ZYDIS_REGISTER_RCX, ZYDIS_REGISTER_R8,  ZYDIS_REGISTER_R9,
+    MOST_STEPS = 1000
 };
 
 struct path {
     uint64_t next;
-    /* For each register, then each four bytes above the stack pointer, and last for anywhere else: the number
-     * from 1 of the argument register whose first value it holds, or 0. */
-    uint8_t holds[NOWHERE + 1];
+    /* For each holder (compiler/arch/decoder.h): the number from 1 of the argument register whose first value
+     * it has, or 0. */
+    uint8_t holds[NO_HOLDER + 1];
 };
 
 struct walk {
@@ -38,25 +27,10 @@ struct walk {
     struct cursor cursor; /* at that instruction */
 };
 
-static unsigned register_index(ZydisRegister name) {
-    unsigned index = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) - ZYDIS_REGISTER_RAX;
-    return index < REGISTERS ? index : NOWHERE;
-}
-
-static unsigned index_of(const ZydisDecodedOperand *operand) {
-    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        return register_index(operand->reg.value);
-    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != ZYDIS_REGISTER_RSP ||
-        operand->mem.index)
-        return NOWHERE;
-    uint64_t slot = (uint64_t)operand->mem.disp.value / sizeof(uint32_t);
-    return slot < STACK_SLOTS && operand->mem.disp.value % sizeof(uint32_t) == 0 ? REGISTERS + slot : NOWHERE;
-}
-
 static void start_walk(struct walk *walk, uint64_t address) {
     struct path first = {.next = address};
     for (unsigned i = 0; i < ARGUMENT_REGISTERS; i++)
-        first.holds[register_index(argument_registers[i])] = i + 1;
+        first.holds[argument_register_number(i)] = i + 1;
     walk->waiting.count = walk->seen.count = 0;
     vector_push(walk->arena, &walk->waiting, first);
 }
@@ -79,90 +53,55 @@ static bool take_step(struct walk *walk) {
     return false;
 }
 
-static void forget_overwritten(struct walk *walk) {
-    const struct cursor *cursor = &walk->cursor;
-    for (unsigned i = 0; i < cursor->instruction.operand_count && !is_call(cursor); i++) {
-        unsigned index = index_of(&cursor->operands[i]);
-        if (!(cursor->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-            continue;
-        walk->path.holds[index] = 0;
-        if (index == register_index(ZYDIS_REGISTER_RSP))
-            memset(walk->path.holds + REGISTERS, 0, STACK_SLOTS);
-    }
+static void forget(struct walk *walk, uint64_t holders) {
+    if (holders & HOLDER(DWARF_STACK_POINTER))
+        holders |= ALL_STACK_SLOTS;
+    for (unsigned holder = 0; holder < NO_HOLDER; holder++)
+        if (holders & HOLDER(holder))
+            walk->path.holds[holder] = 0;
 }
 
 static void queue_successors(struct walk *walk) {
     const struct cursor *cursor = &walk->cursor;
-    ZydisMnemonic mnemonic = cursor->instruction.mnemonic;
     struct path path = walk->path;
-    if (is_jump(cursor) && (path.next = branch_target(cursor)))
+    if (is_jump(cursor) && (path.next = cursor->target))
         vector_push(walk->arena, &walk->waiting, path);
     path.next = cursor->next;
-    if (mnemonic != ZYDIS_MNEMONIC_JMP && mnemonic != ZYDIS_MNEMONIC_RET && mnemonic != ZYDIS_MNEMONIC_INT3 &&
-        mnemonic != ZYDIS_MNEMONIC_UD2)
+    if (cursor->flow != FLOW_JUMP && cursor->flow != FLOW_RETURN && cursor->flow != FLOW_TRAP)
         vector_push(walk->arena, &walk->waiting, path);
 }
 
-/* Such as "xor edi, edi", "or edi, -1", or a push that only aligns the stack. */
-static bool ignores_its_operands(const struct cursor *cursor) {
-    const ZydisDecodedOperand *left = &cursor->operands[0], *right = &cursor->operands[1];
-    switch (cursor->instruction.mnemonic) {
-    case ZYDIS_MNEMONIC_XOR:
-    case ZYDIS_MNEMONIC_SUB:
-    case ZYDIS_MNEMONIC_SBB:
-        return left->type == ZYDIS_OPERAND_TYPE_REGISTER && index_of(left) == index_of(right);
-    case ZYDIS_MNEMONIC_OR:
-    case ZYDIS_MNEMONIC_AND:
-        return left->type == ZYDIS_OPERAND_TYPE_REGISTER && right->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    default:
-        return cursor->instruction.mnemonic == ZYDIS_MNEMONIC_PUSH ||
-               cursor->instruction.mnemonic == ZYDIS_MNEMONIC_NOP;
-    }
-}
-
-static unsigned highest_read(const struct walk *walk, unsigned highest) {
-    for (unsigned i = 0; i < walk->cursor.instruction.operand_count_visible; i++) {
-        const ZydisDecodedOperand *operand = &walk->cursor.operands[i];
-        unsigned read[2] = {NOWHERE, NOWHERE};
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-            read[0] = register_index(operand->mem.base);
-            read[1] = register_index(operand->mem.index);
-        } else if (operand->actions & ZYDIS_OPERAND_ACTION_READ) {
-            read[0] = index_of(operand);
-        }
-        for (size_t j = 0; j < COUNT_OF(read); j++)
-            highest = walk->path.holds[read[j]] > highest ? walk->path.holds[read[j]] : highest;
-    }
-    return highest;
+/* ftrace's hook at the start of a kernel function preserves all registers. */
+static bool calls_ftrace(const struct cursor *cursor) {
+    uint64_t end = cursor->next - cursor->start;
+    bool is_in_kernel = (int64_t)cursor->address < 0;
+    return cursor->flow == FLOW_CALL && is_in_kernel &&
+           (end == FTRACE_CALL_END || end == LANDING_PAD_BYTES + FTRACE_CALL_END);
 }
 
 /* At least this many registers are parameters, as the part reads the last of them before it sets it. */
 static unsigned count_parameters(struct walk *walk, uint64_t part) {
     unsigned count = 0;
     for (start_walk(walk, part); take_step(walk); queue_successors(walk)) {
-        if (!ignores_its_operands(&walk->cursor))
-            count = highest_read(walk, count);
-        forget_overwritten(walk);
-        /* A call may set any of them, but for that of ftrace's hook, which comes first. */
-        if (is_call(&walk->cursor) && walk->cursor.address != part)
-            memset(walk->path.holds, 0, sizeof walk->path.holds);
+        struct usage usage = usage_of(&walk->cursor);
+        for (unsigned holder = 0; holder < NO_HOLDER; holder++)
+            if (usage.reads & HOLDER(holder) && walk->path.holds[holder] > count)
+                count = walk->path.holds[holder];
+        if (!calls_ftrace(&walk->cursor))
+            forget(walk, walk->cursor.flow == FLOW_CALL ? ALL_HOLDERS : usage.writes);
     }
     return count;
 }
 
-static void follow_copy(struct walk *walk) {
-    const struct cursor *cursor = &walk->cursor;
-    ZydisMnemonic mnemonic = cursor->instruction.mnemonic;
-    bool copies = (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
-                   mnemonic == ZYDIS_MNEMONIC_MOVSX) &&
-                  (walk->takes_narrow_copies || cursor->operands[1].size == 64);
-    uint8_t value = copies ? walk->path.holds[index_of(&cursor->operands[1])] : 0;
-    forget_overwritten(walk);
-    if (value && index_of(&cursor->operands[0]) != NOWHERE)
-        walk->path.holds[index_of(&cursor->operands[0])] = value;
-    /* Whatever else a call overwrites, the head has to set again if the part needs it. */
-    if (is_call(cursor))
-        walk->path.holds[register_index(ZYDIS_REGISTER_RAX)] = 0;
+/* Whatever a call overwrites besides its result, the head has to set again if the part needs it. */
+static void follow_copies(struct walk *walk) {
+    struct usage usage = usage_of(&walk->cursor);
+    const struct path before = walk->path;
+    if (!calls_ftrace(&walk->cursor))
+        forget(walk, usage.writes);
+    for (const struct holder_copy *copy = usage.copies; copy < usage.copies + usage.copy_count; copy++)
+        if (copy->to != NO_HOLDER && (copy->is_whole || walk->takes_narrow_copies))
+            walk->path.holds[copy->to] = before.holds[copy->from];
 }
 
 static bool reaches_handover(struct walk *walk, uint64_t head, const struct function_part *part) {
@@ -170,7 +109,7 @@ static bool reaches_handover(struct walk *walk, uint64_t head, const struct func
         vector_each (handover, &part->handovers)
             if (handover->address == walk->cursor.address)
                 return true;
-        follow_copy(walk);
+        follow_copies(walk);
     }
     return false;
 }
@@ -183,7 +122,7 @@ void trace_arguments(struct arena *arena, const struct split_function *function,
     if (!reaches_handover(&walk, head->address, part))
         return;
     for (unsigned i = 0; i < count; i++) {
-        unsigned argument = walk.path.holds[register_index(argument_registers[i])];
+        unsigned argument = walk.path.holds[argument_register_number(i)];
         if (argument)
             part->arguments[argument - 1] = argument_expression(i);
     }

@@ -5,7 +5,6 @@
 #include "compiler/target/image.h"
 #include "compiler/target/symbol_roles.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 struct split_index {
@@ -19,10 +18,6 @@ struct split_index {
 static struct split_function *function_named(const struct split_index *index, const char *symbol) {
     size_t length = strcspn(symbol, ".");
     return dictionary_get(&index->by_name, symbol[length] ? strndupa(symbol, length) : symbol);
-}
-
-static const char *address_key(struct arena *arena, uint64_t address) {
-    return arena_printf(arena, "%" PRIx64, address);
 }
 
 static void note_if_part(struct arena *arena, struct split_index *index, const char *symbol) {

@@ -3,18 +3,15 @@
  * head hands its call over to the part, and what the part takes and returns. */
 #pragma once
 
+#include "compiler/arch/decoder.h"
 #include "compiler/target/architecture.h"
 #include "compiler/target/kernel_code.h"
-
-enum {
-    UNCONDITIONAL = -1
-};
 
 /* A jump or a call by which a call under way goes on at the start of a part. */
 struct handover {
     uint64_t address;
     bool is_call;
-    int condition; /* the low four bits of a conditional jump's opcode */
+    int64_t condition; /* as in struct cursor */
 };
 
 typedef VECTOR(struct handover) handover_list;
@@ -49,6 +46,5 @@ void find_handovers(struct arena *arena, struct split_function *function);
 void trace_arguments(struct arena *arena, const struct split_function *function,
                      const struct function_code *head, struct function_part *part);
 
-struct cursor;
 /* Decodes the instruction at the cursor's `next`, in whichever piece holds it. */
 bool advance_in_pieces(const struct split_function *function, struct cursor *cursor);

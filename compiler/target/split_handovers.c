@@ -3,14 +3,13 @@
  * A function that calls itself may have inlined its own head, and then enters the part for a new call. GCC
  * splits only where nothing but the return follows, so a branch after which the head does more is no
  * handover, and neither are all of several in such a function. But which are is then unknown. */
-#include "compiler/target/decoder.h"
+#include "compiler/arch/idioms.h"
 #include "compiler/target/split_functions.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <string.h>
 
 enum {
-    ENDBR_LENGTH = 4,
     LONGEST_EPILOGUE = 40
 };
 
@@ -44,7 +43,7 @@ bool advance_in_pieces(const struct split_function *function, struct cursor *cur
 
 static bool jumps_into(const struct function_code *code, const struct function_code *fragment) {
     for (struct cursor cursor = cursor_at(code, code->address); advance(&cursor);)
-        if (branch_target(&cursor) - fragment->address < fragment->size)
+        if (cursor.target - fragment->address < fragment->size)
             return true;
     return false;
 }
@@ -62,16 +61,13 @@ static const struct function_code *owner_of(const struct split_function *functio
 }
 
 static bool enters(const struct cursor *cursor, const struct function_code *code) {
-    uint64_t target = branch_target(cursor);
-    if (!is_call(cursor))
-        return target == code->address;
-    return target - (code->address - code->padding) <= code->padding + ENDBR_LENGTH;
+    if (cursor->flow != FLOW_CALL)
+        return cursor->target == code->address;
+    return cursor->target - (code->address - code->padding) <= code->padding + LANDING_PAD_BYTES;
 }
 
 static struct handover handover_at(const struct cursor *cursor) {
-    bool is_conditional = cursor->instruction.meta.category == ZYDIS_CATEGORY_COND_BR;
-    return (struct handover){cursor->address, is_call(cursor),
-                             is_conditional ? cursor->instruction.opcode & 0xf : UNCONDITIONAL};
+    return (struct handover){cursor->address, cursor->flow == FLOW_CALL, cursor->condition};
 }
 
 static void add_branches(struct arena *arena, const struct split_function *function,
@@ -81,7 +77,7 @@ static void add_branches(struct arena *arena, const struct split_function *funct
     while (cursor.next < cursor.end && symbol_role(owner->symbol) != SYMBOL_FRAGMENT) {
         /* The kernel has traps that are no instruction. */
         if (!advance(&cursor)) {
-            cursor.next++;
+            cursor.next += INSTRUCTION_ALIGNMENT;
             continue;
         }
         vector_each (piece, &function->pieces)
@@ -97,44 +93,27 @@ enum sequel {
     RETURNS_RESULT,
 };
 
-static bool is_in_rax(const ZydisDecodedOperand *operand) {
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) ==
-               ZYDIS_REGISTER_RAX;
-}
-
-static bool is_canary(const ZydisDecodedOperand *operand) {
-    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-           (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS);
-}
-
 static enum sequel sequel_of(const struct split_function *function, const struct branch *branch) {
     enum sequel sequel = RETURNS_RESULT;
     struct cursor cursor = {.next = branch->next};
     bool checks_canary = false;
     for (int i = 0; branch->instruction.is_call; i++) {
-        if (i == LONGEST_EPILOGUE || !advance_in_pieces(function, &cursor) || is_call(&cursor))
+        if (i == LONGEST_EPILOGUE || !advance_in_pieces(function, &cursor) || cursor.flow == FLOW_CALL)
             return DOES_MORE;
-        ZydisMnemonic mnemonic = cursor.instruction.mnemonic;
-        const ZydisDecodedOperand *first = &cursor.operands[0];
         /* The kernel returns by a jump to a thunk. */
-        if (mnemonic == ZYDIS_MNEMONIC_RET ||
-            (mnemonic == ZYDIS_MNEMONIC_JMP && !piece_holding(function, branch_target(&cursor))))
+        if (cursor.flow == FLOW_RETURN ||
+            (cursor.flow == FLOW_JUMP && !piece_holding(function, cursor.target)))
             break;
-        if (mnemonic == ZYDIS_MNEMONIC_JMP)
-            cursor.next = branch_target(&cursor);
+        if (cursor.flow == FLOW_JUMP)
+            cursor.next = cursor.target;
         else if (is_jump(&cursor) && !checks_canary)
             return DOES_MORE;
-        if (!cursor.instruction.operand_count_visible)
-            continue;
-        checks_canary |= cursor.instruction.operand_count_visible > 1 && is_canary(&cursor.operands[1]);
-        if (!(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-            continue;
-        if (first->type == ZYDIS_OPERAND_TYPE_MEMORY ||
-            (is_in_rax(first) && mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_XOR &&
-             mnemonic != ZYDIS_MNEMONIC_POP && !checks_canary))
+        struct usage usage = usage_of(&cursor);
+        bool changes_result = usage.writes & HOLDER(DWARF_RESULT);
+        checks_canary |= usage.checks_canary;
+        if (usage.stores || (changes_result && !usage.is_move && !checks_canary))
             return DOES_MORE;
-        sequel = is_in_rax(first) ? RETURNS_OWN_VALUE : sequel;
+        sequel = changes_result ? RETURNS_OWN_VALUE : sequel;
     }
     return sequel;
 }
@@ -185,9 +164,8 @@ void find_handovers(struct arena *arena, struct split_function *function) {
 handover_list find_jumps_to_start(struct arena *arena, const struct function_code *code) {
     handover_list jumps = {0};
     struct cursor first = cursor_at(code, code->address);
-    /* No loop starts with these, which spares decoding most functions. */
-    if (!advance(&first) || first.instruction.mnemonic == ZYDIS_MNEMONIC_PUSH ||
-        first.instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+    /* This spares decoding most functions. */
+    if (!advance(&first) || starts_prologue(&first))
         return jumps;
     for (struct cursor cursor = cursor_at(code, code->address); advance(&cursor);)
         if (is_jump(&cursor) && enters(&cursor, code))

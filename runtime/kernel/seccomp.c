@@ -1,5 +1,6 @@
 #include "runtime/kernel/seccomp.h"
 
+#include "compiler/arch/machine.h"
 #include "compiler/target/kernel.h"
 
 #include <errno.h>
@@ -9,10 +10,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    CALL_URETPROBE = 335
-};
 
 /* The child's exit status. */
 enum finding {
@@ -31,14 +28,14 @@ static void note_signal(int number) {
 /* The kernel answers the call with SIGILL unless it comes from the trampoline. */
 static bool call_reaches_kernel(void) {
     has_reached_kernel = false;
-    syscall(CALL_URETPROBE);
+    syscall(URETPROBE_SYSCALL);
     return has_reached_kernel;
 }
 
 static bool forbid_call(void) {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL_URETPROBE, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)URETPROBE_SYSCALL, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -73,11 +70,11 @@ static enum finding try_call_in_child(void) {
 bool seccomp_filters_return_probes(struct target *target) {
     static enum finding finding;
     if (!finding)
-        finding = try_call_in_child();
+        finding = URETPROBE_SYSCALL < 0 ? CALL_IS_HARMLESS : try_call_in_child();
     /* Where the trial tells nothing, any kernel that has the call is taken to filter it. */
     if (finding == CALL_IS_HIDDEN)
-        finding = target_symbols_named(target, "__x64_sys_getpid").count &&
-                          !target_symbols_named(target, "__x64_sys_uretprobe").count
+        finding = target_symbols_named(target, SYSCALL_SYMBOL_PREFIX "sys_getpid").count &&
+                          !target_symbols_named(target, SYSCALL_SYMBOL_PREFIX "sys_uretprobe").count
                       ? CALL_IS_HARMLESS
                       : CALL_IS_FILTERED;
     return finding == CALL_IS_FILTERED;

@@ -13,7 +13,6 @@ enum frame_role {
 
 enum {
     FRAMES_PER_STEP = 16,
-    CALL_BYTES = 5,
     FIRST_CALL_END = 9,   /* an endbr64 may come before it */
     LONGEST_SYMBOL = 512, /* KSYM_NAME_LEN */
 };

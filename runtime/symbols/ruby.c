@@ -28,7 +28,7 @@ static word find_module_id(Elf *elf, size_t symbol) {
     Elf_Data *data = elf_getdata(section_named(elf, ".rela.dyn"), NULL);
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(data, i, &relocation); i++)
-        if (GELF_R_TYPE(relocation.r_info) == R_X86_64_DTPMOD64 &&
+        if (GELF_R_TYPE(relocation.r_info) == RELOCATION_THREAD_LOCAL &&
             (!GELF_R_SYM(relocation.r_info) || GELF_R_SYM(relocation.r_info) == symbol))
             return relocation.r_offset;
     return 0;

@@ -1,6 +1,6 @@
 /* libFuzzer's entry. The environment variable FUZZ_TARGET says what takes the input. */
+#include "compiler/arch/mark_arguments.h"
 #include "compiler/compile.h"
-#include "compiler/target/mark_arguments.h"
 #include "compiler/text/format.h"
 #include "compiler/text/regex.h"
 #include "runtime/cli/command_line.h"

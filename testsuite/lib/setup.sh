@@ -3,7 +3,7 @@
 
 build_packages=(autoconf automake bison clang flex gcc libbpf-dev libc6-dev libdw-dev libelf-dev make pkgconf
     libdebuginfod-dev libiberty-dev libjansson-dev liblzma-dev libmicrohttpd-dev libreadline-dev libzstd-dev
-    libzydis-dev lowdown zlib1g-dev)
+    lowdown zlib1g-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

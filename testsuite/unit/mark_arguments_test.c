@@ -1,5 +1,5 @@
 /* The parser of USDT argument strings, on each form that compilers write and on damaged ones. */
-#include "compiler/target/mark_arguments.h"
+#include "compiler/arch/mark_arguments.h"
 
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* The arguments of a USDT mark, which its note describes in the assembler's syntax: "-4@%eax 8@-16(%rbp)". */
+/* The arguments of a USDT mark, which its note describes in the assembler's syntax. Each is a size and
+ * an operand, such as "-4@" and a register for an int. */
 #pragma once
 
 #include "compiler/base/vector.h"
