@@ -208,8 +208,10 @@ static void add_handovers(struct arena *arena, struct site *site, const struct k
 static bool moves_to_batch(struct probe_context *context, const struct probe_point *point,
                            const struct kernel_place *place) {
     const struct memory *memory = memory_of(context->target, context->options);
-    return memory->avoids_trampolines && place->symbol && place->address &&
-           (!point_component(point, "maxactive") || memory->batches_use_graph) &&
+    /* If addresses are hidden, a batch lists names, and cannot enlarge its pool by repeating them. */
+    bool needs_graph =
+        point_component(point, "maxactive") || (!place->address && point_component(point, "return"));
+    return memory->avoids_trampolines && place->symbol && (!needs_graph || memory->batches_use_graph) &&
            (point_component(point, "kprobe") || !kprobe_may_miss_interrupts(context, place));
 }
 
@@ -240,7 +242,8 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         const char *key = arena_printf(arena, "%s %s %" PRIx64 " %d", image_name(place->image),
                                        place->address ? "" : place->symbol, place->address, is_return);
         const struct kernel_site *earlier = place->is_entry ? dictionary_get(&memory->chosen, key) : NULL;
-        bool may_batch = place->is_entry && place->address && place->symbol;
+        bool may_batch = place->is_entry && place->symbol &&
+                         (place->address || (earlier && earlier->mechanism == BY_KPROBE_BATCH));
         if (!memory->has_kprobes || ((earlier ? earlier->mechanism == BY_TRAMPOLINE
                                               : prefers_trampoline || (is_return && !may_batch)) &&
                                      memory->has_trampolines && suits_trampoline(context->target, place)))

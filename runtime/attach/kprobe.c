@@ -100,16 +100,19 @@ static int link_batch(struct attachments *attachments, const struct hook **hooks
     struct arena scratch = {0};
     size_t listed = addresses_to_list(attachments, hooks, count);
     unsigned long *addresses = arena_array(&scratch, unsigned long, listed);
+    const char **names = arena_array(&scratch, const char *, listed);
     __u64 *cookies = arena_array(&scratch, __u64, listed);
     for (size_t i = 0; i < listed; i++) {
         addresses[i] = hooks[i % count]->event.function.address;
+        names[i] = hooks[i % count]->event.function.name;
         cookies[i] = hooks[i % count]->site;
     }
     LIBBPF_OPTS(
         bpf_link_create_opts, options,
         .kprobe_multi = {.flags = hooks[0]->event.kind == EVENT_KRETPROBE ? BPF_F_KPROBE_MULTI_RETURN : 0,
                          .cnt = listed,
-                         .addrs = addresses,
+                         .addrs = addresses[0] ? addresses : NULL,
+                         .syms = addresses[0] ? NULL : names,
                          .cookies = cookies});
     int fd = bpf_link_create(program_fd, 0, BPF_TRACE_KPROBE_MULTI, &options);
     arena_free(&scratch);
@@ -129,23 +132,27 @@ static void link_by_halves(struct attachments *attachments, const struct hook **
     link_by_halves(attachments, hooks + count / 2, count - count / 2, program_fd, failed);
 }
 
-static int compare_addresses(const void *a, const void *b) {
-    uint64_t left = (*(const struct hook *const *)a)->event.function.address;
-    uint64_t right = (*(const struct hook *const *)b)->event.function.address;
-    return (left > right) - (left < right);
+/* If the kernel hides addresses, they are all 0. */
+static int compare_functions(const void *a, const void *b) {
+    const struct event *left = &(*(const struct hook *const *)a)->event;
+    const struct event *right = &(*(const struct hook *const *)b)->event;
+    if (!left->function.address && !right->function.address)
+        return strcmp(left->function.name, right->function.name);
+    return (left->function.address > right->function.address) -
+           (left->function.address < right->function.address);
 }
 
 static void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd,
                                 failure_list *failed) {
     /* A link fires once at an address, however often it lists it. */
-    qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_addresses);
+    qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_functions);
     hook_list distinct = {0}, repeated = {0}, traceable = {0};
     vector_each (hook, &hooks)
         if (is_barred(attachments, *hook))
             vector_push(&attachments->arena, failed, (struct failure){*hook, -EINVAL});
         else
             vector_push(&attachments->arena,
-                        hook > hooks.items && compare_addresses(hook - 1, hook) == 0 ? &repeated : &distinct,
+                        hook > hooks.items && compare_functions(hook - 1, hook) == 0 ? &repeated : &distinct,
                         *hook);
     if (repeated.count)
         attach_kprobe_batch(attachments, repeated, program_fd, failed);

@@ -19,6 +19,14 @@ expect_all 5000 'probe kernel.function("__x64_sys_getpgid") { if (pid() == targe
     probe kernel.function("__x64_sys_getpgid").return { if (pid() == target()) returns += $return > 0 }
     probe kernel.function("hrtimer_wakeup") { if (!$timer) println("no timer") }'
 
+# With the functions' addresses hidden.
+sysctl -q kernel.kptr_restrict=2
+returns='kernel.function("__x64_sys_getpgid").return'
+[[ $PLACE != *6.12 ]] || returns='kernel.function("security_task_getpgid")'
+expect_all 2000 'probe kernel.function("__x64_sys_getpgid") { if (pid() == target()) calls++ }
+    probe '"$returns"' { if (pid() == target()) returns++ }'
+sysctl -q kernel.kptr_restrict=0
+
 # The tracepoints of system calls, by their own names.
 expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == 121 && $regs->di == tid() }
     probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->orig_ax == 121 && $ret > 0 }'
