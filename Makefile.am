@@ -59,6 +59,8 @@ include runtime/interp/build.am
 include runtime/optional/build.am
 include runtime/symbols/build.am
 include runtime/render/build.am
+include runtime/visit/build.am
+include runtime/output/build.am
 include runtime/export/build.am
 include runtime/output/build.am
 include runtime/session/build.am

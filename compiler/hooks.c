@@ -10,7 +10,7 @@ struct hooking {
     struct plan *plan;
     unlinked_program_list programs;
     bool is_called_in_kernel[ROUTINE_COUNT]; /* by the interpreter */
-    bool needs_routine_caller;
+    bool needs_routine_caller, visits_threads;
 };
 
 static struct hook hook_for(const struct plan *plan, const struct handler *handler, size_t site) {
@@ -33,6 +33,16 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
             if (calls && (routines[instruction->immediate].flags & ROUTINE_KERNEL_ONLY))
                 hooking->needs_routine_caller = hooking->is_called_in_kernel[instruction->immediate] = true;
         }
+}
+
+/* runtime/visit unwinds stacks without the kernel's routines for that, and calls some others. */
+static void note_visit_routines(struct hooking *hooking) {
+    bool *is_called = hooking->is_called_in_kernel;
+    hooking->needs_routine_caller = is_called[ROUTINE_read_kernel] = is_called[ROUTINE_current_task] = true;
+    is_called[ROUTINE_unwind_kernel] = is_called[ROUTINE_unwind_user] = false;
+    if (hooking->plan->program->stack_needs & NEED_USER_FILES)
+        is_called[ROUTINE_enter_task] = is_called[ROUTINE_place_of] =
+            is_called[ROUTINE_displaced_return_address] = true;
 }
 
 static bool prints(const struct ir_handler *ir) {
@@ -102,6 +112,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     vector_each (ir, &handlers) {
         plan->program->prints_in_kernel |= plan->handlers[(*ir)->source->index].runs_as_bpf && prints(*ir);
         const struct event *event = handler_event((*ir)->source);
+        hooking.visits_threads |= visits_threads(event->kind);
         if (event->kind == EVENT_SYSCALL_ENTER)
             vector_push(plan->arena, &entries, *ir);
         else if (event->kind == EVENT_SYSCALL_EXIT)
@@ -116,6 +127,8 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, notes);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, notes);
 
+    if (hooking.visits_threads)
+        note_visit_routines(&hooking);
     /* runtime/symbols calls these. */
     if (plan->program->stack_needs & NEED_USER_FILES)
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] = true;

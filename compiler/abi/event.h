@@ -9,6 +9,8 @@ enum event_kind {
     EVENT_BEGIN,
     EVENT_END,
     EVENT_ERROR,
+    EVENT_THREAD_AT_BEGIN, /* once for each thread, after the begin probes */
+    EVENT_THREAD_AT_END,   /* likewise, before the end probes */
     EVENT_TIMER,
     EVENT_INPUT_CHAR,
     EVENT_INPUT_LINE,
@@ -52,6 +54,12 @@ extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 
 /* 64-bit and 32-bit programs number their system calls differently. A key tells the calls of both apart. */
 #define SYSCALL_KEY(number, is_compat) (2 * (number) + (is_compat))
+
+/* The handler of such an event is interpreted, with the visited thread as its current task. event.syscall
+ * says which call the thread must be within; with EVERY_SYSCALL it need not be within any. */
+static inline bool visits_threads(enum event_kind kind) {
+    return kind == EVENT_THREAD_AT_BEGIN || kind == EVENT_THREAD_AT_END;
+}
 
 enum {
     NO_SYSCALL = -1,

@@ -38,7 +38,8 @@ struct stack_state {
 
 /* At control.stack_work_offset in each slot. */
 struct stack_work {
-    word mm, address_space, pid; /* of the current task; mm is 0 if there is none to look at */
+    word task;                   /* the current one, or one that is being visited */
+    word mm, address_space, pid; /* of that task; mm is 0 if there is none to look at */
     struct user_mapping mapping; /* the last that was found */
     word last_address;           /* of the area or gap that find_area found */
     word node[32];               /* of the kernel's tree of areas */

@@ -48,10 +48,13 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         refuse(lowering, call->location,
                "this works only in user space: in begin and end probes, and in timers that do no more with "
                "the kernel handlers' globals than read and clear what those add up");
+    /* The interpreter reads tables itself, but it has the kernel find a Ruby interpreter. */
+    unsigned unneeded = lowering->own_plan->runs_as_bpf ? 0 : NEED_ANY_TABLE & ~NEED_RUBY_TABLES;
     if (lowering->block)
-        lowering->plan->program->stack_needs |=
-            NEEDS_OF_ROUTINE(routine->flags) & (lowering->own_plan->runs_as_bpf ? ~0 : ~NEED_ANY_TABLE);
-    if (id == ROUTINE_place_of && !lowering->own_plan->is_kernel_event && lowering->block)
+        lowering->plan->program->stack_needs |= NEEDS_OF_ROUTINE(routine->flags) & ~unneeded;
+    bool has_process =
+        lowering->own_plan->is_kernel_event || visits_threads(handler_event(lowering->source)->kind);
+    if (id == ROUTINE_place_of && !has_process && lowering->block)
         lowering->plan->program->stack_needs |= NEED_OLD_MAPPINGS;
     if (routine->flags & ROUTINE_STABLE)
         return lower_stable(lowering, id);

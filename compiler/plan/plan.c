@@ -13,7 +13,8 @@ struct usage {
 
 static bool runs_alone(const struct handler *handler) {
     enum event_kind kind = handler_event(handler)->kind;
-    return kind == EVENT_BEGIN || kind == EVENT_END || kind == EVENT_ERROR || kind == EVENT_NEVER;
+    return kind == EVENT_BEGIN || kind == EVENT_END || kind == EVENT_ERROR || kind == EVENT_NEVER ||
+           visits_threads(kind);
 }
 
 static enum storage_class choose_class(const struct plan *plan, const struct variable *global,
@@ -82,7 +83,8 @@ static enum locking choose_locking(const struct plan *plan, const struct handler
 
 static void choose_executor(struct plan *plan, const struct handler *handler) {
     struct handler_plan *own = &plan->handlers[handler->index];
-    bool may_choose = !(handler->function->effects.traits & TRAIT_NEEDS_USER_SPACE);
+    bool may_choose = !(handler->function->effects.traits & TRAIT_NEEDS_USER_SPACE) &&
+                      !visits_threads(handler_event(handler)->kind);
     own->locking = choose_locking(plan, handler);
     own->runs_as_bpf =
         own->is_kernel_event || own->locking || (plan->options->executor == EXECUTOR_BPF && may_choose);

@@ -211,8 +211,15 @@ string_list provider_patterns(struct probe_context *context, const struct provid
                               const char *first) {
     if (provider->only_refuses && strcmp(first, "*") == 0)
         return (string_list){0};
-    if (provider->list_patterns)
-        return provider->list_patterns(context, first);
+    if (provider->list_patterns) {
+        /* There may be thousands, and each point of a list asks for them. */
+        const char *key =
+            arena_printf(context->arena, "patterns of %p for %s", (const void *)provider, first);
+        string_list *listed = target_memory(context->target, key, sizeof *listed);
+        if (!listed->count)
+            *listed = provider->list_patterns(context, first);
+        return *listed;
+    }
     string_list patterns = {(const char **)provider->patterns, 0, 0};
     while (provider->patterns[patterns.count])
         patterns.count++;

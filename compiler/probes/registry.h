@@ -12,6 +12,7 @@ extern const struct provider timer_provider;
 extern const struct provider tracepoint_provider;
 extern const struct provider kernel_function_provider;
 extern const struct provider syscall_provider;
+extern const struct provider thread_visit_provider;
 extern const struct provider perf_provider;
 extern const struct provider counter_provider;
 extern const struct provider process_function_provider;

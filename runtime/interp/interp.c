@@ -64,7 +64,9 @@ static word execute(const struct run *run, const struct instruction *instruction
         return call(run, (enum routine_id)instruction->immediate, arguments);
     case IR_SITE:
         return run->site;
-    default: /* there is no context, and jumps have no value */
+    case IR_CONTEXT:
+        return run->interpreter->context[instruction->immediate];
+    default: /* jumps have no value */
         return 0;
     }
 }

@@ -7,6 +7,7 @@
 struct interpreter {
     const struct program *program;
     struct kernel_caller kernel;
+    const word *context; /* what __context(n) reads, if the event has any */
 };
 
 /* Output and errors leave as a kernel handler's do: through record_send and report_fault. */

@@ -56,19 +56,41 @@ static int compare_ids(const void *left, const void *right) {
     return ((const struct process_entry *)left)->pid - ((const struct process_entry *)right)->pid;
 }
 
-process_table read_process_table(struct arena *arena) {
-    process_table table = {0};
-    DIR *directory = opendir("/proc");
+static int compare_numbers(const void *left, const void *right) {
+    return *(const int *)left - *(const int *)right;
+}
+
+static pid_list list_ids(struct arena *arena, const char *path) {
+    pid_list ids = {0};
+    DIR *directory = opendir(path);
     for (const struct dirent *file; directory && (file = readdir(directory));) {
-        struct process_entry entry;
-        int pid = (int)strtol(file->d_name, NULL, 10);
-        if (pid > 0 && read_process_entry(pid, &entry))
-            vector_push(arena, &table, entry);
+        int id = (int)strtol(file->d_name, NULL, 10);
+        if (id > 0)
+            vector_push(arena, &ids, id);
     }
     if (directory)
         closedir(directory);
-    if (table.count)
-        qsort(table.items, table.count, sizeof *table.items, compare_ids);
+    if (ids.count)
+        qsort(ids.items, ids.count, sizeof *ids.items, compare_numbers);
+    return ids;
+}
+
+pid_list list_processes(struct arena *arena) {
+    return list_ids(arena, "/proc");
+}
+
+pid_list list_threads(struct arena *arena, int pid) {
+    return list_ids(arena, arena_printf(arena, "/proc/%d/task", pid));
+}
+
+process_table read_process_table(struct arena *arena) {
+    process_table table = {0};
+    pid_list ids = list_processes(arena);
+    vector_each (id, &ids) {
+        struct process_entry entry;
+        if (read_process_entry(*id, &entry))
+            vector_push(arena, &table, entry);
+    }
     return table;
 }
 

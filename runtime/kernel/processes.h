@@ -14,7 +14,9 @@ typedef VECTOR(struct process_entry) process_table;
 /* Both return false, or 0, if there is no such thread. */
 bool read_process_entry(int pid, struct process_entry *entry);
 int process_of_thread(int thread);
-/* In order of their ids. */
+/* All three are in order of their ids. */
+pid_list list_processes(struct arena *arena);
+pid_list list_threads(struct arena *arena, int pid);
 process_table read_process_table(struct arena *arena);
 /* The roots and their descendants. Among those, tapster and the processes that started it are left out: they
  * pass on its output, and tracing that would never end. */

@@ -13,15 +13,23 @@ enum {
 word claim_file(word slot, word area);
 word announce_mapping(word slot, word area);
 
-ROUTINE_FUNCTION word enter_process(word slot, word pid, word is_traced) {
+INLINE word enter(word slot, word task, word pid, word tgid) {
     struct stack_work *work = stack_work(slot);
-    word mm = is_traced ? kernel_word(bpf_get_current_task() + OFFSETS->task_mm) : 0;
+    word mm = task ? kernel_word(task + OFFSETS->task_mm) : 0;
+    work->task = task;
     work->mm = mm;
     work->pid = pid;
     work->mapping.end = 0;
-    work->address_space =
-        hash_word(hash_word(bpf_get_current_pid_tgid() >> 32, mm), kernel_word(mm + OFFSETS->mm_start_stack));
+    work->address_space = hash_word(hash_word(tgid, mm), kernel_word(mm + OFFSETS->mm_start_stack));
     return 0;
+}
+
+ROUTINE_FUNCTION word enter_process(word slot, word pid, word is_traced) {
+    return enter(slot, is_traced ? bpf_get_current_task() : 0, pid, bpf_get_current_pid_tgid() >> 32);
+}
+
+ROUTINE_FUNCTION word enter_task(word slot, word task, word pid, word tgid) {
+    return enter(slot, task, pid, tgid);
 }
 
 ROUTINE_FUNCTION word find_area(word slot, word address) {

@@ -13,9 +13,8 @@ enum {
     MOST_DEFERRALS = 1024, /* for one file: each makes a stack that differs from all others */
 };
 
-/* Global only so that the verifier checks them once. */
+/* Global only so that the verifier checks it once. */
 word take_step(word slot, word rule);
-word displaced_return_address(word slot);
 
 INLINE word user_word(const void *unused, word address) {
     (void)unused;
@@ -28,14 +27,13 @@ ROUTINE_FUNCTION word take_step(word slot, word rule) {
     return step_to_caller(&stack_work(slot)->cursor, (union unwind_rule){rule}, user_word, NULL);
 }
 
-/* What a return probe replaced with its trampoline in the frame that was just left, or 0. */
 ROUTINE_FUNCTION word displaced_return_address(word slot) {
     const struct kernel_offsets *offsets = OFFSETS;
     if (offsets->task_utask == ABSENT_OFFSET)
         return 0;
     word place = stack_work(slot)->cursor.registers[UNWIND_SP] - sizeof(word);
     word pending =
-        kernel_word(kernel_word(bpf_get_current_task() + offsets->task_utask) + offsets->utask_returns);
+        kernel_word(kernel_word(stack_work(slot)->task + offsets->task_utask) + offsets->utask_returns);
     for (int depth = 0; depth < MOST_PENDING_RETURNS && pending; depth++) {
         if (kernel_word(pending + offsets->return_stack) == place)
             return kernel_word(pending + offsets->return_address);

@@ -28,6 +28,7 @@
 #include "runtime/store/growth.h"
 #include "runtime/store/run_state.h"
 #include "runtime/store/store.h"
+#include "runtime/visit/visit.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -84,6 +85,8 @@ struct session {
     struct kernel_misses misses;
     struct store store;
     int64_t collected_ns, swept_ns;
+    enum run_state visit_state; /* a visit of threads ends when this changes, or these do */
+    int visit_stop_requests;
     word collected_position; /* in the pool */
 };
 
@@ -234,6 +237,29 @@ static void run_in_sequence(struct session *session, enum event_kind kind, enum 
         if (run_state() == state)
             run_hook(session, *hook);
     flush_output(session);
+}
+
+static bool should_visit_go_on(void *data) {
+    struct session *session = data;
+    return run_state() == session->visit_state && signals_stop_requests() == session->visit_stop_requests &&
+           !session->output.stream->error;
+}
+
+/* Until the run starts, the command of -c is only a copy of tapster that waits. */
+static void visit_in_state(struct session *session, enum event_kind kind, enum run_state state) {
+    session->visit_state = state;
+    session->visit_stop_requests = signals_stop_requests();
+    int error = visit_threads(&(struct visit){
+        .services = {&session->executor.interpreter, session->output.symbols, drain_ring, session},
+        .kind = kind,
+        .ignored_pid = state == STATE_STARTING ? session->child.pid : 0,
+        .should_go_on = should_visit_go_on,
+    });
+    if (error) {
+        report_error(session->diagnostics, nowhere, "cannot visit threads with a BPF task iterator: %s",
+                     kernel_error_text(error));
+        advance_run_state(STATE_FAILED);
+    }
 }
 
 static void start_running(struct session *session) {
@@ -441,6 +467,8 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     fill_target_set(session->program, session->options);
     warn_of_ignored_targets(session->diagnostics, session->program, session->options);
     run_in_sequence(session, EVENT_BEGIN, STATE_STARTING);
+    if (should_go_on(session))
+        visit_in_state(session, EVENT_THREAD_AT_BEGIN, STATE_STARTING);
     phase_done(phases, "ran the begin probes");
     if (should_go_on(session)) {
         start_running(session);
@@ -454,6 +482,7 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     phase_done(phases, "traced");
     mark_output(session, "stop");
 
+    visit_in_state(session, EVENT_THREAD_AT_END, STATE_EXITING);
     run_in_sequence(session, EVENT_END, STATE_EXITING);
     run_in_sequence(session, EVENT_ERROR, STATE_FAILED);
     reader_finish(&session->reader);

@@ -78,6 +78,7 @@ struct symbols {
     size_t mapping_count;
     bool is_indexed, is_shared;
     struct page_range shared_pages;
+    const struct visited_task *visited;       /* NULL outside a visit */
     const struct address_space *chosen_space; /* by list_settle, for the running handler */
 
     struct word_map kept;

@@ -72,6 +72,8 @@ static void preload_system(struct preloading *preloading) {
 void preload_files(struct symbols *symbols, const struct options *options) {
     const struct program *program = symbols->program;
     struct preloading preloading = {symbols, program->target, {0}};
+    if (!(symbols->needs & (NEED_ANY_TABLE | NEED_OLD_MAPPINGS)))
+        return;
     const char *why;
     pid_list family =
         options->target_pid ? find_descendants(symbols->arena, &options->target_pids) : (pid_list){0};

@@ -2,6 +2,7 @@
 #include "runtime/lib/notes.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
+#include "runtime/symbols/visited.h"
 
 #include <stdlib.h>
 
@@ -15,15 +16,15 @@ word enter_process(word slot, word pid, word is_traced) {
     return 0;
 }
 
-/* There is no current process. */
+/* Only in a visit is there a current process. */
 word locate(word slot, word address) {
-    (void)slot, (void)address;
-    return 0;
+    (void)slot;
+    return open_symbols->visited ? symbols_locate_in_visited(open_symbols, address) : 0;
 }
 
 word place_of(word slot, word address) {
-    (void)slot;
-    return resolve_address(open_symbols, open_symbols->chosen_space, address);
+    return open_symbols->visited ? locate(slot, address)
+                                 : resolve_address(open_symbols, open_symbols->chosen_space, address);
 }
 
 word is_pending(word slot, word address, word place) {

@@ -1,0 +1,103 @@
+/* Addresses and the user stack of a visited thread, for handlers that run in the interpreter.
+ *
+ * Its mappings are found by the same routines in the kernel as for any other handler. Those tell of each new
+ * mapping through the ring, so the ring is drained after each call, and the file can be read at once. */
+#include "runtime/symbols/visited.h"
+
+#include "runtime/lib/stack_work.h"
+#include "runtime/lib/unwind_rule.h"
+#include "runtime/symbols/inside.h"
+
+#include <string.h>
+
+enum {
+    USER_CODE_SEGMENT = 0x33 /* of a 64-bit program */
+};
+
+void symbols_visit(struct symbols *symbols, const struct visited_task *task) {
+    symbols->visited = task;
+}
+
+/* Draining the ring may open a file, which makes tapster itself the routines' process again. */
+static word call_in_visited(struct symbols *symbols, enum routine_id routine, const word arguments[5],
+                            struct user_mapping *mapping) {
+    const struct visited_task *visited = symbols->visited;
+    if (symbols->needs & NEED_USER_FILES)
+        call_kernel(symbols, ROUTINE_enter_task, visited->task, visited->pid, visited->tgid);
+    word result = symbols->kernel.call(symbols->kernel.data, routine, arguments);
+    *mapping = stack_work(arguments[0])->mapping;
+    visited->drain_ring(visited->data);
+    return result;
+}
+
+word symbols_call_for_visited(struct symbols *symbols, enum routine_id routine, const word arguments[5]) {
+    struct user_mapping mapping;
+    word late_names = CONTROL->losses[LOSS_LATE_NAME];
+    word result = call_in_visited(symbols, routine, arguments, &mapping);
+    if (CONTROL->losses[LOSS_LATE_NAME] == late_names)
+        return result;
+    /* It lacked the tables of files that have been read since. */
+    CONTROL->losses[LOSS_LATE_NAME] = late_names;
+    return call_in_visited(symbols, routine, arguments, &mapping);
+}
+
+static word find_in_visited(struct symbols *symbols, word address, struct user_mapping *mapping) {
+    word slot = symbols->program->interpreter_slot;
+    word place = call_in_visited(symbols, ROUTINE_place_of, (word[5]){slot, address}, mapping);
+    if (!mapping->end)
+        *mapping = (struct user_mapping){0};
+    return place;
+}
+
+word symbols_locate_in_visited(struct symbols *symbols, word address) {
+    struct user_mapping mapping;
+    return find_in_visited(symbols, address, &mapping);
+}
+
+struct user_mapping symbols_visited_mapping(struct symbols *symbols, word address) {
+    struct user_mapping mapping;
+    find_in_visited(symbols, address, &mapping);
+    return mapping;
+}
+
+void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], const void *registers,
+                            word (*read)(const void *memory, word address), const void *memory) {
+    word slot = arguments[0], limit = arguments[1] % WITHOUT_SNAPSHOT, list = WORK_REF(slot, user);
+    struct stack_work *work = stack_work(slot);
+    struct unwind_cursor *cursor = &work->cursor;
+    work->is_user_list_early = false;
+    work->tails[LIST_USER].frame = 0;
+    clear_list(list);
+    *cursor = (struct unwind_cursor){.was_interrupted = true};
+    memcpy(cursor->registers, registers, MAX_CONTEXT_WORDS * sizeof(word));
+    if (arguments[2]) {
+        cursor->registers[UNWIND_IP] = arguments[2];
+        cursor->registers[UNWIND_SP] = arguments[3];
+        cursor->registers[UNWIND_BP] = arguments[4];
+    }
+    struct user_mapping mapping;
+    word place = find_in_visited(symbols, cursor_address(cursor), &mapping);
+    if (!cursor->registers[UNWIND_IP] || !mapping.end)
+        return;
+    STACK_STATE->user_stacks++;
+    for (;;) {
+        push_frame(list, cursor->registers[UNWIND_IP]);
+        union unwind_rule rule = {row_at(symbols, place, TABLE_UNWIND).value};
+        enum step_outcome outcome = (uint16_t)cursor->registers[UNWIND_CS] == USER_CODE_SEGMENT
+                                        ? step_to_caller(cursor, rule, read, memory)
+                                        : STEP_FAILED;
+        if (outcome == STEP_AT_END)
+            return;
+        place = find_in_visited(symbols, cursor_address(cursor), &mapping);
+        word displaced =
+            place ? 0 : symbols_call_for_visited(symbols, ROUTINE_displaced_return_address, (word[5]){slot});
+        if (displaced) {
+            cursor->registers[UNWIND_IP] = displaced;
+            place = find_in_visited(symbols, displaced - 1, &mapping);
+        }
+        if (outcome == STEP_FAILED || !mapping.is_code)
+            return cut_list(list, LOSS_BROKEN_STACK);
+        if (list_at(list)->count >= limit)
+            return cut_list(list, loss_at_limit(limit, MOST_USER_FRAMES));
+    }
+}
