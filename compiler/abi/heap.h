@@ -150,6 +150,7 @@ struct control {
     word target, own_pid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
+    word page_shift, user_address_mask;
     word frames_withheld; /* by how much kernel.perf_event_max_stack is below MOST_KERNEL_FRAMES */
     word routine_result;  /* where program.routine_caller leaves it */
 

@@ -18,7 +18,7 @@ enum {
 struct stack_state {
     struct paged_table known_mappings; /* the place of each address, for handlers that the session runs */
     word snapshots;                    /* how many ids were given out */
-    word last_core_address;            /* the highest that was found to lie in the kernel's own image */
+    word first_core_address, last_core_address;   /* the extremes that were found in the kernel's own image */
     word user_stacks, unmapped_stacks, ruby_hits; /* for -v */
     struct {
         word length;

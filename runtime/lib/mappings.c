@@ -2,7 +2,7 @@
 #include "runtime/lib/notes.h"
 
 enum {
-    PAGE_SHIFT = 12,
+    SMALLEST_PAGE_SHIFT = 12,
     MOST_PATH_PARTS = 40,
     MOST_PART_BYTES = 256,
     FILE_PROBES = 32,
@@ -148,7 +148,7 @@ ROUTINE_FUNCTION word locate(word slot, word address) {
         mapping->is_code = kernel_word(area + offsets->area_flags) & AREA_IS_EXECUTABLE;
         word file = claim_file(slot, area);
         if (file)
-            mapping->place = PLACE(file, kernel_word(area + offsets->area_page) << PAGE_SHIFT);
+            mapping->place = PLACE(file, kernel_word(area + offsets->area_page) << CONTROL->page_shift);
         /* A 32-bit process has another vDSO than tapster. */
         else if (address > UINT32_MAX && mapping->start == kernel_word(work->mm + offsets->mm_vdso))
             mapping->place = PLACE(VDSO_FILE, 0);
@@ -184,7 +184,7 @@ static long seek_interpreter_step(word index, const word *slot) {
 /* The answer is remembered, in a word with part of the question's hash, until the process maps more code. */
 ROUTINE_FUNCTION word ruby_interpreter(word slot) {
     enum {
-        CHECK_SHIFT = 56 - PAGE_SHIFT
+        CHECK_SHIFT = 56 - SMALLEST_PAGE_SHIFT
     };
     struct stack_work *work = stack_work(slot);
     if (!work->mm)
@@ -195,7 +195,7 @@ ROUTINE_FUNCTION word ruby_interpreter(word slot) {
         HEAP_ALIGNED(word, STATE_REF(interpreters) + question % REMEMBERED_INTERPRETERS * sizeof(word));
     word remembered = *memory ^ check;
     if (!(remembered >> CHECK_SHIFT))
-        return remembered << PAGE_SHIFT;
+        return remembered << SMALLEST_PAGE_SHIFT;
 
     work->position = work->number = work->outcome = 0;
     repeat(MOST_AREAS, seek_interpreter_step, slot);
@@ -203,6 +203,6 @@ ROUTINE_FUNCTION word ruby_interpreter(word slot) {
         count_loss(slot, LOSS_LATE_NAME);
         return -1;
     }
-    *memory = check | work->number >> PAGE_SHIFT;
+    *memory = check | work->number >> SMALLEST_PAGE_SHIFT;
     return work->number;
 }

@@ -1,6 +1,7 @@
 /* Takes the frames of the tracing itself out of the stack that the kernel captured. BPF only.
  *
  * How many there are depends on the kernel, the kind of probe and its other users, so they go by name. */
+#include "runtime/arch/unwind.h"
 #include "runtime/lib/field.h"
 #include "runtime/lib/stack_work.h"
 
@@ -13,13 +14,14 @@ enum frame_role {
 
 enum {
     FRAMES_PER_STEP = 16,
-    FIRST_CALL_END = 9,   /* an endbr64 may come before it */
+    FIRST_CALL_END = LANDING_PAD_BYTES + FTRACE_CALL_END,
     LONGEST_SYMBOL = 512, /* KSYM_NAME_LEN */
 };
 
 /* Global only so that the verifier checks them once. */
 word role_of_frame(word slot, word address);
 word follows_first_call(word slot, word address);
+word hash_of_function(word slot, word address);
 
 INLINE bool starts_with(const word *name, const char *prefix, word length) {
     word words[2] = {0};
@@ -42,7 +44,7 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
     word size =
         bpf_snprintf((char *)name, MOST_NAME_BYTES, kernel_formats.symbol, &argument, sizeof argument);
     /* A BPF program has no name if net.core.bpf_jit_kallsyms is off. */
-    bool is_tracing = STARTS_WITH(name, "bpf_prog_") || STARTS_WITH(name, "0xffffff") ||
+    bool is_tracing = STARTS_WITH(name, "bpf_prog_") || (uint16_t)name[0] == PACK('0', 'x') ||
                       STARTS_WITH(name, "bpf_get_stack") || STARTS_WITH(name, "bpf_trace_run") ||
                       STARTS_WITH(name, "__bpf_trace_") || STARTS_WITH(name, "__traceiter_");
     word role = STARTS_WITH(name, "bpf_trampoline_") ? ROLE_TRAMPOLINE
@@ -55,10 +57,12 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
                    role == ROLE_TRACED && (uint32_t)name[0] != (PACK('b', 'p') | PACK('f', '_') << 16);
     if (is_core && address > STACK_STATE->last_core_address)
         STACK_STATE->last_core_address = address;
+    if (!GENERATED_CODE_LIES_ABOVE_KERNEL && is_core && address <= STACK_STATE->first_core_address - 1)
+        STACK_STATE->first_core_address = address;
     return role;
 }
 
-/* A function calls its trampoline from its first instruction, which leaves a frame there. From Linux 6.19 it
+/* A function calls its trampoline from its very start, which leaves a frame there. From Linux 6.19 it
  * jumps instead if the trampoline has a return probe. */
 ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
     word fact = hash_word(1, address) & ~1UL;
@@ -73,7 +77,8 @@ ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
     word follows = false;
     for (int at = 0; at < LONGEST_SYMBOL && text[at]; at++)
         if (text[at] == '+') {
-            follows = text[at + 3] <= '0' + FIRST_CALL_END && text[at + 4] == '/';
+            follows = text[at + 3] <= (FIRST_CALL_END < 10 ? '0' : 'a' - 10) + FIRST_CALL_END &&
+                      text[at + 4] == '/';
             break;
         }
     *memory_of(fact) = fact | follows;
@@ -81,12 +86,14 @@ ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
 }
 
 /* Copies some of `most` frames, as long as they cannot be trampolines, and returns how many. This spares the
- * search for a name: on x86-64, all generated code lies above the kernel's image. */
+ * search for a name, as no generated code lies within the kernel's image. */
 INLINE word copy_core_frames(const word *from, volatile word *to, word most) {
     word last_core_address = STACK_STATE->last_core_address;
+    word before_core = GENERATED_CODE_LIES_ABOVE_KERNEL ? 0 : STACK_STATE->first_core_address - 1;
 #pragma unroll
     for (word index = 0; index < FRAMES_PER_STEP; index++) {
-        if (index == most || from[index] > last_core_address)
+        if (index == most || from[index] > last_core_address ||
+            (!GENERATED_CODE_LIES_ABOVE_KERNEL && from[index] <= before_core))
             return index;
         to[index] = from[index];
     }
@@ -118,7 +125,7 @@ static long copy_frames_step(word index, const word *slot) {
     if (is_dropped)
         return 0;
     if (is_first && work->function && address - work->function > FIRST_CALL_END)
-        push_frame(list, work->function + CALL_BYTES);
+        push_frame(list, work->function + FTRACE_CALL_END);
     if (list_at(list)->count >= work->limit) {
         cut_list(list, LOSS_CUT_STACK);
         return 1;
@@ -127,7 +134,55 @@ static long copy_frames_step(word index, const word *slot) {
     return 0;
 }
 
-ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word site, word function) {
+/* A hash of the name of the function that holds the address. */
+ROUTINE_FUNCTION word hash_of_function(word slot, word address) {
+    enum {
+        FACT_BITS = 40,
+        HASHED_WORDS = 8,
+    };
+    word fact = hash_word(2, address) >> (64 - FACT_BITS);
+    word remembered = *memory_of(fact) ^ fact;
+    if (!(remembered << (64 - FACT_BITS)))
+        return remembered;
+
+    word *name = stack_work(slot)->body;
+    __u64 argument = address;
+    __builtin_memset(name, 0, HASHED_WORDS * sizeof(word));
+    bpf_snprintf((char *)name, HASHED_WORDS * sizeof(word), kernel_formats.symbol, &argument,
+                 sizeof argument);
+    word hash = 0;
+    for (int i = 0; i < HASHED_WORDS; i++)
+        hash = hash_word(hash, name[i]);
+    hash = hash >> FACT_BITS << FACT_BITS;
+    *memory_of(fact) = fact | hash;
+    return hash;
+}
+
+INLINE word read_kernel_word(const void *unused, word address) {
+    (void)unused;
+    return kernel_word(address);
+}
+
+/* The kernel follows frame pointers, and so skips the caller of a function that has no frame yet, or never
+ * has one. That caller is in the link register. Once there is a frame, the register either repeats the second
+ * address, or is left from one of the function's own calls. */
+INLINE void add_caller_in_register(word slot, word link, word count) {
+    struct stack_work *work = stack_work(slot);
+    word *frames = HEAP_ALIGNED(word, work->source);
+    word pc = frames[0], caller = kernel_return_address(link, pc, read_kernel_word);
+    if (!caller)
+        return;
+    word function = hash_of_function(slot, pc);
+    bool is_at_entry = function != hash_of_function(slot, pc - 1);
+    if (is_at_entry ||
+        ((count < 2 || caller != frames[1]) && function != hash_of_function(slot, caller - 1))) {
+        push_frame(WORK_REF(slot, kernel), pc);
+        frames[0] = caller;
+    }
+}
+
+/* `known_frame` is the probed function under fentry, and the link register if the probe has registers. */
+ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word site, word known_frame) {
     struct stack_work *work = stack_work(slot);
     word list = WORK_REF(slot, kernel);
     word count = (capture >> 32) / sizeof(word);
@@ -142,8 +197,10 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     work->position = work->source + count * sizeof(word);
     work->limit = limit;
     work->outcome = site;
-    work->function = function;
+    work->function = site == CAPTURED_AT_REGISTERS ? 0 : known_frame;
     work->number = false;
+    if (!CALL_PUSHED_BYTES && site == CAPTURED_AT_REGISTERS && known_frame && count)
+        add_caller_in_register(slot, known_frame, count);
     repeat(at_most(count, MOST_KERNEL_FRAMES), copy_frames_step, slot);
     if (count >= at_most(frames_to_capture(limit), MOST_KERNEL_FRAMES - CONTROL->frames_withheld) &&
         !list_at(list)->loss)

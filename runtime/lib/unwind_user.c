@@ -6,7 +6,6 @@
 #include "runtime/lib/unwind_rule.h"
 
 enum {
-    USER_CODE_SEGMENT = 0x33,  /* of a 64-bit program */
     MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
     FROM_RETURN_ADDRESS = 1,
     MOST_SNAPSHOT_PIECES = 32,
@@ -31,7 +30,7 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     const struct kernel_offsets *offsets = OFFSETS;
     if (offsets->task_utask == ABSENT_OFFSET)
         return 0;
-    word place = stack_work(slot)->cursor.registers[UNWIND_SP] - sizeof(word);
+    word place = stack_work(slot)->cursor.registers[UNWIND_SP] - CALL_PUSHED_BYTES;
     word pending =
         kernel_word(kernel_word(stack_work(slot)->task + offsets->task_utask) + offsets->utask_returns);
     for (int depth = 0; depth < MOST_PENDING_RETURNS && pending; depth++) {
@@ -117,7 +116,7 @@ INLINE bool defer_stack(word slot) {
     return true;
 }
 
-ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word bp) {
+ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word fp) {
     struct stack_work *work = stack_work(slot);
     word *registers = work->cursor.registers;
     work->limit = limit % WITHOUT_SNAPSHOT;
@@ -126,12 +125,11 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     clear_list(WORK_REF(slot, user));
     bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
     if (ip == FROM_RETURN_ADDRESS) {
-        registers[UNWIND_IP] = user_word(NULL, registers[UNWIND_SP]);
-        registers[UNWIND_SP] += sizeof(word);
+        return_from_function(registers, user_word, NULL);
     } else if (ip) {
         registers[UNWIND_IP] = ip;
         registers[UNWIND_SP] = sp;
-        registers[UNWIND_BP] = bp;
+        registers[UNWIND_FP] = fp;
     }
     /* A kernel thread has no registers there, even while it borrows an address space. Until execve has
      * loaded the new program, they are those of the old one, which is gone. */
@@ -142,7 +140,7 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     __sync_fetch_and_add(&STACK_STATE->user_stacks, 1);
     if (!locate(slot, registers[UNWIND_IP]))
         __sync_fetch_and_add(&STACK_STATE->unmapped_stacks, 1);
-    if ((uint16_t)registers[UNWIND_CS] != USER_CODE_SEGMENT) {
+    if (!is_64bit_code(registers)) {
         push_frame(list, registers[UNWIND_IP]);
         cut_list(list, LOSS_BROKEN_STACK);
         return 0;

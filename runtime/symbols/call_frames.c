@@ -3,29 +3,17 @@
  * libdw splits the sections into entries. Its interpreter answers for one address at a time, from the start
  * of the function, so this one runs each entry once and keeps only what unwinding needs. */
 #include "compiler/abi/unwind.h"
+#include "runtime/arch/frame_rules.h"
+#include "runtime/arch/unwind.h"
 #include "runtime/symbols/table_readers.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <string.h>
-
-/* DWARF's numbers. */
-enum {
-    COLUMN_BX = 3,
-    COLUMN_BP = 6,
-    COLUMN_RETURN = 16,
-};
 
 enum {
     MOST_REMEMBERED_STATES = 16,
     ENTRY_STUB_BYTES = 128,
     RANK_OF_GUESS = 2,
-};
-
-struct frame_state {
-    union unwind_rule frame; /* without what the return address's rule decides */
-    enum unwind_method return_method;
-    int8_t return_register;
 };
 
 struct frame_section {
@@ -39,9 +27,8 @@ struct machine {
     const struct frame_section *section;
     Dwarf_CIE common;
     uint8_t address_encoding;
-    bool is_signal_frame;
     word location, end;
-    struct frame_state state, initial, remembered[MOST_REMEMBERED_STATES];
+    struct frame_row state, initial, remembered[MOST_REMEMBERED_STATES];
     unsigned depth;
 };
 
@@ -66,76 +53,32 @@ static word take_address(const struct frame_section *section, struct bytes *byte
     }
 }
 
-/* Returns its index in struct pt_regs, or -1. */
-static int register_index(word column) {
-    static const uint8_t indexes[] = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0};
-    return column < COUNT_OF(indexes) ? indexes[column] : -1;
+static void set_base(struct frame_row *row, word column) {
+    row->base = column;
+    row->expression = (struct bytes){0};
 }
 
-static void set_base(union unwind_rule *rule, word column) {
-    rule->method = register_index(column) < 0 ? UNWIND_UNKNOWN : UNWIND_PLAIN;
-    rule->base = register_index(column);
-    rule->extra = 0;
-}
-
-/* Knows the expressions that gcc, the linker and OpenSSL write. */
-static void set_base_expression(union unwind_rule *rule, struct bytes code) {
-    static const uint8_t plt[] = {DW_OP_breg7, 8,        DW_OP_breg16, 0,         DW_OP_lit15, DW_OP_and,
-                                  DW_OP_lit11, DW_OP_ge, DW_OP_lit3,   DW_OP_shl, DW_OP_plus};
-    bool is_plt = code.end - code.next == sizeof plt && memcmp(code.next, plt, sizeof plt) == 0;
-    set_base(rule, take_fixed(&code, 1) - DW_OP_breg0);
-    rule->offset = (int32_t)take_variable(&code, true);
-    if (is_plt)
-        rule->method = UNWIND_PLT;
-    if (is_plt || code.next == code.end || rule->method == UNWIND_UNKNOWN)
-        return;
-    bool is_known = take_fixed(&code, 1) == DW_OP_deref;
-    if (code.next < code.end) {
-        is_known &= take_fixed(&code, 1) == DW_OP_plus_uconst;
-        word added = take_variable(&code, false);
-        is_known &= added % sizeof(word) == 0 && added / sizeof(word) <= INT8_MAX && code.next == code.end;
-        rule->extra = (int8_t)(added / sizeof(word));
-    }
-    rule->method = is_known ? UNWIND_INDIRECT : UNWIND_UNKNOWN;
-}
-
-/* `words` is as in union unwind_rule, and `return_method` applies if the column is the return address's. */
-static void set_column(struct frame_state *state, word column, int8_t words,
-                       enum unwind_method return_method) {
-    if (column == COLUMN_BP)
-        state->frame.saved_bp = words;
-    else if (column == COLUMN_BX)
-        state->frame.saved_bx = words;
-    else if (column == COLUMN_RETURN)
-        state->return_method = return_method;
+static void set_column(struct frame_row *row, word column, struct saved_register saved) {
+    for (size_t i = 0; i < TRACKED_COUNT; i++)
+        if (column == tracked_registers[i])
+            row->saved[i] = saved;
 }
 
 static void save_column(struct machine *machine, word column, word factor) {
     int64_t offset = (int64_t)(factor * machine->common.data_alignment_factor);
-    int64_t words = offset / (int64_t)sizeof(word);
-    set_column(&machine->state, column, (int8_t)(words >= INT8_MIN && words < SAVED_AT_BP ? words : 0),
-               words == -1 ? UNWIND_PLAIN : UNWIND_UNKNOWN);
+    set_column(&machine->state, column, (struct saved_register){.kind = SAVED_IN_FRAME, .number = offset});
 }
 
 static void restore_column(struct machine *machine, word column) {
-    const struct frame_state *initial = &machine->initial;
-    set_column(&machine->state, column,
-               (int8_t)(column == COLUMN_BP ? initial->frame.saved_bp : initial->frame.saved_bx),
-               initial->return_method);
+    for (size_t i = 0; i < TRACKED_COUNT; i++)
+        if (column == tracked_registers[i])
+            machine->state.saved[i] = machine->initial.saved[i];
 }
 
 /* Ends the present row. */
 static void advance_to(struct machine *machine, word location) {
-    union unwind_rule rule = machine->state.frame;
-    if (machine->is_signal_frame) {
-        rule = (union unwind_rule){.method = UNWIND_SIGNAL};
-    } else if (machine->state.return_method != UNWIND_PLAIN) {
-        bool conflicts = machine->state.return_method == UNWIND_IN_REGISTER && rule.method != UNWIND_PLAIN;
-        rule.method = conflicts ? UNWIND_UNKNOWN : machine->state.return_method;
-        rule.extra = machine->state.return_register;
-    }
     add_address_range(machine->section->file, machine->location,
-                      location < machine->end ? location : machine->end, rule.packed,
+                      location < machine->end ? location : machine->end, rule_for_row(&machine->state),
                       !machine->section->is_eh_frame);
     machine->location = location;
 }
@@ -146,7 +89,7 @@ static void advance_by(struct machine *machine, word units) {
 
 /* The instructions that start with a column. Returns false for any other. */
 static bool run_column_instruction(struct machine *machine, uint8_t opcode, struct bytes *code) {
-    struct frame_state *state = &machine->state;
+    struct frame_row *state = &machine->state;
     word column = take_variable(code, false);
     switch (opcode) {
     case DW_CFA_offset_extended:
@@ -158,38 +101,37 @@ static bool run_column_instruction(struct machine *machine, uint8_t opcode, stru
         return true;
     case DW_CFA_undefined:
     case DW_CFA_same_value:
-        set_column(state, column, 0, opcode == DW_CFA_undefined ? UNWIND_OUTERMOST : UNWIND_UNKNOWN);
+        set_column(
+            state, column,
+            (struct saved_register){.kind = opcode == DW_CFA_undefined ? SAVED_AS_UNDEFINED : SAVED_NOWHERE});
         return true;
-    case DW_CFA_register: {
-        int holder = register_index(take_variable(code, false));
-        set_column(state, column, 0, holder < 0 ? UNWIND_UNKNOWN : UNWIND_IN_REGISTER);
-        if (column == COLUMN_RETURN)
-            state->return_register = (int8_t)holder;
+    case DW_CFA_register:
+        set_column(state, column,
+                   (struct saved_register){.kind = SAVED_IN_REGISTER,
+                                           .number = (int64_t)take_variable(code, false)});
         return true;
-    }
     case DW_CFA_expression:
-    case DW_CFA_val_expression: {
-        struct bytes block = take_block(code);
-        bool is_at_bp = opcode == DW_CFA_expression && column == COLUMN_BP && block.end - block.next == 2 &&
-                        take_fixed(&block, 2) == DW_OP_breg6;
-        set_column(state, column, is_at_bp ? SAVED_AT_BP : 0, UNWIND_UNKNOWN);
+    case DW_CFA_val_expression:
+        set_column(
+            state, column,
+            (struct saved_register){.kind = opcode == DW_CFA_expression ? SAVED_AT_EXPRESSION : SAVED_SOMEHOW,
+                                    .expression = take_block(code)});
         return true;
-    }
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
         take_variable(code, false);
-        set_column(state, column, 0, UNWIND_UNKNOWN);
+        set_column(state, column, (struct saved_register){.kind = SAVED_SOMEHOW});
         return true;
     case DW_CFA_def_cfa:
-        state->frame.offset = (int32_t)take_variable(code, false);
-        set_base(&state->frame, column);
+        state->offset = (int64_t)take_variable(code, false);
+        set_base(state, column);
         return true;
     case DW_CFA_def_cfa_sf:
-        state->frame.offset = (int32_t)(take_variable(code, true) * machine->common.data_alignment_factor);
-        set_base(&state->frame, column);
+        state->offset = (int64_t)(take_variable(code, true) * machine->common.data_alignment_factor);
+        set_base(state, column);
         return true;
     case DW_CFA_def_cfa_register:
-        set_base(&state->frame, column);
+        set_base(state, column);
         return true;
     default:
         return false;
@@ -219,14 +161,13 @@ static bool run_instruction(struct machine *machine, struct bytes *code) {
         restore_column(machine, operand);
         return true;
     case DW_CFA_def_cfa_offset:
-        machine->state.frame.offset = (int32_t)take_variable(code, false);
+        machine->state.offset = (int64_t)take_variable(code, false);
         return true;
     case DW_CFA_def_cfa_offset_sf:
-        machine->state.frame.offset =
-            (int32_t)(take_variable(code, true) * machine->common.data_alignment_factor);
+        machine->state.offset = (int64_t)(take_variable(code, true) * machine->common.data_alignment_factor);
         return true;
     case DW_CFA_def_cfa_expression:
-        set_base_expression(&machine->state.frame, take_block(code));
+        machine->state.expression = take_block(code);
         return true;
     case DW_CFA_remember_state:
         if (machine->depth == MOST_REMEMBERED_STATES)
@@ -237,6 +178,8 @@ static bool run_instruction(struct machine *machine, struct bytes *code) {
         if (!machine->depth)
             return false;
         machine->state = machine->remembered[--machine->depth];
+        return true;
+    case DW_CFA_AARCH64_negate_ra_state: /* return addresses are stripped whether they are signed or not */
         return true;
     case DW_CFA_GNU_args_size:
         take_variable(code, false);
@@ -249,7 +192,7 @@ static bool run_instruction(struct machine *machine, struct bytes *code) {
 static void run_instructions(struct machine *machine, struct bytes code) {
     while (code.next < code.end)
         if (!run_instruction(machine, &code)) {
-            machine->state.return_method = UNWIND_UNKNOWN;
+            machine->state.saved[TRACKED_RETURN_ADDRESS].kind = SAVED_SOMEHOW;
             return;
         }
 }
@@ -267,9 +210,11 @@ static bool load_common_entry(struct machine *machine, const struct frame_sectio
     if (offset >= section->data->d_size || next_entry(section, offset, &offset, &entry) != 0 ||
         !dwarf_cfi_cie_p(&entry))
         return false;
-    *machine =
-        (struct machine){.section = section, .common = entry.cie, .state.frame.method = UNWIND_UNKNOWN};
-    machine->state.return_method = UNWIND_UNKNOWN;
+    *machine = (struct machine){.section = section, .common = entry.cie, .state.base = UINT64_MAX};
+    /* Assembly that moves its return address to another register may name that as the column. */
+    if (entry.cie.return_address_register != DWARF_RETURN_ADDRESS)
+        machine->state.saved[TRACKED_RETURN_ADDRESS] = (struct saved_register){
+            .kind = SAVED_IN_REGISTER, .number = (int64_t)entry.cie.return_address_register};
     struct bytes data = {entry.cie.augmentation_data, entry.cie.initial_instructions};
     for (const char *letter = entry.cie.augmentation; *letter && data.next; letter++) {
         if (*letter == 'R')
@@ -278,7 +223,7 @@ static bool load_common_entry(struct machine *machine, const struct frame_sectio
             take_fixed(&data, 1);
         else if (*letter == 'P')
             take_address(section, &data, take_fixed(&data, 1));
-        machine->is_signal_frame |= *letter == 'S';
+        machine->state.is_signal_frame |= *letter == 'S';
     }
     run_instructions(machine,
                      (struct bytes){entry.cie.initial_instructions, entry.cie.initial_instructions_end});
@@ -334,12 +279,17 @@ static void add_go_roots(const struct elf_file *file) {
                               (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
 }
 
+static void add_guess(const void *file, word start, word end, word rule) {
+    add_address_range(file, start, end, rule, RANK_OF_GUESS);
+}
+
 void read_call_frames(const struct elf_file *file) {
     read_section(file, ".eh_frame", true);
     if (!read_go_frames(file)) {
         add_go_roots(file);
         read_section(file, ".debug_frame", false);
     }
+    add_missing_rules(file->elf, add_guess, file);
     /* The dynamic loader does not describe its first instructions. */
     if (file->header.e_entry && file->builder->ranges.count && section_named(file->elf, ".dynamic") &&
         !section_named(file->elf, ".interp") && !section_named(file->elf, ".init_array"))

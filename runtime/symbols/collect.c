@@ -20,7 +20,7 @@ enum {
     MOST_NEW_FILES = 32,
     LOWEST_USER_ADDRESS = 1 << 12,
     USER_ADDRESS_BITS = 56,
-    PAGE_SHIFT = 12,
+    SMALLEST_PAGE_SHIFT = 12,
     REMEMBERED_PAGES = 1024,
 };
 
@@ -44,7 +44,7 @@ static void hold_kept(struct marking *marking, word key, word generation) {
 }
 
 static void hold_user_address(struct marking *marking, word address) {
-    word page = address >> PAGE_SHIFT;
+    word page = address >> SMALLEST_PAGE_SHIFT;
     if (!(marking->symbols->needs & NEED_OLD_MAPPINGS) || address < LOWEST_USER_ADDRESS ||
         address >> USER_ADDRESS_BITS || marking->held_pages[page % REMEMBERED_PAGES] == page)
         return;

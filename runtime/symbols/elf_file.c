@@ -47,7 +47,7 @@ static bool read_headers(struct elf_file *file) {
 struct rows read_file_table(Elf *elf, const char *path, enum file_table table, struct arena *arena) {
     static const struct {
         void (*read)(const struct elf_file *file);
-        bool is_for_x86_64;
+        bool needs_own_machine;
     } readers[FILE_TABLE_COUNT] = {
         [TABLE_UNWIND] = {read_call_frames, true}, [TABLE_MODULE] = {read_module, false},
         [TABLE_SYMBOLS] = {read_symbols, false},   [TABLE_LINES] = {read_lines, false},
@@ -57,8 +57,9 @@ struct rows read_file_table(Elf *elf, const char *path, enum file_table table, s
     struct row_builder builder = {.arena = &scratch};
     struct elf_file file = {.elf = elf, .path = path, .builder = &builder};
     bool is_usable = read_headers(&file);
-    bool is_x86_64 = file.header.e_machine == EM_X86_64 && file.header.e_ident[EI_CLASS] == ELFCLASS64;
-    if (table == TABLE_MODULE || (is_usable && (is_x86_64 || !readers[table].is_for_x86_64)))
+    bool is_for_own_machine =
+        file.header.e_machine == ELF_MACHINE && file.header.e_ident[EI_CLASS] == ELFCLASS64;
+    if (table == TABLE_MODULE || (is_usable && (is_for_own_machine || !readers[table].needs_own_machine)))
         readers[table].read(&file);
     struct rows rows = finish_rows(&builder, arena);
     arena_free(&scratch);

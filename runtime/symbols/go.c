@@ -1,7 +1,8 @@
 /* Names, lines and unwind rules from the table of Go's runtime, which even a stripped program has. */
-#include "compiler/abi/unwind.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/target/go_table.h"
+#include "runtime/arch/frame_rules.h"
+#include "runtime/arch/unwind.h"
 #include "runtime/symbols/table_readers.h"
 
 #include <string.h>
@@ -44,13 +45,10 @@ static bool is_root(const struct go_function *function) {
     return false;
 }
 
-/* Any frame starts with the caller's frame pointer. */
-static word rule_for_frame(int32_t size) {
-    return (union unwind_rule){.method = UNWIND_PLAIN,
-                               .base = UNWIND_SP,
-                               .offset = (int32_t)(size + sizeof(word)),
-                               .saved_bp = size ? -2 : 0}
-        .packed;
+/* The runtime's signal handler makes it look as if the interrupted code had called these. */
+static bool is_injected(const struct go_function *function) {
+    return strcmp(function->name, "runtime.asyncPreempt") == 0 ||
+           strcmp(function->name, "runtime.sigpanic") == 0;
 }
 
 static void add_frames(const struct elf_file *file, const struct go_function *function) {
@@ -59,11 +57,12 @@ static void add_frames(const struct elf_file *file, const struct go_function *fu
                           (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
     } else if (function->switches_stacks) {
         /* The rest of it is left to its frame pointer. */
-        add_address_range(file, function->address, function->address + 1, rule_for_frame(0), 0);
+        add_address_range(file, function->address, function->address + 1, rule_for_go_frame(0, false), 0);
     } else {
         for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);)
             if (size.value >= 0)
-                add_address_range(file, size.start, size.end, rule_for_frame(size.value), 0);
+                add_address_range(file, size.start, size.end,
+                                  rule_for_go_frame(size.value, is_injected(function)), 0);
     }
 }
 

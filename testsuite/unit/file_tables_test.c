@@ -1,5 +1,6 @@
 /* The tables that runtime/symbols reads from a file: libc's unwind rules are libdw's, and no damage to a file
  * crashes the readers. */
+#include "runtime/arch/unwind.h"
 #include "runtime/symbols/elf_file.h"
 
 #include <dlfcn.h>
@@ -33,7 +34,7 @@ static bool compare_rule(Dwarf_CFI *frames, word address, union unwind_rule rule
     }
     assert_int_not_equal(rule.packed, 0);
     assert_int_equal(dwarf_frame_cfa(frame, &base, &count), 0);
-    bool is_plain = rule.method == UNWIND_PLAIN && (rule.base == UNWIND_SP || rule.base == UNWIND_BP);
+    bool is_plain = rule.method == UNWIND_PLAIN && (rule.base == UNWIND_SP || rule.base == UNWIND_FP);
     if (is_plain) {
         assert_int_equal(base->atom, DW_OP_bregx);
         assert_int_equal(base->number, rule.base == UNWIND_SP ? DWARF_SP : DWARF_BP);

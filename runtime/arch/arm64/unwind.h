@@ -1,0 +1,113 @@
+#pragma once
+
+#include "compiler/abi/unwind.h"
+
+enum unwind_method {
+    UNWIND_BY_FRAME_POINTER, /* for code that the file does not describe */
+    UNWIND_PLAIN,            /* the return address is in the frame */
+    UNWIND_IN_REGISTER,      /* it is in a register, as in a leaf function or before the prologue */
+    UNWIND_INJECTED,         /* as UNWIND_PLAIN, for a call that Go's signal handler has faked */
+    UNWIND_SIGNAL,
+    UNWIND_OUTERMOST,
+    UNWIND_UNKNOWN,
+};
+
+/* Indexes into struct pt_regs. */
+enum {
+    UNWIND_FP = 29,
+    UNWIND_LR = 30,
+    UNWIND_SP = 31,
+    UNWIND_IP = 32,
+    UNWIND_PSTATE = 33,
+};
+
+enum {
+    RULE_OFFSET_BITS = 24
+};
+
+/* GCC saves the return address at the bottom of a frame, which may be far from the caller's stack pointer.
+ * The frame pointer is next to it. All distances are in words. */
+union unwind_rule {
+    word packed;
+    struct {
+        word method : 3, base : 5;
+        word frame_words : RULE_OFFSET_BITS; /* from register `base` up to the caller's stack pointer */
+        word return_at : RULE_OFFSET_BITS;   /* from there down to the return address; or its register */
+        int64_t saved_fp : 8; /* from that slot, or else from that stack pointer; 0 if it is unchanged */
+    };
+};
+
+/* A signal frame is a siginfo_t and a ucontext_t, which has x0 to x30, sp and pc from this offset on. */
+enum {
+    SIGNAL_REGISTERS = 312
+};
+
+static inline enum step_outcome step_over_signal(word *registers, stack_reader *read, const void *memory) {
+    word saved = registers[UNWIND_SP] + SIGNAL_REGISTERS;
+    for (unsigned index = UNWIND_FP; index <= UNWIND_IP; index++)
+        registers[index] = read(memory, saved + index * sizeof(word));
+    return registers[UNWIND_IP] ? STEP_TAKEN : STEP_FAILED;
+}
+
+static inline enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind_rule rule,
+                                           stack_reader *read, const void *memory) {
+    word *registers = cursor->registers;
+    bool has_link_register = cursor->was_interrupted, is_sp_guessed = cursor->followed_frame_pointer;
+    cursor->was_interrupted = rule.method == UNWIND_SIGNAL || rule.method == UNWIND_INJECTED;
+    cursor->followed_frame_pointer = rule.method == UNWIND_BY_FRAME_POINTER;
+    if (rule.method == UNWIND_SIGNAL)
+        return step_over_signal(registers, read, memory);
+    if (rule.method >= UNWIND_OUTERMOST)
+        return rule.method == UNWIND_OUTERMOST ? STEP_AT_END : STEP_FAILED;
+    if (rule.method == UNWIND_BY_FRAME_POINTER && is_sp_guessed && !registers[UNWIND_FP])
+        return STEP_AT_END;
+    if (rule.method == UNWIND_BY_FRAME_POINTER)
+        rule = (union unwind_rule){.base = UNWIND_FP, .frame_words = 2, .return_at = 1, .saved_fp = -1};
+
+    word sp = registers[rule.base] + rule.frame_words * sizeof(word);
+    word slot = sp - rule.return_at * sizeof(word);
+    if (rule.method == UNWIND_IN_REGISTER) {
+        slot = sp;
+        registers[UNWIND_IP] = has_link_register ? registers[rule.return_at % 32] : 0;
+    } else {
+        /* A frame pointer does not tell where its frame ends, so following one leaves a guess in sp. But this
+         * function's own frame pointer leads to the pair that it has saved. */
+        if (is_sp_guessed && rule.saved_fp == -1) {
+            slot = registers[UNWIND_FP] + sizeof(word);
+            sp = slot + rule.return_at * sizeof(word);
+        }
+        registers[UNWIND_IP] = read(memory, slot);
+    }
+    if (rule.saved_fp)
+        registers[UNWIND_FP] = read(memory, slot + rule.saved_fp * sizeof(word));
+    /* The signal handler has pushed the link register of the code that it interrupted. */
+    if (rule.method == UNWIND_INJECTED) {
+        registers[UNWIND_LR] = read(memory, sp);
+        sp += 2 * sizeof(word);
+    }
+    registers[UNWIND_SP] = sp;
+    return registers[UNWIND_IP] ? STEP_TAKEN : STEP_FAILED;
+}
+
+static inline void return_from_function(word *registers, stack_reader *read, const void *memory) {
+    (void)read, (void)memory;
+    registers[UNWIND_IP] = registers[UNWIND_LR];
+}
+
+static inline bool is_64bit_code(const word *registers) {
+    const word aarch32_mode = 0x10;
+    return !(registers[UNWIND_PSTATE] & aarch32_mode);
+}
+
+/* Pointer authentication keeps its signature in the bits that addresses do not use. */
+static inline word without_signature(word address, word user_address_mask) {
+    return address & user_address_mask;
+}
+
+/* The kernel's code lies within 2 GB, so `pc` supplies the bits that a signature may have replaced. A
+ * function that has saved the link register may use it for anything, so this checks for a bl or a blr. */
+static inline word kernel_return_address(word link, word pc, stack_reader *read) {
+    word address = pc + (int32_t)(link - pc);
+    uint32_t before = read(NULL, address - sizeof before);
+    return (before & 0xfc000000) == 0x94000000 || (before & 0xfffffc1f) == 0xd63f0000 ? address : 0;
+}
