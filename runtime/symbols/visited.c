@@ -10,10 +10,6 @@
 
 #include <string.h>
 
-enum {
-    USER_CODE_SEGMENT = 0x33 /* of a 64-bit program */
-};
-
 void symbols_visit(struct symbols *symbols, const struct visited_task *task) {
     symbols->visited = task;
 }
@@ -73,7 +69,7 @@ void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], co
     if (arguments[2]) {
         cursor->registers[UNWIND_IP] = arguments[2];
         cursor->registers[UNWIND_SP] = arguments[3];
-        cursor->registers[UNWIND_BP] = arguments[4];
+        cursor->registers[UNWIND_FP] = arguments[4];
     }
     struct user_mapping mapping;
     word place = find_in_visited(symbols, cursor_address(cursor), &mapping);
@@ -83,9 +79,8 @@ void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], co
     for (;;) {
         push_frame(list, cursor->registers[UNWIND_IP]);
         union unwind_rule rule = {row_at(symbols, place, TABLE_UNWIND).value};
-        enum step_outcome outcome = (uint16_t)cursor->registers[UNWIND_CS] == USER_CODE_SEGMENT
-                                        ? step_to_caller(cursor, rule, read, memory)
-                                        : STEP_FAILED;
+        enum step_outcome outcome =
+            is_64bit_code(cursor->registers) ? step_to_caller(cursor, rule, read, memory) : STEP_FAILED;
         if (outcome == STEP_AT_END)
             return;
         place = find_in_visited(symbols, cursor_address(cursor), &mapping);

@@ -7,6 +7,7 @@
 
 #include "compiler/arch/syscalls.h"
 #include "compiler/target/kernel.h"
+#include "runtime/arch/unwind.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 
