@@ -29,6 +29,8 @@ enum {
     MOST_TEXT_BYTES = MAX_EXCHANGE_LENGTH + sizeof(word),
 };
 
+static const char stuck_memory[] = "one of its threads hangs with the lock of its address space taken";
+
 static word call_real_kernel(const struct visited_thread *thread, enum routine_id routine,
                              const word arguments[5]) {
     const struct kernel_caller *kernel = &thread->services.interpreter->kernel;
@@ -81,16 +83,31 @@ static bool copy_if_within(void *to, word address, size_t size, const void *byte
 static size_t read_process(const struct visited_thread *thread, void *to, word address, size_t size) {
     struct iovec local = {to, size};
     struct iovec remote = {(void *)address, size}; // NOLINT(performance-no-int-to-ptr)
-    ssize_t count =
-        thread->is_memory_stuck ? 0 : process_vm_readv(thread->thread_id, &local, 1, &remote, 1, 0);
+    ssize_t count = process_vm_readv(thread->thread_id, &local, 1, &remote, 1, 0);
     return count < 0 ? 0 : (size_t)count;
+}
+
+static void note_obstacle(struct visited_thread *thread, const char *obstacle) {
+    thread->memory_obstacle = obstacle;
+    thread->obstructed_process = thread->process_id;
+}
+
+/* Likewise on behalf of a handler, whose user is told why if none of the memory can be read. */
+static size_t read_for_handler(struct visited_thread *thread, void *to, word address, size_t size) {
+    errno = 0;
+    size_t count = thread->is_memory_stuck ? 0 : read_process(thread, to, address, size);
+    if (thread->is_memory_stuck)
+        note_obstacle(thread, stuck_memory);
+    else if (errno == EPERM)
+        note_obstacle(thread, "that takes root or CAP_SYS_PTRACE");
+    return count;
 }
 
 static bool read_user_bytes(struct visited_thread *thread, void *to, word address, size_t size) {
     if (copy_if_within(to, address, size, thread->stack, thread->stack_start, thread->stack_size))
         return true;
     thread->read_live_stack = true;
-    return read_process(thread, to, address, size) == size;
+    return read_for_handler(thread, to, address, size) == size;
 }
 
 static word read_stack_word(const void *thread, word address) {
@@ -121,7 +138,7 @@ static word answer_read_user(struct visited_thread *thread, const word arguments
  * without access just where the thread's memory stops being readable. */
 static word answer_read_text(struct visited_thread *thread, enum routine_id routine,
                              const word arguments[5]) {
-    size_t size = read_process(thread, thread->text_window, arguments[2], MOST_TEXT_BYTES);
+    size_t size = read_for_handler(thread, thread->text_window, arguments[2], MOST_TEXT_BYTES);
     char *copy = memmove(thread->text_window + WINDOW_BYTES - size, thread->text_window, size);
     return call_real_kernel(thread, routine,
                             (word[5]){arguments[0], arguments[1], (word)copy, arguments[3], arguments[4]});
@@ -164,6 +181,7 @@ static word answer_unwind_kernel(const struct visited_thread *thread, word slot,
 static word answer_unwind_user(struct visited_thread *thread, const word arguments[5]) {
     word list = WORK_REF(arguments[0], user);
     if (thread->is_memory_stuck) {
+        note_obstacle(thread, stuck_memory);
         clear_list(list);
         cut_list(list, LOSS_BROKEN_STACK);
         return 0;

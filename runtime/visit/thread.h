@@ -26,6 +26,9 @@ struct visited_thread {
     struct interpreter interpreter;
     int syscall_key; /* of the call that it is within, or NO_SYSCALL */
 
+    const char *memory_obstacle; /* why a handler could not read a thread's memory, or NULL */
+    int obstructed_process;
+
     /* The rest is for thread.c alone. */
     struct visit_services services;
     struct capturer capturer;

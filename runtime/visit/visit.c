@@ -58,6 +58,9 @@ int visit_threads(const struct visit *visit) {
     vector_each (pid, &processes)
         if (!error && is_wanted(visit, *pid))
             error = visit_process(visit, &hooks, thread, *pid);
+    if (thread->memory_obstacle)
+        report_warning(visit->diagnostics, (struct location){0}, "cannot read the memory of process %d: %s",
+                       thread->obstructed_process, thread->memory_obstacle);
     thread_close(thread);
     arena_free(&scratch);
     return error;

@@ -25,6 +25,7 @@ for target in '' "$hung"; do
     assert_match blocks "thread $hung of process $hung: D for .*[|]in munmap[(].*munmap_.k.*[|].truncated.[|]$"
     assert_match blocks "of process $hung: D for [0-9.]+ s[|].*ext4_page_mkwrite.*[|].truncated.[|]$"
     assert_match stderr '2 backtraces'
+    assert_match stderr "cannot read the memory of process $hung: one of its threads hangs with the lock"
 done
 
 run 0 tapster -e 'probe thread.now { if (pid() <= 2) printdln(" ", pid(), state, name != "", backtrace() != "", ubacktrace() != "") }'
