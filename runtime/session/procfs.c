@@ -5,56 +5,36 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Anyone can make a directory in /var/tmp, so one that exists is used only if nobody else can change it. */
-static bool make_directory(const char *path) {
-    if (mkdir(path, 0755) == 0)
-        return true;
-    struct stat status;
-    if (errno != EEXIST || lstat(path, &status) < 0)
-        return false;
-    errno = EPERM;
-    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-/* Makes each directory of `path` whose name ends at or behind `from`. */
-static bool make_parents(struct procfs *procfs, struct arena *arena, const char *path, size_t from) {
-    for (const char *slash = strchr(path + from, '/'); slash; slash = strchr(slash + 1, '/')) {
-        const char *directory = arena_strndup(arena, path, slash - path);
-        if (!make_directory(directory))
+/* Makes each directory of `path` whose name ends behind `from`. */
+static bool make_parents(struct arena *arena, const char *path, size_t from) {
+    for (const char *slash = strchr(path + from + 1, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (mkdir(arena_strndup(arena, path, slash - path), 0755) < 0 && errno != EEXIST)
             return false;
-        vector_push(arena, &procfs->created, directory);
-    }
     return true;
 }
 
 /* The owner may always do both, since tapster opens the other end. */
 static bool place_fifo(const struct procfs *procfs, const struct procfs_file *file) {
-    unlink(procfs->spare_path);
-    return mkfifo(procfs->spare_path, 0600) == 0 &&
-           chmod(procfs->spare_path, 0600 | file->event->file.mode) == 0 &&
-           rename(procfs->spare_path, file->path) == 0;
+    unlink(procfs->directory.spare_path);
+    return mkfifo(procfs->directory.spare_path, 0600) == 0 &&
+           chmod(procfs->directory.spare_path, 0600 | file->event->file.mode) == 0 &&
+           rename(procfs->directory.spare_path, file->path) == 0;
 }
 
 static bool create_file(struct procfs *procfs, struct arena *arena, struct procfs_file *file) {
-    const struct passwd *user = getpwuid(geteuid());
-    const char *owner = user ? user->pw_name : arena_printf(arena, "%u", geteuid());
-    const char *shared = arena_printf(arena, "/var/tmp/systemtap-%s", owner);
-    const char *own = arena_printf(arena, "%s/tapster_%d", shared, getpid());
-    file->path = arena_printf(arena, "%s/%s", own, file->event->file.path);
-    if (!make_directory(shared) || !make_parents(procfs, arena, file->path, strlen(own)))
+    struct run_directory *directory = &procfs->directory;
+    bool has_directory = directory->is_open || run_directory_open(directory, arena);
+    int error = errno;
+    file->path = arena_printf(arena, "%s/%s", directory->path, file->event->file.path);
+    errno = error;
+    if (!has_directory || !make_parents(arena, file->path, strlen(directory->path)) ||
+        !place_fifo(procfs, file))
         return false;
-
-    procfs->spare_path = arena_printf(arena, "%s.new", own);
-    vector_push(arena, &procfs->created, procfs->spare_path);
-    if (!place_fifo(procfs, file))
-        return false;
-    vector_push(arena, &procfs->created, file->path);
     if (file->event->kind == EVENT_FILE_READ)
         return true;
     /* Being a writer too, tapster never sees the FIFO end. */
@@ -83,6 +63,8 @@ static bool add_hook(struct procfs *procfs, struct arena *arena, struct diagnost
     vector_push(arena, &file.feed->hooks, hook);
     if (!create_file(procfs, arena, &file)) {
         report_error(diagnostics, hook->location, "cannot create %s: %s", file.path, strerror(errno));
+        if (!procfs->directory.is_open && geteuid() != 0)
+            report_note(diagnostics, (struct location){0}, "set $XDG_RUNTIME_DIR to a directory of your own");
         return false;
     }
     vector_push(arena, &procfs->files, file);
@@ -91,6 +73,7 @@ static bool add_hook(struct procfs *procfs, struct arena *arena, struct diagnost
 
 bool procfs_open(struct procfs *procfs, struct arena *arena, struct diagnostics *diagnostics,
                  const struct program *program) {
+    sweep_run_directories(arena);
     vector_each (hook, &program->hooks) {
         enum event_kind kind = hook->event.kind;
         if (kind == EVENT_FILE_REPLY)
@@ -107,15 +90,10 @@ static int open_if_awaited(const struct procfs_file *file) {
 }
 
 void procfs_close(struct procfs *procfs) {
-    vector_each (file, &procfs->files) {
-        /* A reader that still waits is let go, with nothing to read. */
-        int fd = file->feed->fd >= 0 ? file->feed->fd : open_if_awaited(file);
-        unlink(file->path);
-        if (fd >= 0)
-            close(fd);
-    }
-    for (size_t i = procfs->created.count; i-- > 0;)
-        remove(procfs->created.items[i]);
+    run_directory_close(&procfs->directory);
+    vector_each (file, &procfs->files)
+        if (file->feed->fd >= 0)
+            close(file->feed->fd);
     *procfs = (struct procfs){0};
 }
 

@@ -1,7 +1,8 @@
-/* The files of procfs probes: FIFOs in /var/tmp/systemtap-USER/tapster_PID. */
+/* The files of procfs probes: FIFOs in the run's directory. */
 #pragma once
 
 #include "runtime/session/feed.h"
+#include "runtime/session/run_directory.h"
 
 struct procfs_file {
     const char *path;
@@ -12,8 +13,7 @@ struct procfs_file {
 /* A zeroed procfs has no files. */
 struct procfs {
     VECTOR(struct procfs_file) files;
-    string_list created;    /* paths to remove, last first */
-    const char *spare_path; /* where a FIFO is made, before it is moved into place */
+    struct run_directory directory;
     const struct hook *reply;
 };
 

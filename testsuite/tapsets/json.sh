@@ -25,7 +25,7 @@ probe json_data {
 END
 for executor in '' --executor=bpf; do
     # shellcheck disable=SC2016 # the command's own shell expands it
-    run 0 tapster $executor metrics.stp -c 'sh -c "for f in data metadata; do cat /var/tmp/systemtap-*/tapster_\$PPID/\$f.json >\$f; done"'
+    run 0 tapster $executor metrics.stp -c 'sh -c "for f in data metadata; do cat /run/tapster/tapster_\$PPID/\$f.json >\$f; done"'
     assert_equal "there is no JSON array 'none'" "$(<stdout)"
     assert_empty stderr
     assert_equal '[1,"\"},\n\\ż\\xff",400,-79800,"399",200]' \
