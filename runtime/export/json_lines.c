@@ -1,6 +1,6 @@
 #include "runtime/export/json_lines.h"
 
-#include "runtime/export/utf8.h"
+#include "runtime/export/escapes.h"
 #include "runtime/optional/jansson.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "runtime/export/metrics.h"
 
 #include "compiler/base/dictionary.h"
-#include "runtime/export/utf8.h"
+#include "runtime/export/escapes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The ssh process that runs tapster on one host, and the lines that come from it. */
 #pragma once
 
-#include "runtime/export/utf8.h"
+#include "runtime/export/escapes.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

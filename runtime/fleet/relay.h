@@ -1,7 +1,7 @@
 /* Turns the JSON records of hosts into one output, text or JSON, in which each line names its host. */
 #pragma once
 
-#include "runtime/export/utf8.h"
+#include "runtime/export/escapes.h"
 #include "runtime/fleet/merge.h"
 #include "runtime/session/session.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/output/output.h"
 
 #include "compiler/abi/record.h"
-#include "runtime/export/utf8.h"
+#include "runtime/export/escapes.h"
 #include "runtime/lib/lib.h"
 #include "runtime/render/render.h"
 
