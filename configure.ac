@@ -45,7 +45,7 @@ PKG_CHECK_MODULES([DEPS], [libbpf >= 1.1 libelf libdw liblzma libzstd zlib])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is needed to build tapster])])
 AC_SEARCH_LIBS([u8_mbtoucr], [unistring], [], [AC_MSG_ERROR([libunistring is needed to build tapster])])
 dnl These are not linked: runtime/optional loads each when an option needs it.
-PKG_CHECK_MODULES([OPTIONAL], [jansson libdebuginfod libmicrohttpd readline])
+PKG_CHECK_MODULES([OPTIONAL], [jansson libdebuginfod libedit libmicrohttpd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka the unit tests do not build])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])

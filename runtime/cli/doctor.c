@@ -9,8 +9,8 @@
 #include "runtime/load/support.h"
 #include "runtime/optional/debuginfod.h"
 #include "runtime/optional/jansson.h"
+#include "runtime/optional/libedit.h"
 #include "runtime/optional/microhttpd.h"
-#include "runtime/optional/readline.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -112,7 +112,7 @@ static void examine_symbols(const struct invocation *invocation) {
 }
 
 static void examine_libraries(const struct invocation *invocation) {
-    const struct optional_library *const libraries[] = {&readline_library, &jansson_library,
+    const struct optional_library *const libraries[] = {&libedit_library, &jansson_library,
                                                         &microhttpd_library, &debuginfod_library};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         bool is_there = load_library(libraries[i], &(struct diagnostics){0});

@@ -1,13 +1,13 @@
 /* The file and the package of each optional library. */
 #include "runtime/optional/debuginfod.h"
 #include "runtime/optional/jansson.h"
+#include "runtime/optional/libedit.h"
 #include "runtime/optional/microhttpd.h"
-#include "runtime/optional/readline.h"
 
 struct debuginfod_symbols debuginfod;
 struct jansson_symbols jansson;
 struct microhttpd_symbols microhttpd;
-struct readline_symbols line_editor;
+struct libedit_symbols libedit;
 
 #define NAMES(SYMBOLS) ((const char *const[]){SYMBOLS(SYMBOL_NAME) NULL})
 
@@ -17,5 +17,5 @@ const struct optional_library jansson_library = {"libjansson.so.4", "libjansson4
                                                  NAMES(JANSSON_SYMBOLS), &jansson};
 const struct optional_library microhttpd_library = {"libmicrohttpd.so.12", "libmicrohttpd12", "--metrics",
                                                     NAMES(MICROHTTPD_SYMBOLS), &microhttpd};
-const struct optional_library readline_library = {"libreadline.so.8", "libreadline8", "the shell (-i)",
-                                                  NAMES(READLINE_SYMBOLS), &line_editor};
+const struct optional_library libedit_library = {"libedit.so.2", "libedit2", "the shell (-i)",
+                                                 NAMES(LIBEDIT_SYMBOLS), &libedit};

@@ -1,39 +1,29 @@
-/* The shell's dealings with readline: prompts, history, Tab and Ctrl-C. */
+/* The shell's loop of prompts, and what Tab offers at each point of a line. */
 #include "runtime/shell/prompt.h"
 
-#include "runtime/optional/readline.h"
 #include "runtime/shell/completion.h"
 #include "runtime/shell/draft.h"
+#include "runtime/shell/editor.h"
 #include "runtime/shell/shell.h"
 
-#include <signal.h>
-#include <stdlib.h>
+#include <glob.h>
 #include <string.h>
-#include <unistd.h>
 
 #define FIRST_PROMPT "tapster> "
 #define NEXT_PROMPT "     ... "
 
-enum {
-    HISTORY_LINES = 1000
-};
-
-/* readline's hooks take no arguments. */
+/* The editor's callback takes no argument of ours. */
 static struct shell shell;
-static volatile sig_atomic_t was_interrupted;
 
 /* What the Tabs of one line share, so that the kernel's symbols and types are read once. */
 static struct tab_memory {
     struct arena arena;
     struct diagnostics quiet;
     struct catalog *catalog;
-    string_list candidates;
-    size_t next;
 } tabs;
 
-/* Of the line up to `length`: what is being typed, and for script text the item so far. */
-static enum argument_kind context_at(int length, const char **text) {
-    const char *line = arena_strndup(&tabs.arena, *line_editor.rl_line_buffer, length);
+/* Of the start of a line: what is being typed, and for script text the item so far. */
+static enum argument_kind context_at(const char *line, const char **text) {
     if (shell.entry || shell.edited) {
         *text = arena_printf(&tabs.arena, "%s\n%s", shell.entry ? shell.entry : "", line);
         return TAKES_SCRIPT;
@@ -46,21 +36,26 @@ static enum argument_kind context_at(int length, const char **text) {
     return command ? command->takes : TAKES_OTHER;
 }
 
-static char *word_breaks(void) {
-    static char in_script[] = " \t\n\"(){}[],;.=<>!&|+-*/%^~?:", in_string[] = "\"", elsewhere[] = " \t";
-    const char *text;
-    if (context_at(*line_editor.rl_point, &text) != TAKES_SCRIPT)
-        return elsewhere;
-    return outline_of(&tabs.arena, text).string ? in_string : in_script;
+/* The word that the line ends in. */
+static const char *last_word(const char *line) {
+    const char *text, *breaks = " \t";
+    if (context_at(line, &text) == TAKES_SCRIPT)
+        breaks = outline_of(&tabs.arena, text).string ? "\"" : " \t\n\"(){}[],;.=<>!&|+-*/%^~?:";
+    const char *start = strchr(line, '\0');
+    while (start > line && !strchr(breaks, start[-1]))
+        start--;
+    return start;
 }
 
-static char *next_candidate(const char *partial, int is_later) {
-    for (tabs.next = is_later ? tabs.next : 0; tabs.next < tabs.candidates.count;) {
-        const char *candidate = tabs.candidates.items[tabs.next++];
-        if (strncmp(candidate, partial, strlen(partial)) == 0)
-            return strdup(candidate);
-    }
-    return NULL;
+static string_list file_names(const char *partial) {
+    string_list names = {0};
+    glob_t found;
+    if (glob(arena_printf(&tabs.arena, "%s*", partial), GLOB_MARK | GLOB_NOSORT, NULL, &found) != 0)
+        return names;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        vector_push(&tabs.arena, &names, arena_strdup(&tabs.arena, found.gl_pathv[i]));
+    globfree(&found);
+    return names;
 }
 
 static string_list first_words(void) {
@@ -78,103 +73,52 @@ static string_list script_words(const char *text, const char *partial) {
         tabs.catalog = shell_catalog(&shell, &tabs.arena, &tabs.quiet, &shell.items);
     if (!tabs.catalog)
         tabs.catalog = shell_catalog(&shell, &tabs.arena, &tabs.quiet, &(string_list){0});
-    *line_editor.rl_completion_append_character = '\0';
     return tabs.catalog ? complete_script(&tabs.arena, tabs.catalog, text, partial) : (string_list){0};
 }
 
-/* Returning NULL without setting rl_attempted_completion_over gets the names of files. */
-static char **complete(const char *partial, int start, int end) {
-    (void)end;
-    const char *text;
-    enum argument_kind kind = context_at(start, &text);
-    if (kind == TAKES_FILE || (kind == TAKES_SCRIPT && *partial == '/')) {
-        *line_editor.rl_completion_append_character = '\0';
-        return NULL;
+static struct completions complete(const char *line) {
+    const char *partial = last_word(line), *text;
+    const char *before = arena_strndup(&tabs.arena, line, partial - line);
+    enum argument_kind kind = context_at(before, &text);
+    partial = arena_strdup(&tabs.arena, partial);
+    if (kind == TAKES_FILE || (kind == TAKES_SCRIPT && *partial == '/'))
+        return (struct completions){partial, file_names(partial), false};
+    if (kind == TAKES_SCRIPT && *text) {
+        /* The editor sorts the list, which the catalog may own. */
+        string_list words = script_words(text, partial), copy = {0};
+        vector_each (name, &words)
+            vector_push(&tabs.arena, &copy, *name);
+        return (struct completions){partial, copy, false};
     }
-    *line_editor.rl_attempted_completion_over = true;
-    if (kind == TAKES_SCRIPT && *text)
-        tabs.candidates = script_words(text, partial);
-    else if (kind == TAKES_EXAMPLE)
-        tabs.candidates = example_names(&tabs.arena);
-    else if (kind == TAKES_SCRIPT || strspn(*line_editor.rl_line_buffer, " \t") >= (size_t)start)
-        tabs.candidates = first_words();
-    else
-        return NULL;
-    return line_editor.rl_completion_matches(partial, next_candidate);
-}
-
-static int insert_prefill(void) {
-    if (shell.prefill)
-        line_editor.rl_insert_text(shell.prefill);
-    shell.prefill = NULL;
-    return 0;
-}
-
-static void on_interrupt(int number) {
-    (void)number;
-    was_interrupted = true;
-}
-
-/* readline calls it after any signal, outside the handler, and while it waits for keys. */
-static int abandon_line(void) {
-    if (!was_interrupted)
-        return 0;
-    was_interrupted = false;
-    shell.entry = NULL;
-    shell.edited = 0;
-    line_editor.rl_crlf();
-    line_editor.rl_set_prompt(FIRST_PROMPT);
-    line_editor.rl_replace_line("", true);
-    line_editor.rl_on_new_line();
-    line_editor.rl_redisplay();
-    return 0;
-}
-
-static void set_up_editor(void) {
-    *line_editor.rl_readline_name = "tapster";
-    *line_editor.rl_attempted_completion_function = complete;
-    *line_editor.rl_completion_word_break_hook = word_breaks;
-    *line_editor.rl_basic_quote_characters = ""; /* or it would close a string a second time */
-    *line_editor.rl_startup_hook = insert_prefill;
-    *line_editor.rl_signal_event_hook = abandon_line;
-    if (isatty(STDIN_FILENO)) /* for a signal that comes while readline is not reading */
-        *line_editor.rl_event_hook = abandon_line;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-    sigaction(SIGQUIT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
-}
-
-static void remember(const char *line, const char *path) {
-    line_editor.add_history(line);
-    if (path && line_editor.append_history(1, path) != 0) /* there is no file yet */
-        line_editor.write_history(path);
+    if (kind == TAKES_EXAMPLE)
+        return (struct completions){partial, example_names(&tabs.arena), true};
+    if (kind == TAKES_SCRIPT || !before[strspn(before, " \t")])
+        return (struct completions){partial, first_words(), true};
+    return (struct completions){.partial = partial};
 }
 
 bool run_shell(const struct invocation *invocation) {
-    if (!load_library(&readline_library, invocation->diagnostics))
+    if (!editor_open(invocation->arena, invocation->diagnostics, complete))
         return false;
     shell = (struct shell){.invocation = invocation};
     if (invocation->line->script_text || invocation->line->script_path)
         shell_load(&shell, load_script(invocation));
-    set_up_editor();
-    const char *home = isatty(STDIN_FILENO) ? getenv("HOME") : NULL;
-    const char *history = home ? arena_printf(invocation->arena, "%s/.tapster_history", home) : NULL;
-    if (history) {
-        line_editor.history_truncate_file(history, HISTORY_LINES);
-        line_editor.read_history(history);
-    }
 
     puts("Type a probe to add it to the script, then run. help lists the commands.");
-    for (char *line;
-         !shell.has_ended && (line = line_editor.readline(shell.entry ? NEXT_PROMPT : FIRST_PROMPT));) {
+    while (!shell.has_ended) {
+        bool was_abandoned;
+        const char *line =
+            editor_read(shell.entry ? NEXT_PROMPT : FIRST_PROMPT, shell.prefill, &was_abandoned);
+        shell.prefill = NULL;
         arena_free(&tabs.arena);
         tabs = (struct tab_memory){0};
-        if (*line)
-            remember(line, history);
-        shell_take_line(&shell, line);
-        free(line);
-        was_interrupted = false;
+        if (line) {
+            shell_take_line(&shell, line);
+        } else {
+            shell.entry = NULL;
+            shell.edited = 0;
+            shell.has_ended = !was_abandoned;
+        }
     }
-    if (!shell.has_ended)
-        putchar('\n');
     return true;
 }

@@ -52,4 +52,4 @@ assert_match stderr "takes text\|json, not 'xml'"
 # A plain run loads none of the libraries that options need.
 LD_DEBUG=files tapster -e 'probe oneshot { println(1) }' &>loaded
 assert_match loaded 'file=libc\.so'
-assert_no_match loaded 'jansson|microhttpd|gnutls|readline'
+assert_no_match loaded 'jansson|microhttpd|gnutls|libedit'

@@ -2,7 +2,7 @@
 # The interactive shell, through a terminal.
 # on: host
 
-export HOME=$PWD TERM=dumb INPUTRC=/dev/null VISUAL='sed -i s/tick/tock/g'
+export LC_ALL=C.UTF-8 HOME=$PWD TERM=dumb EDITRC=/dev/null VISUAL='sed -i s/tick/tock/g'
 cat >given.stp <<'END'
 # About n.
 global n = 3 # and more
@@ -55,6 +55,13 @@ tab "->tgi" "tgid"
 tab "; @cast(0, \"file\")->f_ino" "f_inode"; abandon
 tab "probe procfs(\"a\").wr" ".write"; abandon
 tab "probe syscall.flock \{ operation_s" "operation_str"; abandon
+tab "example io" "iostats"; see "tapster> example io"; abandon
+enter "delete all"
+send "probe oneshot \{\r"; see "... "
+enter "println(strlen(\"\u017c\")) \}"
+send "edit 1\r"; see "println"
+enter ""
+enter run "2\r"
 enter "points input.c*" "input.char char:string"
 send "quit\r"; expect eof
 
