@@ -18,6 +18,7 @@ AM_CONDITIONAL([ARCH_ARM64], [test "$ARCH" = arm64])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_CHECK_TOOL([NM], [nm])
 
 dnl The programs that generate sources run on the machine that builds, which in a cross-build is another kind.
 AC_ARG_VAR([CC_FOR_BUILD], [C compiler for programs that the build runs])
@@ -47,6 +48,14 @@ AC_SEARCH_LIBS([u8_mbtoucr], [unistring], [], [AC_MSG_ERROR([libunistring is nee
 dnl These are not linked: runtime/optional loads each when an option needs it.
 PKG_CHECK_MODULES([OPTIONAL], [jansson libdebuginfod libedit libmicrohttpd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka the unit tests do not build])])
+
+dnl This makes the static file a twentieth smaller.
+AC_MSG_CHECKING([whether the linker packs relocations])
+saved_LDFLAGS=$LDFLAGS LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,pack-relative-relocs"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [PACK_RELOCATIONS=-Wl,-z,pack-relative-relocs])
+LDFLAGS=$saved_LDFLAGS
+AC_MSG_RESULT([${PACK_RELOCATIONS:-no}])
+AC_SUBST([PACK_RELOCATIONS])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])

@@ -1,6 +1,7 @@
 /* @errno, without debuginfo. glibc's __errno_location starts by loading the offset of errno from the thread
  * pointer, and that instruction tells where the offset is. */
 #include "compiler/arch/idioms.h"
+#include "compiler/base/own_program.h"
 #include "compiler/sema/sema.h"
 #include "compiler/target/instructions.h"
 
@@ -47,7 +48,7 @@ struct node *bind_errno(struct binder *binder, struct node *node) {
     if (!offset && image && !pid)
         offset = offset_in_libc(sema, image_needed_libraries(image));
     if (!offset)
-        offset = offset_in_libc(sema, target_process_files(target, pid ? pid : getpid()));
+        offset = offset_in_libc(sema, target_process_files(target, pid ? pid : process_with_host_libc()));
     if (!offset)
         sema_fail(sema, node->location, NULL, "@errno needs a program that uses glibc");
     struct node *value =

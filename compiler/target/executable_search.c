@@ -1,6 +1,7 @@
 /* Finds the files that a script means by a program's name, a process id or a library. */
 #include "compiler/arch/machine.h"
 #include "compiler/base/command.h"
+#include "compiler/base/own_program.h"
 #include "compiler/base/same_file.h"
 #include "compiler/target/executable.h"
 #include "compiler/target/image.h"
@@ -164,7 +165,7 @@ static const char *interpreter_of(struct arena *arena, const char *path) {
 static const char *library_advice(struct target *target, const char *name) {
     if (strncmp(name, "lib", strlen("lib")) != 0)
         return "";
-    mapped_file_list own = target_process_files(target, getpid());
+    mapped_file_list own = target_process_files(target, process_with_host_libc());
     vector_each (file, &own) {
         const char *base = basename(file->name);
         if (strncmp(base, name, strlen(name)) == 0 && strchr(".", base[strlen(name)]))

@@ -1,8 +1,9 @@
 /* No code of a traced file is ever run, so the choice is read from a process that has made it: a target of
- * -x, or else tapster itself. */
+ * -x, or else tapster itself or its parent. */
 #include "compiler/target/indirect_functions.h"
 
 #include "compiler/arch/machine.h"
+#include "compiler/base/own_program.h"
 #include "compiler/base/same_file.h"
 #include "compiler/target/image.h"
 
@@ -79,7 +80,7 @@ uint64_t chosen_version(struct image *image, const struct code_symbol *resolver)
         if (version)
             return version;
     }
-    return choice_of(image, resolver, getpid());
+    return choice_of(image, resolver, process_with_host_libc());
 }
 
 const char *function_sharing_version(struct image *image, const struct code_symbol *resolver,

@@ -1,5 +1,6 @@
 /* --doctor arms a probe of each kind, as a script would, so that what it says is what a script will meet.
  * The run ends in its begin probe, before any other handler can fire. */
+#include "compiler/base/own_program.h"
 #include "compiler/compile.h"
 #include "compiler/front_end.h"
 #include "compiler/target/debug_info.h"
@@ -77,8 +78,9 @@ static const char *try_probe(const struct invocation *invocation, const struct t
     struct first_error first = {.arena = invocation->arena};
     struct diagnostics diagnostics = {.listen = keep_first_error, .listener = &first};
     struct options options = invocation->line->options;
-    Dl_info libc = {0};
-    dladdr((void *)getsid, &libc);
+    Dl_info libc = {.dli_fname = OWN_PROGRAM_PATH};
+    if (!is_statically_linked())
+        dladdr((void *)getsid, &libc);
     options.command = NULL;
     options.last_pass = 0;
     options.may_preempt = NULL; /* or kprobes would stand in for fentry */
@@ -117,7 +119,7 @@ static void examine_libraries(const struct invocation *invocation) {
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         bool is_there = load_library(libraries[i], &(struct diagnostics){0});
         print_finding(libraries[i]->purpose, is_there ? NULL : "a library is missing",
-                      arena_printf(invocation->arena, "install %s", libraries[i]->package));
+                      library_remedy(invocation->arena, libraries[i]));
     }
 }
 

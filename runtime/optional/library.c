@@ -13,3 +13,7 @@ bool load_library(const struct optional_library *library, struct diagnostics *di
                      library->package, dlerror());
     return handle;
 }
+
+const char *library_remedy(struct arena *arena, const struct optional_library *library) {
+    return arena_printf(arena, "install %s", library->package);
+}

@@ -4,6 +4,7 @@
  * pointers with the types that the library's header declares, and into their names. */
 #pragma once
 
+#include "compiler/base/arena.h"
 #include "compiler/base/diagnostics.h"
 
 #define SYMBOL_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -18,3 +19,5 @@ struct optional_library {
 
 /* Returns false after reporting which package is missing. */
 bool load_library(const struct optional_library *library, struct diagnostics *diagnostics);
+/* What to do if that fails. */
+const char *library_remedy(struct arena *arena, const struct optional_library *library);

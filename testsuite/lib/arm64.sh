@@ -2,7 +2,7 @@
 # Debian's packages for arm64, unpacked in the cache. They are the cross-build's libraries and the guest's /usr.
 
 arm64_packages=(
-    libbpf-dev libc6-dev libcmocka-dev libdebuginfod-dev libdw-dev libelf-dev libiberty-dev libjansson-dev liblzma-dev
+    libbpf-dev libbz2-dev libc6-dev libcmocka-dev libdebuginfod-dev libdw-dev libelf-dev libiberty-dev libjansson-dev liblzma-dev
     libmicrohttpd-dev libedit-dev libunistring-dev libzstd-dev libzydis-dev systemtap-sdt-dev zlib1g-dev
     bash binutils busybox-static coreutils curl dash diffutils dmsetup e2fsprogs findutils gcc grep gzip hostname
     iproute2 iputils-ping jq kmod libc-bin libc6-dbg mawk mount nfs-kernel-server nginx-light perl-base procps python3
