@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -73,6 +74,16 @@ int connection_open(struct connection *connection, const char *host, const char 
     return error;
 }
 
+/* A beat must not land in the middle of what is queued. */
+static pthread_mutex_t queueing = PTHREAD_MUTEX_INITIALIZER;
+
+void connection_queue(struct connection *connection, const char *bytes, size_t size) {
+    pthread_mutex_lock(&queueing);
+    connection->unsent = bytes;
+    connection->unsent_size = size;
+    pthread_mutex_unlock(&queueing);
+}
+
 void connection_send(struct connection *connection) {
     ssize_t sent =
         send(connection->lifeline, connection->unsent, connection->unsent_size, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -83,8 +94,10 @@ void connection_send(struct connection *connection) {
 }
 
 void connection_beat(struct connection *connection) {
+    pthread_mutex_lock(&queueing);
     if (!connection->unsent_size)
         send(connection->lifeline, "\n", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    pthread_mutex_unlock(&queueing);
 }
 
 void connection_read(struct connection *connection, struct arena *arena, enum channel channel,

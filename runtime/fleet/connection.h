@@ -18,7 +18,7 @@ struct connection {
     int fds[CHANNEL_COUNT]; /* -1 once ended */
     byte_list partial_lines[CHANNEL_COUNT];
 
-    const char *unsent; /* of the script */
+    const char *unsent; /* of the script, or of the program that is brought */
     _Atomic size_t unsent_size;
 };
 
@@ -27,6 +27,8 @@ const char *host_problem(const char *host);
 
 /* `command` is for the host's shell. Returns 0 or an errno value. */
 int connection_open(struct connection *connection, const char *host, const char *command);
+/* Replaces what is yet to be sent. */
+void connection_queue(struct connection *connection, const char *bytes, size_t size);
 /* Sends as much of `unsent` as fits. */
 void connection_send(struct connection *connection);
 /* Tells the host that the run goes on. It is safe in another thread. */

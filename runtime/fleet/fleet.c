@@ -3,6 +3,7 @@
 #include "runtime/fleet/fleet.h"
 
 #include "runtime/fleet/connection.h"
+#include "runtime/fleet/delivery.h"
 #include "runtime/fleet/relay.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/thread.h"
@@ -32,6 +33,8 @@ struct host {
     const char *address;
     struct connection connection;
     struct speaker speaker;
+    struct delivery *delivery;
+    const struct parcel *parcel; /* NULL unless the host has asked for tapster */
     int64_t finished_ns;
 };
 
@@ -79,14 +82,6 @@ static void *beat(void *unused) {
     }
 }
 
-static const char *shell_quoted(struct arena *arena, const char *text) {
-    byte_list quoted = {0};
-    for (; *text; text++)
-        for (const char *c = *text == '\'' ? "'\\''" : (const char[]){*text, '\0'}; *c; c++)
-            vector_push(arena, &quoted, *c);
-    return arena_printf(arena, "'%.*s'", (int)quoted.count, quoted.count ? quoted.items : "");
-}
-
 static const char *remote_command(struct arena *arena, const struct fleet_options *options) {
     const char *command = arena_printf(arena, "%s --format=json --lifeline=%d",
                                        options->program ? options->program : "tapster", LIFELINE_SECONDS);
@@ -101,14 +96,17 @@ static const char *remote_command(struct arena *arena, const struct fleet_option
 static void start_hosts(struct relay *relay, const struct fleet_options *options,
                         const struct source *script) {
     struct arena *arena = relay->arena;
-    const char *command = remote_command(arena, options);
     size_t greeting_size = strlen(script->name) + 1 + script->length + 1;
     char *greeting = arena_alloc(arena, greeting_size);
     memcpy(stpcpy(greeting, script->name) + 1, script->text, script->length);
+    struct delivery *delivery = arena_new(arena, struct delivery);
+    *delivery = (struct delivery){.arena = arena, .greeting = {greeting, greeting_size}};
+    const char *command = delivery_command(delivery, remote_command(arena, options));
     hosts = arena_array(arena, struct host, options->hosts.count);
     for (size_t i = 0; i < options->hosts.count; i++) {
         struct host *host = &hosts[i];
         host->address = options->hosts.items[i];
+        host->delivery = delivery;
         host->speaker.relay = relay;
         host->speaker.name = options->numbers_hosts ? arena_printf(arena, "%zu", i) : host->address;
         int error = connection_open(&host->connection, host->address, command);
@@ -117,8 +115,7 @@ static void start_hosts(struct relay *relay, const struct fleet_options *options
                          strerror(error));
             continue;
         }
-        host->connection.unsent = greeting;
-        host->connection.unsent_size = greeting_size;
+        connection_queue(&host->connection, greeting, greeting_size);
     }
     host_count = options->hosts.count;
 }
@@ -134,11 +131,22 @@ static void end_host(struct host *host, bool by_force) {
     else if (!speaker->has_finished && speaker->has_started)
         report_error(diagnostics, nowhere, "%s: the connection was lost, and the results with it",
                      host->address);
+    else if (!speaker->has_finished && host->parcel && host->parcel->problem)
+        report_error(diagnostics, nowhere, "%s: %s", host->address, host->parcel->problem);
     else if (!speaker->has_finished && WIFEXITED(status))
         report_error(diagnostics, nowhere, "%s: tapster did not start there; ssh ended with status %d",
                      host->address, WEXITSTATUS(status));
     else if (!speaker->has_finished)
         report_error(diagnostics, nowhere, "%s: ssh was ended before tracing began", host->address);
+}
+
+static void take_record(void *data, const char *line, size_t length) {
+    struct host *host = data;
+    bool may_ask = !host->parcel && !host->speaker.has_started;
+    if (may_ask && (host->parcel = delivery_answer(host->delivery, line, length)))
+        connection_queue(&host->connection, host->parcel->bytes.start, host->parcel->bytes.size);
+    else
+        relay_record(&host->speaker, line, length);
 }
 
 static void serve_host(struct host *host, const struct pollfd *watched) {
@@ -147,7 +155,7 @@ static void serve_host(struct host *host, const struct pollfd *watched) {
     if (watched[WATCH_LIFELINE].revents)
         connection_send(connection);
     if (watched[CHANNEL_RECORDS].revents)
-        connection_read(connection, speaker->relay->arena, CHANNEL_RECORDS, relay_record, speaker);
+        connection_read(connection, speaker->relay->arena, CHANNEL_RECORDS, take_record, host);
     if (watched[CHANNEL_MESSAGES].revents)
         connection_read(connection, speaker->relay->arena, CHANNEL_MESSAGES, relay_message, speaker);
 

@@ -9,6 +9,7 @@
 #include <paths.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static int lifeline_fd;
@@ -41,7 +42,8 @@ const struct source *lifeline_open(struct arena *arena, struct diagnostics *diag
     const char *name = read_field(arena);
     const char *text = name ? read_field(arena) : NULL;
     pthread_t thread;
-    signal(SIGTERM, SIG_DFL); /* a direct: host inherits it ignored */
+    signal(SIGTERM, SIG_DFL);      /* a direct: host inherits it ignored */
+    prctl(PR_SET_NAME, "tapster"); /* a file that was brought is named after its descriptor */
     patience = timespec_of_ns(patience_ns);
     lifeline_fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (text && freopen(_PATH_DEVNULL, "r", stdin) && start_quiet_thread(&thread, keep_watch, NULL) == 0)

@@ -58,7 +58,7 @@ has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 setsid env --default-signal tapster "${both[@]}" -e "$endless" >stdout 2>stderr &
 wait_for grep -qs ^one: stdout
 wait_for grep -qs ^three: stdout
-kill -9 "$(pgrep -P $! -f ' one tapster')"
+kill -9 "$(pgrep -P $! -f ' -- one ')"
 wait_for has_ended "$(sed -n 's/^one: //p' stdout)"
 wait_for grep -q 'one: the connection was lost' stderr
 kill -INT -- -$!
