@@ -1,11 +1,15 @@
 /* Run by the build: writes the C file that holds the tapsets and their index.
  *
  * Usage: embed-tapsets DIRECTORY FILE... > tapsets.c, with each FILE relative to DIRECTORY. */
+#include "compiler/abi/event.h"
+#include "compiler/abi/stacks.h"
+#include "compiler/probes/syscall/catalog.h"
 #include "compiler/probes/syscall/tapset.h"
 #include "compiler/syntax/library.h"
 
 #include <ctype.h>
 #include <err.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +53,22 @@ static void write_index(const struct tapset_index *index) {
            index->file_count, index->entry_count);
 }
 
+static const char *with_macro(struct arena *arena, const char *text, const char *constant,
+                              const char *value) {
+    char *name = arena_strdup(arena, constant);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower(*letter);
+    return arena_printf(arena, "%s@define __%s %%( %s %%)\n", text, name, value);
+}
+
+static struct source shared_constants(struct arena *arena) {
+    const char *text = "";
+#define NUMBER(name) text = with_macro(arena, text, #name, arena_printf(arena, "%" PRId64, (int64_t)(name)));
+#define TEXT(name) text = with_macro(arena, text, #name, "\"" name "\"");
+#include "compiler/shared_constants.def"
+    return (struct source){"<tapset>/shared_constants.stpm", text, strlen(text), true};
+}
+
 int main(int argc, char **argv) {
     if (argc < 2)
         errx(EXIT_FAILURE, "usage: embed-tapsets DIRECTORY FILE...");
@@ -68,6 +88,7 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++)
         read_tapset(&context, &files, arena_printf(&arena, "%s/%s", argv[1], argv[i]),
                     arena_printf(&arena, "<tapset>/%s", argv[i]));
+    vector_push(&arena, &files, shared_constants(&arena));
     add_syscall_tapsets(&arena, &files);
     write_index(library_open_files(&context, files));
     arena_free(&arena);

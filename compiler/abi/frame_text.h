@@ -5,6 +5,8 @@ enum {
     MOST_NAME_BYTES = 1024
 };
 
+#define CUT_FRAME_NAME "[truncated]"
+
 enum text_change {
     CHANGE_TO_FOLDED,
     CHANGE_TO_HTML,

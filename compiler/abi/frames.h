@@ -35,19 +35,22 @@ enum frame_kind {
 /* A FRAME_DEFERRED or a FRAME_TAIL is a "rest": it ends a list in place of the remaining frames. Scripts get
  * it in hex among the addresses, so its id starts with a tag that tells it from their own numbers. */
 #define REST_TAG 0xc5
-#define REST_ID(hash) ((word)REST_TAG << 52 | (word)(hash) >> 12)
+#define REST_HASH_BITS 52
+#define REST_ID(hash) ((word)REST_TAG << REST_HASH_BITS | (word)(hash) >> (64 - REST_HASH_BITS))
+#define TAIL_PREFIX (FRAME(FRAME_TAIL, REST_ID(0)) >> REST_HASH_BITS) /* the bits above the hash */
 enum {
     REST_TEXT_LENGTH = sizeof "0xffffffffffffffff" - 1
 };
 
 static inline bool is_rest(word frame) {
     return (FRAME_KIND(frame) == FRAME_DEFERRED || FRAME_KIND(frame) == FRAME_TAIL) &&
-           FRAME_NUMBER(frame) >> 52 == REST_TAG;
+           FRAME_NUMBER(frame) >> REST_HASH_BITS == REST_TAG;
 }
 
 #define PLACE(file, offset) FRAME(FRAME_PLACE, ((word)(file) << 40) + (offset))
 #define PLACE_FILE(place) ((place) >> 40 & (MOST_USER_FILES - 1))
 #define PLACE_OFFSET(place) ((word)(place) << 24 >> 24)
+#define PLACE_OFFSET_MASK PLACE_OFFSET(UINT64_MAX)
 #define PLACE_AMBIGUOUS ((word)1) /* in stack_state.known_mappings */
 
 /* Innermost first. */

@@ -182,5 +182,4 @@ void take_text_note(struct symbols *symbols, word id, const struct string *text)
 void take_change_note(struct symbols *symbols, word id, word change, const struct string *text);
 void take_frames_note(struct symbols *symbols, word key, const struct frame_list *list);
 
-#define CUT_FRAME_NAME "[truncated]"
 #define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */
