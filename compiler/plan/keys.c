@@ -297,7 +297,7 @@ static struct result evaluate_call(struct survey *survey, const struct node *cal
     const char *name = function
                            ? arena_printf(survey->arena, "function %u", function->index)
                            : arena_printf(survey->arena, "builtin %d %d", meaning->builtin, meaning->routine);
-    bool is_tid = function && is_built_in(function->location) && strcmp(function->name, "tid") == 0;
+    bool is_tid = function && function->gives_thread_id;
     struct result result = combine(survey, call, name, is_tid ? CONSTANT : judge_call(survey, meaning),
                                    arguments, call->list.count);
     if (is_tid)

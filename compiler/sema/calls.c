@@ -1,5 +1,6 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
 #include "compiler/sema/remedies.h"
+#include "compiler/sema/traits.h"
 #include "compiler/target/vmcoreinfo.h"
 #include "compiler/text/format.h"
 #include "compiler/text/names.h"
@@ -333,6 +334,9 @@ struct node *call_overloads(struct binder *binder, struct node *call, declaratio
     struct function *function = dictionary_get(&sema->instances, key);
     if (!function) {
         function = new_function(sema, declaration->name, declaration->location);
+        function->gives_thread_id =
+            is_built_in(declaration->location) && has_trait(sema->syntax->library, "__thread_id_functions",
+                                                            declaration->name, declaration->parameters.count);
         dictionary_put(sema->arena, &sema->instances, key, function);
         use_file(sema, declaration->script);
         struct binder callee = {.sema = sema,

@@ -1,6 +1,7 @@
 /* Turns $variables, @cast, @var, ->, [] and & into arithmetic and reads of memory. */
 #include "compiler/base/spelling.h"
 #include "compiler/sema/remedies.h"
+#include "compiler/sema/traits.h"
 
 #include <string.h>
 
@@ -247,30 +248,20 @@ static void offer_members(const struct ctype *type, struct near_matches *near) {
 
 /* A member that the kernel has dropped, where a library function can work it out from its successor. A script
  * has no other way to it, unlike to a member that was only renamed. */
-static const struct dropped_member {
-    const char *name, *successor, *function;
-} dropped_members[] = {
-    {"inode", "i_seq", "__inode_of_futex_key"}, /* union futex_key */
-};
-
-static const struct dropped_member *find_dropped_member(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(dropped_members); i++)
-        if (strcmp(dropped_members[i].name, name) == 0)
-            return &dropped_members[i];
-    return NULL;
+static const char *successor_of_member(struct sema *sema, const char *name) {
+    return library_trait(sema->syntax->library, arena_printf(sema->arena, "__successor_of_%s", name));
 }
 
-static struct cvalue bind_dropped_member(struct binder *binder, struct node *unbound,
-                                         const struct dropped_member *dropped) {
-    unbound->text = dropped->successor;
-    return bind_cvalue(binder,
-                       library_call(binder->sema->arena, dropped->function, unbound->location, unbound));
+static struct cvalue bind_dropped_member(struct binder *binder, struct node *unbound, const char *successor) {
+    const char *function = arena_printf(binder->sema->arena, "__member_%s", unbound->text);
+    unbound->text = successor;
+    return bind_cvalue(binder, library_call(binder->sema->arena, function, unbound->location, unbound));
 }
 
 static struct cvalue bind_member(struct binder *binder, struct node *node) {
     struct arena *arena = binder->sema->arena;
-    const struct dropped_member *dropped = binder->probing ? NULL : find_dropped_member(node->text);
-    struct node *unbound = dropped ? node_clone(arena, node) : NULL;
+    const char *successor = binder->probing ? NULL : successor_of_member(binder->sema, node->text);
+    struct node *unbound = successor ? node_clone(arena, node) : NULL;
     struct cvalue object = bind_followed(binder, node);
     if (!object.expression)
         return object;
@@ -288,9 +279,9 @@ static struct cvalue bind_member(struct binder *binder, struct node *node) {
         object.expression->location = node->location;
         return object;
     }
-    if (dropped && has_members && !image_is_user_space(object.type->image) &&
-        ctype_find_member(object.type, dropped->successor, &member))
-        return bind_dropped_member(binder, unbound, dropped);
+    if (successor && has_members && !image_is_user_space(object.type->image) &&
+        ctype_find_member(object.type, successor, &member))
+        return bind_dropped_member(binder, unbound, successor);
     struct near_matches near = {.wanted = node->text};
     if (has_members && !binder->probing)
         offer_members(object.type, &near);

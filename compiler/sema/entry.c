@@ -3,8 +3,8 @@
  * A second handler, at the entry sites, evaluates them. Most of its hits are for calls that the return
  * handler will ignore, so an error there is kept and raised only where the value is used. */
 #include "compiler/sema/sema.h"
+#include "compiler/sema/traits.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -38,14 +38,15 @@ static bool survives_return(struct binder *binder, const struct node *node) {
     return variable && variable->survives_return;
 }
 
-static bool calls_built_in(struct sema *sema, const struct node *node, const char *pattern) {
-    return node->kind == NODE_CALL && fnmatch(pattern, node->text, 0) == 0 && !calls_own_function(sema, node);
+static bool calls_built_in(struct sema *sema, const struct node *node, const char *trait) {
+    return node->kind == NODE_CALL && has_trait(sema->syntax->library, trait, node->text, node->list.count) &&
+           !calls_own_function(sema, node);
 }
 
 /* Whether it names an argument of the call, and so may be evaluated any number of times. */
 static bool is_call_argument(struct sema *sema, const struct node *node) {
-    if (calls_built_in(sema, node, "*_arg"))
-        return node->list.count == 1 && is_literal(node->list.items[0]);
+    if (calls_built_in(sema, node, "__argument_functions"))
+        return is_literal(node->list.items[0]);
     if (node->kind == NODE_AT && strcmp(node->text, "choose_defined") == 0 && node->list.count == 2)
         return is_call_argument(sema, node->list.items[0]) && is_call_argument(sema, node->list.items[1]);
     return root_variable(node);
@@ -53,7 +54,7 @@ static bool is_call_argument(struct sema *sema, const struct node *node) {
 
 /* A string whose page was not resident at the entry is so at the return, if the call has read it. */
 static bool can_read_again(struct binder *binder, const struct node *node) {
-    bool can = calls_built_in(binder->sema, node, "user_string*") && node->list.count &&
+    bool can = calls_built_in(binder->sema, node, "__user_text_functions") &&
                handler_event(binder->handler)->kind != EVENT_URETPROBE;
     for (size_t i = 0; can && i < node->list.count; i++)
         can = is_call_argument(binder->sema, node->list.items[i]) || (i && is_literal(node->list.items[i]));
@@ -70,13 +71,15 @@ static struct node *node_around(struct arena *arena, enum node_kind kind, const 
 }
 
 /* The same call for the return, with its arguments from the entry. */
-static struct node *second_reading(struct arena *arena, const struct node *call) {
+static struct node *second_reading(struct sema *sema, const struct node *call) {
+    struct arena *arena = sema->arena;
     struct node *again = node_clone(arena, call);
     vector_each (argument, &again->list)
         if (!is_literal(*argument))
             *argument = node_around(arena, NODE_AT, "entry", *argument);
     const struct node *address = call->list.items[0];
-    if (address->kind == NODE_TARGET_VARIABLE && strcmp(address->text, "filename") == 0)
+    if (address->kind == NODE_TARGET_VARIABLE &&
+        strcmp(address->text, library_trait(sema->syntax->library, "__moved_by_exec")) == 0)
         again->list.items[0] =
             node_around(arena, NODE_CALL, "__syscall_path_at_return", again->list.items[0]);
     return again;
@@ -172,9 +175,9 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct variable *failures = top->handler->entry_values.items[0];
     struct node *bit = node_number(arena, location, (int64_t)((word)1 << top->handler->entry_values.count));
     struct variable *value = add_entry_value(top, location);
-    struct node *retry = can_read_again(binder, expression) ? second_reading(arena, expression) : NULL;
+    struct node *retry = can_read_again(binder, expression) ? second_reading(sema, expression) : NULL;
     /* The other functions would give their fallback. */
-    if (retry && !(strcmp(expression->text, "user_string") == 0 && expression->list.count == 1))
+    if (retry && !calls_built_in(sema, expression, "__strict_user_text_functions"))
         expression->list.items[0] =
             node_around(arena, NODE_CALL, "__readable_text", expression->list.items[0]);
     expression = bind_expression(top->entry, expression);

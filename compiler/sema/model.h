@@ -77,6 +77,7 @@ struct function {
     unsigned index;
     variable_list locals; /* the parameters come first */
     size_t parameter_count;
+    bool gives_thread_id;
     struct variable result;
     struct node *body;
     const struct site *site;   /* of a handler's body: its first */

@@ -32,12 +32,10 @@ struct library {
     struct shelf shelves[SHELF_COUNT];
 };
 
-static const struct macro *find_macro(struct library *library, const char *name);
-
 const struct tapset_index *library_open_files(struct syntax_context *context, source_list files) {
     struct library *library = context->library = arena_new(context->arena, struct library);
     library->context = context;
-    context->find_macro = find_macro;
+    context->find_macro = library_macro;
     struct tapset_index *included = &library->shelves[INCLUDED_SHELF].index;
     *included = (struct tapset_index){.files = files.items, .file_count = files.count};
     library->shelves[BUILTIN_SHELF].index = builtin_tapsets;
@@ -164,7 +162,7 @@ script_list library_find(struct library *library, enum library_name_kind kind, c
     return scripts;
 }
 
-static const struct macro *find_macro(struct library *library, const char *name) {
+const struct macro *library_macro(struct library *library, const char *name) {
     file_list files = find_files(library, LIBRARY_MACRO, name);
     vector_each (file, &files) {
         const struct macro *macro = dictionary_get(&(*file)->macros, name);

@@ -22,3 +22,6 @@ script_list library_find(struct library *library, enum library_name_kind kind, c
 
 /* Every public name of a kind, sorted, without parsing anything. */
 string_list library_names(struct library *library, enum library_name_kind kind);
+
+/* Returns NULL if no .stpm file defines the name, which has no @. */
+const struct macro *library_macro(struct library *library, const char *name);
