@@ -1,6 +1,8 @@
 /* The events that run handlers, and what the runtime needs in order to attach to one. */
 #pragma once
 
+#include "compiler/arch/syscall_keys.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -52,9 +54,6 @@ struct event_traits {
 
 extern const struct event_traits event_traits[EVENT_KIND_COUNT];
 
-/* 64-bit and 32-bit programs number their system calls differently. A key tells the calls of both apart. */
-#define SYSCALL_KEY(number, is_compat) (2 * (number) + (is_compat))
-
 /* The handler of such an event is interpreted, with the visited thread as its current task. event.syscall
  * says which call the thread must be within; with EVERY_SYSCALL it need not be within any. */
 static inline bool visits_threads(enum event_kind kind) {
@@ -64,9 +63,6 @@ static inline bool visits_threads(enum event_kind kind) {
 enum {
     NO_SYSCALL = -1,
     EVERY_SYSCALL = -2,
-    /* The calls that a multiplexer such as socketcall makes get numbers of our own, above all real ones. */
-    SYSCALL_FIRST_MULTIPLEXED = 960,
-    MOST_MULTIPLEXED_CALLS = 32, /* of one multiplexer */
     SYSCALL_NUMBERS = 1024,
     SYSCALL_KEYS = SYSCALL_KEY(SYSCALL_NUMBERS, 0),
     SYSCALL_WAS_NOTED = SYSCALL_KEYS, /* added to the key of an exec whose entry was seen */

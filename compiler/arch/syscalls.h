@@ -1,6 +1,6 @@
 /* How programs of each word size make system calls. Each architecture has the tables in its syscalls.c.
  *
- * Its syscalls.h is compiled to BPF too, and for the machine that builds. It defines:
+ * Its syscall_facts.h is compiled to BPF too, and for the machine that builds. It defines:
  *
  *   SAVED_SYSCALL_NUMBER    the word of struct pt_regs whose lower half has a call's number at its return
  *   EACH_SYSCALL_REGISTER   applies a macro to each word that can hold an argument
@@ -15,9 +15,9 @@
 #pragma once
 
 #ifdef ARCH_X86_64
-#include "compiler/arch/x86_64/syscalls.h"
+#include "compiler/arch/x86_64/syscall_facts.h"
 #else
-#include "compiler/arch/arm64/syscalls.h"
+#include "compiler/arch/arm64/syscall_facts.h"
 #endif
 
 static inline bool is_exec(unsigned key) {
@@ -43,7 +43,7 @@ struct syscall_layout {
 
 struct syscall_abi {
     /* The kernel's names, listed as compiler/text/names.h says. Those with a dot are the calls of a
-     * multiplexer, numbered as compiler/abi/event.h says. */
+     * multiplexer, numbered as syscall_keys.h says. */
     const char *numbers;
     const char *function_prefix; /* of the kernel's entry points */
     unsigned word_size;

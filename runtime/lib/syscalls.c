@@ -5,6 +5,7 @@
  * bits of the process id, which is the one id that an exec keeps. */
 #include "compiler/arch/syscalls.h"
 
+#include "compiler/abi/event.h"
 #include "runtime/lib/lib.h"
 
 INLINE const word *saved_registers(void) {

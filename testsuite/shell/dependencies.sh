@@ -9,7 +9,8 @@ includes_in() {
         sed -E 's/:# *include "([^"]*)".*/ \1/'
 }
 between_files() { sed -E 's/\.[a-z]+( |$)/\1/g'; }
-between_folders() { sed -E 's,/[^/ ]+( |$),\1,g'; }
+# The folder of an architecture completes the interface in arch/, so it counts as a part of that.
+between_folders() { sed -E 's,/[^/ ]+( |$),\1,g; s,/arch/[^/ ]+,/arch,g'; }
 
 includes_in "$TOP" >includes
 assert_match includes '^runtime/main.c runtime/cli/'

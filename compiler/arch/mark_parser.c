@@ -1,5 +1,5 @@
+/* Splits the arguments of a mark, and leaves each operand to the architecture. */
 #include "compiler/arch/mark_arguments.h"
-
 #include "compiler/arch/mark_syntax.h"
 
 #include <string.h>

@@ -1,7 +1,10 @@
 /* The constants and tests that compiler/arch/syscalls.h describes, for x86-64. */
 #pragma once
 
-#include "compiler/abi/event.h"
+#include "compiler/arch/syscall_keys.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Words of struct pt_regs. */
 enum {
