@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # postgres-queries.stp counts and times each query to Debian's PostgreSQL, in backends forked during the run.
-PATH=/usr/lib/postgresql/15/bin:$PATH
+PATH=$(pg_config --bindir):$PATH
 as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
 data=$(mktemp -d /dev/shm/postgres.XXXXXX)
 tar -xf "$TOP/generated/workloads/postgres-cluster.tar" -C "$data"

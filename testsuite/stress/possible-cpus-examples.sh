@@ -16,7 +16,7 @@ for example in "$TOP"/examples/*/*.stp; do
     gmigrate.stp) arguments=(-c go-migrants) ;;
     python-calls.stp) arguments=(-c /usr/bin/python3) ;;
     nginx-latency.stp) arguments=(-c /usr/sbin/nginx) ;;
-    postgres-queries.stp) arguments=(-c /usr/lib/postgresql/15/bin/postgres) ;;
+    postgres-queries.stp) arguments=(-c "$(pg_config --bindir)/postgres") ;;
     *) arguments=() ;;
     esac
     unshare --mount sh -c 'mount --bind possible /sys/devices/system/cpu/possible && exec "$@"' - \
