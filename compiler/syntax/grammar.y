@@ -15,6 +15,9 @@
 %param {struct parser *parser}
 %expect 0
 
+/* The first error ends the parse, so their count is never read, which gcc 16 would warn of. */
+%initial-action { (void)yynerrs; }
+
 %code requires {
 #include "compiler/syntax/actions.h"
 }
