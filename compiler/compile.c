@@ -5,6 +5,7 @@
 #include "compiler/front_end.h"
 #include "compiler/hooks.h"
 #include "compiler/lower/lower.h"
+#include "compiler/plan/watched_probes.h"
 #include "compiler/sema/elaborate.h"
 #include "compiler/syntax/print.h"
 
@@ -41,6 +42,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     progress_note("compiling");
     make_plan(&plan);
     check_late_names(&plan);
+    note_use_of_target(&plan, script);
     ir_handler_list handlers = {0};
     vector_each (handler, &model->handlers)
         vector_push(arena, &handlers, lower_handler(&plan, *handler));

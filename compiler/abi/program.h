@@ -5,6 +5,7 @@
 #include "compiler/abi/event.h"
 #include "compiler/abi/heap.h"
 #include "compiler/abi/histogram.h"
+#include "compiler/abi/watched_probe.h"
 #include "compiler/base/diagnostics.h"
 #include "compiler/base/vector.h"
 
@@ -83,6 +84,10 @@ struct program {
     const struct bytecode *string_pager;
 
     VECTOR(struct counted_handler) counted_handlers;
+    VECTOR(struct watched_probe *) watched_probes;
+    bool needs_target;         /* the script filters by the target, and never asks whether there is one */
+    bool compares_with_target; /* it filters by target(), which leaves out the target's descendants */
+
     word target_set;       /* the ref of the pid set of tapsets/target_set.stp, or 0 */
     unsigned stack_needs;  /* enum stack_need */
     struct target *target; /* that it was compiled for, which knows where programs and libraries are */

@@ -53,7 +53,9 @@ static bool needs_slot(const struct instruction *instruction) {
     for (size_t i = 0; i < MAX_OPERANDS; i++)
         if (instruction->operands[i].kind == OPERAND_SLOT || instruction->operands[i].kind == OPERAND_BUFFER)
             return true;
-    return instruction->opcode == IR_STORE ||
+    /* A hit that acts needs the slot anyway, and claiming it settles whether the run is on. */
+    bool acts = instruction->opcode == IR_REACH_STAGE && instruction->immediate == HIT_ACTED;
+    return instruction->opcode == IR_STORE || acts ||
            (calls_routine(instruction) && !bare_helpers[instruction->immediate]);
 }
 
@@ -152,6 +154,22 @@ static void select_store(struct generator *generator, unsigned size, struct oper
             insn_store_immediate(size_code(size), pointer, (int)offset, (int32_t)value.value));
     else
         put(&generator->code, insn_store(size_code(size), pointer, (int)offset, fetch(generator, value)));
+}
+
+/* All but the first hit only read the byte, so its cache line stays shared among the CPUs. */
+static void select_stage(struct generator *generator, word ref) {
+    struct assembler *code = &generator->code;
+    int scratch = take_temporary(generator);
+    unsigned done = new_label(code);
+    put_heap_load(code, BPF_B, scratch, ref);
+    put_jump(code, insn_branch_immediate(BPF_JNE, scratch, 0, 0), done);
+    if (!generator->machine.saw_running) {
+        put_heap_load(code, BPF_DW, scratch, HEAP_CONTROL + offsetof(struct control, state));
+        put_jump(code, insn_branch_immediate(BPF_JNE, scratch, STATE_RUNNING, 0), done);
+    }
+    put_wide(code, insn_map_value(scratch, MAP_HEAP, (uint32_t)ref));
+    put(code, insn_store_immediate(BPF_B, scratch, 0, true));
+    bind_label(code, done);
 }
 
 static int select_routine(struct generator *generator, const struct instruction *call) {
@@ -255,6 +273,8 @@ void select_instruction(struct generator *generator, const struct instruction *i
     if (instruction->opcode == IR_STORE)
         select_store(generator, instruction->size, instruction->operands[0], instruction->immediate,
                      instruction->operands[1]);
+    else if (instruction->opcode == IR_REACH_STAGE)
+        select_stage(generator, (word)instruction->operands[0].value);
     else
         define(generator, instruction->result, select_value(generator, instruction));
 }

@@ -15,6 +15,7 @@ static const char *const opcode_names[] = {
     [IR_FAULTS_TO_PASS] = "faults_to_pass",
     [IR_KERNEL_STACK] = "kernel_stack ",
     [IR_HOLDS_LOCK] = "holds_lock",
+    [IR_REACH_STAGE] = "reach_stage ",
     [IR_JUMP] = "",
     [IR_DEFER] = "defer",
     [IR_EXIT] = "exit ",

@@ -22,6 +22,7 @@ void simplify(struct arena *arena, struct ir_handler *handler, bool may_merge);
 void forward_copies(struct arena *arena, struct ir_handler *handler);
 /* Removes tests of the lock whose outcome is known, and lets each path end with only what it needs. */
 void trim_endings(struct arena *arena, struct ir_handler *handler);
+void trim_stages(struct arena *arena, struct ir_handler *handler);
 void share_stable_values(struct arena *arena, struct ir_handler *handler);
 /* Lets a hit that finds its lock held on its own CPU go on later, if that is possible and takes no more than
  * *room instructions, which it subtracts. No pass that orders the blocks may follow. */

@@ -80,6 +80,10 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         return lower_read(lowering, call, id, arguments[0], (unsigned)arguments[1].value);
     if (!(routine->flags & (ROUTINE_PURE | ROUTINE_PRINTS)) || id == ROUTINE_note_unreadable)
         note_action(lowering);
+    if (id == ROUTINE_request_exit)
+        note_change(lowering);
+    if (routine->flags & ROUTINE_PRINTS)
+        note_output(lowering);
     if (!routine->fault && routine->signature[0] == 'l')
         return emit_value(lowering, instruction);
     if (!routine->fault) {

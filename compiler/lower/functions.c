@@ -37,6 +37,8 @@ struct operand lower_body(struct lowering *lowering, struct activation activatio
         }
     }
     lower_statement(lowering, function->body);
+    if (function == lowering->source->function)
+        leave_prologues(lowering);
     lower_return(lowering, NULL);
     struct operand result = join_edges(lowering, activation.returns.items, activation.returns.count);
     /* A string result may lie in any buffer that the function used. */

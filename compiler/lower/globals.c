@@ -173,7 +173,7 @@ struct change begin_change(struct lowering *lowering, const struct node *place, 
     const struct variable *global = variable_of(place);
     const struct accumulator *deltas = deltas_for(lowering, place);
     struct table_at table = reach_table(lowering, global, keys, INSERT);
-    note_action(lowering);
+    note_change(lowering);
     if (deltas) {
         int64_t halves = 2 * (int64_t)lowering->plan->program->delta_half_size;
         lowering->ir->adds_deltas = true;

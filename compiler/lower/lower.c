@@ -141,6 +141,7 @@ static void run_passes(struct plan *plan, struct ir_handler *ir) {
     trim_endings(arena, ir);
     if (optimizes)
         simplify(arena, ir, true);
+    trim_stages(arena, ir);
     divide_regions(ir);
     share_stable_values(arena, ir);
     if (optimizes)
@@ -176,6 +177,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     lowering.skip = new_block(&lowering);
 
     start_handler(&lowering);
+    start_watching(&lowering);
     if (handler->notes_handovers)
         shape_for_entry_values(plan, sizeof(word));
     if (handler->entry)

@@ -60,6 +60,8 @@ struct lowering {
     size_t buffers_top, buffers_peak;
     unsigned inline_lookups;
     const struct node *merged_element; /* see lower_keys */
+    struct watched_probe *watched; /* or NULL */
+    bool has_left_prologues;
 
     struct dictionary per_hit; /* struct local by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;
@@ -138,6 +140,15 @@ bool try_later_reads(struct lowering *lowering, struct node **statements, size_t
 void add_restart(struct lowering *lowering);
 /* Whether the passes have left a way to it. */
 bool has_restart(const struct ir_handler *ir);
+
+/* hit_stages.c */
+void start_watching(struct lowering *lowering);
+/* The probe has fired once a hit reaches the first of the script's own statements, or the handler's end. */
+void watch_statement(struct lowering *lowering, const struct node *statement);
+void leave_prologues(struct lowering *lowering);
+/* The handler is about to change a global or the run's state; this includes note_action. */
+void note_change(struct lowering *lowering);
+void note_output(struct lowering *lowering);
 
 /* expressions.c */
 struct operand lower_value(struct lowering *lowering, const struct node *node);

@@ -232,6 +232,7 @@ static void send_named_histogram(struct lowering *lowering, const struct node *c
 
 void lower_print(struct lowering *lowering, const struct node *call) {
     field_list fields = lower_fields(lowering, call);
+    note_output(lowering);
     if (strcmp(call->text, "__element") == 0)
         return send_element(lowering, call->location, fields);
     vector_each (field, &fields)

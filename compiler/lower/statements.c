@@ -101,6 +101,7 @@ void lower_return(struct lowering *lowering, const struct node *result) {
 void lower_statement(struct lowering *lowering, const struct node *node) {
     if (!lowering->block)
         return;
+    watch_statement(lowering, node);
     size_t top = lowering->buffers_top;
     switch (node->kind) {
     case NODE_BLOCK:

@@ -54,7 +54,7 @@ static void store_value(struct lowering *lowering, const struct variable *variab
 void assign_variable(struct lowering *lowering, const struct variable *variable, struct operand value) {
     const struct local *local = local_of(lowering, variable);
     if (!local) {
-        note_action(lowering);
+        note_change(lowering);
         store_value(lowering, variable, reach_global(lowering, variable), value);
         return;
     }

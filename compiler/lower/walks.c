@@ -201,7 +201,7 @@ static void delete_slice(struct lowering *lowering, const struct node *place) {
 void lower_delete(struct lowering *lowering, const struct node *place) {
     const struct variable *variable = variable_of(place);
     if (!local_of(lowering, variable))
-        note_action(lowering);
+        note_change(lowering);
     if (!variable->key_count)
         delete_scalar(lowering, variable);
     else if (place->kind == NODE_NAME && storage_of(lowering, variable)->class != STORAGE_SHARDED)

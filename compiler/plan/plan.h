@@ -85,6 +85,7 @@ struct plan {
     struct handler_plan *handlers; /* by the handler's index */
 
     struct dictionary tables; /* refs of constant data, by what it is made of */
+    struct dictionary probed_calls; /* the names of the system calls that the script probes, once needed */
 
     size_t regex_bytes; /* of the tables so far */
 

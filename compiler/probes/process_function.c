@@ -173,7 +173,8 @@ static void add_chosen_version(struct search *search, const struct process_scope
               (struct user_place){.scope = scope,
                                   .address = version,
                                   .function = plain_function_name(scope->image, resolver->name),
-                                  .symbol = symbol && symbol->address == version ? symbol : NULL},
+                                  .symbol = symbol && symbol->address == version ? symbol : NULL,
+                                  .is_indirect = true},
               NULL);
     const char *other = has_wildcard(search->pattern.function)
                             ? NULL

@@ -126,6 +126,8 @@ static void describe_site(struct arena *arena, struct site *site, struct site_da
         site_set_number(arena, site, "runs_in_file", image_executable(image)->id);
     if (data->probes_exits)
         site_set_number(arena, site, "probes_exits", true);
+    if (data->place.is_indirect)
+        site_set_number(arena, site, "is_indirect", true);
     if (data->is_go) {
         site_set_number(arena, site, "is_go", true);
         vector_push(arena, &site->attributes,

@@ -334,6 +334,7 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     struct handler *handler = draft.handler;
     const struct expansion *first = handler->sites.items;
     sema->called_from = cause_of(sema, first);
+    handler->probe = probe;
     handler->function = new_function(sema, first->site->point, first->location);
     handler->function->site = first->site;
     struct binder binder = {

@@ -92,6 +92,7 @@ struct function {
 
 struct handler {
     unsigned index;
+    const struct probe *probe; /* NULL if the handler only serves another */
     struct function *function;
     expansion_list sites;
     bool reads_counters;

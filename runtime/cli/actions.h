@@ -26,6 +26,8 @@ bool dump_library(const struct invocation *invocation);
 /* examples.c */
 const struct source *find_example(const struct invocation *invocation, const char *name);
 bool has_example(struct arena *arena, const char *name);
+/* Whether the script is a bundled example, by whatever name or path it was given. */
+bool is_example(struct arena *arena, const struct source *source);
 string_list example_names(struct arena *arena);
 bool list_examples(const struct invocation *invocation);
 void note_example_usage(struct diagnostics *diagnostics, const struct source *example);

@@ -66,6 +66,14 @@ bool has_example(struct arena *arena, const char *name) {
     return false;
 }
 
+bool is_example(struct arena *arena, const struct source *source) {
+    example_list examples = all_examples(arena);
+    vector_each (example, &examples)
+        if (strcmp(example->text, source->text) == 0)
+            return true;
+    return false;
+}
+
 string_list example_names(struct arena *arena) {
     string_list names = {0};
     example_list examples = all_examples(arena);

@@ -140,6 +140,7 @@ bool run_source(const struct invocation *invocation, const struct source *source
         return compile_source(invocation, source);
 
     struct run_options run = line->run;
+    run.is_bundled_tool = is_example(invocation->arena, source);
     run.output = arena_new(invocation->arena, struct stream);
     run.output->rotation.format = line->output_path;
     run.output->rotation.script_path = line->names_example ? NULL : line->script_path;

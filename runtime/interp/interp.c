@@ -53,6 +53,9 @@ static word execute(const struct run *run, const struct instruction *instruction
     case IR_STORE:
         memcpy(heap_at(values[0] + (word)instruction->immediate), &values[1], instruction->size);
         return 0;
+    case IR_REACH_STAGE:
+        *HEAP(uint8_t, values[0]) = true;
+        return 0;
     case IR_STABLE:
         if (values[0])
             HEAP(struct string, values[0])->length = 0;

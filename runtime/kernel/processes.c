@@ -12,6 +12,7 @@ enum {
     /* Of /proc/PID/stat, as proc(5) numbers them. */
     STATE_FIELD = 3,
     PARENT_FIELD = 4,
+    THREADS_FIELD = 20,
     START_FIELD = 22,
     LONGEST_TEXT = 1024,
 };
@@ -37,10 +38,13 @@ bool read_process_entry(int pid, struct process_entry *entry) {
     *entry = (struct process_entry){.pid = pid};
     memcpy(entry->name, name + 1, MIN((size_t)(rest - name - 1), sizeof entry->name - 1));
     strsep(&rest, " ");
+    bool is_zombie = rest && *rest == 'Z';
     for (int field = STATE_FIELD; rest && field <= START_FIELD; field++) {
         uint64_t value = strtoull(strsep(&rest, " "), NULL, 10);
         if (field == PARENT_FIELD)
             entry->parent = (int)value;
+        if (field == THREADS_FIELD)
+            entry->has_exited = is_zombie && value <= 1;
         entry->start_ticks = value;
     }
     return true;

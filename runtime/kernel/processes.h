@@ -7,6 +7,7 @@ struct process_entry {
     int pid, parent;
     uint64_t start_ticks;
     char name[16];
+    bool has_exited; /* but its parent has not waited for it yet */
 };
 
 typedef VECTOR(struct process_entry) process_table;

@@ -1,5 +1,6 @@
 #include "runtime/output/output.h"
 
+#include "compiler/abi/format.h"
 #include "compiler/abi/record.h"
 #include "runtime/export/escapes.h"
 #include "runtime/lib/lib.h"
@@ -144,10 +145,21 @@ static void output_print(struct output *output, FILE *stream, const format_piece
     }
 }
 
+static bool holds_figures(const struct program *program, const struct item_header *item) {
+    if (item->kind != ITEM_PRINT)
+        return item->kind == ITEM_HISTOGRAM || item->kind == ITEM_ELEMENT || item->kind == ITEM_USER_FRAMES;
+    vector_each (piece, &program->formats.items[item->id])
+        if (piece->conversion && CONVERSION_LETTER(piece->conversion) != 's')
+            return true;
+    return false;
+}
+
 static void output_item(struct output *output, const struct item_header *item) {
     const struct program *program = output->program;
     const void *body = item + 1;
     FILE *text = output->json ? output->json->text : output->stream->file;
+    output->items_shown += item->kind != ITEM_NOTE;
+    output->has_shown_figures = output->has_shown_figures || holds_figures(program, item);
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
         output_print(output, text, &program->formats.items[item->id], body, item->size - sizeof(*item));

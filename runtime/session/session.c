@@ -22,6 +22,7 @@
 #include "runtime/session/phases.h"
 #include "runtime/session/procfs.h"
 #include "runtime/session/signals.h"
+#include "runtime/session/silence.h"
 #include "runtime/session/slow_reader.h"
 #include "runtime/session/target_set.h"
 #include "runtime/session/timers.h"
@@ -81,6 +82,7 @@ struct session {
     struct timers timers;
     struct procfs procfs;
     struct observers observers;
+    struct silence silence;
     VECTOR(struct feed *) feeds;
     struct pollfd *watched; /* by enum watch */
     struct kernel_misses misses;
@@ -267,7 +269,21 @@ static void visit_in_state(struct session *session, enum event_kind kind, enum r
     }
 }
 
+static void watch_for_silence(struct session *session) {
+    const struct run_options *run_options = session->run_options;
+    session->silence = (struct silence){
+        .output = &session->output,
+        .options = session->options,
+        .child = &session->child,
+        .is_bundled_tool = run_options->is_bundled_tool,
+        .has_observers =
+            run_options->metrics_address || run_options->monitor_interval_ns || session->procfs.files.count,
+    };
+    silence_start(&session->silence);
+}
+
 static void start_running(struct session *session) {
+    watch_for_silence(session);
     if (session->child.pid) {
         child_release(&session->child);
         /* A heap without kernel handlers is not shared, and it does not matter who starts the run. */
@@ -379,6 +395,7 @@ static void serve(struct session *session) {
 
 static void stop_running(struct session *session) {
     advance_run_state(STATE_EXITING);
+    silence_stop(&session->silence);
     if (session->attachments)
         session->misses = attachments_misses(session->attachments);
     slow_reader_stop_deferring(&session->slow_reader);
@@ -498,6 +515,8 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
     report_failures(session);
     bool command_failed = !was_interrupted && child_report_failure(&session->child, session->diagnostics);
     bool had_errors = CONTROL->errors && !session->output.hide_faults;
+    if (run_state() != STATE_FAILED && !session->output.stream->error)
+        report_silence(&session->silence);
     return !command_failed && !had_errors && run_state() != STATE_FAILED;
 }
 

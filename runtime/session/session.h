@@ -13,6 +13,7 @@ struct run_options {
     int64_t monitor_interval_ns; /* or 0 */
     int64_t timeout_ns;          /* -T, or 0 */
     size_t ring_size;            /* a power of two */
+    bool is_bundled_tool;
     /* If set, it is called before the begin probes. */
     void (*on_armed)(struct diagnostics *diagnostics, const struct run_options *run_options);
 };

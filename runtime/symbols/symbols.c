@@ -81,6 +81,10 @@ static void explain_file(FILE *stream, const char *path, const char *why) {
     fprintf(stream, " %s\n", why);
 }
 
+bool symbols_found_no_ruby(const struct symbols *symbols) {
+    return symbols && symbols->needs & NEED_RUBY_TABLES && !STACK_STATE->ruby_hits;
+}
+
 void symbols_explain(struct symbols *symbols, FILE *stream) {
     const struct stack_state *state = STACK_STATE;
     if (symbols->needs & NEED_UNWIND_TABLES && !state->user_stacks)
@@ -90,8 +94,6 @@ void symbols_explain(struct symbols *symbols, FILE *stream) {
     if (state->unmapped_stacks)
         fprintf(stream, "tapster: no mapping: %" PRIu64 " stacks began in code that is in no file\n",
                 state->unmapped_stacks);
-    if (symbols->needs & NEED_RUBY_TABLES && !state->ruby_hits)
-        fputs("tapster: no samples: no handler ran in a process with a Ruby interpreter\n", stream);
 
     for (word number = 0; number < MOST_USER_FILES; number++) {
         const struct known_file *file = symbols->files[number];

@@ -48,3 +48,5 @@ void symbols_collect(struct symbols *symbols, const struct heap_range *ranges, s
 
 /* For -v: how many user stacks were taken, and what kept their frames from having names. */
 void symbols_explain(struct symbols *symbols, FILE *stream);
+/* Whether the script wants Ruby stacks, but no handler ran in a Ruby interpreter. `symbols` may be NULL. */
+bool symbols_found_no_ruby(const struct symbols *symbols);

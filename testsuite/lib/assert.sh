@@ -76,9 +76,10 @@ start_tracing() {
     assert_no_match stderr error
 }
 
-# stop_tracing: interrupts it, and checks that it ends well and has nothing to report.
+# stop_tracing [REGEX]: interrupts it, and checks that it ends well and reports nothing, or just one line that matches.
 stop_tracing() {
     kill -TERM "$tracer"
     wait "$tracer" || fail "tapster ended with status $?"
-    assert_equal 'WARNING: armed' "$(cat stderr)"
+    (($# == 0)) || assert_match stderr "$1"
+    assert_equal 'WARNING: armed' "$(head -n -$# stderr)"
 }

@@ -40,7 +40,7 @@ printf '\n\n\n' >&4
 printf '\n' >&5
 exec 3>&- 4>&- 5>&-
 wait_for test ! -e "/proc/$child" -a ! -e "/proc/$stranger/exe"
-stop_tracing
+stop_tracing 'process\("./other"\).* never fired'
 sed -i 's/^library, fd 0: [12]$/library, fd 0: seen/' stdout
 assert_file stdout <<END
 begun: 1

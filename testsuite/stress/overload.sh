@@ -4,7 +4,7 @@
 # A script that takes most of a CPU ends by itself, with its report and the name of the probe that cost most.
 cat >spin.stp <<'END'
 global calls, opens, noise
-probe syscall.openat { opens++ }
+probe syscall.openat ? { opens++ }
 probe syscall.* { for (i = 0; i < 900; i++) text = sprint(i, text != ""); calls++; noise += strlen(text) }
 probe end { printf("%d calls, %d\n", calls, opens + noise) }
 END
