@@ -23,6 +23,7 @@ const struct event_traits event_traits[EVENT_KIND_COUNT] = {
     [EVENT_KPROBE] = {"kprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_KRETPROBE] = {"kretprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_PERF] = {"perf", SITE_FROM_COOKIE, "registers"},
+    [EVENT_TASK_TIMER] = {"timer", SITE_FROM_COOKIE, "registers"},
     [EVENT_UPROBE] = {"uprobe", SITE_FROM_COOKIE, "registers"},
     [EVENT_URETPROBE] = {"uretprobe", SITE_FROM_COOKIE, "registers"},
 };

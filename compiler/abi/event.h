@@ -29,6 +29,7 @@ enum event_kind {
     EVENT_KPROBE,
     EVENT_KRETPROBE,
     EVENT_PERF,
+    EVENT_TASK_TIMER, /* see task_timer.h */
     EVENT_UPROBE,
     EVENT_URETPROBE,
     EVENT_KIND_COUNT,
@@ -80,6 +81,7 @@ struct event {
         int64_t sequence; /* begin, end, error */
         struct {
             uint64_t period_ns, jitter_ns;
+            uint64_t schedule; /* of a task timer: the ref of its struct task_timer */
         } timer;
         struct {
             const char *path;

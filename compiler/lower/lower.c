@@ -177,6 +177,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     lowering.skip = new_block(&lowering);
 
     start_handler(&lowering);
+    await_tick(&lowering);
     start_watching(&lowering);
     if (handler->notes_handovers)
         shape_for_entry_values(plan, sizeof(word));

@@ -150,6 +150,9 @@ void leave_prologues(struct lowering *lowering);
 void note_change(struct lowering *lowering);
 void note_output(struct lowering *lowering);
 
+/* task_timers.c. It does nothing for other events. */
+void await_tick(struct lowering *lowering);
+
 /* expressions.c */
 struct operand lower_value(struct lowering *lowering, const struct node *node);
 void lower_condition(struct lowering *lowering, const struct node *node, struct block *yes, struct block *no);

@@ -1,6 +1,7 @@
 /* What each function does to the globals, with all that it calls; and which functions recurse. */
 #include "compiler/sema/sema.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 struct survey {
@@ -33,7 +34,27 @@ static void note_access(struct survey *survey, struct variable *variable, unsign
     survey->changed = true;
 }
 
-static void survey_call(struct survey *survey, const struct meaning *meaning) {
+static bool reads_task(const struct meaning *meaning) {
+    enum routine_id id = meaning->routine;
+    return meaning->builtin == BUILTIN_CONTEXT || meaning->builtin == BUILTIN_KERNEL_STACK ||
+           (meaning->builtin == BUILTIN_ROUTINE && (routines[id].flags & ROUTINE_STABLE) &&
+            (routines[id].flags & ROUTINE_KERNEL_ONLY));
+}
+
+/* A library function without arguments, such as execname(), has nothing but the current task to be about.
+ * One with arguments, such as pid2execname(), is about those unless it says otherwise. */
+static bool asks_about_task(const struct node *call) {
+    const struct function *callee = call->meaning->function;
+    if (!callee || !is_built_in(callee->location))
+        return false;
+    return strcmp(callee->name, "__about_current_task") == 0 ||
+           (!is_built_in(call->location) && !call->list.count && (callee->effects.traits & TRAIT_READS_TASK));
+}
+
+static void survey_call(struct survey *survey, const struct node *call) {
+    const struct meaning *meaning = call->meaning;
+    note_traits(survey, reads_task(meaning) ? TRAIT_READS_TASK : 0);
+    note_traits(survey, asks_about_task(call) ? TRAIT_ASKS_ABOUT_TASK : 0);
     if (meaning->builtin == BUILTIN_ROUTINE) {
         bool reads_groups =
             meaning->routine == ROUTINE_regex_group || meaning->routine == ROUTINE_regex_group_count;
@@ -86,7 +107,7 @@ static void survey_node(struct node **place, void *data) {
     } else {
         unsigned outer = survey->in_try;
         if (node->kind == NODE_CALL)
-            survey_call(survey, node->meaning);
+            survey_call(survey, node);
         if (node->kind == NODE_TRY) {
             survey->in_try = ACCESS_IN_TRY;
             if (node->message)

@@ -62,6 +62,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     infer_types(&sema);
     warn_of_slips(&sema);
     analyze_effects(&sema);
+    choose_task_timers(&sema);
     bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);
     if (add_snapshot_probe(&sema) || prints_unread) {
         infer_types(&sema);

@@ -179,6 +179,8 @@ struct node *bind_counter(struct binder *binder, struct node *node);
 void number_counters(struct sema *sema);
 void infer_types(struct sema *sema);
 void analyze_effects(struct sema *sema);
+/* task_timers.c. It needs the effects. */
+void choose_task_timers(struct sema *sema);
 void infer_bounds(struct sema *sema);
 /* Returns false if there was nothing to print. */
 bool print_unread_globals(struct sema *sema);

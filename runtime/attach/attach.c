@@ -4,6 +4,7 @@
 
 #include "compiler/base/progress.h"
 #include "runtime/attach/links.h"
+#include "runtime/attach/task_timer.h"
 
 #include "runtime/kernel/features.h"
 #include "runtime/load/support.h"
@@ -28,6 +29,7 @@ static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
     [EVENT_KPROBE] = &kprobe_attacher,
     [EVENT_KRETPROBE] = &kretprobe_attacher,
     [EVENT_PERF] = &perf_attacher,
+    [EVENT_TASK_TIMER] = &task_timer_attacher,
     [EVENT_UPROBE] = &uprobe_attacher,
     [EVENT_URETPROBE] = &uprobe_attacher,
 };
@@ -237,6 +239,7 @@ struct kernel_misses attachments_misses(const struct attachments *attachments) {
             misses.returns += kprobe_link_misses(link);
     }
     add_sampling_misses(attachments->sampling, &misses);
+    misses.ticks = missed_task_ticks(attachments);
     return misses;
 }
 

@@ -16,6 +16,13 @@ struct attachments {
     VECTOR(struct link) links;
     VECTOR(int) programs;
     struct sampling *sampling; /* NULL until a hook samples */
+    VECTOR(struct armed_timer {
+        const struct hook *hook;
+        int program_fd;
+        size_t link; /* its index */
+        uint64_t opened_ns;
+    })
+    task_timers;
     unsigned return_batch_count;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
@@ -57,7 +64,7 @@ struct attacher {
 };
 
 extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
-    kretprobe_attacher, perf_attacher, uprobe_attacher;
+    kretprobe_attacher, perf_attacher, task_timer_attacher, uprobe_attacher;
 
 bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);
 

@@ -9,4 +9,5 @@ struct kernel_misses {
     uint64_t pauses;  /* of perf events */
     uint64_t gaps;    /* between a CPU's coming online and the opening of its perf events */
     uint64_t cpus;    /* that are online, but lack a perf event */
+    uint64_t ticks;   /* of task timers */
 };

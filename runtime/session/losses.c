@@ -64,7 +64,7 @@ static const struct loss_wording {
                             "its events were opened a moment later"},
     [LOSS_UNSAMPLED_CPUS] = {"unsampled_cpus", "CPU", "not sampled since coming online",
                              "start the run again"},
-    [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because tapster fell behind",
+    [LOSS_TIMER_TICKS] = {"timer_ticks", "timer tick", "left out because the timer fell behind",
                           "use a longer interval, or print less"},
     [LOSS_COMMANDS] = {"commands", "system() command", "not run", "call system() less often"},
     [LOSS_SUPPRESSED_ERRORS] = {"suppressed_errors", "handler error", "suppressed",

@@ -5,6 +5,7 @@
 
 #include "compiler/base/progress.h"
 #include "runtime/attach/attach.h"
+#include "runtime/attach/task_timer.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
 #include "runtime/kernel/settings.h"
@@ -372,6 +373,8 @@ static void serve(struct session *session) {
     session->observers.start_ns = session->collected_ns = session->swept_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
+        if (session->attachments)
+            tend_task_timers(session->attachments);
         serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
         procfs_serve_readers(&session->procfs, session->diagnostics, &runner);
         now_ns = MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
@@ -444,7 +447,7 @@ static void total_losses(void *data, uint64_t counts[SESSION_LOSS_COUNT]) {
         [LOSS_SAMPLING_PAUSES] = session->misses.pauses,
         [LOSS_SAMPLING_GAPS] = session->misses.gaps,
         [LOSS_UNSAMPLED_CPUS] = session->misses.cpus,
-        [LOSS_TIMER_TICKS] = session->timers.missed,
+        [LOSS_TIMER_TICKS] = session->timers.missed + session->misses.ticks,
         [LOSS_COMMANDS] = session->output.commands.dropped,
     };
     memcpy(counts, own, sizeof own);

@@ -1,0 +1,22 @@
+/* Timers run in tapster's own thread, where a report can take its time. But SystemTap runs them in the task
+ * that they interrupt, and scripts sample the system that way. So a timer that asks about the current task
+ * becomes a kernel event (compiler/abi/task_timer.h). */
+#include "compiler/sema/sema.h"
+#include "compiler/target/architecture.h"
+
+void choose_task_timers(struct sema *sema) {
+    vector_each (item, &sema->model->handlers) {
+        struct handler *handler = *item;
+        unsigned traits = handler->function->effects.traits;
+        if (handler_event(handler)->kind != EVENT_TIMER || !(traits & TRAIT_ASKS_ABOUT_TASK))
+            continue;
+        if (traits & TRAIT_NEEDS_USER_SPACE)
+            sema_fail(sema, handler->function->location, "move one of the two to a timer of its own",
+                      "this timer asks about the interrupted task, but also calls a function that works only "
+                      "in user space");
+        vector_each (expansion, &handler->sites) {
+            expansion->site->event.kind = EVENT_TASK_TIMER;
+            expansion->site->event.context_words = REGISTER_WORDS;
+        }
+    }
+}
