@@ -126,6 +126,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     struct syscall_notes notes = add_syscall_notes(plan, exits);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_ENTER, entries, paired_exits, notes);
     add_syscall_hooks(&hooking, EVENT_SYSCALL_EXIT, exits, (ir_handler_list){0}, notes);
+    add_semaphore_hooks(plan, &hooking.programs);
 
     if (hooking.visits_threads)
         note_visit_routines(&hooking);

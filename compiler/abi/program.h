@@ -48,6 +48,8 @@ struct hook {
     struct location location; /* of the probe point in the script */
     bool may_fail;            /* from a wildcard or an optional point: count a failure to attach, and go on */
     bool reads_totals;        /* the session must collect the deltas before it runs the handler */
+    /* If set, the run goes on when the kernel refuses the program, with this warning unless it is empty. */
+    const char *if_refused;
 
     /* One of these is set. The session runs the bytecode of a SITE_FROM_SESSION event with
      * BPF_PROG_TEST_RUN, as a raw tracepoint; it returns non-zero if it could not get a slot or its lock.

@@ -1,8 +1,8 @@
 /* Timers run in tapster's own thread, where a report can take its time. But SystemTap runs them in the task
  * that they interrupt, and scripts sample the system that way. So a timer that asks about the current task
  * becomes a kernel event (compiler/abi/task_timer.h). */
+#include "compiler/arch/machine.h"
 #include "compiler/sema/sema.h"
-#include "compiler/target/architecture.h"
 
 void choose_task_timers(struct sema *sema) {
     vector_each (item, &sema->model->handlers) {

@@ -48,6 +48,7 @@ struct attaching {
     size_t failures; /* of hooks that may fail */
     const struct hook *first_failure;
     size_t hook_count;
+    const char *last_warning; /* from a hook's if_refused, which several may share */
 };
 
 /* Whether a load failed for what the program does, rather than for where it was to go. */
@@ -109,6 +110,13 @@ static bool note_failure(struct attaching *attaching, const struct hook *hook, i
     return true;
 }
 
+static bool go_on_without(struct attaching *attaching, const struct hook *hook) {
+    if (*hook->if_refused && hook->if_refused != attaching->last_warning)
+        report_warning(attaching->diagnostics, hook->location, "%s", hook->if_refused);
+    attaching->last_warning = hook->if_refused;
+    return true;
+}
+
 static bool attach_group(struct attaching *attaching, const struct group *group) {
     struct attachments *attachments = attaching->attachments;
     const struct hook *first = group->hooks.items[0];
@@ -123,6 +131,8 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
     if (fd == 0 && (fd = load_bytecode(attaching->maps, first->bytecode, &request)) < 0 &&
         is_refusal(&request, fd)) {
+        if (first->if_refused)
+            return go_on_without(attaching, first);
         report_refusal(attaching->maps, first->bytecode, &request, attaching->diagnostics,
                        attaching->verbosity);
         return false;
@@ -196,7 +206,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->arena = arena;
     attachments->target = program->target;
     attachments->maps = maps;
-    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count};
+    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count, NULL};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)

@@ -19,6 +19,8 @@ static const struct loss_wording {
          "read kernel strings before the first use of a global, or use globals of their own"},
     [LOSS_NO_MEMORY] = {"no_memory", "hit", "skipped because arrays grew faster than memory could be added",
                         "use fewer keys, or delete those that are done with"},
+    [LOSS_SEMAPHORE] = {"semaphores", "semaphore", "not raised in a new process, whose mark will not fire",
+                        "start the process first"},
     [LOSS_ENTRY_VALUES] = {"entry_values", "return", "skipped for lack of room for values saved at entry",
                            "leave -D KRETACTIVE out, or raise -D MAXMEMORY"},
     [LOSS_RING_FULL] = {"buffer_full", "output record", "lost because the buffer was full",
