@@ -1,35 +1,17 @@
 # shellcheck shell=bash
 # nginx-latency.stp counts each request to Debian's nginx under its URI and status, in workers older than the run.
 # on: host guests
-cat >nginx.conf <<END
-daemon off;
-user root;
-worker_processes 2;
-pid nginx.pid;
-events { }
-http {
-    access_log off;
-    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-    server {
-        listen 127.0.0.1:8471;
-        root .;
-        location /quick { return 200 "quick\n"; }
-        location /slow { limit_rate 4k; }
-    }
-}
-END
+# shellcheck source=testsuite/lib/nginx.sh
+. "$TOP/testsuite/lib/nginx.sh"
 head -c 8192 /dev/zero >slow
-/usr/sbin/nginx -p "$PWD" -c nginx.conf -e errors &
-master=$!
-trap 'kill $master' EXIT
-wait_for curl -so /dev/null http://127.0.0.1:8471/quick
+start_nginx 8471 'location /quick { return 200 "quick\n"; }' 'location /slow { limit_rate 4k; }'
 
-start_tracing "$TOP/examples/servers/nginx-latency.stp" -x $master
+start_tracing "$TOP/examples/servers/nginx-latency.stp" -x "$master"
 curl -s 'http://127.0.0.1:8471/quick?n=[1-25]' 'http://127.0.0.1:8471/absent/[1-2]?[1-3]' \
     http://127.0.0.1:8471/slow >/dev/null
 trap - EXIT
-kill -QUIT $master
-wait $master
+kill -QUIT "$master"
+wait "$master"
 stop_tracing
 
 awk 'NR > 1 { print $4, $5, $1 }' stdout | sort >counts
