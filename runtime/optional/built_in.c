@@ -32,7 +32,8 @@ const char *library_remedy(struct arena *arena, const struct optional_library *l
 /* The linker sends these calls here:
  * - dlopen, by which libdw looks for libdebuginfod;
  * - those of libmicrohttpd to GnuTLS, which it only starts and ends, as TLS is never asked for;
- * - those to libdw's disassemblers, which are large and never used. */
+ * - those to libdw's disassemblers and of newer libelf to zstd's compressor, which are large and never used.
+ */
 void *absent_function(void);
 void *absent_function(void) {
     return NULL;
