@@ -92,11 +92,12 @@ static void add_libraries(struct probe_context *context, struct resolution *reso
 static image_list find_libraries(struct probe_context *context, struct resolution *resolution,
                                  struct image *program) {
     const char *pattern = point_string(resolution->point, "library");
-    int pid = pid_in(resolution->point) ? pid_in(resolution->point) : context->options->target_pid;
+    int pid = pid_in(resolution->point);
+    pid_list pids = pid ? (pid_list){&pid, 1, 1} : context->options->target_pids;
     image_list images = {0};
     resolution->why = arena_printf(context->arena, "%s uses no library '%s'", image_name(program), pattern);
-    if (pid)
-        add_libraries(context, resolution, program, target_process_files(context->target, pid), &images);
+    vector_each (each, &pids)
+        add_libraries(context, resolution, program, target_process_files(context->target, *each), &images);
     if (!images.count)
         add_libraries(context, resolution, program, image_needed_libraries(program), &images);
     if (!images.count && strchr(pattern, '/'))

@@ -175,16 +175,25 @@ static const char *library_advice(struct target *target, const char *name) {
     return "; a library needs its path, or process.library(\"NAME\") with -c or -x";
 }
 
+static const struct mapped_file *file_of_process(struct target *target, int pid, const char *name,
+                                                 const char *path) {
+    mapped_file_list files = pid ? target_process_files(target, pid) : (mapped_file_list){0};
+    vector_each (file, &files)
+        if (strcmp(file->name, path) == 0 || strcmp(file->name, name) == 0 ||
+            strcmp(basename(file->name), name) == 0)
+            return file;
+    return NULL;
+}
+
 struct image *target_find_program(struct target *target, const char *name, const char **why) {
     struct arena *arena = target->arena;
     const char *found = strchr(name, '/') ? name : find_program(arena, name);
     const char *path = resolved_path(arena, found ? found : name);
-    int pid = target->options->target_pid;
-    mapped_file_list running = pid ? target_process_files(target, pid) : (mapped_file_list){0};
-    vector_each (file, &running)
-        if (strcmp(file->name, path) == 0 || strcmp(file->name, name) == 0 ||
-            strcmp(basename(file->name), name) == 0)
-            return target_open_mapped(target, file, why);
+    const struct mapped_file *running = file_of_process(target, target->options->target_pid, name, path);
+    vector_each (pid, &target->options->target_pids)
+        running = running ? running : file_of_process(target, *pid, name, path);
+    if (running)
+        return target_open_mapped(target, running, why);
     if (!found && access(name, F_OK) != 0) {
         *why = arena_printf(arena, "there is no program '%s' in $PATH%s", name, library_advice(target, name));
         return NULL;

@@ -28,5 +28,5 @@ assert_between 11 20 "$(wc -l <expected)"
 assert_between 10 1000 "$(awk '{ sum += $2 } END { print sum }' expected)"
 awk 'NR == FNR { moves[$1] = $2; next } { print $1, moves[$1] + 0 }' stdout expected | assert_file expected
 
-assert_match stdout '^ +G +N\(migrate\) +migrate/s$'
+assert_match stdout '^ +G +N\(migrate\) +migrate/s +PID$'
 tail -n +2 stdout | sort -c -s -k2,2nr
