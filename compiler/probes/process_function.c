@@ -60,6 +60,7 @@ struct search {
     struct dictionary starts; /* of the functions found */
     struct image *lacks_dwarf;
     const char *indirect; /* an indirect function whose version is not known */
+    size_t indirect_count;
 };
 
 static bool is_new_start(struct search *search, const struct process_scope *scope, uint64_t address) {
@@ -161,12 +162,9 @@ static bool symbol_matches(struct image *image, const struct code_symbol *symbol
              function_name_matches(pattern, strndupa(symbol->name, strcspn(symbol->name, ".")))));
 }
 
-static void add_chosen_version(struct search *search, const struct process_scope *scope,
-                               const struct code_symbol *resolver) {
-    uint64_t version = chosen_version(scope->image, resolver);
-    if (!version)
-        search->indirect = resolver->name;
-    if (!version || !is_new_start(search, scope, version))
+static void add_version(struct search *search, const struct process_scope *scope,
+                        const struct code_symbol *resolver, uint64_t version) {
+    if (!is_new_start(search, scope, version))
         return;
     const struct code_symbol *symbol = function_holding(scope->image, version);
     add_place(search,
@@ -185,6 +183,17 @@ static void add_chosen_version(struct search *search, const struct process_scope
                        resolver->name, other);
 }
 
+static void add_chosen_versions(struct search *search, const struct process_scope *scope,
+                                const struct code_symbol *resolver) {
+    version_list versions = chosen_versions(scope->image, resolver);
+    vector_each (version, &versions)
+        add_version(search, scope, resolver, *version);
+    if (!versions.count && is_new_start(search, scope, resolver->address)) {
+        search->indirect = resolver->name;
+        search->indirect_count++;
+    }
+}
+
 static void search_symbols(struct search *search, const struct process_scope *scope) {
     code_symbol_list symbols = image_functions(scope->image);
     vector_each (symbol, &symbols) {
@@ -192,7 +201,7 @@ static void search_symbols(struct search *search, const struct process_scope *sc
             (!symbol->is_global && point_component(search->point, "exported")))
             continue;
         if (symbol->is_indirect)
-            add_chosen_version(search, scope, symbol);
+            add_chosen_versions(search, scope, symbol);
         else if (is_new_start(search, scope, symbol->address))
             add_place(search, place_of_symbol(search->arena, scope, symbol), NULL);
     }
@@ -288,13 +297,15 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     process_scope_list scopes = find_code_scopes(context, resolution);
     vector_each (scope, &scopes)
         search_scope(&search, scope);
+    /* Whatever else has that very name is an old version, which few programs call. */
+    if (search.indirect && !has_wildcard(search.pattern.function))
+        search.found.count = 0;
     if (scopes.count && !search.found.count && !resolution->sites_left_out &&
         !(names_callees(search.point) && resolution->hint))
         explain_missing(&search, &scopes, resolution);
-    /* What was found is then an old function of that name, which few programs call. */
-    if (search.found.count && search.indirect && !has_wildcard(search.pattern.function)) {
+    if (search.found.count && search.indirect) {
         resolution->why = why_not_chosen(&search);
-        resolution->sites_left_out++;
+        resolution->sites_left_out += search.indirect_count;
     }
     vector_each (place, &search.found) {
         /* A C++ function keeps the name that the script knows it by, with or without its scopes. */

@@ -1,5 +1,5 @@
 /* No code of a traced file is ever run, so the choice is read from a process that has made it: a target of
- * -x, or else tapster itself or its parent. */
+ * -x, or else one that is sure to have made the same. */
 #include "compiler/target/indirect_functions.h"
 
 #include "compiler/arch/machine.h"
@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -74,13 +75,67 @@ static uint64_t choice_of(struct image *image, const struct code_symbol *resolve
     return version >= file->start && version < file->end ? version - bias : 0;
 }
 
-uint64_t chosen_version(struct image *image, const struct code_symbol *resolver) {
-    vector_each (pid, &image->target->options->target_pids) {
+/* This variable can hide features of the processor from the resolvers. */
+#define TUNABLES "GLIBC_TUNABLES="
+
+static bool has_tunables(struct arena *arena, int pid) {
+    FILE *stream = fopen(arena_printf(arena, "/proc/%d/environ", pid), "re");
+    if (!stream)
+        return false;
+    char *variable = NULL;
+    bool is_set = false;
+    for (size_t size = 0; !is_set && getdelim(&variable, &size, '\0', stream) > 0;)
+        is_set = strncmp(variable, TUNABLES, strlen(TUNABLES)) == 0;
+    free(variable);
+    fclose(stream);
+    return is_set;
+}
+
+/* The command of -c inherits tapster's environment. */
+static pid_list find_stand_ins(struct arena *arena, const struct options *options) {
+    pid_list pids = {0};
+    if (options->command && strstr(options->command, TUNABLES))
+        return pids;
+    vector_each (pid, &options->target_pids)
+        if (has_tunables(arena, *pid))
+            return pids;
+    int host = process_with_host_libc();
+    if ((options->command && host == getpid()) ||
+        (!has_tunables(arena, getpid()) && !has_tunables(arena, host)))
+        vector_push(arena, &pids, host);
+    return pids;
+}
+
+static void add_choices(struct image *image, const struct code_symbol *resolver, const pid_list *pids,
+                        version_list *versions) {
+    vector_each (pid, pids) {
         uint64_t version = choice_of(image, resolver, *pid);
+        vector_each (known, versions)
+            version = *known == version ? 0 : version;
         if (version)
-            return version;
+            vector_push(image->target->arena, versions, version);
     }
-    return choice_of(image, resolver, process_with_host_libc());
+}
+
+version_list chosen_versions(struct image *image, const struct code_symbol *resolver) {
+    struct target *target = image->target;
+    version_list versions = {0};
+    add_choices(image, resolver, &target->options->target_pids, &versions);
+    if (versions.count)
+        return versions;
+    pid_list *stand_ins = target_memory(target, "stand-ins for resolvers", sizeof *stand_ins);
+    if (!stand_ins->count)
+        *stand_ins = find_stand_ins(target->arena, target->options);
+    add_choices(image, resolver, stand_ins, &versions);
+    return versions;
+}
+
+static bool has_chosen(struct image *image, const struct code_symbol *resolver, uint64_t version) {
+    version_list versions = chosen_versions(image, resolver);
+    vector_each (each, &versions)
+        if (*each == version)
+            return true;
+    return false;
 }
 
 const char *function_sharing_version(struct image *image, const struct code_symbol *resolver,
@@ -88,7 +143,7 @@ const char *function_sharing_version(struct image *image, const struct code_symb
     code_symbol_list symbols = image_functions(image);
     vector_each (other, &symbols)
         if (other->is_indirect && other->is_global && other->address != resolver->address &&
-            other->name[0] != '_' && chosen_version(image, other) == version)
+            other->name[0] != '_' && has_chosen(image, other, version))
             return other->name;
     return NULL;
 }

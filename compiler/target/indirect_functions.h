@@ -4,8 +4,11 @@
 
 #include "compiler/target/executable.h"
 
-/* The address of the version that the resolver chooses here, or 0 if that is not known or not in the file. */
-uint64_t chosen_version(struct image *image, const struct code_symbol *resolver);
+typedef VECTOR(uint64_t) version_list;
+
+/* The address of the version that the resolver chooses here, or several if the targets differ. None if it is not
+ * known or not in the file. */
+version_list chosen_versions(struct image *image, const struct code_symbol *resolver);
 /* Another public function that has chosen the same version, as memmove does with memcpy; or NULL. */
 const char *function_sharing_version(struct image *image, const struct code_symbol *resolver,
                                      uint64_t version);

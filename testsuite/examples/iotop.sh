@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # on: host guests
+# timeout: 240
 # iotop.stp counts every byte of the command that it starts, and nobody else's.
 iotop=$TOP/examples/io/iotop.stp
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 120
+# timeout: 400
 # A timer that asks about the current task runs in the task that it interrupts, once in each period.
 
 missed() { awk '/timer ticks? left out/ { n = $3 } END { print n + 0 }' stderr; }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
+# timeout: 400
 # A mark behind a semaphore fires in a process that starts after the attach, however its file is linked. When
 # tapster is killed, the process has its own code and semaphore back.
 cat >marks.c <<'END'

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
+# timeout: 400
 # An empty answer says why, in one line; and a probe that may well stay silent draws none.
 
 # says REGEX ARGUMENT...

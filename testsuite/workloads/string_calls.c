@@ -1,4 +1,5 @@
 /* Calls memcpy, strlen, strcmp and memset 100 times each, always with the same buffer.
+ * With an argument, it first waits for its input.
  * cflags: -fno-builtin
  */
 #include <stdio.h>
@@ -6,7 +7,10 @@
 
 char buffer[64];
 
-int main(void) {
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1)
+        getchar();
     size_t sum = 0;
     for (int i = 0; i < 100; i++) {
         memset(buffer, 0, sizeof buffer);
