@@ -105,7 +105,7 @@ enum loss {
     LOSS_FILE_TABLE,    /* tables that did not fit MAP_PAGES */
     LOSS_NO_DESCRIPTOR, /* files that could not be opened for their tables */
     LOSS_NO_MEMORY,     /* hits skipped: the pool had not grown in time */
-    LOSS_SEMAPHORE, /* semaphores of marks that could not be raised in a new process */
+    LOSS_SEMAPHORE,     /* semaphores of marks that could not be raised in a new process */
     LOSS_COUNT,
 };
 

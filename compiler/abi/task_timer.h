@@ -1,5 +1,5 @@
-/* A timer whose handler asks about the current task runs in the interrupt of a perf event, in whichever task that
- * interrupts. This is its schedule, in the heap. */
+/* A timer whose handler asks about the current task runs in the interrupt of a perf event, in whichever task
+ * that interrupts. This is its schedule, in the heap. */
 #pragma once
 
 #include "compiler/abi/heap.h"

@@ -40,7 +40,8 @@ struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits)
 /* Makes program.string_pager, if any of these handlers of entries may read a string of its call. */
 void add_string_pager(struct plan *plan, ir_handler_list entries, unlinked_program_list *programs);
 
-/* Adds the uprobes that correct semaphores where a file needs it. They must be listed last, which arms them first. */
+/* Adds the uprobes that correct semaphores where a file needs it. They must be listed last, which arms them
+ * first. */
 void add_semaphore_hooks(struct plan *plan, unlinked_program_list *programs);
 
 /* Makes program.routine_caller for the routines that are marked. */

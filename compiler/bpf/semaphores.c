@@ -1,9 +1,9 @@
 /* Puts the semaphores of marks right as a process starts, in files where the kernel gets them wrong
  * (compiler/target/semaphores.h).
  *
- * A uprobe at the file's start counts the breakpoints that are in place, and raises each semaphore to at least
- * its count. That is exactly what the kernel takes off again when it removes them, however tapster ends. A second
- * run, or a second visit, finds nothing left to do. */
+ * A uprobe at the file's start counts the breakpoints that are in place, and raises each semaphore to at
+ * least its count. That is exactly what the kernel takes off again when it removes them, however tapster
+ * ends. A second run, or a second visit, finds nothing left to do. */
 #include "compiler/target/semaphores.h"
 #include "compiler/arch/machine.h"
 #include "compiler/bpf/assembler.h"
@@ -74,7 +74,8 @@ static marked_file_list find_marked_files(const struct plan *plan) {
     vector_each (handler, &plan->model->handlers)
         vector_each (expansion, &(*handler)->sites) {
             const struct event *event = &expansion->site->event;
-            if ((event->kind == EVENT_UPROBE || event->kind == EVENT_URETPROBE) && event->uprobe.semaphore_offset)
+            if ((event->kind == EVENT_UPROBE || event->kind == EVENT_URETPROBE) &&
+                event->uprobe.semaphore_offset)
                 add_mark(plan->arena, &records, &files, expansion);
         }
     return files;
@@ -97,8 +98,8 @@ static void put_read(struct assembler *code, uint64_t address, int size) {
     put(code, insn_call_helper(BPF_FUNC_probe_read_user));
 }
 
-/* A page with a breakpoint is a private copy, and so can be read. There is no branch, since the verifier would
- * follow each possible count on its own. */
+/* A page with a breakpoint is a private copy, and so can be read. There is no branch, since the verifier
+ * would follow each possible count on its own. */
 static void put_breakpoint_count(struct assembler *code, uint64_t address, uint8_t original) {
     put_read(code, address, 1);
     put(code, insn_load(BPF_B, BPF_REG_1, BPF_REG_10, STACK_BUFFER));
@@ -130,13 +131,15 @@ static void put_raising(struct assembler *code, uint64_t semaphore) {
     bind_label(code, done);
 }
 
-static void put_semaphore(struct assembler *code, const struct image *image, const struct guarded_marks *marks) {
+static void put_semaphore(struct assembler *code, const struct image *image,
+                          const struct guarded_marks *marks) {
     uint64_t address;
     put_constant(code, BREAKPOINTS, 0);
     vector_each (offset, &marks->offsets) {
         const uint8_t *original =
             image_address_of_offset(image, *offset, &address) ? image_bytes(image, address, 1) : NULL;
-        file_address_list copies = original ? mappings_of_offset(code->arena, image, *offset, 0) : (file_address_list){0};
+        file_address_list copies =
+            original ? mappings_of_offset(code->arena, image, *offset, 0) : (file_address_list){0};
         vector_each (copy, &copies)
             put_breakpoint_count(code, *copy, *original);
     }
@@ -146,16 +149,17 @@ static void put_semaphore(struct assembler *code, const struct image *image, con
 
 static const char *consequence_of_failure(struct arena *arena, const struct marked_file *file) {
     return file->is_shadowed
-               ? arena_printf(arena,
-                              "marks of %s that have a semaphore fire only in processes that are running already: "
-                              "the kernel misplaces it in a file that lld has linked, and tapster cannot correct "
-                              "that here, as under lockdown or without CAP_SYS_ADMIN",
-                              image_name(file->image))
+               ? arena_printf(
+                     arena,
+                     "marks of %s that have a semaphore fire only in processes that are running already: "
+                     "the kernel misplaces it in a file that lld has linked, and tapster cannot correct "
+                     "that here, as under lockdown or without CAP_SYS_ADMIN",
+                     image_name(file->image))
                : "";
 }
 
-static void add_hook(struct plan *plan, const struct marked_file *file, uint64_t start, const char *consequence,
-                     unlinked_program_list *programs) {
+static void add_hook(struct plan *plan, const struct marked_file *file, uint64_t start,
+                     const char *consequence, unlinked_program_list *programs) {
     struct arena *arena = plan->arena;
     struct assembler code = {.arena = arena};
     int counter_word = word_of_register(DWARF_INSTRUCTION_POINTER);

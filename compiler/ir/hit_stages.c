@@ -11,8 +11,8 @@ static unsigned stage_of(const struct instruction *instruction) {
 
 /* A hit that fails or is skipped is reported anyway. */
 static bool is_reported(const struct instruction *instruction) {
-    return instruction->opcode == IR_ROUTINE &&
-           (instruction->immediate == ROUTINE_report_fault || instruction->immediate == ROUTINE_tally_skipped);
+    return instruction->opcode == IR_ROUTINE && (instruction->immediate == ROUTINE_report_fault ||
+                                                 instruction->immediate == ROUTINE_tally_skipped);
 }
 
 /* Removes the records of stages up to `*known`, which it raises as it goes through the block. */
@@ -23,7 +23,8 @@ static void sweep(struct block *block, unsigned *known, bool goes_backwards) {
         struct instruction instruction = items[goes_backwards ? count - 1 - i : i];
         if (stage_of(&instruction) && stage_of(&instruction) <= *known)
             continue;
-        *known = MAX(*known, goes_backwards && is_reported(&instruction) ? HIT_FIRED + 1 : stage_of(&instruction));
+        *known =
+            MAX(*known, goes_backwards && is_reported(&instruction) ? HIT_FIRED + 1 : stage_of(&instruction));
         items[goes_backwards ? count - 1 - kept : kept] = instruction;
         kept++;
     }

@@ -63,7 +63,7 @@ enum opcode {
     IR_FAULTS_TO_PASS,   /* of user memory, before one makes the handler start again */
     IR_KERNEL_STACK,     /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
 
-    IR_HOLDS_LOCK, /* only tells trim_endings */
+    IR_HOLDS_LOCK,  /* only tells trim_endings */
     IR_REACH_STAGE, /* sets the byte at the constant a, of enum hit_stage `immediate`, if the run is on */
 
     /* One of these ends each block. */

@@ -60,7 +60,7 @@ struct lowering {
     size_t buffers_top, buffers_peak;
     unsigned inline_lookups;
     const struct node *merged_element; /* see lower_keys */
-    struct watched_probe *watched; /* or NULL */
+    struct watched_probe *watched;     /* or NULL */
     bool has_left_prologues;
 
     struct dictionary per_hit; /* struct local by the global's index */

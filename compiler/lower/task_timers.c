@@ -10,7 +10,8 @@ void await_tick(struct lowering *lowering) {
     word first = heap_add_data(&lowering->plan->heap, timers, sites->count * sizeof *timers);
     for (size_t i = 0; i < sites->count; i++) {
         struct event *event = &sites->items[i].site->event;
-        timers[i] = (struct task_timer){.period_ns = event->timer.period_ns, .jitter_ns = event->timer.jitter_ns};
+        timers[i] =
+            (struct task_timer){.period_ns = event->timer.period_ns, .jitter_ns = event->timer.jitter_ns};
         event->timer.schedule = first + i * sizeof *timers;
     }
     struct operand site = emit_value(lowering, (struct instruction){.opcode = IR_SITE});

@@ -84,7 +84,7 @@ struct plan {
     struct storage *storage;       /* by the global's index */
     struct handler_plan *handlers; /* by the handler's index */
 
-    struct dictionary tables; /* refs of constant data, by what it is made of */
+    struct dictionary tables;       /* refs of constant data, by what it is made of */
     struct dictionary probed_calls; /* the names of the system calls that the script probes, once needed */
 
     size_t regex_bytes; /* of the tables so far */

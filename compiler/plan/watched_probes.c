@@ -24,7 +24,8 @@ static const char *string_attribute(const struct site *site, const char *key) {
 /* The system call that a site is on, also where the script probes the call's kernel function; or NULL. */
 static const char *system_call_of(const struct site *site) {
     const char *call = string_attribute(site, "syscall");
-    const char *function = call || image_is_user_space(site->image) ? NULL : string_attribute(site, "function");
+    const char *function =
+        call || image_is_user_space(site->image) ? NULL : string_attribute(site, "function");
     const char *infix = function && function[0] == '_' ? strstr(function, "_sys_") : NULL;
     return infix ? infix + strlen("_sys_") : call;
 }
@@ -45,11 +46,11 @@ static void explain_system_call(struct plan *plan, struct watched_probe *watched
     if (successor && probes_system_call(plan, successor))
         watched->is_optional = true;
     else if (successor)
-        watched->likely_cause = arena_printf(
-            plan->arena, "most programs call %s and not %s, so probe syscall.%s too", successor, call, successor);
-    else if (is_served_by_vdso(call))
         watched->likely_cause =
-            arena_printf(plan->arena, "the vDSO answers %s without a system call", call);
+            arena_printf(plan->arena, "most programs call %s and not %s, so probe syscall.%s too", successor,
+                         call, successor);
+    else if (is_served_by_vdso(call))
+        watched->likely_cause = arena_printf(plan->arena, "the vDSO answers %s without a system call", call);
 }
 
 static bool is_foreign_to_command(struct plan *plan, const char *path) {

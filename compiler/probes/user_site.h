@@ -12,7 +12,7 @@ struct user_place {
     const struct code_place *code;    /* what DWARF says of it, or NULL */
     const struct function_copy *copy; /* NULL unless it is a clone, a part or an inlined copy */
     const void *detail;               /* the provider's own */
-    bool is_indirect; /* it is the version that an indirect function's resolver chose */
+    bool is_indirect;                 /* it is the version that an indirect function's resolver chose */
 };
 
 typedef VECTOR(struct user_place) user_place_list;

@@ -61,7 +61,7 @@ enum trait {
     TRAIT_READS_GROUPS = 1 << 1, /* of the last regular expression */
     TRAIT_NEEDS_USER_SPACE = 1 << 2,
     TRAIT_MAY_REFUSE = 1 << 3, /* calls __refuse, so it must be inlined for its branches to fold */
-    TRAIT_READS_TASK = 1 << 4,      /* the current task or CPU, if only to find a namespace or a root directory */
+    TRAIT_READS_TASK = 1 << 4, /* the current task or CPU, if only to find a namespace or a root directory */
     TRAIT_ASKS_ABOUT_TASK = 1 << 5, /* what it gives the script depends on which task that is */
 };
 

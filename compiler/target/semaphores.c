@@ -35,10 +35,12 @@ bool is_breakpoint_doubled(struct arena *arena, const struct image *image, uint6
 file_address_list start_addresses(struct arena *arena, struct image *image) {
     const struct executable *file = image_executable(image);
     GElf_Shdr init;
-    const uint64_t candidates[] = {file->header.e_entry, elf_section(file->elf, ".init", &init) ? init.sh_addr : 0};
+    const uint64_t candidates[] = {file->header.e_entry,
+                                   elf_section(file->elf, ".init", &init) ? init.sh_addr : 0};
     file_address_list addresses = {0};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (candidates[i] && image_bytes(image, candidates[i], 1) && can_probe_instruction(image, candidates[i]))
+        if (candidates[i] && image_bytes(image, candidates[i], 1) &&
+            can_probe_instruction(image, candidates[i]))
             vector_push(arena, &addresses, candidates[i]);
     return addresses;
 }

@@ -206,7 +206,8 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->arena = arena;
     attachments->target = program->target;
     attachments->maps = maps;
-    struct attaching attaching = {attachments, maps, diagnostics, verbosity, 0, NULL, program->hooks.count, NULL};
+    struct attaching attaching = {attachments, maps, diagnostics,          verbosity,
+                                  0,           NULL, program->hooks.count, NULL};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)

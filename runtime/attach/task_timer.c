@@ -21,14 +21,16 @@ enum {
  * pass until one is due. */
 static uint64_t step_ns(const struct event *event) {
     uint64_t period_ns = event->timer.period_ns, jitter_ns = event->timer.jitter_ns;
-    return jitter_ns ? MAX(MAX(jitter_ns / STEPS_PER_JITTER, period_ns / MOST_STEPS_PER_PERIOD), SHORTEST_STEP_NS)
-                     : period_ns;
+    return jitter_ns
+               ? MAX(MAX(jitter_ns / STEPS_PER_JITTER, period_ns / MOST_STEPS_PER_PERIOD), SHORTEST_STEP_NS)
+               : period_ns;
 }
 
 /* Returns the link. */
 static int open_clock(const struct hook *hook, int program_fd) {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .sample_period = step_ns(&hook->event)};
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_CPU_CLOCK,
+                                         .sample_period = step_ns(&hook->event)};
     int event_fd = open_perf_event(&attributes, -1, sched_getcpu());
     if (event_fd < 0)
         return event_fd;
@@ -49,7 +51,8 @@ static volatile struct task_timer *schedule_of(const struct armed_timer *timer) 
     return HEAP(struct task_timer, timer->hook->event.timer.schedule);
 }
 
-/* A new event starts a whole period, on the CPU that this thread runs on. If it cannot be had, the old one stays.
+/* A new event starts a whole period, on the CPU that this thread runs on. If it cannot be had, the old one
+ * stays.
  */
 static void reopen(struct attachments *attachments, struct armed_timer *timer, uint64_t now_ns) {
     struct link *link = &attachments->links.items[timer->link];

@@ -96,7 +96,8 @@ static const char *names_of(struct arena *arena, const watched_probe_list *probe
 }
 
 /* Each of these returns NULL if there is nothing to say. */
-static const char *finding_for_script(struct arena *arena, const struct program *program, const struct silent_probes *silent) {
+static const char *finding_for_script(struct arena *arena, const struct program *program,
+                                      const struct silent_probes *silent) {
     const char *unfired = arena_printf(arena, "%s never fired", names_of(arena, &silent->unfired));
     const char *filtered = arena_printf(arena, "%s fired, but no hit met the script's conditions",
                                         names_of(arena, &silent->filtered));
@@ -104,12 +105,15 @@ static const char *finding_for_script(struct arena *arena, const struct program 
         return arena_printf(arena, "%s; %s", unfired, filtered);
     if (silent->unfired.count || silent->filtered.count)
         return silent->unfired.count ? unfired : filtered;
-    return silent->is_answer_empty && traces_events(program) ? "the probes fired, but the script printed nothing" : NULL;
+    return silent->is_answer_empty && traces_events(program)
+               ? "the probes fired, but the script printed nothing"
+               : NULL;
 }
 
 /* A tool may print its headings in any case, but they hold no figures. */
 static const char *finding_for_tool(const struct silence *silence) {
-    return silence->output->has_shown_figures || silence->has_observers ? NULL : "there was nothing to report";
+    return silence->output->has_shown_figures || silence->has_observers ? NULL
+                                                                        : "there was nothing to report";
 }
 
 void report_silence(const struct silence *silence) {
@@ -119,7 +123,8 @@ void report_silence(const struct silence *silence) {
         return;
     struct arena arena = {0};
     struct silent_probes silent = find_silent_probes(&arena, silence);
-    const char *finding = were_all_probes_idle(program) && sampling_period_ns(program) ? "the profile has no samples"
+    const char *finding = were_all_probes_idle(program) && sampling_period_ns(program)
+                              ? "the profile has no samples"
                           : silence->is_bundled_tool ? finding_for_tool(silence)
                                                      : finding_for_script(&arena, program, &silent);
     silent.is_answer_empty |= silence->is_bundled_tool;

@@ -90,10 +90,10 @@ static const char *cause_in_file(struct arena *arena, const struct silence *sile
     if (users.of_file)
         return NULL;
     if (users.of_other_copy)
-        return arena_printf(arena, "process %d uses another %s, which is /proc/%d/root%s", users.of_other_copy,
-                            basename(file->name), users.of_other_copy, users.other_name);
-    return arena_printf(arena, has_target ? "the target has not loaded %s" : "no running process has loaded %s",
-                        file->name);
+        return arena_printf(arena, "process %d uses another %s, which is /proc/%d/root%s",
+                            users.of_other_copy, basename(file->name), users.of_other_copy, users.other_name);
+    return arena_printf(
+        arena, has_target ? "the target has not loaded %s" : "no running process has loaded %s", file->name);
 }
 
 static const char *cause_in_probes(struct arena *arena, const struct silence *silence,
@@ -119,10 +119,11 @@ static const char *cause_in_comparison(struct arena *arena, const struct silence
     if (options->command && strcmp(command_words(arena, options->command)[0], _PATH_BSHELL) == 0)
         return "target() is the shell that runs the command; target_set_pid(pid()) covers its children too";
     size_t count = traced_processes(arena, silence).count;
-    return count > 1 ? arena_printf(arena,
-                                    "target() is only one of %zu processes; target_set_pid(pid()) covers them all",
-                                    count)
-                     : NULL;
+    return count > 1
+               ? arena_printf(arena,
+                              "target() is only one of %zu processes; target_set_pid(pid()) covers them all",
+                              count)
+               : NULL;
 }
 
 static bool has_target_exited(const struct options *options) {

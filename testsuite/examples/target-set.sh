@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154
 # on: 6.12
 # timeout: 600
 # Each tool covers all processes of -x, and their descendants that are older than the run.

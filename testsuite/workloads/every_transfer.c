@@ -1,5 +1,5 @@
-/* Moves bytes by every system call that can, in files that it makes here, and then prints how many it has read and
- * how many written, its own report included.
+/* Moves bytes by every system call that can, in files that it makes here, and then prints how many it has
+ * read and how many written, its own report included.
  *
  * It is static so that no dynamic loader adds reads of its own.
  * cflags: -static -D_GNU_SOURCE
@@ -83,8 +83,10 @@ static void use_sockets(void) {
 
 static void use_aio(int file) {
     aio_context_t context = 0;
-    struct iocb reading = {.aio_lio_opcode = IOCB_CMD_PREAD, .aio_buf = (unsigned long)buffer, .aio_nbytes = 41};
-    struct iocb writing = {.aio_lio_opcode = IOCB_CMD_PWRITEV, .aio_buf = (unsigned long)pieces, .aio_nbytes = 2};
+    struct iocb reading = {
+        .aio_lio_opcode = IOCB_CMD_PREAD, .aio_buf = (unsigned long)buffer, .aio_nbytes = 41};
+    struct iocb writing = {
+        .aio_lio_opcode = IOCB_CMD_PWRITEV, .aio_buf = (unsigned long)pieces, .aio_nbytes = 2};
     struct iocb *requests[] = {&reading, &writing};
     struct io_event events[2];
     reading.aio_fildes = writing.aio_fildes = file;

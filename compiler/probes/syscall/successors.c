@@ -40,7 +40,8 @@ const char *syscall_successor(const char *name) {
 }
 
 bool is_served_by_vdso(const char *name) {
-    static const char *const calls[] = {"gettimeofday", "clock_gettime", "clock_getres", "time", "getcpu", NULL};
+    static const char *const calls[] = {"gettimeofday", "clock_gettime", "clock_getres",
+                                        "time",         "getcpu",        NULL};
     size_t i = 0;
     while (calls[i] && strcmp(calls[i], name) != 0)
         i++;
