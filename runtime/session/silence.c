@@ -110,10 +110,20 @@ static const char *finding_for_script(struct arena *arena, const struct program 
                : NULL;
 }
 
-/* A tool may print its headings in any case, but they hold no figures. */
+static bool has_thread_visit(const struct program *program) {
+    vector_each (hook, &program->hooks)
+        if (visits_threads(hook->event.kind))
+            return true;
+    return false;
+}
+
+/* A tool may print its headings in any case, but they hold no figures. If its probes were idle, any figures
+ * are totals of nothing, unless they come from a visit of the threads. */
 static const char *finding_for_tool(const struct silence *silence) {
-    return silence->output->has_shown_figures || silence->has_observers ? NULL
-                                                                        : "there was nothing to report";
+    const struct program *program = silence->output->program;
+    bool has_answered = silence->output->has_shown_figures || silence->has_observers;
+    bool had_no_data = were_all_probes_idle(program) && !has_thread_visit(program);
+    return has_answered && !had_no_data ? NULL : "there was nothing to report";
 }
 
 void report_silence(const struct silence *silence) {

@@ -1,7 +1,7 @@
 /* Looks for the reason why probes stayed silent: in the script, in the target, and in the probed files. */
 #pragma once
 
-#include "runtime/session/silence.h"
+#include "runtime/session/silence_facts.h"
 
 typedef VECTOR(const struct watched_probe *) watched_probe_list;
 

@@ -62,6 +62,7 @@ price='probe process("./server").function("price") { println(1) }'
 says "the profile has no samples: $idle" -T 0.1 -x "$server" --example oncpu
 says "there was nothing to report: $idle" -T 0.1 -x "$server" --example iotop
 says "there was nothing to report: $idle" -T 0.1 -x "$server" "$TOP/examples/io/opensnoop.stp"
+says "there was nothing to report: $idle" -T 0.1 -x "$server" --example line-times process price
 says ".* $unmet: target\(\) is only one of 2 processes; target_set_pid\(pid\(\)\) covers them all" -x $shell \
     -e 'global n probe syscall.ppoll { if (pid() == target()) println(1) } probe timer.ms(1) { if (++n == 3) exit() }'
 says ".* never fired: the target has not loaded .*/callers" -T 0.1 -x "$server" \

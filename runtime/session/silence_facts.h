@@ -1,0 +1,18 @@
+/* What is known of a run, for the report of silent probes (silence.h). */
+#pragma once
+
+#include "runtime/output/output.h"
+#include "runtime/session/child.h"
+
+/* The session sets the first group of fields. */
+struct silence {
+    struct output *output;
+    const struct options *options;
+    const struct child *child;
+    bool is_bundled_tool; /* whose user has not written the probes, and does not know them */
+    bool has_observers;   /* which get the answer by other means than the output */
+
+    uint64_t items_at_start;
+    int64_t start_ns, duration_ns;
+    int64_t cpu_ns_at_start, target_cpu_ns;
+};
