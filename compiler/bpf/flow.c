@@ -24,6 +24,7 @@ struct flow {
     const struct ir_handler *ir;
     struct unlinked_program *program;
     struct block_layout *blocks; /* by index */
+    block_list *regions;
     struct generator generator;
     const struct block *following; /* the next to be generated */
     unsigned run_machine;          /* a label of region 0; 0 until it is needed */
@@ -210,12 +211,13 @@ static void join_edges(struct generator *generator, const struct block_layout *l
     }
 }
 
-static block_list blocks_of_region(const struct flow *flow, unsigned region) {
-    block_list blocks = {0};
-    vector_each (block, &flow->ir->blocks)
-        if ((*block)->region == region && (*block == flow->ir->entry || !only_exits(*block)))
-            vector_push(flow->plan->arena, &blocks, *block);
-    return blocks;
+/* Returns a list for each region. */
+static block_list *blocks_by_region(struct arena *arena, const struct ir_handler *ir) {
+    block_list *regions = arena_array(arena, block_list, ir->region_count);
+    vector_each (block, &ir->blocks)
+        if (*block == ir->entry || !only_exits(*block))
+            vector_push(arena, &regions[(*block)->region], *block);
+    return regions;
 }
 
 static void generate_blocks(struct flow *flow, block_list blocks) {
@@ -384,7 +386,7 @@ static void generate_head(struct flow *flow, size_t function, size_t stepper, si
             put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SITE, BPF_REG_2));
     }
     vector_push(flow->plan->arena, &flow->blocks[0].edges, (struct edge){.machine.variety = 1});
-    generate_blocks(flow, blocks_of_region(flow, 0));
+    generate_blocks(flow, flow->regions[0]);
     if (flow->run_machine)
         put_machine_run(flow, stepper);
     put_early_returns(&flow->generator);
@@ -409,6 +411,7 @@ static struct flow open_flow(struct plan *plan, const struct ir_handler *ir,
     struct flow flow = {.plan = plan,
                         .ir = ir,
                         .program = program,
+                        .regions = blocks_by_region(plan->arena, ir),
                         .blocks = arena_array(plan->arena, struct block_layout, ir->blocks.count)};
     number_states(&flow);
     return flow;
@@ -416,7 +419,7 @@ static struct flow open_flow(struct plan *plan, const struct ir_handler *ir,
 
 static void generate_steps(struct flow *flow, unsigned first_region, unsigned end_region, step_list *steps) {
     for (unsigned region = first_region; region < end_region; region++) {
-        block_list blocks = blocks_of_region(flow, region);
+        block_list blocks = flow->regions[region];
         if (blocks.count)
             generate_step(flow, blocks, steps);
     }

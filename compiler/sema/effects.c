@@ -24,12 +24,14 @@ static void note_access(struct survey *survey, struct variable *variable, unsign
         note_traits(survey, TRAIT_CHANGES_GLOBALS);
         access |= survey->in_try;
     }
-    vector_each (use, &survey->effects->globals)
-        if (use->global == variable) {
-            survey->changed |= (access & ~use->access) != 0;
-            use->access |= access;
-            return;
-        }
+    struct global_use *uses = survey->effects->globals.items;
+    size_t count = survey->effects->globals.count;
+    if (variable->use_position < count && uses[variable->use_position].global == variable) {
+        survey->changed |= (access & ~uses[variable->use_position].access) != 0;
+        uses[variable->use_position].access |= access;
+        return;
+    }
+    variable->use_position = count;
     vector_push(survey->sema->arena, &survey->effects->globals, (struct global_use){variable, access});
     survey->changed = true;
 }
@@ -158,6 +160,8 @@ static void finish_component(struct call_graph *graph, size_t start) {
         survey.changed = false;
         for (size_t i = start; i < graph->open.count; i++) {
             survey.effects = &graph->open.items[i]->effects;
+            vector_each (use, &survey.effects->globals)
+                use->global->use_position = (size_t)(use - survey.effects->globals.items);
             survey_node(&graph->open.items[i]->body, &survey);
         }
         survey.changed &= graph->open.items[start]->is_recursive;

@@ -11,7 +11,8 @@
 /* A probe's body within the prologues and epilogues of one chain of aliases. */
 struct assembly {
     struct node *body;
-    string_list locals; /* that it reads before it sets them */
+    string_list read_names;
+    struct dictionary needs_value; /* by name, a bool: whether the body reads it before it sets it */
     struct summary summary;
     struct dictionary handlers;   /* by signature */
     struct dictionary table_keys; /* those that its handlers serve, each with the signature */
@@ -19,7 +20,7 @@ struct assembly {
 
 struct draft {
     struct handler *handler;
-    const struct assembly *assembly;
+    struct assembly *assembly;
 };
 
 static void relocate_child(struct node **place, void *location) {
@@ -125,10 +126,7 @@ static struct assembly *assemble(struct sema *sema, const struct probe *probe, c
         append_conditions(sema, assembly->body, layers);
     append_layers(sema->arena, assembly->body, layers, probe->body);
     redirect_variables(&assembly->body, &(struct redirection){.arena = sema->arena});
-    string_list read = prune_unread(sema, assembly->body);
-    vector_each (name, &read)
-        if (needs_supplied_value(assembly->body, *name))
-            vector_push(sema->arena, &assembly->locals, *name);
+    assembly->read_names = prune_unread(sema, assembly->body);
     assembly->summary = summarize(sema, assembly->body);
     return assembly;
 }
@@ -146,6 +144,20 @@ static const char *layers_key(struct sema *sema, const struct layer *layer) {
 
 static const char *script_variable(struct sema *sema, const struct site *site, const char *name) {
     return site->provider->script_variable ? site->provider->script_variable(sema->probes, site, name) : NULL;
+}
+
+/* The provider's expression for a variable that the body reads before it sets it, or NULL. Finding that out
+ * takes a walk of the body, so it is done only for the provider's own names. */
+static const char *supplied_value(struct sema *sema, const struct site *site, struct assembly *assembly,
+                                  const char *name) {
+    bool *is_needed = dictionary_get(&assembly->needs_value, name);
+    const char *value = !is_needed || *is_needed ? script_variable(sema, site, name) : NULL;
+    if (value && !is_needed) {
+        is_needed = arena_new(sema->arena, bool);
+        *is_needed = needs_supplied_value(assembly->body, name);
+        dictionary_put(sema->arena, &assembly->needs_value, name, is_needed);
+    }
+    return value && *is_needed ? value : NULL;
 }
 
 static const char *guard_of(struct sema *sema, const struct site *site) {
@@ -208,7 +220,7 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
     }
 }
 
-static const char *signature_of(struct sema *sema, const struct site *site, const struct assembly *assembly) {
+static const char *signature_of(struct sema *sema, const struct site *site, struct assembly *assembly) {
     char *text = NULL;
     size_t size = 0;
     FILE *signature = open_memstream(&text, &size);
@@ -216,8 +228,8 @@ static const char *signature_of(struct sema *sema, const struct site *site, cons
     const struct site *entry = assembly->summary.depends_on_probe ? entry_site_of(sema, site) : NULL;
     if (entry)
         describe_site(sema, signature, entry, &assembly->summary, true);
-    vector_each (name, &assembly->locals) {
-        const char *value = script_variable(sema, site, *name);
+    vector_each (name, &assembly->read_names) {
+        const char *value = supplied_value(sema, site, assembly, *name);
         if (value)
             fprintf(signature, "%s=%s\n", *name, value);
     }
@@ -256,9 +268,9 @@ struct node *bind_guard(struct binder *binder) {
 
 /* The provider's variables are like those of an innermost alias. */
 static void supply_variables(struct sema *sema, struct node **body, const struct site *site,
-                             const string_list *locals) {
-    vector_each (name, locals) {
-        const char *text = script_variable(sema, site, *name);
+                             struct assembly *assembly) {
+    vector_each (name, &assembly->read_names) {
+        const char *text = supplied_value(sema, site, assembly, *name);
         if (!text)
             continue;
         struct node *value = provider_expression(sema, text);
@@ -342,7 +354,7 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     binder.top = &binder;
     struct node *body = guard_block(sema, first);
     append(sema->arena, body, draft.assembly->body);
-    supply_variables(sema, &vector_last(&body->list), first->site, &draft.assembly->locals);
+    supply_variables(sema, &vector_last(&body->list), first->site, draft.assembly);
     handler->function->body = bind_statement(&binder, body);
     note_offered_names(&binder, probe);
     if (first->site->misses_returns &&

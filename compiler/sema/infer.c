@@ -1,4 +1,6 @@
-/* Infers types. Each use of a variable states or learns its type, until a round changes nothing. */
+/* Infers types. Each use of a variable states or learns its type, until nothing changes. A function is
+ * visited again only if a variable that it uses has learnt its type since, so long chains cost no more than
+ * their length. */
 #include "compiler/abi/format.h"
 #include "compiler/base/spelling.h"
 #include "compiler/sema/remedies.h"
@@ -10,7 +12,7 @@
 struct inference {
     struct sema *sema;
     struct function *function;
-    bool changed;
+    VECTOR(struct function *) queue;
     bool is_last_round; /* what is still unknown becomes a long */
     /* What to advise if the type is wrong at that location. */
     struct remedy_at {
@@ -50,6 +52,12 @@ static void infer_advising(struct inference *inference, struct node *node, enum 
     inference->remedy = (struct remedy_at){node->location, advice, NULL};
     infer(inference, node, wanted);
     inference->remedy = outer;
+}
+
+static void enqueue(struct inference *inference, struct function *function) {
+    if (!function->is_queued)
+        vector_push(inference->sema->arena, &inference->queue, function);
+    function->is_queued = true;
 }
 
 static bool is_internal(const struct variable *variable) {
@@ -94,11 +102,16 @@ _Noreturn static void fail_conflict(struct inference *inference, const struct va
 
 static enum value_type unify(struct inference *inference, struct variable *variable, const char *what,
                              enum value_type wanted, struct location location) {
+    bool stays_unknown = wanted == TYPE_UNKNOWN && variable->type == TYPE_UNKNOWN;
+    if (stays_unknown && !(variable->waiting.count && vector_last(&variable->waiting) == inference->function))
+        vector_push(inference->sema->arena, &variable->waiting, inference->function);
     if (wanted == TYPE_UNKNOWN || wanted == variable->type)
         return variable->type;
     if (variable->type != TYPE_UNKNOWN)
         fail_conflict(inference, variable, what, wanted, location);
-    inference->changed = true;
+    enqueue(inference, inference->function);
+    vector_each (function, &variable->waiting)
+        enqueue(inference, *function);
     variable->typed_at = location;
     return variable->type = wanted;
 }
@@ -125,7 +138,8 @@ static enum value_type infer_alike(struct inference *inference, struct node *fir
     if (wanted == TYPE_UNKNOWN && known == TYPE_UNKNOWN)
         wanted = second->type;
     enum value_type type = infer_value(inference, second, infer_value(inference, first, wanted));
-    inference->changed |= type != first->type;
+    if (type != first->type)
+        enqueue(inference, inference->function);
     /* A variable takes its type where it is assigned, so that a later misuse is what the error shows. */
     if (first->kind == NODE_NAME && first->type == TYPE_UNKNOWN)
         infer(inference, first, type);
@@ -315,17 +329,20 @@ static void infer_statement(struct node **place, void *data) {
 
 static void infer_until_settled(struct inference *inference) {
     struct model *model = inference->sema->model;
-    do {
-        inference->changed = false;
-        vector_each (function, &model->functions) {
-            inference->function = *function;
-            inference->sema->called_from = (*function)->used_at;
-            infer_statement(&(*function)->body, inference);
-        }
-        vector_each (handler, &model->handlers)
-            if ((*handler)->frame_key)
-                infer(inference, (*handler)->frame_key, TYPE_LONG);
-    } while (inference->changed);
+    vector_each (function, &model->functions)
+        enqueue(inference, *function);
+    vector_each (handler, &model->handlers) {
+        inference->function = (*handler)->function;
+        if ((*handler)->frame_key)
+            infer(inference, (*handler)->frame_key, TYPE_LONG);
+    }
+    for (size_t i = 0; i < inference->queue.count; i++) {
+        struct function *function = inference->function = inference->queue.items[i];
+        function->is_queued = false;
+        inference->sema->called_from = function->used_at;
+        infer_statement(&function->body, inference);
+    }
+    inference->queue.count = 0;
 }
 
 static const char *suggest_variable(struct sema *sema, const struct function *function, const char *name) {

@@ -17,6 +17,7 @@ struct variable {
     unsigned index; /* among its function's locals, or among the globals */
     enum value_type type;
     struct location typed_at;
+    VECTOR(struct function *) waiting;    /* those that use it, while its type is unknown */
     unsigned bound;                       /* of a string: its greatest length */
     unsigned assignments;                 /* places in the text that change it */
     const struct variable *assigned_twin; /* its namesake in another handler of the same probe */
@@ -31,7 +32,8 @@ struct variable {
     const struct global_declaration *declaration;
     struct node *initial;
     bool is_per_hit;
-    bool has_shape; /* key_count is known */
+    size_t use_position; /* in the effects that were surveyed last, if it is among them */
+    bool has_shape;      /* key_count is known */
     unsigned key_count;
     struct variable *keys; /* MAX_KEYS of them, for their types and bounds */
     VECTOR(struct histogram) histograms;
@@ -87,6 +89,7 @@ struct function {
 
     struct effects effects;
     VECTOR(struct function *) callees; /* one for each call */
+    bool is_queued;                    /* for another round of type inference */
     bool is_recursive;
     unsigned call_depth; /* the longest chain of calls from it, without recursion */
     size_t weight;       /* nodes, with those of its callees */

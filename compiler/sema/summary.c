@@ -6,10 +6,16 @@
 
 #include <string.h>
 
+struct function_facts {
+    bool has_summary, has_purity, is_pure;
+    struct summary summary;
+};
+
 struct summarizing {
     struct sema *sema;
     struct summary summary;
     struct dictionary seen; /* names of $variables, and declarations */
+    VECTOR(struct function_facts *) reached;
 };
 
 static bool is_first_sight(struct summarizing *summarizing, const char *key) {
@@ -19,6 +25,13 @@ static bool is_first_sight(struct summarizing *summarizing, const char *key) {
     return true;
 }
 
+static void note_target_variable(struct summarizing *summarizing, const char *name) {
+    if (is_first_sight(summarizing, name))
+        vector_push(summarizing->sema->arena, &summarizing->summary.target_variables, name);
+}
+
+static void add_callee(struct summarizing *summarizing, const struct function_declaration *callee);
+
 static void add_to_summary(struct node **place, void *data) {
     struct summarizing *summarizing = data;
     struct sema *sema = summarizing->sema;
@@ -26,8 +39,7 @@ static void add_to_summary(struct node **place, void *data) {
     struct summary *summary = &summarizing->summary;
     if (node->kind == NODE_TARGET_VARIABLE) {
         summary->depends_on_probe = true;
-        if (is_first_sight(summarizing, node->text))
-            vector_push(sema->arena, &summary->target_variables, node->text);
+        note_target_variable(summarizing, node->text);
     } else if (node->kind == NODE_AT && !is_built_in(node->location)) {
         bool has_default_image = (strcmp(node->text, "cast") == 0 && node->list.count == 2) ||
                                  (strcmp(node->text, "var") == 0 && node->list.count == 1);
@@ -36,8 +48,8 @@ static void add_to_summary(struct node **place, void *data) {
         declaration_list callees = functions_of_call(sema, node);
         vector_each (callee, &callees)
             if (!is_built_in((*callee)->location) &&
-                is_first_sight(summarizing, arena_printf(sema->arena, "%p", (const void *)*callee)))
-                add_to_summary((struct node **)&(*callee)->body, data);
+                is_first_sight(summarizing, pointer_key(sema->arena, *callee)))
+                add_callee(summarizing, *callee);
     }
     if (node->kind == NODE_PRETTY && node->left->kind == NODE_TARGET_VARIABLE && node->left->text[0] == '$')
         summary->describes_group = true;
@@ -47,20 +59,9 @@ static void add_to_summary(struct node **place, void *data) {
         node->kind == NODE_AT && (strcmp(node->text, "perf") == 0 || strcmp(node->text, "errno") == 0);
     if (node->kind == NODE_AT && strcmp(node->text, "var") == 0 && node->list.count == 1 &&
         node->list.items[0]->kind == NODE_STRING)
-        vector_push(sema->arena, &summary->target_variables, node->list.items[0]->text);
+        note_target_variable(summarizing, node->list.items[0]->text);
     node_each_child(node, add_to_summary, data);
 }
-
-struct summary summarize(struct sema *sema, const struct node *tree) {
-    struct summarizing summarizing = {.sema = sema};
-    add_to_summary((struct node **)&tree, &summarizing);
-    return summarizing.summary;
-}
-
-struct function_facts {
-    bool has_summary, has_purity, is_pure;
-    struct summary summary;
-};
 
 static struct function_facts *facts_about(struct sema *sema, const struct function_declaration *declaration) {
     const char *key = pointer_key(sema->arena, declaration);
@@ -70,6 +71,25 @@ static struct function_facts *facts_about(struct sema *sema, const struct functi
         dictionary_put(sema->arena, &sema->summaries, key, facts);
     }
     return facts;
+}
+
+/* Most functions need nothing of their probe, nor do those that they call. Once one search has found that
+ * for all that it reached, no other enters them, so a chain of calls is walked once and not for each link. */
+static void add_callee(struct summarizing *summarizing, const struct function_declaration *callee) {
+    struct function_facts *facts = facts_about(summarizing->sema, callee);
+    if (facts->has_summary && !facts->summary.depends_on_probe)
+        return;
+    vector_push(summarizing->sema->arena, &summarizing->reached, facts);
+    add_to_summary((struct node **)&callee->body, summarizing);
+}
+
+struct summary summarize(struct sema *sema, const struct node *tree) {
+    struct summarizing summarizing = {.sema = sema};
+    add_to_summary((struct node **)&tree, &summarizing);
+    if (!summarizing.summary.depends_on_probe)
+        vector_each (facts, &summarizing.reached)
+            (*facts)->has_summary = true;
+    return summarizing.summary;
 }
 
 struct summary summarize_function(struct sema *sema, const struct function_declaration *declaration) {
