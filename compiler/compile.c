@@ -7,6 +7,7 @@
 #include "compiler/lower/lower.h"
 #include "compiler/plan/watched_probes.h"
 #include "compiler/sema/elaborate.h"
+#include "compiler/syntax/limits.h"
 #include "compiler/syntax/print.h"
 
 enum pass {
@@ -59,6 +60,9 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     vector_each (unlinked, &programs) {
         link_bytecode(arena, unlinked->functions, program->heap_size,
                       (size_t)options->limits.MAXSTRINGLEN - 1, unlinked->bytecode);
+        if (unlinked->bytecode->functions.count > MAX_PROGRAM_FUNCTIONS)
+            refuse_large_handler(probes->diagnostics, unlinked->bytecode->location, "functions",
+                                 unlinked->bytecode->functions.count, MAX_PROGRAM_FUNCTIONS);
         program->maps |= unlinked->bytecode->maps;
         if (options->last_pass == PASS_GENERATE)
             print_bytecode(listing, unlinked->bytecode);

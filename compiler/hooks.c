@@ -78,11 +78,12 @@ static ir_handler_list take_programful(const struct plan *plan, ir_handler_list 
     ir_handler_list taken = {0};
     size_t functions = 2 * (size_t)plan->deferred_regions; /* with a runner for each, at worst */
     size_t blocks = 0;
-    for (; rest->count && functions < MOST_SYSCALL_FUNCTIONS && blocks < MOST_SYSCALL_BLOCKS;
-         rest->items++, rest->count--) {
+    for (; rest->count; rest->items++, rest->count--) {
         const struct ir_handler *ir = rest->items[0];
         functions += ir->region_count + (ir->region_count > 1);
         blocks += ir->blocks.count;
+        if (taken.count && (functions > MOST_SYSCALL_FUNCTIONS || blocks > MOST_SYSCALL_BLOCKS))
+            break;
         vector_push(plan->arena, &taken, ir);
     }
     return taken;

@@ -82,6 +82,8 @@ struct options {
     bool (*filters_return_probes)(struct target *target);
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);
+    /* Whether it denies this process the perf events that single kprobes need. May be NULL. */
+    bool (*denies_kprobes)(void);
     /* Whether the running kernel may preempt a task within its own code. May be NULL. */
     bool (*may_preempt)(void);
     /* The address of a symbol of the running kernel, or 0, without a reading of kallsyms. May be NULL. */

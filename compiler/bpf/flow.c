@@ -7,6 +7,7 @@
  * A program whose lock can have deferred hits also has the regions of those, in a second such machine. */
 #include "compiler/bpf/generate.h"
 #include "compiler/bpf/generator.h"
+#include "compiler/syntax/limits.h"
 
 /* An edge to a block that is yet to be generated. */
 struct edge {
@@ -27,6 +28,7 @@ struct flow {
     block_list *regions;
     struct generator generator;
     const struct block *following; /* the next to be generated */
+    size_t instruction_count;      /* of the functions that are finished */
     unsigned run_machine;          /* a label of region 0; 0 until it is needed */
 };
 
@@ -254,6 +256,7 @@ static void finish_function(struct flow *flow, size_t index) {
     if (!assemble(&flow->generator.code, flow->program->functions.items[index]))
         fail_at(flow->plan->diagnostics, flow->ir->source->function->location,
                 "this handler has too many variables in use at once");
+    flow->instruction_count += flow->program->functions.items[index]->instructions.count;
 }
 
 /* A region's function, and the state behind its last. */
@@ -460,5 +463,8 @@ size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct u
     generate_steps(&flow, 1, ir->own_region_count, &steps);
     size_t stepper = steps.count ? generate_stepper(&flow, steps) : 0;
     generate_head(&flow, head, stepper, runner_for(&flow));
+    if (flow.instruction_count > MAX_HANDLER_INSTRUCTIONS)
+        refuse_large_handler(plan->diagnostics, ir->source->function->location, "instructions",
+                             flow.instruction_count, MAX_HANDLER_INSTRUCTIONS);
     return head;
 }

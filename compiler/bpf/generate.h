@@ -22,6 +22,10 @@ struct unlinked_program new_program(struct arena *arena, enum event_kind kind, s
 size_t add_generated_function(struct arena *arena, struct unlinked_program *program, const char *name,
                               unsigned arity, bool is_global);
 
+/* Stops with an error that states the limit. `unit` is what was counted, in the plural. */
+_Noreturn void refuse_large_handler(struct diagnostics *diagnostics, struct location location,
+                                    const char *unit, size_t count, size_t limit);
+
 /* Adds the handler's functions and returns the index of the one to call, with the context. A system call's
  * handler also takes its site. */
 size_t generate_handler(struct plan *plan, const struct ir_handler *ir, struct unlinked_program *program);

@@ -16,6 +16,17 @@ size_t add_generated_function(struct arena *arena, struct unlinked_program *prog
     return program->functions.count - 1;
 }
 
+void refuse_large_handler(struct diagnostics *diagnostics, struct location location, const char *unit,
+                          size_t count, size_t limit) {
+    report_error(diagnostics, location,
+                 "this handler is too large for the kernel: it takes %zu BPF %s, and the limit is %zu", count,
+                 unit, limit);
+    report_note(diagnostics, (struct location){0},
+                "divide it among several probes on the same point, or replace repeated statements with a "
+                "loop or an array");
+    stop_compiling(diagnostics);
+}
+
 void generate_routine_caller(struct arena *arena, const bool is_called[ROUTINE_COUNT],
                              struct unlinked_program *program) {
     struct assembler code = {.arena = arena};

@@ -7,7 +7,10 @@
 #include "compiler/ir/passes.h"
 
 enum {
-    LONGEST_ADDRESS_CHAIN = 64
+    LONGEST_ADDRESS_CHAIN = 64,
+    /* A register that stands in both the original and the copy keeps a home of its own between the two, and
+     * a slot has room for some 4,000 homes. */
+    MOST_COPIED_REGISTERS = 3000,
 };
 
 /* An instruction that runs before the hit is deferred, and the registers that keep what it gave. */
@@ -234,6 +237,11 @@ bool add_deferral(struct arena *arena, struct ir_handler *handler, size_t *room)
         return false;
     deferring.definitions = arena_array(arena, struct definition, handler->register_count + 1);
     find_definitions(&deferring);
+    size_t copied_registers = 0;
+    for (unsigned number = 1; number <= handler->register_count; number++)
+        copied_registers += deferring.definitions[number].count_after_lock != 0;
+    if (copied_registers > MOST_COPIED_REGISTERS)
+        return false;
     vector_each (block, &handler->blocks)
         if (deferring.copies[(*block)->index])
             fill_copy(&deferring, *block, deferring.copies[(*block)->index]);

@@ -19,6 +19,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_FOR_TRAMPOLINES = 16
@@ -33,13 +34,19 @@ struct memory {
     struct dictionary chosen;
 };
 
+bool kernel_has_kprobe_batches(struct target *target) {
+    return btf_function_id(target_kernel(target), "kprobe_multi_link_handler");
+}
+
 /* BTF tells what was built in, and is there even in a container that lacks the configuration. */
 static struct memory *memory_of(struct target *target, const struct options *options) {
     struct memory *memory = target_memory(target, "kernel sites", sizeof *memory);
     if (!memory->is_ready) {
         memory->is_ready = true;
-        memory->has_kprobes = btf_function_id(target_kernel(target), "perf_kprobe_init");
-        memory->has_batches = btf_function_id(target_kernel(target), "kprobe_multi_link_handler");
+        memory->has_kprobes =
+            btf_function_id(target_kernel(target), "perf_kprobe_init") ||
+            access("/sys/bus/event_source/devices/kprobe", F_OK) == 0; /* older BTF leaves the function out */
+        memory->has_batches = kernel_has_kprobe_batches(target);
         memory->batches_use_graph = btf_function_id(target_kernel(target), "fprobe_return");
         memory->has_trampolines =
             btf_function_id(target_kernel(target), "ftrace_find_rec_direct") &&
@@ -226,6 +233,8 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
     bool batches = memory->has_batches && (is_crowd || is_return);
     bool prefers_trampoline =
         is_return ? !is_crowd || !batches || maxactive : !is_crowd && !point_component(point, "kprobe");
+    const struct options *options = context->options;
+    bool lacks_single_kprobes = !prefers_trampoline && options->denies_kprobes && options->denies_kprobes();
 
     vector_each (place, places) {
         const char *obstacle =
@@ -245,7 +254,8 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         bool may_batch = place->is_entry && place->symbol &&
                          (place->address || (earlier && earlier->mechanism == BY_KPROBE_BATCH));
         if (!memory->has_kprobes || ((earlier ? earlier->mechanism == BY_TRAMPOLINE
-                                              : prefers_trampoline || (is_return && !may_batch)) &&
+                                              : prefers_trampoline || (is_return && !may_batch) ||
+                                                    (lacks_single_kprobes && !(may_batch && batches))) &&
                                      memory->has_trampolines && suits_trampoline(context->target, place)))
             data->mechanism = BY_TRAMPOLINE;
         else if (may_batch && (earlier ? earlier->mechanism == BY_KPROBE_BATCH : batches))

@@ -19,6 +19,7 @@ struct kernel_site {
     const cvariable_list *variables[2]; /* at the entry and at the return, once listed */
 };
 
+bool kernel_has_kprobe_batches(struct target *target);
 bool kernel_has_kprobes(const struct probe_context *context);
 bool is_return_site(const struct site *site);
 

@@ -15,4 +15,8 @@ enum {
     MAX_BRACE_POINTS = 10000,   /* that the braces of one probe point give */
     MAX_POINT_PIECES = 1000000, /* components and condition nodes of one file's probe points */
     MAX_WILDCARD_BYTES = 1000,
+    /* The verifier walks a million instructions at most, some of them several times, and the routines' too.
+     */
+    MAX_HANDLER_INSTRUCTIONS = 100000,
+    MAX_PROGRAM_FUNCTIONS = 256, /* the kernel's BPF_MAX_SUBPROGS */
 };

@@ -1,6 +1,7 @@
 /* Prepares the two ways to text whose page is not resident: handlers find the page in the page cache
  * (runtime/lib/absent_pages.c), and a program that may sleep brings in the strings of a system call.
  * Where neither is to be had, such a read fails like any other, and is counted. */
+#include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
 
 #include "compiler/target/kernel.h"
@@ -38,6 +39,15 @@ static bool copies_user_memory(const struct program *program) {
                 return true;
     }
     return false;
+}
+
+bool kernel_has_sleepable_tracepoints(void) {
+    struct load_request request = tracepoint_attacher.request;
+    request.flags |= BPF_F_SLEEPABLE;
+    int fd = load_empty_program(&request);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
 }
 
 /* While it sleeps, the kernel skips it for other threads on that CPU. No hit is lost by that, so it is not

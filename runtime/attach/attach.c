@@ -47,6 +47,7 @@ struct attaching {
     int verbosity;
     size_t failures; /* of hooks that may fail */
     const struct hook *first_failure;
+    const char *denial; /* why the kernel denied permission for one of them, or NULL */
     size_t hook_count;
     const char *last_warning; /* from a hook's if_refused, which several may share */
 };
@@ -105,6 +106,8 @@ static bool note_failure(struct attaching *attaching, const struct hook *hook, i
     if (attaching->verbosity >= VERBOSITY_FOR_SITES)
         report_warning(attaching->diagnostics, (struct location){0}, "cannot probe %s: %s", hook->point,
                        reason ? reason : kernel_error_text(error));
+    if (!attaching->denial && is_denial(error))
+        attaching->denial = reason ? reason : kernel_error_text(error);
     if (!attaching->failures++)
         attaching->first_failure = hook;
     return true;
@@ -206,8 +209,11 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->arena = arena;
     attachments->target = program->target;
     attachments->maps = maps;
-    struct attaching attaching = {attachments, maps, diagnostics,          verbosity,
-                                  0,           NULL, program->hooks.count, NULL};
+    struct attaching attaching = {.attachments = attachments,
+                                  .maps = maps,
+                                  .diagnostics = diagnostics,
+                                  .verbosity = verbosity,
+                                  .hook_count = program->hooks.count};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)
@@ -232,6 +238,8 @@ struct attachments *attach_program(const struct program *program, const struct m
                        "%zu site%s could not be probed, such as %s%s", attaching.failures,
                        attaching.failures == 1 ? "" : "s", attaching.first_failure->point,
                        verbosity < VERBOSITY_FOR_SITES ? "; -v says why" : "");
+    if (attaching.denial && !diagnostics->hide_warnings)
+        report_note(diagnostics, (struct location){0}, "%s", attaching.denial);
     return attachments;
 }
 

@@ -25,5 +25,11 @@ int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
 
 /* Some hardened kernels take other tracing programs, but not fentry. For options.denies_trampoline. */
 bool kernel_denies_trampoline(uint32_t function_id);
+/* Whether this process may not open a kprobe's perf event. For options.denies_kprobes. */
+bool kernel_denies_kprobes(void);
+/* Whether one link can hold all the uprobes of a file. */
+bool kernel_has_uprobe_links(void);
+/* Whether a program on a tracepoint may sleep, and so bring in the strings of a system call. */
+bool kernel_has_sleepable_tracepoints(void);
 /* For options.read_kernel. */
 bool read_kernel_memory(struct target *target, uint64_t address, void *buffer, size_t size);

@@ -1,4 +1,5 @@
 /* Kprobes, one at a time through the kprobe perf event, or thousands in one kprobe_multi link. */
+#include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
 
 #include "compiler/target/tracefs.h"
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* The pools of calls under way, which return batches have unless they are on the function graph. */
 enum {
@@ -48,6 +50,15 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
     if (error && event->function.hands_over_to)
         vector_push(&attachments->arena, &attachments->barred_parts, event->function.hands_over_to);
     return error;
+}
+
+/* The request names no address, so it fails either way, but permission is checked first. */
+bool kernel_denies_kprobes(void) {
+    int type = perf_source_type("kprobe");
+    int fd = type < 0 ? type : open_perf_event(&(struct perf_event_attr){.type = type}, -1, 0);
+    if (fd >= 0)
+        close(fd);
+    return fd == -EACCES;
 }
 
 static const char *explain_kprobe(const struct hook *hook, int error) {

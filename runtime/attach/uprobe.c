@@ -1,6 +1,9 @@
 /* Uprobes: all of a file's in one uprobe_multi link from Linux 6.6, and before that one perf event each.
  * Removing a perf event takes the kernel tens of milliseconds, so the link is worth having even for one. */
+#include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
+
+#include "runtime/kernel/features.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -29,7 +32,7 @@ static int create_link(struct link_request *request) {
 
 /* A kernel that has the link refuses a directory with EBADF. One that follows all threads of a process, and
  * not just the first, also refuses a negative pid before it looks at the path. */
-static bool has_uprobe_links(void) {
+bool kernel_has_uprobe_links(void) {
     struct load_request load = {.type = BPF_PROG_TYPE_KPROBE,
                                 .expected_attach_type = (enum bpf_attach_type)ATTACH_UPROBE_MULTI};
     int program_fd = load_empty_program(&load);
@@ -49,7 +52,7 @@ static bool is_batched(const struct hook *hook) {
     (void)hook;
     static int has_links = -1;
     if (has_links < 0)
-        has_links = has_uprobe_links();
+        has_links = kernel_has_uprobe_links();
     return has_links;
 }
 
@@ -128,6 +131,8 @@ static const char *explain_uprobe(const struct hook *hook, int error) {
         return "the kernel cannot probe the instruction there";
     case EOPNOTSUPP:
         return "this kernel was built without CONFIG_UPROBE_EVENTS";
+    case EACCES: /* whatever kernel.perf_event_paranoid says */
+        return is_unrestricted() ? NULL : "this kernel keeps uprobes for CAP_SYS_ADMIN: run tapster as root";
     case EIO:
         return "the file is on a file system that uprobes do not work on";
     case ENOENT:

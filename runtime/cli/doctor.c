@@ -3,8 +3,10 @@
 #include "compiler/base/own_program.h"
 #include "compiler/compile.h"
 #include "compiler/front_end.h"
+#include "compiler/probes/kernel_site.h"
 #include "compiler/target/debug_info.h"
 #include "compiler/target/kernel.h"
+#include "runtime/attach/attach.h"
 #include "runtime/cli/actions.h"
 #include "runtime/kernel/features.h"
 #include "runtime/load/support.h"
@@ -22,33 +24,53 @@ enum {
     SMALL_RING_SIZE = 1 << 16
 };
 
-struct trial {
-    const char *subject, *point;
+/* Something that a script may need of this system. */
+struct need {
+    const char *subject;
+    const char *cost; /* of doing without */
     const char *remedy;
+};
+
+struct trial {
+    struct need need; /* its remedy is for a kernel that lacks this, not for one that denies it */
+    const char *point;
     enum event_kind kind; /* if set, the point must be served in this way */
 };
 
 static const struct trial trials[] = {
-    {"tracepoints", "kernel.trace(\"sched_process_fork\")",
-     .remedy = "boot a kernel with CONFIG_BPF_EVENTS=y"},
-    {"system calls", "syscall.getsid", .remedy = "boot a kernel with CONFIG_FTRACE_SYSCALLS=y"},
-    {"kernel functions by fentry", "kernel.function(\"vfs_truncate\")",
-     "it takes CONFIG_FUNCTION_TRACER=y, and a policy that allows it; kprobes and tracepoints can stand in",
+    {{"tracepoints", "kernel.trace and most of the library's probes do not work",
+      "boot a kernel with CONFIG_BPF_EVENTS=y"},
+     .point = "kernel.trace(\"sched_process_fork\")"},
+    {{"system calls", "syscall probes do not work", "boot a kernel with CONFIG_FTRACE_SYSCALLS=y"},
+     .point = "syscall.getsid"},
+    {{"kernel functions by fentry", "kernel.function uses kprobes, if there are any, and each hit costs more",
+      "it takes CONFIG_FUNCTION_TRACER=y, and a policy that allows it"},
+     "kernel.function(\"vfs_truncate\")",
      EVENT_FENTRY},
-    {"kernel functions by kprobes", "kprobe.function(\"vfs_truncate\")",
-     "wide wildcards and statements need a kernel with CONFIG_KPROBE_EVENTS=y", EVENT_KPROBE},
-    {"user-space functions", "process(@1).function(\"getsid\")",
-     .remedy = "boot a kernel with CONFIG_UPROBE_EVENTS=y"},
-    {"CPU sampling", "timer.profile", .remedy = "boot a kernel with CONFIG_PERF_EVENTS=y"},
-    {"hardware counters", "perf.hw.cpu_cycles",
-     .remedy = "a virtual machine must be given the PMU; timer.profile works without it"},
+    {{"kernel functions by kprobes",
+      "statements and inlined functions cannot be probed, and wide wildcards are slow to arm",
+      "boot a kernel with CONFIG_KPROBE_EVENTS=y"},
+     "kprobe.function(\"vfs_truncate\")",
+     EVENT_KPROBE},
+    {{"user-space functions", "process(...).function, .statement and .mark do not work",
+      "boot a kernel with CONFIG_UPROBE_EVENTS=y"},
+     .point = "process(@1).function(\"getsid\")"},
+    {{"CPU sampling", "timer.profile and the CPU profiles do not work",
+      "boot a kernel with CONFIG_PERF_EVENTS=y"},
+     .point = "timer.profile"},
+    {{"hardware counters", "perf.hw probes do not work; timer.profile does not need them",
+      "a virtual machine must be given the PMU"},
+     .point = "perf.hw.cpu_cycles"},
 };
 
 /* `problem` is NULL if there is none. */
-static bool print_finding(const char *subject, const char *problem, const char *remedy) {
-    printf("%-4s %s%s%s\n", problem ? "no" : "yes", subject, problem ? ": " : "", problem ? problem : "");
-    if (problem && remedy)
-        printf("     %s\n", remedy);
+static bool print_finding(struct need need, const char *problem) {
+    printf("%-4s %s%s%s\n", problem ? "no" : "yes", need.subject, problem ? ": " : "",
+           problem ? problem : "");
+    if (problem && need.cost)
+        printf("     cost: %s\n", need.cost);
+    if (problem && need.remedy)
+        printf("     remedy: %s\n", need.remedy);
     return !problem;
 }
 
@@ -83,7 +105,8 @@ static const char *try_probe(const struct invocation *invocation, const struct t
         dladdr((void *)getsid, &libc);
     options.command = NULL;
     options.last_pass = 0;
-    options.may_preempt = NULL; /* or kprobes would stand in for fentry */
+    options.may_preempt = NULL;    /* or kprobes would stand in for fentry */
+    options.denies_kprobes = NULL; /* and the other way round */
     options.arguments = (string_list){&libc.dli_fname, strchr(trial->point, '@') != NULL, 0};
 
     const char *text = arena_printf(&scratch, "probe begin { exit() } probe %s { print(1) }", trial->point);
@@ -106,11 +129,39 @@ static void examine_symbols(const struct invocation *invocation) {
     if (setjmp(on_stop)) /* there is no BTF, which has been said */
         return;
     struct target *target = target_open(invocation->arena, &quiet, &invocation->line->options);
-    print_finding("kernel symbols", target_symbol_address(target, "schedule") ? NULL : "addresses are hidden",
-                  "run as root, with the sysctl kernel.kptr_restrict below 2");
-    print_finding("kernel locals, lines and inlined functions",
-                  image_has_dwarf(target_kernel(target)) ? NULL : "the kernel's DWARF is not installed",
-                  kernel_debug_package_hint(target));
+    print_finding((struct need){"many kprobes in one link",
+                                "a wide wildcard takes much longer to arm and to remove",
+                                "boot a kernel with CONFIG_FPROBE=y"},
+                  kernel_has_kprobe_batches(target) ? NULL : "this kernel lacks kprobe_multi");
+    print_finding(
+        (struct need){"kernel symbols", "split functions and functions that share a name cannot be probed",
+                      "run as root or with CAP_SYSLOG, with the sysctl kernel.kptr_restrict below 2"},
+        target_symbol_address(target, "schedule") ? NULL : "addresses are hidden");
+    print_finding(
+        (struct need){"the kernel's configuration",
+                      "timer.jiffies does not work, and a script's tests of CONFIG_* find nothing set",
+                      "make /boot or /proc/config.gz visible"},
+        *target_config(target, "CONFIG_HZ") ? NULL : "it is not to be found");
+    print_finding((struct need){"kernel locals, lines and inlined functions",
+                                "only whole functions can be probed, with their parameters and results",
+                                kernel_debug_package_hint(target)},
+                  image_has_dwarf(target_kernel(target)) ? NULL : "the kernel's DWARF is not installed");
+}
+
+/* What scripts can do without, at a price. */
+static void examine_extras(void) {
+    print_finding(
+        (struct need){"reading kernel memory", "stacks, kprobes and most $variables do not work", NULL},
+        kernel_lockdown());
+    print_finding((struct need){"many uprobes in one link",
+                                "each user-space site takes tens of milliseconds to remove", NULL},
+                  kernel_has_uprobe_links() ? NULL : "this kernel lacks uprobe_multi");
+    print_finding(
+        (struct need){
+            "paging in the strings of system calls",
+            "a string that is in neither memory nor the page cache cannot be read, and is counted as lost",
+            NULL},
+        kernel_has_sleepable_tracepoints() ? NULL : "this kernel's tracepoints may not sleep");
 }
 
 static void examine_libraries(const struct invocation *invocation) {
@@ -118,8 +169,9 @@ static void examine_libraries(const struct invocation *invocation) {
                                                         &microhttpd_library, &debuginfod_library};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         bool is_there = load_library(libraries[i], &(struct diagnostics){0});
-        print_finding(libraries[i]->purpose, is_there ? NULL : "a library is missing",
-                      library_remedy(invocation->arena, libraries[i]));
+        const char *remedy = library_remedy(invocation->arena, libraries[i]);
+        print_finding((struct need){libraries[i]->purpose, NULL, remedy},
+                      is_there ? NULL : "a library is missing");
     }
 }
 
@@ -127,18 +179,23 @@ bool examine_system(const struct invocation *invocation) {
     struct utsname system;
     uname(&system);
     printf("Linux %s on %s, as user %u\n", system.release, system.machine, geteuid());
-    bool can_trace = print_finding("privileges and BTF", kernel_obstacle(),
-                                   "until then, only scripts with begin, end and timer probes can run");
+    const char *little_runs = "only scripts with begin, end and timer probes can run";
+    bool can_trace = print_finding((struct need){"privileges and BTF", little_runs, NULL}, kernel_obstacle());
     const char *missing = can_trace ? missing_kernel_feature(NULL) : NULL;
     if (missing)
-        print_finding("a recent kernel", arena_printf(invocation->arena, "this one lacks %s", missing),
-                      "boot Linux 6.1 or later");
+        print_finding((struct need){"a recent kernel", "most scripts with kernel probes cannot run",
+                                    "boot Linux 6.1 or later, or a kernel with its BPF features"},
+                      arena_printf(invocation->arena, "this one lacks %s", missing));
     bool any_works = false;
     for (const struct trial *trial = trials; can_trace && trial < trials + COUNT_OF(trials); trial++) {
         fflush(stdout);
-        any_works |=
-            print_finding(trial->subject, try_probe(invocation, trial), missing ? NULL : trial->remedy);
+        struct need need = trial->need;
+        if (missing || !is_unrestricted()) /* then the problem says what to do */
+            need.remedy = NULL;
+        any_works |= print_finding(need, try_probe(invocation, trial));
     }
+    if (can_trace)
+        examine_extras();
     examine_symbols(invocation);
     examine_libraries(invocation);
     return any_works;

@@ -246,6 +246,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                         struct command_line *line) {
     *line = (struct command_line){.run.ring_size = DEFAULT_RING_SIZE,
                                   .options.denies_trampoline = kernel_denies_trampoline,
+                                  .options.denies_kprobes = kernel_denies_kprobes,
                                   .options.filters_return_probes = seccomp_filters_return_probes,
                                   .options.look_up_address = look_up_address,
                                   .options.read_kernel = read_kernel_memory,

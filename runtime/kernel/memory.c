@@ -14,15 +14,23 @@
 static const struct hierarchy {
     const char *marker; /* in a line of /proc/self/cgroup, before the path */
     const char *file_system, *mount_option;
-    const char *limits[2], *usage, *reclaimable;
+    const char *limits[2], *usage; /* the first limit is the hard one */
+    const char *idle_cache, *active_cache;
 } hierarchies[] = {
-    {"0::", "cgroup2", NULL, {"memory.max", "memory.high"}, "memory.current", "inactive_file "},
+    {"0::",
+     "cgroup2",
+     NULL,
+     {"memory.max", "memory.high"},
+     "memory.current",
+     "inactive_file ",
+     "active_file "},
     {":memory:",
      "cgroup",
      "memory",
      {"memory.limit_in_bytes"},
      "memory.usage_in_bytes",
-     "total_inactive_file "},
+     "total_inactive_file ",
+     "total_active_file "},
 };
 
 static const char *mount_point(struct arena *arena, const struct hierarchy *hierarchy) {
@@ -51,39 +59,60 @@ static char *text_after(struct arena *arena, const char *path, const char *marke
     return found;
 }
 
-static size_t number_after(struct arena *arena, const char *path, const char *marker) {
-    const char *text = text_after(arena, path, marker);
-    return text ? strtoull(text, NULL, 10) : 0;
+/* The number in the line that starts with the name, or 0. */
+static size_t statistic(const char *path, const char *name) {
+    FILE *stream = fopen(path, "re");
+    char line[128];
+    size_t value = 0;
+    while (stream && fgets(line, sizeof line, stream))
+        if (strncmp(line, name, strlen(name)) == 0)
+            value = strtoull(line + strlen(name), NULL, 10);
+    if (stream)
+        fclose(stream);
+    return value;
+}
+
+static size_t less(size_t amount, size_t taken) {
+    return amount - MIN(amount, taken);
 }
 
 /* A limit of "max" reads as 0. */
-static size_t free_in_cgroup(struct arena *arena, const struct hierarchy *hierarchy, const char *directory) {
-    size_t limit = SIZE_MAX;
-    for (size_t i = 0; i < COUNT_OF(hierarchy->limits) && hierarchy->limits[i]; i++) {
-        size_t own = kernel_setting(arena_printf(arena, "%s/%s", directory, hierarchy->limits[i]), 0);
-        limit = own ? MIN(limit, own) : limit;
+static void consider_cgroup(struct arena *arena, const struct hierarchy *hierarchy, const char *directory,
+                            struct free_memory *least) {
+    size_t limits[COUNT_OF(hierarchy->limits)];
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const char *file = hierarchy->limits[i];
+        size_t own = file ? kernel_setting(arena_printf(arena, "%s/%s", directory, file), 0) : 0;
+        limits[i] = own ? own : SIZE_MAX;
     }
+    size_t limit = MIN(limits[0], limits[1]);
     if (limit == SIZE_MAX)
-        return limit;
-    size_t used = kernel_setting(arena_printf(arena, "%s/%s", directory, hierarchy->usage), 0);
-    used -= MIN(
-        used, number_after(arena, arena_printf(arena, "%s/memory.stat", directory), hierarchy->reclaimable));
-    return limit - MIN(limit, used);
+        return;
+    const char *statistics = arena_printf(arena, "%s/memory.stat", directory);
+    size_t used = less(kernel_setting(arena_printf(arena, "%s/%s", directory, hierarchy->usage), 0),
+                       statistic(statistics, hierarchy->idle_cache));
+    if (less(limit, used) < least->bytes) {
+        least->bytes = less(limit, used);
+        least->is_of_cgroup = true;
+    }
+    size_t room = less(limits[0], less(used, statistic(statistics, hierarchy->active_cache)));
+    if (limits[0] != SIZE_MAX && room < least->cgroup_room) {
+        least->cgroup_room = room;
+        least->cgroup_limit = limits[0];
+    }
 }
 
 struct free_memory find_free_memory(void) {
     struct arena arena = {0};
-    size_t available = number_after(&arena, "/proc/meminfo", "MemAvailable:") * 1024;
-    struct free_memory least = {available ? available : SIZE_MAX, false};
+    size_t available = statistic("/proc/meminfo", "MemAvailable:") * 1024;
+    struct free_memory least = {available ? available : SIZE_MAX, false, SIZE_MAX, SIZE_MAX};
     for (const struct hierarchy *hierarchy = hierarchies; hierarchy < hierarchies + COUNT_OF(hierarchies);
          hierarchy++) {
         char *path = text_after(&arena, "/proc/self/cgroup", hierarchy->marker);
         const char *mount = path ? mount_point(&arena, hierarchy) : NULL;
         for (char *end = mount ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
             *end = '\0';
-            size_t bytes = free_in_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", mount, path));
-            if (bytes < least.bytes)
-                least = (struct free_memory){bytes, true};
+            consider_cgroup(&arena, hierarchy, arena_printf(&arena, "%s%s", mount, path), &least);
         }
     }
     arena_free(&arena);

@@ -7,6 +7,13 @@
 struct free_memory {
     size_t bytes;
     bool is_of_cgroup; /* rather than of the host */
+    /* Of the cgroup that could give least even if it dropped all of its page cache. Both are SIZE_MAX if no
+     * cgroup has a hard limit. To ask for more than that room gets a process in the cgroup killed. */
+    size_t cgroup_limit, cgroup_room;
 };
 
 struct free_memory find_free_memory(void);
+
+static inline double in_mebibytes(size_t bytes) {
+    return (double)bytes / (1 << 20);
+}

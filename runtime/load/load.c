@@ -5,6 +5,7 @@
 #include "runtime/load/load.h"
 
 #include "compiler/bpf/instruction.h"
+#include "runtime/kernel/features.h"
 #include "runtime/kernel/settings.h"
 #include "runtime/load/prologue.h"
 
@@ -138,21 +139,7 @@ const char *load_restriction(void) {
     if (!kernel_setting("/proc/sys/net/core/bpf_jit_enable", 1))
         return "this probe needs the kernel's BPF compiler, which is off: run sysctl "
                "net.core.bpf_jit_enable=1";
-    const struct bpf_insn read_nothing[] = {
-        insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),
-        insn_alu_immediate(BPF_ADD, BPF_REG_1, -(int)sizeof(word)),
-        insn_alu_immediate(BPF_MOV, BPF_REG_2, 0),
-        insn_alu_immediate(BPF_MOV, BPF_REG_3, 0),
-        insn_call_helper(BPF_FUNC_probe_read_kernel),
-        insn_exit(),
-    };
-    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "tapster", "GPL", read_nothing,
-                           COUNT_OF(read_nothing), NULL);
-    if (fd >= 0)
-        close(fd);
-    return fd == -EINVAL ? "the kernel is locked down, and lets no probe read its memory: boot it with "
-                           "lockdown=integrity or less"
-                         : NULL;
+    return kernel_lockdown();
 }
 
 char *verifier_log(const struct maps *maps, const struct bytecode *bytecode,

@@ -8,6 +8,7 @@
 #include "runtime/attach/task_timer.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"
+#include "runtime/kernel/memory.h"
 #include "runtime/kernel/settings.h"
 #include "runtime/lib/native.h"
 #include "runtime/lib/pool.h"
@@ -100,6 +101,25 @@ static int take_interpreted_record(void *output, void *record, size_t size) {
     return 0;
 }
 
+static void report_lack_of_memory(struct session *session, size_t ring_size,
+                                  const struct free_memory *memory) {
+    size_t needed = session->program->heap_size + ring_size;
+    bool is_of_cgroup = memory->cgroup_limit != SIZE_MAX;
+    const char *supply =
+        is_of_cgroup
+            ? arena_printf(session->arena, "tapster's cgroup has %.1f MiB left of its limit of %.0f MiB",
+                           in_mebibytes(memory->cgroup_room), in_mebibytes(memory->cgroup_limit))
+            : arena_printf(session->arena, "the kernel could not give that, with %.0f MiB free",
+                           in_mebibytes(memory->bytes));
+    report_error(session->diagnostics, nowhere, "the script needs %.1f MiB of memory to start, and %s",
+                 in_mebibytes(needed), supply);
+    if (in_mebibytes(ring_size) > 1)
+        report_note(session->diagnostics, nowhere,
+                    "%.0f MiB of that are the output buffer; -s 1 makes it 1 MiB", in_mebibytes(ring_size));
+    if (is_of_cgroup)
+        report_note(session->diagnostics, nowhere, "raise the cgroup's limit, or run tapster outside it");
+}
+
 static bool open_channels(struct session *session) {
     const struct program *program = session->program;
     bool sends_notes = program->stack_needs & (NEED_USER_FILES | NEED_HANDLES);
@@ -111,12 +131,17 @@ static bool open_channels(struct session *session) {
         return false;
     }
 
-    int error = maps_open(&session->maps, program, ring_size);
+    /* To make room for maps that do not fit, the kernel might kill another process of the cgroup. */
+    struct free_memory memory = program->needs_kernel ? find_free_memory() : (struct free_memory){0};
+    bool fits = !program->needs_kernel || program->heap_size + ring_size <= memory.cgroup_room;
+    int error = fits ? maps_open(&session->maps, program, ring_size) : -ENOMEM;
     if (!error)
         error = growth_open(&session->maps, program, session->options);
     if (!error && program->needs_kernel)
         error = ring_open(&session->ring, session->maps.fds[MAP_RING], ring_size, &session->reader);
-    if (error && !(program->needs_kernel && report_missing_feature(NULL, session->diagnostics)))
+    if (error == -ENOMEM && program->needs_kernel)
+        report_lack_of_memory(session, ring_size, &memory);
+    else if (error && !(program->needs_kernel && report_missing_feature(NULL, session->diagnostics)))
         report_error(session->diagnostics, nowhere, "cannot set up the script's memory: %s",
                      kernel_error_text(error));
     return !error;

@@ -49,26 +49,36 @@ static struct growth {
     size_t full_reserve;
 
     pthread_mutex_t mutex;
-    size_t budget; /* 0 until it is first needed */
+    size_t given_budget;          /* by -D MAXMEMORY, or 0 */
+    size_t budget, report_budget; /* 0 until they are first needed */
     struct free_memory free_memory;
     struct segment segments[POOL_MOST_SEGMENTS];
     size_t segment_count;
     word private_next, private_start; /* refs; what lies above the start is mapped */
     bool has_run_out;
-    int error; /* if that was for another reason than the budget */
+    size_t bytes_at_end; /* that had been added by then */
+    int error;           /* if that was for another reason than the budget */
 } growth;
 
 static size_t bytes_added(void) {
     return POOL->limit - POOL_FAR + (REF_SPACE - growth.private_start);
 }
 
+/* Even a limit that the user gave must fit the cgroup, or the kernel would kill a process in it. */
+static void settle_budget(void) {
+    growth.free_memory = find_free_memory();
+    size_t share = MIN(growth.free_memory.bytes / SHARE_OF_FREE_MEMORY, MOST_BUDGET);
+    size_t room = growth.free_memory.cgroup_room;
+    growth.budget =
+        growth.given_budget ? MIN(growth.given_budget, MAX(room / 4 * 3, MEBIBYTE)) : MAX(share, MEBIBYTE);
+    growth.report_budget = MAX(growth.budget, MIN(2 * growth.budget, room / 8 * 7));
+}
+
 /* How much more may be added: up to the budget while the script runs, and as much again for its report. */
 static size_t bytes_allowed(bool is_for_report) {
-    if (!growth.budget) {
-        growth.free_memory = find_free_memory();
-        growth.budget = MAX(MIN(growth.free_memory.bytes / SHARE_OF_FREE_MEMORY, MOST_BUDGET), MEBIBYTE);
-    }
-    size_t most = growth.budget * (is_for_report ? 2 : 1);
+    if (!growth.budget)
+        settle_budget();
+    size_t most = is_for_report ? growth.report_budget : growth.budget;
     return most > bytes_added() ? most - bytes_added() : 0;
 }
 
@@ -76,6 +86,7 @@ static void run_out(int error) {
     if (run_state() > STATE_RUNNING)
         return;
     growth.has_run_out = true;
+    growth.bytes_at_end = bytes_added();
     growth.error = error;
     advance_run_state(STATE_EXITING);
 }
@@ -249,7 +260,8 @@ int growth_open(const struct maps *maps, const struct program *program, const st
         .stop_fd = -1,
         .finder_fd = -1,
         .full_reserve = FULL_RESERVE + RESERVE_PER_CPU * CONTROL->home_count,
-        .budget = options->given.MAXMEMORY ? MIN((size_t)options->limits.MAXMEMORY * 1024, MOST_BUDGET) : 0,
+        .given_budget =
+            options->given.MAXMEMORY ? MIN((size_t)options->limits.MAXMEMORY * 1024, MOST_BUDGET) : 0,
         .private_next = REF_SPACE - PRIVATE_SLACK,
         .private_start = REF_SPACE,
     };
@@ -277,17 +289,26 @@ void growth_report(struct diagnostics *diagnostics) {
     const struct location nowhere = {0};
     if (!growth.has_run_out)
         return;
-    if (growth.error) {
-        report_error(diagnostics, nowhere, "the run was stopped because its arrays could not grow: %s",
-                     kernel_error_text(growth.error));
-        return;
-    }
-    report_error(diagnostics, nowhere, "the run was stopped because its arrays reached the limit of %.0f MiB",
-                 (double)growth.budget / MEBIBYTE);
-    if (growth.free_memory.bytes && growth.budget < MOST_BUDGET)
+    const struct free_memory *memory = &growth.free_memory;
+    if (growth.error)
+        report_error(diagnostics, nowhere,
+                     "the run was stopped because its arrays could not grow beyond %.0f MiB: %s",
+                     in_mebibytes(growth.bytes_at_end), kernel_error_text(growth.error));
+    else
+        report_error(diagnostics, nowhere,
+                     "the run was stopped because its arrays reached the limit of %.0f MiB",
+                     in_mebibytes(growth.budget));
+    bool is_cut = growth.budget < growth.given_budget;
+    if (!growth.error && !growth.given_budget && growth.budget < MOST_BUDGET)
         report_note(diagnostics, nowhere,
                     "that is a quarter of what was free %s; -D MAXMEMORY=KIB sets another limit",
-                    growth.free_memory.is_of_cgroup ? "in tapster's cgroup" : "on this host");
+                    memory->is_of_cgroup ? "in tapster's cgroup" : "on this host");
+    if (memory->cgroup_limit != SIZE_MAX &&
+        (growth.error || is_cut || (!growth.given_budget && memory->is_of_cgroup)))
+        report_note(diagnostics, nowhere,
+                    "tapster's cgroup has a limit of %.0f MiB, of which %.0f MiB were free%s",
+                    in_mebibytes(memory->cgroup_limit), in_mebibytes(memory->cgroup_room),
+                    is_cut ? ", so -D MAXMEMORY could not be granted" : "");
 }
 
 void growth_close(void) {

@@ -7,6 +7,9 @@ as_pattern() {
         -e 's/^ *//; s/ +([^*]|$)/ +\1/g; s/^/^ */; s/$/$/'
 }
 
+# check_completeness SHOWN: a page may show only some lines of the file stdout, unless its test says otherwise.
+check_completeness() { :; }
+
 check_command() {
     local pattern
     [[ $1 ]] || return 0
@@ -16,6 +19,7 @@ check_command() {
     while read -r pattern; do
         grep -aqE -e "$pattern" stdout || fail "no line matches $pattern from: $1"
     done < <(printf %s "$2" | as_pattern)
+    check_completeness "$2"
     commands_run=$((commands_run + 1))
 }
 
@@ -33,7 +37,7 @@ follow_page() {
         case $block:$line in
         *:'```'*) block=${line#'```'} ;;
         'console:$ '*) command=${line#'$ '} ;;
-        'console:    '*) command+=$'\n'$line ;;
+        'console:    '*) if [[ $output ]]; then output+=$line$'\n'; else command+=$'\n'$line; fi ;;
         console:*) output+=$line$'\n' ;;
         sh:*) check_command "$line" '' ;;
         esac

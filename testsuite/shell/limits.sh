@@ -39,14 +39,19 @@ refused 'more variables' < <(echo 'probe begin {' && repeat 2000 'v# = 1;' && ec
 refused 'too complex' <<<'probe begin { println(execname() =~ "a.{30}b") }'
 refused 'limit of 8 MiB' < <(echo 'probe begin {' && repeat 3000 'println(execname() =~ "a.{11}b#");' && echo '}')
 refused 'limit is 256 MiB' < <(repeat 2000 'global a#[100000];' && repeat 2000 'probe timer.profile { a#[1] = a#[2] }')
+refused 'limit is 100000' < <(echo 'global x; probe timer.profile {' && repeat 20000 'if (x & #) x += tid();' && echo '}')
 refused '2048 buckets' <<<'global s; probe begin { s <<< 1; print(@hist_linear(s, 0, 1000000000, 1)) }'
 
 # Just within them, it compiles.
-{ echo 'global x; probe timer.profile {' && repeat 20000 'if (x & #) x += tid();' && echo '}'; } >script.stp
+{ echo 'global x; probe timer.s(1) {' && repeat 20000 'if (x & #) x += tid();' && echo '}'; } >script.stp
 run 0 compile
 { echo 'global x' && repeat 5000 'probe timer.profile { x++ }'; } >script.stp
 run 0 compile
 { repeat 60 'function f#() { f#+(); f#+() }' && echo 'function f60() { println(1) } probe begin { f0() }'; } >script.stp
 run 0 compile
 { repeat 800 'function f#() { f#+() }' && echo 'function f800() { println(1) } probe begin { f0() }'; } >script.stp
+run 0 compile
+# The copy of this handler that runs a deferred hit would have more values in use than there is room for.
+{ echo 'global g = 3; probe kernel.trace("sched_process_fork") { x = tid(); y = g' &&
+    repeat 200 'y += x / (y + #) + x % y;' && echo 'g = y }'; } >script.stp
 run 0 compile

@@ -27,6 +27,7 @@ in_cgroup() (echo "$BASHPID" >cgroups/small/cgroup.procs && exec "$@")
 run 1 in_cgroup tapster -DSTP_NO_OVERLOAD -x $load grow.stp
 assert_match stderr 'error: the run was stopped because its arrays reached the limit of ([6-9]|1[0-2]) MiB'
 assert_match stderr "a quarter of what was free in tapster's cgroup"
+assert_match stderr "cgroup has a limit of 48 MiB, of which [0-9]+ MiB were free"
 assert_whole_report 8000
 assert_match cgroups/small/memory.events '^oom 0'
 

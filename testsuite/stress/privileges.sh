@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# timeout: 240
 # CAP_BPF and CAP_PERFMON are enough where the kernel allows, and a missing capability is named.
 cp "$(command -v tapster)" "$(command -v storm)" .
 chmod a+rx . ..
@@ -23,3 +24,31 @@ for point in timer.profile 'process("./storm").function("call")'; do
 done
 
 run 0 with -all -e 'probe begin { println("no kernel needed"); exit() }'
+
+# Where kprobes are denied, fentry serves a wide wildcard, and the cause is named for what it cannot serve.
+paranoia=$(sysctl -n kernel.perf_event_paranoid)
+trap 'sysctl -q kernel.perf_event_paranoid="$paranoia"' EXIT
+sysctl -q kernel.perf_event_paranoid=3
+run 0 with +bpf,+perfmon -c './storm 1 3' \
+    -e 'global n; probe kernel.function("security_task_*") { if (pid() == target() && ppfunc() == "security_task_getpgid") n++ }
+        probe end { println(n) }'
+assert_file stdout <<<3
+if ! with +bpf,+perfmon -e "$(counting timer.profile)" -c './storm 1 1' >stdout 2>stderr; then
+    assert_match stderr 'kernel.perf_event_paranoid is above 2.*lower it to 2'
+fi
+sysctl -q kernel.perf_event_paranoid=2
+run 0 with +bpf,+perfmon -e "$(counting timer.profile)" -c './storm 1 1'
+run 0 with +bpf,+perfmon --doctor
+assert_match stdout '^yes  kernel functions by kprobes$'
+assert_no_match stdout 'remedy: .*CONFIG_.PROBE_EVENTS'
+
+# Each kind of container is named.
+script=$(counting syscall.getpgid)
+run 1 unshare --user --map-root-user ./tapster -e "$script" -c true
+assert_match stderr 'in a user namespace, as in a rootless container'
+run 1 unshare --user --map-root-user ./tapster --doctor
+assert_match stdout '^no   privileges and BTF: .*user namespace'
+run 1 setpriv --bounding-set=-all --inh-caps=-all ./tapster -e "$script" -c true
+assert_match stderr 'root without them, as in an unprivileged container'
+run 1 without_bpf ./tapster -e "$script" -c true
+assert_match stderr 'a seccomp filter, .* denies tapster the system call bpf'

@@ -7,6 +7,13 @@ run 0 tapster --doctor
 mv stdout findings
 assert_match findings '^yes  tracepoints$'
 assert_match findings '^yes  CPU sampling$'
+assert_match findings '^yes  reading kernel memory$'
+if [[ $PLACE == 6.1 ]]; then
+    grep -A1 '^no   many uprobes in one link' findings >uprobes
+    assert_match uprobes '^     cost: .*milliseconds to remove'
+else
+    assert_match findings '^yes  many uprobes in one link$'
+fi
 if [[ $PLACE == host ]]; then
     verdict=no
     [[ ! -e /sys/bus/event_source/devices/kprobe ]] || verdict=yes

@@ -24,4 +24,4 @@ LD_PRELOAD=$(command -v old_kernel) run 1 tapster -c true -e 'probe kernel.trace
 assert_match stderr 'lacks the BPF helper bpf_loop$'
 LD_PRELOAD=$(command -v old_kernel) tapster --doctor >findings || true
 assert_match findings '^no   a recent kernel: this one lacks the BPF helper bpf_loop$'
-assert_no_match findings CONFIG_
+assert_no_match findings 'CONFIG_.*_EVENTS'
