@@ -40,6 +40,21 @@ static void put_fault(FILE *file, const struct fault *fault, const struct string
     }
 }
 
+/* A read fails if the address belongs to the other half of the address space. Numbers near 0 are no
+ * addresses at all, but null pointers or error codes. */
+static const char *remedy_for_fault(const char *format, int64_t address) {
+    const int64_t least_address = 1 << 20;
+    if (!strstr(format, "fault at "))
+        return NULL;
+    if (strstr(format, "kernel ") && address > least_address)
+        return "that looks like an address of a process; read it with user_string(), user_long() or their "
+               "kin";
+    if (strstr(format, "user ") && address < -least_address)
+        return "that looks like an address of the kernel; read it with kernel_string(), kernel_long() or "
+               "their kin";
+    return NULL;
+}
+
 void output_fault(struct output *output, const struct fault *fault, const struct string *error_text) {
     output->faults_received++;
     if (output->hide_faults)
@@ -57,6 +72,10 @@ void output_fault(struct output *output, const struct fault *fault, const struct
         place = output->program->places.items[fault->place];
     fflush(output->stream->file);
     report_error(output->diagnostics, place, "%s", message ? message : "out of memory");
+    const struct string *format = HEAP(struct string, fault->format);
+    const char *remedy = remedy_for_fault(strndupa(format->text, format->length), (int64_t)fault->detail);
+    if (remedy)
+        report_note(output->diagnostics, (struct location){0}, "%s", remedy);
     free(message);
 }
 

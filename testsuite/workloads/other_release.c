@@ -11,9 +11,9 @@ __attribute__((constructor)) static void stop_preloading(void) {
     unsetenv("LD_PRELOAD");
 }
 
-int uname(struct utsname *names) {
+int uname(struct utsname *name) {
     static const char release[] = "5.14.0-503.el9";
-    int result = (int)syscall(SYS_uname, names);
-    memcpy(names->release, release, sizeof release);
+    int result = (int)syscall(SYS_uname, name);
+    memcpy(name->release, release, sizeof release);
     return result;
 }
