@@ -20,6 +20,7 @@ struct watched_probe {
     struct location location;
     word stages; /* the ref of its bytes */
     bool is_optional, is_timer, can_act;
+    bool may_act_unseen;         /* so an unset HIT_ACTED proves nothing */
     uint64_t sampling_period_ns; /* of a profile; else 0 */
 
     /* The program or library that its uprobes are in. The name is NULL unless there is exactly one. */

@@ -2,6 +2,11 @@
 #include "compiler/lower/lowering.h"
 #include "compiler/plan/watched_probes.h"
 
+/* Each record costs the verifier a branch, so a very long handler does without the rest. */
+enum {
+    MOST_RECORDED_ACTS = 100
+};
+
 static void reach_stage(struct lowering *lowering, enum hit_stage stage) {
     emit(lowering, (struct instruction){
                        .opcode = IR_REACH_STAGE,
@@ -40,7 +45,10 @@ static void note_acting(struct lowering *lowering, bool is_output) {
         (!is_output && !lowering->own_plan->is_kernel_event))
         return;
     lowering->watched->can_act = true;
-    reach_stage(lowering, HIT_ACTED);
+    if (lowering->recorded_acts++ < MOST_RECORDED_ACTS)
+        reach_stage(lowering, HIT_ACTED);
+    else
+        lowering->watched->may_act_unseen = true;
 }
 
 void note_change(struct lowering *lowering) {

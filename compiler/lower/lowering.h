@@ -62,6 +62,7 @@ struct lowering {
     const struct node *merged_element; /* see lower_keys */
     struct watched_probe *watched;     /* or NULL */
     bool has_left_prologues;
+    unsigned recorded_acts;
 
     struct dictionary per_hit; /* struct local by the global's index */
     struct buffer stable_buffers[ROUTINE_COUNT], stack_buffer;

@@ -29,7 +29,7 @@ static bool has_reached(const struct watched_probe *probe, enum hit_stage stage)
 }
 
 static bool has_done_its_work(const struct watched_probe *probe) {
-    return has_reached(probe, probe->can_act ? HIT_ACTED : HIT_FIRED);
+    return has_reached(probe, probe->can_act && !probe->may_act_unseen ? HIT_ACTED : HIT_FIRED);
 }
 
 static bool traces_events(const struct program *program) {

@@ -40,6 +40,7 @@ is_quiet -c getsids -e "$calls"'
     probe never, error, timer.s(1000) { println(5) }
     probe timer.s(999) { exit() }'
 is_quiet -e 'probe oneshot { } probe syscall.reboot { println(1) }'
+is_quiet -c getsids -e "global n probe syscall.getsid { $(printf 'if ($pid == %d) n++ ;' {101..0}) }"
 is_quiet -w -c true -e "$calls"
 run 0 tapster --format=json -c true -e "$calls"
 assert_equal 'start stop warning losses' "$(jq -r .type stdout | xargs)"
