@@ -96,6 +96,7 @@ struct event {
             /* A byte for each argument that is a string: twice its word of struct pt_regs, plus
              * STRING_REGISTER_IS_NARROW. */
             uint32_t string_registers;
+            bool sees_earlier_calls; /* its return fires for a call that began before the run too */
         } syscall;
         struct {
             const char *name, *module; /* the module is NULL for the kernel itself */

@@ -40,10 +40,6 @@ struct dispatch {
     unsigned columns, done; /* labels */
 };
 
-bool needs_entered_threads(const struct handler *handler) {
-    return handler_event(handler)->syscall.key != EVERY_SYSCALL && !handler->entry;
-}
-
 static bool has_exec_site(const struct handler *handler) {
     vector_each (site, &handler->sites) {
         int key = site->site->event.syscall.key;
@@ -51,6 +47,15 @@ static bool has_exec_site(const struct handler *handler) {
             return true;
     }
     return false;
+}
+
+bool needs_entered_threads(const struct handler *handler) {
+    if (handler_event(handler)->syscall.key == EVERY_SYSCALL || handler->entry)
+        return false;
+    vector_each (site, &handler->sites)
+        if (!site->site->event.syscall.sees_earlier_calls)
+            return true;
+    return has_exec_site(handler); /* only its entry tells which kind of exec it was */
 }
 
 struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits) {

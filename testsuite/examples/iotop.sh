@@ -27,6 +27,18 @@ assert_equal "$(xargs <stdout)" "$(bytes_of every_transfer)"
 run 0 tapster "$iotop" -G interval=1000 -o report -c 'sh -c "ring_io buffered data 20 5000; ring_io socket 127.0.0.1 3 700"'
 assert_equal '102100 102100' "$(bytes_of ring_io)"
 
+# A read counts even if it has been waiting since before the run.
+mkfifo pipe
+exec 3<>pipe
+dd if=pipe of=/dev/null bs=100 count=1 status=none &
+reader=$!
+wait_for grep -q pipe_read /proc/$reader/wchan
+start_tracing "$iotop" -G interval=1000 -o report -x $reader
+echo 'nine char' >&3
+wait $reader
+stop_tracing
+assert_equal '10 10' "$(bytes_of dd)"
+
 # A running nginx sends a file with writev and sendfile. curl knows what it sent and received, and nginx also
 # reads the file.
 # shellcheck source=testsuite/lib/nginx.sh

@@ -123,6 +123,8 @@ static void add_syscall_site(struct probe_context *context, struct resolution *r
     struct syscall_site *data = arena_new(context->arena, struct syscall_site);
     *data = (struct syscall_site){.call = call, .from_wildcard = resolution->from_wildcard};
     site->data = data;
+    /* In SystemTap this family is the bare tracepoint, and knows nothing of the call's entry. */
+    site->event.syscall.sees_earlier_calls = point_component(resolution->point, "tp_syscall") != NULL;
     if (call) {
         describe_call(context->arena, site, call);
         describe_kinds(context, site, call);
