@@ -86,6 +86,8 @@ void rearrange(struct generator *generator, const struct machine *wanted);
 /* slot.c */
 void claim_slot(struct generator *generator);
 void return_unless_running(struct generator *generator);
+/* Frees the slot, after all that the handler did in it. Changes r0. */
+void put_slot_release(struct assembler *code);
 void point_to_slot(struct assembler *code, int ref);
 void put_release(struct generator *generator, bool is_skipped);
 /* Ends the program, and leaves the slot to the handler that this one has interrupted. */

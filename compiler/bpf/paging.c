@@ -39,7 +39,7 @@ void put_faults_to_pass(struct assembler *code, int holder) {
 
 void put_page_in(struct assembler *code) {
     put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, wanted_page), 0));
-    put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, busy), 0));
+    put_slot_release(code);
     put(code, insn_load(BPF_DW, BPF_REG_6, BPF_REG_10, STACK_ATTEMPT));
     put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_6, offsetof(struct attempt, progress)));
     put(code, insn_call(ROUTINE_page_in));

@@ -1,4 +1,5 @@
 /* How generated code claims its slot and gives it back. */
+#include "compiler/arch/memory_order.h"
 #include "compiler/bpf/generator.h"
 
 static unsigned label_on_demand(struct assembler *code, unsigned *label) {
@@ -11,15 +12,34 @@ static bool is_kernel_event(const struct generator *generator) {
     return generator->site_source != SITE_FROM_SESSION;
 }
 
+static void put_state_test(struct generator *generator, int temporary) {
+    struct assembler *code = &generator->code;
+    put_heap_load(code, BPF_DW, temporary, HEAP_CONTROL + offsetof(struct control, state));
+    put_jump(code, insn_branch_immediate(BPF_JNE, temporary, STATE_RUNNING, 0),
+             label_on_demand(code, &generator->not_running));
+}
+
+/* The state tells that the begin probes have set the globals, so those are read after it. */
 void return_unless_running(struct generator *generator) {
     struct assembler *code = &generator->code;
     if (!is_kernel_event(generator) || generator->machine.saw_running)
         return;
-    int state = take_temporary(generator);
-    put_heap_load(code, BPF_DW, state, HEAP_CONTROL + offsetof(struct control, state));
-    put_jump(code, insn_branch_immediate(BPF_JNE, state, STATE_RUNNING, 0),
-             label_on_demand(code, &generator->not_running));
+    int temporary = take_temporary(generator);
+    put_state_test(generator, temporary);
+    if (HAS_WEAK_MEMORY_ORDER) {
+        put(code, insn_store(BPF_DW, BPF_REG_10, STACK_READ_BUFFER, temporary));
+        put(code, insn_atomic(BPF_XCHG, BPF_REG_10, STACK_READ_BUFFER, temporary));
+    }
     generator->machine.saw_running = true;
+}
+
+void put_slot_release(struct assembler *code) {
+    if (HAS_WEAK_MEMORY_ORDER) {
+        put_constant(code, BPF_REG_0, 0);
+        put(code, insn_atomic(BPF_XCHG, SLOT_POINTER, offsetof(struct slot, busy), BPF_REG_0));
+    } else {
+        put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, busy), 0));
+    }
 }
 
 void point_to_slot(struct assembler *code, int ref) {
@@ -87,6 +107,9 @@ void claim_slot(struct generator *generator) {
     if (generator->machine.has_slot)
         return;
     save_from_call(generator);
+    /* With this test before it, the claim's exchange is the barrier that return_unless_running() would add. */
+    if (HAS_WEAK_MEMORY_ORDER && is_kernel_event(generator) && !generator->machine.saw_running)
+        put_state_test(generator, BPF_REG_0);
     put_claim(generator);
     generator->machine.has_slot = generator->machine.saw_running = true;
     if (!is_kernel_event(generator))
@@ -113,7 +136,7 @@ static void put_last_return(struct generator *generator, bool is_skipped) {
                  label_on_demand(code, &generator->page_in));
     }
     if (generator->machine.has_slot)
-        put(&generator->code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, busy), 0));
+        put_slot_release(&generator->code);
     put_return(&generator->code, generator->ir->can_restart || (is_skipped && !is_kernel_event(generator)));
 }
 

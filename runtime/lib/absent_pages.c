@@ -149,10 +149,11 @@ INLINE bool copy_within_page(word slot, void *to, word address, word size) {
     if (!address || !LAYOUT->direct_map)
         return false;
     word page = page_behind(slot, address);
+    order_accesses();
     /* A read that fails leaves zeroes. */
-    if ((!bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) ||
-         page == PAGE_OF_ZEROES) &&
-        page_behind(slot, address) == page)
+    bool is_copied = !bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) || page == PAGE_OF_ZEROES;
+    order_accesses();
+    if (is_copied && page_behind(slot, address) == page)
         return true;
     return !bpf_probe_read_user(to, size, (const void *)address);
 }

@@ -26,7 +26,7 @@ ROUTINE_FUNCTION word skip_deferred(word slot_ref) {
 
 INLINE void free_slot(volatile struct slot *slot) {
     slot->deferral.runner = slot->epoch = 0;
-    slot->busy = 0;
+    store_release(&slot->busy, 0);
 }
 
 ROUTINE_FUNCTION word hit_defer(word slot_ref) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "compiler/abi/routine.h"
+#include "compiler/arch/memory_order.h"
 
 #define INLINE static inline __attribute__((always_inline, unused))
 
@@ -73,6 +74,31 @@ INLINE word max_string_words(void) {
 #define HEAP_ALIGNED(type, ref) ((type *)heap_at_aligned(ref))
 #define SLOT(ref) HEAP_ALIGNED(struct slot, ref)
 #define CONTROL ((struct control *)(heap_base + HEAP_CONTROL))
+
+/* Keeps earlier loads before all later accesses (compiler/arch/memory_order.h). */
+INLINE void order_accesses(void) {
+#if !HAS_WEAK_MEMORY_ORDER
+    __asm__ volatile("" ::: "memory");
+#elif defined(__bpf__)
+    /* The assembly lets the address escape, or clang would drop the exchange. */
+    word unused = 0;
+    __asm__ volatile("" : : "r"(&unused) : "memory");
+    __sync_lock_test_and_set(&unused, 1);
+    __asm__ volatile("" : : "r"(&unused) : "memory");
+#else
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
+}
+
+/* Keeps all earlier accesses before this store. */
+INLINE void store_release(volatile word *place, word value) {
+#if !HAS_WEAK_MEMORY_ORDER
+    __asm__ volatile("" ::: "memory");
+    *place = value;
+#else
+    __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST);
+#endif
+}
 
 enum {
     MOST_REPEATS = 1 << 23

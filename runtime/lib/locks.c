@@ -87,6 +87,7 @@ ROUTINE_FUNCTION word gate_close(word slot_ref, word half_size) {
     slot->globals.free_value = 0;
     slot->wait.index = 0;
     repeat(at_most(control->slot_count + MOST_GATE_SPINS, MOST_REPEATS), pass_slot_step, slot_ref);
+    order_accesses(); /* between the slots' words and what their hits wrote */
     return slot->wait.index >= control->slot_count;
 }
 

@@ -128,7 +128,7 @@ ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
         continue;
     if (send_note(WORK_REF(slot, header), NOTE_MAPPING, work->address_space,
                   sizeof *note + ((volatile struct mapping_note *)note)->names_length,
-                  !file_of(work->mapping.place)->is_ready))
+                  !file_is_ready(work->mapping.place)))
         *memory_of(fact) = fact;
     return 0;
 }
@@ -174,7 +174,7 @@ static long seek_interpreter_step(word index, const word *slot) {
     (void)index;
     word place = locate_next_code(*slot);
     struct stack_work *work = stack_work(*slot);
-    if (place && !file_of(place)->is_ready)
+    if (place && !file_is_ready(place))
         work->outcome = true;
     else if (place && file_of(place)->tables[TABLE_RUBY].root)
         work->number = work->mapping.start;

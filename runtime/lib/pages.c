@@ -60,7 +60,7 @@ ROUTINE_FUNCTION word place_of(word slot, word address) {
 
 ROUTINE_FUNCTION word is_pending(word slot, word address, word place) {
     (void)slot;
-    return is_rest(address) || (place && !file_of(place)->is_ready);
+    return is_rest(address) || (place && !file_is_ready(place));
 }
 
 ROUTINE_FUNCTION word ruby_version_at(word slot, word sink, word place) {

@@ -99,7 +99,9 @@ INLINE word take_position(word size) {
     if (pool->next + size > pool->limit)
         return 0;
     word position = __sync_fetch_and_add(&pool->next, size);
-    return position + size <= pool->limit ? position : 0;
+    bool fits = position + size <= pool->limit;
+    order_accesses(); /* the limit tells that the segment is listed */
+    return fits ? position : 0;
 }
 
 INLINE word ref_of_position(word position) {

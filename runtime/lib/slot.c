@@ -61,7 +61,7 @@ INLINE word claim(word tally, bool needs_room) {
     struct slot *slot = SLOT(ref);
     slot->cpu = cpu;
     if (needs_room && slot->room + POOL->hit_bytes > slot->room_end && !pool_refill(ref)) {
-        slot->busy = 0;
+        store_release(&slot->busy, 0);
         return skip(tally, LOSS_NO_MEMORY);
     }
     struct cpu_slots *own = slots_of_cpu(cpu);

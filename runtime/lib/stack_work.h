@@ -30,6 +30,15 @@ INLINE struct user_file *file_of(word place) {
     return HEAP_ALIGNED(struct user_file, STATE_REF(files) + PLACE_FILE(place) * sizeof(struct user_file));
 }
 
+/* The flag is read after the key that led to the file, whose number may have been another's, and before the
+ * tables that it announces. */
+INLINE bool file_is_ready(word place) {
+    order_accesses();
+    bool is_ready = file_of(place)->is_ready;
+    order_accesses();
+    return is_ready;
+}
+
 INLINE word list_ref(word slot, word choice) {
     return choice == LIST_KERNEL ? WORK_REF(slot, kernel)
            : choice == LIST_USER ? WORK_REF(slot, user)

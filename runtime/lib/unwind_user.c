@@ -62,7 +62,7 @@ static long unwind_step(word index, const word *slot) {
         return 1;
     }
     push_frame(list, work->cursor.registers[UNWIND_IP]);
-    if (place && !file_of(place)->is_ready) {
+    if (place && !file_is_ready(place)) {
         work->outcome = place;
         return 1;
     }
