@@ -107,7 +107,8 @@ void claim_slot(struct generator *generator) {
     if (generator->machine.has_slot)
         return;
     save_from_call(generator);
-    /* With this test before it, the claim's exchange is the barrier that return_unless_running() would add. */
+    /* With this test before it, the claim's exchange is the barrier that return_unless_running() would add.
+     */
     if (HAS_WEAK_MEMORY_ORDER && is_kernel_event(generator) && !generator->machine.saw_running)
         put_state_test(generator, BPF_REG_0);
     put_claim(generator);

@@ -151,7 +151,8 @@ INLINE bool copy_within_page(word slot, void *to, word address, word size) {
     word page = page_behind(slot, address);
     order_accesses();
     /* A read that fails leaves zeroes. */
-    bool is_copied = !bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) || page == PAGE_OF_ZEROES;
+    bool is_copied = !bpf_probe_read_kernel(to, size, (const void *)(page + address % PAGE_BYTES)) ||
+                     page == PAGE_OF_ZEROES;
     order_accesses();
     if (is_copied && page_behind(slot, address) == page)
         return true;

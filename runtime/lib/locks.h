@@ -15,8 +15,8 @@ word spin_on(word slot, word ref, word value);
 /* Adds to the time that the slot's handlers have taken of their CPU. Takes one frame. */
 word meter_charge(word slot, word tally, word hits, word ns);
 
-/* A timer closes the gate and then advances the epoch. It does not wait for a hit that shows the new epoch, so
- * such a hit must find the gate closed: the epoch is read first. */
+/* A timer closes the gate and then advances the epoch. It does not wait for a hit that shows the new epoch,
+ * so such a hit must find the gate closed: the epoch is read first. */
 INLINE bool gate_is_open(void) {
     order_accesses();
     return !*(volatile word *)&CONTROL->gate;

@@ -22,8 +22,9 @@ digest() {
 digest expected >expected.digest
 digest actual >actual.digest
 assert_file actual.digest <expected.digest
-assert_between 240 1000 "$(cut -d' ' -f1 actual.digest | sort -u | wc -l)"
-assert_between 60 1000 "$(grep -c '"' actual.digest)"
+[[ $ARCH == x86_64 ]] && least_calls=240 least_paths=60 || least_calls=210 least_paths=45
+assert_between "$least_calls" 1000 "$(cut -d' ' -f1 actual.digest | sort -u | wc -l)"
+assert_between "$least_paths" 1000 "$(grep -c '"' actual.digest)"
 
 run 0 tapster "$example" -G failed=1 -G timing=1 -c 'failures'
 assert_empty stderr

@@ -3,14 +3,17 @@
 # A path that is not resident is text at the call's entry. One that the call cannot read either is an address.
 cat >entry.stp <<'END'
 probe syscall.openat { if (pid() == target() && $mode == 0123) printf("%s [%s]\n", filename, user_string($filename, "?")) }
-probe syscall.{rename,mount,mkdir,unlink} { if (pid() == target()) printdln(" ", name, argstr) }
+probe syscall.{renameat,mount,mkdirat,unlink} { if (pid() == target()) printdln(" ", name, argstr) }
 probe syscall.execve { if (pid() == target() && execname() == "cold_names") println(filename_unquoted) }
 END
+
+# Only on x86-64 can a 64-bit program make a 32-bit call.
+[[ $ARCH == x86_64 ]] && absent_calls='' lines=17 || absent_calls=/^unlink/d lines=16
 
 check() {
     run 0 tapster entry.stp -c "cold_names $*"
     sed -E 's/^0x[0-9a-f]+/ADDRESS/' stdout >calls
-    assert_file calls <<'END'
+    sed "$absent_calls" <<'END' | assert_file calls
 "/no/first" [/no/first]
 "/no/across" [/no/across]
 "/no/more" [/no/more]
@@ -23,9 +26,9 @@ ADDRESS [?]
 ADDRESS [?]
 ADDRESS [?]
 ADDRESS [?]
-rename "/no/old", "/no/new"
+renameat AT_FDCWD, "/no/old", AT_FDCWD, "/no/new"
 mount "/no/device", "/no/place", "nofs", 0x0, 0x0
-mkdir "/no/such/\"directory\"", 0700
+mkdirat AT_FDCWD, "/no/such/\"directory\"", 0700
 unlink "/no/narrow"
 /no/program
 END
@@ -50,8 +53,8 @@ if grep -qw trace_call_bpf_faultable /proc/kallsyms; then
     check disk/file evicted
 else
     run 0 tapster entry.stp -c 'cold_names disk/file evicted'
-    assert_equal 17 "$(wc -l <stdout)"
+    assert_equal "$lines" "$(wc -l <stdout)"
     assert_no_match stdout 'stale|fresh'
-    assert_match stdout '^rename 0x[0-9a-f]+, 0x[0-9a-f]+$'
+    assert_match stdout '^renameat AT_FDCWD, 0x[0-9a-f]+, AT_FDCWD, 0x[0-9a-f]+$'
     assert_match stderr 'values replaced because user memory was unreadable'
 fi

@@ -4,10 +4,10 @@
 
 cat >calls.pl <<'END'
 ($path, $arguments, $environment) = ("/missing", pack("ppQ", "one", "two words", 0), pack("pQ", "A=1", 0));
-syscall(59, $path, $arguments, $environment);
-syscall(322, -100, $path, $arguments, $environment, 0);
+syscall($ARGV[0], $path, $arguments, $environment);
+syscall($ARGV[1], -100, $path, $arguments, $environment, 0);
 END
-run 0 tapster -c 'perl calls.pl' -e '
+run 0 tapster -c "perl calls.pl $SYS_execve $SYS_execveat" -e '
   probe kprocess.exec { if (pid() == target() && execname() == "perl") println(name, " ", argstr) }'
 assert_empty stderr
 assert_file stdout <<'END'

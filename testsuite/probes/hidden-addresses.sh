@@ -14,7 +14,7 @@ done
 
 run 0 tapster -c 'getsids 3' -e '
   global calls
-  probe kernel.function("__x64_sys_getsid") { calls[symname(stack(0))]++ }
+  probe kernel.function("'"$SYS_PREFIX"'getsid") { calls[symname(stack(0))]++ }
   probe softirq.entry ? { if (vec_nr > 100) exit() }
   probe end { foreach (count = name in calls) println(name, " ", count) }'
 assert_empty stderr

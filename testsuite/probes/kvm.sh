@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# on: guests x86_64
 # The variables of kvm.entry and kvm.exit under AMD-V.
 
 modprobe kvm_amd

@@ -2,6 +2,10 @@
 # on: host guests
 # name, argstr and retstr of 64-bit and 32-bit calls, from a wildcard and from probes that name the calls.
 
+cp "$TOP/testsuite/probes/syscall-arguments.txt" expected
+# arm64 lacks a few old calls, and syscall-arm32.sh has its 32-bit ones.
+[[ $ARCH == x86_64 ]] || sed -Ei '/^(mknod|access|utime|select)\(/d; /^open\(/,$d' expected
+
 trace() {
     run 0 tapster -c odd_calls -e "
         global started, text
@@ -12,7 +16,7 @@ trace() {
         }"
     assert_match stderr '^tapster: warning: 3 values replaced because user memory was unreadable'
     assert_equal 1 "$(wc -l <stderr)"
-    assert_file stdout <"$TOP/testsuite/probes/syscall-arguments.txt"
+    assert_file stdout <expected
 }
 
 trace '*'

@@ -25,7 +25,7 @@ probe end {
 END
 run 0 tapster variables.stp -c odd_calls
 assert_empty stderr
-assert_file stdout <<'END'
+cat >expected.x86_64 <<'END'
 -100 AT_FDCWD O_RDWR|O_CREAT|O_EXCL|O_CLOEXEC 0640 1
 0 missing/file
 999 -5 SEEK_END 8 fd=0x3e7 offset=0xfffffffffffffffb whence=0x2
@@ -45,6 +45,20 @@ mmap 0 1
 mmap2 8192 1
 pread64 17  -1
 END
+cat >expected.arm64 <<'END'
+-100 AT_FDCWD O_RDWR|O_CREAT|O_EXCL|O_CLOEXEC 0640 1
+0 missing/file
+999 -5 SEEK_END 62 fd=0x3e7 offset=0xfffffffffffffffb whence=0x2
+setxattr "user.a"
+umask 18
+-3 -3 -3 15 15 2147483647, SIGTERM
+[AF_INET6] [0000:0000:0000:0000:0000:0000:0000:0001] [443]
+[AF_UNIX] [] []
+mmap 8192 1
+mmap 0 1
+getcwd 67  -1
+END
+assert_file stdout <"expected.$ARCH"
 
 # A string constant that the program has not touched is text at both ends of the call.
 cat >resident.stp <<'END'

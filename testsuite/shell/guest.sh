@@ -11,5 +11,5 @@ assert_no_match /proc/mounts tracefs
 [[ -s /sys/kernel/btf/vmlinux ]] || fail 'no BTF'
 [[ ! -e /usr/lib/debug/boot/vmlinux-$(<release) ]] || fail 'debuginfo that no test asked for'
 
-modprobe kvm_amd
-[[ -c /dev/kvm ]] || fail 'no AMD-V'
+[[ $ARCH != x86_64 ]] || modprobe kvm_amd
+[[ -c /dev/kvm ]] || fail 'no KVM'

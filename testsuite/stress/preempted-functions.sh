@@ -15,8 +15,8 @@ expect_all 5000 'probe kernel.function("security_task_getpgid") { if (pid() == t
     }'
 
 # A function that only tasks call, beside one that the timer's interrupts call during its handlers.
-expect_all 5000 'probe kernel.function("__x64_sys_getpgid") { if (pid() == target()) calls++ }
-    probe kernel.function("__x64_sys_getpgid").return { if (pid() == target()) returns += $return > 0 }
+expect_all 5000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == target()) calls++ }
+    probe kernel.function("'"$SYS_PREFIX"'getpgid").return { if (pid() == target()) returns += $return > 0 }
     probe kernel.function("hrtimer_wakeup") { if (!$timer) println("no timer") }'
 
 # With the functions' addresses hidden.
@@ -28,5 +28,5 @@ expect_all 2000 'probe kernel.function("__x64_sys_getpgid") { if (pid() == targe
 sysctl -q kernel.kptr_restrict=0
 
 # The tracepoints of system calls, by their own names.
-expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == 121 && $regs->di == tid() }
-    probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->orig_ax == 121 && $ret > 0 }'
+expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == '"$SYS_getpgid"' && $regs->'"$SAVED_FIRST"' == tid() }
+    probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->'"$SAVED_NUMBER"' == '"$SYS_getpgid"' && $ret > 0 }'

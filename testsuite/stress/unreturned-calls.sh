@@ -15,11 +15,11 @@ for (1 .. 200) {
     open my $last, '>', '/proc/sys/kernel/ns_last_pid' or die;
     print $last 29999;
     close $last;
-    if (!fork) { syscall(121, 0); syscall(231, 0) } # getpgid and exit_group
+    if (!fork) { syscall($ARGV[0], 0); syscall($ARGV[1], 0) } # getpgid and exit_group
     wait;
     select undef, undef, undef, 0.01;
 }
 END
-run 0 tapster -DKRETACTIVE=40 exits.stp -c 'perl job.pl'
+run 0 tapster -DKRETACTIVE=40 exits.stp -c "perl job.pl $SYS_getpgid $SYS_exit_group"
 assert_empty stderr
 assert_file stdout <<<'200 0'

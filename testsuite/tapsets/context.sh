@@ -4,7 +4,7 @@
 
 cat >context.stp <<'END'
 probe kernel.trace("sys_enter") {
-  if ($id != 124 || pid() != target() || !$regs->di) next
+  if ($id != %( arch == "x86_64" %? 124 %: 156 %) || pid() != target() || !$regs->%( arch == "x86_64" %? di %: orig_x0 %)) next
   task = task_current()
   file = task_fd_lookup(task, 100)
   printdln(" ", "paths", fullpath_struct_path(task_cwd_path(task)), fullpath_struct_file(task, file),

@@ -42,6 +42,7 @@ static void open_unreadable_paths(void) {
     try_open(endless);
 }
 
+#ifdef __x86_64__
 static void call_with_32_bits(void) {
     enum {
         UNLINK = 10
@@ -52,6 +53,7 @@ static void call_with_32_bits(void) {
     long result = UNLINK;
     __asm__ volatile("int $0x80" : "+a"(result) : "b"(path + (1L << 40)) : "memory");
 }
+#endif
 
 int main(int argc, char **argv) {
     evicts = argc > 2;
@@ -82,10 +84,12 @@ int main(int argc, char **argv) {
     try_open(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     open_unreadable_paths();
 
-    syscall(SYS_rename, cold("/no/old"), cold("/no/new"));
+    syscall(SYS_renameat, AT_FDCWD, cold("/no/old"), AT_FDCWD, cold("/no/new"));
     syscall(SYS_mount, cold("/no/device"), cold("/no/place"), cold("nofs"), 0, NULL);
-    syscall(SYS_mkdir, cold("/no/such/\"directory\""), 0700);
+    syscall(SYS_mkdirat, AT_FDCWD, cold("/no/such/\"directory\""), 0700);
+#ifdef __x86_64__
     call_with_32_bits();
+#endif
     syscall(SYS_execve, cold("/no/program"), NULL, NULL);
     return 0;
 }

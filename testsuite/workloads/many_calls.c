@@ -22,6 +22,12 @@
     syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 /* Missing arguments are 0. */
 #define CALL(...) FILLED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* These are the calls that newer architectures lack. */
+#ifdef __x86_64__
+#define OLD_CALL CALL
+#else
+#define OLD_CALL(...)
+#endif
 
 enum {
     PAGE = 4096,
@@ -33,7 +39,8 @@ static const long zeroes[16];
 static const struct iovec piece = {scratch, 3};
 
 static void use_descriptors(void) {
-    long fd = CALL(open, "file", O_RDWR | O_CREAT, 0600);
+    long fd = CALL(openat, AT_FDCWD, "file", O_RDWR | O_CREAT, 0600);
+    OLD_CALL(open, "file", O_RDWR);
     CALL(write, fd, "some text", 9);
     CALL(pwrite64, fd, "more", 4, 9);
     CALL(lseek, fd, 1, SEEK_SET);
@@ -65,13 +72,14 @@ static void use_descriptors(void) {
     CALL(flistxattr, fd, scratch, 100);
     CALL(fremovexattr, fd, "user.a");
     CALL(dup, fd);
-    CALL(dup2, fd, 50);
+    OLD_CALL(dup2, fd, 50);
     CALL(dup3, fd, 51, O_CLOEXEC);
     CALL(close_range, 50, 51);
 
     int first[2];
     int second[2];
-    CALL(pipe, first);
+    OLD_CALL(pipe, first);
+    CALL(pipe2, first);
     CALL(pipe2, second, O_NONBLOCK);
     CALL(sendfile, first[1], fd, 0, 4);
     CALL(vmsplice, first[1], &piece, 1);
@@ -82,26 +90,26 @@ static void use_descriptors(void) {
 }
 
 static void use_paths(void) {
-    CALL(creat, "a \"quoted\"\tname", 0600);
+    OLD_CALL(creat, "a \"quoted\"\tname", 0600);
     CALL(openat, AT_FDCWD, "missing");
     CALL(openat2, AT_FDCWD, "file", zeroes, 24);
-    CALL(stat, "file", scratch);
-    CALL(lstat, "missing", scratch);
+    OLD_CALL(stat, "file", scratch);
+    OLD_CALL(lstat, "missing", scratch);
     CALL(newfstatat, AT_FDCWD, "file", scratch);
     CALL(statx, AT_FDCWD, "file", 0, 0, scratch);
     CALL(statfs, ".", scratch);
-    CALL(access, "file", R_OK);
+    OLD_CALL(access, "file", R_OK);
     CALL(faccessat, AT_FDCWD, "missing");
     CALL(faccessat2, AT_FDCWD, "file");
     CALL(truncate, "file", 1);
-    CALL(chmod, "file", 0600);
+    OLD_CALL(chmod, "file", 0600);
     CALL(fchmodat, AT_FDCWD, "file", 0640);
-    CALL(chown, "file", -1, -1);
-    CALL(lchown, "file", -1, -1);
+    OLD_CALL(chown, "file", -1, -1);
+    OLD_CALL(lchown, "file", -1, -1);
     CALL(fchownat, AT_FDCWD, "file", -1, -1);
-    CALL(utime, "file");
-    CALL(utimes, "file");
-    CALL(futimesat, AT_FDCWD, "file");
+    OLD_CALL(utime, "file");
+    OLD_CALL(utimes, "file");
+    OLD_CALL(futimesat, AT_FDCWD, "file");
     CALL(utimensat, AT_FDCWD, "file");
     CALL(setxattr, "file", "user.a", "b", 1);
     CALL(lsetxattr, "file", "user.c", "d", 1);
@@ -111,24 +119,24 @@ static void use_paths(void) {
     CALL(llistxattr, "file", scratch, 100);
     CALL(removexattr, "file", "user.a");
     CALL(lremovexattr, "file", "user.c");
-    CALL(link, "file", "link");
+    OLD_CALL(link, "file", "link");
     CALL(linkat, AT_FDCWD, "file", AT_FDCWD, "link2");
-    CALL(symlink, "file", "symlink");
+    OLD_CALL(symlink, "file", "symlink");
     CALL(symlinkat, "file", AT_FDCWD, "symlink2");
-    CALL(readlink, "symlink", scratch, 10);
+    OLD_CALL(readlink, "symlink", scratch, 10);
     CALL(readlinkat, AT_FDCWD, "symlink2", scratch, 10);
-    CALL(rename, "link", "link3");
+    OLD_CALL(rename, "link", "link3");
     CALL(renameat, AT_FDCWD, "link3", AT_FDCWD, "link4");
     CALL(renameat2, AT_FDCWD, "link4", AT_FDCWD, "link5");
-    CALL(unlink, "link5");
+    OLD_CALL(unlink, "link5");
     CALL(unlinkat, AT_FDCWD, "link2");
-    CALL(mknod, "fifo", S_IFIFO | 0600);
+    OLD_CALL(mknod, "fifo", S_IFIFO | 0600);
     CALL(mknodat, AT_FDCWD, "fifo", S_IFIFO | 0600);
-    CALL(mkdir, "directory", 0700);
-    CALL(mkdirat, AT_FDCWD, "directory/inner", 0700);
-    CALL(rmdir, "directory");
-    long here = CALL(open, ".", O_DIRECTORY);
-    CALL(getdents, here, scratch, 64);
+    CALL(mkdirat, AT_FDCWD, "directory", 0700);
+    OLD_CALL(mkdir, "directory/inner", 0700);
+    OLD_CALL(rmdir, "directory");
+    long here = CALL(openat, AT_FDCWD, ".", O_DIRECTORY);
+    OLD_CALL(getdents, here, scratch, 64);
     CALL(getdents64, here, scratch, sizeof scratch);
     CALL(chdir, "directory");
     CALL(getcwd, scratch, sizeof scratch);
@@ -153,20 +161,20 @@ static void be_refused(void) {
 }
 
 static void wait_for_nothing(void) {
-    long event = CALL(eventfd, 1);
+    long event = CALL(eventfd2, 1, O_NONBLOCK);
     long epoll = CALL(epoll_create1, EPOLL_CLOEXEC);
-    CALL(eventfd2, 0, O_NONBLOCK);
-    CALL(epoll_create, 1);
+    OLD_CALL(eventfd, 0);
+    OLD_CALL(epoll_create, 1);
     CALL(epoll_ctl, epoll, EPOLL_CTL_ADD, event, &(struct epoll_event){.events = EPOLLIN});
-    CALL(epoll_wait, epoll, scratch, 1);
+    OLD_CALL(epoll_wait, epoll, scratch, 1);
     CALL(epoll_pwait, epoll, scratch, 1);
     CALL(epoll_pwait2, epoll, scratch, 1, zeroes);
-    CALL(poll, &(struct pollfd){.fd = (int)event}, 1);
+    OLD_CALL(poll, &(struct pollfd){.fd = (int)event}, 1);
     CALL(ppoll, 0, 0, &(struct timespec){0});
-    CALL(select, 0, 0, 0, 0, &(struct timeval){0});
+    OLD_CALL(select, 0, 0, 0, 0, &(struct timeval){0});
     CALL(pselect6, 0, 0, 0, 0, &(struct timespec){0});
     long watcher = CALL(inotify_init1, O_NONBLOCK);
-    CALL(inotify_init);
+    OLD_CALL(inotify_init);
     CALL(inotify_rm_watch, watcher, CALL(inotify_add_watch, watcher, "file", 1));
     CALL(futex, scratch, FUTEX_WAKE, 1);
     CALL(nanosleep, zeroes);
@@ -210,7 +218,7 @@ static void ask_about_self(void) {
     CALL(getresuid, scratch, scratch, scratch);
     CALL(getresgid, scratch, scratch, scratch);
     CALL(getgroups);
-    CALL(getpgrp);
+    OLD_CALL(getpgrp);
     CALL(getpgid);
     CALL(setpgid, -1);
     CALL(getsid);
@@ -247,11 +255,11 @@ static void ask_about_self(void) {
 
 static void use_time_and_signals(void) {
     int timer;
-    CALL(time);
+    OLD_CALL(time);
     CALL(gettimeofday, scratch);
     CALL(clock_gettime, CLOCK_MONOTONIC, scratch);
     CALL(clock_getres, CLOCK_MONOTONIC, scratch);
-    CALL(alarm);
+    OLD_CALL(alarm);
     CALL(getitimer, 0, scratch);
     CALL(setitimer, 0, zeroes);
     CALL(timer_create, CLOCK_MONOTONIC, 0, &timer);
@@ -267,7 +275,7 @@ static void use_time_and_signals(void) {
     CALL(rt_sigpending, scratch, 8);
     CALL(rt_sigtimedwait, zeroes, 0, zeroes, 8);
     CALL(sigaltstack, 0, scratch);
-    CALL(signalfd, NO_FD, zeroes, 8);
+    OLD_CALL(signalfd, NO_FD, zeroes, 8);
     CALL(signalfd4, NO_FD, zeroes, 8);
 }
 

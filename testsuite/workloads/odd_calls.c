@@ -1,6 +1,6 @@
 /* Makes system calls with arguments of every kind, at addresses that never change. They are on a descriptor,
  * process or path that does not exist, or else harmless. getppid starts those of 64 bits, and getpgrp those
- * of 32. */
+ * of 32, which only x86-64 lets it make. */
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <linux/ipc.h>
@@ -25,6 +25,12 @@
 /* Missing arguments are 0. */
 #define CALL(name, ...) FILLED(syscall, SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define CALL32(...) FILLED(syscall32, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* These are the calls that newer architectures lack. */
+#ifdef __x86_64__
+#define OLD_CALL CALL
+#else
+#define OLD_CALL(...)
+#endif
 /* `place` numbers a part of the memory. */
 #define COPY(place, type, ...) copy(place, &(type){__VA_ARGS__}, sizeof((type){__VA_ARGS__}))
 #define LONGS(place, ...) COPY(place, long[], __VA_ARGS__)
@@ -43,6 +49,7 @@ static long copy(long place, const void *from, size_t size) {
     return (long)memcpy((char *)MEMORY + place * PLACE_SIZE, from, size);
 }
 
+#ifdef __x86_64__
 static long syscall32(long number, long a, long b, long c, long d, long e, long f) {
     __asm__ volatile("xchg %[f], %%rbp; int $0x80; xchg %[f], %%rbp"
                      : "+a"(number), [f] "+r"(f)
@@ -50,6 +57,7 @@ static long syscall32(long number, long a, long b, long c, long d, long e, long 
                      : "r8", "r9", "r10", "r11", "memory");
     return number;
 }
+#endif
 
 static long inet_address(long place) {
     return COPY(place, struct sockaddr_in, .sin_family = AF_INET, .sin_port = htons(80),
@@ -59,15 +67,17 @@ static long inet_address(long place) {
 static void use_files(long path) {
     CALL(openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
     CALL(openat, NO_FD, UNMAPPED, O_RDONLY, 0640);
+    CALL(openat, NO_FD, path, O_DIRECT | O_DIRECTORY | O_NOFOLLOW);
+    CALL(openat, NO_FD, path, O_WRONLY | O_TMPFILE, 0600);
     CALL(openat2, AT_FDCWD, path, LONGS(1, O_WRONLY | O_TRUNC, 0, 4), 24);
     CALL(pwrite64, NO_FD, TEXT(1, "a\0\"\n\377"), 5, 1L << 40);
     CALL(lseek, NO_FD, -5, SEEK_END);
     CALL(fcntl, NO_FD, 77, 1);
-    CALL(mknod, path, S_IFCHR | 0644);
-    CALL(access, path, R_OK | X_OK | 8);
+    OLD_CALL(mknod, path, S_IFCHR | 0644);
+    OLD_CALL(access, path, R_OK | X_OK | 8);
     CALL(setxattr, path, TEXT(1, "user.a"), TEXT(2, "value"), 3, 1);
     CALL(utimensat, AT_FDCWD, path, LONGS(1, 5, 6, 0, UTIME_OMIT), AT_SYMLINK_NOFOLLOW);
-    CALL(utime, path, LONGS(1, 0, 1000000000));
+    OLD_CALL(utime, path, LONGS(1, 0, 1000000000));
     CALL(execve, path, LONGS(1, path, TEXT(2, "b c"), 0), 0);
     CALL(mmap, 0, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, NO_FD, 8192);
     CALL(mmap, MEMORY + 4096, 4096, PROT_NONE, MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS, -1);
@@ -77,7 +87,7 @@ static void use_files(long path) {
 static void use_processes(void) {
     CALL(nanosleep, LONGS(1, 0, 1234));
     CALL(nanosleep, UNMAPPED);
-    CALL(select, -1, 0, 0, 0, LONGS(1, 2, 500));
+    OLD_CALL(select, -1, 0, 0, 0, LONGS(1, 2, 500));
     CALL(setitimer, 77, LONGS(1, 1, 2, 3, 4));
     CALL(futex, INTS(1, 0), FUTEX_WAIT, 5, LONGS(2, 1, 2));
     CALL(futex, INTS(1, 0), FUTEX_WAKE_PRIVATE, 1);
@@ -86,7 +96,11 @@ static void use_processes(void) {
     CALL(sched_setattr, NO_PID, INTS(1, 48, 3, 1, 0, -5, 0, 7, 0, 8, 0, 9, 0));
     CALL(prctl, PR_SET_DUMPABLE, 1);
     CALL(ioprio_set, 1, NO_PID, 2 << 13 | 4);
-    CALL(clone, CLONE_THREAD | SIGCHLD);
+#ifdef __x86_64__
+    CALL(clone, CLONE_THREAD | SIGCHLD, 1, 2, 3, 4);
+#else
+    CALL(clone, CLONE_THREAD | SIGCHLD, 1, 2, 4, 3);
+#endif
     CALL(wait4, NO_PID, 0, WNOHANG | WUNTRACED);
     CALL(kill, NO_PID, SIGTERM);
     CALL(rt_sigaction, SIGKILL, LONGS(1, 0x1234, SA_RESTART | SA_SIGINFO, 0x5678, 6), 0, 8);
@@ -113,6 +127,7 @@ static void use_sockets(void) {
     CALL(bind, NO_FD, UNMAPPED, 16);
 }
 
+#ifdef __x86_64__
 /* The upper halves of registers mean nothing to these. */
 static void use_32_bits(long path) {
     CALL32(65 /* getpgrp */);
@@ -130,6 +145,7 @@ static void use_32_bits(long path) {
     CALL32(102 /* socketcall */, 2 /* bind */, INTS(1, NO_FD, (int)inet_address(2), 16));
     CALL32(117 /* ipc */, SEMGET, IPC_PRIVATE, -1, IPC_CREAT | 0600);
 }
+#endif
 
 int main(void) {
     if (mmap((void *)MEMORY, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
@@ -141,6 +157,8 @@ int main(void) {
     use_files(path);
     use_processes();
     use_sockets();
+#ifdef __x86_64__
     use_32_bits(path);
+#endif
     _exit(0);
 }

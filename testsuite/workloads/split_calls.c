@@ -1,7 +1,9 @@
 /* Calls functions that the compiler splits, clones and renames. Prints for each the number of calls and the
  * sum of their `amount`. No call ends within an inlined head.
  *
- * cflags: -O2 -Wno-missing-prototypes */
+ * cflags: -O2 -Wno-missing-prototypes
+ * on: x86_64
+ */
 #include <stdio.h>
 
 #define OPAQUE __attribute__((noipa))

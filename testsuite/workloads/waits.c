@@ -25,7 +25,11 @@ static void wait_for_descriptors(void) {
 
     for (int i = 0; i < 5; i++)
         pselect(0, NULL, NULL, NULL, &millisecond, NULL);
+#ifdef SYS_select
     syscall(SYS_select, 0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 1000});
+#else
+    select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 1000});
+#endif
     fd_set writable = {0};
     FD_SET(idle, &writable);
     pselect(idle + 1, NULL, &writable, NULL, NULL, NULL);
