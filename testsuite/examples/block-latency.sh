@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# on: guests x86_64
 # block-latency.stp counts the requests of one disk, which takes at least 20 ms over each.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"

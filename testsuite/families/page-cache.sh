@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# on: guests x86_64
 # A page of a block device on its way through the cache, and the inode behind a write to the middle of a folio.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"

@@ -4,7 +4,8 @@
 # shellcheck source=testsuite/lib/aliases.sh
 . "$TOP/testsuite/lib/aliases.sh"
 
-modprobe -a kvm_amd scsi_mod bridge nfsd nfsv2 nfsv3 nfsv4
+[[ $ARCH != x86_64 ]] || modprobe kvm_amd
+modprobe -a scsi_mod bridge nfsd nfsv2 nfsv3 nfsv4
 # The variables of a helper alias, or of NFS version 2, are compiled where the kernel has its points.
 # nfs.proc3 and its kin need a suffix.
 list_aliases | awk '!/^(__)?(go|json|procfs|oneshot|timer)|^nfs\.proc[234]/ {

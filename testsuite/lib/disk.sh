@@ -2,6 +2,7 @@
 # Disks for a test, which go away when it ends.
 
 # make_scsi_disk [SCSI_DEBUG_OPTION...]: sets $disk to the name of a new disk in RAM.
+# Debian builds scsi_debug only for x86-64, so the tests that use this say `on: guests x86_64`.
 make_scsi_disk() {
     modprobe sd_mod
     modprobe scsi_debug delay=0 "$@"

@@ -14,6 +14,13 @@ $busybox ln -s fd/2 /dev/stderr
 $busybox mount -t devpts devpts /dev/pts
 $busybox mount --bind "$image/lib/modules/$release" "/lib/modules/$release"
 $busybox mount -t 9p -o trans=virtio,msize=512000 writable "$writable"
+# A guest with a /usr of its own still needs the host's copy of SystemTap's examples, which that hides.
+if [[ -e /run/job/usr ]]; then
+    $busybox mkdir -p /run/host /usr/share/systemtap
+    $busybox mount --bind / /run/host
+    $busybox mount --bind /run/host/usr/share/systemtap /usr/share/systemtap
+    $busybox umount /run/host
+fi
 $busybox mkdir -p /boot
 $busybox ln -sf "$image/boot/config-$release" /boot
 if [[ $debuginfo ]]; then

@@ -100,12 +100,12 @@ fetch_kernel() {
 # The modules' debuginfo is eight times as large as that of vmlinux, so unpacking stops at two that come early.
 # shellcheck disable=SC2154
 fetch_debuginfo() {
-    local modules=(x86/kernel/{cpuid,msr}.ko)
+    local files=("boot/vmlinux-$release")
     if [[ $kernel == *-arm64 ]]; then
         use_arm64_packages "$1/apt"
-        modules=(arm64/crypto/{sha1,sha2}-ce.ko)
+    else
+        files+=("lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko)
     fi
-    unpack_package "linux-image-$release-dbg" "$1" --occurrence "./usr/lib/debug/boot/vmlinux-$release" \
-        "${modules[@]/#/./usr/lib/debug/lib/modules/$release/kernel/arch/}"
+    unpack_package "linux-image-$release-dbg" "$1" --occurrence "${files[@]/#/./usr/lib/debug/}"
     rm -rf "$1/apt"
 }

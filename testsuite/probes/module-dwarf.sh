@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests debuginfo
+# on: guests debuginfo x86_64
 # timeout: 240
 # A module's DWARF gives its lines, parameters, locals and statics at the addresses where it was loaded.
 modprobe -a cpuid msr

@@ -4,7 +4,7 @@
 # compiler only reads their number from a file.
 # shellcheck disable=SC2016 # $ starts the script's variables, and the inner shell's
 
-modprobe kvm_amd
+[[ $ARCH != x86_64 ]] || modprobe kvm_amd
 echo 0-1023 >possible
 program=$(command -v storm)
 refused=''

@@ -21,9 +21,9 @@ expect_all 5000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == 
 
 # With the functions' addresses hidden.
 sysctl -q kernel.kptr_restrict=2
-returns='kernel.function("__x64_sys_getpgid").return'
+returns='kernel.function("'"$SYS_PREFIX"'getpgid").return'
 [[ $PLACE != *6.12 ]] || returns='kernel.function("security_task_getpgid")'
-expect_all 2000 'probe kernel.function("__x64_sys_getpgid") { if (pid() == target()) calls++ }
+expect_all 2000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == target()) calls++ }
     probe '"$returns"' { if (pid() == target()) returns++ }'
 sysctl -q kernel.kptr_restrict=0
 

@@ -14,7 +14,7 @@ for point in 'kernel.function("vfs_write")' 'kprobe.function("vfs_write")'; do
       probe end { println("later"); print_stack(saved) }'
     assert_equal 'vfs_write ksys_write 1 1 1' "$(head -n 1 stdout)"
     assert_match stdout '^ 0xffff[0-9a-f]{12} : ksys_write\+0x[0-9a-f]+/0x[0-9a-f]+ \[kernel\]$'
-    assert_match stdout '^do_syscall_64\+0x[0-9a-f]+ \[kernel\]$'
+    assert_match stdout '^(do_syscall_64|el0_svc)\+0x[0-9a-f]+ \[kernel\]$'
     assert_no_match stdout bpf_
     assert_equal "$(sed '/^later/,$d' stdout | grep '^ 0x')" "$(sed '1,/^later/d' stdout)"
 done

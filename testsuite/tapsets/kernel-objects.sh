@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# on: guests x86_64
 # Functions that look into bios, queues, SCSI commands, timers and tasks.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"

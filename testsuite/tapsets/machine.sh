@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# on: guests kallsyms-all
 # Facts about the whole machine, and about families of processes.
 
 # The load changes every five seconds, so it is what /proc said either before or after.

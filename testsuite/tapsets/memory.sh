@@ -27,7 +27,7 @@ probe kernel.trace("sys_enter") {
   printdln("|", kernel_string(8, "none"), kernel_string_quoted(8), kernel_buffer_quoted(8, 3))
   @show(kernel_long(8))
   printdln(" ", @offsetof("struct list_head", prev), &@container_of(&$regs->@first, "struct pt_regs", @first) == $regs,
-           @cast_module_sizeof("kernel", "struct list_head"), @type_sizeof(&task_current()->tasks), @task(task_current())->tgid > 0,
+           @cast_module_sizeof("kernel", "struct list_head"), @type_sizeof($regs) == @cast_module_sizeof("kernel", "struct pt_regs"), @task(task_current())->tgid > 0,
            @type_member_defined("pt_regs", sp), @type_member_defined("pt_regs", none))
 }
 END
@@ -48,7 +48,7 @@ sitter|sit|"sitter"|"er\0"|"sitter"
 -3 -3 -3 -3 -3
 none|0x8|0x8
 error: read fault at kernel address 0x8
-8 1 16 16 1 1 0
+8 1 16 1 1 1 0
 END
 assert_match stderr 'WARNING: read fault at user address 0x8'
 assert_match stderr 'WARNING: user string copy fault at 0x10'
