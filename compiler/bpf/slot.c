@@ -21,12 +21,12 @@ static void put_state_test(struct generator *generator, int temporary) {
 
 /* The state tells that the begin probes have set the globals, so those are read after it. */
 void return_unless_running(struct generator *generator) {
-    struct assembler *code = &generator->code;
     if (!is_kernel_event(generator) || generator->machine.saw_running)
         return;
     int temporary = take_temporary(generator);
     put_state_test(generator, temporary);
     if (HAS_WEAK_MEMORY_ORDER) {
+        struct assembler *code = &generator->code;
         put(code, insn_store(BPF_DW, BPF_REG_10, STACK_READ_BUFFER, temporary));
         put(code, insn_atomic(BPF_XCHG, BPF_REG_10, STACK_READ_BUFFER, temporary));
     }

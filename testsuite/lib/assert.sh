@@ -87,9 +87,9 @@ stop_tracing() {
 # What tests that name a system call by its number, its function or its registers need to know.
 # shellcheck disable=SC2034
 if [[ $ARCH == x86_64 ]]; then
-    SYS_getsid=124 SYS_getpgid=121 SYS_getppid=110 SYS_execve=59 SYS_execveat=322 SYS_exit_group=231
+    SYS_GETSID=124 SYS_GETPGID=121 SYS_GETPPID=110 SYS_EXECVE=59 SYS_EXECVEAT=322 SYS_EXIT_GROUP=231
     SYS_PREFIX=__x64_sys_ SAVED_NUMBER=orig_ax SAVED_FIRST=di
 else
-    SYS_getsid=156 SYS_getpgid=155 SYS_getppid=173 SYS_execve=221 SYS_execveat=281 SYS_exit_group=94
+    SYS_GETSID=156 SYS_GETPGID=155 SYS_GETPPID=173 SYS_EXECVE=221 SYS_EXECVEAT=281 SYS_EXIT_GROUP=94
     SYS_PREFIX=__arm64_sys_ SAVED_NUMBER=syscallno SAVED_FIRST=orig_x0
 fi

@@ -100,12 +100,12 @@ fetch_kernel() {
 # The modules' debuginfo is eight times as large as that of vmlinux, so unpacking stops at two that come early.
 # shellcheck disable=SC2154
 fetch_debuginfo() {
-    local files=("boot/vmlinux-$release")
+    local members=("boot/vmlinux-$release")
     if [[ $kernel == *-arm64 ]]; then
         use_arm64_packages "$1/apt"
     else
-        files+=("lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko)
+        members+=("lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko)
     fi
-    unpack_package "linux-image-$release-dbg" "$1" --occurrence "${files[@]/#/./usr/lib/debug/}"
+    unpack_package "linux-image-$release-dbg" "$1" --occurrence "${members[@]/#/./usr/lib/debug/}"
     rm -rf "$1/apt"
 }

@@ -7,7 +7,7 @@ cat >calls.pl <<'END'
 syscall($ARGV[0], $path, $arguments, $environment);
 syscall($ARGV[1], -100, $path, $arguments, $environment, 0);
 END
-run 0 tapster -c "perl calls.pl $SYS_execve $SYS_execveat" -e '
+run 0 tapster -c "perl calls.pl $SYS_EXECVE $SYS_EXECVEAT" -e '
   probe kprocess.exec { if (pid() == target() && execname() == "perl") println(name, " ", argstr) }'
 assert_empty stderr
 assert_file stdout <<'END'

@@ -7,8 +7,8 @@ run 0 tapster -c orders -e '
     probe process.begin, process.end, process.thread.begin, process.thread.end { note(pp()) }
     probe process("./linked").begin { note("orders begins") }
     probe process("true").end { note("true ends") }
-    probe process("orders").syscall { if ($syscall == '"$SYS_exit_group"') println("exit_group ", $arg1) }
-    probe process.syscall.return { if ($syscall == '"$SYS_getppid"') println("getppid ", $return == target()) }
+    probe process("orders").syscall { if ($syscall == '"$SYS_EXIT_GROUP"') println("exit_group ", $arg1) }
+    probe process.syscall.return { if ($syscall == '"$SYS_GETPPID"') println("getppid ", $return == target()) }
     global returns
     probe process.function("descend").return { returns++ }'
 # The order of two probes on one exit depends on the kernel.

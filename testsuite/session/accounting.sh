@@ -3,7 +3,7 @@
 # timeout: 180
 # shellcheck disable=SC2016
 
-hit='probe hit = kernel.trace("sys_enter") { if ($id != '"$SYS_getsid"' || execname() != "getsids") next }'
+hit='probe hit = kernel.trace("sys_enter") { if ($id != '"$SYS_GETSID"' || execname() != "getsids") next }'
 reported() {
     sed -n "s/^tapster: warning: \([0-9]*\) $1.*/\1/p" stderr | awk '{ sum += $1 } END { print sum + 0 }'
 }

@@ -7,5 +7,5 @@ run 0 tapster -c trigger -e '
     probe kernel.trace("sys_enter") { if (pid() == target()) { if (!entered++) first = $id; last = $id } }
     probe kernel.trace("sys_exit") { if (pid() == target()) returned++ }
     probe end { println(first, " ", last, " ", entered - returned) }'
-assert_file stdout <<<"$SYS_execve $SYS_exit_group 1"
+assert_file stdout <<<"$SYS_EXECVE $SYS_EXIT_GROUP 1"
 assert_empty stderr

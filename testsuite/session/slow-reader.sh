@@ -5,7 +5,7 @@
 
 # The command calls getsid once for each line that it is sent.
 mkfifo calls output
-perl -e '$| = 1; while (<STDIN>) { syscall('"$SYS_getsid"', 0); print "done\n" }' <calls >answers &
+perl -e '$| = 1; while (<STDIN>) { syscall('"$SYS_GETSID"', 0); print "done\n" }' <calls >answers &
 caller=$! tracer=$!
 trap 'kill -KILL $tracer $caller 2>/dev/null || true' EXIT
 exec 3>calls

@@ -9,7 +9,7 @@ cp "$(command -v perl)" "$name"
 mkfifo orders
 exec 3<>orders
 ./$name -e '$role = fork ? 1 : fork ? 2 : 3; $| = 1; print "$role $$\n";
-    while (sysread STDIN, $byte, 1) { syscall('"$SYS_getsid"', $role); print "done\n"; sleep 1000 }' <orders >roles 3>&- &
+    while (sysread STDIN, $byte, 1) { syscall('"$SYS_GETSID"', $role); print "done\n"; sleep 1000 }' <orders >roles 3>&- &
 trap 'pkill -x $name' EXIT
 wait_for eval '(($(wc -l <roles) == 3))'
 read -r master worker helper < <(sort roles | cut -d ' ' -f 2 | xargs)

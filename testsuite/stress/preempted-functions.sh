@@ -28,5 +28,5 @@ expect_all 2000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == 
 sysctl -q kernel.kptr_restrict=0
 
 # The tracepoints of system calls, by their own names.
-expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == '"$SYS_getpgid"' && $regs->'"$SAVED_FIRST"' == tid() }
-    probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->'"$SAVED_NUMBER"' == '"$SYS_getpgid"' && $ret > 0 }'
+expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == '"$SYS_GETPGID"' && $regs->'"$SAVED_FIRST"' == tid() }
+    probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->'"$SAVED_NUMBER"' == '"$SYS_GETPGID"' && $ret > 0 }'

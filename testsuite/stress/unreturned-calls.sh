@@ -20,6 +20,6 @@ for (1 .. 200) {
     select undef, undef, undef, 0.01;
 }
 END
-run 0 tapster -DKRETACTIVE=40 exits.stp -c "perl job.pl $SYS_getpgid $SYS_exit_group"
+run 0 tapster -DKRETACTIVE=40 exits.stp -c "perl job.pl $SYS_GETPGID $SYS_EXIT_GROUP"
 assert_empty stderr
 assert_file stdout <<<'200 0'

@@ -41,7 +41,7 @@ cannot access function args in this context
 kprobe 3 pat 1 ksys_write 1 1
 kprobe 1 1 1 vfs_write vfs_write vfs_write kernel 1 1
 kretprobe 1 1 1 ksys_write
-syscall 2 -3 4294967293 4 5 6 4 -3 4294967293 $SYS_getsid 0 0 1
+syscall 2 -3 4294967293 4 5 6 4 -3 4294967293 $SYS_GETSID 0 0 1
 cannot access arg(7)
 Unknown register: bx2
 ESRCH 1

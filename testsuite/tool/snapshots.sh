@@ -6,7 +6,7 @@
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 script='global total, by_cpu, sizes
     probe kernel.trace("sys_enter") {
-      if ($id != '"$SYS_getsid"' || execname() != "getsids") next
+      if ($id != '"$SYS_GETSID"' || execname() != "getsids") next
       total++; by_cpu[cpu()]++; sizes <<< 2
     }'
 for storage in -DUNUSED -u; do
