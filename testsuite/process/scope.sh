@@ -32,7 +32,7 @@ start_tracing -x $family -e '
     probe syscall.exit_group {
       if (pid() != '"$child"') next
       hits["orders seen"] += @var("orders_seen", "./server")
-      hits["descriptor of stderr"] += @var("stderr", "/lib/x86_64-linux-gnu/libc.so.6")->_fileno
+      hits["descriptor of stderr"] += @var("stderr", "/lib/'"$HOSTTYPE"'-linux-gnu/libc.so.6")->_fileno
     }
     probe end { foreach (what+ in hits) println(what, ": ", hits[what]) }'
 printf '\n\n' >&3

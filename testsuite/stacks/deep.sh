@@ -75,6 +75,6 @@ END
 run 0 tapster kernel.stp -D MAXSTRINGLEN=256 -c 'bash -c "! : 2>/dev/null </dev/tcp/127.0.0.1/1" 2>/dev/null'
 assert_empty stderr
 assert_between 21 127 "$(section printed | wc -l)"
-assert_match <(section printed | tail -n 1) entry_SYSCALL_64
+assert_match <(section printed | tail -n 1) 'entry_SYSCALL_64|el0t_64_sync'
 assert_equal "$(section printed)" "$(section key)"
 assert_equal "$(section printed | awk '{ print $1 }')" "$(section tokens)"

@@ -19,16 +19,22 @@ run 0 tapster -c 'stacks nap 1' -e 'global stacks
     }
   }'
 assert_empty stderr
-call='common_nsleep[a-z_]* __x64_sys_clock_nanosleep do_syscall_64 entry_SYSCALL_64_after_hwframe'
+if [[ $ARCH == x86_64 ]]; then
+    handler=__x64_sys_clock_nanosleep invocation='' entry='do_syscall_64 entry_SYSCALL_64_after_hwframe'
+else
+    handler=__arm64_sys_clock_nanosleep invocation='invoke_syscall[a-z.0-9]* '
+    entry='el0_svc_common[a-z.0-9]* do_el0_svc el0_svc el0t_64_sync_handler el0t_64_sync'
+fi
+call="common_nsleep[a-z_]* $handler $invocation$entry"
 assert_match stdout "^tracepoint: __schedule schedule do_nanosleep hrtimer_nanosleep $call\$"
 assert_match stdout "^entry: hrtimer_nanosleep $call\$"
 assert_match stdout "^return: $call\$"
 assert_match stdout "^kprobe: do_nanosleep hrtimer_nanosleep $call\$"
 assert_match stdout "^kretprobe: hrtimer_nanosleep $call\$"
-assert_match stdout '^syscall: ((syscall_trace_enter|trace_syscall_enter)[a-z.0-9]* )*do_syscall_64 entry_SYSCALL_64_after_hwframe$'
+assert_match stdout "^syscall: ((syscall_trace_enter|trace_syscall_enter)[a-z.0-9]* )*$entry\$"
 assert_match stdout '^user:$'
 
 # A trampoline without a return probe is entered in another way.
 run 0 tapster -c 'stacks nap 1' -e 'probe kernel.function("hrtimer_nanosleep") {
   if (pid() == target()) printdln(" ", symname(stack(0)), symname(stack(1)), symname(stack(2))) }'
-assert_match stdout '^hrtimer_nanosleep common_nsleep[a-z_]* __x64_sys_clock_nanosleep$'
+assert_match stdout "^hrtimer_nanosleep common_nsleep[a-z_]* $handler\$"

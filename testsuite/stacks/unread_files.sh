@@ -81,7 +81,7 @@ trace 'println(strlen(ucallers(3)))'
 assert_one_lost <<<59
 
 if [[ $PLACE != host ]]; then # this probes a library in every process
-    on_return='probe process("/lib/x86_64-linux-gnu/libc.so.6").function("getppid").return { if (execname() != "new") next;'
+    on_return='probe process("/lib/'"$HOSTTYPE"'-linux-gnu/libc.so.6").function("getppid").return { if (execname() != "new") next;'
     trace '' "global n $on_return n[probefunc()]++ } probe end { foreach (name in n) printdln(\" \", name, n[name]) }"
     assert_exact <<<'mark 2'
     trace '' "$on_return println(probefunc() == \"mark\") }"

@@ -32,10 +32,16 @@ __attribute__((noipa)) long pick(long number) {
 
 /* relay ends in a jump. In padded, the kernel may put a call in place of either long nop, and at the second
  * the argument lies where that would push its return address. */
+#ifdef __x86_64__
 __asm__(".text; .globl relay, padded, padding; .type relay, @function; .type padded, @function\n"
         "relay: inc %rdi; jmp pick; .size relay, . - relay\n"
         ".p2align 4; padded: .byte 0x0f, 0x1f, 0x44, 0, 0; mov %rdi, -8(%rsp)\n"
         "padding: .byte 0x0f, 0x1f, 0x44, 0, 0; mov -8(%rsp), %rax; ret; .size padded, . - padded");
+#else
+__asm__(".text; .globl relay, padded, padding; .type relay, @function; .type padded, @function\n"
+        "relay: add x0, x0, 1; b pick; .size relay, . - relay\n"
+        "padded: nop; padding: nop; ret; .size padded, . - padded");
+#endif
 
 int main(int count, char **arguments) {
     struct sock_filter code[] = {

@@ -99,20 +99,21 @@ OPAQUE static void second_namesake(long amount) {
 /* A head that hands over by a conditional jump, and a part whose loop starts at its first instruction. */
 void branches(long turns);
 void branches_part(long turns) __asm__("branches.part.0");
-__asm__(".text\n"
-        ".type branches, @function\n"
-        "branches: test %rdi, %rdi; jg branches.part.0; ret\n"
-        ".size branches, . - branches\n"
-        ".type branches.part.0, @function\n"
-        "branches.part.0: sub $1, %rdi; jne branches.part.0; ret\n"
-        ".size branches.part.0, . - branches.part.0\n");
-
 /* So does that of a whole function. */
 void loops(long turns);
-__asm__(".text\n"
-        ".type loops, @function\n"
-        "loops: sub $1, %rdi; jg loops; ret\n"
-        ".size loops, . - loops\n");
+
+#define FUNCTION(name, code) \
+    __asm__(".text; .type " name ", @function; " name ": " code "; .size " name ", . - " name)
+#ifdef __x86_64__
+FUNCTION("branches", "test %rdi, %rdi; jg branches.part.0; ret");
+FUNCTION("branches.part.0", "sub $1, %rdi; jne branches.part.0; ret");
+FUNCTION("loops", "sub $1, %rdi; jg loops; ret");
+#else
+/* These have each kind of conditional jump. */
+FUNCTION("branches", "cmp x0, 0; b.gt branches.part.0; ret");
+FUNCTION("branches.part.0", "sub x0, x0, 1; cbnz x0, branches.part.0; ret");
+FUNCTION("loops", "sub x0, x0, 1; sub x1, x0, 1; tbz x1, 63, loops; ret");
+#endif
 
 /* It inlines the head and jumps to the part, which so finds the stack as after a call of the head. */
 OPAQUE static long wraps(int closed, long amount) {
