@@ -77,6 +77,8 @@ bool file_matches(const char *pattern, const char *path);
 /* The addresses of the symbols of that name, with those of clones such as "name.isra.0". */
 typedef VECTOR(Dwarf_Addr) address_list;
 address_list find_symbol_addresses(struct image *image, const char *name, bool only_global);
+/* Fails unless just one thread-local variable has that symbol. */
+bool find_thread_local_symbol(struct image *image, const char *name, uint64_t *offset);
 /* The function symbol there, or "". */
 const char *symbol_starting_at(struct image *image, Dwarf_Addr address);
 /* Whether the address is of code that is there to be probed: not freed after boot, nor dropped in linking. */

@@ -273,6 +273,22 @@ address_list find_symbol_addresses(struct image *image, const char *name, bool o
     return addresses;
 }
 
+bool find_thread_local_symbol(struct image *image, const char *name, uint64_t *offset) {
+    Dwfl_Module *module = image->debug_info->module;
+    int matches = 0;
+    for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *own = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        if (own && GELF_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_shndx != SHN_UNDEF &&
+            strcmp(own, name) == 0) {
+            *offset = symbol.st_value;
+            matches++;
+        }
+    }
+    return matches == 1;
+}
+
 static int compare_symbols(const void *a, const void *b) {
     Dwarf_Addr left = ((const struct function_symbol *)a)->address;
     Dwarf_Addr right = ((const struct function_symbol *)b)->address;

@@ -402,6 +402,20 @@ static void run_constant(struct machine *machine, Dwarf_Attribute *attribute) {
                                                             : too_complex(machine));
 }
 
+/* GCC for arm64 gives thread-local variables no location, but their symbols tell the same. */
+static void run_without_location(struct machine *machine, Dwarf_Die *die) {
+    const struct program_point *point = machine->point;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    name = name ? name : dwarf_diename(die);
+    uint64_t offset;
+    if (!point->instance && point->image->executable && name &&
+        find_thread_local_symbol(point->image, name, &offset))
+        push(machine, thread_local_address(machine, constant(machine->arena, offset)));
+    else
+        fail(machine, OPTIMIZED_OUT);
+}
+
 void locate_variable(const struct program_point *point, Dwarf_Die *die, struct cvariable *variable) {
     Dwarf_Attribute attribute;
     struct machine machine = {.point = point, .arena = point->image->target->arena, .attribute = &attribute};
@@ -411,7 +425,7 @@ void locate_variable(const struct program_point *point, Dwarf_Die *die, struct c
         if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
             run_constant(&machine, &attribute);
         else
-            fail(&machine, OPTIMIZED_OUT);
+            run_without_location(&machine, die);
     } else if (!find_location(point, die, &attribute, &operations, &count)) {
         fail(&machine, OPTIMIZED_OUT);
     } else if (count && operations[count - 1].atom == DW_OP_piece) {

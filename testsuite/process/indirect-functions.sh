@@ -7,7 +7,7 @@ for function in memcpy strlen strcmp memset; do
         probe process.library("libc").function(@1) { calls += pointer_arg(1) == @var("buffer", @2) && ppfunc() == @1 }
         probe end { println(calls) }' $function "$(command -v string_calls)"
     printf '%s\n' 800 100 | assert_file stdout
-    [[ $function != memcpy ]] || assert_match stderr "'memcpy' and 'memmove' are the same code"
+    [[ $function != memcpy || $ARCH != x86_64 ]] || assert_match stderr "'memcpy' and 'memmove' are the same code"
     [[ $function != strlen ]] || assert_empty stderr
 done
 

@@ -1,6 +1,7 @@
 /* `stacks` with neither unwind tables nor frame pointers nor symbols.
  *
- * cflags: -s -O2 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables
- * -fno-unwind-tables
+ * cflags: -s -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables
+ *
+ * cflags: -fno-unwind-tables
  */
 #include "stacks.c" // NOLINT(bugprone-suspicious-include)

@@ -8,6 +8,7 @@
 
 enum {
     MOST_VDSO_INSTRUCTIONS = 1 << 13,
+    FEW_RULE_BYTES = 512,                        /* the startup code brings some */
     SIGNAL_RETURN_BYTES = 2 * INSTRUCTION_BYTES, /* "mov x8, #139; svc #0" */
 };
 
@@ -100,6 +101,37 @@ static void add_vdso_rules(Elf *elf, rule_taker *add, const void *context) {
     arena_free(&walk.arena);
 }
 
+/* A function that omits the frame pointer leaves its caller's in x29, so following that would skip frames
+ * without any sign. In a file that has next to no rules, this marks such functions, and stacks end there as
+ * broken. Their bounds are not known, so each is taken to reach from one saving of x30 to the next. */
+static void mark_code_without_frame_pointers(Elf *elf, rule_taker *add, const void *context) {
+    GElf_Shdr text, rules = {0};
+    gelf_getshdr(section_named(elf, ".eh_frame"), &rules);
+    if (!gelf_getshdr(section_named(elf, ".text"), &text) || section_named(elf, ".debug_frame") ||
+        section_named(elf, ".go.buildinfo") || rules.sh_size > FEW_RULE_BYTES + text.sh_size / 64)
+        return;
+    struct bytes code = bytes_of(elf_section(elf, ".text", NULL));
+    struct cursor cursor = {.bytes = code.next,
+                            .start = text.sh_addr,
+                            .end = text.sh_addr + (code.end - code.next),
+                            .next = text.sh_addr};
+    uint64_t start = 0; /* of a function that has not set a frame pointer so far */
+    for (bool has_more = true; has_more;) {
+        has_more = advance(&cursor);
+        struct frame_row row = row_at_entry;
+        bool saves_link = has_more && follow_frame(&cursor, &row) && row.saved[TRACKED_RETURN_ADDRESS].kind;
+        if (start && (saves_link || !has_more))
+            add(context, start, cursor.address, rule_for_row(&(struct frame_row){.base = UINT64_MAX}));
+        uint32_t instruction = instruction_after(&cursor, 0);
+        int64_t added;
+        if (saves_link)
+            start = cursor.next;
+        else if (read_addition(instruction, &added) && rd(instruction) == DWARF_FRAME_POINTER &&
+                 rn(instruction) == SP_OR_ZERO)
+            start = 0;
+    }
+}
+
 void add_missing_rules(Elf *elf, rule_taker *add, const void *context) {
     static const char *const stub_sections[] = {".plt", ".iplt"};
     GElf_Shdr header;
@@ -108,4 +140,6 @@ void add_missing_rules(Elf *elf, rule_taker *add, const void *context) {
             add(context, header.sh_addr, header.sh_addr + header.sh_size, rule_for_row(&row_at_entry));
     if (!section_named(elf, ".data"))
         add_vdso_rules(elf, add, context);
+    else
+        mark_code_without_frame_pointers(elf, add, context);
 }
