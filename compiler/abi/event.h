@@ -103,9 +103,10 @@ struct event {
             uint64_t address;          /* 0 if unknown */
             uint64_t hands_over_to; /* the address of a part whose probes are wrong without this one; or 0 */
             uint32_t btf_id;
-            bool in_batch;     /* attached along with others, by kprobe_multi */
-            bool is_on_graph;  /* a batch's return that the function graph tracer keeps, in each thread */
-            int64_t maxactive; /* calls under way that the script wants room for, or 0 */
+            bool in_batch;       /* attached along with others, by kprobe_multi */
+            bool is_on_graph;    /* a batch's return that the function graph tracer keeps, in each thread */
+            int64_t maxactive;   /* calls under way that the script wants room for, or 0 */
+            unsigned pool_calls; /* if not 0, a single kretprobe should get room for that many */
         } function;
         struct {
             uint32_t type;

@@ -12,6 +12,9 @@ bool suits_uprobe(const struct cursor *cursor);
  * covers the function if `is_function`, and else only the instruction. */
 bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function);
 
+/* Whether a kprobe may have patched the code, which the cursor stands before. */
+bool may_hold_kprobe(struct cursor code);
+
 /* Such an instruction sets up a frame, so no loop starts with it. */
 bool starts_prologue(const struct cursor *cursor);
 

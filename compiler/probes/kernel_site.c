@@ -3,7 +3,8 @@
  * kprobes, which share one program. The choice decides where the variables are, so it is made here.
  *
  * A single kretprobe has room for as few as ten calls under way, and BPF cannot ask for more. A few sleeping
- * threads use that up, so it is the last resort for returns, behind both batches and trampolines.
+ * threads use that up, so it is the last resort for returns, behind both batches and trampolines. On a
+ * kernel without either, such as Linux 6.1 on arm64, it is defined in tracefs, where it can have more room.
  *
  * A kernel that preempts a task within a trampoline's program skips that program for all other tasks on the
  * CPU. Batches run with preemption off, so there they replace trampolines, unless that loses other hits. */
@@ -19,10 +20,13 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
-    MOST_FOR_TRAMPOLINES = 16
+    MOST_FOR_TRAMPOLINES = 16,
+    LARGEST_POOL = 4096,          /* KRETPROBE_MAXACTIVE_MAX */
+    CALLS_IN_ALL_POOLS = 1 << 18, /* of one probe point, at 64 bytes each */
 };
 
 struct memory {
@@ -271,6 +275,10 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         struct event event = event_for(data, is_return);
         event.is_one_of_many = from_pattern || places->count > 1;
         event.function.maxactive = maxactive ? maxactive->argument->number : 0;
+        if (is_return && !memory->has_trampolines)
+            event.function.pool_calls =
+                MIN(LARGEST_POOL,
+                    MAX(event.function.maxactive, (int64_t)howmany(CALLS_IN_ALL_POOLS, places->count)));
         struct site *site = add_site(context, resolution, provider, point_of(arena, point, place), event);
         describe_site(arena, site, data, is_return);
         add_handovers(arena, site, place);

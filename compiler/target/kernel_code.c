@@ -1,6 +1,6 @@
 #include "compiler/target/kernel_code.h"
 
-#include "compiler/arch/machine.h"
+#include "compiler/arch/idioms.h"
 #include "compiler/target/image.h"
 
 #include <string.h>
@@ -100,6 +100,9 @@ const char *read_kernel_code(struct image *image, struct function_code *code) {
     if (!done)
         return "reading its code takes CAP_BPF and CAP_PERFMON";
 
+    if (!may_hold_kprobe((struct cursor){
+            .bytes = bytes, .start = code->address, .end = code->address + done, .next = code->address}))
+        return NULL;
     struct patches *patches = target_memory(target, "kprobe patches", sizeof *patches);
     if (!patches->were_sought)
         patches->are_known = find_patches(target, patches);

@@ -10,36 +10,42 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-static int open_in_detached_mount(const char *file_system, const char *name) {
+static int open_in_detached_mount(const char *file_system, const char *name, int flags) {
     int context = fsopen(file_system, FSOPEN_CLOEXEC);
     if (context < 0)
         return -1;
     int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0
-                   ? fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY)
+                   ? fsmount(context, FSMOUNT_CLOEXEC, flags == O_RDONLY ? MOUNT_ATTR_RDONLY : 0)
                    : -1;
     close(context);
     if (root < 0)
         return -1;
-    int fd = openat(root, name, O_RDONLY | O_CLOEXEC);
+    int fd = openat(root, name, flags | O_CLOEXEC);
     close(root);
     return fd;
 }
 
-static FILE *open_kernel_file(const char *file_system, const char *usual_mount, const char *name) {
+static int open_kernel_file(const char *file_system, const char *usual_mount, const char *name, int flags) {
     char path[128];
     snprintf(path, sizeof path, "%s/%s", usual_mount, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        fd = open_in_detached_mount(file_system, name);
+    int fd = open(path, flags | O_CLOEXEC);
+    return fd < 0 ? open_in_detached_mount(file_system, name, flags) : fd;
+}
+
+static FILE *stream_of(int fd) {
     return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
 FILE *tracefs_open(const char *name) {
-    return open_kernel_file("tracefs", "/sys/kernel/tracing", name);
+    return stream_of(open_kernel_file("tracefs", "/sys/kernel/tracing", name, O_RDONLY));
+}
+
+int tracefs_append(const char *name) {
+    return open_kernel_file("tracefs", "/sys/kernel/tracing", name, O_WRONLY | O_APPEND);
 }
 
 FILE *debugfs_open(const char *name) {
-    return open_kernel_file("debugfs", "/sys/kernel/debug", name);
+    return stream_of(open_kernel_file("debugfs", "/sys/kernel/debug", name, O_RDONLY));
 }
 
 static void read_systems(struct target *target) {

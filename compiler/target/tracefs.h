@@ -1,4 +1,4 @@
-/* Reads lists that only tracefs has, whether or not it is mounted. */
+/* Opens the files of tracefs, whether or not it is mounted. */
 #pragma once
 
 #include <stdio.h>
@@ -7,3 +7,5 @@
 FILE *tracefs_open(const char *name);
 /* Likewise for debugfs. */
 FILE *debugfs_open(const char *name);
+/* Opens a file of tracefs for appending. Returns a descriptor, or -1. */
+int tracefs_append(const char *name);

@@ -4,6 +4,7 @@
 
 #include "compiler/base/progress.h"
 #include "runtime/attach/links.h"
+#include "runtime/attach/return_pools.h"
 #include "runtime/attach/task_timer.h"
 
 #include "runtime/kernel/features.h"
@@ -267,6 +268,7 @@ void detach_program(struct attachments *attachments) {
         return;
     stop_sampling(attachments);
     close_links(attachments);
+    remove_return_pools(attachments);
     vector_each (fd, &attachments->programs)
         close(*fd);
     struct arena arena = attachments->arena;

@@ -3,6 +3,7 @@
 #include "runtime/attach/links.h"
 
 #include "compiler/target/tracefs.h"
+#include "runtime/attach/return_pools.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -33,6 +34,8 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
     const struct event *event = &hook->event;
     if (is_barred(attachments, hook))
         return -EINVAL;
+    if (event->function.pool_calls && attach_with_return_pool(attachments, hook, program_fd) == 0)
+        return 0;
     static int type;
     if (type <= 0 && (type = perf_source_type("kprobe")) < 0)
         return type;

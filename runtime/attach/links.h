@@ -24,6 +24,7 @@ struct attachments {
     })
     task_timers;
     unsigned return_batch_count;
+    bool has_return_pools;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
     struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
     VECTOR(uint64_t) barred_parts;  /* of split functions, whose handovers could not be probed */

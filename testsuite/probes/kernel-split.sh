@@ -42,7 +42,12 @@ expect_calls
 
 # Another run's kprobes hide the instructions that hand over.
 start_tracing -e 'probe kernel.function("tty_init_dev"), kernel.function("getname_flags") { }'
-expect_calls
+if grep -qw kprobe_table /proc/kallsyms; then
+    expect_calls
+else # Debian's 6.1 for arm64 names no variables.
+    ! tapster -p2 -e 'probe kernel.function("tty_init_dev") { }' 2>refusal || fail 'the patched code was accepted'
+    assert_match refusal 'does not show which of its code other kprobes have patched'
+fi
 stop_tracing
 
 # Without addresses there is no reading the code, and no telling namesakes apart.

@@ -24,13 +24,15 @@ run 0 tapster -c 'sleepers 200 futex' -e 'global seen
   probe kernel.function("do_futex").return { seen += pid() == target() && $op == 128 && $val == 0 }
   probe end { println(seen) }'
 missed=$(sed -nE 's/.*warning: ([0-9]+) returns? missed by the kernel.*/\1/p' stderr)
-if [[ $PLACE == 6.1 ]]; then
+if [[ $PLACE == 6.1 && $ARCH == x86_64 ]]; then
     assert_between 200 1000 $(($(<stdout) + missed)) # the C library has futexes of its own
 else
     assert_equal '200 ' "$(<stdout) $missed"
 fi
 
 # A trampoline on a function that trampolines call would recurse until the kernel's stack ran out.
+# A kernel that cannot preempt has no such functions.
+grep -q ' __rcu_read_lock$' /proc/kallsyms || exit 0
 run 0 tapster -w -c 'sleepers 1 futex' -e 'global seen
   probe kernel.function("__rcu_read_*").return { seen += pid() == target() }
   probe end { println(seen > 0) }'

@@ -1,4 +1,7 @@
-/* The parser of USDT argument strings, on each form that compilers write and on damaged ones. */
+/* The parser of USDT argument strings, on each form that compilers write and on damaged ones.
+ *
+ * on: host 6.12
+ */
 #include "compiler/arch/mark_arguments.h"
 
 #include <setjmp.h>
@@ -8,6 +11,7 @@
 #include <cmocka.h>
 
 static const char *const cases[][2] = {
+#ifdef ARCH_X86_64
     {"-4@%eax", "s4 value r0>>0 r-1*0 - 0"},
     {"1@%bh", "u1 value r3>>8 r-1*0 - 0"},
     {"2@%r10w", "u2 value r10>>0 r-1*0 - 0"},
@@ -29,6 +33,22 @@ static const char *const cases[][2] = {
     {"3@%rax", "?"},
     {"8@(%eax)", "?"},
     {"8@(%rax,%rdx,", "?"},
+#else
+    {"-4@x0", "s4 value r0>>0 r-1*0 - 0"},
+    {"1@w12", "u1 value r12>>0 r-1*0 - 0"},
+    {"8@sp", "u8 value r31>>0 r-1*0 - 0"},
+    {"8@xzr", "u8 value r-1>>0 r-1*0 - 0"},
+    {"-8@-7", "s8 value r-1>>0 r-1*0 - -7"},
+    {"4@[x1]", "u4 memory r1>>0 r-1*0 - 0"},
+    {"8@[sp, 16]", "u8 memory r31>>0 r-1*0 - 16"},
+    {"8@[x29, #-8]", "u8 memory r29>>0 r-1*0 - -8"},
+    {"-2@[x0, x1]", "s2 memory r0>>0 r1*1 - 0"},
+    {"8@[x0, x1, lsl 3]", "u8 memory r0>>0 r1*8 - 0"},
+    {"8@[x0, #:lo12:table+8]", "u8 memory r-1>>0 r-1*0 table 8"},
+    {"8f@d0", "?"},
+    {"8@x31", "?"},
+    {"8@[x0, w1, sxtw 2]", "?"},
+#endif
     {"8@a+b", "?"},
     {"8@", "?"},
 };

@@ -50,6 +50,13 @@ bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function)
     return false;
 }
 
+bool may_hold_kprobe(struct cursor code) {
+    while (advance(&code))
+        if (instruction_after(&code, 0) == 0xd4200080) /* brk #4 */
+            return true;
+    return false;
+}
+
 static bool is_nop(uint32_t instruction) {
     return instruction == 0xd503201f;
 }

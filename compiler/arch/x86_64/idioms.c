@@ -49,6 +49,12 @@ bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function)
            (!is_function || (cursor->address != cursor->start && may_use_red_zone(*cursor)));
 }
 
+/* An optimized kprobe is a jump like any other. */
+bool may_hold_kprobe(struct cursor code) {
+    (void)code;
+    return true;
+}
+
 bool starts_prologue(const struct cursor *cursor) {
     struct encoding encoding = encoding_at(cursor);
     bool is_push = full_opcode(&encoding) >= 0x50 && full_opcode(&encoding) <= 0x57;
