@@ -7,6 +7,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -32,9 +33,9 @@ static bool is_in_user_namespace(void) {
     return stat("/proc/self/ns/user", &own) == 0 && own.st_ino != initial_namespace;
 }
 
-/* The kernel itself answers an unknown command with EINVAL. */
+/* The kernel itself answers an unknown command with EINVAL. Newer ones take the higher bits for flags. */
 static bool seccomp_denies_bpf(void) {
-    return prctl(PR_GET_SECCOMP) > 0 && syscall(SYS_bpf, -1, NULL, 0) < 0 && errno != EINVAL;
+    return prctl(PR_GET_SECCOMP) > 0 && syscall(SYS_bpf, INT16_MAX, NULL, 0) < 0 && errno != EINVAL;
 }
 
 static const char *lacking(const char *as_user, const char *as_root) {
