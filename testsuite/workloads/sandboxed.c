@@ -1,6 +1,5 @@
 /* Makes calls under a seccomp filter that kills for the system calls of uprobes, as a container's filter does
  * for any that it does not know. With arguments it runs them instead, and lets them add no filter.
- * on: x86_64
  */
 #include <errno.h>
 #include <linux/filter.h>

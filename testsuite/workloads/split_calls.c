@@ -2,7 +2,6 @@
  * sum of their `amount`. No call ends within an inlined head.
  *
  * cflags: -O2 -Wno-missing-prototypes
- * on: x86_64
  */
 #include <stdio.h>
 
