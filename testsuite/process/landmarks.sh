@@ -9,6 +9,7 @@ address() { echo "0x$(nm "$program" | awk -v name="$1" '$3 == name { print $1 }'
 # DWARF's numbers for the registers of three arguments, the stack pointer and the instruction pointer.
 numbers=(5 4 1 7 16)
 [[ $ARCH == x86_64 ]] || numbers=(0 1 2 31 32)
+unknown=$((numbers[4] + 1))
 
 cat >script.stp <<'END'
 function last_error() { return @errno }
@@ -44,7 +45,7 @@ $(build_id "$program")
 8 8 1 1 1 1 1
 umodaddr 0x8 unknown
 umodbuildid 0x8 unknown
-there is no register $((numbers[4] + 1))
+there is no register $unknown
 10 10 1 2,15 2,15
 exit 2
 1 3 0

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host
 # Registers, system call numbers and whatever else knows one processor stand only in the folders named arch.
 
