@@ -367,7 +367,7 @@ static void check_unassigned(struct sema *sema, const struct function *function)
         const char *remedy = remedy_for_variable(sema, function, local);
         if (local->type == TYPE_UNKNOWN && hint)
             sema_fail(sema, local->location, remedy ? remedy : hint, "%s", message);
-        if (!hint && function->site && function->site->provider->variables)
+        if (!hint && function->site && function->site->provider->script_variable_names)
             hint = "-L with the probe point lists the variables that it sets";
         sema_warn(sema, local->location, remedy ? remedy : hint, message);
     }
