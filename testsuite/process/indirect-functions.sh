@@ -26,7 +26,7 @@ refused 'process.function("strlen")' -c string_calls_static
 tunables=GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-AVX512VL
 refused 'process("string_calls").library("libc").function("strlen")' -c "env $tunables string_calls"
 run 0 tapster -p2 -c string_calls_static -e 'probe process.function("str*") { }'
-assert_match stderr 'warning: [0-9]+ of these sites are left out; .* only chooses, at load time'
+assert_match stderr 'warning: [0-9]+ of these sites (is|are) left out; .* only chooses, at load time'
 
 # With -x it is read from the target, whatever that runs.
 mkfifo input

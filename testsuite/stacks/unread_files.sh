@@ -107,7 +107,7 @@ echo >fifo
 wait
 END
 run 0 timeout 60 tapster -c 'exec sh late $PPID' -e '
-  probe syscall.mkdir { if (target_set_pid(pid())) println("later") }
+  probe syscall.mkdir, syscall.mkdirat { if (target_set_pid(pid())) println("later") }
   probe syscall.getppid { if (execname() == "new" && target_set_pid(pid())) println(usymname(ustack(2)) == "marking") }'
 assert_file stdout <<<$'later\n1'
 assert_empty stderr
