@@ -2,6 +2,9 @@
 # on: host guests
 # errsnoop.stp counts failed calls by program, call, error and arguments.
 
+# Without a cache for its own libraries, the loader of an arm64 guest would add failures.
+[[ $PLACE == host || $ARCH == x86_64 ]] || ldconfig
+
 run 0 tapster "$TOP/examples/process/errsnoop.stp" -G interval=1000 -G top=2 -c failures
 assert_empty stderr
 assert_file stdout <<'END'

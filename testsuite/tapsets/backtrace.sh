@@ -39,6 +39,12 @@ rmmod dummy
 sleep 600 &
 trap 'kill $!' EXIT
 wait_for grep -q nanosleep "/proc/$!/stack"
-run 0 tapster -x $! -e 'probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
+script='probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
+if [[ $ARCH == arm64 ]]; then
+    run 1 tapster -x $! -e "$script"
+    assert_match stderr 'needs a kernel with CONFIG_UNWINDER_ORC'
+    exit
+fi
+run 0 tapster -x $! -e "$script"
 assert_match stdout ' : __schedule\+'
 assert_equal "$(cut -d ' ' -f 2 "/proc/$!/stack" | tail -n 4)" "$(cut -d ' ' -f 4 stdout | tail -n 4)"
