@@ -26,7 +26,7 @@ probe signal.handle {
     next
   }
   printdln(" ", name, sig_name, sig_code, sig_mode, @cast(sinfo, "kernel_siginfo")->si_signo == sig,
-           get_sa_handler(ka_addr) > 1, kernel_long(oldset_addr), @cast(regs, "pt_regs")->orig_ax)
+           get_sa_handler(ka_addr) > 1, kernel_long(oldset_addr), syscall_name(@cast(regs, "pt_regs")->%( arch == "x86_64" %? orig_ax %: regs[8] %)))
 }
 probe signal.syskill, signal.sys_tkill { if (@ours) printdln(" ", name, sig_name, @self(sig_pid), pid_name, task_tid(task) == sig_pid) }
 probe signal.systgkill { if (@ours) printdln(" ", name, sig, @self(tgid), @self(sig_pid), pid_name) }
@@ -40,17 +40,17 @@ user='SI_USER or SI_TIMER or SI_ASYNCIO'
 assert_file stdout <<END
 syskill SIGUSR1 self signals 1
 signal_generate 10 SIGUSR1 signals 1 $user 1 0
-handle SIGUSR1 0 User Mode Signal 1 1 0 62
+handle SIGUSR1 0 User Mode Signal 1 1 0 kill
 systkill SIGUSR1 self signals 1
 signal_generate 10 SIGUSR1 signals 1 $user 0 0
 signal.systkill.return 0
-handle SIGUSR1 -6 User Mode Signal 1 1 0 200
+handle SIGUSR1 -6 User Mode Signal 1 1 0 tkill
 systgkill 10 self self signals
 signal_generate 10 SIGUSR1 signals 1 $user 0 0
 signal.sys_tgkill.return 0
-handle SIGUSR1 -6 User Mode Signal 1 1 0 234
+handle SIGUSR1 -6 User Mode Signal 1 1 0 tgkill
 signal_generate 10 SIGUSR1 signals 1 $user 1 0
-handle SIGUSR1 -1 User Mode Signal 1 1 0 129
+handle SIGUSR1 -1 User Mode Signal 1 1 0 rt_sigqueueinfo
 syskill SIGWINCH self signals 1
 signal_generate 28 SIGWINCH signals 1 $user 1 0
 check_ignored SIGWINCH self signals
@@ -70,9 +70,9 @@ syskill SIGKILL other victim 1
 signal_generate 9 SIGKILL victim 1 $user 1 0
 syskill SIGUSR2 self stackless 1
 signal_generate 12 SIGUSR2 stackless 1 $user 1 0
-handle SIGUSR2 0 User Mode Signal 1 1 8192 62
+handle SIGUSR2 0 User Mode Signal 1 1 8192 kill
 signal_generate 11 SIGSEGV stackless 1 SI_KERNEL (SIGFPE, SIGSEGV, SIGTRAP, SIGCHLD, SIGPOLL) 0 0
-handle SIGSEGV 128 Kernel Mode Signal 1 0 8192 62
+handle SIGSEGV 128 Kernel Mode Signal 1 0 8192 kill
 victim 0 User Mode Signal 3
 END
 
