@@ -4,7 +4,7 @@
 
 # Nothing in lib/ can be probed. Only a kernel with kprobe_multi attaches thousands quickly under emulation.
 pattern='[t-v]*' least=3000
-[[ $PLACE != 6.1 ]] || pattern='vfs_[r-w]*' least=17
+[[ $PLACE != 6.1 && $ARCH == x86_64 ]] || pattern='vfs_[r-w]*' least=17
 run 0 tapster -l "kernel.function(\"$pattern\")"
 assert_between "$least" 100000 "$(wc -l <stdout)"
 run 0 tapster -c 'transfer 30 20 1' -e 'global calls
