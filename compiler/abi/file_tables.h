@@ -5,7 +5,7 @@
 #include "compiler/abi/frames.h"
 
 /* In TABLE_MODULE, where no file reaches: TEXT_ROW(0, its build id in hex). */
-#define BUILD_ID_OFFSET (PLACE_OFFSET_MASK - 1)
+#define BUILD_ID_OFFSET (FILE_OFFSET_MASK - 1)
 
 /* A table gives each number the value of the last row whose key is not above it. The value 0 is nothing. */
 enum file_table {

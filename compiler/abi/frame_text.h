@@ -14,7 +14,7 @@ enum text_change {
     CHANGE_COUNT,
 };
 
-/* The `id` of an ITEM_USER_FRAMES, whose body is an address and its place, or 0, for each frame. */
+/* The `id` of an ITEM_USER_FRAMES, whose body is an address and its file address, or 0, for each frame. */
 enum frame_style {
     STYLE_FULL,
     STYLE_BRIEF,

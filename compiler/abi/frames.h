@@ -20,7 +20,7 @@ static inline word frames_to_capture(word depth) {
 /* A frame is an address, FRAME_CUT, or one of these in the top four bits and a number below. */
 enum frame_kind {
     FRAME_USER_ADDRESS,
-    FRAME_PLACE,
+    FRAME_FILE_ADDRESS,
     FRAME_TEXT,     /* the id of a NOTE_TEXT */
     FRAME_DEFERRED, /* the id of a NOTE_SNAPSHOT, from which user space finds the remaining frames */
     FRAME_TAIL,     /* the id of a NOTE_TAIL, with the frames that a string had no room for */
@@ -47,11 +47,11 @@ static inline bool is_rest(word frame) {
            FRAME_NUMBER(frame) >> REST_HASH_BITS == REST_TAG;
 }
 
-#define PLACE(file, offset) FRAME(FRAME_PLACE, ((word)(file) << 40) + (offset))
-#define PLACE_FILE(place) ((place) >> 40 & (MOST_USER_FILES - 1))
-#define PLACE_OFFSET(place) ((word)(place) << 24 >> 24)
-#define PLACE_OFFSET_MASK PLACE_OFFSET(UINT64_MAX)
-#define PLACE_AMBIGUOUS ((word)1) /* in stack_state.known_mappings */
+#define FILE_ADDRESS(file, offset) FRAME(FRAME_FILE_ADDRESS, ((word)(file) << 40) + (offset))
+#define FILE_NUMBER_OF(file_address) ((file_address) >> 40 & (MOST_USER_FILES - 1))
+#define FILE_OFFSET_OF(file_address) ((word)(file_address) << 24 >> 24)
+#define FILE_OFFSET_MASK FILE_OFFSET_OF(UINT64_MAX)
+#define AMBIGUOUS_FILE_ADDRESS ((word)1) /* in stack_state.known_mappings */
 
 /* Innermost first. */
 struct frame_list {

@@ -109,12 +109,12 @@ enum loss {
     LOSS_COUNT,
 };
 
-/* A fault is a format, a place and one argument, and becomes text only if someone looks. */
+/* A fault is a format, a location in the script and one argument, and becomes text only if someone looks. */
 struct fault {
-    word place;  /* index into program.places */
-    word format; /* ref of a string with at most one conversion: %s, %d, %#x, or %; before advice,
-                    which a catch clause does not get */
-    word detail; /* its argument; a string is in the slot's error text */
+    word location; /* index into program.fault_locations */
+    word format;   /* ref of a string with at most one conversion: %s, %d, %#x, or %; before advice,
+                      which a catch clause does not get */
+    word detail;   /* its argument; a string is in the slot's error text */
 };
 
 /* control.epoch: how often the halves of the deltas were swapped or the gate closed, above the offset of

@@ -99,5 +99,5 @@ struct program {
 
     VECTOR(format_pieces) formats;
     VECTOR(struct histogram) histograms;
-    VECTOR(struct location) places;
+    VECTOR(struct location) fault_locations;
 };

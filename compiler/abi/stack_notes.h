@@ -29,7 +29,7 @@ struct note_header {
 
 struct user_mapping {
     word start, end;
-    word place; /* of `start`; 0 if no file is mapped */
+    word file_address; /* of `start`; 0 if no file is mapped */
     word is_code;
 };
 
@@ -42,7 +42,7 @@ struct mapping_note {
 
 /* What a handler would have looked up, had the file been ready. */
 struct late_name {
-    word address, place;
+    word address, file_address;
     word style; /* enum frame_style */
 };
 

@@ -1,8 +1,9 @@
 /* The memory that handlers and runtime/symbols share in order to unwind stacks and name their frames.
  *
- * A handler finds the mapping of a user address in the kernel's own tree of them, which gives a "place": a
- * file and an offset in it. All that is known of a file is in tables by offset, which user space builds once
- * and puts in MAP_PAGES. So nothing is kept for each process, and a place outlives its process. */
+ * A handler finds the mapping of a user address in the kernel's own tree of them, which gives a "file
+ * address": a file and an offset in it. All that is known of a file is in tables by offset, which user space
+ * builds once and puts in MAP_PAGES. So nothing is kept for each process, and a file address outlives its
+ * process. */
 #pragma once
 
 #include "compiler/abi/file_tables.h"
@@ -16,8 +17,9 @@ enum {
 
 /* At control.stack_state. */
 struct stack_state {
-    struct paged_table known_mappings; /* the place of each address, for handlers that the session runs */
-    word snapshots;                    /* how many ids were given out */
+    struct paged_table
+        known_mappings; /* the file address of each address, for handlers that the session runs */
+    word snapshots;     /* how many ids were given out */
     word first_core_address, last_core_address;   /* the extremes that were found in the kernel's own image */
     word user_stacks, unmapped_stacks, ruby_hits; /* for -v */
     struct {

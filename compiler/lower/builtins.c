@@ -54,7 +54,7 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         lowering->plan->program->stack_needs |= NEEDS_OF_ROUTINE(routine->flags) & ~unneeded;
     bool has_process =
         lowering->own_plan->is_kernel_event || visits_threads(handler_event(lowering->source)->kind);
-    if (id == ROUTINE_place_of && !has_process && lowering->block)
+    if (id == ROUTINE_file_address_of && !has_process && lowering->block)
         lowering->plan->program->stack_needs |= NEED_OLD_MAPPINGS;
     if (routine->flags & ROUTINE_STABLE)
         return lower_stable(lowering, id);

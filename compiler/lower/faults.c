@@ -1,19 +1,19 @@
 /* Run-time errors are edges to the innermost catch, or to the handler's own report. */
 #include "compiler/lower/lowering.h"
 
-struct location place_for(const struct lowering *lowering, struct location location) {
+struct location reported_location(const struct lowering *lowering, struct location location) {
     return is_library_location(location) ? lowering->called_from : location;
 }
 
 void refuse(struct lowering *lowering, struct location location, const char *why) {
-    fail_at(lowering->plan->diagnostics, place_for(lowering, location), "%s", why);
+    fail_at(lowering->plan->diagnostics, reported_location(lowering, location), "%s", why);
 }
 
 void raise_fault(struct lowering *lowering, struct location location, const char *format,
                  struct operand detail) {
     if (lowering->block && !lowering->catcher.ignores_fault) {
-        store(lowering, SLOT_FIELD(fault.place), 0,
-              constant(add_place(lowering->plan, place_for(lowering, location))));
+        store(lowering, SLOT_FIELD(fault.location), 0,
+              constant(add_fault_location(lowering->plan, reported_location(lowering, location))));
         store(lowering, SLOT_FIELD(fault.format), 0, literal(lowering, format));
         if (detail.kind)
             store(lowering, SLOT_FIELD(fault.detail), 0, detail);

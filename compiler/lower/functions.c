@@ -57,7 +57,7 @@ struct operand lower_call(struct lowering *lowering, const struct node *call, st
     if (!lowering->block)
         return constant(0);
     struct location outer = lowering->called_from;
-    lowering->called_from = place_for(lowering, call->location);
+    lowering->called_from = reported_location(lowering, call->location);
     struct activation inlined = {
         .function = function, .sink = sink, .gives_merged_key = is_merged_key(lowering, call)};
     struct operand result = is_inlined(lowering, function) ? lower_body(lowering, inlined, arguments)

@@ -119,7 +119,7 @@ struct operand literal(struct lowering *lowering, const char *text);
 unsigned string_limit(const struct lowering *lowering);
 
 /* faults.c */
-struct location place_for(const struct lowering *lowering, struct location location);
+struct location reported_location(const struct lowering *lowering, struct location location);
 _Noreturn void refuse(struct lowering *lowering, struct location location, const char *why);
 /* Ends the block. `format` takes `detail`, as struct fault says. */
 void raise_fault(struct lowering *lowering, struct location location, const char *format,

@@ -153,8 +153,8 @@ struct operand call_subroutine(struct lowering *lowering, const struct node *cal
 
     resume_after(lowering, &site, function, true);
     if (is_library_location(function->location) && !lowering->catcher.ignores_fault)
-        store(lowering, SLOT_FIELD(fault.place), 0,
-              constant(add_place(lowering->plan, lowering->called_from)));
+        store(lowering, SLOT_FIELD(fault.location), 0,
+              constant(add_fault_location(lowering->plan, lowering->called_from)));
     jump(lowering, lowering->catcher.block);
     resume_after(lowering, &site, function, false);
     return call->type == TYPE_STRING ? copy_text(lowering, text, in_register(callee->result))

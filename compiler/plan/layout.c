@@ -215,7 +215,7 @@ static void add_accumulator(struct plan *plan, const struct variable *global, st
     accumulator->shape = storage->delta_shape.ref;
     accumulator->totals_shape = storage->shape.ref;
     accumulator->overflow =
-        (struct fault){.place = add_place(plan, global->location),
+        (struct fault){.location = add_fault_location(plan, global->location),
                        .format = heap_add_string(
                            &plan->heap, (shape.capacity ? overflow_message : memory_message)(plan, global))};
     program->delta_half_size += TABLE_SIZE(shape.root_mask + 1);

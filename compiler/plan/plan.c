@@ -124,7 +124,7 @@ void make_plan(struct plan *plan) {
     lay_out_globals(plan);
 }
 
-unsigned add_place(struct plan *plan, struct location location) {
-    vector_push(plan->arena, &plan->program->places, location);
-    return (unsigned)plan->program->places.count - 1;
+unsigned add_fault_location(struct plan *plan, struct location location) {
+    vector_push(plan->arena, &plan->program->fault_locations, location);
+    return (unsigned)plan->program->fault_locations.count - 1;
 }

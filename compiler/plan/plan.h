@@ -118,7 +118,7 @@ void lay_out_stacks(struct plan *plan, struct control *control);
 /* Changes the trees, once the storage is chosen. */
 void check_late_names(struct plan *plan);
 
-unsigned add_place(struct plan *plan, struct location location);
+unsigned add_fault_location(struct plan *plan, struct location location);
 /* Where a histogram's buckets start within its statistic. */
 unsigned buckets_offset(const struct variable *global, unsigned histogram);
 /* 0 for an array that grows. */

@@ -83,7 +83,8 @@ ROUTINE_FUNCTION word list_clear(word slot) {
     return 0;
 }
 
-/* A user address becomes a place, which is the same in every process. One behind a call moves into it. */
+/* A user address becomes a file address, which is the same in every process. One behind a call moves into it.
+ */
 static long add_step(word index, const word *slot) {
     word frame = *frame_at(stack_work(*slot)->list, index);
     if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
@@ -133,8 +134,8 @@ ROUTINE_FUNCTION word change_text(word slot, word sink, word text, word change) 
                       publish(slot, NOTE_CHANGE, WORK_REF(slot, header), 2 + words_of(length_of(copy))));
 }
 
-ROUTINE_FUNCTION word late_name(word slot, word sink, word address, word place, word style) {
-    *HEAP_ALIGNED(struct late_name, WORK_REF(slot, body)) = (struct late_name){address, place, style};
+ROUTINE_FUNCTION word late_name(word slot, word sink, word address, word file_address, word style) {
+    *HEAP_ALIGNED(struct late_name, WORK_REF(slot, body)) = (struct late_name){address, file_address, style};
     return put_handle(
         slot, sink, LATE_NAME_OPENING,
         publish(slot, NOTE_LATE_NAME, WORK_REF(slot, header), sizeof(struct late_name) / sizeof(word)));

@@ -1,4 +1,4 @@
-/* From a user address to a place in a file. BPF only. */
+/* From a user address to a file address in a file. BPF only. */
 #include "runtime/lib/notes.h"
 
 enum {
@@ -66,11 +66,11 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
 
     /* Entries are freed, so the file may lie behind a free one. */
     for (word probe = 0; probe < FILE_PROBES; probe++)
-        if (file_of(PLACE(number_to_probe(key, probe), 0))->key == key)
+        if (file_of(FILE_ADDRESS(number_to_probe(key, probe), 0))->key == key)
             return number_to_probe(key, probe);
     for (word probe = 0; probe < FILE_PROBES; probe++) {
         word number = number_to_probe(key, probe);
-        word *held = &file_of(PLACE(number, 0))->key;
+        word *held = &file_of(FILE_ADDRESS(number, 0))->key;
         if (!*held)
             __sync_val_compare_and_swap(held, 0, key);
         if (*(volatile word *)held == key)
@@ -115,7 +115,7 @@ INLINE bool climb_path(volatile struct stack_work *work, word note_ref) {
 
 ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     struct stack_work *work = stack_work(slot);
-    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.place);
+    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.file_address);
     fact = hash_word(fact, work->mapping.end);
     if (*memory_of(fact) == fact)
         return 0;
@@ -128,7 +128,7 @@ ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
         continue;
     if (send_note(WORK_REF(slot, header), NOTE_MAPPING, work->address_space,
                   sizeof *note + ((volatile struct mapping_note *)note)->names_length,
-                  !file_is_ready(work->mapping.place)))
+                  !file_is_ready(work->mapping.file_address)))
         *memory_of(fact) = fact;
     return 0;
 }
@@ -148,14 +148,15 @@ ROUTINE_FUNCTION word locate(word slot, word address) {
         mapping->is_code = kernel_word(area + offsets->area_flags) & AREA_IS_EXECUTABLE;
         word file = claim_file(slot, area);
         if (file)
-            mapping->place = PLACE(file, kernel_word(area + offsets->area_page) << CONTROL->page_shift);
+            mapping->file_address =
+                FILE_ADDRESS(file, kernel_word(area + offsets->area_page) << CONTROL->page_shift);
         /* A 32-bit process has another vDSO than tapster. */
         else if (address > UINT32_MAX && mapping->start == kernel_word(work->mm + offsets->mm_vdso))
-            mapping->place = PLACE(VDSO_FILE, 0);
-        if (mapping->place)
+            mapping->file_address = FILE_ADDRESS(VDSO_FILE, 0);
+        if (mapping->file_address)
             announce_mapping(slot, area);
     }
-    return mapping->place ? mapping->place + (address - mapping->start) : 0;
+    return mapping->file_address ? mapping->file_address + (address - mapping->start) : 0;
 }
 
 ROUTINE_FUNCTION word note_address(word slot, word address) {
@@ -172,11 +173,11 @@ ROUTINE_FUNCTION word own_file_at(word slot, word address) {
 /* Leaves the address in `number`, and in `outcome` whether a file could not be told yet. */
 static long seek_interpreter_step(word index, const word *slot) {
     (void)index;
-    word place = locate_next_code(*slot);
+    word file_address = locate_next_code(*slot);
     struct stack_work *work = stack_work(*slot);
-    if (place && !file_is_ready(place))
+    if (file_address && !file_is_ready(file_address))
         work->outcome = true;
-    else if (place && file_of(place)->tables[TABLE_RUBY].root)
+    else if (file_address && file_of(file_address)->tables[TABLE_RUBY].root)
         work->number = work->mapping.start;
     return stop_if(work->number || !work->position);
 }

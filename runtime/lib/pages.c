@@ -31,10 +31,10 @@ ROUTINE_FUNCTION word search_pages(word slot, word root, word key) {
     return work->row.value = 0;
 }
 
-ROUTINE_FUNCTION word find_row(word slot, word place, word table) {
-    struct paged_table paged = file_of(place)->tables[at_most(table, FILE_TABLE_COUNT - 1)];
+ROUTINE_FUNCTION word find_row(word slot, word file_address, word table) {
+    struct paged_table paged = file_of(file_address)->tables[at_most(table, FILE_TABLE_COUNT - 1)];
     stack_work(slot)->row.texts = paged.first_text_page;
-    return search_pages(slot, paged.root, PLACE_OFFSET(place));
+    return search_pages(slot, paged.root, FILE_OFFSET_OF(file_address));
 }
 
 ROUTINE_FUNCTION word put_row_text(word slot, word sink) {
@@ -46,30 +46,32 @@ ROUTINE_FUNCTION word put_row_text(word slot, word sink) {
     return read_kernel_string(slot, sink, work->row.texts + position % PAGE_TEXT_BYTES, MOST_NAME_BYTES);
 }
 
-ROUTINE_FUNCTION word place_of(word slot, word address) {
+ROUTINE_FUNCTION word file_address_of(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     if (FRAME_KIND(address) != FRAME_USER_ADDRESS)
         return 0;
     if (work->mm)
         return locate(slot, address);
     word start = search_pages(slot, STACK_STATE->known_mappings.root, address);
-    if (start == PLACE_AMBIGUOUS)
+    if (start == AMBIGUOUS_FILE_ADDRESS)
         count_loss(slot, LOSS_AMBIGUOUS_ADDRESS);
-    return start > PLACE_AMBIGUOUS ? start + (address - work->row.key) : 0;
+    return start > AMBIGUOUS_FILE_ADDRESS ? start + (address - work->row.key) : 0;
 }
 
-ROUTINE_FUNCTION word is_pending(word slot, word address, word place) {
+ROUTINE_FUNCTION word is_pending(word slot, word address, word file_address) {
     (void)slot;
-    return is_rest(address) || (place && !file_is_ready(place));
+    return is_rest(address) || (file_address && !file_is_ready(file_address));
 }
 
-ROUTINE_FUNCTION word ruby_version_at(word slot, word sink, word place) {
+ROUTINE_FUNCTION word ruby_version_at(word slot, word sink, word file_address) {
     STACK_STATE->ruby_hits++;
-    return find_row(slot, PLACE(PLACE_FILE(place), RUBY_VERSION), TABLE_RUBY) ? put_row_text(slot, sink) : 0;
+    return find_row(slot, FILE_ADDRESS(FILE_NUMBER_OF(file_address), RUBY_VERSION), TABLE_RUBY)
+               ? put_row_text(slot, sink)
+               : 0;
 }
 
-ROUTINE_FUNCTION word ruby_fact_at(word slot, word place, word fact) {
-    return find_row(slot, PLACE(PLACE_FILE(place), fact), TABLE_RUBY);
+ROUTINE_FUNCTION word ruby_fact_at(word slot, word file_address, word fact) {
+    return find_row(slot, FILE_ADDRESS(FILE_NUMBER_OF(file_address), fact), TABLE_RUBY);
 }
 
 /* Only user space can do what it stands for. */

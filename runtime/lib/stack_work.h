@@ -8,11 +8,11 @@
 #define WORK_REF(slot, field) ((slot) + CONTROL->stack_work_offset + offsetof(struct stack_work, field))
 #define STATE_REF(field) (CONTROL->stack_state + offsetof(struct stack_state, field))
 
-/* The place of an address in the process that enter_process chose, or 0. Sets stack_work.mapping, and
+/* The file address of an address in the process that enter_process chose, or 0. Sets stack_work.mapping, and
  * tells user space of it. Takes two frames. */
 word locate(word slot, word address);
-/* The value that a file's table has for a place, or 0. Sets stack_work.row. Takes two frames. */
-word find_row(word slot, word place, word table);
+/* The value that a file's table has for a file address, or 0. Sets stack_work.row. Takes two frames. */
+word find_row(word slot, word file_address, word table);
 /* Appends the text of that row. */
 word put_row_text(word slot, word sink);
 
@@ -26,15 +26,16 @@ INLINE struct stack_work *stack_work(word slot) {
     return HEAP_ALIGNED(struct stack_work, slot + CONTROL->stack_work_offset);
 }
 
-INLINE struct user_file *file_of(word place) {
-    return HEAP_ALIGNED(struct user_file, STATE_REF(files) + PLACE_FILE(place) * sizeof(struct user_file));
+INLINE struct user_file *file_of(word file_address) {
+    return HEAP_ALIGNED(struct user_file,
+                        STATE_REF(files) + FILE_NUMBER_OF(file_address) * sizeof(struct user_file));
 }
 
 /* The flag is read after the key that led to the file, whose number may have been another's, and before the
  * tables that it announces. */
-INLINE bool file_is_ready(word place) {
+INLINE bool file_is_ready(word file_address) {
     order_accesses();
-    bool is_ready = file_of(place)->is_ready;
+    bool is_ready = file_of(file_address)->is_ready;
     order_accesses();
     return is_ready;
 }
@@ -103,7 +104,7 @@ enum {
 };
 
 /* Moves stack_work.position past the area or gap that starts there, to 0 behind the last. If that is code,
- * locates it and returns its place. */
+ * locates it and returns its file address. */
 INLINE word locate_next_code(word slot) {
     struct stack_work *work = stack_work(slot);
     word address = work->position;

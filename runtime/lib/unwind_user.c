@@ -30,27 +30,28 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     const struct kernel_offsets *offsets = OFFSETS;
     if (offsets->task_utask == ABSENT_OFFSET)
         return 0;
-    word place = stack_work(slot)->cursor.registers[UNWIND_SP] - CALL_PUSHED_BYTES;
+    word return_slot = stack_work(slot)->cursor.registers[UNWIND_SP] - CALL_PUSHED_BYTES;
     word pending =
         kernel_word(kernel_word(stack_work(slot)->task + offsets->task_utask) + offsets->utask_returns);
     for (int depth = 0; depth < MOST_PENDING_RETURNS && pending; depth++) {
-        if (kernel_word(pending + offsets->return_stack) == place)
+        if (kernel_word(pending + offsets->return_stack) == return_slot)
             return kernel_word(pending + offsets->return_address);
         pending = kernel_word(pending + offsets->return_next);
     }
     return 0;
 }
 
-/* Lists the cursor's frame, and moves to its caller. Leaves in `outcome` the place that lacks its tables. */
+/* Lists the cursor's frame, and moves to its caller. Leaves in `outcome` the file address that lacks its
+ * tables. */
 static long unwind_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     word list = WORK_REF(*slot, user);
-    word place = locate(*slot, cursor_address(&work->cursor));
-    if (!place && index) {
+    word file_address = locate(*slot, cursor_address(&work->cursor));
+    if (!file_address && index) {
         word displaced = displaced_return_address(*slot);
         if (displaced) {
             work->cursor.registers[UNWIND_IP] = displaced;
-            place = locate(*slot, displaced - 1);
+            file_address = locate(*slot, displaced - 1);
         }
     }
     if (index && !work->mapping.is_code) {
@@ -62,11 +63,11 @@ static long unwind_step(word index, const word *slot) {
         return 1;
     }
     push_frame(list, work->cursor.registers[UNWIND_IP]);
-    if (place && !file_is_ready(place)) {
-        work->outcome = place;
+    if (file_address && !file_is_ready(file_address)) {
+        work->outcome = file_address;
         return 1;
     }
-    word outcome = take_step(*slot, find_row(*slot, place, TABLE_UNWIND));
+    word outcome = take_step(*slot, find_row(*slot, file_address, TABLE_UNWIND));
     if (outcome == STEP_FAILED)
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);

@@ -67,11 +67,11 @@ void output_fault(struct output *output, const struct fault *fault, const struct
         put_fault(file, fault, error_text);
         fclose(file);
     }
-    struct location place = {0};
-    if (fault->place < output->program->places.count)
-        place = output->program->places.items[fault->place];
+    struct location location = {0};
+    if (fault->location < output->program->fault_locations.count)
+        location = output->program->fault_locations.items[fault->location];
     fflush(output->stream->file);
-    report_error(output->diagnostics, place, "%s", message ? message : "out of memory");
+    report_error(output->diagnostics, location, "%s", message ? message : "out of memory");
     const struct string *format = HEAP(struct string, fault->format);
     const char *remedy = remedy_for_fault(strndupa(format->text, format->length), (int64_t)fault->detail);
     if (remedy)

@@ -55,13 +55,13 @@ static void hold_user_address(struct marking *marking, word address) {
 static void hold_frame(struct marking *marking, word frame, word generation) {
     if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
         hold_user_address(marking, frame);
-    else if (FRAME_KIND(frame) == FRAME_PLACE)
+    else if (FRAME_KIND(frame) == FRAME_FILE_ADDRESS)
         hold_file(marking->symbols, frame, generation);
     else
         hold_kept(marking, frame, generation);
 }
 
-/* Scripts never hold places. */
+/* Scripts never hold file addresses. */
 static void hold_number(struct marking *marking, word number) {
     if (FRAME_KIND(number) == FRAME_USER_ADDRESS || is_rest(number))
         hold_frame(marking, number, marking->symbols->generation);

@@ -22,8 +22,8 @@ static void read_module(const struct elf_file *file) {
         size = roundup(last->p_vaddr + last->p_memsz - file->segments.items[0].p_vaddr, (word)getpagesize());
     }
     add_text(file->builder, ""); /* so that the value is not 0 */
-    add_range(file->builder, 0, PLACE_OFFSET(UINT64_MAX), TEXT_ROW(size, add_text(file->builder, file->path)),
-              0);
+    add_range(file->builder, 0, FILE_OFFSET_OF(UINT64_MAX),
+              TEXT_ROW(size, add_text(file->builder, file->path)), 0);
     const void *id = NULL;
     ssize_t length = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
     const char *digits =

@@ -79,13 +79,13 @@ static const struct rows *table_of(struct symbols *symbols, word number, enum fi
     return &file->tables[table];
 }
 
-struct row row_at(struct symbols *symbols, word place, enum file_table table) {
-    return search_rows(table_of(symbols, PLACE_FILE(place), table), PLACE_OFFSET(place));
+struct row row_at(struct symbols *symbols, word file_address, enum file_table table) {
+    return search_rows(table_of(symbols, FILE_NUMBER_OF(file_address), table), FILE_OFFSET_OF(file_address));
 }
 
-const char *text_at(struct symbols *symbols, word place, enum file_table table) {
-    word value = row_at(symbols, place, table).value;
-    return value ? table_of(symbols, PLACE_FILE(place), table)->texts + ROW_TEXT(value) : NULL;
+const char *text_at(struct symbols *symbols, word file_address, enum file_table table) {
+    word value = row_at(symbols, file_address, table).value;
+    return value ? table_of(symbols, FILE_NUMBER_OF(file_address), table)->texts + ROW_TEXT(value) : NULL;
 }
 
 /* Gives the kernel the tables that the script's handlers search. */
@@ -95,7 +95,7 @@ static void make_ready(struct symbols *symbols, word number) {
         [TABLE_SYMBOLS] = NEED_SYMBOL_TABLES, [TABLE_LINES] = NEED_LINE_TABLES,
         [TABLE_RUBY] = NEED_RUBY_TABLES,
     };
-    struct user_file *shared = file_of(PLACE(number, 0));
+    struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
     struct page_range *pages = &symbols->files[number]->pages[symbols->files[number]->is_available];
     pages->first = symbols->pages.last_number + 1;
     for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++) {
@@ -175,7 +175,7 @@ word adopt_file(struct symbols *symbols, const char *path, const char *shown_pat
 }
 
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path) {
-    word number = PLACE_FILE(mapping->place);
+    word number = FILE_NUMBER_OF(mapping->file_address);
     struct known_file *file = file_numbered(symbols, number, path);
     file->was_met = true;
     if (file->is_available)
@@ -193,7 +193,7 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     }
     arena_free(&scratch);
     /* The next process that maps it gives another chance. */
-    if (!file_of(mapping->place)->is_ready)
+    if (!file_of(mapping->file_address)->is_ready)
         make_ready(symbols, number);
 }
 
@@ -203,8 +203,8 @@ void add_vdso(struct symbols *symbols) {
     make_ready(symbols, VDSO_FILE);
 }
 
-void hold_file(struct symbols *symbols, word place, word generation) {
-    struct known_file *file = symbols->files[PLACE_FILE(place)];
+void hold_file(struct symbols *symbols, word file_address, word generation) {
+    struct known_file *file = symbols->files[FILE_NUMBER_OF(file_address)];
     if (file)
         file->generation = MAX(file->generation, generation);
 }
@@ -224,14 +224,14 @@ void free_file(struct symbols *symbols, word number) {
 /* A handler may have just found the number, so the file is freed only by a later collection. */
 static void retire(struct symbols *symbols, word number) {
     symbols->files[number]->is_retired = true;
-    __atomic_store_n(&file_of(PLACE(number, 0))->key, RETIRED_FILE_KEY, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&file_of(FILE_ADDRESS(number, 0))->key, RETIRED_FILE_KEY, __ATOMIC_SEQ_CST);
 }
 
 static void release_number(struct symbols *symbols, word number) {
     for (size_t i = 0; i < COUNT_OF(symbols->files[number]->pages); i++)
         drop_pages(&symbols->pages, symbols->files[number]->pages[i]);
     free_file(symbols, number);
-    struct user_file *shared = file_of(PLACE(number, 0));
+    struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
     shared->is_ready = shared->deferrals = 0;
     memset(shared->tables, 0, sizeof shared->tables);
     __atomic_store_n(&shared->key, 0, __ATOMIC_RELEASE);
@@ -262,7 +262,7 @@ void sweep_files(struct symbols *symbols) {
     for (word number = 0; symbols->needs & NEED_USER_FILES && number < MOST_USER_FILES; number++) {
         const struct known_file *file = symbols->files[number];
         /* If its note was lost, nothing else would give the number back. */
-        if (!file && file_of(PLACE(number, 0))->key)
+        if (!file && file_of(FILE_ADDRESS(number, 0))->key)
             use_number(symbols, number);
         if (!file || is_in_use(symbols, file->generation) || is_alive(file->pid))
             continue;

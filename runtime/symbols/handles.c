@@ -15,8 +15,8 @@ char *late_text(struct symbols *symbols, const struct late_name *name) {
     char *text = NULL;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    write_user_frame(symbols, stream, name->style % STYLE_OF_RETURN % STYLE_COUNT, name->address, name->place,
-                     name->style & STYLE_OF_RETURN);
+    write_user_frame(symbols, stream, name->style % STYLE_OF_RETURN % STYLE_COUNT, name->address,
+                     name->file_address, name->style & STYLE_OF_RETURN);
     fclose(stream);
     return text;
 }
@@ -41,9 +41,9 @@ static const char *kernel_name(struct symbols *symbols, word address) {
     return keep_text(symbols, address, name);
 }
 
-static void write_place(struct symbols *symbols, FILE *stream, word place) {
-    const char *name = text_at(symbols, place, TABLE_SYMBOLS);
-    const char *module = text_at(symbols, place, TABLE_MODULE);
+static void write_place(struct symbols *symbols, FILE *stream, word file_address) {
+    const char *name = text_at(symbols, file_address, TABLE_SYMBOLS);
+    const char *module = text_at(symbols, file_address, TABLE_MODULE);
     if (name)
         fprintf(stream, "%s\n", name);
     else
@@ -63,8 +63,8 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
         rest.count = 0;
         add_whole(symbols, &rest, frame, 0);
         for (size_t i = 0; i < rest.count; i++)
-            if (rest.items[i].place)
-                write_place(symbols, stream, rest.items[i].place - 1);
+            if (rest.items[i].file_address)
+                write_place(symbols, stream, rest.items[i].file_address - 1);
             else
                 fputs(CUT_FRAME_NAME "\n", stream);
     } else {

@@ -124,11 +124,11 @@ word adopt_file(struct symbols *symbols, const char *path, const char *shown_pat
 /* Looks for the file of a mapping, unless it is open. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
 void add_vdso(struct symbols *symbols);
-/* Reads the table if need be. The row's value is 0 if it has nothing for the place. */
-struct row row_at(struct symbols *symbols, word place, enum file_table table);
+/* Reads the table if need be. The row's value is 0 if it has nothing for the file address. */
+struct row row_at(struct symbols *symbols, word file_address, enum file_table table);
 /* The text of that row, or NULL. */
-const char *text_at(struct symbols *symbols, word place, enum file_table table);
-void hold_file(struct symbols *symbols, word place, word generation);
+const char *text_at(struct symbols *symbols, word file_address, enum file_table table);
+void hold_file(struct symbols *symbols, word file_address, word generation);
 void sweep_files(struct symbols *symbols);
 void free_file(struct symbols *symbols, word number);
 
@@ -153,7 +153,7 @@ void stop_watching_mappings(struct symbols *symbols);
 
 /* snapshots.c */
 struct located_frame {
-    word address, place;
+    word address, file_address;
 };
 
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size);
@@ -162,17 +162,17 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
 /* rests.c */
 struct whole_stack {
     size_t count;
-    struct located_frame items[MOST_LISTED_FRAMES + 1]; /* a place is 0 if it is not known */
+    struct located_frame items[MOST_LISTED_FRAMES + 1]; /* a file address is 0 if it is not known */
 };
 
 /* Adds the frame, or those that it stands for. Only `count` need be set beforehand. */
-void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word place);
+void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word file_address);
 /* Makes LIST_SCRATCH of those frames and of what their rests stand for. They may be its own. */
 void list_whole(struct symbols *symbols, word slot, const word *frames, size_t count);
 
 /* print.c. `address` may be FRAME_CUT or a rest. */
-void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,
-                      bool is_return);
+void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address,
+                      word file_address, bool is_return);
 
 /* handles.c */
 /* The caller frees it. */

@@ -13,14 +13,14 @@ struct frame_facts {
 };
 
 /* A return address is named for the call before it, which may be the last instruction of its function. */
-static struct frame_facts facts_of(struct symbols *symbols, word address, word place, bool is_return,
+static struct frame_facts facts_of(struct symbols *symbols, word address, word file_address, bool is_return,
                                    bool wants_line) {
-    word within = place - (is_return && PLACE_OFFSET(place));
+    word within = file_address - (is_return && FILE_OFFSET_OF(file_address));
     struct row symbol = row_at(symbols, within, TABLE_SYMBOLS);
     return (struct frame_facts){
         .address = address,
-        .offset_in_module = PLACE_OFFSET(place),
-        .offset_in_symbol = PLACE_OFFSET(place) - symbol.key,
+        .offset_in_module = FILE_OFFSET_OF(file_address),
+        .offset_in_symbol = FILE_OFFSET_OF(file_address) - symbol.key,
         .symbol_size = ROW_NUMBER(symbol.value),
         .module_size = ROW_NUMBER(row_at(symbols, within, TABLE_MODULE).value),
         .line = wants_line ? ROW_NUMBER(row_at(symbols, within, TABLE_LINES).value) : 0,
@@ -57,18 +57,18 @@ static void write_user_stack(struct symbols *symbols, FILE *stream, enum frame_s
     bool is_foreign = false;
     for (size_t i = 0; i < stack->count; i++) {
         addresses[i] = frames[i].address;
-        is_foreign |= FRAME_KIND(addresses[i]) == FRAME_USER_ADDRESS && !frames[i].place;
+        is_foreign |= FRAME_KIND(addresses[i]) == FRAME_USER_ADDRESS && !frames[i].file_address;
     }
     const struct address_space *space = is_foreign ? guess_space(symbols, addresses, stack->count) : NULL;
     for (size_t i = 0; i < stack->count; i++) {
-        word place =
-            frames[i].place && !space ? frames[i].place : resolve_address(symbols, space, addresses[i]);
-        write_user_frame(symbols, stream, style, addresses[i], place, i || starts_at_return);
+        word file_address = frames[i].file_address && !space ? frames[i].file_address
+                                                             : resolve_address(symbols, space, addresses[i]);
+        write_user_frame(symbols, stream, style, addresses[i], file_address, i || starts_at_return);
     }
 }
 
-void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address, word place,
-                      bool is_return) {
+void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address,
+                      word file_address, bool is_return) {
     /* The first that can be filled in is used. */
     static const struct {
         const char *with_line, *with_name, *with_module, *bare, *cut;
@@ -96,7 +96,7 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
         return;
     }
     __typeof__(*styles) patterns = styles[style];
-    struct frame_facts facts = facts_of(symbols, address, place, is_return, patterns.with_line);
+    struct frame_facts facts = facts_of(symbols, address, file_address, is_return, patterns.with_line);
     write_pattern(stream,
                   address == FRAME_CUT                                  ? patterns.cut
                   : facts.source && (facts.name || !patterns.with_name) ? patterns.with_line
@@ -129,7 +129,7 @@ void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct it
     struct whole_stack stack;
     stack.count = 0;
     for (size_t i = 0; i < (item->size - sizeof *item) / sizeof *frames; i++)
-        add_whole(symbols, &stack, frames[i].address, frames[i].place);
+        add_whole(symbols, &stack, frames[i].address, frames[i].file_address);
     if (item->id != STYLE_KERNEL)
         return write_user_stack(symbols, stream, item->id % STYLE_COUNT, &stack, false);
     for (size_t i = 0; i < stack.count; i++)

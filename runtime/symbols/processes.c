@@ -97,35 +97,36 @@ static const struct indexed_mapping *next_holder(struct symbols *symbols, const 
     for (const struct indexed_mapping *holder = next_holder(symbols, NULL, address); holder; \
          (holder) = next_holder(symbols, holder, address))
 
-static word place_in(const struct indexed_mapping *holder, word address) {
-    return holder->mapping.place + (address - holder->mapping.start);
+static word file_address_in(const struct indexed_mapping *holder, word address) {
+    return holder->mapping.file_address + (address - holder->mapping.start);
 }
 
-/* The place that the mappings agree on, PLACE_AMBIGUOUS or 0. Only those of `space` and `pid` count, if
- * given. */
-static word agreed_place(struct symbols *symbols, word address, const struct address_space *space, word pid) {
-    word place = 0;
+/* The file address that the mappings agree on, AMBIGUOUS_FILE_ADDRESS or 0. Only those of `space` and `pid`
+ * count, if given. */
+static word agreed_file_address(struct symbols *symbols, word address, const struct address_space *space,
+                                word pid) {
+    word file_address = 0;
     each_holder(holder, symbols, address) {
         if ((space && holder->space != space) || (pid && holder->space->pid != pid))
             continue;
-        if (place && place != place_in(holder, address))
-            return PLACE_AMBIGUOUS;
-        place = place_in(holder, address);
+        if (file_address && file_address != file_address_in(holder, address))
+            return AMBIGUOUS_FILE_ADDRESS;
+        file_address = file_address_in(holder, address);
     }
-    return place;
+    return file_address;
 }
 
-static word likeliest_place(struct symbols *symbols, const struct address_space *space, word address) {
-    word place = space ? agreed_place(symbols, address, space, 0) : 0;
-    if (!place && CONTROL->target)
-        place = agreed_place(symbols, address, NULL, CONTROL->target);
-    return place ? place : agreed_place(symbols, address, NULL, 0);
+static word likeliest_file_address(struct symbols *symbols, const struct address_space *space, word address) {
+    word file_address = space ? agreed_file_address(symbols, address, space, 0) : 0;
+    if (!file_address && CONTROL->target)
+        file_address = agreed_file_address(symbols, address, NULL, CONTROL->target);
+    return file_address ? file_address : agreed_file_address(symbols, address, NULL, 0);
 }
 
 word resolve_address(struct symbols *symbols, const struct address_space *space, word address) {
-    word place = likeliest_place(symbols, space, address);
-    if (place != PLACE_AMBIGUOUS)
-        return place;
+    word file_address = likeliest_file_address(symbols, space, address);
+    if (file_address != AMBIGUOUS_FILE_ADDRESS)
+        return file_address;
     count_loss(0, LOSS_AMBIGUOUS_ADDRESS);
     return 0;
 }
@@ -144,7 +145,7 @@ static size_t count_held(const struct address_space *space, const word *frames, 
 
 const struct address_space *guess_space(struct symbols *symbols, const word *frames, size_t count) {
     size_t at = 0;
-    while (at < count && agreed_place(symbols, frames[at], NULL, 0) != PLACE_AMBIGUOUS)
+    while (at < count && agreed_file_address(symbols, frames[at], NULL, 0) != AMBIGUOUS_FILE_ADDRESS)
         at++;
     if (at == count)
         return NULL;
@@ -159,7 +160,7 @@ const struct address_space *guess_space(struct symbols *symbols, const word *fra
             most = held;
             is_tied = false;
         }
-        is_tied |= held == most && place_in(holder, frames[at]) != place_in(best, frames[at]);
+        is_tied |= held == most && file_address_in(holder, frames[at]) != file_address_in(best, frames[at]);
     }
     return best && !is_tied ? best->space : NULL;
 }
@@ -186,8 +187,9 @@ void symbols_share_mappings(struct symbols *symbols) {
     }
     qsort(bounds, count, sizeof *bounds, compare_keys);
     for (size_t i = 1; i < count; i++)
-        bounds[i].value = bounds[i].key == bounds[i - 1].key ? bounds[i - 1].value
-                                                             : likeliest_place(symbols, NULL, bounds[i].key);
+        bounds[i].value = bounds[i].key == bounds[i - 1].key
+                              ? bounds[i - 1].value
+                              : likeliest_file_address(symbols, NULL, bounds[i].key);
     drop_pages(&symbols->pages, symbols->shared_pages);
     STACK_STATE->known_mappings =
         store_rows(&symbols->pages, &(struct rows){.items = bounds, .count = count}, &symbols->shared_pages);
@@ -199,14 +201,14 @@ void symbols_share_mappings(struct symbols *symbols) {
 void hold_address(struct symbols *symbols, word address) {
     if (!next_holder(symbols, NULL, address))
         return;
-    word held_places[MOST_USER_FILES] = {0};
+    word held_file_addresses[MOST_USER_FILES] = {0};
     each_holder(holder, symbols, address) if (holder->space->held_generation == symbols->generation)
-        held_places[PLACE_FILE(holder->mapping.place)] = place_in(holder, address);
+        held_file_addresses[FILE_NUMBER_OF(holder->mapping.file_address)] = file_address_in(holder, address);
     each_holder(holder, symbols, address) {
-        word *held = &held_places[PLACE_FILE(holder->mapping.place)];
-        if (*held != place_in(holder, address))
+        word *held = &held_file_addresses[FILE_NUMBER_OF(holder->mapping.file_address)];
+        if (*held != file_address_in(holder, address))
             holder->space->held_generation = symbols->generation;
-        *held = place_in(holder, address);
+        *held = file_address_in(holder, address);
     }
 }
 
@@ -233,7 +235,7 @@ static bool sweep_space(void *value, void *data) {
             known.generation = symbols->generation + MAPPING_LEASE;
         if (!is_in_use(symbols, known.generation))
             continue;
-        hold_file(symbols, known.mapping.place, MIN(known.generation, symbols->generation));
+        hold_file(symbols, known.mapping.file_address, MIN(known.generation, symbols->generation));
         space->mappings[count++] = known;
     }
     symbols->bytes -= (space->count - count) * sizeof *space->mappings + (count ? 0 : sizeof *space);

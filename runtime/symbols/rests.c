@@ -2,18 +2,18 @@
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 
-static void add_located(struct whole_stack *stack, word address, word place) {
+static void add_located(struct whole_stack *stack, word address, word file_address) {
     if (stack->count < MOST_LISTED_FRAMES) {
-        stack->items[stack->count++] = (struct located_frame){address, place};
+        stack->items[stack->count++] = (struct located_frame){address, file_address};
     } else if (stack->count == MOST_LISTED_FRAMES) {
         stack->items[stack->count++] = (struct located_frame){FRAME_CUT, 0};
         count_loss(0, LOSS_DEEP_STACK);
     }
 }
 
-void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word place) {
+void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word file_address) {
     if (!is_rest(frame))
-        return add_located(stack, frame, place);
+        return add_located(stack, frame, file_address);
     const struct kept *kept = find_kept(symbols, frame);
     /* Its note found no room in the ring, which was counted. */
     if (!kept)

@@ -22,28 +22,28 @@ word locate(word slot, word address) {
     return open_symbols->visited ? symbols_locate_in_visited(open_symbols, address) : 0;
 }
 
-word place_of(word slot, word address) {
+word file_address_of(word slot, word address) {
     return open_symbols->visited ? locate(slot, address)
                                  : resolve_address(open_symbols, open_symbols->chosen_space, address);
 }
 
-word is_pending(word slot, word address, word place) {
-    (void)slot, (void)place;
+word is_pending(word slot, word address, word file_address) {
+    (void)slot, (void)file_address;
     return is_rest(address);
 }
 
-word late_name(word slot, word sink, word address, word place, word style) {
-    char *text = late_text(open_symbols, &(struct late_name){address, place, style});
+word late_name(word slot, word sink, word address, word file_address, word style) {
+    char *text = late_text(open_symbols, &(struct late_name){address, file_address, style});
     put_native_text(slot, sink, text);
     free(text);
     return 0;
 }
 
-word find_row(word slot, word place, word table) {
-    struct row row = row_at(open_symbols, place, table);
+word find_row(word slot, word file_address, word table) {
+    struct row row = row_at(open_symbols, file_address, table);
     struct stack_work *work = stack_work(slot);
     work->row.key = row.key;
-    work->row.texts = (word)text_at(open_symbols, place, table);
+    work->row.texts = (word)text_at(open_symbols, file_address, table);
     return row.value;
 }
 

@@ -25,11 +25,11 @@ static word read_copy(const void *memory, word address) {
 }
 
 /* The handler has just told of all the code in the process, so the newest mapping is the right one. */
-static word place_of_code(const struct address_space *space, word address) {
+static word file_address_of_code(const struct address_space *space, word address) {
     for (size_t i = space ? space->count : 0; i--;) {
         const struct user_mapping *mapping = &space->mappings[i].mapping;
         if (mapping->is_code && address >= mapping->start && address < mapping->end)
-            return mapping->place + (address - mapping->start);
+            return mapping->file_address + (address - mapping->start);
     }
     return 0;
 }
@@ -41,20 +41,20 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
     const struct stack_copy copy = {snapshot_start(&cursor), pieces->size, (const char *)pieces->words};
     struct located_frame frames[MOST_USER_FRAMES + 1];
     size_t count = 0;
-    word place = place_of_code(space, cursor_address(&cursor));
+    word file_address = file_address_of_code(space, cursor_address(&cursor));
     for (;;) {
-        union unwind_rule rule = {row_at(symbols, place, TABLE_UNWIND).value};
+        union unwind_rule rule = {row_at(symbols, file_address, TABLE_UNWIND).value};
         enum step_outcome outcome = step_to_caller(&cursor, rule, read_copy, &copy);
         if (outcome == STEP_AT_END)
             break;
-        place = outcome == STEP_TAKEN ? place_of_code(space, cursor_address(&cursor)) : 0;
-        if (!place || count >= at_most(note->frames_left, MOST_USER_FRAMES)) {
-            count_loss(0, place ? loss_at_limit(note->limit, MOST_USER_FRAMES) : LOSS_BROKEN_STACK);
+        file_address = outcome == STEP_TAKEN ? file_address_of_code(space, cursor_address(&cursor)) : 0;
+        if (!file_address || count >= at_most(note->frames_left, MOST_USER_FRAMES)) {
+            count_loss(0, file_address ? loss_at_limit(note->limit, MOST_USER_FRAMES) : LOSS_BROKEN_STACK);
             frames[count++] = (struct located_frame){FRAME_CUT, 0};
             break;
         }
         frames[count++] =
-            (struct located_frame){cursor.registers[UNWIND_IP], place + !cursor.was_interrupted};
+            (struct located_frame){cursor.registers[UNWIND_IP], file_address + !cursor.was_interrupted};
     }
     resize_kept(symbols, FRAME(KEPT_PIECES, id), 0);
     keep(symbols, FRAME(FRAME_DEFERRED, id), frames, count * sizeof *frames);

@@ -99,7 +99,7 @@ void symbols_explain(struct symbols *symbols, FILE *stream) {
         const struct known_file *file = symbols->files[number];
         if (!file || !file->was_met || number == VDSO_FILE)
             continue;
-        const char *path = text_at(symbols, PLACE(number, 0), TABLE_MODULE);
+        const char *path = text_at(symbols, FILE_ADDRESS(number, 0), TABLE_MODULE);
         if (!file->is_available)
             explain_file(stream, path, "was gone before it could be opened");
         else if (file->is_read[TABLE_SYMBOLS] && !file->tables[TABLE_SYMBOLS].is_complete)

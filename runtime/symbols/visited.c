@@ -39,10 +39,10 @@ word symbols_call_for_visited(struct symbols *symbols, enum routine_id routine, 
 
 static word find_in_visited(struct symbols *symbols, word address, struct user_mapping *mapping) {
     word slot = symbols->program->interpreter_slot;
-    word place = call_in_visited(symbols, ROUTINE_place_of, (word[5]){slot, address}, mapping);
+    word file_address = call_in_visited(symbols, ROUTINE_file_address_of, (word[5]){slot, address}, mapping);
     if (!mapping->end)
         *mapping = (struct user_mapping){0};
-    return place;
+    return file_address;
 }
 
 word symbols_locate_in_visited(struct symbols *symbols, word address) {
@@ -72,23 +72,24 @@ void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], co
         cursor->registers[UNWIND_FP] = arguments[4];
     }
     struct user_mapping mapping;
-    word place = find_in_visited(symbols, cursor_address(cursor), &mapping);
+    word file_address = find_in_visited(symbols, cursor_address(cursor), &mapping);
     if (!cursor->registers[UNWIND_IP] || !mapping.end)
         return;
     STACK_STATE->user_stacks++;
     for (;;) {
         push_frame(list, cursor->registers[UNWIND_IP]);
-        union unwind_rule rule = {row_at(symbols, place, TABLE_UNWIND).value};
+        union unwind_rule rule = {row_at(symbols, file_address, TABLE_UNWIND).value};
         enum step_outcome outcome =
             is_64bit_code(cursor->registers) ? step_to_caller(cursor, rule, read, memory) : STEP_FAILED;
         if (outcome == STEP_AT_END)
             return;
-        place = find_in_visited(symbols, cursor_address(cursor), &mapping);
-        word displaced =
-            place ? 0 : symbols_call_for_visited(symbols, ROUTINE_displaced_return_address, (word[5]){slot});
+        file_address = find_in_visited(symbols, cursor_address(cursor), &mapping);
+        word displaced = file_address ? 0
+                                      : symbols_call_for_visited(symbols, ROUTINE_displaced_return_address,
+                                                                 (word[5]){slot});
         if (displaced) {
             cursor->registers[UNWIND_IP] = displaced;
-            place = find_in_visited(symbols, displaced - 1, &mapping);
+            file_address = find_in_visited(symbols, displaced - 1, &mapping);
         }
         if (outcome == STEP_FAILED || !mapping.is_code)
             return cut_list(list, LOSS_BROKEN_STACK);

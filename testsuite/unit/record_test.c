@@ -7,7 +7,7 @@
 
 #define OWN_SLOT SLOT(harness.slot)
 
-static const struct fault some_fault = {.place = 3, .format = 4096, .detail = 0xbad};
+static const struct fault some_fault = {.location = 3, .format = 4096, .detail = 0xbad};
 
 static void send_bytes(size_t size) {
     RUN(record_reserve, size);
