@@ -1,7 +1,8 @@
-/* What @perf reads: a thread's own share of a perf event.
+/* What @perf reads: the count of a perf event for one thread alone.
  *
- * Each counter is one event on each CPU, since BPF cannot read an event that new threads inherit. A thread
- * adds the CPU's count to its total as it leaves the CPU, and subtracts it as it arrives. */
+ * BPF cannot read a per-thread event that new threads inherit, so each counter is one event on each CPU. When
+ * a thread is switched in, the CPU's count is subtracted from its total. When it is switched out, the CPU's
+ * count is added. */
 #pragma once
 
 #include "compiler/abi/heap.h"
@@ -14,9 +15,9 @@ enum {
 /* The index in MAP_COUNTERS. */
 #define COUNTER_INDEX(cpu, counter) ((cpu)*MOST_COUNTERS + (counter))
 
-/* In MAP_THREAD_COUNTS, under the address of the task. */
+/* A value of MAP_THREAD_COUNTS, whose key is the address of the task. */
 struct thread_counts {
-    word totals[MOST_COUNTERS]; /* while it runs, less the CPU's count at its arrival */
-    word unknown;               /* a bit for each counter that could not be followed */
+    word totals[MOST_COUNTERS]; /* while the thread runs: minus the CPU's count when it was switched in */
+    word unknown;               /* a bit for each counter whose total is not known */
     word is_running;
 };

@@ -4,28 +4,30 @@
 
 #include "compiler/abi/frames.h"
 
-/* In TABLE_MODULE, where no file reaches: TEXT_ROW(0, its build id in hex). */
+/* The key of the row of TABLE_MODULE that holds TEXT_ROW(0, the build id in hex). No file is that long. */
 #define BUILD_ID_OFFSET (FILE_OFFSET_MASK - 1)
 
-/* A table gives each number the value of the last row whose key is not above it. The value 0 is nothing. */
+/* A table is a sorted list of rows, each a key and a value. A look-up gives the value of the last row whose
+ * key is not above the wanted one, which is usually an offset in the file. The value 0 means "not found". */
 enum file_table {
     TABLE_UNWIND,  /* union unwind_rule */
     TABLE_MODULE,  /* TEXT_ROW(the file's size in memory, its path) */
     TABLE_SYMBOLS, /* TEXT_ROW(size, name) */
     TABLE_LINES,   /* TEXT_ROW(line, source file) */
-    TABLE_RUBY,    /* by enum ruby_fact; empty unless the file is a Ruby interpreter */
+    TABLE_RUBY,    /* keyed by enum ruby_fact; empty unless the file is a Ruby interpreter */
     FILE_TABLE_COUNT,
 };
 
+/* A value that holds a number and a text, which is given by its position in the text pages of the table. */
 #define TEXT_ROW(number, position) ((word)(number) << 32 | (position))
 #define ROW_NUMBER(value) ((value) >> 32)
 #define ROW_TEXT(value) ((uint32_t)(value))
 
-/* Addresses are relative to where offset 0 would lie in the mapping of the code. */
+/* The keys of TABLE_RUBY. Its addresses are relative to where the code's mapping would put offset 0. */
 enum ruby_fact {
-    RUBY_VERSION,   /* TEXT_ROW(1, version) */
-    RUBY_MODULE_ID, /* where the loader puts the file's number for thread-local storage; 0 in a program */
-    RUBY_CONTEXT_OFFSET, /* of ruby_current_ec in that storage */
+    RUBY_VERSION,        /* TEXT_ROW(1, version) */
+    RUBY_MODULE_ID,      /* where the dynamic linker stores the library's TLS module id; 0 in a program */
+    RUBY_CONTEXT_OFFSET, /* of ruby_current_ec in the file's thread-local storage */
     RUBY_SYMBOL_TABLE,   /* ruby_global_symbols, or 0 */
 };
 
@@ -38,7 +40,8 @@ enum {
 
 #define UNUSED_ROW_KEY ((word)INT64_MAX)
 
-/* A node of a table's tree, or some of its texts, each ended by a NUL. The first key of a table is 0. */
+/* A table is stored as a search tree of pages, and its first key is 0. A page is either a node of that tree,
+ * or holds some of the table's texts, each ended by a NUL. */
 struct page {
     union {
         struct {
@@ -46,19 +49,20 @@ struct page {
         };
         char text[PAGE_TEXT_BYTES];
     };
-    word is_leaf; /* else the values are the numbers of pages */
+    word is_leaf; /* if not, the values are the numbers of child pages */
 };
 
 struct paged_table {
-    _Alignas(word) uint32_t root; /* 0 for an empty table */
+    _Alignas(word) uint32_t root; /* the number of a page, or 0 for an empty table */
     uint32_t first_text_page;
 };
 
-#define RETIRED_FILE_KEY ((word)2) /* of an entry that is about to be freed; those of files are odd */
+#define RETIRED_FILE_KEY ((word)2) /* marks an entry that is about to be freed; real keys are odd */
 
+/* A program or library. Its index in stack_state.files is the number in its file addresses. */
 struct user_file {
-    word key;      /* a hash of the inode's identity; 0 while the entry is free */
-    word is_ready; /* user space has put in the tables that the script needs, as far as it could */
-    word deferrals;
+    word key;       /* a hash of the inode's identity; 0 while the entry is free */
+    word is_ready;  /* user space has stored the tables that the script needs, as far as it could */
+    word deferrals; /* how many stacks were left to user space because the file was not ready */
     struct paged_table tables[FILE_TABLE_COUNT];
 };

@@ -1,6 +1,6 @@
 /* One printf conversion, packed into a word so that a routine can take it as an argument.
  *
- * Formats are parsed when the script is compiled (compiler/text/format.h); no executor reads one. */
+ * Formats are parsed when the script is compiled (compiler/text/format.h), never by a running handler. */
 #pragma once
 
 #include "compiler/abi/heap.h"
@@ -31,7 +31,7 @@ static inline bool conversion_reads_memory(word conversion) {
     return CONVERSION_LETTER(conversion) == 'm' || CONVERSION_LETTER(conversion) == 'M';
 }
 
-/* If so, a sprintf with this conversion needs string_end_at_nul. */
+/* Whether the conversion's output may contain a NUL. A sprintf with it then needs string_end_at_nul. */
 static inline bool conversion_may_give_nul(word conversion) {
     word letter = CONVERSION_LETTER(conversion);
     return letter == 'b' || letter == 'm' || (letter == 'c' && !(conversion & CONVERSION_ALTERNATE)) ||

@@ -8,16 +8,17 @@ enum {
     MOST_USER_FRAMES = 1000,
     MOST_LISTED_FRAMES = MOST_KERNEL_FRAMES + MOST_USER_FRAMES + 2,
     MOST_USER_FILES = 4096,
-    VDSO_FILE = 1, /* 0 is no file */
+    VDSO_FILE = 1, /* the vDSO's file number; 0 means no file */
 };
 
-/* Room for a stack of that depth, and for the frames of the tracing itself. */
+/* How many frames to ask the kernel for: `depth`, plus those that the tracing itself adds to the stack. */
 static inline word frames_to_capture(word depth) {
     const word tracing_frames = 16;
     return depth < MOST_KERNEL_FRAMES - tracing_frames ? depth + tracing_frames : MOST_KERNEL_FRAMES;
 }
 
-/* A frame is an address, FRAME_CUT, or one of these in the top four bits and a number below. */
+/* A frame is FRAME_CUT, or has its kind in the top four bits and a number below them. The kinds are chosen so
+ * that a plain user or kernel address is a frame as it is. */
 enum frame_kind {
     FRAME_USER_ADDRESS,
     FRAME_FILE_ADDRESS,
@@ -30,10 +31,11 @@ enum frame_kind {
 #define FRAME(kind, number) ((word)(kind) << 60 | FRAME_NUMBER(number))
 #define FRAME_KIND(frame) ((word)(frame) >> 60)
 #define FRAME_NUMBER(frame) ((word)(frame) << 4 >> 4)
-#define FRAME_CUT ((word)-1) /* ends a stack that is not whole */
+#define FRAME_CUT ((word)-1) /* ends a stack that is incomplete */
 
-/* A FRAME_DEFERRED or a FRAME_TAIL is a "rest": it ends a list in place of the remaining frames. Scripts get
- * it in hex among the addresses, so its id starts with a tag that tells it from their own numbers. */
+/* A FRAME_DEFERRED or a FRAME_TAIL is a "rest": the last item of a list, which stands for all remaining
+ * frames. A script sees it in hex among the addresses of a backtrace. Its id starts with a tag, so that it is
+ * not confused with a number that the script made. */
 #define REST_TAG 0xc5
 #define REST_HASH_BITS 52
 #define REST_ID(hash) ((word)REST_TAG << REST_HASH_BITS | (word)(hash) >> (64 - REST_HASH_BITS))
@@ -47,31 +49,36 @@ static inline bool is_rest(word frame) {
            FRAME_NUMBER(frame) >> REST_HASH_BITS == REST_TAG;
 }
 
+/* A file address is a file's number and an offset in that file. It means the same in every process. */
 #define FILE_ADDRESS(file, offset) FRAME(FRAME_FILE_ADDRESS, ((word)(file) << 40) + (offset))
 #define FILE_NUMBER_OF(file_address) ((file_address) >> 40 & (MOST_USER_FILES - 1))
 #define FILE_OFFSET_OF(file_address) ((word)(file_address) << 24 >> 24)
 #define FILE_OFFSET_MASK FILE_OFFSET_OF(UINT64_MAX)
-#define AMBIGUOUS_FILE_ADDRESS ((word)1) /* in stack_state.known_mappings */
+/* In stack_state.known_mappings: processes have different files at this address. */
+#define AMBIGUOUS_FILE_ADDRESS ((word)1)
 
-/* Innermost first. */
+/* The frames of a stack, innermost first. */
 struct frame_list {
     word count;
-    word loss; /* 1 + the enum loss that ended it with FRAME_CUT, until that is counted */
+    word loss; /* if it ends in FRAME_CUT: 1 + the enum loss that says why, until that is counted */
     word frames[];
 };
 
-/* A struct string that stands for the text of some frames. No real text starts with a NUL. */
+/* A struct string that holds frames in binary instead of their text. `zero` marks it as such, since no real
+ * text starts with a NUL. */
 struct packed_frames {
     word length;
     word zero;
     word frames[];
 };
 
-/* With the limit for unwind_user: the caller wants single frames, so a snapshot would be of no use. */
+/* A flag in the limit of unwind_user: do not send a copy of the stack for user space to unwind later, since
+ * the caller needs the frames now. */
 enum {
     WITHOUT_SNAPSHOT = 1 << 16
 };
 
+/* The three lists of frames in struct stack_work. */
 enum list_choice {
     LIST_KERNEL,
     LIST_USER,
@@ -81,6 +88,6 @@ enum list_choice {
 /* Where the kernel's capture of its stack starts. */
 enum capture_site {
     CAPTURED_AT_REGISTERS, /* at the probed instruction */
-    CAPTURED_IN_HANDLER,
-    CAPTURED_ON_RETURN, /* in the handler too, and the probed function is over */
+    CAPTURED_IN_HANDLER,   /* in the BPF program, so the first frames are those of the tracing */
+    CAPTURED_ON_RETURN,    /* in the BPF program too, after the probed function has returned */
 };

@@ -2,7 +2,7 @@
  *
  * It is the only value of a BPF array map, which user space maps too. Handlers in the kernel and the
  * interpreter therefore see the same bytes and run the same routines (runtime/lib) on them. A "ref" is
- * an offset into it. BPF code masks a ref before use, which is all that the verifier needs to see.
+ * an offset into it. BPF code masks a ref before use, which shows the verifier that it is in range.
  *
  *   0              zeroes     ref 0 reads as 0, "" or an empty statistic: the value of an absent element
  *   HEAP_CONTROL   struct control
@@ -11,15 +11,22 @@
  *                  locks, struct table, directories of shards                      start as zeroes
  *   control.slots  the slots of kernel handlers, then the interpreter's
  *                  the start of the pool (pool.h)
- *   2^n            HEAP_SLACK bytes, so that any masked ref has room behind it
+ *   2^n            HEAP_SLACK bytes, so that an access at any masked ref stays within the map
  *
  * A slot is the scratch memory of one running handler:
  *
- *   deltas | struct slot | homes of registers | buffers | stack work | copies | error text | match subject |
- *   record
+ *   deltas         two halves (accumulator.h); the slot's ref points just after them
+ *   struct slot
+ *   homes          where the registers of the IR are kept in memory
+ *   buffers        the handler's strings and other temporary values
+ *   stack work     a struct stack_work (stacks.h), if the script takes stacks
+ *   copies         of a shard and of two entries, when the originals are in segments (pool.h)
+ *   error text     the string of the current fault
+ *   match subject  the string that =~ last matched
+ *   record         the output of the hit so far (record.h)
  *
- * Each CPU that runs handlers gets a home slot. A handler that finds it taken, because it has interrupted or
- * preempted another, looks through SPARE_WINDOW of the spare slots, which neighbouring CPUs share.
+ * Each CPU that runs handlers gets a home slot. A handler finds that slot taken if it has interrupted or
+ * preempted another handler. It then tries SPARE_WINDOW of the spare slots, which neighbouring CPUs share.
  *
  * This header is also compiled for BPF, so it includes only freestanding headers. */
 #pragma once
@@ -39,7 +46,7 @@ enum {
     HEAP_MAX_SIZE = 1 << 28, /* with the slack, it stays below the verifier's limit for an offset */
     SPARE_WINDOW = 16,
     MAX_KEYS = 9,
-    MOST_PAGE_INS = 64,  /* for one hit of a uprobe */
+    MOST_PAGE_INS = 64,  /* how many pages one hit of a uprobe may fault in */
     PID_LIMIT = 1 << 22, /* the kernel's PID_MAX_LIMIT */
     MAX_CONTEXT_WORDS = REGISTER_WORDS,
     MAX_EXCHANGE_LENGTH = 8192, /* the most that MAXSTRINGLEN can be */
@@ -52,7 +59,7 @@ enum map_index {
     MAP_SEGMENTS, /* array of the array maps that the pool has grown by */
     MAP_BELL,     /* a ring that carries nothing, but wakes the thread that adds segments */
     MAP_FORMATS,  /* one struct kernel_formats, frozen: bpf_snprintf takes no other kind of format */
-    MAP_PAGES,    /* hash from a number to a struct page (stacks.h) */
+    MAP_PAGES,    /* hash from a number to a struct page (file_tables.h) */
     MAP_COUNTERS, /* perf events, by COUNTER_INDEX (counters.h) */
     MAP_THREAD_COUNTS,
     MAP_COUNT,
@@ -62,17 +69,17 @@ struct kernel_formats {
     char symbol[4], symbol_with_offset[4];
 };
 
-/* Text holds no NUL and need not end in one. Bytes from `length` up to the next multiple of 8 are zero,
- * so strings hash and compare by words. Storing 0 in `length` empties a string. */
+/* A script's string. `text` holds no NUL and need not end in one. Bytes from `length` up to the next multiple
+ * of 8 are zero, so strings hash and compare by words. Storing 0 in `length` empties a string. */
 struct string {
     word length;
     char text[];
 };
 
-/* The size of a string of at most `capacity` bytes. Writers may zero 8 bytes behind the text. */
+/* The size of a string of at most `capacity` bytes. Writers may zero 8 bytes after the text. */
 #define STRING_SIZE(capacity) (sizeof(struct string) + (((capacity) + 7) & ~(size_t)7) + 8)
 
-/* Routines append text to a "sink": a string's ref with its capacity above it. */
+/* Routines append text to a "sink": a word with a string's ref, and its capacity in the upper half. */
 #define SINK(ref, capacity) ((word)(ref) | (word)(capacity) << 32)
 #define SINK_REF(sink) ((uint32_t)(sink))
 #define SINK_CAPACITY(sink) ((sink) >> 32)
@@ -86,49 +93,51 @@ enum run_state {
 
 /* Everything that is dropped is counted under one of these. */
 enum loss {
-    LOSS_NO_SLOT,        /* hits skipped: no slot was free */
-    LOSS_LOCK_TIMEOUT,   /* hits skipped: another CPU held the lock too long */
-    LOSS_LOCK_NESTED,    /* hits skipped: a handler on this CPU held the lock, and could not run them */
-    LOSS_ENTRY_VALUES,   /* returns skipped: no room for @entry values */
-    LOSS_RING_FULL,      /* records lost */
-    LOSS_CUT_STRING,     /* strings cut to MAXSTRINGLEN */
-    LOSS_CUT_STACK,      /* backtraces cut to MAXBACKTRACE */
-    LOSS_USER_MEMORY,    /* values that an address or a fallback stands in for */
-    LOSS_KERNEL_NESTED,  /* hits that the kernel skipped */
-    LOSS_KERNEL_RETURNS, /* returns that the kernel missed */
-    LOSS_DEEP_STACK,     /* backtraces cut to a limit that cannot be raised */
-    LOSS_BROKEN_STACK,   /* backtraces cut where the caller could not be found */
-    LOSS_TORN_STACK,     /* Ruby backtraces that could not be read to their end */
-    LOSS_EARLY_LOOKUP,   /* backtraces cut in a file that was not read yet */
-    LOSS_LATE_NAME,      /* hits ended for want of a name or a frame from such a file */
-    LOSS_AMBIGUOUS_ADDRESS,
-    LOSS_FILE_TABLE,    /* tables that did not fit MAP_PAGES */
-    LOSS_NO_DESCRIPTOR, /* files that could not be opened for their tables */
-    LOSS_NO_MEMORY,     /* hits skipped: the pool had not grown in time */
-    LOSS_SEMAPHORE,     /* semaphores of marks that could not be raised in a new process */
+    LOSS_NO_SLOT,           /* hits skipped: no slot was free */
+    LOSS_LOCK_TIMEOUT,      /* hits skipped: another CPU held the lock too long */
+    LOSS_LOCK_NESTED,       /* hits skipped: a handler on this CPU held the lock, and deferring failed */
+    LOSS_ENTRY_VALUES,      /* returns skipped: no room for @entry values */
+    LOSS_RING_FULL,         /* records lost */
+    LOSS_CUT_STRING,        /* strings cut to MAXSTRINGLEN */
+    LOSS_CUT_STACK,         /* backtraces cut to MAXBACKTRACE */
+    LOSS_USER_MEMORY,       /* unreadable values, replaced by their address or a fallback */
+    LOSS_KERNEL_NESTED,     /* hits that the kernel skipped */
+    LOSS_KERNEL_RETURNS,    /* returns that the kernel missed */
+    LOSS_DEEP_STACK,        /* backtraces cut to a limit that cannot be raised */
+    LOSS_BROKEN_STACK,      /* backtraces cut where the caller could not be found */
+    LOSS_TORN_STACK,        /* Ruby backtraces that could not be read to their end */
+    LOSS_EARLY_LOOKUP,      /* backtraces cut in a file whose tables were not ready */
+    LOSS_LATE_NAME,         /* hits ended because they needed a name or a frame from such a file */
+    LOSS_AMBIGUOUS_ADDRESS, /* look-ups of an address at which processes have different files */
+    LOSS_FILE_TABLE,        /* tables that did not fit MAP_PAGES */
+    LOSS_NO_DESCRIPTOR,     /* files that could not be opened for their tables */
+    LOSS_NO_MEMORY,         /* hits skipped: the pool had not grown in time */
+    LOSS_SEMAPHORE,         /* USDT semaphores that could not be raised in a new process */
     LOSS_COUNT,
 };
 
-/* A fault is a format, a location in the script and one argument, and becomes text only if someone looks. */
+/* A fault is a run-time error of the script. It is kept as a location, a format and one argument, and is
+ * formatted only if it is reported or a catch clause takes its message. */
 struct fault {
     word location; /* index into program.fault_locations */
-    word format;   /* ref of a string with at most one conversion: %s, %d, %#x, or %; before advice,
-                      which a catch clause does not get */
-    word detail;   /* its argument; a string is in the slot's error text */
+    word format;   /* ref of a string with at most one conversion: %s, %d or %#x. Any text after "%;" is
+                      advice for the user, which a catch clause does not get. */
+    word detail;   /* the argument; a string argument is in the slot's error text */
 };
 
-/* control.epoch: how often the halves of the deltas were swapped or the gate closed, above the offset of
- * the half that handlers add to (accumulator.h). */
+/* The upper 32 bits of control.epoch count how often the deltas were swapped or the gate was closed. The
+ * lower 32 are the offset of the half of the deltas that handlers add to (accumulator.h). */
 #define EPOCH_STEP ((word)1 << 32)
 #define EPOCH_HALF(epoch) ((uint32_t)(epoch))
 /* In slot.epoch, for a hit that waits at the gate. It has done nothing yet, and will read the epoch again. */
 #define EPOCH_AT_GATE UINT64_MAX
 
 struct cpu_slots {
-    uint32_t first_try; /* the ref of `home`, or HEAP_NO_SLOT if slot_claim must look at that first */
-    uint32_t home;
+    uint32_t first_try; /* the slot that generated code tries: `home`, or HEAP_NO_SLOT to force slot_claim */
+    uint32_t home;      /* the ref of the CPU's home slot, or 0 before its first hit */
 };
 
+/* The state and settings of the whole run, at HEAP_CONTROL. */
 struct control {
     word state; /* enum run_state */
     word epoch;
@@ -141,11 +150,11 @@ struct control {
     word entry_values_shape;     /* see locks.h */
     word string_capacity;        /* MAXSTRINGLEN - 1 */
     word error_text_offset, match_subject_offset;
-    word shard_copy_offset, entry_copy_offsets[2]; /* for what lies in segments of the pool */
+    word shard_copy_offset, entry_copy_offsets[2]; /* for copies of data in segments (pool.h) */
     word record_offset, record_capacity; /* of a struct record_header and items; at most HEAP_SLACK */
     word stack_state, stack_work_offset, kernel_offsets; /* see stacks.h */
     word max_errors, max_skipped, max_trylock;           /* -1 for no limit */
-    word overload_interval_ns, overload_threshold_ns;    /* likewise */
+    word overload_interval_ns, overload_threshold_ns;    /* a threshold of -1 is no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
     word target, own_pid;
@@ -153,13 +162,13 @@ struct control {
     word ring_size;
     word page_shift, user_address_mask;
     word frames_withheld; /* by how much kernel.perf_event_max_stack is below MOST_KERNEL_FRAMES */
-    word routine_result;  /* where program.routine_caller leaves it */
+    word routine_result;  /* where program.routine_caller stores its result */
 
-    /* Handlers add to these atomically; they have a cache line away from `state`. */
+    /* Handlers add to these atomically; they are kept off the cache line of `state`. */
     _Alignas(64) word errors;
     word losses[LOSS_COUNT];
-    word homes_given;
-    word no_slot; /* passes for the `busy` of a slot that is always taken */
+    word homes_given; /* how many home slots CPUs have taken */
+    word no_slot;     /* always set, so that HEAP_NO_SLOT looks like a slot that is busy */
 
     /* Why a handler ended the run, if one did. */
     word has_endless_hit; /* a deferred hit ran out of steps */
@@ -190,7 +199,7 @@ struct control {
 #define HEAP_GATE (HEAP_CONTROL + offsetof(struct control, gate))
 #define HEAP_POOL (HEAP_CONTROL + sizeof(struct control))
 
-/* slot.state: where the state machine that runs loops and calls goes on. */
+/* slot.state: the next state of the state machine that runs a handler's loops and calls. */
 enum machine_state {
     MACHINE_DONE,
     MACHINE_SKIPPED,
@@ -201,54 +210,55 @@ enum machine_state {
 /* A lock that a handler holds, and the shard that it guards (locks.h). */
 struct hold {
     word lock;       /* the ref of the lock word, or 0 */
-    word free_value; /* for that word, on release */
-    word shard;      /* within the heap */
-    word far_shard;  /* if `shard` is a copy: the ref of the original, with its size above it */
+    word free_value; /* what to store in the lock word to release it */
+    word shard;      /* the ref of the shard or of its copy; always within the heap */
+    word far_shard;  /* if `shard` is a copy: the ref of the original, with its size in the upper half */
 };
 
-/* A handler's way to a lock. */
+/* The state of a handler that is waiting for a lock. */
 struct wait {
-    word lock, group, index; /* the lock of a shard is found by its group and index */
-    word has_passed_gate, is_over;
-    word obstacle, owner; /* the lock word that was in the way, and the slot that held it */
-    word spins, handovers, started_ns;
+    word lock, group, index;           /* the lock of a shard is found by its group and index */
+    word has_passed_gate, is_over;     /* is_over: the handler has got the lock */
+    word obstacle, owner;              /* the ref of the busy lock or gate, and the slot that held it */
+    word spins, handovers, started_ns; /* handovers: how often the lock word changed during the wait */
 };
 
-/* A hit that could not have its lock, and waits for the handler that it interrupted to run it. */
+/* A deferred hit: one that has interrupted the holder of its lock. That handler, the "runner", runs the rest
+ * of the hit before it unlocks (locks.h). */
 struct deferral {
-    word state, task;
-    word next;   /* the slot of another such hit */
-    word runner; /* the slot of that handler, once the hit goes on */
+    word state, task; /* where its state machine resumes, and the task in which it fired */
+    word next;        /* the slot of the next deferred hit in the list */
+    word runner;      /* the runner's slot, once the hit has resumed */
 
-    /* These are the runner's. */
+    /* In the runner's slot: the hits that wait, the one that it is running, and how many it has run. */
     word queue, current, count;
 };
 
 /* How much of its CPU's time the handlers in a slot take (runtime/lib/overload.c). */
 struct meter {
-    int64_t untimed_hits; /* before the next that is timed; below 0 during that one */
-    word weight;          /* how many hits it stands for, less one */
+    int64_t untimed_hits; /* hits left until one is timed; negative during the timed hit */
+    word weight;          /* how many untimed hits the timed one also stands for */
     word started_ns, interval_start_ns, spent_ns;
     word times_every_hit;
 };
 
 struct slot {
     word busy;          /* claimed by an atomic exchange */
-    word cpu;           /* that claimed it */
+    word cpu;           /* the CPU that claimed the slot */
     word epoch;         /* control.epoch, as it was before the hit added to any delta */
     word record_length; /* bytes of items waiting in the record */
     word record_parts;  /* how many parts of this hit's output were sent already */
-    word result;        /* of a fallible routine */
-    word state;         /* enum machine_state, or a later one */
-    word started_ns;    /* under -t */
-    word wanted_page;   /* an address in it, from a handler that ends in order to start again; else 0 */
+    word result;        /* of a routine that can fail (routine.h) */
+    word state;         /* enum machine_state, or a later state */
+    word started_ns;    /* when the hit started, with -t */
+    word wanted_page;   /* a user address to fault in before the handler runs again, or 0 */
     struct hold globals;
     struct meter meter;
     word room, room_end; /* what is left of the slot's chunk of the pool */
-    word last_sequence;  /* of the entries that it added to timed tables */
+    word last_sequence;  /* of the last entry that this slot added to a table with is_timed */
     word own_lock;       /* a lock word for a handler that only has to pass the gate */
     word tally;          /* the ref of the struct tally of a handler that had to wait */
-    word skip_cause;     /* enum loss, from a routine that did not get a lock */
+    word skip_cause;     /* enum loss: why a routine did not get a lock */
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
 

@@ -1,4 +1,5 @@
-/* The shape of a histogram. It is freestanding, since format_histogram reads one from the heap. */
+/* The shape of a histogram. This header is also compiled for BPF, as format_histogram reads a shape from the
+ * heap. */
 #pragma once
 
 #include "compiler/abi/heap.h"
@@ -6,5 +7,5 @@
 struct histogram {
     bool is_linear;
     int64_t low, high, step;
-    unsigned bucket_count; /* a linear one has a bucket for values below `low` first, and for the rest last */
+    unsigned bucket_count; /* if linear, the first is for values below the range, and the last for above */
 };

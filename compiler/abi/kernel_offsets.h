@@ -3,7 +3,7 @@
 
 #include "compiler/abi/heap.h"
 
-/* OFFSET(name, structure, member, its other names...). One that the kernel lacks is ABSENT_OFFSET. */
+/* OFFSET(name, structure, member, its other names...). A member that the kernel lacks gets ABSENT_OFFSET. */
 #define KERNEL_OFFSETS(OFFSET)                                                                 \
     OFFSET(task_mm, "task_struct", "mm")                                                       \
     OFFSET(task_utask, "task_struct", "utask")                                                 \

@@ -1,59 +1,62 @@
-/* What makes handlers atomic.
+/* The locks that make handlers atomic.
  *
- * A kernel handler holds at most one lock, from its first use of a locked global to its end. That is the lock
- * of all the globals that it uses, or, where every handler keeps to one key, the lock of that key's shard. A
- * shard has a small table for each array of its group, and there is one for each thread or for each of many
- * hashes of the key.
+ * Globals that a handler uses together form a group with one lock. So a kernel handler holds at most one
+ * lock, from its first use of a locked global to its end.
  *
- * A timer that wants such globals takes none of those locks. It closes the gate, which handlers pass on their
- * way to any lock, and waits for those that are through.
+ * If each hit uses the arrays of a group with only one key, as in start[tid()], the group is split into
+ * "shards": one for each thread, or for each of many hashes of the key. A shard has its own lock, and a small
+ * table for each array of the group.
  *
- * A hit cannot wait for a handler that it has interrupted. It leaves its slot in a list on the lock, and that
- * handler runs the rest of it before it lets go. */
+ * A timer that uses locked globals takes none of these locks. It closes the "gate", which every handler must
+ * pass before it takes a lock, and waits for the handlers that have already passed.
+ *
+ * A hit cannot wait for a handler that it has interrupted, so it is "deferred". It adds its slot to a list on
+ * the lock, and the interrupted handler runs the rest of the hit before it unlocks. */
 #pragma once
 
 #include "compiler/abi/table.h"
 
-/* A lock word has the slot that holds it, and above that the newest hit that was deferred to it. While it is
- * free, the upper half counts its releases. */
+/* The lower half of a lock word is the ref of the owner's slot, and the upper half that of the newest
+ * deferred hit. While the lock is free, the lower half is 0 and the upper half counts its releases. */
 #define LOCK_OWNER(value) ((uint32_t)(value))
 #define LOCK_DEFERRED(value) ((value) >> 32)
 #define LOCK_RELEASE ((word)1 << 32)
 
 enum {
-    LOCK_RETIRED = 1, /* the owner of a shard that is no longer its index's */
+    LOCK_RETIRED = 1, /* as the owner: the session has reclaimed the shard */
     SHARDS_PER_PAGE = 1024,
     SHARD_PAGE_BYTES = SHARDS_PER_PAGE * sizeof(uint32_t),
     SHARD_ALIGNMENT = 64, /* a cache line */
 };
 
-/* The tables follow. Shards are made on demand, from the pool. */
+/* The start of a shard, which its tables follow. Shards are allocated from the pool on demand. */
 struct shard {
     word lock;
     uint32_t index;
     uint32_t next, next_spare; /* refs of shards */
-    uint32_t idle_releases;    /* for the session: one more than the lock's count when it last looked */
+    uint32_t idle_releases;    /* 1 + the count of releases when the session last looked, or 0 */
 };
 
 struct shard_group {
-    uint32_t directory; /* ref of the refs of pages, each with the refs of SHARDS_PER_PAGE shards */
+    uint32_t directory; /* ref of an array of refs of pages; a page has the refs of SHARDS_PER_PAGE shards */
     uint32_t shard_size;
-    word newest; /* the list of all its shards */
-    word spares; /* the list of those that the session has retired, below a count of changes to it */
+    word newest; /* the head of the list of all the group's shards */
+    word spares; /* the head of the list of reclaimed shards; the upper half counts changes to the list */
 };
 
-/* What @entry keeps lies in a shard of the calling thread, in a table with these keys. The idle task, and a
- * hit that interrupts the shard's owner, use shards of their CPU, whose indexes follow those of the threads.
- */
+/* The values of @entry are kept in the calling thread's shard, in a table with these keys. The idle task uses
+ * a shard of its CPU instead, and so does a hit that interrupts the owner of the thread's shard. The indexes
+ * of the CPUs' shards follow those of the threads. */
 enum entry_key {
     ENTRY_KEY_TASK,
-    ENTRY_KEY_SITE, /* with the handler above it */
+    ENTRY_KEY_SITE, /* with the handler's number in the upper half */
     ENTRY_KEY_FRAME,
     ENTRY_KEY_COUNT,
 };
 
 enum {
     ENTRY_SHARDS_PER_CPU = 4,
-    /* Added to the id of a process, for a call that may return in another of its threads. Its task is 0. */
+    /* A call that may return in another thread of its process uses the shard whose index is this plus the
+     * process id. Its ENTRY_KEY_TASK is 0. */
     ENTRY_OF_PROCESS = PID_LIMIT,
 };

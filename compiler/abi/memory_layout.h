@@ -33,7 +33,7 @@ struct memory_layout {
     uint64_t area_userfaults; /* 0 in a kernel without userfaultfd */
     uint64_t page_struct_size, uptodate_flag;
     uint64_t page_structs;  /* the address of the first struct page */
-    uint64_t physical_mask; /* of a page table's entry */
+    uint64_t physical_mask; /* the bits of a page table entry that hold the physical address */
     uint64_t table_levels;
-    uint64_t direct_map; /* the address of physical memory; 0 unless all the rest is known */
+    uint64_t direct_map; /* where the kernel maps physical memory; 0 unless all other fields are known */
 };

@@ -13,7 +13,7 @@ struct name_table {
     struct name_entry entries[]; /* in the list's order, then once more sorted by value */
 };
 
-/* Some of a table's entries, for flag_names_among. */
+/* A range of a table's entries, packed into one argument for flag_names_among. */
 #define NAME_RANGE(first, count) ((count) << 11 | (first))
 #define NAME_RANGE_FIRST(range) ((range)&0x7ff)
 #define NAME_RANGE_COUNT(range) ((range) >> 11)

@@ -17,12 +17,12 @@ struct format_piece {
     size_t text_length;
     word conversion;
     bool width_from_argument, precision_from_argument;
-    bool is_report; /* tapster's own, not the script's: control characters are escaped */
+    bool is_report; /* part of tapster's report of unread globals: control characters are escaped */
 };
 
 typedef VECTOR(struct format_piece) format_pieces;
 
-/* A function within a linked program, as BPF_PROG_LOAD wants to know it. */
+/* A function within a linked program, as BPF_PROG_LOAD needs it described. */
 struct bytecode_function {
     const char *name;
     unsigned start, arity;
@@ -37,10 +37,11 @@ struct bytecode {
     VECTOR(struct bytecode_function) functions; /* the first is the entry */
     bool may_sleep;
     unsigned maps;  /* a bit for each enum map_index that it names */
-    int site_patch; /* the instruction whose immediate takes the site, or -1 if all sites can share a load */
+    int site_patch; /* the instruction to patch with the site's number, or -1 if one load serves all sites */
 };
 
-/* One site of one handler. Hooks on the same event must run in the order that they are listed. */
+/* A hook is a site with its compiled handler. Hooks on the same event must run in the order that they are
+ * listed. */
 struct hook {
     struct event event;
     unsigned site;
@@ -51,14 +52,14 @@ struct hook {
     /* If set, the run goes on when the kernel refuses the program, with this warning unless it is empty. */
     const char *if_refused;
 
-    /* One of these is set. The session runs the bytecode of a SITE_FROM_SESSION event with
-     * BPF_PROG_TEST_RUN, as a raw tracepoint; it returns non-zero if it could not get a slot or its lock.
-     * All system calls have one hook for entry and one for exit. */
+    /* One of these two is set. The session runs the bytecode of a SITE_FROM_SESSION event with
+     * BPF_PROG_TEST_RUN, as a raw tracepoint; the program returns non-zero if it could not get a slot or its
+     * lock. All system calls share one hook for entry and one for exit. */
     const struct bytecode *bytecode;
     const struct ir_handler *interpreted;
 };
 
-/* Where to find what became of a handler's hits. */
+/* Where to find the counts of a handler's hits, for the report at the end. */
 struct counted_handler {
     word tally; /* ref of a struct tally */
     struct location location;
@@ -72,7 +73,7 @@ struct program {
     size_t image_size;
     size_t heap_size; /* a power of two, without HEAP_SLACK */
     word interpreter_slot;
-    bool prints_in_kernel;      /* if not, the ring carries only errors, and the notes of stacks.h */
+    bool prints_in_kernel;      /* if not, the ring carries only errors, and the notes of stack_notes.h */
     bool needs_kernel;          /* if not, the heap is plain memory and the run needs no privileges */
     unsigned maps;              /* a bit for each enum map_index that any bytecode names */
     size_t pool_reserve;        /* what a single hit with a loop may take from the pool */
@@ -81,8 +82,8 @@ struct program {
     /* Runs a ROUTINE_KERNEL_ONLY routine for the interpreter, as a raw tracepoint. Its context is the
      * routine's id, its five arguments, and the ref at which to store what it returns. May be NULL. */
     const struct bytecode *routine_caller;
-    /* Runs on sys_enter before the handlers, where the kernel lets it sleep, and brings in the pages of the
-     * call's strings. May be NULL. */
+    /* Faults in the pages of a system call's string arguments. It runs on sys_enter before the handlers, on
+     * kernels that let it sleep there. May be NULL. */
     const struct bytecode *string_pager;
 
     VECTOR(struct counted_handler) counted_handlers;
@@ -92,7 +93,7 @@ struct program {
 
     word target_set;       /* the ref of the pid set of tapsets/target_set.stp, or 0 */
     unsigned stack_needs;  /* enum stack_need */
-    struct target *target; /* that it was compiled for, which knows where programs and libraries are */
+    struct target *target; /* the system compiled for; it knows where programs and libraries are */
 
     VECTOR(const struct accumulator *) accumulators;
     size_t delta_half_size;

@@ -1,7 +1,8 @@
 /* Records carry a handler's output to user space, unformatted.
  *
- * A handler collects items in its slot and sends them as one record when it ends, so output never
- * interleaves. Output that outgrows the slot goes in parts, which the reader joins by slot. */
+ * A handler collects items in its slot and sends them as one record when it ends, so the output of two
+ * hits never interleaves. Output that outgrows the slot is sent in parts, and the reader joins the parts that
+ * come from the same slot. */
 #pragma once
 
 #include "compiler/abi/heap.h"
@@ -21,9 +22,10 @@ enum item_kind {
     ITEM_MESSAGE,
     /* A struct fault follows, then the error text as a struct string. */
     ITEM_FAULT,
-    /* As ITEM_PRINT, with the fields of enum element_field, and perhaps CONVERSION_BUCKETS last. */
+    /* A global or an element of an array, as data. It is laid out like an ITEM_PRINT whose arguments are
+     * those of enum element_field, perhaps followed by a CONVERSION_BUCKETS. */
     ITEM_ELEMENT,
-    /* For these two, see stacks.h. */
+    /* For these two, see frame_text.h and stack_notes.h. */
     ITEM_USER_FRAMES,
     ITEM_NOTE,
 };
@@ -32,7 +34,7 @@ enum message_kind {
     MESSAGE_WARNING,   /* warn() */
     MESSAGE_COMMAND,   /* system() */
     MESSAGE_NEXT_FILE, /* switch_file() */
-    /* Parts of the answer to a scrape. */
+    /* Parts of the answer to a Prometheus scrape. */
     MESSAGE_METRIC_TEXT = 16,
     MESSAGE_METRIC_RESTART, /* replaces the text so far */
     MESSAGE_METRIC_LABEL,
@@ -40,7 +42,8 @@ enum message_kind {
     MESSAGE_METRIC_VALUE,
 };
 
-/* The keys are followed by a value, by the fields of struct statistic, or for ELEMENT_PRINTED by nothing. */
+/* The arguments of an ITEM_ELEMENT. After the keys comes the value, or the fields of a struct statistic. With
+ * ELEMENT_PRINTED neither comes. */
 enum element_field {
     ELEMENT_PURPOSE,
     ELEMENT_NAME,
@@ -49,7 +52,7 @@ enum element_field {
 };
 
 enum element_purpose {
-    ELEMENT_UNREAD,   /* a global that nothing reads, at the end */
+    ELEMENT_UNREAD,   /* a global that nothing reads, which is reported at the end */
     ELEMENT_PRINTED,  /* a histogram that the script prints */
     ELEMENT_SNAPSHOT, /* from EVENT_SNAPSHOT */
 };

@@ -1,22 +1,23 @@
 /* A compiled regular expression: a DFA over classes of bytes.
  *
- * Each state stands for a list of NFA threads. To find groups, a matcher notes the states that it passes
- * and then walks back from the accepting thread, from each thread to the one that it came from. */
+ * Each state stands for a list of NFA threads. To find the text of the groups, a matcher records the states
+ * that it passes. It then walks back from the accepting thread, each time to the thread that the current one
+ * came from. */
 #pragma once
 
 #include "compiler/abi/heap.h"
 
 enum {
-    REGEX_MAX_GROUPS = 26, /* with group 0 */
-    REGEX_END_CLASS = 0,   /* the input behind the last byte; also the class of NUL */
+    REGEX_MAX_GROUPS = 26, /* including group 0 */
+    REGEX_END_CLASS = 0,   /* the end of the input; also the class of NUL */
 
-    REGEX_DEAD = 0,    /* the state that nothing leaves */
+    REGEX_DEAD = 0,    /* the state from which no match is possible */
     REGEX_MATCHED = 1, /* without captures, the only state that accepts */
     REGEX_TAG_BITS = 2 * REGEX_MAX_GROUPS,
 };
 
 /* A thread's origin is a word. Bit 2n says that it just entered group n, and bit 2n+1 that it left it.
- * Above these tags is the index, in the state before, of the thread that it came from. */
+ * Above these tags is the index, in the previous state, of the thread that it came from. */
 #define REGEX_ORIGIN(thread, tags) ((word)(thread) << REGEX_TAG_BITS | (tags))
 
 /* Offsets are from the start of this header. */

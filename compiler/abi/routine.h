@@ -1,4 +1,4 @@
-/* The table of routines: C in runtime/lib that both executors call.
+/* The table of routines: the C functions in runtime/lib that handlers call, from BPF or the interpreter.
  *
  *   ROUTINE(name, arity, signature, flags, bound, fault)
  *
@@ -11,8 +11,10 @@
  *
  * A routine whose result is a string takes a sink (heap.h) after the slot, and appends to it. `bound` is
  * the most that it appends: a number, BOUND_NONE or BOUND_FIRST_STRING.
- * One with a `fault` returns non-zero on failure, which raises that message with the first script
- * argument as its detail; its long result is in slot.result. */
+ *
+ * A routine with a `fault` can fail, and then returns non-zero. That raises an error with `fault` as its
+ * format and the first script argument as its detail. If such a routine has a long result, it is in
+ * slot.result. */
 #pragma once
 
 #include "compiler/abi/frame_text.h"
@@ -25,10 +27,10 @@ enum routine_flag {
     ROUTINE_KERNEL_ONLY = 1 << 2, /* has only a BPF form, which the interpreter runs on demand */
     ROUTINE_USER_ONLY = 1 << 3,   /* has only a native form: not for kernel handlers */
     ROUTINE_PRINTS = 1 << 4,      /* adds to the slot's record, which the handler must then send */
-    ROUTINE_READS_USER = 1 << 5,  /* its fault is that of user memory from its first argument on */
+    ROUTINE_READS_USER = 1 << 5,  /* it fails if user memory at its first argument cannot be read */
 };
 
-/* Above those are the routine's enum stack_need (stacks.h). */
+/* The bits above those flags hold the routine's enum stack_need (stack_needs.h). */
 #define ROUTINE_NEEDS(needs) ((needs) << 8)
 #define NEEDS_OF_ROUTINE(flags) ((flags) >> 8)
 

@@ -5,14 +5,14 @@ enum stack_need {
     NEED_STACK_MEMORY = 1 << 0, /* struct stack_state, and a struct stack_work in each slot */
     NEED_USER_FILES = 1 << 1,
     NEED_HANDLES = 1 << 2,
-    NEED_OLD_MAPPINGS = 1 << 3, /* it may name an address after its process has gone */
+    NEED_OLD_MAPPINGS = 1 << 3, /* the script may name an address after its process has gone */
     NEED_KERNEL_NAMES = 1 << 4,
-    /* These count only in handlers that run as BPF, since user space reads a table when it wants one. */
+    /* The following matter only for handlers that run as BPF, since user space builds a table on demand. */
     NEED_UNWIND_TABLES = 1 << 5,
     NEED_SYMBOL_TABLES = 1 << 6,
     NEED_LINE_TABLES = 1 << 7,
     NEED_RUBY_TABLES = 1 << 8,
-    NEED_TABLES_AHEAD = 1 << 9, /* a hit is lost if they come late */
+    NEED_TABLES_AHEAD = 1 << 9, /* build tables before they are needed, or hits would be lost */
     NEED_ANY_TABLE =
         NEED_TABLES_AHEAD | NEED_UNWIND_TABLES | NEED_SYMBOL_TABLES | NEED_LINE_TABLES | NEED_RUBY_TABLES,
 };

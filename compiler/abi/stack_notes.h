@@ -1,20 +1,24 @@
-/* Notes are the records by which handlers tell user space of the mappings and stacks that they meet. They are
- * sent at once, and not with the rest of the hit's output. */
+/* A note is a record by which a handler tells user space of a mapping, a stack or a text that later output
+ * refers to. It is sent at once, and not with the rest of the hit's output.
+ *
+ * A "snapshot" is a copy of a user stack. A handler sends one when the unwind table of a file is not ready,
+ * so that user space can finish the unwinding. */
 #pragma once
 
 #include "compiler/abi/record.h"
 #include "compiler/abi/unwind.h"
 
-/* The `id` of an ITEM_NOTE. Its body is a word that says what it is about, and then: */
+/* The `id` of an ITEM_NOTE. Its body starts with note_header.subject. Each comment below says what the
+ * subject is, and what follows it. */
 enum note_kind {
-    NOTE_MAPPING,     /* about an address space: a struct mapping_note */
-    NOTE_TEXT,        /* about an id: a struct string */
-    NOTE_FRAMES,      /* about an id: a struct frame_list */
-    NOTE_TAIL,        /* likewise */
-    NOTE_LATE_NAME,   /* about an id: a struct late_name */
-    NOTE_CHANGE,      /* about an id: an enum text_change, and a struct string to apply it to */
-    NOTE_STACK_PIECE, /* about a snapshot's id: the next bytes, from its stack pointer on */
-    NOTE_SNAPSHOT,    /* about its id, after its pieces: a struct snapshot_note */
+    NOTE_MAPPING,     /* an address space; a struct mapping_note */
+    NOTE_TEXT,        /* an id; a struct string */
+    NOTE_FRAMES,      /* an id; a struct frame_list */
+    NOTE_TAIL,        /* an id; a struct frame_list with the frames that did not fit in a string */
+    NOTE_LATE_NAME,   /* an id; a struct late_name */
+    NOTE_CHANGE,      /* an id; an enum text_change, and a struct string to apply it to */
+    NOTE_STACK_PIECE, /* a snapshot's id; its next bytes, starting from the stack pointer */
+    NOTE_SNAPSHOT,    /* a snapshot's id; a struct snapshot_note. It is sent after the pieces. */
 };
 
 enum {
@@ -40,7 +44,7 @@ struct mapping_note {
     char names[]; /* the parts of the file's path, last first, each ended by a NUL */
 };
 
-/* What a handler would have looked up, had the file been ready. */
+/* A look-up that a handler leaves to user space, because the file's tables were not ready. */
 struct late_name {
     word address, file_address;
     word style; /* enum frame_style */

@@ -1,9 +1,9 @@
 /* The memory that handlers and runtime/symbols share in order to unwind stacks and name their frames.
  *
- * A handler finds the mapping of a user address in the kernel's own tree of them, which gives a "file
- * address": a file and an offset in it. All that is known of a file is in tables by offset, which user space
- * builds once and puts in MAP_PAGES. So nothing is kept for each process, and a file address outlives its
- * process. */
+ * A handler looks a user address up in the kernel's own tree of the process's mappings (VMAs). That gives a
+ * "file address": a file's number and an offset in the file. The symbols, lines and unwind rules of a file
+ * are in tables keyed by offset, which user space builds once and puts in MAP_PAGES. So nothing is kept for
+ * each process, and a file address stays valid after its process has ended. */
 #pragma once
 
 #include "compiler/abi/file_tables.h"
@@ -17,19 +17,19 @@ enum {
 
 /* At control.stack_state. */
 struct stack_state {
-    struct paged_table
-        known_mappings; /* the file address of each address, for handlers that the session runs */
-    word snapshots;     /* how many ids were given out */
-    word first_core_address, last_core_address;   /* the extremes that were found in the kernel's own image */
+    /* From addresses to file addresses, for handlers that the session runs outside the traced process. */
+    struct paged_table known_mappings;
+    word snapshots;                               /* how many snapshot ids were given out */
+    word first_core_address, last_core_address;   /* the lowest and highest seen in the kernel's own image */
     word user_stacks, unmapped_stacks, ruby_hits; /* for -v */
     struct {
         word length;
         char text[MOST_NAME_BYTES + sizeof(word)];
     } kernel_name; /* a struct string for the session's own look-ups */
 
-    /* Both forget when two entries collide. */
-    word interpreters[REMEMBERED_INTERPRETERS];
-    word facts[REMEMBERED_FACTS]; /* hashes, such as those of the notes that were sent */
+    /* Two caches, in which a new entry replaces an old one with the same index. */
+    word interpreters[REMEMBERED_INTERPRETERS]; /* where each address space has a Ruby interpreter */
+    word facts[REMEMBERED_FACTS];               /* hashes, such as those of the notes that were sent */
 
     struct user_file files[MOST_USER_FILES];
 
@@ -38,25 +38,25 @@ struct stack_state {
 
 #define FRAME_LIST_WORDS(frames) (sizeof(struct frame_list) / sizeof(word) + (frames) + 1)
 
-/* At control.stack_work_offset in each slot. */
+/* The scratch memory of the routines for stacks, at control.stack_work_offset in each slot. */
 struct stack_work {
-    word task;                   /* the current one, or one that is being visited */
+    word task;                   /* the current task, or one that is being visited */
     word mm, address_space, pid; /* of that task; mm is 0 if there is none to look at */
-    struct user_mapping mapping; /* the last that was found */
+    struct user_mapping mapping; /* the mapping that was last found */
     word last_address;           /* of the area or gap that find_area found */
-    word node[32];               /* of the kernel's tree of areas */
+    word node[32];               /* a copy of a node of the kernel's tree of VMAs */
     struct {
         word key, value, texts;
-    } row; /* that find_row found */
+    } row; /* the row that find_row last found */
 
     /* The state of loops. */
     struct unwind_cursor cursor;
     word list, source, limit, position, number, digits, outcome, sink;
     word mount, dentry;
-    word function;           /* that fentry probes, or 0 */
-    word is_user_list_early; /* its last frame stands for those that a file's tables would have given */
+    word function;           /* the address of the function that fentry probes, or 0 */
+    word is_user_list_early; /* LIST_USER stops early, because a file's tables were not ready */
 
-    /* By enum list_choice: the FRAME_TAIL that was last made of the list, or 0, and which frames it has. */
+    /* For each enum list_choice: the last FRAME_TAIL made from the list, or 0, and its frames. */
     struct list_tail {
         word frame;
         uint32_t start, count;

@@ -1,11 +1,11 @@
-/* What became of one handler's hits. Each was either handled or skipped. */
+/* The counts of one handler's hits. Each hit was either handled or skipped. */
 #pragma once
 
 #include "compiler/abi/table.h"
 
 struct tally {
     word skipped;
-    word metered_hits, metered_ns; /* on CPUs that were near overload */
-    /* Under -t, the nanoseconds of the handled hits: one for each slot, so that they need no lock. */
+    word metered_hits, metered_ns; /* hits and their time, on CPUs that were near overload */
+    /* With -t, the durations of the handled hits in ns. Each slot has its own, so no lock is needed. */
     struct statistic handled[];
 };

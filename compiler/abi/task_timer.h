@@ -1,5 +1,6 @@
-/* A timer whose handler asks about the current task runs in the interrupt of a perf event, in whichever task
- * that interrupts. This is its schedule, in the heap. */
+/* A "task timer" is a timer whose handler asks about the current task, as with execname(). The handler runs
+ * in the interrupt of a perf event, and sees whichever task was interrupted. This is its schedule, in the
+ * heap. */
 #pragma once
 
 #include "compiler/abi/heap.h"

@@ -10,7 +10,7 @@ enum {
 
 struct unwind_cursor {
     word registers[CURSOR_REGISTERS]; /* as in struct pt_regs */
-    word was_interrupted; /* so its address is that of an instruction to run, not one behind a call */
+    word was_interrupted; /* if so, its address is the next instruction to run, not a return address */
     word followed_frame_pointer;
 };
 
@@ -20,5 +20,5 @@ enum step_outcome {
     STEP_FAILED,
 };
 
-/* The word at an address of the stack, or 0. */
+/* Returns the word at an address of the stack, or 0 if it cannot be read. */
 typedef word stack_reader(const void *memory, word address);

@@ -18,18 +18,18 @@ enum hit_stage {
 struct watched_probe {
     const char *name;
     struct location location;
-    word stages; /* the ref of its bytes */
+    word stages; /* the ref of its bytes, one for each enum hit_stage */
     bool is_optional, is_timer, can_act;
-    bool may_act_unseen;         /* so an unset HIT_ACTED proves nothing */
+    bool may_act_unseen;         /* some actions do not set HIT_ACTED, so its absence proves nothing */
     uint64_t sampling_period_ns; /* of a profile; else 0 */
 
     /* The program or library that its uprobes are in. The name is NULL unless there is exactly one. */
     struct probed_file {
         const char *name, *path;
         uint64_t inode;
-        bool is_foreign_to_command; /* it is neither the program of -c nor a library that this needs */
+        bool is_foreign_to_command; /* it is neither the program of -c nor one of its libraries */
     } file;
 
-    /* Why it would stay silent, as far as the compiler can tell. Either may be NULL. */
+    /* Why the probe would stay silent, as far as the compiler can tell. Either may be NULL. */
     const char *likely_cause, *possible_cause;
 };
