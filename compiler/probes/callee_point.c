@@ -66,7 +66,8 @@ const struct probe_point *point_without_callees(struct arena *arena, const struc
     return shorter;
 }
 
-/* A program may lie anywhere, so its return addresses count from the probe. */
+/* Returns a script condition that holds if the stack has the path's return addresses. A program may be loaded
+ * at any address, so its return addresses are compared as offsets from the probe. */
 static const char *path_condition(struct arena *arena, const struct code_place *place, uint64_t address,
                                   const struct call_path *path) {
     const char *condition = "1";

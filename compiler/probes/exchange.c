@@ -1,7 +1,7 @@
 /* Probes that exchange text with the user: input.char, input.line and procfs files.
  *
- * The session runs them, and passes the text through control.exchange. A handler can leave by `next`, so
- * $value is a global, which a probe in tapsets/procfs.stp hands back after each read. */
+ * The session runs their handlers, and passes the text through control.exchange. A handler can leave early by
+ * `next`, so $value is a global. After each read, a probe in tapsets/procfs.stp sends its value back. */
 #include "compiler/probes/registry.h"
 
 #include <string.h>
@@ -37,7 +37,7 @@ static const char *const procfs_patterns[] = {
     NULL,
 };
 
-/* Whether the path names something below the directory that it is relative to, in the plainest way. */
+/* Whether a relative path stays below its directory, and has no empty, "." or ".." component. */
 static bool stays_below(struct arena *arena, const char *path) {
     const char *framed = arena_printf(arena, "/%s/", path);
     return !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../");

@@ -1,5 +1,6 @@
-/* A point is matched against the names of aliases and the patterns of providers alike. An alias also
- * matches the start of a point, and hands the rest on as a suffix to its own points. */
+/* A probe point is matched against both the names of aliases and the patterns of providers. An alias may
+ * match only the start of a point, and then appends the rest to its own points. For example, with `probe a =
+ * kernel.function("f")`, the point a.return expands to kernel.function("f").return. */
 #include "compiler/probes/expand.h"
 
 #include "compiler/base/dictionary.h"
@@ -18,7 +19,7 @@ enum {
 
 struct match {
     struct probe_point *point; /* the wanted point with its wildcards filled in */
-    size_t matched;            /* components; the rest is a suffix */
+    size_t matched;            /* how many components matched; the rest is a suffix */
     const char *name;
     const struct alias *alias;
     const struct provider *provider;
@@ -33,8 +34,8 @@ struct descent {
     struct location location;
     bool optional, from_wildcard;
     unsigned depth;
-    unsigned
-        alias_use; /* numbers the outermost alias of the library, so that each use can keep its own state */
+    /* Numbers this use of the outermost library alias, so that each use can keep its own state. */
+    unsigned alias_use;
 };
 
 struct expanding {
@@ -60,7 +61,7 @@ static const char *dotted_name(struct arena *arena, const struct probe_point *po
     return name;
 }
 
-/* Reads "kernel.function(S).return" or a plain dotted name. */
+/* Parses a pattern such as "kernel.function(S).return", or a plain dotted name. */
 static struct probe_point *point_of_pattern(struct arena *arena, const char *pattern) {
     struct probe_point *point = arena_new(arena, struct probe_point);
     while (*pattern) {
@@ -82,7 +83,7 @@ static bool name_matches(const char *wanted, const char *name) {
     return strchr(wanted, '*') ? fnmatch(wanted, name, 0) == 0 : strcmp(wanted, name) == 0;
 }
 
-/* A quick test on text, so that most patterns and aliases are never taken apart. */
+/* A quick test on the text of a pattern or an alias's name, so that most of them need not be parsed. */
 static bool may_match(const struct probe_point *wanted, const char *pattern) {
     vector_each (component, &wanted->components) {
         if (*component->name != *pattern && *component->name != '*')
@@ -102,8 +103,9 @@ static bool arguments_agree(const struct node *wanted, const struct node *offere
     return wanted && offered ? wanted->kind == offered->kind : wanted == offered;
 }
 
-/* Matches wanted[at...] to offered[from...], noting in `filled` the components that result.
- * Returns how many of the wanted components all of the offered ones take, or -1. */
+/* Matches wanted[at...] to offered[from...], and stores the resulting components in `filled`. Returns how
+ * many of the wanted components are used up once all offered ones have matched, or -1 if they do not
+ * match. */
 static long match_components(struct arena *arena, const struct probe_point *wanted, size_t at,
                              const struct probe_point *offered, size_t from, struct component *filled) {
     if (from == offered->components.count)
@@ -144,7 +146,8 @@ static void offer(struct arena *arena, const struct probe_point *wanted, const s
     vector_push(arena, matches, match);
 }
 
-/* A library alias may have another spelling. A wildcard that met both would count each event twice. */
+/* Whether `name` is a second spelling of a library alias whose first name matches too. A wildcard that
+ * matched both would count each event twice. */
 static bool is_second_name(struct arena *arena, const struct probe_point *wanted, const struct alias *alias,
                            const struct probe_point *name) {
     const struct probe_point *first = alias->names.items[0];
@@ -171,7 +174,7 @@ struct alias_name {
 
 typedef VECTOR(struct alias_name) alias_name_list;
 
-/* alias_name_list by dotted name. */
+/* Returns the script's own aliases, as an alias_name_list for each dotted name. */
 static const struct dictionary *index_aliases(const struct expander *expander) {
     struct arena *arena = expander->context->arena;
     struct dictionary *index =
@@ -212,7 +215,7 @@ string_list provider_patterns(struct probe_context *context, const struct provid
     if (provider->only_refuses && strcmp(first, "*") == 0)
         return (string_list){0};
     if (provider->list_patterns) {
-        /* There may be thousands, and each point of a list asks for them. */
+        /* There may be thousands of patterns, and every point asks for them, so they are cached. */
         const char *key =
             arena_printf(context->arena, "patterns of %p for %s", (const void *)provider, first);
         string_list *listed = target_memory(context->target, key, sizeof *listed);
@@ -226,7 +229,8 @@ string_list provider_patterns(struct probe_context *context, const struct provid
     return patterns;
 }
 
-/* vfs.read.return means the alias of that name where there is one, and not vfs.read with a suffix. */
+/* Whether a longer name makes this match unwanted. For example, vfs.read.return means the alias of that name
+ * if there is one, and not the alias vfs.read with the suffix .return. */
 static bool is_outdone(const struct match *match, const match_list *matches) {
     size_t length = strlen(match->name);
     if (match->matched < match->point->components.count)

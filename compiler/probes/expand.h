@@ -1,10 +1,10 @@
-/* Expands a probe's points, through aliases and wildcards, to sites. */
+/* Expands the probe points of a probe to sites, through aliases and wildcards. */
 #pragma once
 
 #include "compiler/probes/provider.h"
 #include "compiler/syntax/library.h"
 
-/* One step from a probe's point towards a site: an alias passed through, or a condition met. */
+/* One step on the way from a probe point to a site: either an alias, or a condition written as `if (...)`. */
 struct layer {
     const struct layer *outer; /* towards the probe */
     const struct alias *alias;
@@ -30,6 +30,6 @@ struct expander {
 /* Stops the compilation if a point that is not optional has no site. */
 expansion_list expand_probe(const struct expander *expander, const struct probe *probe);
 
-/* `first` is the wanted point's first name, perhaps with *. */
+/* Returns the provider's patterns. `first` is the first name of the wanted point, and may contain *. */
 string_list provider_patterns(struct probe_context *context, const struct provider *provider,
                               const char *first);

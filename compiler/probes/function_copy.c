@@ -14,7 +14,8 @@ static const struct function_part *part_at(struct image *image, const char *symb
     return NULL;
 }
 
-/* In the kernel, ftrace's hook comes before any loop. */
+/* Finds the jumps to a function's first instruction. The kernel needs none, since ftrace's call comes before
+ * any loop. */
 static handover_list jumps_to_start(struct image *image, uint64_t address) {
     const struct code_symbol *symbol = image_is_user_space(image) ? function_holding(image, address) : NULL;
     if (!symbol)
@@ -61,7 +62,7 @@ bool stands_for_part(const struct probe_point *point, const struct code_place *f
         return true;
     if (!leaves_out_inlined(point) || names_callees(point))
         return false;
-    /* It may be that of a namesake in another file. */
+    /* The part may belong to a function of the same name in another file. */
     return !find_place_at(found->image, part->address, &code) || strcmp(code.file, found->file) == 0;
 }
 
@@ -89,8 +90,8 @@ const char *lone_part_hint(struct arena *arena, const char *symbol, const char *
         remedy);
 }
 
-/* As ulong_arg() reads it: a byte for each argument, with 1 more than its register's word in the context.
- * The highest bit is set so that the number is never 0. */
+/* Encodes which registers hold the arguments, for ulong_arg(). Each argument has a byte: the index of its
+ * register in the context plus 1, or 0 if unknown. The highest bit is set so that the number is never 0. */
 static void compute_moved_arguments(const struct site *site, struct attribute *attribute) {
     const struct function_copy *copy = site->copy;
     const char *arguments[ARGUMENT_REGISTERS] = {0};
@@ -115,7 +116,8 @@ void describe_copy(struct arena *arena, struct site *site, const struct function
                     (struct attribute){.key = "moved_arguments", .compute = compute_moved_arguments});
 }
 
-/* A return is reported only if the handler at its entry has run to its end, and @entry calls for one. */
+/* A return is reported only if the handler at its entry has run to its end. @entry(1) makes sure that there
+ * is such a handler, whose guard then skips the handovers. */
 const char *copy_guard(const struct site *site, bool is_return) {
     if (!site->copy || !site->copy->note)
         return "";

@@ -1,9 +1,10 @@
-/* The kernel skips a trampoline's program only within itself. It skips a kprobe's within that of any kprobe
- * or perf event, which matters when an interrupt calls the function. So a kprobe is as good if only tasks
- * call the function, or if the script has no other such programs.
+/* The kernel skips an fentry program only while that same program is running on the CPU. It skips a kprobe's
+ * program while the program of any kprobe or perf event is running there, which happens when an interrupt
+ * calls the probed function. So a kprobe loses nothing if only tasks call the function, or if the script has
+ * no other kprobes or perf events.
  *
- * The kernel does not record which functions interrupts call, so names and parameters have to tell. A wrong
- * guess costs hits that are counted as lost. */
+ * The kernel does not record which functions interrupts call, so we guess from names and parameter types. A
+ * wrong guess loses hits, which are counted as lost. */
 #include "compiler/probes/interrupts.h"
 
 #include "compiler/probes/point_text.h"
@@ -35,7 +36,7 @@ static bool only_tasks_call(const struct kernel_place *place) {
     return has_sign && !matches_any(exceptions, place->function);
 }
 
-/* Whether the point may put a kprobe or a perf event on anything but that function. Any alias may. */
+/* Whether the point may put a kprobe or a perf event on anything but `function`. Any alias is assumed to. */
 static bool is_rival(const struct probe_point *point, const char *function) {
     static const char *const harmless[] = {"begin", "end",    "error", "never",      "oneshot",
                                            "timer", "procfs", "input", "prometheus", NULL};
@@ -46,7 +47,7 @@ static bool is_rival(const struct probe_point *point, const char *function) {
     if (!matches_any(in_kernel, family))
         return !matches_any(harmless, family) || point_component(point, "profile");
     const char *tracepoint = point_string(point, "trace"), *named = point_string(point, "function");
-    if (tracepoint) /* those of system calls may be served by perf events */
+    if (tracepoint) /* perf events may serve the tracepoints of system calls */
         return has_wildcard(tracepoint) || strstr(tracepoint, "sys_e");
     return !named || strcmp(named, function) != 0;
 }

@@ -1,4 +1,4 @@
-/* Whether a kprobe on a function would lose hits in interrupts that a trampoline gets. */
+/* Guesses whether a kprobe on a function would lose hits in interrupts that fentry would get. */
 #pragma once
 
 #include "compiler/probes/kernel_place.h"

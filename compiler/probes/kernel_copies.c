@@ -12,7 +12,7 @@ static struct kernel_place place_of_part(const struct kernel_place *head, const 
     return place;
 }
 
-/* DWARF gives a part only as a callee. */
+/* Returns the place's symbol, which for a part that DWARF found as a callee has yet to be looked up. */
 static const char *symbol_of(const struct kernel_place *place, const struct split_function *split) {
     if (split && !place->symbol)
         vector_each (part, &split->parts)
@@ -37,7 +37,7 @@ kernel_place_list with_copies(struct probe_context *context, struct resolution *
         const char *obstacle = !split                        ? NULL
                                : kernel_has_kprobes(context) ? split->obstacle
                                                              : "this kernel has no kprobes to reach it";
-        /* A listing names the function all the same, as it may be made without privileges. */
+        /* A listing (-l) keeps the function, as it may lack the privileges to read the kernel's code. */
         if (obstacle && context->script) {
             refuse_split_function(arena, resolution, place->function, split, obstacle);
             continue;

@@ -1,7 +1,8 @@
 /* kernel.function, module().function and the kprobe family: finds the functions that a point names.
  *
- * kallsyms tells what code there is, and BTF what its parameters are. The two meet only by name, so BTF is
- * not trusted for a name that several functions have, or for a clone that the compiler has reshaped. */
+ * kallsyms gives the addresses of functions, and BTF gives their parameters. Only the name connects the two.
+ * So BTF is not trusted for a name that several functions share, or for a clone whose parameters the compiler
+ * may have changed. */
 #include "compiler/base/dictionary.h"
 #include "compiler/probes/callee_point.h"
 #include "compiler/probes/kernel_copies.h"
@@ -40,7 +41,7 @@ static const char *const function_patterns[] = {
     NULL,
 };
 
-/* Labels that no call arrives at. */
+/* Whether the symbol is only a label in the code, and not a function that is called. */
 static bool is_marker(const char *symbol) {
     static const char *const patterns[] = {"__pfx_*", "__cfi_*", "__SCT__*",       "_text",
                                            "_stext",  ".L*",     "__*_text_start", "__*_text_end"};
@@ -68,7 +69,7 @@ static int compare_addresses(const void *a, const void *b) {
     return strcmp(left->symbol, right->symbol);
 }
 
-/* A function may have several names, of which BTF knows one. */
+/* A function may have several symbols, of which BTF knows only one. Switches the place to that one. */
 static void adopt_alias(const kernel_symbol_list *symbols, struct kernel_place *place) {
     vector_each (symbol, symbols)
         if (!place->btf_id && place->address && symbol->address == place->address &&
@@ -89,7 +90,7 @@ static kernel_place_list match_symbols(struct arena *arena, struct image *image,
         if (strncmp(symbol->name, pattern, fixed_length) != 0)
             continue;
         const char *name = source_name(symbol->name, buffer, sizeof buffer);
-        /* Some calls never reach a part, so it counts only along with its head. */
+        /* Some calls never reach a part, so a part is probed only along with its head. */
         if (fnmatch(pattern, names_clone ? symbol->name : name, 0) != 0 || is_marker(symbol->name) ||
             (!names_clone && symbol_role(symbol->name) == SYMBOL_PART))
             continue;
@@ -134,15 +135,16 @@ static void find_by_symbols(struct arena *arena, struct image *image, const char
             vector_push(arena, found, *place);
 }
 
-/* Tapsets try alternatives that a kernel may lack, and BTF tells so sooner than kallsyms. */
+/* Whether a tapset's optional point names a function that this kernel lacks. Tapsets try several
+ * alternatives, and BTF rules one out faster than kallsyms does. */
 static bool is_absent_alternative(struct target *target, const struct probe_point *point, const char *name) {
     return point_is_from_library(point) && point->optional && !has_wildcard(name) &&
            !point_component(point, "module") && !point_component(point, "kprobe") &&
            !btf_function_id(target_kernel(target), name);
 }
 
-/* A script that names one function also means its inlined copies. A tapset's point means the same on every
- * machine, and finding the copies for a pattern would take a reading of all of the kernel's DWARF. */
+/* Whether to look for inlined copies in DWARF, as we do when a script names one function. A tapset's point
+ * must mean the same with and without DWARF, and a wildcard would have to read all of the kernel's DWARF. */
 static bool gains_from_dwarf(const struct probe_point *point, const struct source_pattern *pattern) {
     return !point_is_from_library(point) && !point_component(point, "kprobe") &&
            !has_wildcard(pattern->function);
@@ -159,7 +161,7 @@ static bool find_in_image(struct arena *arena, struct image *image, const struct
         code_place_list source = find_source_code(image, point, pattern);
         vector_each (code, &source)
             vector_push(arena, found, kernel_place_of(code, &symbols));
-        /* DWARF knows neither the other names of a function, nor all that is written in assembly. */
+        /* DWARF lacks a function's other names and some assembly, so symbols are the fallback. */
         if (is_needed || pattern->file || found->count > count_before)
             return true;
     }
@@ -169,7 +171,7 @@ static bool find_in_image(struct arena *arena, struct image *image, const struct
     return !is_needed;
 }
 
-/* Returns an image that lacks the DWARF which the point needs, or NULL. */
+/* Adds the point's places. Returns an image that lacks the DWARF which the point needs, or NULL. */
 static struct image *find_places(struct probe_context *context, const struct probe_point *point,
                                  const image_list *images, const struct source_pattern *pattern,
                                  kernel_place_list *places) {
@@ -184,7 +186,7 @@ static struct image *find_places(struct probe_context *context, const struct pro
     return lacking;
 }
 
-/* Functions that older scripts probe, and what does their work in every supported kernel. */
+/* For a function that older scripts probe, returns its replacement in the supported kernels, or NULL. */
 static const char *successor_of(const char *name) {
     static const char *const successors[][2] = {
         {"do_fork", "kernel_clone"},
@@ -286,7 +288,7 @@ static void explain_missing_dwarf(struct probe_context *context, struct resoluti
     resolution->hint = kernel_debug_package_hint(context->target);
 }
 
-/* The address is one of vmlinux, as nm gives it. */
+/* Resolves kernel.function(N) or kernel.statement(N), where N is an address in vmlinux, as nm prints it. */
 static void resolve_linked_address(struct probe_context *context, struct resolution *resolution) {
     struct arena *arena = context->arena;
     struct image *kernel = target_kernel(context->target);
@@ -313,7 +315,7 @@ static void resolve_linked_address(struct probe_context *context, struct resolut
     }
 }
 
-/* Returns an image that lacks DWARF, or NULL. */
+/* Adds the places of the point's callees. Returns an image that lacks DWARF, or NULL. */
 static struct image *find_callee_places(struct probe_context *context, struct resolution *resolution,
                                         const image_list *images, const struct source_pattern *pattern,
                                         kernel_place_list *places) {

@@ -1,6 +1,6 @@
-/* Tapsets name functions that have no namesake, so only a part or a clone could hide calls. Since version 9,
- * GCC numbers those from 0 for each function, so the kernel can be asked for the first of each kind by name.
- */
+/* The functions that tapsets name have unique names, so only a part or a clone could take calls away from the
+ * plain symbol. Since version 9, GCC numbers parts and clones from 0 for each function. So it is enough to
+ * ask the kernel for the first symbol of each kind by name. */
 #include "compiler/probes/kernel_shortcut.h"
 
 #include "compiler/probes/callee_point.h"
@@ -12,8 +12,8 @@ enum {
     GCC_WITH_OWN_NUMBERS = 90000
 };
 
-/* A copy may be all that is left of the copies that it was made from. testsuite/probes/kernel-shortcut.sh
- * checks these against each kernel. */
+/* GCC may make a copy from another copy and then drop that one, so combined suffixes are listed too.
+ * testsuite/probes/kernel-shortcut.sh checks this list against each kernel. */
 static const char *const first_suffixes[] = {
     ".part.0",
     ".part.1",

@@ -1,10 +1,10 @@
-/* Finds the function that an alias names without reading /proc/kallsyms, which would take most of a short
- * run. */
+/* Finds the kernel function that a tapset names without reading /proc/kallsyms, which would take most of the
+ * time of a short run. */
 #pragma once
 
 #include "compiler/probes/kernel_site.h"
 #include "compiler/probes/source_point.h"
 
-/* Adds its place, and returns true, if it is one whole function with no part or clone. */
+/* Adds the function's place and returns true, unless the function may have a part or a clone. */
 bool find_plain_function(struct probe_context *context, const struct probe_point *point,
                          const struct source_pattern *pattern, kernel_place_list *places);

@@ -1,13 +1,20 @@
-/* A trampoline (fentry and fexit) is the cheapest way to a function for each hit, and never runs out of room
- * for returns, but it takes a program of its own. So a few functions get trampolines, and a crowd gets
- * kprobes, which share one program. The choice decides where the variables are, so it is made here.
+/* There are three ways to attach to a kernel function. The choice decides where a handler finds the
+ * function's arguments, so the compiler makes it, and not the runtime.
  *
- * A single kretprobe has room for as few as ten calls under way, and BPF cannot ask for more. A few sleeping
- * threads use that up, so it is the last resort for returns, behind both batches and trampolines. On a
- * kernel without either, such as Linux 6.1 on arm64, it is defined in tracefs, where it can have more room.
+ *   - A BPF trampoline (fentry or fexit) costs least for each hit, and tracks any number of calls in
+ *     progress. But each function needs a program of its own, so trampolines are preferred for a probe point
+ *     with at most MOST_FOR_TRAMPOLINES places. A return probe with more places prefers them too if it has
+ *     .maxactive(N), or if the kernel lacks kprobe_multi.
+ *   - kprobe_multi, which the names below call a batch, attaches one program to many functions at once.
+ *   - Single kprobes also share one program, and can probe within a function.
  *
- * A kernel that preempts a task within a trampoline's program skips that program for all other tasks on the
- * CPU. Batches run with preemption off, so there they replace trampolines, unless that loses other hits. */
+ * A single kretprobe tracks as few as ten calls in progress, and BPF cannot ask for more. A few sleeping
+ * threads use those up, so it is the last resort for returns. On a kernel that has neither trampolines nor
+ * kprobe_multi, such as Linux 6.1 on arm64, the kretprobe is defined in tracefs, where it can track more.
+ *
+ * If the kernel preempts a task within a trampoline's program, it skips that program for all other tasks on
+ * the CPU. kprobe_multi runs with preemption off. So on a preemptible kernel it replaces trampolines, unless
+ * it would lose hits in interrupts (interrupts.c). */
 #include "compiler/probes/kernel_site.h"
 
 #include "compiler/base/dictionary.h"
@@ -29,12 +36,14 @@ enum {
     CALLS_IN_ALL_POOLS = 1 << 18, /* of one probe point, at 64 bytes each */
 };
 
+/* What the kernel supports, and the choices made so far. It is kept from one probe point to the next. */
 struct memory {
     bool is_ready;
     bool has_trampolines, has_kprobes, has_batches;
-    bool batches_use_graph;  /* their returns come from the function graph tracer */
-    bool avoids_trampolines; /* they can be preempted, and there are batches */
-    /* Handlers run in order only if one mechanism serves them all: struct kernel_site by place and end. */
+    bool batches_use_graph;  /* kprobe_multi gets returns from the function graph tracer */
+    bool avoids_trampolines; /* trampolines can be preempted, and kprobe_multi is there */
+    /* The struct kernel_site of each function's entry or return that is probed already. Handlers on one of
+     * them run in the script's order only if they all use the same mechanism. */
     struct dictionary chosen;
 };
 
@@ -42,7 +51,7 @@ bool kernel_has_kprobe_batches(struct target *target) {
     return btf_function_id(target_kernel(target), "kprobe_multi_link_handler");
 }
 
-/* BTF tells what was built in, and is there even in a container that lacks the configuration. */
+/* Asks BTF what the kernel was built with, since a container may lack the kernel's configuration. */
 static struct memory *memory_of(struct target *target, const struct options *options) {
     struct memory *memory = target_memory(target, "kernel sites", sizeof *memory);
     if (!memory->is_ready) {
@@ -66,7 +75,8 @@ bool kernel_has_kprobes(const struct probe_context *context) {
     return memory_of(context->target, context->options)->has_kprobes;
 }
 
-/* A trampoline saves the parameters' words in order, and then the result. */
+/* The index of the result in a trampoline's context, which holds the parameters in order, and then the
+ * result. */
 static unsigned result_word(const struct kernel_place *place) {
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
     unsigned words = 0;
@@ -80,7 +90,8 @@ static bool is_scalar(const struct ctype *type) {
            (type->kind == CTYPE_INTEGER && words_of(type) == 1);
 }
 
-/* Linux 6.1 lets a program load only those pointers whose targets it knows how to check. */
+/* Whether the type is a pointer that an fentry program may not load on Linux 6.1, whose verifier allows only
+ * pointers to types that it knows how to check. */
 static bool is_opaque(const struct ctype *type) {
     if (type->kind != CTYPE_POINTER)
         return false;
@@ -89,7 +100,8 @@ static bool is_opaque(const struct ctype *type) {
              (target->kind == CTYPE_INTEGER && !target->is_enum));
 }
 
-/* A trampoline calls these before it tests for recursion, and Linux 6.1 refuses only some of them. */
+/* A trampoline calls these functions before it tests for recursion, so it must not be attached to them. Linux
+ * 6.1 refuses only some of them. */
 static bool is_run_by_trampolines(const char *function) {
     static const char *const patterns[] = {
         "__rcu_read_*",     "rcu_read_unlock_*", "rcu_preempt_deferred_qs*", "*raise_softirq_irqoff",
@@ -101,12 +113,13 @@ static bool is_run_by_trampolines(const char *function) {
     return false;
 }
 
-/* The kernel looks for a trampoline's place by the name in BTF. */
+/* The kernel attaches a trampoline by the function's name in BTF, so it cannot find a symbol with a
+ * suffix. */
 static bool has_suffix(const struct kernel_place *place) {
     return place->symbol && strchr(place->symbol, '.');
 }
 
-/* Whether every kernel can build a trampoline for it. */
+/* Whether every supported kernel can attach a trampoline to the place. */
 static bool suits_trampoline(struct target *target, const struct kernel_place *place) {
     if (!place->is_entry || !place->btf_id || place->btf_misfit || has_suffix(place) ||
         is_run_by_trampolines(place->function))
@@ -175,7 +188,7 @@ static const char *point_of(struct arena *arena, const struct probe_point *point
     return probe_point_text(arena, point_with_string(arena, point, "function", text));
 }
 
-/* What a kernel without kprobes cannot do, or NULL. */
+/* Why fentry cannot probe the place on a kernel without kprobes, or NULL if it can. */
 static const char *trampoline_obstacle(const struct memory *memory, const struct kernel_place *place) {
     if (!memory->has_trampolines)
         return "does not allow fentry either";
@@ -215,11 +228,12 @@ static void add_handovers(struct arena *arena, struct site *site, const struct k
     }
 }
 
-/* Whether a batch should serve a place that suits a trampoline. */
+/* Whether kprobe_multi should replace a trampoline at the place, because trampolines can be preempted. */
 static bool moves_to_batch(struct probe_context *context, const struct probe_point *point,
                            const struct kernel_place *place) {
     const struct memory *memory = memory_of(context->target, context->options);
-    /* If addresses are hidden, a batch lists names, and cannot enlarge its pool by repeating them. */
+    /* Without the graph tracer, kprobe_multi tracks a limited number of calls, which is raised by repeating
+     * addresses. That is not possible if addresses are hidden, as it then takes a list of names. */
     bool needs_graph =
         point_component(point, "maxactive") || (!place->address && point_component(point, "return"));
     return memory->avoids_trampolines && place->symbol && (!needs_graph || memory->batches_use_graph) &&

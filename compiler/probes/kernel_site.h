@@ -4,6 +4,7 @@
 #include "compiler/probes/kernel_place.h"
 
 enum mechanism {
+    /* A trampoline is fentry or fexit. A kprobe batch is one kprobe_multi link for many functions. */
     BY_TRAMPOLINE,
     BY_KPROBE,
     BY_KPROBE_BATCH,
@@ -13,12 +14,13 @@ enum mechanism {
 struct kernel_site {
     struct kernel_place place;
     enum mechanism mechanism;
-    bool uses_graph; /* it is in a batch whose returns come from the function graph tracer */
+    bool uses_graph; /* it uses kprobe_multi, whose returns come from the function graph tracer */
     bool is_from_library;
     struct site *entry;
-    const cvariable_list *variables[2]; /* at the entry and at the return, once listed */
+    const cvariable_list *variables[2]; /* cached: at the entry and at the return */
 };
 
+/* Whether the kernel has kprobe_multi. */
 bool kernel_has_kprobe_batches(struct target *target);
 bool kernel_has_kprobes(const struct probe_context *context);
 bool is_return_site(const struct site *site);

@@ -1,5 +1,5 @@
-/* The $variables of a site in the kernel's code. BTF gives the parameters at a function's start, and is
- * preferred there because it costs next to nothing; DWARF gives all else. */
+/* The $variables of a site in the kernel's code. At a function's start the parameters come from BTF, which is
+ * much cheaper to read than DWARF. All other variables come from DWARF. */
 #include "compiler/probes/kernel_site.h"
 #include "compiler/target/architecture.h"
 
@@ -13,7 +13,7 @@ static bool btf_describes(const struct kernel_place *place) {
     return place->is_entry && place->btf_id && !place->btf_misfit;
 }
 
-/* NULL without DWARF, and for a tapset's site that BTF serves. */
+/* Looks the site up in DWARF. Returns NULL without DWARF, and for a tapset's site that BTF describes. */
 static const struct code_place *code_of(struct arena *arena, struct kernel_site *data) {
     struct kernel_place *place = &data->place;
     struct code_place code;
@@ -46,7 +46,8 @@ static const struct function_part *part_of(const struct kernel_place *place) {
     return place->copy ? place->copy->part : NULL;
 }
 
-/* The parameters come with the places that they have in the whole function. */
+/* Changes each parameter's expression from the register that the whole function gets it in to the one that
+ * the part has it in. */
 static void move_to_part(struct probe_context *context, const struct kernel_place *place,
                          cvariable_list *parameters) {
     const struct function_part *part = part_of(place);

@@ -1,4 +1,4 @@
-/* The probes of the session's own life: begin, end, error and never. */
+/* The probes that mark the start and the end of a session: begin, end, error and never. */
 #include "compiler/probes/registry.h"
 
 #include <string.h>

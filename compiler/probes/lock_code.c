@@ -1,5 +1,6 @@
-/* The helpers for the ring and the hash maps take spin locks, and the kernel lets that code be probed. A
- * handler there that called the same helper would wait for its own CPU, for ever. */
+/* The BPF helpers for ring buffers and hash maps take spin locks, and the kernel lets the code of those locks
+ * be probed. A handler that fired there and called the same helper would deadlock its CPU. So probes in that
+ * code skip any hit that comes from within another handler. */
 #include "compiler/probes/provider.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* What the kernel's perf events fire, on every CPU: timer.profile, perf.* and kernel.data watchpoints. */
+/* The probes that perf events fire on every CPU: timer.profile, perf.* and kernel.data watchpoints. */
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
@@ -109,7 +109,7 @@ static const char *check_frequency(struct probe_context *context, int64_t hz) {
                                   : NULL;
 }
 
-/* Each of these fills in the event, or returns why not. */
+/* Each of the next three functions fills in the event and returns NULL, or returns an error message. */
 static const char *describe_profile(struct probe_context *context, const struct probe_point *point,
                                     struct event *event) {
     long tick = strtol(target_config(context->target, "CONFIG_HZ"), NULL, 10);
@@ -170,7 +170,7 @@ static const char *describe_counter(struct probe_context *context, const struct 
 static void resolve_perf(struct probe_context *context, struct resolution *resolution) {
     const struct probe_point *point = resolution->point;
     if (resolution->from_wildcard && point_component(point, "ndoe"))
-        return; /* the wildcard meets the same event under its right name */
+        return; /* the wildcard also matches this event under its correct name */
     struct event event = {.kind = EVENT_PERF, .context_words = REGISTER_WORDS};
     const char *why = point_component(point, "perf")   ? describe_counter(context, point, &event)
                       : point_component(point, "data") ? describe_watchpoint(context, point, &event)

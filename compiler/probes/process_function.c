@@ -1,7 +1,8 @@
 /* process.function, .statement, .label and .plt: finds the code that a point names.
  *
- * DWARF adds source files, inlined copies and variables. Symbols add aliases, assembly, and everything in a
- * file that has no DWARF. */
+ * Both DWARF and the symbol table are searched. DWARF supplies source files, inlined copies and variables.
+ * Symbols supply a function's other names, functions in assembly, and all functions of a file without
+ * DWARF. */
 #include "compiler/base/dictionary.h"
 #include "compiler/probes/callee_point.h"
 #include "compiler/probes/point_text.h"
@@ -57,9 +58,9 @@ struct search {
     const struct probe_point *point;
     struct source_pattern pattern;
     user_place_list found;
-    struct dictionary starts; /* of the functions found */
+    struct dictionary starts; /* the start addresses of the functions found so far */
     struct image *lacks_dwarf;
-    const char *indirect; /* an indirect function whose version is not known */
+    const char *indirect; /* an IFUNC whose chosen version is not known */
     size_t indirect_count;
 };
 
@@ -111,7 +112,8 @@ static void add_part(struct search *search, const struct user_place *head, const
     vector_push(search->arena, &search->found, place);
 }
 
-/* Adds the place, with the parts of its function if it stands for them. `found` is NULL for a symbol. */
+/* Adds the place, and those parts of its function that need a probe too. `found` is NULL if the place came
+ * from a symbol and not from DWARF. */
 static void add_place(struct search *search, struct user_place place, const struct code_place *found) {
     struct image *image = place.scope->image;
     const char *symbol = place.symbol ? place.symbol->name : NULL;
@@ -150,7 +152,8 @@ static void search_dwarf(struct search *search, const struct process_scope *scop
     }
 }
 
-/* Some calls never reach a part, so it counts only along with its head. */
+/* A part matches only by its exact symbol. Some calls never reach it, so otherwise it is probed only along
+ * with its head. */
 static bool symbol_matches(struct image *image, const struct code_symbol *symbol, const char *pattern) {
     if (strcmp(symbol->name, pattern) == 0)
         return true;
@@ -297,7 +300,7 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     process_scope_list scopes = find_code_scopes(context, resolution);
     vector_each (scope, &scopes)
         search_scope(&search, scope);
-    /* Whatever else has that very name is an old version, which few programs call. */
+    /* Any other function with the IFUNC's exact name is an old version, which few programs call. */
     if (search.indirect && !has_wildcard(search.pattern.function))
         search.found.count = 0;
     if (scopes.count && !search.found.count && !resolution->sites_left_out &&
@@ -308,7 +311,7 @@ static void resolve_function(struct probe_context *context, struct resolution *r
         resolution->sites_left_out += search.indirect_count;
     }
     vector_each (place, &search.found) {
-        /* A C++ function keeps the name that the script knows it by, with or without its scopes. */
+        /* A C++ function keeps the name that the script wrote, with or without its namespaces. */
         if (!has_wildcard(search.pattern.function) && !is_mangled(search.pattern.function) &&
             !names_callees(search.point))
             place->function = search.pattern.function;
@@ -317,7 +320,8 @@ static void resolve_function(struct probe_context *context, struct resolution *r
     finish_user_sites(context, resolution);
 }
 
-/* Turns an address of the running process into one of its file. */
+/* Turns an address in the running process into one in the mapped file, and sets the scope's image to that
+ * file. */
 static bool find_mapped_address(struct probe_context *context, struct process_scope *scope,
                                 uint64_t *address) {
     mapped_file_list files = target_process_files(context->target, scope->pid);

@@ -1,8 +1,8 @@
-/* process.begin, .end, .thread and .syscall: what the kernel sees of any process.
+/* process.begin, .end, .thread and .syscall: the events that the kernel reports for any process.
  *
- * A handler must run in the process itself, and the first event there is the return from fork or exec.
- * A process that is older than the run begins when it next enters or leaves a system call. So does a new one
- * on an architecture where it does not pass that return. */
+ * A handler of process.begin must run in the new process itself, where the first event is the return from
+ * fork or exec. A process that is older than the run fires it when it next enters or leaves a system call. So
+ * does a new process on an architecture where new tasks do not pass sys_exit. */
 #include "compiler/arch/syscalls.h"
 #include "compiler/probes/kernel_site.h"
 #include "compiler/probes/process_scope.h"
@@ -41,8 +41,9 @@ static struct event tracepoint_event(const char *name) {
     return (struct event){.kind = EVENT_TRACEPOINT, .tracepoint.name = name};
 }
 
-/* To tell which program a process runs, a handler needs its memory. Newer kernels have a tracepoint while
- * that is still there; on older ones a function has to do. Returns false after setting `why`. */
+/* Finds an event that fires before an exit or exec releases the process's memory, which a handler needs to
+ * tell which program the process runs. Newer kernels have a tracepoint for that; on older ones `function` is
+ * probed instead. Returns false after setting `why`. */
 static bool find_early_event(struct probe_context *context, struct resolution *resolution,
                              const char *tracepoint, size_t parameters, const char *function,
                              struct event *event) {
@@ -71,7 +72,7 @@ static void add_ends(struct probe_context *context, struct resolution *resolutio
                      const struct process_scope *scope) {
     bool of_thread = point_component(resolution->point, "thread");
     struct event exit = tracepoint_event("sched_process_exit"), exec = tracepoint_event("sched_process_exec");
-    /* sched_process_exit moved to before the memory goes when it gained its second parameter. */
+    /* Since it gained its second parameter, sched_process_exit fires before the memory is released. */
     if (scope->image && !scope->pid &&
         !(find_early_event(context, resolution, "sched_process_exit", 2, "do_exit", &exit) &&
           find_early_event(context, resolution, "sched_prepare_exec", 0, "begin_new_exec", &exec)))
@@ -86,14 +87,14 @@ static void add_beginnings(struct probe_context *context, struct resolution *res
                            const struct process_scope *scope) {
     struct arena *arena = context->arena;
     const char *test = point_component(resolution->point, "thread") ? "__thread_begins" : "__process_begins";
-    /* Each point keeps its own record of those that it has seen. */
+    /* Each point keeps its own set of the tasks that it has seen. */
     const char *seen = arena_printf(arena, "__pid_set(\"%p\")", arena_alloc(arena, 1));
     const char *exclusion = arena_printf(arena, "!%s(%s)", test, seen);
     add_event(context, resolution, &process_life_provider, scope, every_call(EVENT_SYSCALL_ENTER), exclusion);
     add_event(context, resolution, &process_life_provider, scope, every_call(EVENT_SYSCALL_EXIT), exclusion);
     if (NEW_TASKS_RETURN)
         return;
-    /* A new task may have the id of one that was seen. This site only forgets that, and runs no handler. */
+    /* A new task may reuse an id from the set. This site only removes the id, and runs no handler. */
     struct event creation = tracepoint_event("task_newtask");
     creation.context_words = 1;
     add_event(context, resolution, &process_life_provider, scope, creation,

@@ -1,5 +1,6 @@
-/* A uprobe belongs to a file, and fires in every process that maps it. The kernel can narrow that to one
- * process, but not to a process with its descendants, so handlers leave the others out themselves. */
+/* A uprobe belongs to a file, and fires in every process that maps the file. The kernel can restrict it to
+ * one process, but not to a process and its descendants. So each handler starts with a test that skips other
+ * processes. */
 #include "compiler/probes/process_scope.h"
 
 #include "compiler/base/command.h"
@@ -88,7 +89,7 @@ static void add_libraries(struct probe_context *context, struct resolution *reso
     }
 }
 
-/* What a running process has loaded is surer than what its program asks for. */
+/* Prefers the libraries that a running process has loaded to those that its program lists as needed. */
 static image_list find_libraries(struct probe_context *context, struct resolution *resolution,
                                  struct image *program) {
     const char *pattern = point_string(resolution->point, "library");

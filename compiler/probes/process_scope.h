@@ -1,5 +1,5 @@
-/* Which files and which processes the start of a point selects: process, process("path") or process(PID),
- * perhaps with .library("path"). */
+/* Finds the files and processes that the start of a probe point selects: process, process("path") or
+ * process(PID), optionally followed by .library("path"). */
 #pragma once
 
 #include "compiler/probes/provider.h"
@@ -18,12 +18,14 @@ struct process_scope {
 
 typedef VECTOR(struct process_scope) process_scope_list;
 
-/* For points in a file's code. Finds none after setting the resolution's `why`. */
+/* For points that probe code in a file. On failure, sets the resolution's `why` and returns an empty list. */
 process_scope_list find_code_scopes(struct probe_context *context, struct resolution *resolution);
-/* For events that any process has, where a bare `process` stands for all. */
+/* For events that any process has, such as process.begin. Here `process` without an argument means all
+ * processes. */
 process_scope_list find_event_scopes(struct probe_context *context, struct resolution *resolution);
 
 /* How an error names the files that were searched. */
 const char *scopes_text(struct arena *arena, const process_scope_list *scopes);
-/* A statement that ends the handler if either condition holds. Each may be NULL, as is then the result. */
+/* Returns a statement that skips the hit if either condition holds. Either may be NULL; if both are, the
+ * result is NULL. */
 const char *skip_if_either(struct arena *arena, const char *first, const char *second);

@@ -1,6 +1,8 @@
-/* probe prometheus, which the session runs for each scrape, and its twin that the compiler adds for itself.
+/* probe prometheus, which the session runs for each scrape, and the internal probe __snapshot, which the
+ * compiler adds to send out all globals (compiler/sema/exports.c).
  *
- * $value is no string, as those are short: what is assigned to it goes straight to user space. */
+ * $value is not a string variable, because strings have a short maximum length. Text that is assigned to it
+ * goes straight to user space. */
 #include "compiler/probes/registry.h"
 
 #include <string.h>

@@ -46,7 +46,7 @@ static bool is_system_call(struct probe_context *context, const char *name) {
     return false;
 }
 
-/* The kernel's functions and tracepoints for a system call have its name behind one of these. */
+/* The kernel names a system call's functions and tracepoints with one of these prefixes. */
 static const char *without_syscall_prefix(const char *name) {
     static const char *const prefixes[] = {"sys_enter_", "sys_exit_", "sys_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)

@@ -1,4 +1,4 @@
-/* Advice on probe points that do not exist, for the cases that are no slip of spelling. */
+/* Advice on probe points that do not exist, for mistakes other than misspellings. */
 #pragma once
 
 #include "compiler/probes/provider.h"

@@ -1,8 +1,8 @@
-/* thread.at_begin, thread.at_end and thread.now: handlers that run once for each thread that exists then
- * (runtime/visit).
+/* thread.at_begin, thread.at_end and thread.now: handlers that run once for each thread that exists at that
+ * moment (runtime/visit).
  *
- * With the suffix syscall.NAME they run only for the threads that are within that call. Such sites are those
- * of the call's entry probe with another event, so they have all of its variables. */
+ * With the suffix syscall.NAME they run only for the threads that are in that system call. These sites are
+ * made from those of syscall.NAME by changing their event, so they have the same variables. */
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
 
@@ -98,7 +98,8 @@ static cvariable_list visit_variables(struct probe_context *context, const struc
     return is_in_call(site) ? syscall_provider.variables(context, site) : (cvariable_list){0};
 }
 
-/* Calling these functions brings in the probes of their files. */
+/* The call of __end_run_at_once() does nothing itself, but pulls in its tapset file, whose probe ends the
+ * run. */
 static const char *visit_guard(struct probe_context *context, const struct site *site) {
     bool has_target = context->options->target_pid || context->options->command;
     return arena_printf(context->arena, "%s%s", has_target ? "if (!target_set_pid(pid())) next;" : "",

@@ -1,4 +1,4 @@
-/* Interval timers, which the session runs: timer.ms(N) and its kin. */
+/* Interval timers, which the session runs: timer.s(N), timer.ms(N), timer.hz(N) and so on. */
 #include "compiler/probes/registry.h"
 
 #include <inttypes.h>
@@ -28,7 +28,7 @@ enum {
 static const char *const timer_patterns[] = {"timer.hz(N)", "timer.jiffies(N)",
                                              "timer.jiffies(N).randomize(N)", TIME_UNITS(UNIT_PATTERNS) NULL};
 
-/* What a timer's number counts, and its range. A frequency has no `ns`. */
+/* The length of a timer's unit, and the range of its argument. `ns` is 0 for timer.hz. */
 struct unit {
     int64_t ns, least, most;
 };

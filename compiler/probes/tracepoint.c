@@ -86,7 +86,7 @@ static void resolve_tracepoint(struct probe_context *context, struct resolution 
             resolution->hint = "run as root, or match tracepoints by name alone";
             return;
         }
-        if (!system) /* names are unique, so the script's word for the system does no harm */
+        if (!system) /* names are unique, so the system that the script names can be trusted */
             system = has_wildcard(wanted_system) ? "" : wanted_system;
         else if (fnmatch(wanted_system, system, 0) != 0)
             continue;
@@ -102,7 +102,8 @@ static void resolve_tracepoint(struct probe_context *context, struct resolution 
         resolution->hint = missing_tracepoint_hint(context, module, name);
 }
 
-/* kvm_exit no longer passes the reason, yet scripts ask for it, and fall back on a stale one without it. */
+/* Adds $exit_reason, which kvm_exit no longer passes. Scripts ask for it, and would fall back on a stale
+ * value without it. */
 static void restore_exit_reason(struct arena *arena, cvariable_list *variables) {
     if (variables->count == 2 && strcmp(variables->items[1].name, "isa") == 0) {
         struct cvariable reason = {.name = "exit_reason",

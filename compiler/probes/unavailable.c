@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* Each of the prefixes goes with each of the endings, and both lists have spaces between their items. */
+/* A row stands for every PREFIX.ENDING. The items of both lists are separated by spaces. */
 struct unavailable {
     const char *prefixes, *endings;
     const char *why;
@@ -54,7 +54,7 @@ static string_list items_of(struct arena *arena, const char *list) {
     return items;
 }
 
-/* Those whose first name matches `first`, each also with .return. */
+/* Returns the row's patterns whose first name matches `first`, each with and without .return. */
 static string_list patterns_of(struct arena *arena, const struct unavailable *row, const char *first) {
     string_list patterns = {0};
     string_list prefixes = items_of(arena, row->prefixes);

@@ -1,7 +1,9 @@
-/* The kernel catches a function's return by replacing the return address on the stack. Go's runtime reads
- * those addresses and dies of one that it does not know, as does the unwinder behind an exception. So in Go,
- * and where it can be done in C++ and Rust, the return instructions are probed instead. So are
- * those of any function, on a kernel where a seccomp filter would kill the process for a replaced address. */
+/* A uretprobe catches a function's return by replacing the return address on the stack. Go's runtime reads
+ * return addresses and crashes on one that it does not know, and so does the unwinder when an exception is
+ * thrown. So in Go, and where possible in C++ and Rust, each return instruction gets a uprobe instead.
+ *
+ * The same is done for all functions on kernels where a uretprobe would make a seccomp filter kill the
+ * process. */
 #include "compiler/probes/user_site.h"
 
 #include "compiler/probes/callee_point.h"
@@ -17,19 +19,20 @@
 struct site_data {
     struct user_place place;
     bool is_go;
-    bool probes_exits;      /* its function's return is caught at the return instructions */
-    uint64_t address;       /* of the probe, which for a function may be some way into it */
+    bool probes_exits;      /* returns are caught by uprobes on the return instructions */
+    uint64_t address;       /* of the probe, which may lie after the function's prologue */
     struct code_place code; /* where variables are evaluated, if the place has DWARF */
     cvariable_list variables;
     bool has_variables;
-    bool serves_later_site; /* as its entry site */
+    bool serves_later_site; /* it is the entry site of another site */
 };
 
-/* Patterns pass over such functions without a warning. */
+/* A wildcard skips a function for these two reasons without a warning. */
 static const char never_returns[] = "it has no return instruction";
 static const char would_crash[] = "catching its return would crash the program";
 
-/* These return twice or never, or use the return address for something else. */
+/* Whether a uretprobe would break the function, because it returns twice or never, or reads its return
+ * address. */
 static bool needs_its_return_address(const struct user_place *place) {
     static const char *const patterns[] = {
         "*setjmp",     "*vfork",    "*getcontext", "*swapcontext",  "__start_context", "_dl_runtime_*",
@@ -45,7 +48,7 @@ static bool may_be_unwound(const struct user_place *place) {
     return place->symbol && is_mangled(place->symbol->name);
 }
 
-/* A process may install a filter at any time, so it does not matter whether one has yet. */
+/* A process may install a seccomp filter at any time, so only the kernel's behaviour is tested. */
 static bool risks_seccomp(struct probe_context *context) {
     return context->options->filters_return_probes &&
            context->options->filters_return_probes(context->target);
@@ -65,12 +68,12 @@ static bool make_event(struct arena *arena, const struct user_place *place, cons
     for (size_t i = 0; i < count; i++)
         if (!image_file_offset(image, addresses[i], &offsets[i]))
             return false;
-    /* The kernel has one semaphore for an address, so a statement that starts at a mark must name it too. */
+    /* The kernel allows one semaphore for an address, so a probe at a mark's address must name the mark's. */
     uint64_t semaphore = count == 1 ? semaphore_of_mark_at(image, addresses[0]) : 0;
     return !semaphore || image_file_offset(image, semaphore, &event->uprobe.semaphore_offset);
 }
 
-/* Returns NULL, or why there can be no such event. */
+/* Fills in the event and returns NULL, or returns why the place cannot be probed. */
 static const char *choose_event(struct probe_context *context, struct site_data *data, bool is_return,
                                 struct event *event) {
     struct arena *arena = context->arena;
@@ -154,7 +157,8 @@ static struct site_data *new_site_data(struct arena *arena, const struct user_pl
     return data;
 }
 
-/* Goroutines change threads and their stacks move, but a frame keeps its distance from the stack's top. */
+/* Returns the site's frame_key. Goroutines change threads and their stacks move, so Go's key uses a frame's
+ * distance from the top of the stack, which stays the same. */
 static const char *frame_key_of(struct arena *arena, const struct site_data *data, bool is_return) {
     struct go_function function = {0};
     if (data->is_go) {
@@ -227,7 +231,7 @@ const struct user_place *user_site_place(const struct site *site) {
     return &((const struct site_data *)site->data)->place;
 }
 
-/* A call's parameters are read at its entry site, but they are listed here too. */
+/* A return site lists the parameters too, although they are read at its entry site. */
 cvariable_list user_site_variables(struct probe_context *context, const struct site *site) {
     struct site_data *data = site->data;
     if (data->has_variables || !data->place.code)

@@ -12,18 +12,19 @@ struct user_place {
     const struct code_place *code;    /* what DWARF says of it, or NULL */
     const struct function_copy *copy; /* NULL unless it is a clone, a part or an inlined copy */
     const void *detail;               /* the provider's own */
-    bool is_indirect;                 /* it is the version that an indirect function's resolver chose */
+    bool is_indirect;                 /* it is the version that the resolver of an IFUNC chose */
 };
 
 typedef VECTOR(struct user_place) user_place_list;
 
-/* Adds a site with that point, for the place or, if the point says so, for the return of its function.
- * Returns NULL after setting the resolution's `why`. */
+/* Adds a site for the place, or for the return of its function if the point has .return. On failure, sets the
+ * resolution's `why` and returns NULL. */
 struct site *add_user_site(struct probe_context *context, struct resolution *resolution,
                            const struct provider *provider, const struct probe_point *point,
                            const struct user_place *place);
 const struct user_place *user_site_place(const struct site *site);
-/* Warns about the resolution's sites as a whole, and lets any of several fail to attach. */
+/* Gives the warnings that concern all of the resolution's sites. If there are several sites, marks each as
+ * one that may fail to attach. */
 void finish_user_sites(struct probe_context *context, struct resolution *resolution);
 
 /* For struct provider. */

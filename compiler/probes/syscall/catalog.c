@@ -1,5 +1,5 @@
-/* Joins the table of calls with the architecture's numbers. The tables are ours, so a flaw in them is
- * an assertion, which the build would trip. */
+/* Joins the table of system calls with the architecture's numbers. The tables are part of tapster, so a
+ * mistake in them fails an assertion, and does so during the build. */
 #include "compiler/probes/syscall/catalog.h"
 
 #include "compiler/abi/event.h"
@@ -170,7 +170,7 @@ static void add_call(struct builder *builder, enum syscall_abi_id abi, const cha
     if (!row)
         row = dictionary_get(&builder->rows[abi], kernel_name);
     if (!row) {
-        /* Only a multiplexer itself has none. */
+        /* Only multiplexers have no row. */
         assert(strstr(syscall_abis[abi].numbers, arena_printf(builder->arena, " %s.", full_name)));
         return;
     }
@@ -197,7 +197,7 @@ static void add_call(struct builder *builder, enum syscall_abi_id abi, const cha
         vector_push(builder->arena, calls_of_probe(builder, *probe), call);
 }
 
-/* A newer kernel's calls fill a gap, or follow the last at about six a year. */
+/* Adds the numbers that a newer kernel may use: any gap, and those after the last (about six a year). */
 static void add_unnamed_calls(struct builder *builder, enum syscall_abi_id abi, const bool *is_named) {
     enum {
         ROOM_TO_GROW = 96

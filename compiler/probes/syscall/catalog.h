@@ -1,4 +1,4 @@
-/* Joins the table of calls with the architecture's numbers. */
+/* Joins the table of system calls (calls.def) with the architecture's numbers for them. */
 #pragma once
 
 #include "compiler/arch/syscalls.h"
@@ -10,21 +10,21 @@
 struct syscall_argument {
     const char *name, *parameter;
     const struct argument_kind *kind;
-    unsigned word; /* the index of its first */
+    unsigned word; /* the index of its first word; a 64-bit argument of a 32-bit caller takes two */
 };
 
-/* One call, as callers of one word size make it. */
+/* One system call, for callers of one word size. */
 struct syscall {
     const struct syscall_row *row;
     enum syscall_abi_id abi;
     int number;              /* NO_SYSCALL for a call that the architecture lacks */
-    const char *kernel_name; /* without its multiplexer's */
-    const char *probe;       /* the one that wildcards reach it by */
+    const char *kernel_name; /* without a multiplexer's prefix, such as "socketcall." */
+    const char *probe;       /* the name under which wildcards match it */
     const char *name;
     const struct syscall_layout *layout; /* or NULL */
     bool has_long_time;
     VECTOR(struct syscall_argument) arguments;
-    unsigned word_count; /* that they take */
+    unsigned word_count; /* of all its arguments */
 };
 
 typedef VECTOR(const struct syscall *) syscall_list;
@@ -32,8 +32,10 @@ typedef VECTOR(const struct syscall *) syscall_list;
 struct syscall_catalog {
     string_list probes;
     struct dictionary calls_by_probe; /* of syscall_list */
-    /* By kind, what tells the decoder of wildcards how to show it: 0 for not at all, or else its form above
-     * its type. A form is a NAME_RANGE in the list of all names, or a small number that stands for a text. */
+    /* A code for each kind of argument, which tells the decoder that wildcard probes share (tapset.c) how to
+     * print it. 0 leaves the argument out. Otherwise the low KIND_TYPE_BITS hold its type, and the bits above
+     * hold its "form": either a NAME_RANGE in the list of all names, or a small number that selects the
+     * kind's `text`. */
     unsigned *codes;
 };
 
@@ -48,21 +50,23 @@ struct syscall_catalog *build_syscall_catalog(struct arena *arena);
 /* `list` may be NULL. */
 string_list split_words(struct arena *arena, const char *list);
 
-/* `text` with each $X replaced by what follows the letter X in `values`, a NULL-terminated array. */
+/* Returns `text` with each $X replaced. `values` is a NULL-terminated array of strings, each a letter and its
+ * replacement: "wfoo" replaces $w by foo. */
 const char *fill_in(struct arena *arena, const char *text, const char *const *values);
 
-/* Script expressions. */
+/* The script expressions that replace $w, $p, $n and $u (see kinds.h). */
 struct argument_words {
     const char *own, *previous, *next, *used_length;
 };
 
-/* `text` is that of a type or a kind, and `value` a script expression. */
+/* Fills in the expression of an argument's type or kind. `value` replaces $v. */
 const char *fill_in_words(struct arena *arena, const char *text, const struct argument_words *words,
                           const char *value);
 
-/* Whether argstr has it. */
+/* Whether argstr includes arguments of this kind. */
 bool is_shown(const struct argument_kind *kind);
-/* Names are looked up without a sign. */
+/* The type in which the kind is printed. An int that is shown by names is looked up as unsigned. */
 enum argument_type shown_type(const struct argument_kind *kind);
-/* A bit for the form in a code. All lists of names share one. */
+/* Returns the bit that stands for a code's form in a set of forms. All forms that list names share one
+ * bit. */
 uint64_t form_bit(unsigned code);

@@ -1,4 +1,4 @@
-/* Kinds of system call arguments: how wide each is, and how it reads in argstr. */
+/* Kinds of system call arguments: how wide each is, and how argstr prints it. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,7 @@ enum argument_type {
     ARGUMENT_SHORT,
     ARGUMENT_LONG,
     ARGUMENT_UNSIGNED_LONG,
-    ARGUMENT_WIDE, /* 64 bits for every caller, so two words for some */
+    ARGUMENT_WIDE, /* 64 bits for every caller, so two words for a 32-bit one */
     ARGUMENT_POINTER,
     ARGUMENT_STRING,
     ARGUMENT_TYPE_COUNT,
@@ -26,22 +26,23 @@ struct argument_type_traits {
 extern const struct argument_type_traits argument_types[ARGUMENT_TYPE_COUNT];
 
 enum argument_style {
-    STYLE_NUMBER,  /* `text` is no more than the number, so the argument has no NAME_str */
-    STYLE_DECODED, /* by `text` */
-    STYLE_MEMORY,  /* by `text`, which fails if the caller's memory cannot be read */
+    STYLE_NUMBER,  /* `text` only prints the number, so the argument has no NAME_str */
+    STYLE_DECODED, /* `text` decodes the value */
+    STYLE_MEMORY,  /* `text` reads the caller's memory, and fails if it cannot */
     STYLE_RECORD,  /* `text` is a layout for __syscall_record */
-    STYLE_FURTHER, /* `text` gives any number of arguments, each behind its ", " */
-    STYLE_NAMED,   /* by `choices` and `flags` */
+    STYLE_FURTHER, /* `text` prints any number of arguments, each after its own ", " */
+    STYLE_NAMED,   /* `choices` and `flags` name the value */
 };
 
 struct argument_kind {
     const char *name;
     enum argument_type type;
     enum argument_style style;
-    /* A script expression as above, with $v for the value and $u for the length of argstr so far;
-     * NULL to leave it out of argstr. */
+    /* A script expression that prints the argument, or NULL to leave it out of argstr. It may use $w, $p and
+     * $n as above, $v for the value, and $u for the length of argstr so far. */
     const char *text;
-    /* Listed as compiler/text/names.h says. The choices name the bits of `field`, or all if that is 0. */
+    /* Lists of named numbers, in the syntax of compiler/text/names.h. `choices` names the values of the bits
+     * in the mask `field`, or of the whole argument if `field` is 0. */
     const char *choices, *flags;
     uint32_t field;
     bool is_path;        /* return probes have its variables too */

@@ -1,8 +1,9 @@
-/* syscall.NAME, its other spellings, and syscall_any.
+/* syscall.NAME, its other spellings such as nd_syscall.NAME, and syscall_any.
  *
- * Each call is a site for each word size. Attributes say where its arguments lie, so that the same text
- * reads them for both. The sites of a wildcard also get their name and the kinds of their arguments that
- * way, and so share one handler; a call that the script names gets text of its own. */
+ * Each system call has one site for 64-bit callers and one for 32-bit callers. Attributes say which registers
+ * hold the arguments, so the same script text reads them at both. The sites of a wildcard also get the call's
+ * name and the kinds of its arguments from attributes, and so they all share one handler. A call that the
+ * script names gets script text of its own. */
 #include "compiler/probes/registry.h"
 #include "compiler/probes/syscall/catalog.h"
 #include "compiler/probes/syscall/variables.h"
@@ -50,7 +51,7 @@ static string_list list_syscall_patterns(struct probe_context *context, const ch
     return patterns;
 }
 
-/* A byte for each word: the word of struct pt_regs that holds it. */
+/* Packs a byte for each word of the arguments: the index in struct pt_regs of the register that holds it. */
 static int64_t packed_registers(const struct syscall *call) {
     const char *order = call->layout ? call->layout->order : "012345";
     int64_t packed = 0;
@@ -98,7 +99,7 @@ static void describe_kinds(struct probe_context *context, struct site *site, con
     site_set_number(context->arena, site, "last_kinds", packed[1]);
 }
 
-/* The tapsets in tapsets/syscall read these. */
+/* Sets the attributes that the files in tapsets/syscall read. */
 static void describe_call(struct arena *arena, struct site *site, const struct syscall *call) {
     const struct syscall_abi *abi = &syscall_abis[call->abi];
     site_set_string(arena, site, "function",
@@ -123,7 +124,7 @@ static void add_syscall_site(struct probe_context *context, struct resolution *r
     struct syscall_site *data = arena_new(context->arena, struct syscall_site);
     *data = (struct syscall_site){.call = call, .from_wildcard = resolution->from_wildcard};
     site->data = data;
-    /* In SystemTap this family is the bare tracepoint, and knows nothing of the call's entry. */
+    /* In SystemTap, tp_syscall is the bare tracepoint, so its return fires even if the entry was not seen. */
     site->event.syscall.sees_earlier_calls = point_component(resolution->point, "tp_syscall") != NULL;
     if (call) {
         describe_call(context->arena, site, call);
@@ -146,7 +147,7 @@ static void resolve_syscall(struct probe_context *context, struct resolution *re
     if (resolution->from_wildcard && point_component(resolution->point, "return") &&
         first->row->never_returns)
         return;
-    /* A call may have several names, yet a wildcard must meet it once. */
+    /* A call may have several names, but a wildcard must match it only once. */
     vector_each (call, calls_of(context, components[1].name))
         if (!resolution->from_wildcard || strcmp((*call)->probe, components[1].name) == 0)
             add_syscall_site(context, resolution, *call);
@@ -198,7 +199,7 @@ static cvariable_list syscall_variables(struct probe_context *context, const str
     return syscall_c_variables(context->arena, context->target, data->call, is_return(site));
 }
 
-/* A new thread leaves the kernel through its parent's call, which it never made. */
+/* Skips the return of a new thread from its parent's fork or clone, since that thread never made the call. */
 static const char *syscall_guard(struct probe_context *context, const struct site *site) {
     (void)context;
     const struct syscall_site *data = site->data;

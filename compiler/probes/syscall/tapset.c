@@ -1,5 +1,5 @@
-/* Writes the library functions that follow from the tables, so that no fact is stated twice.
- * Each is a file of its own, since a script parses only the files that it uses. */
+/* Writes the library functions that are derived from the tables, so that no fact is stated twice. Each gets a
+ * file of its own, since only the files that a script uses are parsed. */
 #include "compiler/probes/syscall/tapset.h"
 
 #include "compiler/abi/names.h"
@@ -17,7 +17,8 @@ static void add_file(struct arena *arena, source_list *files, const char *name, 
                                 .is_library = true});
 }
 
-/* A choice is a flag whose mask is its whole field. The last entry is for a 0 that has no name. */
+/* Returns the kind's choices and flags as one list of flags. A choice becomes a flag whose mask is the whole
+ * field. The last entry prints a 0 that has no name. */
 static const char *names_of_kind(struct arena *arena, const struct argument_kind *kind) {
     const char *list = "";
     string_list choices = split_words(arena, kind->choices);
@@ -44,12 +45,12 @@ static const char *value_function(struct arena *arena) {
         cases);
 }
 
-/* A constant condition: whether any call that the handler serves has one of the forms. */
+/* Returns a constant script condition: whether any call that the handler serves has one of the forms. */
 static const char *is_needed(struct arena *arena, uint64_t form_bits) {
     return arena_printf(arena, "(__site_bits(\"forms\") & %#" PRIx64 ")", form_bits);
 }
 
-/* Parts of the decoder's text. */
+/* The pieces of script text from which __syscall_decode is put together. */
 struct decoder {
     const char *names, *layouts, *has_own_commas;
     const char *cases[2]; /* by whether they read memory */
@@ -73,7 +74,8 @@ static void add_form(struct arena *arena, struct decoder *decoder, const struct 
                           fill_in_words(arena, kind->text, &loop_words, "value"));
 }
 
-/* One function for all kinds, in which one call serves all that are names, and one all that are records. */
+/* Writes __syscall_decode, which prints an argument of any kind. All named kinds share one call in it, and
+ * all records share another. */
 static const char *decode_function(struct arena *arena) {
     const struct syscall_catalog *catalog = build_syscall_catalog(arena);
     struct decoder decoder = {.names = "", .layouts = "", .has_own_commas = "0", .cases = {"", ""}};

@@ -1,4 +1,4 @@
-/* The part of the library that follows from the tables of system calls. The build embeds it. */
+/* Generates the tapset files that are derived from the tables of system calls. The build embeds them. */
 #pragma once
 
 #include "compiler/syntax/index.h"

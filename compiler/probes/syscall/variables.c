@@ -96,7 +96,8 @@ static void define_entry_variables(struct arena *arena, struct script_variables 
     define_listed(arena, variables, call, call->row->variables);
 }
 
-/* The call has touched its paths by now, so they can be read even if they could not at its entry. */
+/* Defines the path variables again at the return. The kernel has read the paths by then, so their pages are
+ * present even if they were not at the entry. */
 static void define_return_variables(struct arena *arena, struct script_variables *variables,
                                     const struct syscall *call) {
     vector_each (argument, &call->arguments) {
@@ -178,7 +179,7 @@ cvariable_list syscall_c_variables(struct arena *arena, struct target *target, c
                     });
     }
 
-    /* $regs, $id and $ret are those of the tracepoints underneath. */
+    /* $regs, $id and $ret are the parameters of the tracepoints sys_enter and sys_exit. */
     const struct {
         const char *name, *expression, *pointee;
         bool present;

@@ -12,10 +12,11 @@ struct script_variables {
 /* With `shared`, name, argstr and retstr have the same text for every call. */
 struct script_variables syscall_script_variables(struct arena *arena, const struct syscall *call,
                                                  bool returning, bool shared);
-/* These two spare a wildcard the writing of all variables of all calls. The first gives the text of one that
- * is not named after an argument, or NULL. */
+/* The next two functions let a wildcard avoid generating every variable of every call. This one returns the
+ * text of a variable that is not named after an argument, such as argstr, or else NULL. */
 const char *common_variable(struct arena *arena, const struct syscall *call, bool returning, bool shared,
                             const char *name);
+/* A quick test that rules out most names which the call has no variable for. */
 bool may_have_variable(const struct syscall *call, bool returning, const char *name);
 
 cvariable_list syscall_c_variables(struct arena *arena, struct target *target, const struct syscall *call,
