@@ -1,11 +1,12 @@
-/* Where the processor and its calling convention keep things, as script expressions. */
+/* Script expressions for registers, and for the arguments and results that the calling convention puts in
+ * them. They are valid in the "registers" context, where __context(n) is word n of struct pt_regs. */
 #pragma once
 
 #include "compiler/arch/machine.h"
 #include "compiler/target/kernel.h"
 
-/* In the "registers" context: the stack pointer at a function's first instruction, as seen there and as seen
- * once the function has returned. It pairs a call with its return. */
+/* The stack pointer as it was at a function's first instruction. The first expression is for a probe at that
+ * instruction, and the second for one after the return. Equal values pair a call with its return. */
 const char *frame_at_entry(void);
 const char *frame_at_return(struct arena *arena);
 
@@ -14,12 +15,13 @@ const char *register_expression(unsigned dwarf_number);
 /* The register that passes integer argument `n`, from 0. */
 unsigned argument_register_number(unsigned n);
 const char *argument_expression(unsigned n);
-/* Which word of the context an expression from those two stands for; -1 for any other. */
+/* The reverse of register_expression(): the index in the context that the expression reads, or -1. */
 int register_word(const char *expression);
 
 #define IN_FLOAT_REGISTER "it is in a floating-point register, which probes cannot read"
 
-/* Sets the variable's expression or its pieces; or, if there are none, `why_none`. */
+/* Sets the variable's expression or its pieces. If `pieces` is empty, the variable is unavailable for the
+ * reason `why_none`. */
 void locate_in_pieces(struct cvariable *variable, cpiece_list pieces, const char *why_none);
 /* Gives each parameter its expression in the "registers" context at a function's first instruction, or the
  * reason why it has none. */

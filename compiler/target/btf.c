@@ -19,12 +19,12 @@ enum {
     NAMED_TYPE_KINDS = KIND(STRUCT) | KIND(UNION) | ENUM_KINDS | KIND(TYPEDEF) | KIND(INT) | KIND(FLOAT),
 };
 
-/* The image's own types of certain kinds. */
+/* The names of an image's own types, functions or variables, with a hash index that is built on demand. */
 struct name_table {
     const struct btf_name *items;
     size_t count;
     unsigned scans;
-    uint32_t *slots; /* open addressing; each is 0, or 1 more than a place in `items` */
+    uint32_t *slots; /* open addressing; each is 0, or an index in `items` plus 1 */
     size_t slot_mask;
 };
 
@@ -108,7 +108,7 @@ static bool is_wanted(struct image *image, struct btf_name item, unsigned kinds,
            (kinds & 1U << btf_kind(btf_record(&image->btf->file, item.id)));
 }
 
-/* Two bytes rule out nearly every name, and need no call. Names are not empty, so both are there. */
+/* Comparing two bytes inline rules out nearly every name. Names are not empty, so both bytes exist. */
 static uint32_t scan_for(struct image *image, const struct name_table *table, unsigned kinds,
                          const char *name) {
     const char *strings = *name && !image->is_module ? image->btf->file.strings : NULL;
@@ -119,7 +119,7 @@ static uint32_t scan_for(struct image *image, const struct name_table *table, un
     return 0;
 }
 
-/* The first of the image's own ids with that name and one of those kinds, or 0. */
+/* Returns the first id in the image's own BTF that has the name and one of the kinds, or 0. */
 static uint32_t find_id(struct image *image, unsigned kinds, const char *name) {
     if (!image_has_btf(image))
         return 0;
@@ -227,7 +227,7 @@ const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const 
         [TAG_UNION] = KIND(UNION),
         [TAG_ENUM] = ENUM_KINDS,
     };
-    /* A bare name means the struct, where a typedef or an enum has the same one. */
+    /* A name without a keyword means the struct, even if a typedef or an enum has the same name. */
     uint32_t id = tag == TAG_ANY ? find_id(image, KIND(STRUCT) | KIND(UNION), name) : 0;
     if (!id)
         id = find_id(image, kinds[tag], name);
@@ -310,7 +310,8 @@ void btf_find_tracepoints(struct image *image, const char *pattern, tracepoint_l
     }
 }
 
-/* The typedef has no parameter names, but each of these functions has them, behind a first of its own. */
+/* The tracepoint's typedef has no parameter names, so they come from one of the functions that the kernel
+ * generates for it. Each of those has one extra parameter in front. */
 struct prototype btf_tracepoint_prototype(const struct tracepoint *tracepoint) {
     static const char *const prefixes[] = {"__traceiter_", "__probestub_", "__bpf_trace_"};
     struct image *image = tracepoint->image;

@@ -1,4 +1,5 @@
-/* Types from the BTF that the kernel and its modules carry. kernel.h has its functions and tracepoints. */
+/* Types from the BTF of the kernel and its modules. kernel.h declares the lookups of functions and
+ * tracepoints. */
 #pragma once
 
 #include "compiler/target/image.h"
@@ -9,10 +10,11 @@
 /* Reads the image's BTF, unless that is done already. */
 bool image_has_btf(struct image *image);
 
-/* Each looks only at what the image adds to its base, and fails if the image has no BTF. */
+/* These search only the image's own BTF, which for a module excludes the kernel's. They find nothing if the
+ * image has no BTF. */
 const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const char *name);
 const struct ctype *btf_find_variable_type(struct image *image, const char *name);
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value);
 void btf_offer_type_names(struct image *image, struct near_matches *matches);
-/* Like btf_find_type, but goes on from a module to the kernel. */
+/* Like btf_find_type, but for a module it searches the kernel too. */
 const struct ctype *btf_find_definition(struct image *image, enum type_tag tag, const char *name);

@@ -1,7 +1,7 @@
-/* Finds where each record starts, by the layout in the kernel's Documentation/bpf/btf.rst.
+/* Finds where each record starts, following the layout in the kernel's Documentation/bpf/btf.rst.
  *
- * libbpf can do that too, but it copies the file and grows its index record by record: a quarter of the
- * time of a short run. */
+ * libbpf can do that too, but it copies the file and grows its index record by record, which takes a quarter
+ * of the time of a short run. */
 #include "compiler/target/btf_file.h"
 
 #include <stdio.h>
@@ -44,7 +44,7 @@ bool btf_file_read(struct arena *arena, const char *path, const struct btf_file 
     if (!header)
         return false;
     const char *body = (const char *)header + header->hdr_len, *records = body + header->type_off;
-    /* Pages that stay untouched cost nothing. */
+    /* The arrays are sized for the worst case, since pages that stay untouched cost nothing. */
     size_t most = header->type_len / sizeof(struct btf_type);
     uint32_t *offsets = arena_array(arena, uint32_t, most);
     struct btf_name *starts[BTF_GROUP_COUNT], *ends[BTF_GROUP_COUNT];

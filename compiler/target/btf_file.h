@@ -1,4 +1,4 @@
-/* The records of one file in /sys/kernel/btf, by their ids. */
+/* Gives access by id to the records of one file in /sys/kernel/btf. */
 #pragma once
 
 #include "compiler/base/arena.h"
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The records that are looked up by name. */
+/* The groups of records that are looked up by name. */
 enum btf_group {
     BTF_TYPES = 1,
     BTF_FUNCTIONS,

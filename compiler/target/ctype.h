@@ -1,7 +1,8 @@
-/* C types, the same whether BTF or DWARF describes them.
+/* One model of C types, whether BTF or DWARF describes them.
  *
- * Typedefs and qualifiers are seen through, and a declaration stands for its definition where the image
- * has one. Types are built on demand and once, so equal pointers mean equal types. */
+ * Typedefs and qualifiers are resolved to the underlying type, and a declaration is resolved to its
+ * definition if the image has one. Each type is built once, on demand, so types can be compared by their
+ * pointers. */
 #pragma once
 
 #include "compiler/base/vector.h"

@@ -1,4 +1,5 @@
-/* libdwfl has such a search too, but it asks the servers of $DEBUGINFOD_URLS whether we want that or not. */
+/* libdwfl can search for these files too, but it asks the servers in $DEBUGINFOD_URLS whether we want that or
+ * not. */
 #include "compiler/target/debug_files.h"
 
 #include "compiler/target/sections.h"
@@ -46,8 +47,9 @@ static struct build_id build_id_of(Elf *elf) {
     return id;
 }
 
-/* DWARF 5's .debug_sup names the supplement and gives its checksum, which is all that the supplement's own
- * section gives. The older .gnu_debugaltlink has a build id instead. Returns NULL without either. */
+/* Returns the name of the supplementary file and sets its `id`, or returns NULL if there is none. DWARF 5's
+ * .debug_sup has the name and a checksum; in the supplementary file itself it has only the checksum. The
+ * older .gnu_debugaltlink has the name and a build id. */
 static const char *read_supplement_link(Elf *elf, struct build_id *id) {
     enum {
         VERSION_AND_FLAG_BYTES = 3

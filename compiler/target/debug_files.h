@@ -6,12 +6,12 @@
 
 #include <elfutils/libdw.h>
 
-/* Whatever is opened stays open as long as the arena. */
+/* The settings of a search. Every file that it opens stays open until the arena is freed. */
 struct debug_search {
     struct arena *arena;
     Elf_Cmd access;                  /* a file that is mapped must not be truncated meanwhile */
-    debuginfo_downloader *download;  /* the last resort, or NULL */
-    struct diagnostics *diagnostics; /* for its failures */
+    debuginfo_downloader *download;  /* tried last; may be NULL */
+    struct diagnostics *diagnostics; /* for failed downloads */
 };
 
 struct debug_file {
@@ -26,11 +26,12 @@ struct build_id {
 
 struct debug_file open_elf_file(const struct debug_search *search, const char *path);
 struct debug_file find_debug_file_by_id(const struct debug_search *search, struct build_id id);
-/* The separate debuginfo of the same build, by its build id or its debug link. */
+/* Finds the separate debuginfo file of the program's build, by its build id or its .gnu_debuglink. */
 struct debug_file find_debug_file(const struct debug_search *search, struct debug_file program);
 bool holds_dwarf(Elf *elf);
 
 /* NULL if the file has none that can be read. */
 Dwarf *open_dwarf(struct arena *arena, Elf *elf);
-/* dwz moves what several files share to a supplement. Returns NULL, or its name if it cannot be found. */
+/* dwz moves the DWARF that several files share into a supplementary file. This finds that file and attaches
+ * it to `dwarf`. Returns NULL, or the file's name if it cannot be found. */
 const char *attach_supplement(const struct debug_search *search, Dwarf *dwarf, const char *path);

@@ -1,4 +1,5 @@
-/* Where a clone or an inlined copy has the values that the whole function would get in registers. */
+/* Finds where a clone or an inlined copy keeps the arguments that the whole function would get in
+ * registers. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
 
@@ -6,7 +7,7 @@ void code_place_arguments(const struct code_place *place, const char **arguments
     Dwarf_Die function = place->instance->die, origin;
     if (!die_reference(&function, DW_AT_abstract_origin, &origin))
         origin = function;
-    /* The address for a large result would come first. */
+    /* A large result may be returned through a hidden first argument, which would shift the others. */
     const struct ctype *result = dwarf_type_of(place->image, &function);
     if (result->kind == CTYPE_STRUCT || result->kind == CTYPE_UNION)
         return;

@@ -1,7 +1,8 @@
-/* Finds what a function calls, from the call sites and inlined copies that an optimizing compiler records.
+/* Finds the functions that a function calls, from the call sites and inlined copies that an optimizing
+ * compiler records in DWARF.
  *
- * A callee is probed at its own start, where its parameters are, so each comes with the return addresses by
- * which a handler tells these calls from all others. */
+ * A callee is probed at its own start, where its parameters can be read. So each callee comes with the return
+ * addresses by which a handler tells these calls from calls by other functions. */
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
@@ -17,8 +18,8 @@ struct walk {
     struct arena *arena;
     struct callees found;
     VECTOR(struct code_place *) places;
-    struct dictionary known;   /* the same, by address and name */
-    struct dictionary targets; /* the places that a call site's origin stands for */
+    struct dictionary known;   /* `places`, by address and name */
+    struct dictionary targets; /* for the origin of each call site, the places that it calls */
     size_t paths;
 };
 
@@ -50,7 +51,8 @@ static void visit_callee(struct walk *walk, const struct code_place *callee, con
         walk_scope(walk, callee, &die, path, levels - 1, depth + 1);
 }
 
-/* The origin is often a mere declaration, which only a symbol connects with the code. */
+/* Finds the code that a call site calls. Its origin is often only a declaration, so the symbol is looked
+ * up. */
 static const code_place_list *targets_of(struct walk *walk, struct image *image, Dwarf_Die *origin) {
     const char *key = arena_printf(walk->arena, "%p", origin->addr);
     code_place_list *targets = dictionary_get(&walk->targets, key);
@@ -75,7 +77,7 @@ static const code_place_list *targets_of(struct walk *walk, struct image *image,
     return targets;
 }
 
-/* The part that GCC has split off a function is no callee of its head. */
+/* Whether the target is the part that GCC has split off the caller. That part does not count as a callee. */
 static bool goes_on_in(const struct code_place *caller, const struct code_place *target) {
     return strcmp(caller->function, target->function) == 0 && is_second_part(target->image, target) &&
            !is_second_part(caller->image, caller);

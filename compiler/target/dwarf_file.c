@@ -1,4 +1,4 @@
-/* Finds and opens an image's DWARF, and answers from the symbols and sections of the same file. */
+/* Finds and opens an image's DWARF, and looks up symbols and sections in the same file. */
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
@@ -47,14 +47,14 @@ static int open_kernel_module(Dwfl_Module *module, void **data, const char *name
     return fd;
 }
 
-/* libdwfl takes a stripped program's symbols from there. */
+/* libdwfl calls this for the separate debuginfo file, from which it takes a stripped program's symbols. */
 static int open_separate_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                               const char *file_name, const char *link, GElf_Word checksum,
                               char **found_name) {
     (void)module, (void)name, (void)base, (void)file_name, (void)link, (void)checksum, (void)found_name;
     struct image *image = ((const struct module_source *)*data)->image;
     const char *path = image->executable ? separate_file_of(image).path : NULL;
-    errno = 0; /* or it would not go on to the symbols that the program has itself */
+    errno = 0; /* otherwise libdwfl would not fall back on the program's own symbols */
     return path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
@@ -164,7 +164,7 @@ static Dwfl_Module *find_kernel_file(struct image *image) {
     return path ? open_module(image, path) : NULL;
 }
 
-/* The kernel moves as a whole when it boots. */
+/* Finds how far the running kernel lies from its linked addresses. It moves as a whole when it boots. */
 static void find_kernel_shift(struct image *image) {
     struct debug_info *info = image->debug_info;
     address_list linked = find_symbol_addresses(image, "_stext", true);
@@ -187,7 +187,7 @@ static const char *remedy_for_supplement(struct image *image, const char *path) 
                : NULL;
 }
 
-/* sysfs then puts each section of a module at 0. */
+/* Drops a module's DWARF if the kernel hides addresses, since sysfs then shows every section at 0. */
 static void ignore_if_hidden(struct image *module) {
     if (!target_why_hidden(module->target, "_stext"))
         return;
@@ -218,7 +218,7 @@ static void open_kernel_dwarf(struct image *image) {
     }
 }
 
-/* libdwfl would open the separate file itself, and leave no chance to make its sections readable. */
+/* We open the file ourselves. If libdwfl did, we could not call make_dwarf_readable() on it first. */
 static void open_program_dwarf(struct image *image) {
     struct debug_info *info = image->debug_info;
     struct debug_search search = search_for(image);
@@ -295,7 +295,7 @@ static int compare_symbols(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* libdwfl would search the whole table for each address. */
+/* Keeps a sorted index, because libdwfl would search the whole symbol table for each address. */
 const char *symbol_starting_at(struct image *image, Dwarf_Addr address) {
     struct debug_info *info = image->debug_info;
     if (!info->functions.count) {

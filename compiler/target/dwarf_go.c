@@ -1,8 +1,8 @@
-/* The parameters and results of Go functions.
+/* Locates the parameters and results of Go functions.
  *
- * Go's DWARF gives no place for results, and often none for parameters, so the calling convention does. But
- * it also leaves out parameters named "_", which shifts the others; a layout counts only if it adds up to the
- * size that the runtime's own table gives. */
+ * Go's DWARF gives no location for results, and often none for parameters, so they are laid out by the
+ * calling convention. But DWARF also omits parameters named "_", which shifts the others. So a layout is
+ * trusted only if its size equals the one in the Go runtime's table of functions. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/go.h"

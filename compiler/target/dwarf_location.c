@@ -1,5 +1,5 @@
-/* Turns a DWARF location into a script expression, by running its stack machine on text instead of numbers.
- */
+/* Turns a DWARF location into a script expression. A location is a program for a stack machine, which this
+ * file runs with script text on the stack instead of numbers. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
@@ -21,11 +21,11 @@ enum {
 struct machine {
     const struct program_point *point;
     struct arena *arena;
-    Dwarf_Attribute *attribute; /* that the operations came from, or NULL */
+    Dwarf_Attribute *attribute; /* the one that holds the operations, or NULL */
     unsigned nesting;
     const char *stack[STACK_SIZE];
     size_t depth;
-    bool is_value;    /* the top is the variable itself, and not its address */
+    bool is_value;    /* the top of the stack is the variable's value, and not its address */
     bool is_unsigned; /* some value has been given an unsigned type */
     const char *why;  /* set once it has failed */
 };
@@ -177,8 +177,8 @@ static const char *thread_local_address(struct machine *machine, const char *off
                  : fail(machine, "it is a thread-local variable of a library");
 }
 
-/* Split DWARF keeps a thread-local variable's offset in a table, where GCC puts the address of its initial
- * value instead. */
+/* Split DWARF keeps a thread-local variable's offset in a table. GCC stores the address of the variable's
+ * initial value there instead, so both are accepted. */
 static const char *thread_local_offset(struct machine *machine, Dwarf_Op *operation) {
     const struct image *image = machine->point->image;
     Dwarf_Attribute attribute;
@@ -203,7 +203,8 @@ static const char *block_value(struct machine *machine, const Dwarf_Block *block
     return constant(machine->arena, number);
 }
 
-/* Integers of 64 bits are computed alike whatever their sign, but for division and comparison. */
+/* Converts the top of the stack to another integer type. At 64 bits, the sign matters only for division and
+ * comparison. */
 static const char *convert(struct machine *machine, Dwarf_Op *operation) {
     Dwarf_Die die;
     Dwarf_Word encoding, size;
@@ -269,7 +270,7 @@ static bool run_shuffle(struct machine *machine, const Dwarf_Op *operation) {
     }
 }
 
-/* What an operation pushes. */
+/* Returns the value that an operation pushes. */
 static const char *evaluate(struct machine *machine, Dwarf_Op *operation) {
     unsigned atom = operation->atom;
     Dwarf_Attribute attribute;
@@ -340,7 +341,7 @@ static void run(struct machine *machine, Dwarf_Op *operations, size_t count) {
             push(machine, evaluate(machine, &operations[i]));
 }
 
-/* A struct's members can be read as far as their own pieces can. */
+/* Locates a struct that is split into pieces. A member can be read if its own piece can. */
 static void locate_members(const struct machine *start, Dwarf_Op *operations, size_t count,
                            struct cvariable *variable) {
     cpiece_list pieces = {0};
@@ -367,7 +368,7 @@ static void locate_members(const struct machine *start, Dwarf_Op *operations, si
     locate_in_pieces(variable, pieces, OPTIMIZED_OUT);
 }
 
-/* A scalar too may lie in pieces, which are joined from its low end up. */
+/* Joins the pieces of a scalar, starting with the least significant. */
 static void run_pieces(struct machine *machine, Dwarf_Op *operations, size_t count, uint64_t size) {
     const char *joined = NULL;
     uint64_t filled = 0;
@@ -402,7 +403,7 @@ static void run_constant(struct machine *machine, Dwarf_Attribute *attribute) {
                                                             : too_complex(machine));
 }
 
-/* GCC for arm64 gives thread-local variables no location, but their symbols tell the same. */
+/* GCC for arm64 gives thread-local variables no location, so their offsets come from their symbols. */
 static void run_without_location(struct machine *machine, Dwarf_Die *die) {
     const struct program_point *point = machine->point;
     Dwarf_Attribute attribute;

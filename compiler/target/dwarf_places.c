@@ -13,7 +13,7 @@ struct search {
     struct image *image;
     const struct source_pattern *pattern;
     unsigned kinds;
-    bool takes_parts; /* what remains of a function whose start was inlined has lines, but no calls */
+    bool takes_parts; /* include split-off parts, which have lines although no call starts there */
     bool has_seen_function;
     code_place_list found;
     struct dictionary units_read;
@@ -21,7 +21,7 @@ struct search {
 
 bool function_entry(Dwarf_Die *function, Dwarf_Addr *entry) {
     Dwarf_Addr base, end;
-    /* Of several ranges, the first is the hot one. */
+    /* If the function has several ranges, the first is its hot code. */
     return dwarf_entrypc(function, entry) == 0 || dwarf_ranges(function, 0, &base, entry, &end) > 0;
 }
 
@@ -30,7 +30,7 @@ struct first_line {
     int line;
 };
 
-/* Go does not say where a function is declared, so there its first instruction has to. */
+/* Go does not record where a function is declared, so the line of its first instruction is used. */
 static struct first_line first_line_of(Dwarf_Die *die) {
     struct first_line first = {die_file(die), 0};
     Dwarf_Die unit;
@@ -45,7 +45,7 @@ static struct first_line first_line_of(Dwarf_Die *die) {
     return first;
 }
 
-/* With its namespaces and classes, where the language has them. */
+/* The function's name with its namespaces and classes, if the language has them. */
 static const char *full_name_of(struct image *image, Dwarf_Die *function) {
     Dwarf_Attribute attribute;
     const char *linked = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
@@ -147,7 +147,8 @@ static bool search_if_named(Dwarf_Die *unit, void *data) {
     return file_matches(search->pattern->file, dwarf_diename(unit)) && search_unit(unit, search);
 }
 
-/* Tries the units that a symbol or the file's name points to, before all that could hold the function. */
+/* Searches first the units that a symbol or the file's name points to, and only then all units that could
+ * hold the function. */
 static code_place_list find_instances(struct search *search) {
     struct image *image = search->image;
     const struct source_pattern *pattern = search->pattern;
@@ -164,7 +165,7 @@ static code_place_list find_instances(struct search *search) {
     if (pattern->file && strcmp(pattern->file, "*") != 0 && !search->has_seen_function)
         visit_units(image, search_if_named, search);
 
-    /* In a program, link-time optimization may have inlined it anywhere. */
+    /* In a program, link-time optimization may have inlined the function into any unit. */
     if (search->has_seen_function && !image->is_user_space)
         return search->found;
     if (is_plain_name && !image->is_user_space)
@@ -188,7 +189,7 @@ static bool note_first_line(Dwarf_Die *die, void *data) {
     return false;
 }
 
-/* DWARF does not say where a function ends, but it does so before the next one in its file starts. */
+/* DWARF does not give a function's last line, so this takes the line before the next function in its file. */
 static int last_line_of(const struct code_place *function) {
     struct arena *arena = function->image->target->arena;
     struct dictionary *by_unit = &function->image->debug_info->first_lines;
@@ -285,7 +286,7 @@ static struct view view_of_row(Dwarf_Lines *rows, size_t index) {
     return view;
 }
 
-/* The line of the function's own file that a row starts, or 0. */
+/* If the row starts a statement in the function's own file, returns its line, and otherwise 0. */
 static int statement_line(Dwarf_Line *row, const struct code_place *function) {
     int line;
     bool is_statement, is_end;
@@ -339,7 +340,7 @@ static bool has_parameters_in_frame(Dwarf_Die *function) {
     return found;
 }
 
-/* The prologue has the first row of the line table to itself. */
+/* The prologue is the function's first row in the line table, so the body starts at the second row. */
 bool find_place_after_prologue(const struct code_place *function, struct code_place *place) {
     Dwarf_Die die = function->instance->die, unit;
     Dwarf_Lines *rows;

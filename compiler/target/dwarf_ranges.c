@@ -1,11 +1,12 @@
-/* Picks the entry of a location list that holds at a point.
+/* Picks the entry of a location list that applies at a point in the program.
  *
- * Optimization leaves several statements at one address, and a variable may differ between them. GCC numbers
- * those "views", and gives the first and last view of each entry in a list beside the locations. */
+ * Optimization can leave several statements at one address, and a variable's location may differ between
+ * them. GCC numbers those statements as "views". A list beside the location list gives the first and last
+ * view of each entry. */
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
-/* In a .dwo file of DWARF 5, offsets count from behind the section's header. */
+/* In a .dwo file of DWARF 5, offsets count from the end of the section's header. */
 enum {
     LISTS_HEADER_BYTES = 12,
     LISTS_HEADER_BYTES_64 = 20

@@ -1,12 +1,13 @@
-/* With -gsplit-dwarf, a program holds only a skeleton of each unit, and libdw seeks the rest in a .dwo file.
- * It does not say why it failed, so this does. */
+/* With -gsplit-dwarf, a program holds only a skeleton of each unit, and libdw looks for the rest in a .dwo
+ * file. libdw does not say why that fails, so this file works out the reason. */
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* GCC gives each type unit a section of its own, and libdw reads only the first of a name. */
+/* Whether the file has several sections of units with one name. GCC gives each type unit its own section, and
+ * libdw reads only the first. */
 static bool repeats_section(Elf *elf) {
     size_t names, count = 0;
     for (Elf_Scn *at = NULL; elf_getshdrstrndx(elf, &names) == 0 && (at = elf_nextscn(elf, at));) {

@@ -1,7 +1,8 @@
-/* Types from DWARF.
+/* Builds types from DWARF.
  *
- * Each unit describes its types anew, so a struct is known by its tag: that makes one type of them, and lets
- * a unit that only declares it find another's definition. In the kernel, BTF's struct of that tag serves. */
+ * Every unit has its own description of the types that it uses. So structs are identified by their tags,
+ * which merges the descriptions into one type, and gives a unit that only declares a struct the definition
+ * from another. For the kernel, the struct with the same tag in BTF is used instead. */
 #include "compiler/target/btf.h"
 #include "compiler/target/dwarf.h"
 
@@ -38,7 +39,7 @@ static bool find_member_offset(Dwarf_Die *die, struct cmember *member) {
     }
     member->bit_offset = 8 * number + number_or_zero(die, DW_AT_data_bit_offset);
 
-    /* Before DWARF 5, a bit field is placed from the top of its storage unit. */
+    /* Before DWARF 5, a bit field's offset counts from the top of its storage unit. */
     Dwarf_Sword from_top;
     if (dwarf_attr(die, DW_AT_bit_offset, &attribute)) {
         uint64_t unit = die_number(die, DW_AT_byte_size, &number) ? number : member->type->size;
@@ -69,7 +70,7 @@ static cmember_list read_members(struct type_record *record) {
 }
 
 static void complete_struct(struct type_record *record) {
-    if (!record->definition) /* finding it defines this record */
+    if (!record->definition) /* the search fills in this record if it finds the definition */
         dwarf_find_type(record->type.image, record->type.kind == CTYPE_UNION ? TAG_UNION : TAG_STRUCT,
                         strchr(record->name, ' ') + 1);
 }
@@ -80,7 +81,8 @@ static const struct ctype *struct_from_btf(struct image *image, Dwarf_Die *die, 
     const struct ctype *type = btf_find_definition(image, tag, dwarf_diename(die));
     if (!type || dwarf_hasattr(die, DW_AT_declaration))
         return type;
-    /* Two files may each have their own struct of one tag. */
+    /* Two source files may define different structs with the same tag, so compare the members and the
+     * size. */
     struct cmember found;
     each_child (child, die)
         if (dwarf_diename(child) && !ctype_find_member(type, dwarf_diename(child), &found))
@@ -117,7 +119,7 @@ static const struct ctype *build_struct(struct image *image, Dwarf_Die *die) {
     return &record->type;
 }
 
-/* One entry holds all dimensions, outermost first. */
+/* One DIE holds all dimensions of an array, outermost first. */
 static const struct ctype *build_array(struct image *image, Dwarf_Die *die, unsigned depth) {
     VECTOR(uint64_t) counts = {0};
     each_child (child, die) {
@@ -156,7 +158,7 @@ static const struct ctype *build_scalar(struct image *image, Dwarf_Die *die, uns
 }
 
 static const struct ctype *build_type(struct image *image, Dwarf_Die *die, unsigned depth) {
-    /* With -fdebug-types-section, the entry may only stand for one in a unit of its own. */
+    /* With -fdebug-types-section, the DIE may only refer to the definition in a type unit. */
     Dwarf_Attribute signature;
     Dwarf_Die definition;
     if (depth < DEEPEST_DIE && dwarf_formref_die(dwarf_attr(die, DW_AT_signature, &signature), &definition))

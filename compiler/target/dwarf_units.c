@@ -1,4 +1,5 @@
-/* Picks the compilation units worth reading. A kernel has thousands, with tens of millions of entries. */
+/* Picks the compilation units that are worth reading. A kernel has thousands, with tens of millions of
+ * DIEs. */
 #include "compiler/target/dwarf.h"
 
 #include "compiler/base/progress.h"
@@ -54,7 +55,8 @@ bool die_has_scoped_name(Dwarf_Die *die, const char *name) {
     return rest == name;
 }
 
-/* dwarf_decl_file takes file 0 for none, but in DWARF 5 it is the unit's own, and clang uses it. */
+/* dwarf_decl_file() takes file 0 to mean none. But in DWARF 5 it is the unit's main file, and clang uses
+ * it. */
 const char *die_file(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
@@ -131,9 +133,9 @@ static bool holds_names_elsewhere(Elf *elf) {
     return false;
 }
 
-/* An entry holds its name as an offset into the strings, and a search for those four bytes is far quicker
- * than decoding entries. That does not hold for the shortest names and Go's, which are held inline, nor for
- * files that index their strings or keep entries in another place. */
+/* A DIE holds its name as an offset into .debug_str, and searching a unit for those four bytes is much faster
+ * than decoding its DIEs. All units are visited where that does not work: for the shortest names and Go's,
+ * which are stored inline, and for files that index their strings or keep DIEs in another section or file. */
 bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data) {
     enum {
         LARGE_FILE = 32 << 20
@@ -185,8 +187,8 @@ static bool visit_if_included(Dwarf_Die *unit, void *data) {
     return false;
 }
 
-/* In DWARF 5, the header of a unit's line table holds its files' names as offsets, which can be searched for
- * in the same way. The names lack their directories. */
+/* In DWARF 5, the header of a unit's line table holds the names of its files as offsets into .debug_line_str,
+ * so the header is searched for those bytes. The names lack their directories. */
 bool visit_units_including(struct image *image, const char *pattern, die_visitor *visit, void *data) {
     Elf *elf = dwarf_getelf(image->debug_info->dwarf);
     struct inclusion_search search = {.lines = elf_section(elf, ".debug_line", NULL),
@@ -202,7 +204,7 @@ bool visit_units_including(struct image *image, const char *pattern, die_visitor
     const char *names = search.names->d_buf;
     size_t size = search.names->d_size;
     search.is_wanted = arena_array(image->target->arena, bool, size);
-    /* The linker lets a name be the end of another. */
+    /* The linker may store one name as the tail of another, so every offset is tested. */
     for (size_t at = 0; at < size && memchr(names + at, '\0', size - at); at++)
         search.is_wanted[at] = file_matches(ending, names + at);
     return visit_units(image, visit_if_included, &search);

@@ -37,7 +37,7 @@ static bool is_location_list(Dwarf_Die *die) {
     return dwarf_attr(die, DW_AT_location, &attribute) && dwarf_formblock(&attribute, &block) != 0;
 }
 
-/* Whether calls pass what the source declares, in the platform's way. */
+/* Whether the function takes the parameters that its source declares, by the C calling convention. */
 static bool follows_convention(const struct code_place *place) {
     Dwarf_Die function = place->instance->die, unit;
     Dwarf_Word convention;
@@ -47,7 +47,7 @@ static bool follows_convention(const struct code_place *place) {
            symbol_role(symbol_starting_at(place->image, place->instance->entry)) == SYMBOL_WHOLE;
 }
 
-/* C++ passes some classes by a hidden pointer, and DWARF does not say which. Rust keeps to no convention. */
+/* C++ passes some classes by a hidden pointer, and DWARF does not say which. Rust has no fixed convention. */
 static bool may_be_passed_by_address(Dwarf_Die *function, const struct ctype *type) {
     Dwarf_Die unit;
     int language = dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL));
@@ -63,7 +63,7 @@ static bool has_hidden_pointers(Dwarf_Die *function, const struct prototype *pro
     return has_class;
 }
 
-/* A copy of a function may leave out or reorder parameters, so they are listed from its origin. */
+/* A copy of a function may omit or reorder parameters, so they are listed from its abstract origin. */
 static cvariable_list list_parameters(const struct code_place *place) {
     struct arena *arena = place->image->target->arena;
     Dwarf_Die function = place->instance->die, origin;
@@ -96,7 +96,8 @@ static void add_scope(const struct code_place *place, Dwarf_Die *scope, cvariabl
         struct cvariable variable = describe_variable(place->image, child);
         locate_variable(&point, child, &variable);
 
-        /* A single location, as unoptimized code has, holds only once the prologue has filled the frame. */
+        /* Unoptimized code gives a single location, which is valid only once the prologue has filled the
+         * frame. */
         if (place->is_entry && !is_location_list(child) && variable.in_memory && variable.expression &&
             strstr(variable.expression, frame_at_entry())) {
             variable.expression = NULL;

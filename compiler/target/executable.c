@@ -25,7 +25,7 @@ static bool is_whole(const struct executable *file) {
         if (!gelf_getshdr(at, &section) ||
             (section.sh_type != SHT_NOBITS && !lies_within(section.sh_offset, section.sh_size, file->size)))
             return false;
-    /* A file of debuginfo lists segments that it does not hold, but it has sections. */
+    /* A debuginfo file lists segments that it does not hold, so only a file without sections is tested. */
     GElf_Phdr segment;
     for (int i = 0; !header->e_shnum && gelf_getphdr(file->elf, i, &segment); i++)
         if (!lies_within(segment.p_offset, segment.p_filesz, file->size))
@@ -37,7 +37,7 @@ static void end_elf(void *elf) {
     elf_end(elf);
 }
 
-/* Returns NULL, or what the file is instead. */
+/* Returns NULL, or what is wrong with the file, as the end of a sentence. */
 static const char *read_elf(struct arena *arena, int fd, struct executable *file) {
     char magic[SELFMAG];
     if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
@@ -61,7 +61,8 @@ static bool find_segment(const struct image *image, int *index, GElf_Phdr *segme
     return false;
 }
 
-/* A probe in the file's own code knows where that lies. Any other has to look. */
+/* A script expression for how far the file was moved when it was loaded. A probe in the file's own code
+ * computes that from the instruction pointer. Any other probe has to search the process's mappings. */
 static const char *load_bias_expression(const struct image *image) {
     const struct executable *file = image->executable;
     GElf_Phdr code = {0};

@@ -18,8 +18,8 @@
 
 #define DELETED " (deleted)"
 
-/* The path as it is, if it leads nowhere. A link under /proc, such as /proc/PID/root, reads as a name that
- * may belong to another file here, and then the path is kept too. */
+/* Returns the real path, or `path` itself if it cannot be resolved. `path` is also kept if the real path
+ * names a different file, as can happen with a symbolic link such as /proc/PID/root. */
 static const char *resolved_path(struct arena *arena, const char *path) {
     char resolved[PATH_MAX];
     bool is_same = realpath(path, resolved) && is_same_file(path, resolved);
@@ -31,8 +31,8 @@ struct image *target_open_file(struct target *target, const char *path, const ch
     return target_open_mapped(target, &(struct mapped_file){.name = path, .path = path}, why);
 }
 
-/* `link` is under /proc. The name is the better path where it leads to the same file: it outlasts the
- * process, and debuginfo may lie beside it. */
+/* `link` is a symbolic link under /proc to the file called `name`. If both lead to the same file, the name is
+ * used as the path, since it outlasts the process and debuginfo may lie beside it. */
 static struct mapped_file name_and_path(struct arena *arena, const char *name, const char *link) {
     size_t length = strlen(name);
     if (length > strlen(DELETED) && strcmp(name + length - strlen(DELETED), DELETED) == 0)
@@ -86,7 +86,7 @@ mapped_file_list target_process_files(struct target *target, int pid) {
     return *files;
 }
 
-/* The linker runs a program's auditing libraries even when it only lists. */
+/* Whether the program names an audit library, which the dynamic linker would run even with --list. */
 static bool names_auditor(Elf *elf) {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
@@ -101,7 +101,7 @@ static bool names_auditor(Elf *elf) {
     return false;
 }
 
-/* The system's own linker does the search, so that no code of the program's runs. */
+/* Starts the system's own dynamic linker with --list, so that none of the program's code runs. */
 static FILE *start_listing(const char *program, pid_t *child) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -145,7 +145,7 @@ mapped_file_list image_needed_libraries(struct image *program) {
     return *files;
 }
 
-/* What "#!/bin/sh" or "#!/usr/bin/env python3" names, or NULL. */
+/* The interpreter that a line such as "#!/bin/sh" or "#!/usr/bin/env python3" names, or NULL. */
 static const char *interpreter_of(struct arena *arena, const char *path) {
     char line[256] = "", *rest;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,5 +1,5 @@
-/* Go's calling convention: each scalar within a value takes a register of its own, and a value that
- * does not fit in those left goes on the stack as a whole. */
+/* Go's calling convention. Each scalar within a value takes a register of its own. A value that does not fit
+ * in the remaining registers goes on the stack as a whole. */
 #include "compiler/target/architecture.h"
 #include "compiler/target/go.h"
 

@@ -12,7 +12,7 @@ struct table_header {
     uint64_t names, units, files, values, functions;
 };
 
-/* One more of these marks the end of the last function. */
+/* The table has a row for each function, and a last row that marks the end of the last function. */
 struct table_row {
     uint32_t text_offset, record_offset;
 };
@@ -62,7 +62,8 @@ static struct table_row row_at(const struct go_table *table, size_t index) {
     return row;
 }
 
-/* From Go 1.26, only the module that points to the table says where its code starts. */
+/* From Go 1.26 the header lacks the start of the code, so it is read from the moduledata that points to the
+ * table. */
 static uint64_t find_text_start(struct arena *arena, Elf *elf, const struct go_table *table,
                                 uint64_t table_address) {
     struct bytes data =
@@ -77,7 +78,7 @@ static uint64_t find_text_start(struct arena *arena, Elf *elf, const struct go_t
     return 0;
 }
 
-/* The table has a section to itself, unless a C linker has merged it into that of relocated data. */
+/* The table has its own section, unless a C linker has merged it into .data.rel.ro. */
 const struct go_table *read_go_table(struct arena *arena, Elf *elf) {
     static const char *const sections[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
     for (size_t i = 0; i < COUNT_OF(sections) && is_go_file(elf); i++) {
@@ -148,8 +149,8 @@ struct go_run go_runs(const struct go_function *function, enum go_fact fact) {
                            .limit = offset ? function->address + function->size : 0};
 }
 
-/* A run is a change of the value, with its sign in the lowest bit, and a length. Only the first may leave the
- * value as it is. */
+/* A run is encoded as the change of the value, with the sign in the lowest bit, and then a length. A change
+ * of 0 ends the list, except in the first run. */
 bool next_go_run(struct go_run *run) {
     uint32_t change = take_variable(&run->rest, false);
     if ((!change && run->start) || run->end >= run->limit)

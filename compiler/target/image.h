@@ -1,4 +1,4 @@
-/* The insides of targets and images, for the files of this directory. */
+/* The definitions of struct target and struct image, which are private to this directory. */
 #pragma once
 
 #include "compiler/base/dictionary.h"
@@ -30,7 +30,7 @@ struct image {
     struct debug_info *debug_info;
     bool debug_info_sought;
     const char *load_bias;         /* a script expression; NULL if addresses are fixed */
-    struct executable *executable; /* of a program or library, as are the next three */
+    struct executable *executable; /* only for a program or library, like the next three */
     struct function_symbols *functions;
     struct marks *marks;
     struct go_program *go_program;

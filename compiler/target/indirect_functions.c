@@ -1,5 +1,6 @@
-/* No code of a traced file is ever run, so the choice is read from a process that has made it: a target of
- * -x, or else one that is sure to have made the same. */
+/* tapster never runs code from a traced file, so it reads the resolver's choice from a process that has
+ * already made it. That is a process given with -x, or else another process that is sure to have made the
+ * same choice. */
 #include "compiler/target/indirect_functions.h"
 
 #include "compiler/arch/machine.h"
@@ -31,7 +32,7 @@ static const struct mapped_file *find_mapping(struct image *image, int pid, uint
     return NULL;
 }
 
-/* Where the linker stores the resolver's result for the file's own calls, or 0. */
+/* The address at which the dynamic linker stores the resolver's result for the file's own calls, or 0. */
 static uint64_t result_slot(struct image *image, uint64_t resolver) {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->executable->elf, section));) {
@@ -75,7 +76,7 @@ static uint64_t choice_of(struct image *image, const struct code_symbol *resolve
     return version >= file->start && version < file->end ? version - bias : 0;
 }
 
-/* This variable can hide features of the processor from the resolvers. */
+/* This environment variable can hide features of the processor from the resolvers. */
 #define TUNABLES "GLIBC_TUNABLES="
 
 static bool has_tunables(struct arena *arena, int pid) {
@@ -91,7 +92,8 @@ static bool has_tunables(struct arena *arena, int pid) {
     return is_set;
 }
 
-/* The command of -c inherits tapster's environment. */
+/* Finds a process whose resolvers choose as the traced process's do. There is none if GLIBC_TUNABLES may
+ * differ between them. The command of -c inherits tapster's environment. */
 static pid_list find_stand_ins(struct arena *arena, const struct options *options) {
     pid_list pids = {0};
     if (options->command && strstr(options->command, TUNABLES))

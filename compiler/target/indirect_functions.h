@@ -6,8 +6,8 @@
 
 typedef VECTOR(uint64_t) version_list;
 
-/* The address of the version that the resolver chooses here, or several if the targets differ. None if it is
- * not known or not in the file. */
+/* The addresses of the versions that the resolver chooses on this machine. There are several if the processes
+ * given with -x chose differently, and none if the choice is unknown or lies in another file. */
 version_list chosen_versions(struct image *image, const struct code_symbol *resolver);
 /* Another public function that has chosen the same version, as memmove does with memcpy; or NULL. */
 const char *function_sharing_version(struct image *image, const struct code_symbol *resolver,

@@ -22,7 +22,7 @@ bool starts_instruction(struct image *image, uint64_t address) {
     return cursor.next == address;
 }
 
-/* A cursor that has decoded the instruction at the address, and covers its function if that is known. */
+/* Decodes the instruction at the address. The cursor covers the whole function, if that is known. */
 static bool decode_at(struct image *image, uint64_t address, struct cursor *cursor, bool *is_in_function) {
     enum {
         ROOM_FOR_INSTRUCTION = 16
@@ -35,7 +35,7 @@ static bool decode_at(struct image *image, uint64_t address, struct cursor *curs
     return advance(cursor);
 }
 
-/* The kernel may know an instruction that cannot be decoded here. */
+/* An instruction that cannot be decoded here is allowed, since the kernel may know it. */
 bool can_probe_instruction(struct image *image, uint64_t address) {
     struct cursor cursor;
     bool is_in_function;
@@ -59,8 +59,8 @@ bool runs_once_for_each_call(struct image *image, const struct code_symbol *func
     return cursor.next == cursor.end;
 }
 
-/* A jump through a register is a switch or a tail call, and a tail call has given up the frame. Go makes
- * none. */
+/* Whether a jump through a register may be a tail call rather than a switch. Before a tail call, the function
+ * has released its frame. Go makes no such tail calls. */
 static bool may_be_tail_call(struct image *image, uint64_t address) {
     Dwarf_Addr bias;
     Dwarf_Frame *frame;
@@ -126,7 +126,7 @@ uint64_t after_go_stack_check(struct image *image, const struct code_symbol *fun
     return function->address;
 }
 
-/* The symbols whose addresses the dynamic linker stores, by where it stores them. */
+/* Returns the names of imported symbols, by the address at which the dynamic linker stores their values. */
 static struct dictionary read_imports(struct image *image) {
     static const char *const sections[] = {".rela.plt", ".rela.dyn"};
     struct arena *arena = image->target->arena;

@@ -1,4 +1,4 @@
-/* What can only be learnt from a program's machine code. */
+/* Answers the questions about a program that take decoding its machine code. */
 #pragma once
 
 #include "compiler/arch/decoder.h"
@@ -6,20 +6,22 @@
 
 typedef VECTOR(uint64_t) code_address_list;
 
-/* A cursor that stands before that code. */
+/* Returns a cursor over a range of code. Call advance() to decode the first instruction. */
 struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size);
 
-/* A probe in the middle of an instruction would corrupt the program. */
+/* Whether an instruction starts at the address. A probe in the middle of one would corrupt the program. */
 bool starts_instruction(struct image *image, uint64_t address);
 
 /* Whether the kernel accepts a uprobe there, and the program survives it. */
 bool can_probe_instruction(struct image *image, uint64_t address);
 
-/* From Linux 6.18 the kernel may put a call in place of a probed nop. In a function that keeps
- * data below the stack pointer, the return address would overwrite that. */
+/* Whether a uprobe at the address could corrupt the stack. From Linux 6.18 the kernel may replace a probed
+ * nop with a call, whose return address would overwrite any data that the function keeps below the stack
+ * pointer. */
 bool probe_may_overwrite_stack(struct image *image, uint64_t address);
 
-/* Whether no jump leaves or enters the code from the start of the function to the address. */
+/* Whether the instruction at the address runs exactly once in each call: no jump leaves or enters the code
+ * between the function's start and the address. */
 bool runs_once_for_each_call(struct image *image, const struct code_symbol *function, uint64_t address);
 
 struct function_exits {
@@ -29,9 +31,10 @@ struct function_exits {
 
 struct function_exits find_exits(struct image *image, const struct code_symbol *function);
 
-/* A Go function starts by checking its stack, and starts again after growing it or being preempted there.
- * This is the first instruction that runs once for each call; registers are still as the caller set them. */
+/* Returns the first address in a Go function that runs once for each call. The function starts by checking
+ * its stack, and starts over after growing the stack or being preempted there. After the check, the registers
+ * are still as the caller set them. */
 uint64_t after_go_stack_check(struct image *image, const struct code_symbol *function);
 
-/* The stubs through which the file calls other files, each under the name of the function that it calls. */
+/* The stubs of the procedure linkage table (PLT), each named after the function that it calls. */
 code_symbol_list image_linkage_stubs(struct image *image);

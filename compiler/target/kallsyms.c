@@ -1,5 +1,6 @@
-/* Reads /proc/kallsyms, and only as far as a question needs: the kernel formats each line anew, which takes
- * a twentieth of a second in all. Its own text comes first, then its data, then the modules. */
+/* Reads /proc/kallsyms, but only as far as each lookup needs. The kernel formats every line on demand, which
+ * takes a twentieth of a second for the whole file. The kernel's text comes first, then its data, then the
+ * modules. */
 #include "compiler/target/image.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@ struct kallsyms {
     char *line;
     size_t line_size;
     kernel_symbol_list symbols; /* those read so far */
-    const char *module;         /* of the last of them */
+    const char *module;         /* the module of the last symbol read */
     struct dictionary text;     /* kernel_symbol_list by image name */
 };
 
@@ -37,7 +38,7 @@ static struct kallsyms *open_kallsyms(struct target *target) {
     return target->kallsyms;
 }
 
-/* A line is "ADDRESS LETTER NAME", perhaps with "\t[MODULE]" behind it. */
+/* A line is "ADDRESS LETTER NAME", optionally followed by "\t[MODULE]". */
 static void add_line(struct arena *arena, struct kallsyms *kallsyms, char *line) {
     char *rest;
     struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16)};
@@ -57,7 +58,7 @@ static void add_line(struct arena *arena, struct kallsyms *kallsyms, char *line)
     vector_push(arena, &kallsyms->symbols, symbol);
 }
 
-/* NULL behind the last. The pointer is good until the next call. */
+/* Returns NULL past the last symbol. The pointer is valid until the next call. */
 static const struct kernel_symbol *symbol_at(struct target *target, size_t index) {
     struct kallsyms *kallsyms = open_kallsyms(target);
     while (index >= kallsyms->symbols.count && kallsyms->stream) {
@@ -77,7 +78,8 @@ uint64_t target_symbol_address(struct target *target, const char *name) {
     return 0;
 }
 
-/* The kernel hides all addresses or none. A per-CPU variable may well lie at 0, but code does not. */
+/* The kernel hides all addresses or none. A per-CPU variable may really be at 0, so _stext is tested
+ * instead. */
 const char *target_why_hidden(struct target *target, const char *name) {
     if (target_symbol_address(target, "_stext") || !target_symbols_named(target, name).count)
         return NULL;
@@ -107,7 +109,7 @@ kernel_symbol_list image_text_symbols(struct image *image) {
     dictionary_put(target->arena, &kallsyms->text, image->name, text);
     const struct kernel_symbol *symbol;
     for (size_t i = 0; (symbol = symbol_at(target, i)); i++) {
-        /* What the kernel has behind its text ran at boot and is gone. */
+        /* The kernel's code after _etext ran at boot, and has been freed. */
         if (!image->is_module && (symbol->module || strcmp(symbol->name, "_etext") == 0))
             break;
         if (strchr("tTwW", symbol->letter) &&

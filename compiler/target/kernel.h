@@ -8,18 +8,18 @@ typedef VECTOR(struct image *) image_list;
 
 /* The loaded modules. */
 image_list target_modules(struct target *target);
-/* Those that match a shell pattern, or that a file NAME.ko holds. Hyphens and underscores are the same. */
+/* The loaded modules that match a shell pattern or a file name such as NAME.ko. Hyphens match underscores. */
 image_list target_modules_matching(struct target *target, const char *pattern);
 /* "kernel", a module's name or a path. */
 const char *image_name(const struct image *image);
 bool image_is_module(const struct image *image);
 struct target *image_target(const struct image *image);
 
-/* `size` bytes that start as zeroes and are the same for each call with that key: a provider's memory from
- * one probe point to the next. */
+/* Returns `size` bytes that start as zeroes, and the same bytes for each later call with that key. Providers
+ * keep state there from one probe point to the next. */
 void *target_memory(struct target *target, const char *key, size_t size);
 
-/* `path` is a member, or several between dots. Returns false if the kernel has no such member. */
+/* `path` is a member's name, or several joined by dots. Returns false if the kernel has no such member. */
 bool kernel_member_offset(struct target *target, const char *structure, const char *path, uint64_t *offset);
 
 struct kernel_symbol {
@@ -60,7 +60,8 @@ typedef VECTOR(struct tracepoint) tracepoint_list;
 /* Adds the image's own tracepoints whose names match a shell pattern. */
 void btf_find_tracepoints(struct image *image, const char *pattern, tracepoint_list *found);
 struct prototype btf_tracepoint_prototype(const struct tracepoint *tracepoint);
-/* "sched" for "sched_switch"; "" if it belongs to none; NULL if the kernel does not let us know. */
+/* The tracepoint's system, such as "sched" for "sched_switch". It is "" if there is none, and NULL if tracefs
+ * cannot be read. */
 const char *target_tracepoint_system(struct target *target, const char *name);
 
 /* A sentence that names the package with the kernel's DWARF. */

@@ -15,8 +15,8 @@ enum {
     KPROBE_FLAG_FTRACE = 8,
 };
 
-/* A kprobe replaces the start of an instruction by a breakpoint. An optimized one puts a jump there, which is
- * as long as a call. */
+/* The bytes that a kprobe has overwritten. A plain kprobe replaces the start of an instruction with a
+ * breakpoint. An optimized one puts a jump there, which is as long as a call. */
 struct patch {
     uint64_t address, length;
     uint8_t original[CALL_BYTES];
@@ -38,7 +38,8 @@ static bool read_member(struct target *target, uint64_t address, const char *str
            read_kernel(target, address + offset, buffer, size);
 }
 
-/* A kprobe starts with its link in the table, and an optimized kprobe starts with a kprobe. */
+/* struct kprobe starts with its node in the hash table, and struct optimized_kprobe starts with a struct
+ * kprobe. */
 static bool note_patch(struct target *target, uint64_t kprobe, struct patches *patches) {
     struct patch patch = {0};
     uint32_t flags;

@@ -1,4 +1,4 @@
-/* The running kernel's machine code, as it is without the patches of kprobes. */
+/* Reads the running kernel's machine code, with the patches of kprobes undone. */
 #pragma once
 
 #include "compiler/target/kernel.h"
@@ -7,9 +7,9 @@
 struct function_code {
     const char *symbol;
     uint64_t address, size;
-    uint64_t padding; /* before the address; the kernel may send calls there */
+    uint64_t padding; /* bytes before the address, which the kernel may also call */
     const uint8_t *bytes;
 };
 
-/* Fills in all but the symbol and the address. Returns NULL, or why the code cannot be read. */
+/* Given the symbol and the address, fills in the rest. Returns NULL, or why the code cannot be read. */
 const char *read_kernel_code(struct image *image, struct function_code *code);

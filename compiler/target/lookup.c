@@ -15,7 +15,8 @@ static struct image *kernel_interface(struct target *target) {
     return target->kernel_interface;
 }
 
-/* One of the places that colons separate. A header adds nothing: BTF has all that the kernel uses. */
+/* Finds the image for one of the colon-separated modules in @cast or @var, such as "kernel<linux/sched.h>".
+ * The header is ignored, since BTF has all types that the kernel uses. */
 static struct image *image_for(struct target *target, const char *place, const char **why) {
     if (place[0] == '<') {
         if (strncmp(place, "<linux/", strlen("<linux/")) == 0 || strncmp(place, "<asm", strlen("<asm")) == 0)
@@ -40,7 +41,8 @@ static struct image *image_for(struct target *target, const char *place, const c
     return NULL;
 }
 
-/* The images to search, in order. The kernel follows any module, which may be built into it. */
+/* The images to search, in order. The kernel is searched after any module, since the module may be built
+ * in. */
 static image_list images_for(struct target *target, struct image *home, const char *where, const char **why) {
     image_list images = {0};
     bool kernel_follows = !where && !image_is_user_space(home);
@@ -79,7 +81,7 @@ static const struct ctype *find_in_images(const image_list *images, enum type_ta
     return NULL;
 }
 
-/* What would bring more names, or NULL. */
+/* Advice to install the DWARF that one of the images lacks, or NULL. */
 static const char *missing_dwarf_hint(const image_list *images) {
     vector_each (image, images) {
         struct target *target = (*image)->target;

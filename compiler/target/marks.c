@@ -14,8 +14,8 @@ enum {
     NOTE_TYPE = 3
 };
 
-/* A note is three addresses and three strings. The second address tells how far prelink has moved the file.
- */
+/* An ELF note for a mark holds three addresses and three strings. The second address tells how far prelink
+ * has moved the file. */
 static bool read_note(const char *bytes, size_t size, uint64_t base, struct mark *mark) {
     struct {
         uint64_t address, base, semaphore;
@@ -85,7 +85,7 @@ static const struct ctype *type_of(struct image *image, const struct mark_argume
     return basic_type(image, argument->is_understood ? names[argument->size][argument->is_signed] : "long");
 }
 
-/* NULL if it takes a symbol that the file lacks. */
+/* Returns NULL if the operand names a symbol that the file lacks. */
 static const char *expression_of(struct image *image, const struct mark_argument *argument) {
     struct arena *arena = image->target->arena;
     const char *sum = arena_printf(arena, "%#" PRIx64, argument->displacement);

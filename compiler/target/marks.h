@@ -1,4 +1,4 @@
-/* The USDT marks that a program's authors put in it, from the notes that <sys/sdt.h> leaves. */
+/* The USDT marks of a program, read from the ELF notes that <sys/sdt.h> leaves. */
 #pragma once
 
 #include "compiler/target/executable.h"
@@ -6,14 +6,14 @@
 struct mark {
     const char *provider, *name, *arguments;
     uint64_t address;
-    uint64_t
-        semaphore; /* the address of a count of tracers, without which the program skips the mark; or 0 */
+    /* The address of a counter of tracers, or 0. The program skips the mark while the counter is zero. */
+    uint64_t semaphore;
 };
 
 typedef VECTOR(struct mark) mark_list;
 
 mark_list image_marks(struct image *image);
-/* 0 if there is no mark there, or it has none. */
+/* Returns 0 if there is no mark at the address, or if the mark has no semaphore. */
 uint64_t semaphore_of_mark_at(struct image *image, uint64_t address);
 /* $arg1 and so on, in the "registers" context at the mark. */
 cvariable_list mark_variables(struct image *image, const struct mark *mark);

@@ -45,7 +45,7 @@ unsigned target_online_cpus(struct target *target) {
     return count > 0 ? (unsigned)count : target_possible_cpus(target);
 }
 
-/* The text with a newline before it, so that each option follows one. */
+/* Returns the configuration with a newline in front, so that every option follows one. */
 static const char *read_config(struct target *target) {
     enum {
         LARGEST_CONFIG = 2 << 20

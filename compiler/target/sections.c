@@ -55,7 +55,7 @@ struct bytes relocated_section(struct arena *arena, Elf *elf, const char *name) 
     return (struct bytes){copy, copy + data->d_size};
 }
 
-/* libdw reads the converted data, and libdwfl relocates the raw. */
+/* Replaces both views of the section: libdw reads the converted data, and libdwfl relocates the raw data. */
 static void replace_contents(Elf_Scn *section, void *bytes, size_t size) {
     Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
     GElf_Shdr header;
@@ -98,7 +98,7 @@ struct translation {
     struct arena *arena;
     struct bytes original;
     VECTOR(uint8_t) tables;
-    struct dictionary offsets; /* of each table among those, by its original one */
+    struct dictionary offsets; /* each table's offset in `tables`, by its original offset */
 };
 
 static uint64_t copy_number(struct translation *translation, struct bytes *table) {
@@ -164,8 +164,8 @@ static void translate_units(struct translation *translation, Elf_Scn *section) {
     replace_contents(section, copy, units.end - start);
 }
 
-/* libdw follows DWARF 5's references to a supplement into the wrong file. GNU's older form means the same,
- * but its number is a byte longer, so the tables of abbreviations move. */
+/* libdw follows DW_FORM_ref_sup4 into the wrong file, so this replaces it with DW_FORM_GNU_ref_alt, which
+ * means the same. The new form's number is a byte longer, so the tables of abbreviations move. */
 static void translate_supplement_forms(struct arena *arena, Elf *elf) {
     Elf_Scn *abbreviations = section_named(elf, ".debug_abbrev");
     if (!decompress_section(arena, abbreviations))

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    LAST_LINE = INT_MAX / 2 /* leaves room to add a function's first */
+    LAST_LINE = INT_MAX / 2 /* leaves room to add a function's first line */
 };
 
 static bool take_line(const char **text, int *line) {

@@ -1,8 +1,9 @@
-/* Finds a function's arguments in the registers at the start of its part, which takes only those that it
- * needs.
+/* Finds which registers hold a split function's arguments at the start of its part. The part takes only the
+ * arguments that it needs, so their order may differ from the source.
  *
- * An argument is in a register if the head has it there as it hands over, and if the part takes that register
- * as a parameter: then every other caller must fill it too. One path through the code is proof of either. */
+ * A register holds an argument if two things are true. The head has the argument in that register at the
+ * handover. And the part takes that register as a parameter, so every other caller must fill it too. One path
+ * through the code is enough to prove either. */
 #include "compiler/target/split_functions.h"
 #include "compiler/target/symbol_roles.h"
 
@@ -12,8 +13,8 @@ enum {
 
 struct path {
     uint64_t next;
-    /* For each holder (compiler/arch/decoder.h): the number from 1 of the argument register whose first value
-     * it has, or 0. */
+    /* For each holder (compiler/arch/decoder.h): which argument it contains, counted from 1 among the
+     * argument registers at the start of the walk, or 0 for none. */
     uint8_t holds[NO_HOLDER + 1];
 };
 
@@ -71,7 +72,7 @@ static void queue_successors(struct walk *walk) {
         vector_push(walk->arena, &walk->waiting, path);
 }
 
-/* ftrace's hook at the start of a kernel function preserves all registers. */
+/* Whether this is ftrace's call at the start of a kernel function, which preserves all registers. */
 static bool calls_ftrace(const struct cursor *cursor) {
     uint64_t end = cursor->next - cursor->start;
     bool is_in_kernel = (int64_t)cursor->address < 0;
@@ -79,7 +80,8 @@ static bool calls_ftrace(const struct cursor *cursor) {
            (end == FTRACE_CALL_END || end == LANDING_PAD_BYTES + FTRACE_CALL_END);
 }
 
-/* At least this many registers are parameters, as the part reads the last of them before it sets it. */
+/* Returns how many argument registers the part takes at least. If it reads one before setting it, that
+ * register and all earlier ones are parameters. */
 static unsigned count_parameters(struct walk *walk, uint64_t part) {
     unsigned count = 0;
     for (start_walk(walk, part); take_step(walk); queue_successors(walk)) {
@@ -93,7 +95,8 @@ static unsigned count_parameters(struct walk *walk, uint64_t part) {
     return count;
 }
 
-/* Whatever a call overwrites besides its result, the head has to set again if the part needs it. */
+/* Tracks the arguments through one instruction. A call is taken to change only its result, since the head
+ * must reload any other register that the call overwrites and the part needs. */
 static void follow_copies(struct walk *walk) {
     struct usage usage = usage_of(&walk->cursor);
     const struct path before = walk->path;

@@ -12,7 +12,7 @@ struct split_index {
     code_symbol_list in_file; /* one of these two is empty */
     kernel_symbol_list in_kernel;
     struct dictionary by_name;    /* without suffixes */
-    struct dictionary by_address; /* a head may have other names */
+    struct dictionary by_address; /* for heads, which may have other names */
 };
 
 static struct split_function *function_named(const struct split_index *index, const char *symbol) {
@@ -61,7 +61,7 @@ static void build_index(struct image *image, struct split_index *index) {
     index->is_ready = true;
 }
 
-/* Compilers fold identical code. */
+/* Whether another function has the same address, because the compiler has folded identical code. */
 static bool is_shared(const struct split_index *index, const struct function_code *code) {
     const struct split_function *own = function_named(index, code->symbol);
     vector_each (symbol, &index->in_file)

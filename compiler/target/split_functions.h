@@ -1,13 +1,16 @@
-/* GCC may split a function `f` into a head, which keeps the name, and `f.part.0`. A caller that has inlined
- * the head enters the part directly; all others get there through the head. Only machine code tells where a
- * head hands its call over to the part, and what the part takes and returns. */
+/* Analyzes the functions that GCC has split in two.
+ *
+ * The "head" keeps the name `f` and the first lines, and the "part", `f.part.0`, has the rest. A caller that
+ * has inlined the head enters the part directly. Every other call starts in the head, which may pass it on to
+ * the part by a jump or a call: a "handover". Only the machine code tells where the handovers are, and what
+ * the part takes and returns. */
 #pragma once
 
 #include "compiler/arch/decoder.h"
 #include "compiler/target/architecture.h"
 #include "compiler/target/kernel_code.h"
 
-/* A jump or a call by which a call under way goes on at the start of a part. */
+/* A jump or call to the start of a part that continues a call in progress, and does not begin a new one. */
 struct handover {
     uint64_t address;
     bool is_call;
@@ -20,13 +23,14 @@ struct function_part {
     const char *symbol;
     uint64_t address;
     handover_list handovers;
-    /* Where the part starts: for each register that passes an argument to the whole function, an expression
-     * for that value, or NULL if it is not known to be anywhere. */
+    /* For each argument that the whole function gets in a register: a script expression for its value at the
+     * start of the part, or NULL if that is not known. */
     const char *arguments[ARGUMENT_REGISTERS];
-    bool returns_result; /* it is known to return that of the whole function */
+    bool returns_result; /* the part is known to return the whole function's result */
 };
 
-/* All that one image has under one name in the source. */
+/* All of an image's code for one name in the source. The pieces are its heads, parts, clones and cold
+ * fragments. */
 struct split_function {
     VECTOR(struct function_code) pieces;
     VECTOR(struct function_part) parts;
@@ -34,15 +38,16 @@ struct split_function {
     bool is_analyzed;
 };
 
-/* For the function that starts at the address and has that symbol. NULL unless it is split. */
+/* Finds the split function to which the symbol at that address belongs. Returns NULL if it is not split. */
 const struct split_function *find_split_function(struct image *image, const char *symbol, uint64_t address);
 
-/* A loop may start at a function's first instruction. Its jumps there are no calls either. */
+/* Finds the jumps of a loop that starts at a function's first instruction. Like handovers, they are not new
+ * calls. */
 handover_list find_jumps_to_start(struct arena *arena, const struct function_code *code);
 
 /* Fills in the parts, or the obstacle, from the code of the pieces. */
 void find_handovers(struct arena *arena, struct split_function *function);
-/* Fills in the part's arguments as far as a head's handover proves them. */
+/* Fills in those of the part's arguments that can be traced from the head's start to a handover. */
 void trace_arguments(struct arena *arena, const struct split_function *function,
                      const struct function_code *head, struct function_part *part);
 

@@ -1,8 +1,10 @@
 /* Finds the instructions by which a split function's head hands its call over to a part.
  *
- * A function that calls itself may have inlined its own head, and then enters the part for a new call. GCC
- * splits only where nothing but the return follows, so a branch after which the head does more is no
- * handover, and neither are all of several in such a function. But which are is then unknown. */
+ * Not every branch from the head to the part is a handover. A recursive function may have inlined its own
+ * head, and then enters the part to begin a new call. GCC splits a function only where nothing but the return
+ * follows, so a branch after which the head does more work is not a handover. If a recursive head has several
+ * branches, they cannot all be handovers either. In both cases we cannot tell which branches are, so the
+ * function gets an `obstacle`. */
 #include "compiler/arch/idioms.h"
 #include "compiler/target/split_functions.h"
 #include "compiler/target/symbol_roles.h"
@@ -14,7 +16,7 @@ enum {
 };
 
 struct branch {
-    const struct function_code *from; /* never a cold fragment, but the piece that owns it */
+    const struct function_code *from; /* for a branch in a cold fragment, the piece that owns the fragment */
     const struct function_code *to;
     struct handover instruction;
     uint64_t next;
@@ -48,7 +50,8 @@ static bool jumps_into(const struct function_code *code, const struct function_c
     return false;
 }
 
-/* Namesakes have fragments of one name too, so a jump decides among them. */
+/* Returns the piece that owns a cold fragment, or `code` itself. If several pieces have the same name, the
+ * owner is the one that jumps into the fragment. */
 static const struct function_code *owner_of(const struct split_function *function,
                                             const struct function_code *code) {
     const char *cold = strstr(code->symbol, ".cold");
@@ -75,7 +78,7 @@ static void add_branches(struct arena *arena, const struct split_function *funct
     const struct function_code *owner = owner_of(function, code);
     struct cursor cursor = cursor_at(code, code->address);
     while (cursor.next < cursor.end && symbol_role(owner->symbol) != SYMBOL_FRAGMENT) {
-        /* The kernel has traps that are no instruction. */
+        /* The kernel's code has traps that do not decode as instructions. */
         if (!advance(&cursor)) {
             cursor.next += INSTRUCTION_ALIGNMENT;
             continue;
@@ -87,6 +90,7 @@ static void add_branches(struct arena *arena, const struct split_function *funct
     }
 }
 
+/* What the head does after a branch to the part has returned. */
 enum sequel {
     DOES_MORE,
     RETURNS_OWN_VALUE,
@@ -164,7 +168,7 @@ void find_handovers(struct arena *arena, struct split_function *function) {
 handover_list find_jumps_to_start(struct arena *arena, const struct function_code *code) {
     handover_list jumps = {0};
     struct cursor first = cursor_at(code, code->address);
-    /* This spares decoding most functions. */
+    /* No loop starts with a prologue, and this test avoids decoding most functions. */
     if (!advance(&first) || starts_prologue(&first))
         return jumps;
     for (struct cursor cursor = cursor_at(code, code->address); advance(&cursor);)

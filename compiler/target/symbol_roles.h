@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Each implies the limits of those before it. */
+/* Each role is further from the declared function than the one before it, so roles can be compared. */
 enum symbol_role {
     SYMBOL_WHOLE,    /* the function as declared, though perhaps renamed: f, f.llvm.7, f.lto_priv.0 */
     SYMBOL_CLONE,    /* a copy that may take other parameters: f.isra.0, f.constprop.0 */
@@ -12,5 +12,6 @@ enum symbol_role {
 };
 
 enum symbol_role symbol_role(const char *symbol);
-/* Whether the copy may take pieces of its parameters, or return nothing where the source returns a value. */
+/* Whether the clone may take members of its parameters instead of the parameters, or return nothing where the
+ * source returns a value. */
 bool has_reshaped_values(const char *symbol);

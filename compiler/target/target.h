@@ -1,4 +1,5 @@
-/* What is being traced: the running kernel, its modules and programs. Everything is read on first use. */
+/* The target is the system being traced: the running kernel, its modules and programs. Everything about it is
+ * read on first use. */
 #pragma once
 
 #include "compiler/base/diagnostics.h"
@@ -17,12 +18,12 @@ struct cpiece {
 
 typedef VECTOR(struct cpiece) cpiece_list;
 
-/* A C variable, and how a handler gets at it. */
+/* A C variable, and how a handler reads it. */
 struct cvariable {
     const char *name;
     const struct ctype *type;
-    /* A script expression for its value, or for its address if in_memory: "__context(2)".
-     * Sema narrows a value to its type. NULL if it cannot be had. */
+    /* A script expression such as "__context(2)" for its value, or for its address if in_memory.
+     * compiler/sema narrows a value to its type. NULL if the variable is unavailable. */
     const char *expression;
     bool in_memory;
     cpiece_list pieces; /* if there are any, members are read from these and not from the expression */
@@ -51,12 +52,13 @@ uint64_t target_symbol_address(struct target *target, const char *name);
 /* If the kernel has the symbol but hides its address, a message that says so; else NULL. */
 const char *target_why_hidden(struct target *target, const char *name);
 
-/* The type in @cast(p, name, where): "task_struct", "struct file", "unsigned int". `where` is as scripts
- * write it ("kernel<linux/sched.h>", "nfs:kernel", a path), or NULL for `home`, which is NULL for the
- * kernel. On failure returns NULL and sets `why` to a message. */
+/* Finds the type in @cast(p, name, where), such as "task_struct", "struct file" or "unsigned int". `where` is
+ * as scripts write it: "kernel<linux/sched.h>", "nfs:kernel" or a path. If `where` is NULL, the image `home`
+ * is searched, or the kernel if that is NULL too. On failure, returns NULL and sets `why` to a message. */
 const struct ctype *target_find_type(struct target *target, struct image *home, const char *name,
                                      const char *where, const char **why);
-/* Likewise for @var(name, where) and for a $name that is not local. */
+/* Finds the variable in @var(name, where), or a $name that is not local. The arguments are as for
+ * target_find_type. */
 bool target_find_variable(struct target *target, struct image *home, const char *name, const char *where,
                           struct cvariable *variable, const char **why);
 /* An enumerator of the kernel, for @const. */

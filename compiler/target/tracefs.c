@@ -1,5 +1,5 @@
-/* Where tracefs is not mounted, a mount that is attached to no directory serves: no other process sees it,
- * and it goes away with its last descriptor. */
+/* If tracefs is not mounted, we use a mount that is attached to no directory. No other process sees that
+ * mount, and it goes away with its last descriptor. */
 #include "compiler/target/tracefs.h"
 
 #include "compiler/target/image.h"

@@ -5,7 +5,7 @@
 
 /* Opens a file of tracefs for reading, or returns NULL. */
 FILE *tracefs_open(const char *name);
-/* Likewise for debugfs. */
+/* Opens a file of debugfs for reading, or returns NULL. */
 FILE *debugfs_open(const char *name);
 /* Opens a file of tracefs for appending. Returns a descriptor, or -1. */
 int tracefs_append(const char *name);

@@ -1,4 +1,4 @@
-/* The part of the type model that does not depend on what describes the types. */
+/* The part of the type model that is the same for BTF and DWARF. */
 #include "compiler/target/type_record.h"
 
 #include "compiler/target/image.h"

@@ -1,12 +1,12 @@
-/* How the readers of BTF and DWARF make the types of ctype.h. Each makes type records, and fills them in on
- * demand. */
+/* The interface by which the readers of BTF and DWARF build the types of ctype.h. A reader creates a type
+ * record for each type, and fills in the details on demand. */
 #pragma once
 
 #include "compiler/target/ctype.h"
 
 struct type_record;
 
-/* What a description of types does for the records that it made. */
+/* The callbacks by which a reader fills in its records. */
 struct type_reader {
     cmember_list (*members)(struct type_record *record);
     /* If set, looks for the definition of a type that has only been declared so far. */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The text starts with a newline, so that every key follows one. */
+/* Returns the note's text with a newline in front, so that every key follows one. */
 static const char *find_note(struct arena *arena, Elf *core) {
     GElf_Phdr segment;
     if (!gelf_getphdr(core, 0, &segment) || segment.p_type != PT_NOTE)

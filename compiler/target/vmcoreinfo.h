@@ -1,4 +1,4 @@
-/* The note in which the kernel describes its own memory for crash dumps. */
+/* Reads VMCOREINFO, the ELF note in which the kernel describes its memory layout for crash dumps. */
 #pragma once
 
 #include "compiler/target/target.h"
