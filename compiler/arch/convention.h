@@ -5,12 +5,12 @@
 
 #include <stdbool.h>
 
-/* What calling conventions ask about a type. Scalars are the integers, pointers and floating-point numbers
- * within it, and a complex number counts as two. */
+/* The properties of a type that decide how it is passed. Its "scalars" are the integers, pointers and
+ * floating-point numbers within it, and a complex number counts as two. */
 struct value_shape {
     uint64_t size;
     bool is_record;    /* a struct or a union */
-    bool is_array;     /* which in a call can only be a vector */
+    bool is_array;     /* an array that is passed by value can only be a vector */
     bool is_irregular; /* a scalar is misaligned, or the type is too deep to examine */
     uint64_t widest_scalar;
     uint64_t float_size;   /* if all scalars are floating-point numbers of one size; otherwise 0 */
@@ -20,7 +20,7 @@ struct value_shape {
 enum passing_kind {
     PASSED_IN_REGISTERS,
     PASSED_ON_STACK,
-    PASSED_SOMEHOW, /* the type does not tell */
+    PASSED_SOMEHOW, /* tapster cannot tell from the type */
 };
 
 struct passing {
@@ -35,13 +35,15 @@ struct passing {
     } words[2];
 };
 
-/* What a call's arguments have used up so far. */
+/* The registers and stack space that a call's arguments have used so far. */
 struct argument_space {
     unsigned integers, floats;
     uint64_t stack_offset;
     bool is_unknown;
 };
 
+/* To lay out a call, start with the type of its result, and then call pass_argument() for each parameter in
+ * order. */
 struct argument_space start_arguments(const struct value_shape *result);
 struct passing pass_argument(struct argument_space *space, const struct value_shape *shape);
 struct passing pass_result(const struct value_shape *shape);

@@ -22,22 +22,23 @@ enum {
 struct cursor {
     const uint8_t *bytes; /* the code from `start` to `end` */
     uint64_t start, end;
-    uint64_t address, next; /* of the instruction last decoded, and of the one behind it */
+    uint64_t address, next; /* of the instruction last decoded, and of the one after it */
     enum flow flow;
     uint64_t target; /* of a direct jump or call; otherwise 0 */
-    int64_t
-        condition; /* of a conditional jump, for the tapsets' __jump_is_taken(); otherwise UNCONDITIONAL */
+    /* For a conditional jump, what the tapsets pass to __jump_is_taken(). Otherwise it is UNCONDITIONAL. */
+    int64_t condition;
 };
 
-/* Decodes the instruction at `next`. Fails at the end, and where its length is not known for certain. */
+/* Decodes the instruction at `next`. Fails at the end of the code, or if the instruction's length is not
+ * certain. */
 bool advance(struct cursor *cursor);
 
 static inline bool is_jump(const struct cursor *cursor) {
     return cursor->flow == FLOW_JUMP || cursor->flow == FLOW_CONDITIONAL_JUMP;
 }
 
-/* A "holder" is somewhere that a value can be followed to: an integer register, by its DWARF number, or one
- * of the slots just above the stack pointer. A set of holders has a bit for each. */
+/* A "holder" is storage through which the analysis can follow a value: an integer register, by its DWARF
+ * number, or one of the stack slots just above the stack pointer. A set of holders has a bit for each. */
 enum {
     FIRST_STACK_SLOT = 32,
     STACK_SLOTS = 16,
@@ -63,8 +64,8 @@ static inline uint64_t stack_slots_overlapping(int64_t offset, unsigned size) {
     return slots;
 }
 
-/* Only the instructions that compilers commonly use are known in detail. For the rest, `reads` says too
- * little and `writes` too much, so that no conclusion drawn from them is wrong. */
+/* What an instruction reads and writes. Only the instructions that compilers commonly use are known in
+ * detail. For the rest, `reads` has too few holders and `writes` too many, which errs on the safe side. */
 struct usage {
     uint64_t reads;  /* registers whose values it certainly needs */
     uint64_t writes; /* holders that it may change; for a call, only the registers of the result */

@@ -4,27 +4,29 @@
 
 #include "compiler/arch/decoder.h"
 
-/* The kernel refuses some instructions, without a word in a process that starts later. On others a uprobe
- * would corrupt the program or make it spin. The cursor should cover the code before the instruction too. */
+/* Whether a uprobe on the instruction is safe. The kernel refuses some instructions, and does so silently in
+ * a process that starts after the attach. On others a uprobe would corrupt the program or make it loop for
+ * ever. The cursor should also cover the code before the instruction. */
 bool suits_uprobe(const struct cursor *cursor);
 
 /* Whether a uprobe would overwrite the function's data, on a kernel that turns probes into calls. The cursor
  * covers the function if `is_function`, and else only the instruction. */
 bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function);
 
-/* Whether a kprobe may have patched the code, which the cursor stands before. */
+/* Whether a kprobe may have patched the code. The cursor has not decoded anything yet. */
 bool may_hold_kprobe(struct cursor code);
 
-/* Such an instruction sets up a frame, so no loop starts with it. */
+/* Whether the instruction starts a function's prologue, and so cannot be the start of a loop. */
 bool starts_prologue(const struct cursor *cursor);
 
-/* Where a runtime.g has the limits that Go's prologues compare the stack pointer with. */
+/* The offsets in a runtime.g of the limits that Go's prologues compare the stack pointer with. */
 enum {
     GO_FIRST_GUARD = 16,
     GO_SECOND_GUARD = 24
 };
 
-/* If Go's comparison with one of those limits starts here, the address behind its jump. Otherwise 0. */
+/* If Go's comparison with one of those limits starts here, returns the address after its jump, and otherwise
+ * 0. */
 uint64_t end_of_go_stack_check(const struct cursor *cursor);
 
 /* If a stub of the procedure linkage table starts here, the address of the pointer that it jumps through.
@@ -38,6 +40,6 @@ struct thread_local_offset {
     uint64_t address; /* of that word, or 0 */
 };
 
-/* Takes a cursor that stands before a function, such as __errno_location, which only returns the address of a
- * thread-local variable. Fails if the code is anything else. */
+/* Reads the offset from the code of a function, such as __errno_location, that only returns the address of a
+ * thread-local variable. The cursor has not decoded anything yet. Fails for any other code. */
 bool find_thread_local_offset(struct cursor function, struct thread_local_offset *offset);

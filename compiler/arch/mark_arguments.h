@@ -1,5 +1,5 @@
-/* The arguments of a USDT mark, which its note describes in the assembler's syntax. Each is a size and
- * an operand, such as "-4@" and a register for an int. */
+/* Parses the arguments of a USDT mark, which its ELF note describes in the assembler's syntax. Each has the
+ * form SIZE@OPERAND. For example, an int in a register is "-4@" followed by the register's name. */
 #pragma once
 
 #include "compiler/base/vector.h"
@@ -11,7 +11,8 @@ enum {
     NO_REGISTER = -1
 };
 
-/* Its value, or its address if in_memory, is (base >> shift) + index * scale + symbol + displacement. */
+/* The argument's value, or its address if in_memory, is (base >> shift) + index * scale + symbol +
+ * displacement. */
 struct mark_argument {
     const char *text;
     bool is_understood; /* if not, only `text` is set */
@@ -25,5 +26,5 @@ struct mark_argument {
 
 typedef VECTOR(struct mark_argument) mark_argument_list;
 
-/* Takes any text. */
+/* Never fails: an argument that cannot be parsed is returned without is_understood. */
 mark_argument_list parse_mark_arguments(struct arena *arena, const char *text);

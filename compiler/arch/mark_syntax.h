@@ -1,5 +1,5 @@
-/* What the parsers of each architecture's operands share. A function that starts with "take" moves the text
- * past what it reads, and returns whether that was there. */
+/* Helpers for each architecture's parser of USDT operands. A function whose name starts with "take" returns
+ * whether the text starts with what it expects, and moves the text past that. */
 #pragma once
 
 #include "compiler/arch/machine.h"
@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* The part of an argument behind the "@". Each architecture defines this. */
+/* Parses the part of an argument after the "@". Each architecture defines this function. */
 bool take_operand(struct arena *arena, const char **text, struct mark_argument *argument);
 
 static inline bool take(const char **text, char wanted) {
@@ -26,7 +26,7 @@ static inline bool take_number(const char **text, uint64_t *number) {
     return true;
 }
 
-/* "-8", "table+16" or "16+table". */
+/* Parses a sum such as "-8", "table+16" or "16+table". */
 static inline bool take_sum(struct arena *arena, const char **text, struct mark_argument *argument) {
     do {
         bool is_negative = !take(text, '+') && take(text, '-');

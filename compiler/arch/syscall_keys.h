@@ -5,7 +5,8 @@
 #define SYSCALL_KEY(number, is_compat) (2 * (number) + (is_compat))
 
 enum {
-    /* The calls that a multiplexer such as socketcall makes get numbers of our own, above all real ones. */
+    /* A multiplexer is a system call, such as socketcall, whose argument selects one of several calls. Those
+     * calls get numbers of our own, above all real ones. */
     SYSCALL_FIRST_MULTIPLEXED = 960,
     MOST_MULTIPLEXED_CALLS = 32, /* of one multiplexer */
 };

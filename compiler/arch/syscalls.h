@@ -1,17 +1,20 @@
 /* How programs of each word size make system calls. Each architecture has the tables in its syscalls.c.
  *
- * Its syscall_facts.h is compiled to BPF too, and for the machine that builds. It defines:
+ * Each also has a syscall_facts.h, which is compiled for BPF and for the build machine too. It defines:
  *
- *   SAVED_SYSCALL_NUMBER    the word of struct pt_regs whose lower half has a call's number at its return
- *   EACH_SYSCALL_REGISTER   applies a macro to each word that can hold an argument
- *   COMPAT_FLAG             the bit that marks a 32-bit call, in the 32 bits at COMPAT_FLAG_OFFSET of the
- * task; knowing it spares most system call scripts the reading of BTF NEW_TASKS_RETURN        whether a new
- * task passes sys_exit, as if it returned from its parent's call KEY_EXECVE and so on    the SYSCALL_KEYs of
- * the four calls that start a program may_be_exec_return()    whether a successful exec can return under that
- * key was_exec()              whether a return of 0 under such a key is one, given the saved registers
- *   demultiplexed_key()     the call that a multiplexer makes, given its word SAVED_MULTIPLEXED_CALL;
- *                           any other key is returned as it is
- *   ARCH_OPEN_FLAGS etc.    the names whose values differ, for compiler/probes/syscall/kinds.def */
+ *   - SAVED_SYSCALL_NUMBER: the word of struct pt_regs whose lower half holds a call's number at its return.
+ *   - EACH_SYSCALL_REGISTER: applies a macro to each word of struct pt_regs that can hold an argument.
+ *   - COMPAT_FLAG: the bit that marks a 32-bit call, in the 32 bits at COMPAT_FLAG_OFFSET of the task. With
+ *     these constants, most scripts on system calls need not read BTF.
+ *   - NEW_TASKS_RETURN: whether a new task passes sys_exit, as if it returned from its parent's call.
+ *   - KEY_EXECVE and so on: the SYSCALL_KEYs of the four calls that start a program.
+ *   - may_be_exec_return(): whether a successful exec can return under that key.
+ *   - was_exec(): whether a return of 0 under one of those keys really ends an exec, given the saved
+ *     registers.
+ *   - demultiplexed_key(): the key of the call that a multiplexer makes, given its word
+ *     SAVED_MULTIPLEXED_CALL. Any other key is returned as it is.
+ *   - ARCH_OPEN_FLAGS and so on: the flags whose values differ between architectures, for
+ *     compiler/probes/syscall/kinds.def. */
 #pragma once
 
 #ifdef ARCH_X86_64
@@ -34,7 +37,7 @@ enum {
     SYSCALL_WORDS = 6
 };
 
-/* A call whose words do not simply fill the registers in order. */
+/* The layout of a call whose arguments do not simply fill the registers in order. */
 struct syscall_layout {
     const char *call;  /* "socketcall." stands for all of that multiplexer's calls */
     const char *order; /* a digit for each word: which register has it */

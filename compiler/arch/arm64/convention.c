@@ -42,7 +42,7 @@ struct passing pass_argument(struct argument_space *space, const struct value_sh
     unsigned words = is_by_address ? 1 : howmany(shape->size, WORD_SIZE);
     unsigned alignment = !is_by_address && shape->widest_scalar > WORD_SIZE ? 2 : 1; /* in words */
 
-    /* Once a value has found no room in the registers of its kind, no later one gets any of them. */
+    /* Once a value does not fit in the registers of its kind, no later value gets one of them. */
     struct passing passing;
     bool fits;
     if (floats) {

@@ -10,7 +10,7 @@ enum {
     SP_OR_ZERO = 31, /* which of them depends on the instruction */
 };
 
-/* Outside the cursor's code this is 0, which is no instruction. */
+/* Returns 0, which is not a valid instruction, for an address outside the cursor's code. */
 static inline uint32_t instruction_at(const struct cursor *cursor, uint64_t address) {
     uint32_t instruction = 0;
     if (cursor->bytes && address >= cursor->start && address < cursor->end &&
@@ -77,5 +77,5 @@ struct transfer {
 
 /* Fails for any other instruction. */
 bool read_transfer(uint32_t instruction, struct transfer *transfer);
-/* For "add Xd, Xn, #constant" and "sub" likewise. */
+/* Decodes "add Xd, Xn, #constant", or a "sub", whose constant it negates. */
 bool read_addition(uint32_t instruction, int64_t *constant);

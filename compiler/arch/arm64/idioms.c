@@ -3,11 +3,11 @@
 #include "compiler/arch/arm64/encoding.h"
 
 enum {
-    LONGEST_EXCLUSIVE_SEQUENCE = 32, /* beyond which the processor need not let it succeed */
+    LONGEST_EXCLUSIVE_SEQUENCE = 32, /* the processor need not let a longer one succeed */
     GOROUTINE_REGISTER = 28,
 };
 
-/* The class that the kernel refuses: ldxr and stxr in all their forms, and casp. */
+/* The exclusive loads and stores, which the kernel refuses to probe: all forms of ldxr and stxr, and casp. */
 static bool is_exclusive(uint32_t instruction) {
     return (instruction & 0x3f800000) == 0x08000000;
 }
@@ -23,7 +23,7 @@ static bool is_within_exclusive_sequence(const struct cursor *cursor) {
     return false;
 }
 
-/* nop, bti, and those that sign or authenticate an address. */
+/* nop, bti, and the hints that sign or authenticate an address. */
 static bool is_harmless_hint(uint32_t instruction) {
     unsigned number = bits(instruction, 11, 5);
     return number == 0 || number == 7 || (number >= 24 && number <= 31) ||
@@ -44,7 +44,7 @@ bool suits_uprobe(const struct cursor *cursor) {
            (!is_hint(instruction) || is_harmless_hint(instruction));
 }
 
-/* A call leaves its return address in a register. */
+/* On arm64 a call leaves its return address in a register, and does not write to the stack. */
 bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function) {
     (void)cursor, (void)is_function;
     return false;

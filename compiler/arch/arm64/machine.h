@@ -46,7 +46,7 @@ static inline int word_of_register(uint64_t dwarf_number) {
     return dwarf_number <= DWARF_INSTRUCTION_POINTER ? (int)dwarf_number : -1;
 }
 
-/* The variables follow a header of two words at the thread pointer. */
+/* Thread-local variables follow a header of two words at the thread pointer. */
 static inline int64_t thread_local_block_offset(uint64_t address, uint64_t size, uint64_t alignment) {
     const uint64_t header = 2 * sizeof(uint64_t);
     (void)size;

@@ -32,7 +32,7 @@ static bool take_constant(struct arena *arena, const char **text, struct mark_ar
     return !isalpha((unsigned char)**text) && take_sum(arena, text, argument);
 }
 
-/* What follows the comma behind the base register. */
+/* Parses what follows the comma after the base register. */
 static bool take_offset(struct arena *arena, const char **text, struct mark_argument *argument) {
     enum {
         LARGEST_SHIFT = 3

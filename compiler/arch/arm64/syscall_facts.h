@@ -29,7 +29,8 @@ enum {
     KEY_COMPAT_EXECVEAT = SYSCALL_KEY(387, true),
 };
 
-/* The number stays the old program's, while the flag for 32 bits is already the new program's. */
+/* After an exec, the call's number is still the old program's, but the 32-bit flag is already the new
+ * program's. So both word sizes are accepted. */
 static inline bool may_be_exec_return(unsigned key) {
     key |= SYSCALL_KEY(0, true);
     return key == KEY_EXECVE + 1 || key == KEY_EXECVEAT + 1 || key == KEY_COMPAT_EXECVE ||

@@ -93,7 +93,7 @@ static const char compat_numbers[] =
     "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns "
     "rseq_slice_yield fchroot";
 
-/* clone takes the thread's storage before the child's id. */
+/* clone takes the TLS pointer before the child's id. */
 static const struct syscall_layout native_layouts[] = {
     {"clone", "01243", 0},
     {NULL, NULL, 0},

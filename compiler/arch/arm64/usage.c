@@ -3,7 +3,7 @@
 
 static const struct usage unknown_usage = {.writes = ALL_HOLDERS, .stores = true};
 
-/* For a field in which 31 is the zero register. */
+/* The set of holders for a register field in which 31 means the zero register. */
 static uint64_t general(unsigned number) {
     return number == SP_OR_ZERO ? 0 : HOLDER(number);
 }

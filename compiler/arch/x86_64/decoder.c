@@ -1,9 +1,9 @@
 /* Finds the length and the fields of an x86-64 instruction.
  *
- * That takes no list of instructions. Two tables give the operands of the old opcodes, and in every newer map
- * all opcodes have the same ones, so tomorrow's vector instructions decode too. A prefix or a map that is not
- * known here, such as those of APX, fails. testsuite/unit/x86_decoder_test.c compares all this with Zydis,
- * which Debian does not build for static linking. */
+ * This needs no list of instructions. Two tables give the operands of the old opcodes. In each newer opcode
+ * map, all opcodes have the same operands, so future vector instructions decode too. Decoding fails on an
+ * unknown prefix or map, such as those of APX. testsuite/unit/x86_decoder_test.c compares the results with
+ * Zydis, which Debian does not build for static linking. */
 #include "compiler/arch/x86_64/encoding.h"
 #include "compiler/base/bytes.h"
 
@@ -89,7 +89,7 @@ static unsigned prefix_of(unsigned byte) {
     }
 }
 
-/* Returns the byte behind them. A REX prefix counts only if it comes last. */
+/* Reads the prefixes, and returns the byte after them. A REX prefix counts only if it comes last. */
 static unsigned take_prefixes(struct bytes *bytes, struct encoding *encoding) {
     for (;;) {
         unsigned byte = take_byte(bytes);
@@ -101,7 +101,7 @@ static unsigned take_prefixes(struct bytes *bytes, struct encoding *encoding) {
     }
 }
 
-/* These two return a letter as in the tables. */
+/* This function and the next return the opcode's letter, as in operands_of_opcodes. */
 static char take_vector_opcode(struct bytes *bytes, unsigned first, struct encoding *encoding) {
     bool is_short_vex = first == 0xc5, is_evex = first == 0x62, is_xop = first == 0x8f;
     unsigned payload = take_fixed(bytes, is_short_vex ? 1 : is_evex ? 3 : 2);
@@ -207,7 +207,7 @@ bool read_encoding(const struct cursor *cursor, struct encoding *encoding) {
     *encoding = (struct encoding){.base = NO_HOLDER, .index = NO_HOLDER};
     if (!cursor->bytes || cursor->address >= cursor->end)
         return false;
-    /* With a spare byte behind the copy, an instruction that is cut short comes out too long. */
+    /* The copy has a spare byte at its end, so that a truncated instruction comes out longer than `room`. */
     uint8_t copy[LONGEST_INSTRUCTION + 1] = {0};
     uint64_t room = cursor->end - cursor->address;
     room = room < LONGEST_INSTRUCTION ? room : LONGEST_INSTRUCTION;

@@ -18,7 +18,7 @@ static bool is_landing_pad(const struct encoding *encoding) {
     return full_opcode(encoding) == 0x0f1e && encoding->prefixes & PREFIX_F3 && !encoding->is_memory;
 }
 
-/* The kernel overlooks a vector prefix, and emulates the nop, call or jump that has the same opcode. */
+/* The kernel ignores a vector prefix, and would emulate the nop, call or jump that has the same opcode. */
 bool suits_uprobe(const struct cursor *cursor) {
     struct encoding encoding = encoding_at(cursor);
     unsigned opcode = encoding.opcode;
@@ -28,8 +28,9 @@ bool suits_uprobe(const struct cursor *cursor) {
            !(encoding.is_vector && looks_like_jump);
 }
 
-/* Compilers keep data below the stack pointer only in functions that make no calls. A vector instruction's
- * base may really be r12 or r13, which errs on the safe side. */
+/* Whether the function may keep data in the red zone below the stack pointer, which compilers do only in
+ * functions that make no calls. A vector instruction's base may really be r12 or r13, which errs on the safe
+ * side. */
 static bool may_use_red_zone(struct cursor cursor) {
     bool reaches_below = false;
     for (cursor.next = cursor.start; advance(&cursor);) {
@@ -41,7 +42,7 @@ static bool may_use_red_zone(struct cursor cursor) {
     return reaches_below;
 }
 
-/* From Linux 6.18 the kernel may put a call in place of a probed nop of the same length. */
+/* From Linux 6.18 the kernel may replace a probed nop with a call of the same length. */
 bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function) {
     struct encoding encoding = encoding_at(cursor);
     bool is_nop = full_opcode(&encoding) == 0x0f1f || full_opcode(&encoding) == 0x90;
@@ -49,7 +50,7 @@ bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function)
            (!is_function || (cursor->address != cursor->start && may_use_red_zone(*cursor)));
 }
 
-/* An optimized kprobe is a jump like any other. */
+/* An optimized kprobe looks like any other jump, so it cannot be ruled out. */
 bool may_hold_kprobe(struct cursor code) {
     (void)code;
     return true;

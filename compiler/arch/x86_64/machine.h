@@ -1,3 +1,4 @@
+/* The constants of x86-64. Every architecture defines these names, and the comments here explain them. */
 #pragma once
 
 #include <stdint.h>
@@ -11,7 +12,7 @@
 #define ELF_MACHINE EM_X86_64
 #define RELOCATION_RELATIVE R_X86_64_RELATIVE
 #define RELOCATION_INDIRECT_FUNCTION R_X86_64_IRELATIVE
-/* The one through which a library finds a thread-local variable of its own. */
+/* The relocation through which a library finds one of its own thread-local variables. */
 #define RELOCATION_THREAD_LOCAL R_X86_64_DTPMOD64
 
 /* Registers as DWARF numbers them. */
@@ -70,7 +71,7 @@ static inline int word_of_register(uint64_t dwarf_number) {
 }
 
 /* Where a program's own thread-local variables start, counted from the thread pointer. The arguments describe
- * its PT_TLS segment. Here the variables end at that pointer. */
+ * its PT_TLS segment. On x86-64 the variables end at the thread pointer. */
 static inline int64_t thread_local_block_offset(uint64_t address, uint64_t size, uint64_t alignment) {
     return -(int64_t)(size + (-(address + size) & (alignment - 1)));
 }

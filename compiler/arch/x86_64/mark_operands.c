@@ -51,7 +51,7 @@ static bool take_whole_register(const char **text, int *number) {
     return take_register(text, number, &part) && part == PART_WHOLE;
 }
 
-/* What follows the parenthesis of "(%rax)", "(%rax,%rdx,8)" or "(,%rdx,8)". */
+/* Parses what follows the opening parenthesis of "(%rax)", "(%rax,%rdx,8)" or "(,%rdx,8)". */
 static bool take_address_registers(const char **text, struct mark_argument *argument) {
     uint64_t scale = 1;
     if (**text != ',' && !take_whole_register(text, &argument->base))

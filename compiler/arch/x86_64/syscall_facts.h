@@ -39,7 +39,7 @@ enum {
     KEY_IPC = SYSCALL_KEY(117, true),
 };
 
-/* The kernel pretends that it was the plain execve of the new program's word size. */
+/* After any successful exec, the kernel reports the number of execve for the new program's word size. */
 static inline bool may_be_exec_return(unsigned key) {
     return key == KEY_EXECVE || key == KEY_COMPAT_EXECVE;
 }
@@ -49,7 +49,7 @@ static inline bool was_exec(const uint64_t *registers) {
     return true;
 }
 
-/* The calls of ipc stop one short of the last number, which stands for all unknown ones. */
+/* The last multiplexed number stands for all unknown calls, so those of ipc stop one short of it. */
 static inline unsigned demultiplexed_key(unsigned key, uint16_t call) {
     if (key == KEY_SOCKETCALL && call < MOST_MULTIPLEXED_CALLS)
         return SYSCALL_KEY(SYSCALL_FIRST_MULTIPLEXED + call, true);

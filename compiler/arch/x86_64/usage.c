@@ -37,7 +37,7 @@ static unsigned use_holder(struct analysis *analysis, unsigned holder, enum acce
     return holder;
 }
 
-/* These three stand for the operands that an instruction can name. Each returns its holder. */
+/* The next three functions record the use of one operand of the instruction, and return its holder. */
 static unsigned use_reg(struct analysis *analysis, enum access access) {
     return use_holder(analysis, holder_of_register(analysis, analysis->encoding.reg), access);
 }
@@ -127,7 +127,7 @@ static bool analyze_unary(struct analysis *analysis) {
     return true;
 }
 
-/* These two return false for an instruction that they do not know. */
+/* This function and analyze_two_byte_opcode() return false for an instruction that they do not know. */
 static bool analyze_one_byte_opcode(struct analysis *analysis) {
     const struct encoding *encoding = &analysis->encoding;
     switch (encoding->opcode) {
@@ -173,7 +173,7 @@ static bool analyze_one_byte_opcode(struct analysis *analysis) {
         analysis->size = encoding->opcode < 0xb8 ? 1 : analysis->size;
         use_register_in_opcode(analysis, WRITTEN);
         return analysis->usage.is_move = true;
-    case 0xc6 ... 0xc7: /* likewise, but for xabort and xbegin */
+    case 0xc6 ... 0xc7: /* also mov of a constant, except for xabort and xbegin */
         use_rm(sized_by_opcode(analysis), WRITTEN);
         return analysis->usage.is_move = opcode_extension(encoding) == 0;
     case 0xc0 ... 0xc1: /* shifts, of which the last two are by cl */
