@@ -247,10 +247,10 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
     struct memory *memory = memory_of(context->target, context->options);
     bool is_return = point_component(point, "return");
     const struct component *maxactive = point_component(point, "maxactive");
-    bool is_crowd = places->count > MOST_FOR_TRAMPOLINES;
-    bool batches = memory->has_batches && (is_crowd || is_return);
-    bool prefers_trampoline =
-        is_return ? !is_crowd || !batches || maxactive : !is_crowd && !point_component(point, "kprobe");
+    bool has_many_places = places->count > MOST_FOR_TRAMPOLINES;
+    bool batches = memory->has_batches && (has_many_places || is_return);
+    bool prefers_trampoline = is_return ? !has_many_places || !batches || maxactive
+                                        : !has_many_places && !point_component(point, "kprobe");
     const struct options *options = context->options;
     bool lacks_single_kprobes = !prefers_trampoline && options->denies_kprobes && options->denies_kprobes();
 

@@ -95,11 +95,11 @@ static void build_index(struct image *image, struct name_table *table) {
         size *= 2;
     table->slots = arena_array(image->target->arena, uint32_t, size);
     table->slot_mask = size - 1;
-    for (size_t place = 0; place < table->count; place++) {
-        size_t slot = hash_name(name_at(image, table->items[place].name_offset));
+    for (size_t index = 0; index < table->count; index++) {
+        size_t slot = hash_name(name_at(image, table->items[index].name_offset));
         while (table->slots[slot & table->slot_mask])
             slot++;
-        table->slots[slot & table->slot_mask] = place + 1;
+        table->slots[slot & table->slot_mask] = index + 1;
     }
 }
 

@@ -171,17 +171,17 @@ const char *attach_supplement(const struct debug_search *search, Dwarf *dwarf, c
         return NULL;
     char resolved[PATH_MAX];
     const char *directory = directory_of(arena, realpath(path, resolved) ? resolved : path);
-    const char *places[] = {
+    const char *paths[] = {
         *name == '/' ? name : arena_printf(arena, "%s/%s", directory, name),
         arena_printf(arena, "%s/%s", directory, basename(name)),
         arena_printf(arena, "%s/.dwz/%s", directory, basename(name)),
         arena_printf(arena, DEBUG_DIRECTORY "/.dwz/%s", basename(name)),
     };
     struct debug_file found = {0};
-    for (size_t i = 0; !found.elf && i < COUNT_OF(places); i++)
-        found = open_build(search, places[i], id);
+    for (size_t i = 0; !found.elf && i < COUNT_OF(paths); i++)
+        found = open_build(search, paths[i], id);
     Dwarf *supplement = open_dwarf(arena, found.elf ? found.elf : find_debug_file_by_id(search, id).elf);
     if (supplement)
         dwarf_setalt(dwarf, supplement);
-    return supplement ? NULL : places[0];
+    return supplement ? NULL : paths[0];
 }

@@ -94,7 +94,7 @@ static bool has_tunables(struct arena *arena, int pid) {
 
 /* Finds a process whose resolvers choose as the traced process's do. There is none if GLIBC_TUNABLES may
  * differ between them. The command of -c inherits tapster's environment. */
-static pid_list find_stand_ins(struct arena *arena, const struct options *options) {
+static pid_list find_reference_processes(struct arena *arena, const struct options *options) {
     pid_list pids = {0};
     if (options->command && strstr(options->command, TUNABLES))
         return pids;
@@ -125,10 +125,10 @@ version_list chosen_versions(struct image *image, const struct code_symbol *reso
     add_choices(image, resolver, &target->options->target_pids, &versions);
     if (versions.count)
         return versions;
-    pid_list *stand_ins = target_memory(target, "stand-ins for resolvers", sizeof *stand_ins);
-    if (!stand_ins->count)
-        *stand_ins = find_stand_ins(target->arena, target->options);
-    add_choices(image, resolver, stand_ins, &versions);
+    pid_list *reference_pids = target_memory(target, "stand-ins for resolvers", sizeof *reference_pids);
+    if (!reference_pids->count)
+        *reference_pids = find_reference_processes(target->arena, target->options);
+    add_choices(image, resolver, reference_pids, &versions);
     return versions;
 }
 

@@ -17,16 +17,18 @@ static struct image *kernel_interface(struct target *target) {
 
 /* Finds the image for one of the colon-separated modules in @cast or @var, such as "kernel<linux/sched.h>".
  * The header is ignored, since BTF has all types that the kernel uses. */
-static struct image *image_for(struct target *target, const char *place, const char **why) {
-    if (place[0] == '<') {
-        if (strncmp(place, "<linux/", strlen("<linux/")) == 0 || strncmp(place, "<asm", strlen("<asm")) == 0)
+static struct image *image_for(struct target *target, const char *module_text, const char **why) {
+    if (module_text[0] == '<') {
+        if (strncmp(module_text, "<linux/", strlen("<linux/")) == 0 ||
+            strncmp(module_text, "<asm", strlen("<asm")) == 0)
             return kernel_interface(target);
-        *why = arena_printf(
-            target->arena,
-            "tapster has no C compiler to read %s: name a program or library with DWARF instead", place);
+        *why =
+            arena_printf(target->arena,
+                         "tapster has no C compiler to read %s: name a program or library with DWARF instead",
+                         module_text);
         return NULL;
     }
-    const char *name = arena_strndup(target->arena, place, strcspn(place, "<"));
+    const char *name = arena_strndup(target->arena, module_text, strcspn(module_text, "<"));
     if (!*name || strcmp(name, "kernel") == 0)
         return target_kernel(target);
     image_list modules = target_modules_matching(target, name);
@@ -48,12 +50,12 @@ static image_list images_for(struct target *target, struct image *home, const ch
     bool kernel_follows = !where && !image_is_user_space(home);
     if (!where && home)
         vector_push(target->arena, &images, home);
-    for (char *rest = where ? arena_strdup(target->arena, where) : NULL, *place;
-         (place = strsep(&rest, ":"));) {
-        struct image *image = image_for(target, place, why);
+    for (char *rest = where ? arena_strdup(target->arena, where) : NULL, *module_text;
+         (module_text = strsep(&rest, ":"));) {
+        struct image *image = image_for(target, module_text, why);
         if (image)
             vector_push(target->arena, &images, image);
-        kernel_follows |= image ? image->is_module : !strpbrk(place, "</");
+        kernel_follows |= image ? image->is_module : !strpbrk(module_text, "</");
     }
     if (kernel_follows && (!images.count || vector_last(&images) != target->kernel))
         vector_push(target->arena, &images, target_kernel(target));
@@ -105,8 +107,8 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
 
     const char *bare = arena_strndup(target->arena, name, length);
     enum type_tag tag = take_tag(&bare);
-    const char *bad_place = NULL;
-    image_list images = images_for(target, home, where, &bad_place);
+    const char *why_no_image = NULL;
+    image_list images = images_for(target, home, where, &why_no_image);
     const struct ctype *type = find_in_images(&images, tag, bare);
     if (!type && images.count && !vector_last(&images)->is_user_space) {
         /* "kernel<header>" is how scripts ask for the types of modules too. */
@@ -122,7 +124,7 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     struct near_matches matches = {.wanted = bare};
     vector_each (image, &images)
         btf_offer_type_names(*image, &matches);
-    const char *hint = bad_place ? bad_place : near_matches_hint(target->arena, &matches);
+    const char *hint = why_no_image ? why_no_image : near_matches_hint(target->arena, &matches);
     if (!hint)
         hint = missing_dwarf_hint(&images);
     *why = arena_printf(target->arena, "there is no type '%s' in %s%s%s", name,
@@ -148,8 +150,8 @@ bool target_find_variable(struct target *target, struct image *home, const char 
                           struct cvariable *variable, const char **why) {
     const char *file = strchr(name, '@');
     const char *bare = arena_strndup(target->arena, name, strcspn(name, "@"));
-    const char *bad_place = NULL;
-    image_list images = images_for(target, home, where, &bad_place);
+    const char *why_no_image = NULL;
+    image_list images = images_for(target, home, where, &why_no_image);
     vector_each (image, &images) {
         struct kernel_symbol symbol;
         if (dwarf_find_variable(*image, bare, file ? file + 1 : NULL, variable))
@@ -178,7 +180,7 @@ bool target_find_variable(struct target *target, struct image *home, const char 
         }
         return true;
     }
-    const char *hint = bad_place ? bad_place : missing_dwarf_hint(&images);
+    const char *hint = why_no_image ? why_no_image : missing_dwarf_hint(&images);
     *why = arena_printf(target->arena, "cannot find the variable '%s'%s%s", name, hint ? "; " : "",
                         hint ? hint : "");
     return false;
