@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-static struct dictionary_entry *place_of(const struct dictionary *dictionary, const char *key) {
+static struct dictionary_entry *entry_for(const struct dictionary *dictionary, const char *key) {
     uint64_t hash = 0xcbf29ce484222325U;
     for (const char *c = key; *c; c++)
         hash = (hash ^ (unsigned char)*c) * 0x100000001b3U;
@@ -16,7 +16,7 @@ static struct dictionary_entry *place_of(const struct dictionary *dictionary, co
 }
 
 void *dictionary_get(const struct dictionary *dictionary, const char *key) {
-    return dictionary->count ? place_of(dictionary, key)->value : NULL;
+    return dictionary->count ? entry_for(dictionary, key)->value : NULL;
 }
 
 void dictionary_put(struct arena *arena, struct dictionary *dictionary, const char *key, void *value) {
@@ -26,9 +26,9 @@ void dictionary_put(struct arena *arena, struct dictionary *dictionary, const ch
         dictionary->entries = arena_array(arena, struct dictionary_entry, dictionary->capacity);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.entries[i].key)
-                *place_of(dictionary, old.entries[i].key) = old.entries[i];
+                *entry_for(dictionary, old.entries[i].key) = old.entries[i];
     }
-    struct dictionary_entry *entry = place_of(dictionary, key);
+    struct dictionary_entry *entry = entry_for(dictionary, key);
     dictionary->count += !entry->key;
     *entry = (struct dictionary_entry){key, value};
 }

@@ -18,8 +18,8 @@ struct linker {
     generated_function_list generated;
     struct bytecode *bytecode;
     size_t heap_size, string_capacity;
-    bool *is_placed;  /* by number */
-    unsigned *starts; /* by number */
+    bool *is_appended; /* by number */
+    unsigned *starts;  /* by number */
 };
 
 static void append_code(struct linker *linker, const struct bpf_insn *code, size_t length,
@@ -43,25 +43,25 @@ static void append_code(struct linker *linker, const struct bpf_insn *code, size
 }
 
 /* Returns where the function starts, appending it if need be. */
-static unsigned place(struct linker *linker, unsigned number) {
+static unsigned start_of(struct linker *linker, unsigned number) {
     assert(number < packed_function_count + linker->generated.count);
-    if (linker->is_placed[number])
+    if (linker->is_appended[number])
         return linker->starts[number];
 
     unsigned start = linker->bytecode->instructions.count;
-    struct bytecode_function placed;
+    struct bytecode_function appended;
     if (number < packed_function_count) {
         const struct packed_function *function = &packed_functions[number];
         assert(function->length && "the routine has a BPF form");
-        placed = (struct bytecode_function){function->name, start, function->arity, function->is_global};
+        appended = (struct bytecode_function){function->name, start, function->arity, function->is_global};
         append_code(linker, packed_instructions + function->start, function->length, false);
     } else {
         const struct generated_function *function = linker->generated.items[number - packed_function_count];
-        placed = (struct bytecode_function){function->name, start, function->arity, function->is_global};
+        appended = (struct bytecode_function){function->name, start, function->arity, function->is_global};
         append_code(linker, function->instructions.items, function->instructions.count, true);
     }
-    vector_push(linker->arena, &linker->bytecode->functions, placed);
-    linker->is_placed[number] = true;
+    vector_push(linker->arena, &linker->bytecode->functions, appended);
+    linker->is_appended[number] = true;
     linker->starts[number] = start;
     return start;
 }
@@ -75,15 +75,15 @@ void link_bytecode(struct arena *arena, generated_function_list functions, size_
         .bytecode = bytecode,
         .heap_size = heap_size,
         .string_capacity = string_capacity,
-        .is_placed = arena_array(arena, bool, function_count),
+        .is_appended = arena_array(arena, bool, function_count),
         .starts = arena_array(arena, unsigned, function_count),
     };
 
-    place(&linker, packed_function_count);
+    start_of(&linker, packed_function_count);
     for (size_t at = 0; at < bytecode->instructions.count; at++) {
         if (!insn_names_function(bytecode->instructions.items[at]))
             continue;
-        unsigned start = place(&linker, bytecode->instructions.items[at].imm);
+        unsigned start = start_of(&linker, bytecode->instructions.items[at].imm);
         bytecode->instructions.items[at].imm = (int32_t)(start - (at + 1));
     }
 }

@@ -26,10 +26,10 @@ static const char *operand_text(struct arena *arena, struct operand operand) {
         return quoted_text(arena, operand.literal);
     if (operand.kind == OPERAND_CONSTANT || operand.kind == OPERAND_REGISTER)
         return arena_printf(arena, "%s%ld", operand.kind == OPERAND_REGISTER ? "v" : "", operand.value);
-    const char *place = arena_printf(arena, "%s+%u", operand.kind == OPERAND_SLOT ? "slot" : "buffer",
-                                     SINK_REF(operand.value));
-    return SINK_CAPACITY(operand.value) ? arena_printf(arena, "%s:%ld", place, SINK_CAPACITY(operand.value))
-                                        : place;
+    const char *ref = arena_printf(arena, "%s+%u", operand.kind == OPERAND_SLOT ? "slot" : "buffer",
+                                   SINK_REF(operand.value));
+    return SINK_CAPACITY(operand.value) ? arena_printf(arena, "%s:%ld", ref, SINK_CAPACITY(operand.value))
+                                        : ref;
 }
 
 static const char *instruction_text(struct arena *arena, const struct instruction *instruction) {

@@ -68,14 +68,14 @@ void save_entry_values(struct lowering *lowering) {
     const struct handler *exit = lowering->source->exit;
     size_t size;
     struct operand values = open_values(lowering, exit, &size);
-    struct operand place = values;
+    struct operand field = values;
     vector_each (item, &exit->entry_values) {
         struct operand value = in_register(local_of(lowering, *item)->number);
         if ((*item)->type == TYPE_STRING)
-            RUN(lowering, string_assign, sink_at(lowering, place, (*item)->bound), value);
+            RUN(lowering, string_assign, sink_at(lowering, field, (*item)->bound), value);
         else
-            store(lowering, place, 0, value);
-        place = add(lowering, place, storage_of(lowering, *item)->value_size);
+            store(lowering, field, 0, value);
+        field = add(lowering, field, storage_of(lowering, *item)->value_size);
     }
     RUN(lowering, entry_values_save, lowering->entry_thread, values);
 }

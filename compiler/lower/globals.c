@@ -62,11 +62,11 @@ static struct operand copy_value(struct lowering *lowering, struct operand ref, 
     return copy;
 }
 
-struct operand find_value(struct lowering *lowering, const struct node *place) {
-    const struct variable *global = variable_of(place);
+struct operand find_value(struct lowering *lowering, const struct node *lvalue) {
+    const struct variable *global = variable_of(lvalue);
     if (!global->key_count)
         return reach_global(lowering, global);
-    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
+    struct operand *keys = lower_values(lowering, lvalue->list.items, lvalue->list.count, false);
     struct exit_edge edges[4] = {0};
     search_element(lowering, reach_table(lowering, global, keys, FIND), keys, edges);
     struct operand ref = join_edges(lowering, &edges[2], 1);
@@ -90,18 +90,19 @@ struct operand key_of_entry(struct lowering *lowering, struct table_at table, st
                                                       : load(lowering, entry, offset);
 }
 
-static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *place) {
-    return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(place))->accumulator : NULL;
+static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *lvalue) {
+    return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(lvalue))->accumulator
+                                               : NULL;
 }
 
 /* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that.
  */
-struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes) {
+struct operand *lower_keys(struct lowering *lowering, const struct node *lvalue, bool then_changes) {
     const struct node *outer = lowering->merged_element;
     bool may_pack =
-        deltas_for(lowering, place) && !storage_of(lowering, variable_of(place))->is_merged_in_bpf;
-    lowering->merged_element = may_pack ? place : NULL;
-    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, then_changes);
+        deltas_for(lowering, lvalue) && !storage_of(lowering, variable_of(lvalue))->is_merged_in_bpf;
+    lowering->merged_element = may_pack ? lvalue : NULL;
+    struct operand *keys = lower_values(lowering, lvalue->list.items, lvalue->list.count, then_changes);
     lowering->merged_element = outer;
     return keys;
 }
@@ -169,9 +170,9 @@ struct change begin_table_change(struct lowering *lowering, struct table_at tabl
     return change;
 }
 
-struct change begin_change(struct lowering *lowering, const struct node *place, struct operand *keys) {
-    const struct variable *global = variable_of(place);
-    const struct accumulator *deltas = deltas_for(lowering, place);
+struct change begin_change(struct lowering *lowering, const struct node *lvalue, struct operand *keys) {
+    const struct variable *global = variable_of(lvalue);
+    const struct accumulator *deltas = deltas_for(lowering, lvalue);
     struct table_at table = reach_table(lowering, global, keys, INSERT);
     note_change(lowering);
     if (deltas) {
@@ -181,7 +182,7 @@ struct change begin_change(struct lowering *lowering, const struct node *place, 
         table.ref = compute(lowering, ADD, load_u32(lowering, SLOT_FIELD(epoch), 0),
                             add(lowering, SLOT_FIELD(busy), deltas->offset - halves));
     }
-    return global->key_count ? begin_table_change(lowering, table, keys, place->location)
+    return global->key_count ? begin_table_change(lowering, table, keys, lvalue->location)
                              : (struct change){.ref = table.ref};
 }
 

@@ -260,16 +260,16 @@ struct table_at reach_table(struct lowering *lowering, const struct variable *ar
 /* The ref of the element's value, which may be far; or 0. */
 struct operand find_element(struct lowering *lowering, struct table_at table, const struct operand *keys);
 /* The ref of a global's or an element's value, or of a copy; 0 if the element is absent. */
-struct operand find_value(struct lowering *lowering, const struct node *place);
+struct operand find_value(struct lowering *lowering, const struct node *lvalue);
 /* The entry, or a copy of it if it is far. */
 struct operand readable_entry(struct lowering *lowering, struct shape shape, struct operand entry);
 struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry,
                             unsigned key);
 /* Evaluates the keys of an element that is to be changed. */
-struct operand *lower_keys(struct lowering *lowering, const struct node *place, bool then_changes);
+struct operand *lower_keys(struct lowering *lowering, const struct node *lvalue, bool then_changes);
 bool is_merged_key(const struct lowering *lowering, const struct node *node);
 /* Both add the element if need be. end_change must follow. */
-struct change begin_change(struct lowering *lowering, const struct node *place, struct operand *keys);
+struct change begin_change(struct lowering *lowering, const struct node *lvalue, struct operand *keys);
 struct change begin_table_change(struct lowering *lowering, struct table_at table, const struct operand *keys,
                                  struct location location);
 void end_change(struct lowering *lowering, struct change change);
@@ -294,7 +294,7 @@ struct operand lower_bucket(struct lowering *lowering, const struct node *elemen
 
 /* walks.c */
 void lower_foreach(struct lowering *lowering, const struct node *loop);
-void lower_delete(struct lowering *lowering, const struct node *place);
+void lower_delete(struct lowering *lowering, const struct node *lvalue);
 struct operand lower_membership(struct lowering *lowering, const struct node *node);
 
 /* statements.c */

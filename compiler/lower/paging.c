@@ -75,7 +75,7 @@ struct reader_search {
     enum reading found;
 };
 
-static void find_reader(struct node **place, void *data);
+static void find_reader(struct node **link, void *data);
 
 /* What a call reads at the user address that is its argument `index`. */
 static enum reading reading_of(const struct node *call, size_t index, unsigned depth) {
@@ -94,17 +94,17 @@ static enum reading reading_of(const struct node *call, size_t index, unsigned d
     return id == ROUTINE_read_user && depth ? READS_NUMBER : READS_NOTHING;
 }
 
-static void find_reader(struct node **place, void *data) {
+static void find_reader(struct node **link, void *data) {
     struct reader_search *search = data;
-    struct node *node = *place;
+    struct node *node = *link;
     for (size_t i = 0; node->kind == NODE_CALL && i < node->list.count && !search->found; i++)
         if (node->list.items[i]->kind == NODE_NAME && variable_of(node->list.items[i]) == search->parameter)
             search->found = reading_of(node, i, search->depth);
     node_each_child(node, find_reader, data);
 }
 
-static void find_change(struct node **place, void *found) {
-    struct node *node = *place;
+static void find_change(struct node **link, void *found) {
+    struct node *node = *link;
     bool changes = node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX || node->kind == NODE_DELETE;
     const struct variable *variable = changes ? variable_of(node->left) : NULL;
     const struct function *callee = node->kind == NODE_CALL ? node->meaning->function : NULL;
@@ -115,8 +115,8 @@ static void find_change(struct node **place, void *found) {
 }
 
 /* What would show if it were evaluated once more. */
-static void find_effect(struct node **place, void *found) {
-    struct node *node = *place;
+static void find_effect(struct node **link, void *found) {
+    struct node *node = *link;
     const struct function *callee = node->kind == NODE_CALL ? node->meaning->function : NULL;
     if ((callee && !is_built_in(callee->location)) ||
         (node->type == TYPE_STRING && node->kind != NODE_STRING))
@@ -156,9 +156,9 @@ static void try_address(struct lowering *lowering, struct node *node, enum readi
     continue_at(lowering, done);
 }
 
-static void try_reads(struct node **place, void *data) {
+static void try_reads(struct node **link, void *data) {
     struct lookahead *ahead = data;
-    struct node *node = *place;
+    struct node *node = *link;
     node_each_child(node, try_reads, data);
     if (node->kind == NODE_ASSIGN && node->op == OP_NONE && node->left->kind == NODE_NAME)
         vector_push(ahead->lowering->arena, &ahead->assignments, node);

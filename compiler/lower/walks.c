@@ -171,9 +171,9 @@ static void remove_element(struct lowering *lowering, struct table_at table, str
     RUN(lowering, table_remove, constant((int64_t)table.shape.ref), table.ref, value);
 }
 
-static void delete_element(struct lowering *lowering, const struct node *place) {
-    struct operand *keys = lower_values(lowering, place->list.items, place->list.count, false);
-    struct table_at table = reach_table(lowering, variable_of(place), keys, FIND);
+static void delete_element(struct lowering *lowering, const struct node *lvalue) {
+    struct operand *keys = lower_values(lowering, lvalue->list.items, lvalue->list.count, false);
+    struct table_at table = reach_table(lowering, variable_of(lvalue), keys, FIND);
     struct operand value = find_element(lowering, table, keys);
     struct block *done = new_block(lowering);
     jump_if(lowering, EQUAL, value, constant(0), done);
@@ -182,9 +182,9 @@ static void delete_element(struct lowering *lowering, const struct node *place) 
     continue_at(lowering, done);
 }
 
-static void delete_slice(struct lowering *lowering, const struct node *place) {
-    const struct storage *storage = storage_of(lowering, variable_of(place));
-    struct walk walk = open_walk(lowering, variable_of(place), lower_slice(lowering, &place->list), place);
+static void delete_slice(struct lowering *lowering, const struct node *lvalue) {
+    const struct storage *storage = storage_of(lowering, variable_of(lvalue));
+    struct walk walk = open_walk(lowering, variable_of(lvalue), lower_slice(lowering, &lvalue->list), lvalue);
     continue_at(lowering, walk.head);
     struct operand entry = next_entry(lowering, &walk);
     struct table_at table = walk.table;
@@ -198,18 +198,18 @@ static void delete_slice(struct lowering *lowering, const struct node *place) {
     continue_at(lowering, walk.done);
 }
 
-void lower_delete(struct lowering *lowering, const struct node *place) {
-    const struct variable *variable = variable_of(place);
+void lower_delete(struct lowering *lowering, const struct node *lvalue) {
+    const struct variable *variable = variable_of(lvalue);
     if (!local_of(lowering, variable))
         note_change(lowering);
     if (!variable->key_count)
         delete_scalar(lowering, variable);
-    else if (place->kind == NODE_NAME && storage_of(lowering, variable)->class != STORAGE_SHARDED)
-        clear_table(lowering, reach_table(lowering, variable, NULL, FIND), place->location);
-    else if (place->kind == NODE_NAME || has_wildcard(&place->list))
-        delete_slice(lowering, place);
+    else if (lvalue->kind == NODE_NAME && storage_of(lowering, variable)->class != STORAGE_SHARDED)
+        clear_table(lowering, reach_table(lowering, variable, NULL, FIND), lvalue->location);
+    else if (lvalue->kind == NODE_NAME || has_wildcard(&lvalue->list))
+        delete_slice(lowering, lvalue);
     else
-        delete_element(lowering, place);
+        delete_element(lowering, lvalue);
 }
 
 struct operand lower_membership(struct lowering *lowering, const struct node *node) {

@@ -68,24 +68,23 @@ static struct result unknown(struct survey *survey) {
     return (struct result){value, false};
 }
 
-static struct value **place_of_variable(struct survey *survey, const struct variable *variable) {
+static struct value **cell_of_variable(struct survey *survey, const struct variable *variable) {
     if (!variable->declaration)
         return &survey->locals[variable->index];
     if (survey->plan->storage[variable->index].class != STORAGE_PER_HIT)
         return NULL;
     const char *key = arena_printf(survey->arena, "%u", variable->index);
-    struct value **place = dictionary_get(&survey->per_hit, key);
-    if (!place)
-        dictionary_put(survey->arena, &survey->per_hit, key,
-                       place = arena_new(survey->arena, struct value *));
-    return place;
+    struct value **cell = dictionary_get(&survey->per_hit, key);
+    if (!cell)
+        dictionary_put(survey->arena, &survey->per_hit, key, cell = arena_new(survey->arena, struct value *));
+    return cell;
 }
 
 static void assign(struct survey *survey, const struct variable *variable, struct value *value) {
-    struct value **place = place_of_variable(survey, variable);
-    if (place) {
-        *place = value;
-        vector_push(survey->arena, &survey->assigned, place);
+    struct value **cell = cell_of_variable(survey, variable);
+    if (cell) {
+        *cell = value;
+        vector_push(survey->arena, &survey->assigned, cell);
     }
 }
 
@@ -205,13 +204,13 @@ struct judging {
     enum constancy constancy;
 };
 
-static void judge_node(struct node **place, void *data) {
+static void judge_node(struct node **link, void *data) {
     struct judging *judging = data;
-    enum constancy own = (*place)->kind == NODE_CALL   ? judge_call(judging->survey, (*place)->meaning)
-                         : (*place)->kind == NODE_NEXT ? VARIES
-                                                       : CONSTANT;
+    enum constancy own = (*link)->kind == NODE_CALL   ? judge_call(judging->survey, (*link)->meaning)
+                         : (*link)->kind == NODE_NEXT ? VARIES
+                                                      : CONSTANT;
     judging->constancy = MAX(judging->constancy, own);
-    node_each_child(*place, judge_node, data);
+    node_each_child(*link, judge_node, data);
 }
 
 static bool uses_changing_globals(const struct survey *survey, const struct function *function) {
@@ -307,32 +306,32 @@ static struct result evaluate_call(struct survey *survey, const struct node *cal
 
 static struct result evaluate_name(struct survey *survey, const struct node *name) {
     const struct variable *variable = variable_of(name);
-    struct value **place = place_of_variable(survey, variable);
-    if (place && !*place)
-        *place = arena_copy(survey->arena, &(struct value){.constancy = CONSTANT}, sizeof **place);
-    if (place && !variable->declaration && survey->locals == survey->handler_locals)
+    struct value **cell = cell_of_variable(survey, variable);
+    if (cell && !*cell)
+        *cell = arena_copy(survey->arena, &(struct value){.constancy = CONSTANT}, sizeof **cell);
+    if (cell && !variable->declaration && survey->locals == survey->handler_locals)
         survey->names[variable->index] = name;
-    if (place)
-        return (struct result){*place, false};
+    if (cell)
+        return (struct result){*cell, false};
     note_use(survey, variable, NULL);
     return combine(survey, name, arena_printf(survey->arena, "global %u", variable->index),
                    survey->plan->storage[variable->index].is_constant ? CONSTANT : VARIES, NULL, 0);
 }
 
 /* For whatever reads or changes a variable or an element. `right` is evaluated before the lock is taken. */
-static struct result evaluate_access(struct survey *survey, const struct node *node, const struct node *place,
-                                     const struct node *right) {
-    const struct variable *variable = variable_of(place);
+static struct result evaluate_access(struct survey *survey, const struct node *node,
+                                     const struct node *lvalue, const struct node *right) {
+    const struct variable *variable = variable_of(lvalue);
     const struct element_use *keys =
-        evaluate_keys(survey, variable, node->kind == NODE_IN ? &node->list : &place->list);
+        evaluate_keys(survey, variable, node->kind == NODE_IN ? &node->list : &lvalue->list);
     struct result result = evaluate_node(survey, right);
     note_use(survey, variable, keys);
     if (node->kind != NODE_ASSIGN || node->op != OP_NONE)
         result = unknown(survey);
     if (node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX || node->kind == NODE_DELETE)
         assign(survey, variable, result.value);
-    if (place->kind == NODE_NAME && !variable->declaration)
-        evaluate_name(survey, place);
+    if (lvalue->kind == NODE_NAME && !variable->declaration)
+        evaluate_name(survey, lvalue);
     return node->kind == NODE_POSTFIX ? unknown(survey) : (struct result){result.value, false};
 }
 

@@ -69,10 +69,10 @@ struct search {
 };
 
 /* Looks at all that a text is made of: marks it as inspected, or in the later stages finds a late name. */
-static void search_sources(struct node **place, void *data) {
+static void search_sources(struct node **link, void *data) {
     struct search *search = data;
-    struct node *node = *place;
-    if (node->type != TYPE_STRING || (search->parent && !passes_on(search->parent, place)))
+    struct node *node = *link;
+    if (node->type != TYPE_STRING || (search->parent && !passes_on(search->parent, link)))
         return;
     struct variable *holder = holder_of(node);
     struct search inner = {search->flow, node, false};
@@ -84,37 +84,37 @@ static void search_sources(struct node **place, void *data) {
                      (builtin_of(node) == BUILTIN_ROUTINE && node->meaning->routine == ROUTINE_late_name);
 }
 
-static bool trace_sources(struct flow *flow, struct node **place) {
+static bool trace_sources(struct flow *flow, struct node **link) {
     struct search search = {.flow = flow};
-    search_sources(place, &search);
+    search_sources(link, &search);
     return search.found;
 }
 
-static void inspect(struct flow *flow, struct node **place) {
-    if (!trace_sources(flow, place) || flow->stage != ADD_CHECKS)
+static void inspect(struct flow *flow, struct node **link) {
+    if (!trace_sources(flow, link) || flow->stage != ADD_CHECKS)
         return;
     struct arena *arena = flow->plan->arena;
     struct node *check = arena_new(arena, struct node);
     *check = (struct node){
-        .kind = NODE_CALL, .location = (*place)->location, .text = "__known_text", .type = TYPE_STRING};
+        .kind = NODE_CALL, .location = (*link)->location, .text = "__known_text", .type = TYPE_STRING};
     check->meaning = arena_new(arena, struct meaning);
-    *check->meaning = (struct meaning){.builtin = BUILTIN_KNOWN_TEXT, .bound = (*place)->meaning->bound};
-    vector_push(arena, &check->list, *place);
-    *place = check;
+    *check->meaning = (struct meaning){.builtin = BUILTIN_KNOWN_TEXT, .bound = (*link)->meaning->bound};
+    vector_push(arena, &check->list, *link);
+    *link = check;
 }
 
-static void assign(struct flow *flow, struct variable *receiver, struct node **place) {
+static void assign(struct flow *flow, struct variable *receiver, struct node **link) {
     if (receiver->is_inspected && (is_stored(receiver) || flow->stage == FIND_INSPECTED))
-        inspect(flow, place);
-    else if (flow->stage == FIND_LATE && trace_sources(flow, place))
+        inspect(flow, link);
+    else if (flow->stage == FIND_LATE && trace_sources(flow, link))
         raise_flag(flow, &receiver->may_be_late);
 }
 
 /* Such a child names a variable without reading it. */
-static bool is_place(const struct node *parent, struct node *const *child) {
-    bool has_place = parent->kind == NODE_ASSIGN || parent->kind == NODE_INDEX || parent->kind == NODE_IN ||
-                     parent->kind == NODE_DELETE;
-    return (has_place && child == &parent->left) || parent->kind == NODE_FOREACH || parent->kind == NODE_TRY;
+static bool is_lvalue(const struct node *parent, struct node *const *child) {
+    bool has_lvalue = parent->kind == NODE_ASSIGN || parent->kind == NODE_INDEX || parent->kind == NODE_IN ||
+                      parent->kind == NODE_DELETE;
+    return (has_lvalue && child == &parent->left) || parent->kind == NODE_FOREACH || parent->kind == NODE_TRY;
 }
 
 static bool is_empty_literal(const struct node *node) {
@@ -159,33 +159,32 @@ static void follow_loop(struct flow *flow, const struct node *loop) {
         raise_flag(flow, &value->may_be_late);
 }
 
-static void follow(struct node **place, void *data) {
+static void follow(struct node **link, void *data) {
     const struct search *outer = data;
     struct flow *flow = outer->flow;
     struct node *parent = outer->parent;
-    struct node *node = *place;
-    if (parent && parent->kind == NODE_IF && place == &parent->then &&
+    struct node *node = *link;
+    if (parent && parent->kind == NODE_IF && link == &parent->then &&
         is_for_other_events(flow, parent->condition))
         return;
     node_each_child(node, follow, &(struct search){.flow = flow, .parent = node});
     if (node->kind == NODE_FOREACH)
         follow_loop(flow, node);
-    if (!parent || node->type != TYPE_STRING || is_place(parent, place) || passes_on(parent, place))
+    if (!parent || node->type != TYPE_STRING || is_lvalue(parent, link) || passes_on(parent, link))
         return;
     if (parent->kind == NODE_ASSIGN)
-        assign(flow, variable_of(parent->left), place);
+        assign(flow, variable_of(parent->left), link);
     else if (parent->kind == NODE_RETURN)
-        assign(flow, &flow->function->result, place);
+        assign(flow, &flow->function->result, link);
     else if (parent->kind == NODE_CALL && parent->meaning->function)
-        assign(flow, parent->meaning->function->locals.items[index_of(parent, place)], place);
+        assign(flow, parent->meaning->function->locals.items[index_of(parent, link)], link);
     else if (!ignores_bytes(flow, parent))
-        inspect(flow, place);
+        inspect(flow, link);
 }
 
-static void find_late_name(struct node **place, void *found) {
-    *(bool *)found |=
-        builtin_of(*place) == BUILTIN_ROUTINE && (*place)->meaning->routine == ROUTINE_late_name;
-    node_each_child(*place, find_late_name, found);
+static void find_late_name(struct node **link, void *found) {
+    *(bool *)found |= builtin_of(*link) == BUILTIN_ROUTINE && (*link)->meaning->routine == ROUTINE_late_name;
+    node_each_child(*link, find_late_name, found);
 }
 
 /* A shorter key has no room for what a stand-in would become, and never gets one. */

@@ -67,7 +67,7 @@ static unsigned size_of_key(const struct variable *key) {
 }
 
 /* The longest key comes last, so that an entry can end where its text does. */
-static void place_keys(struct table_shape *shape, const struct variable *keys) {
+static void lay_out_keys(struct table_shape *shape, const struct variable *keys) {
     static const unsigned text_lengths[ENTRY_SIZE_COUNT] = {32, 160, MAX_EXCHANGE_LENGTH};
     for (unsigned i = 0; i < shape->key_count; i++) {
         shape->string_keys |= (uint32_t)(keys[i].type == TYPE_STRING) << i;
@@ -107,7 +107,7 @@ static struct table_shape describe_array(const struct plan *plan, const struct v
     };
     shape.root_mask =
         (uint32_t)(shape.capacity ? MIN(roots, power_of_two_from(2 * (size_t)shape.capacity)) : roots) - 1;
-    place_keys(&shape, array->keys);
+    lay_out_keys(&shape, array->keys);
     return shape;
 }
 
@@ -182,7 +182,7 @@ struct shape shape_for_entry_values(struct plan *plan, size_t value_size) {
         {.type = TYPE_LONG}, {.type = TYPE_LONG}, {.type = TYPE_LONG}};
     struct table_shape *shape = plan->entry_values.layout;
     shape->value_size = (uint32_t)MAX(shape->value_size, value_size);
-    place_keys(shape, keys);
+    lay_out_keys(shape, keys);
     return plan->entry_values;
 }
 

@@ -152,9 +152,9 @@ static bool is_call_of(const struct node *node, const char *name) {
     return node->kind == NODE_CALL && strcmp(node->text, name) == 0;
 }
 
-static void count_target_uses(struct node **place, void *data) {
+static void count_target_uses(struct node **link, void *data) {
     struct target_uses *uses = data;
-    struct node *node = *place;
+    struct node *node = *link;
     uses->calls += is_call_of(node, "target");
     uses->set_tests += is_call_of(node, "target_set_pid");
     if (node->kind == NODE_BINARY && (node->op == OP_EQUAL || node->op == OP_NOT_EQUAL))

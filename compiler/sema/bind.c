@@ -144,7 +144,7 @@ bool is_array_element(struct binder *binder, const struct node *node) {
     return !variable->ctype || variable->key_count;
 }
 
-struct node *bind_place(struct binder *binder, struct node *node) {
+struct node *bind_lvalue(struct binder *binder, struct node *node) {
     if (node->kind == NODE_NAME)
         return bind_name(binder, node, 0);
     if (is_array_element(binder, node))
@@ -184,7 +184,7 @@ static struct node *bind_assignment(struct binder *binder, struct node *node) {
         check_operator(sema, assigned);
     if (node->right)
         node->right = bind_expression(binder, node->right);
-    node->left = bind_place(binder, node->left);
+    node->left = bind_lvalue(binder, node->left);
     struct variable *variable = variable_of(node->left);
     variable->assignments++;
     if (node->op == OP_ACCUMULATE && !variable->declaration)

@@ -140,9 +140,9 @@ static void widen_receivers(struct bounding *bounding, const struct node *node) 
     }
 }
 
-static void bound_node(struct node **place, void *data) {
+static void bound_node(struct node **link, void *data) {
     struct bounding *bounding = data;
-    struct node *node = *place;
+    struct node *node = *link;
     node_each_child(node, bound_node, data);
     if (node->type == TYPE_STRING) {
         size_t bound = bound_of_string(bounding, node);

@@ -73,11 +73,11 @@ static void survey_call(struct survey *survey, const struct node *call) {
         note_access(survey, use->global, use->access);
 }
 
-static void survey_node(struct node **place, void *data);
+static void survey_node(struct node **link, void *data);
 
-static void survey_place(struct survey *survey, struct node *place, unsigned access) {
-    note_access(survey, variable_of(place), access);
-    vector_each (key, &place->list)
+static void survey_lvalue(struct survey *survey, struct node *lvalue, unsigned access) {
+    note_access(survey, variable_of(lvalue), access);
+    vector_each (key, &lvalue->list)
         survey_node(key, survey);
 }
 
@@ -86,7 +86,7 @@ static void survey_change(struct survey *survey, struct node *node, bool is_used
     unsigned access = node->op == OP_ACCUMULATE || (adds && !is_used) ? ACCESS_ACCUMULATE : ACCESS_WRITE;
     if (is_used && node->op != OP_NONE && node->op != OP_ACCUMULATE)
         access |= ACCESS_READ;
-    survey_place(survey, node->left, access);
+    survey_lvalue(survey, node->left, access);
     if (node->right)
         survey_node(&node->right, survey);
 }
@@ -95,15 +95,15 @@ static bool is_change(const struct node *node) {
     return node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX;
 }
 
-static void survey_node(struct node **place, void *data) {
+static void survey_node(struct node **link, void *data) {
     struct survey *survey = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if (node->kind == NODE_EXPRESSION && is_change(node->left)) {
         survey_change(survey, node->left, false);
     } else if (is_change(node)) {
         survey_change(survey, node, true);
     } else if (node->kind == NODE_DELETE) {
-        survey_place(survey, node->left, ACCESS_DELETE);
+        survey_lvalue(survey, node->left, ACCESS_DELETE);
     } else if (node->kind == NODE_NAME) {
         note_access(survey, variable_of(node), ACCESS_READ);
     } else {
@@ -129,12 +129,12 @@ static void survey_node(struct node **place, void *data) {
     }
 }
 
-static void list_callees(struct node **place, void *data) {
+static void list_callees(struct node **link, void *data) {
     struct survey *survey = data;
     survey->function->weight++;
-    if ((*place)->kind == NODE_CALL && (*place)->meaning->function)
-        vector_push(survey->sema->arena, &survey->function->callees, (*place)->meaning->function);
-    node_each_child(*place, list_callees, data);
+    if ((*link)->kind == NODE_CALL && (*link)->meaning->function)
+        vector_push(survey->sema->arena, &survey->function->callees, (*link)->meaning->function);
+    node_each_child(*link, list_callees, data);
 }
 
 /* Tarjan's search for strongly connected components. It finishes callees before their callers. */
@@ -189,8 +189,8 @@ static unsigned search_calls(struct call_graph *graph, struct function *function
     return earliest;
 }
 
-static void check_foreach(struct node **place, void *data) {
-    struct node *node = *place;
+static void check_foreach(struct node **link, void *data) {
+    struct node *node = *link;
     const struct variable *array = node->kind == NODE_FOREACH ? variable_of(node->collection) : NULL;
     if (array) {
         struct effects effects = {0};

@@ -23,8 +23,8 @@ struct draft {
     struct assembly *assembly;
 };
 
-static void relocate_child(struct node **place, void *location) {
-    relocate(*place, *(struct location *)location);
+static void relocate_child(struct node **link, void *location) {
+    relocate(*link, *(struct location *)location);
 }
 
 void relocate(struct node *tree, struct location location) {
@@ -52,8 +52,8 @@ static void append(struct arena *arena, struct node *block, const struct node *s
         vector_push(arena, &block->list, node_clone(arena, statement));
 }
 
-static void check_condition(struct node **place, void *data) {
-    struct node *node = *place;
+static void check_condition(struct node **link, void *data) {
+    struct node *node = *link;
     bool is_local = node->kind == NODE_NAME && !find_global(data, node->text, node->location);
     if (is_local || node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX)
         sema_fail(data, node->location, "test it in the handler, as in { if (fd != 1) next; ... }",
@@ -99,9 +99,9 @@ struct redirection {
 };
 
 /* Where the library assigns to a $variable, a local takes its place for the rest of the handler. */
-static void redirect_variables(struct node **place, void *data) {
+static void redirect_variables(struct node **link, void *data) {
     struct redirection *redirection = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if (node->kind == NODE_ASSIGN && node->left->kind == NODE_TARGET_VARIABLE) {
         redirect_variables(&node->right, data);
         if (!is_built_in(node->location))
@@ -282,11 +282,11 @@ static void supply_variables(struct sema *sema, struct node **body, const struct
     }
 }
 
-static void note_assigned(struct node **place, void *data) {
+static void note_assigned(struct node **link, void *data) {
     struct binder *binder = data;
-    if ((*place)->kind == NODE_ASSIGN && (*place)->left->kind == NODE_NAME)
-        vector_push(binder->sema->arena, &binder->function->offered_names, (*place)->left->text);
-    node_each_child(*place, note_assigned, data);
+    if ((*link)->kind == NODE_ASSIGN && (*link)->left->kind == NODE_NAME)
+        vector_push(binder->sema->arena, &binder->function->offered_names, (*link)->left->text);
+    node_each_child(*link, note_assigned, data);
 }
 
 /* Pruning has removed just the names that a misspelt one might have meant. */

@@ -305,9 +305,9 @@ static void infer_foreach(struct inference *inference, struct node *loop) {
         infer_passed(inference, loop->bound_value, array, "an element of ");
 }
 
-static void infer_statement(struct node **place, void *data) {
+static void infer_statement(struct node **link, void *data) {
     struct inference *inference = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if (node->kind == NODE_EXPRESSION || node->kind == NODE_DELETE) {
         infer(inference, node->left, TYPE_UNKNOWN);
     } else if (node->kind == NODE_RETURN) {

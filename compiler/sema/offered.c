@@ -26,10 +26,10 @@ static void add_name(struct survey *survey, const char *name) {
         vector_push(&survey->scratch, &survey->names, name);
 }
 
-static void add_assigned(struct node **place, void *survey) {
-    if ((*place)->kind == NODE_ASSIGN && (*place)->left->kind == NODE_NAME)
-        add_name(survey, (*place)->left->text);
-    node_each_child(*place, add_assigned, survey);
+static void add_assigned(struct node **link, void *survey) {
+    if ((*link)->kind == NODE_ASSIGN && (*link)->left->kind == NODE_NAME)
+        add_name(survey, (*link)->left->text);
+    node_each_child(*link, add_assigned, survey);
 }
 
 static void find_names(struct survey *survey, const struct expansion *expansion) {

@@ -28,7 +28,7 @@ static struct node *bind_extractor(struct binder *binder, struct node *node) {
     if (statistic->kind != NODE_NAME && !is_array_element(binder, statistic))
         sema_fail(sema, statistic->location, NULL,
                   "@%s needs a global, or an element of one, that <<< adds to", node->text);
-    node->list.items[0] = bind_place(binder, statistic);
+    node->list.items[0] = bind_lvalue(binder, statistic);
     struct variable *variable = variable_of(node->list.items[0]);
     if (!variable->declaration)
         sema_fail(sema, statistic->location,

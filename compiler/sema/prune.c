@@ -16,9 +16,9 @@ static bool assigns_to_name(const struct node *statement) {
            statement->left->op != OP_ACCUMULATE && statement->left->left->kind == NODE_NAME;
 }
 
-static void note_reads(struct node **place, void *data) {
+static void note_reads(struct node **link, void *data) {
     struct pruning *pruning = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if (assigns_to_name(node)) {
         note_reads(&node->left->right, data);
         return;
@@ -61,13 +61,13 @@ static bool is_useless(struct pruning *pruning, const struct node *node) {
     return node->kind == NODE_TRY && is_empty(node->attempt);
 }
 
-static void prune(struct node **place, void *data) {
+static void prune(struct node **link, void *data) {
     struct pruning *pruning = data;
-    if ((*place)->kind < NODE_BLOCK)
+    if ((*link)->kind < NODE_BLOCK)
         return;
-    node_each_child(*place, prune, data);
-    if (is_useless(pruning, *place)) {
-        *place = node_new(pruning->sema->arena, NODE_BLOCK, (*place)->location);
+    node_each_child(*link, prune, data);
+    if (is_useless(pruning, *link)) {
+        *link = node_new(pruning->sema->arena, NODE_BLOCK, (*link)->location);
         pruning->changed = true;
     }
 }

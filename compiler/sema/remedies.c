@@ -120,9 +120,9 @@ const char *remedy_for_operator(const struct node *node) {
     return look_up(operator_remedies, node->text);
 }
 
-static void note_assigned_names(struct node **place, void *data) {
+static void note_assigned_names(struct node **link, void *data) {
     struct sema *sema = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if ((node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX) && node->left->kind == NODE_NAME)
         dictionary_put(sema->arena, &sema->assigned_names, node->left->text, node);
     node_each_child(node, note_assigned_names, data);

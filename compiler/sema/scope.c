@@ -166,10 +166,10 @@ static void add_by_priority(struct sema *sema, declaration_list *found,
     if (arity >= 0 && function->parameters.count != (size_t)arity)
         return;
     vector_push(sema->arena, found, function);
-    size_t place = found->count - 1;
-    for (; place > 0 && found->items[place - 1]->priority > function->priority; place--)
-        found->items[place] = found->items[place - 1];
-    found->items[place] = function;
+    size_t position = found->count - 1;
+    for (; position > 0 && found->items[position - 1]->priority > function->priority; position--)
+        found->items[position] = found->items[position - 1];
+    found->items[position] = function;
 }
 
 static void add_functions_in(struct sema *sema, declaration_list *found, const struct script *file,

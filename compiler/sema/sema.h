@@ -111,7 +111,7 @@ const struct ctype *ctype_of(const struct node *node);
 void assign_ctype(struct sema *sema, struct variable *variable, const struct ctype *ctype);
 struct node *bind_expression(struct binder *binder, struct node *node);
 /* A name or an element that is assigned, deleted or iterated. */
-struct node *bind_place(struct binder *binder, struct node *node);
+struct node *bind_lvalue(struct binder *binder, struct node *node);
 /* A `key_count` of -1 leaves open whether it is an array. */
 struct node *bind_name(struct binder *binder, struct node *name, long key_count);
 void bind_keys(struct binder *binder, node_list *keys, bool allow_wildcards);

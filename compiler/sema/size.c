@@ -43,9 +43,9 @@ static void measure_callees(struct measuring *measuring, const struct node *call
     }
 }
 
-static void measure(struct node **place, void *data) {
+static void measure(struct node **link, void *data) {
     struct measuring *measuring = data;
-    struct node *node = *place;
+    struct node *node = *link;
     reach(measuring, ++measuring->depth, node->location);
     if (node->kind == NODE_NAME) {
         dictionary_put(measuring->sema->arena, &measuring->names, node->text, node);

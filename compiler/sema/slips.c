@@ -50,8 +50,8 @@ static bool is_match(const struct node *node) {
     return node->kind == NODE_BINARY && (node->op == OP_MATCH || node->op == OP_NOT_MATCH);
 }
 
-static void check_bound_node(struct node **place, void *survey) {
-    struct node *node = *place;
+static void check_bound_node(struct node **link, void *survey) {
+    struct node *node = *link;
     if ((is_equality(node) || is_match(node)) && !is_library_location(node->location))
         check_quoted_path(survey, node);
     node_each_child(node, check_bound_node, survey);
@@ -133,9 +133,9 @@ static void check_print(struct sema *sema, const struct node *call) {
                   arena_printf(sema->arena, "%s takes no format, and prints this as it is", call->text));
 }
 
-static void check_written_node(struct node **place, void *data) {
+static void check_written_node(struct node **link, void *data) {
     struct sema *sema = data;
-    struct node *node = *place;
+    struct node *node = *link;
     if (node->kind == NODE_IF)
         check_if(sema, node);
     if (node->kind == NODE_BINARY)

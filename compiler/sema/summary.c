@@ -32,10 +32,10 @@ static void note_target_variable(struct summarizing *summarizing, const char *na
 
 static void add_callee(struct summarizing *summarizing, const struct function_declaration *callee);
 
-static void add_to_summary(struct node **place, void *data) {
+static void add_to_summary(struct node **link, void *data) {
     struct summarizing *summarizing = data;
     struct sema *sema = summarizing->sema;
-    struct node *node = *place;
+    struct node *node = *link;
     struct summary *summary = &summarizing->summary;
     if (node->kind == NODE_TARGET_VARIABLE) {
         summary->depends_on_probe = true;
@@ -121,9 +121,9 @@ static bool is_pure_call(struct sema *sema, const struct node *call) {
 }
 
 /* Names that are private to a file that is not in use yet do not resolve, which counts as an effect. */
-static bool is_local_of_function(struct sema *sema, const struct node *place) {
-    return place->kind == NODE_NAME && !find_global(sema, place->text, place->location) &&
-           place->text[0] != '_';
+static bool is_local_of_function(struct sema *sema, const struct node *lvalue) {
+    return lvalue->kind == NODE_NAME && !find_global(sema, lvalue->text, lvalue->location) &&
+           lvalue->text[0] != '_';
 }
 
 static bool is_pure(struct sema *sema, const struct node *node, bool in_function) {
@@ -152,8 +152,8 @@ bool assigns_to(const struct node *tree, const struct node *variable) {
     if (!tree)
         return false;
     if (tree->kind == NODE_ASSIGN || tree->kind == NODE_POSTFIX) {
-        const struct node *place = tree->left->kind == NODE_INDEX ? tree->left->left : tree->left;
-        if (place->kind == variable->kind && strcmp(place->text, variable->text) == 0)
+        const struct node *lvalue = tree->left->kind == NODE_INDEX ? tree->left->left : tree->left;
+        if (lvalue->kind == variable->kind && strcmp(lvalue->text, variable->text) == 0)
             return true;
     }
     for (size_t i = 0; i < COUNT_OF(tree->child); i++)

@@ -7,12 +7,12 @@ struct search {
     bool found;
 };
 
-static void look_for_name(struct node **place, void *data) {
+static void look_for_name(struct node **link, void *data) {
     struct search *search = data;
-    if ((*place)->kind == NODE_NAME && strcmp((*place)->text, search->name) == 0)
+    if ((*link)->kind == NODE_NAME && strcmp((*link)->text, search->name) == 0)
         search->found = true;
     if (!search->found)
-        node_each_child(*place, look_for_name, data);
+        node_each_child(*link, look_for_name, data);
 }
 
 static bool mentions(struct node *node, const char *name) {
@@ -24,15 +24,15 @@ static bool mentions(struct node *node, const char *name) {
 
 /* The innermost statement that runs before every mention, and at most once. With `is_alone`, none follows
  * `*place`; otherwise only what always runs will do. */
-static struct node **first_use(struct node **place, const char *name, bool is_alone) {
-    struct node *node = *place;
+static struct node **first_use(struct node **link, const char *name, bool is_alone) {
+    struct node *node = *link;
     if (node->kind == NODE_IF && is_alone && !mentions(node->condition, name)) {
         bool in_then = mentions(node->then, name);
         if (in_then != mentions(node->otherwise, name))
             return first_use(in_then ? &node->then : &node->otherwise, name, true);
     }
     if (node->kind != NODE_BLOCK)
-        return place;
+        return link;
     struct node **first = NULL;
     vector_each (statement, &node->list) {
         if (!mentions(*statement, name))
@@ -41,7 +41,7 @@ static struct node **first_use(struct node **place, const char *name, bool is_al
             return first_use(first, name, false);
         first = statement;
     }
-    return first ? first_use(first, name, is_alone) : place;
+    return first ? first_use(first, name, is_alone) : link;
 }
 
 bool needs_supplied_value(struct node *body, const char *name) {

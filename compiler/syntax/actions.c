@@ -103,8 +103,8 @@ struct node *make_suffixed(struct parser *parser, struct location location, enum
     return name[length] ? make_pretty(parser, location, node, name + length) : node;
 }
 
-static size_t indentation_at(const char *text, const char *place) {
-    const char *newline = memrchr(text, '\n', (size_t)(place - text));
+static size_t indentation_at(const char *text, const char *position) {
+    const char *newline = memrchr(text, '\n', (size_t)(position - text));
     return strspn(newline ? newline + 1 : text, " \t");
 }
 

@@ -217,14 +217,15 @@ struct token scanner_next(struct scanner *scanner) {
             follows_space = true;
             continue;
         }
-        struct location *place = &scanner->previous;
+        struct location *location = &scanner->previous;
         if (lexeme.kind == TOKEN_END)
-            return (struct token){.location = {place->source, place->offset + place->length, 0}, .text = ""};
-        *place = (struct location){scanner->source, lexeme.start - scanner->buffer, lexeme.length};
+            return (struct token){.location = {location->source, location->offset + location->length, 0},
+                                  .text = ""};
+        *location = (struct location){scanner->source, lexeme.start - scanner->buffer, lexeme.length};
         struct token token = {
             .kind = lexeme.kind,
             .op = lexeme.op,
-            .location = *place,
+            .location = *location,
             .text = arena_strndup(scanner->context->arena, lexeme.start, lexeme.length),
             .follows_space = follows_space,
         };
