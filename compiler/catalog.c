@@ -15,7 +15,7 @@ struct catalog {
     struct front_end *front_end;
     const struct script *script;
 
-    /* The question at hand, and its answer. */
+    /* The arguments and results of the current query, which attempt() runs. */
     const char *text;
     bool with_variables;
     listed_point_list points;
@@ -59,7 +59,8 @@ static bool can_read(const cvariable_list *variables, const char *name) {
     return false;
 }
 
-/* At a return, the result comes first, and the parameters are those of the entry. */
+/* The $variables that can be read at a site. At a return site, $return comes first and the parameters are
+ * those of the function's entry. */
 static cvariable_list variables_at(struct probe_context *probes, const struct site *site) {
     const struct provider *provider = site->provider;
     cvariable_list readable = {0};
@@ -227,7 +228,7 @@ string_list catalog_aliases(struct catalog *catalog) {
     return gather(catalog, add_aliases);
 }
 
-/* As in SystemTap, "unknown" also stands for no value. */
+/* As in SystemTap, a function that returns no value is also listed as "unknown". */
 static const char *declared_type(enum value_type type) {
     return type == TYPE_LONG || type == TYPE_STRING ? value_type_name(type) : "unknown";
 }

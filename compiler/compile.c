@@ -1,4 +1,4 @@
-/* The list of passes. */
+/* Runs the compiler's passes in order, and prints the result of one of them for -p1 to -p4. */
 #include "compiler/compile.h"
 
 #include "compiler/base/progress.h"

@@ -1,4 +1,5 @@
-/* Text in, program out. The compiler never calls bpf(). */
+/* The compiler's entry point: it turns the text of a script into a program. The compiler never calls
+ * bpf(). */
 #pragma once
 
 #include "compiler/abi/program.h"

@@ -1,4 +1,4 @@
-/* Run by the build: writes the C file that holds the tapsets and their index.
+/* A build tool that writes the C file with the built-in tapsets and their index.
  *
  * Usage: embed-tapsets DIRECTORY FILE... > tapsets.c, with each FILE relative to DIRECTORY. */
 #include "compiler/abi/event.h"
@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The library that this program links has nothing built in yet. */
+/* This tool links the code that reads tapsets, so it must define the index that it is about to generate. */
 const struct tapset_index builtin_tapsets;
 
 static const char *no_kernel_config(void *kernel, const char *name) {
@@ -35,7 +35,7 @@ static void write_literal(const char *text) {
     putchar('"');
 }
 
-/* Each array ends with a spare element, as C has no empty ones. */
+/* Each array ends with a spare element, because C does not allow an empty array. */
 static void write_index(const struct tapset_index *index) {
     puts("#include \"compiler/syntax/index.h\"\n\nstatic const struct source files[] = {");
     for (size_t i = 0; i < index->file_count; i++) {

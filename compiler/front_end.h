@@ -1,4 +1,5 @@
-/* What compiling and listing both start with: the target, the library and the user's scripts. */
+/* The first steps of both compiling and listing: opening the target and the tapsets, and parsing the user's
+ * scripts. */
 #pragma once
 
 #include "compiler/probes/provider.h"
@@ -9,10 +10,10 @@ struct front_end {
     struct syntax_context syntax;
 };
 
-/* These two may stop the compilation. */
+/* On an error, front_end_open() and front_end_parse() leave by stop_compiling(). */
 struct front_end *front_end_open(struct arena *arena, struct diagnostics *diagnostics,
                                  const struct options *options);
-/* Parses the script, and joins those of -E to it. */
+/* Parses the script, and adds the declarations of the -E scripts to it. */
 const struct script *front_end_parse(struct front_end *front_end, const struct source *source);
 
 const struct source *source_of_text(struct arena *arena, const char *name, const char *text);

@@ -1,6 +1,7 @@
 #include "compiler/hooks.h"
 
-/* The kernel takes 256 functions in a program, and the routines need some of them. */
+/* The most that the system call handlers of one BPF program may take. The kernel allows 256 functions in a
+ * program, and the routines need some of them. */
 enum {
     MOST_SYSCALL_FUNCTIONS = 110,
     MOST_SYSCALL_BLOCKS = 12000
@@ -9,7 +10,7 @@ enum {
 struct hooking {
     struct plan *plan;
     unlinked_program_list programs;
-    bool is_called_in_kernel[ROUTINE_COUNT]; /* by the interpreter */
+    bool is_called_in_kernel[ROUTINE_COUNT]; /* routines that user space has the kernel run */
     bool needs_routine_caller, visits_threads;
 };
 
@@ -35,7 +36,8 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
         }
 }
 
-/* runtime/visit unwinds stacks without the kernel's routines for that, and calls some others. */
+/* Adjusts the routines that user space has the kernel run, for a script that visits threads. runtime/visit
+ * unwinds stacks itself, so it needs no unwinding routine, but it calls a few others. */
 static void note_visit_routines(struct hooking *hooking) {
     bool *is_called = hooking->is_called_in_kernel;
     hooking->needs_routine_caller = is_called[ROUTINE_read_kernel] = is_called[ROUTINE_current_task] = true;
@@ -73,10 +75,10 @@ static void add_hooks(struct hooking *hooking, const struct ir_handler *ir) {
     }
 }
 
-/* Takes as many handlers off the front of the list as fit one program. */
+/* Removes as many handlers from the front of the list as fit in one BPF program, and returns them. */
 static ir_handler_list take_programful(const struct plan *plan, ir_handler_list *rest) {
     ir_handler_list taken = {0};
-    size_t functions = 2 * (size_t)plan->deferred_regions; /* with a runner for each, at worst */
+    size_t functions = 2 * (size_t)plan->deferred_regions; /* at worst, a runner for each region */
     size_t blocks = 0;
     for (; rest->count; rest->items++, rest->count--) {
         const struct ir_handler *ir = rest->items[0];
@@ -131,7 +133,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
 
     if (hooking.visits_threads)
         note_visit_routines(&hooking);
-    /* runtime/symbols calls these. */
+    /* runtime/symbols has the kernel run these routines. */
     if (plan->program->stack_needs & NEED_USER_FILES)
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] = true;
     if (plan->program->stack_needs & (NEED_USER_FILES | NEED_KERNEL_NAMES))

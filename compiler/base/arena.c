@@ -31,7 +31,7 @@ static char *add_chunk(struct arena *arena, size_t size) {
 }
 
 void *arena_alloc(struct arena *arena, size_t size) {
-#ifdef ARENA_SEPARATES_ALLOCATIONS /* so that a sanitizer sees where each ends */
+#ifdef ARENA_SEPARATES_ALLOCATIONS /* so that a sanitizer sees where each allocation ends */
     return add_chunk(arena, size);
 #endif
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

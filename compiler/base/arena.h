@@ -16,7 +16,7 @@ struct arena {
     struct arena_cleanup *cleanups;
 };
 
-/* Returns zeroed memory. Running out of it ends the process with a message. */
+/* Returns zeroed memory. If memory runs out, it prints a message and ends the process. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 #define arena_new(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define arena_array(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
@@ -27,9 +27,10 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
-/* Has arena_free call release(resource), latest first: for handles that libraries allocate. */
+/* Makes arena_free() call release(resource), for resources that libraries allocate. The resource that was
+ * registered last is released first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
 void arena_free(struct arena *arena);
 
-/* Returns `items`, moved if need be so that it holds one more than `count`. For vector.h. */
+/* Returns `items`, or a larger copy of it, with room for `count` + 1 items. vector.h uses this. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);

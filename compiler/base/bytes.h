@@ -1,4 +1,4 @@
-/* Reads numbers from bytes that are not trusted. Reading past the end gives zeroes. */
+/* Reads numbers from a range of bytes that may be malformed. Reading past the end gives zeroes. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@ struct bytes {
     const uint8_t *next, *end;
 };
 
-/* Least significant byte first. */
+/* Reads a little-endian number of `size` bytes. */
 static inline uint64_t take_fixed(struct bytes *bytes, size_t size) {
     uint64_t value = 0;
     for (size_t i = 0; i < size && bytes->next < bytes->end; i++)
@@ -17,7 +17,7 @@ static inline uint64_t take_fixed(struct bytes *bytes, size_t size) {
     return value;
 }
 
-/* In LEB128. */
+/* Reads a LEB128 number. */
 static inline uint64_t take_variable(struct bytes *bytes, bool is_signed) {
     uint64_t value = 0;
     for (unsigned shift = 0;; shift += 7) {
@@ -33,7 +33,7 @@ static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset) {
                           bytes.end};
 }
 
-/* Its size comes first. */
+/* Reads a LEB128 size, and returns the block of that many bytes that follows it. */
 static inline struct bytes take_block(struct bytes *bytes) {
     uint64_t size = take_variable(bytes, false);
     const uint8_t *start = bytes->next;

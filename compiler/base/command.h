@@ -3,7 +3,9 @@
 
 #include "compiler/base/arena.h"
 
-/* Only what needs a shell gets one, so that target() is the command itself wherever it can be. */
+/* Splits a command into an argv. It is wrapped in `sh -c` only if it needs a shell, so that target() is the
+ * pid of the command itself wherever possible. */
 char **command_words(struct arena *arena, const char *command);
-/* Searches $PATH for a name without a slash. Sets errno if it returns NULL. */
+/* Returns the path of a program, searching $PATH if the name has no slash. On failure, it returns NULL and
+ * sets errno. */
 const char *find_program(struct arena *arena, const char *name);

@@ -30,7 +30,7 @@ void location_line_and_column(struct location location, unsigned *line, unsigned
 void print_visibly(FILE *stream, const char *text, size_t length) {
     const unsigned char *bytes = (const unsigned char *)text;
     for (size_t i = 0; i < length; i++) {
-        /* Terminals obey U+0080 to U+009F too. */
+        /* Terminals also obey the C1 control characters, U+0080 to U+009F. */
         if (bytes[i] == 0xc2 && i + 1 < length && (bytes[i + 1] & 0xe0) == 0x80)
             fprintf(stream, "\\302\\%03o", bytes[++i]);
         else if ((bytes[i] < ' ' && bytes[i] != '\n' && bytes[i] != '\t') || bytes[i] == 0x7f)
@@ -77,7 +77,7 @@ static void show(const struct diagnostics *diagnostics, struct location location
         fputs("tapster: ", stream);
     }
     fprintf(stream, "%s%s:%s ", colour, severity.name, plain);
-    print_visibly(stream, message, strlen(message)); /* it may name a traced program or its symbols */
+    print_visibly(stream, message, strlen(message)); /* it may hold names from a traced program */
     fputc('\n', stream);
     if (location.source) {
         quote_line(stream, location, line, colour);

@@ -13,7 +13,7 @@ struct dictionary {
     size_t count, capacity;
 };
 
-/* The key for a dictionary of addresses. */
+/* Turns an address into a string, for use as a dictionary's key. */
 const char *address_key(struct arena *arena, uint64_t address);
 
 /* Returns NULL for an absent key. */

@@ -6,11 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The release whose language tapster follows. */
+/* The SystemTap release whose language tapster follows. */
 #define SYSTEMTAP_VERSION "4.8"
 
-/* LIMIT(name for -D, default, least, most). SystemTap counts the last two in cycles, and tapster in
- * nanoseconds. */
+/* Each row is LIMIT(name for -D, default, minimum, maximum). SystemTap counts the two STP_OVERLOAD limits in
+ * cycles, and tapster in nanoseconds. */
 #define LIMITS(LIMIT)                                                                              \
     LIMIT(MAXACTION, 1000, 1, INT32_MAX)                                                           \
     LIMIT(MAXACTION_INTERRUPTIBLE, 0, 0, INT64_MAX) /* 0 stands for ten times MAXACTION */         \
@@ -32,14 +32,15 @@ struct limits {
 #undef LIMIT_FIELD
 };
 
-/* Some limits hold only if -D gives them. Their defaults are then what @const reports. */
+/* Which limits were set with -D. Some limits are enforced only then; without -D, their defaults serve only as
+ * the values that @const reports. */
 struct given_limits {
 #define GIVEN_FIELD(name, initial, least, most) bool name;
     LIMITS(GIVEN_FIELD)
 #undef GIVEN_FIELD
 };
 
-/* Where handlers run that either executor could run: begin, end, error and timers. */
+/* Who runs the handlers that could run either in the interpreter or as BPF: begin, end, error and timers. */
 enum executor_choice {
     EXECUTOR_BY_PLAN,
     EXECUTOR_BPF,
@@ -64,7 +65,7 @@ struct options {
     const char *command;             /* -c, or NULL */
     const char *compatible_version;  /* what systemtap_v is compared with, or NULL */
     pid_list target_pids;            /* -x */
-    int target_pid;                  /* the oldest of them, or 0 */
+    int target_pid;                  /* the oldest of those processes, or 0 */
     int last_pass;                   /* -p1 to -p4 print that pass's result and stop; 0 runs the script */
     int verbosity;
     bool guru_mode;
@@ -75,18 +76,21 @@ struct options {
     bool allows_overload; /* -D STP_NO_OVERLOAD */
     bool sends_elements;  /* unread globals and printed histograms go out as data, not as text */
     bool serves_metrics, is_monitored;
-    bool unoptimized; /* -u: reference storage for every global, and no optional IR pass */
+    bool unoptimized; /* -u: no shards, no deltas and no optional IR pass */
     enum executor_choice executor;
     debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */
-    /* Whether a seccomp filter can kill a process for a replaced return address. May be NULL. */
+    /* Whether a seccomp filter can kill a process because a uretprobe has replaced a return address. May be
+     * NULL. */
     bool (*filters_return_probes)(struct target *target);
     /* Whether the running kernel denies fentry on the function with this BTF id. May be NULL. */
     bool (*denies_trampoline)(uint32_t function_id);
-    /* Whether it denies this process the perf events that single kprobes need. May be NULL. */
+    /* Whether the kernel denies this process the perf events that attach kprobes one at a time. May be
+     * NULL. */
     bool (*denies_kprobes)(void);
-    /* Whether the running kernel may preempt a task within its own code. May be NULL. */
+    /* Whether the running kernel may preempt a task that is in kernel mode. May be NULL. */
     bool (*may_preempt)(void);
-    /* The address of a symbol of the running kernel, or 0, without a reading of kallsyms. May be NULL. */
+    /* Returns the address of a symbol of the running kernel, or 0, without reading /proc/kallsyms. May be
+     * NULL. */
     uint64_t (*look_up_address)(struct target *target, const char *name);
     /* Copies up to a page of the running kernel's memory. May be NULL. */
     bool (*read_kernel)(struct target *target, uint64_t address, void *buffer, size_t size);

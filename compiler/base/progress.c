@@ -1,6 +1,6 @@
 #include "compiler/base/progress.h"
 
-/* A reader may see parts of two updates, which costs it one odd frame. */
+/* A reader may see parts of two updates. At worst, it shows a wrong figure once. */
 static _Atomic(const char *) current_activity = "starting";
 static _Atomic size_t current_done, current_total;
 

@@ -1,4 +1,5 @@
-/* Slow work says what it is doing, for whoever shows progress from another thread. Saying so is cheap. */
+/* Lets slow work record what it is doing, so that another thread can show the progress. Recording is
+ * cheap. */
 #pragma once
 
 #include <stddef.h>

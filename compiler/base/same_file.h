@@ -1,4 +1,4 @@
-/* Whether two paths lead to one file. They do not if either leads nowhere. */
+/* Tests whether two paths name the same file. The answer is false if stat() fails on either. */
 #pragma once
 
 #include <stdbool.h>

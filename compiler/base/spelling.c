@@ -7,7 +7,8 @@ enum {
     LONGEST_COMPARED = 127
 };
 
-/* Insertions, deletions, changes and swaps of neighbours each count one. */
+/* The number of edits that turn a into b. An edit inserts, deletes or changes a character, or swaps two
+ * neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     size_t rows[3][LONGEST_COMPARED + 1] = {{0}};
     for (size_t j = 0; j <= b_length; j++)
@@ -25,7 +26,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return rows[a_length % 3][b_length];
 }
 
-/* A family's name, as in syscall.read, is shared by many candidates, and so earns no tolerance. */
+/* The length of a name's last component. Longer names may have more typing errors, but a prefix such as the
+ * "syscall." of syscall.read is shared by many candidates, so it does not count. */
 static size_t own_length(const char *name) {
     const char *last_dot = strrchr(name, '.');
     return strlen(last_dot ? last_dot + 1 : name);

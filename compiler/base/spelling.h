@@ -7,7 +7,7 @@ enum {
     MAX_NEAR_MATCHES = 4
 };
 
-/* Set `wanted`, zero the rest, and offer each candidate. */
+/* To use it, set `wanted`, zero the other fields, and call near_matches_offer() for each candidate. */
 struct near_matches {
     const char *wanted;
     size_t count;

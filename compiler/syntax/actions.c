@@ -57,8 +57,8 @@ static struct node *wrap(struct parser *parser, struct location location, enum n
     return node;
 }
 
-/* Whether digits that follow the sign directly stand for more than 2^63. Without a sign, such a literal is an
- * address or a mask. */
+/* Whether the operand of a minus sign is a literal above 2^63, whose negative does not fit in a long. Without
+ * a sign such a literal is allowed, as an address or a mask. */
 static bool is_literal_above_long(struct location whole, const struct node *operand) {
     const struct location *own = &operand->location;
     return operand->kind == NODE_NUMBER && (uint64_t)operand->number > (uint64_t)INT64_MIN && own->source &&
@@ -108,11 +108,12 @@ static size_t indentation_at(const char *text, const char *position) {
     return strspn(newline ? newline + 1 : text, " \t");
 }
 
-/* Statements need no separator, so a bare `return` takes the next one as its value. */
+/* Statements need no separator, so a bare `return` takes the next statement as its value. This tells whether
+ * that has probably happened: the value is on a later line, and is not indented further. */
 static bool swallows_next_line(struct location keyword) {
     const char *text = keyword.source->text;
     const char *behind = text + keyword.offset + keyword.length;
-    /* One that comes from a library's macro has the place of the macro's use. */
+    /* A `return` from a tapset's macro has the location of the macro's call, where the text is different. */
     if (strncmp(text + keyword.offset, "return", strlen("return")) != 0)
         return false;
     return behind[strspn(behind, " \t")] == '\n' &&

@@ -12,7 +12,7 @@ struct comparison {
     struct token left, op, right;
 };
 
-/* `order` is as from strcmp. */
+/* `order` is negative, zero or positive, like the result of strcmp(). */
 static bool order_satisfies(int order, enum operator_kind op) {
     if (order == 0)
         return op == OP_EQUAL || op == OP_LESS_EQUAL || op == OP_GREATER_EQUAL;
@@ -132,7 +132,8 @@ static struct token read_operand(struct expander *expander) {
     return token;
 }
 
-/* Reads up to and including the %?. A comparison that cannot matter may name a missing argument. */
+/* Reads a condition up to and including its %?, and returns its value. A comparison that cannot affect the
+ * value may name a script argument that was not given, as in `$# > 1 && $2 == 0`. */
 static bool read_condition(struct expander *expander) {
     bool any = false;
     bool all = true;
@@ -158,7 +159,8 @@ static bool read_condition(struct expander *expander) {
     }
 }
 
-/* Returns the %:, %) or stray %? that ends the branch, or the end of the file. */
+/* Skips a branch that is not taken. Returns the token that ends it: %:, %), a stray %? or the end of the
+ * file. */
 static struct token skip_branch(struct expander *expander) {
     expander->is_skipping = true;
     for (size_t depth = 0;;) {

@@ -8,13 +8,13 @@ struct open_conditional {
     bool in_else_branch;
 };
 
-/* Zero it, and open the expander. */
+/* To start one, zero it and call expander_open() on its expander. */
 struct preprocessor {
     struct expander expander;
     VECTOR(struct open_conditional) open;
 };
 
-/* The next token that survives. An invalid one is an error here. */
+/* Returns the next token that no conditional drops. Stops with an error if that token is a TOKEN_INVALID. */
 struct token preprocessor_next(struct preprocessor *preprocessor);
 
 /* Reads a .stpm file, in which conditionals choose among definitions. Returns its macros by name. */

@@ -9,8 +9,8 @@ struct syntax_context {
     struct diagnostics *diagnostics;
     const struct options *options;
 
-    /* The tapsets, once library_open has set these. find_macro returns NULL if no .stpm file defines the
-     * name, which has no @. */
+    /* The tapsets; library_open() sets both fields. find_macro takes a name without its @, and returns NULL
+     * if no .stpm file defines it. */
     struct library *library;
     const struct macro *(*find_macro)(struct library *library, const char *name);
 

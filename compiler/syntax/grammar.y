@@ -15,7 +15,7 @@
 %param {struct parser *parser}
 %expect 0
 
-/* The first error ends the parse, so their count is never read, which gcc 16 would warn of. */
+/* The first error ends the parse, so the count of errors is never read. gcc 16 would warn about that. */
 %initial-action { (void)yynerrs; }
 
 %code requires {
@@ -33,8 +33,9 @@
 #define YYLLOC_DEFAULT(result, parts, count) \
     ((result) = (count) ? location_span(YYRHSLOC(parts, 1), YYRHSLOC(parts, count)) : YYRHSLOC(parts, 0))
 
-/* Errors leave by longjmp, so the stacks must be the arena's. A level of a tree takes at most nine entries. */
-static _Thread_local struct arena *stack_arena; /* bison allocates where it does not pass the parser */
+/* Errors leave by longjmp, so bison's stacks must come from the arena, or they would leak. One level of a
+ * tree takes at most nine entries of a stack. */
+static _Thread_local struct arena *stack_arena; /* YYMALLOC is not given the parser */
 #define YYMALLOC(size) arena_alloc(stack_arena, size)
 #define YYFREE(memory) ((void)(memory))
 #define YYMAXDEPTH (10 * MAX_TREE_DEPTH)
@@ -160,7 +161,7 @@ function_body:
     block
   | EMBEDDED { $$ = NODE(NODE_EMBEDDED, @1, .text = $1.text); }
 
-/* Probes. Each of points, point, path and step is a list, as braces multiply them. */
+/* Probes. The value of points, point, path and step is a list, because braces expand to several points. */
 
 probe_start:
     PROBE { parser->in_probe = true; parser->saw_braces = parser->is_epilogue = false; }
@@ -253,7 +254,7 @@ message:
     %empty       { $$ = NULL; }
   | '(' NAME ')' { $$ = NODE(NODE_NAME, @2, .text = $2.text); }
 
-/* The parts of a foreach each give the NODE_FOREACH so far. */
+/* The value of each part of a foreach is the NODE_FOREACH as built so far. */
 
 loop_collection:
     loop_head IN sliced sort_mark         { $$ = sort_loop(parser, @4, $1, 0, $4); $$->collection = $3; }
@@ -395,8 +396,9 @@ static void yyerror(const YYLTYPE *location, struct parser *parser, const char *
     fail_too_deep(parser, *location);
 }
 
-/* Dozens of tokens may be able to follow, so a row stands for a class by one member of it, and is left out
- * if the token `unless` shows that it is only there as part of a wider class. Operators are never named. */
+/* What a syntax error lists as expected. Dozens of tokens may be allowed, so a row tests one token that
+ * stands for a whole class, such as WHILE for "a statement". The row is left out if the token `unless` is
+ * allowed too, since `token` is then only part of a wider class. Operators are never listed. */
 static const struct expectation {
     int token, unless;
     const char *text;

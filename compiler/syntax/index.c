@@ -1,7 +1,8 @@
 /* Finds the public names of a tapset from its tokens alone.
  *
- * Parsing would need the kernel that conditions ask about, so both branches of each conditional are read,
- * one after the other. Macros are expanded, as they may make declarations. */
+ * Parsing would have to evaluate conditionals, which ask about a kernel that is not known at build time. So
+ * both branches of each conditional are read, one after the other. Macros are expanded, because they may
+ * produce declarations. */
 #include "compiler/syntax/index.h"
 
 #include "compiler/syntax/limits.h"
@@ -20,7 +21,8 @@ struct indexer {
     VECTOR(struct index_entry) entries;
 };
 
-/* Runs `work`. If it stops with an error, only that file is lost, as the script may not need it. */
+/* Runs `work` on the tapset `name`. If that stops with an error, this warns and returns false. The
+ * compilation goes on, because the script may not need that tapset. */
 static bool attempt(struct syntax_context *context, const char *name, void (*work)(void *), void *data) {
     struct diagnostics *diagnostics = context->diagnostics;
     jmp_buf *const outer = diagnostics->on_stop;
@@ -69,7 +71,8 @@ void read_tapset(struct syntax_context *context, source_list *files, const char 
         vector_push(context->arena, files, reading.source);
 }
 
-/* Passes over conditions and the punctuation of conditionals. */
+/* Moves to the next token and returns its kind. It skips conditions, and the %(, %?, %: and %) around
+ * them. */
 static int advance(struct indexer *indexer) {
     indexer->previous = indexer->token;
     for (bool in_condition = false;;) {
@@ -93,7 +96,7 @@ static void scan_globals(struct indexer *indexer) {
             add(indexer, LIBRARY_GLOBAL, indexer->token.text);
 }
 
-/* Every dotted name before the last = or += of a probe's head is an alias's. */
+/* In the head of a probe, every dotted name before the last = or += is the name of an alias. */
 static void scan_probe_head(struct indexer *indexer) {
     size_t confirmed = indexer->entries.count;
     size_t parentheses = 0;

@@ -1,4 +1,5 @@
-/* A set of tapset files with an index of their public names. The build makes one, and -I another. */
+/* A set of tapset files with an index of their public names. There are two: the build makes one for the
+ * built-in tapsets, and each run makes one for the -I directories. */
 #pragma once
 
 #include "compiler/syntax/context.h"
@@ -28,11 +29,12 @@ extern const struct tapset_index builtin_tapsets;
 
 typedef VECTOR(struct source) source_list;
 
-/* Appends the file at `path`, to be known as `name`, or warns of why it cannot be used. */
+/* Appends the file at `path` to `files`, under the name `name`. If the file cannot be used, it reports why
+ * and goes on. */
 void read_tapset(struct syntax_context *context, source_list *files, const char *path, const char *name);
 
-/* Adds the names from the .stpm files, or else from the .stp files, whose macros are then expanded.
- * A file with an error gets a warning and adds nothing. */
+/* Adds public names to the index: those of the .stpm files if `macro_files` is set, and otherwise those of
+ * the .stp files, with their macros expanded. A file with an error gets a warning and adds nothing. */
 void index_tapsets(struct syntax_context *context, struct tapset_index *index, bool macro_files);
 
 int compare_index_entries(const struct index_entry *a, const struct index_entry *b);

@@ -1,9 +1,9 @@
-/* The flex lexer, which only splits text. scanner.c gives the pieces their values. */
+/* The flex lexer, which only splits text into lexemes. scanner.c turns those into tokens with values. */
 #pragma once
 
 #include "compiler/syntax/tree.h"
 
-/* The kinds that never leave the scanner. */
+/* Kinds of lexeme that the scanner handles itself, and never passes on as tokens. */
 enum {
     LEXEME_SPACE = -1, /* comments too */
     LEXEME_ARGUMENT = -2,

@@ -115,7 +115,7 @@ void *yyalloc(yy_size_t size, yyscan_t lexer) {
     return arena_alloc(yyget_extra(lexer), size);
 }
 
-/* A lexer with one buffer, given whole, never grows anything. */
+/* flex never calls this, because the lexer has one buffer that holds the whole text. */
 void *yyrealloc(void *memory, yy_size_t size, yyscan_t lexer) {
     (void)memory, (void)size, (void)lexer;
     return NULL;

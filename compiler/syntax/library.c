@@ -1,5 +1,4 @@
-/* Looks names up in the -I index and then in the built-in one, and parses each file when it is first wanted.
- */
+/* Looks names up in the -I index and then in the built-in one. A file is parsed when it is first needed. */
 #include "compiler/syntax/library.h"
 
 #include "compiler/syntax/conditional.h"
@@ -11,7 +10,7 @@
 #include <string.h>
 
 struct loaded_file {
-    const struct script *script; /* NULL until wanted; empty for a .stpm file */
+    const struct script *script; /* NULL until it is needed; empty for a .stpm file */
     struct dictionary macros;
     bool is_excluded;
 };
@@ -50,7 +49,8 @@ static int is_tapset_name(const struct dirent *entry) {
     return fnmatch("*.stp?(m)", entry->d_name, FNM_PERIOD | FNM_EXTMATCH) == 0;
 }
 
-/* A file whose name is in `seen` has been overridden. Returns false if the directory cannot be listed. */
+/* Reads the tapsets of one directory. It skips a file whose name is in `seen`, because a more specific
+ * directory has overridden that file. Returns false if the directory cannot be listed. */
 static bool read_directory(struct syntax_context *context, source_list *files, const char *directory,
                            struct dictionary *seen) {
     struct dirent **entries = NULL;
@@ -68,7 +68,9 @@ static bool read_directory(struct syntax_context *context, source_list *files, c
     return count >= 0;
 }
 
-/* For release 6.1.0-9-amd64: that, 6.1.0, 6.1 and the directory itself, each after its architecture's. */
+/* Reads a -I directory, the most specific subdirectory first. For release 6.1.0-9-amd64, the order is
+ * 6.1.0-9-amd64/, 6.1.0/, 6.1/ and the directory itself. Before each of those comes its subdirectory for the
+ * architecture. */
 static void read_include_directory(struct syntax_context *context, source_list *files,
                                    const char *directory) {
     struct arena *arena = context->arena;
@@ -110,7 +112,7 @@ struct script *parse_user_script(struct syntax_context *context, const struct so
     return script;
 }
 
-/* The position of the first entry that is not before the name. */
+/* Returns the position of the first entry that does not sort before this kind and name. */
 static size_t lower_bound(const struct tapset_index *index, enum library_name_kind kind, const char *name) {
     struct index_entry wanted = {.kind = kind, .name = name};
     size_t low = 0;

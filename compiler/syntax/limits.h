@@ -4,7 +4,7 @@
 enum {
     MAX_SCRIPT_BYTES = 4 << 20,
     MAX_SCRIPT_TOKENS = 300000, /* with macros expanded */
-    MAX_DECLARATIONS = 5000,    /* each of globals, functions and probes */
+    MAX_DECLARATIONS = 5000,    /* for each of the three: globals, functions and probes */
     MAX_NAMES_IN_BODY = 1000,
     MAX_OVERLOADS = 100,
     MAX_DEPTH_THROUGH_CALLS = 2500,
@@ -15,8 +15,8 @@ enum {
     MAX_BRACE_POINTS = 10000,   /* that the braces of one probe point give */
     MAX_POINT_PIECES = 1000000, /* components and condition nodes of one file's probe points */
     MAX_WILDCARD_BYTES = 1000,
-    /* The verifier walks a million instructions at most, some of them several times, and the routines' too.
-     */
+    /* The verifier walks at most a million instructions. That count includes the routines, and some
+     * instructions are walked several times. */
     MAX_HANDLER_INSTRUCTIONS = 100000,
     MAX_PROGRAM_FUNCTIONS = 256, /* the kernel's BPF_MAX_SUBPROGS */
 };

@@ -1,6 +1,7 @@
-/* Macros. A call is replaced by the body, with the arguments put in unexpanded, and is then read again.
+/* Expands macros. A call is replaced by the macro's body, with the arguments put in unexpanded, and the
+ * result is then scanned again.
  *
- * Tokens of a library macro take the place of the call, so that messages quote the user's own line. */
+ * The tokens of a tapset's macro get the location of the call, so that messages quote the user's own line. */
 #include "compiler/syntax/macro.h"
 
 #include "compiler/syntax/limits.h"
@@ -77,7 +78,7 @@ void expander_define(struct expander *expander) {
     dictionary_put(context->arena, &expander->macros, name.text, macro);
 }
 
-/* Widens the call's location to its closing parenthesis. */
+/* Reads the arguments of a macro call, and widens the call's location to its closing parenthesis. */
 static void read_arguments(struct expander *expander, const struct macro *macro, struct token *call) {
     struct syntax_context *context = expander->context;
     expander->arguments.count = expander->argument_bounds.count = 0;

@@ -7,7 +7,7 @@
 struct macro {
     struct location location;
     size_t parameter_count;
-    struct dictionary parameters; /* each name to a size_t, its position */
+    struct dictionary parameters; /* maps each name to its position, a size_t */
     token_list body;
 };
 
@@ -16,9 +16,9 @@ struct expander {
     struct scanner scanner;
     struct dictionary macros; /* those of this file, by name without the @ */
     bool is_macro_library;    /* nothing is expanded, and each @define is left to the caller */
-    bool is_skipping;         /* over a branch that is not taken, where @define defines nothing */
+    bool is_skipping;         /* in a branch that is not taken, where @define is ignored */
 
-    token_list pending; /* what expansions gave, the next token last */
+    token_list pending; /* results of expansions, with the next token last */
     size_t expanded_tokens;
     token_list arguments;           /* of the call being expanded, end to end */
     VECTOR(size_t) argument_bounds; /* argument n lies between bounds n and n + 1 */

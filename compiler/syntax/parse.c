@@ -39,7 +39,8 @@ static void join_strings(struct parser *parser, struct token *string) {
     string->text = bytes.items;
 }
 
-/* Libraries may use these operators, as in SystemTap. */
+/* @kderef and @kregister need guru mode in the user's script. As in SystemTap, tapsets may always use
+ * them. */
 static void check_privilege(struct syntax_context *context, const struct token *token) {
     bool needs_guru_mode = strcmp(token->text, "@kderef") == 0 || strcmp(token->text, "@kregister") == 0;
     if (needs_guru_mode && !is_library_location(token->location) && !token->from_library_macro &&

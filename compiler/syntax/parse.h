@@ -1,4 +1,5 @@
-/* Text to trees: the lexer, the preprocessor and the grammar. Errors stop the compilation. */
+/* Parses text into trees, through the lexer, the preprocessor and the grammar. Errors stop the
+ * compilation. */
 #pragma once
 
 #include "compiler/syntax/context.h"
@@ -6,7 +7,7 @@
 
 struct script *parse_script(struct syntax_context *context, const struct source *source);
 
-/* For text that the compiler generates. It may use library macros. */
+/* Parses text that the compiler has generated. The text may use the macros of the tapsets. */
 struct node *parse_expression(struct syntax_context *context, const char *text);
 /* Returns a NODE_BLOCK. */
 struct node *parse_statements(struct syntax_context *context, const char *text);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How tightly an expression holds together, as in grammar.y. */
+/* The precedence levels of grammar.y, from the loosest to the tightest. */
 enum level {
     LEVEL_ASSIGNMENT,
     LEVEL_OR,
@@ -91,7 +91,7 @@ static void print_quoted(FILE *stream, const char *text) {
     fputc('"', stream);
 }
 
-/* Prints `before`, then the node, in parentheses if it is looser than `least`. */
+/* Prints `before` and then the node, in parentheses if its precedence is lower than `least`. */
 static void print_operand(FILE *stream, const char *before, const struct node *node, enum level least) {
     bool is_loose = level_of(node) < least;
     fprintf(stream, "%s%s", before, is_loose ? "(" : "");
@@ -100,7 +100,7 @@ static void print_operand(FILE *stream, const char *before, const struct node *n
         fputc(')', stream);
 }
 
-/* Prints nothing for NULL. */
+/* Prints `before` and then the node, or nothing at all if the node is NULL. */
 static void print_after(FILE *stream, const char *before, const struct node *node) {
     if (node)
         print_operand(stream, before, node, LEVEL_ASSIGNMENT);
@@ -121,7 +121,7 @@ static void print_binary(FILE *stream, const struct node *node) {
 }
 
 static void print_pretty(FILE *stream, const struct node *node) {
-    /* After these the dollars would become part of a name, or of other dollars. */
+    /* Without a space after these kinds of node, the $ would be read as part of a name or of an earlier $. */
     enum node_kind kind = node->left->kind;
     bool needs_space =
         kind == NODE_NAME || kind == NODE_PRETTY || (kind == NODE_AT && !node->left->list.count);
@@ -161,7 +161,7 @@ void print_expression(FILE *stream, const struct node *expression) {
     case NODE_WILDCARD:
         fputc('*', stream);
         break;
-    case NODE_UNARY: /* two in a row could read as -- or !~ */
+    case NODE_UNARY: /* nested ones get parentheses, or they could read as -- or !~ */
         print_operand(stream, operator_text(node->op), node->left, LEVEL_STEP);
         break;
     case NODE_BINARY:

@@ -1,4 +1,4 @@
-/* Trees back to script text that parses to the same tree. */
+/* Prints syntax trees as script text that parses back to the same tree. */
 #pragma once
 
 #include "compiler/syntax/tree.h"
@@ -8,7 +8,7 @@ void print_expression(FILE *stream, const struct node *expression);
 /* Starts at the current column and ends without a newline; `depth` indents the lines that follow. */
 void print_statement(FILE *stream, const struct node *statement, int depth);
 
-/* The components alone: kernel.function("vfs_read").return */
+/* Returns the point's components without its ?, ! or condition, as in kernel.function("vfs_read").return. */
 const char *probe_point_text(struct arena *arena, const struct probe_point *point);
-/* As a string literal, with quotes and escapes. */
+/* Returns the text as a string literal, with quotes and escapes. */
 const char *quoted_text(struct arena *arena, const char *text);

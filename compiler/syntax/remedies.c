@@ -1,5 +1,8 @@
-/* The parser knows only which token it could not take. The habit behind that shows in the text around the
- * token, so each remedy has regular expressions for that text. The first row that fits gives the advice. */
+/* Chooses the advice for a syntax error.
+ *
+ * The parser knows only which token it could not accept. The text around that token shows which other
+ * language the user had in mind, so each remedy has regular expressions for that text. The first row that
+ * matches gives the advice. */
 #include "compiler/syntax/remedies.h"
 
 #include "generated/syntax/grammar.h"
@@ -12,9 +15,9 @@ enum {
     CONTEXT_BYTES = 120 /* on each side of the token's start */
 };
 
-/* A condition that is NULL always holds. */
+/* A remedy applies if its three conditions hold. A NULL condition always holds. */
 struct remedy {
-    const char *expected; /* occurs in the error's list of what could stand there */
+    const char *expected; /* occurs in the error's list of expected tokens */
     const char *before;   /* matches the end of the text before the token, apart from white space */
     const char *at;       /* matches the start of the text from the token on */
     const char *advice;
@@ -32,7 +35,7 @@ struct remedy {
 #define LOOPS "write for (i = 0; i < 10; i++), or foreach (key in array)"
 #define ARRAYS "an array is declared by its name alone, as in global a, and filled with a[key] = value"
 
-/* For text that is no token at all. */
+/* The remedies for a TOKEN_INVALID. */
 static const struct remedy lexical_remedies[] = {
     {NULL, NULL, "[0-9]+(s|ms|us|ns|hz)\\>",
      "a number has no unit; a timer names its own, as in timer.ms(10)"},

@@ -3,6 +3,6 @@
 
 #include "compiler/syntax/token.h"
 
-/* What to write instead of a token that cannot stand where it does, or NULL. `expected` is the error's list
- * of what could. */
+/* Returns advice on what to write instead of an unexpected token, or NULL. `expected` is the error message's
+ * list of what the parser would have accepted. */
 const char *remedy_for_syntax(const char *expected, const struct token *token);

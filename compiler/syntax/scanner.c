@@ -1,6 +1,7 @@
-/* Gives lexemes their values and places, and replaces $1, @1, $# and @#.
+/* Turns lexemes into tokens with values and locations, and replaces $1, @1, $# and @#.
  *
- * $1 is program text: a second scanner reads it, and its tokens all take the place of the "$1". */
+ * The value of $1 is script text. A second scanner reads it, and all its tokens get the location of the
+ * "$1". */
 #include "compiler/syntax/scanner.h"
 
 #include "compiler/syntax/lexer.h"
@@ -63,7 +64,7 @@ static void invalidate(struct token *token, const char *why) {
     token->text = why;
 }
 
-/* Reads at most `most` digits. */
+/* Reads the number of an octal or hexadecimal escape, with at most `most` digits. */
 static char read_character_code(const char **cursor, int base, size_t most) {
     char digits[4] = {0};
     for (size_t i = 0;
@@ -73,7 +74,8 @@ static char read_character_code(const char **cursor, int base, size_t most) {
     return (char)strtol(digits, NULL, base);
 }
 
-/* `cursor` is past the backslash. An escape that C lacks stands for its letter. */
+/* Decodes an escape; `*cursor` is just after the backslash. An escape that C does not have stands for its
+ * letter. */
 static char read_escape(const char **cursor) {
     static const char letters[] = "abfnrtv";
     if (**cursor >= '0' && **cursor <= '7')
@@ -105,7 +107,8 @@ static void decode_number(struct arena *arena, struct token *token) {
         invalidate(token, arena_printf(arena, "%.40s does not fit in 64 bits", token->text));
 }
 
-/* Most of these come with scripts pasted from web pages and documents. */
+/* Returns the message for a character that starts no token. Most such characters come from scripts that were
+ * pasted from web pages and documents. */
 static const char *describe_stray(struct arena *arena, const char *character) {
     static const struct {
         const char *characters, *message;
@@ -124,7 +127,8 @@ static const char *describe_stray(struct arena *arena, const char *character) {
     return arena_printf(arena, "stray '%s' outside a string", character);
 }
 
-/* Turns the token into a string or an invalid one, or else opens scanner->argument. */
+/* Replaces a script argument. @1 and @# become string tokens, and a missing argument becomes a TOKEN_INVALID.
+ * For $1 and $#, this opens scanner->argument on the argument's text. */
 static void splice_argument(struct scanner *scanner, struct token *token) {
     struct syntax_context *context = scanner->context;
     const string_list *arguments = &context->options->arguments;
@@ -137,7 +141,7 @@ static void splice_argument(struct scanner *scanner, struct token *token) {
     if (token->text[1] == '#') {
         value = arena_printf(context->arena, "%zu", arguments->count);
     } else {
-        char *suffix = NULL; /* $1_total continues the argument's last word */
+        char *suffix = NULL; /* in $1_total, "_total" is appended to the argument */
         unsigned long index = strtoul(token->text + 1, &suffix, 10);
         if (index < 1 || index > arguments->count) {
             invalidate(token,

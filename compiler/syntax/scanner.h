@@ -1,4 +1,4 @@
-/* Text to tokens, with the script's arguments spliced in. */
+/* Turns text into tokens, and splices in the script's arguments ($1, @1 and so on). */
 #pragma once
 
 #include "compiler/syntax/context.h"
@@ -10,18 +10,19 @@ struct scanner {
     void *lexer;
     const char *buffer;       /* the lexer's copy of the text */
     struct location previous; /* of the last token */
-    struct scanner *argument; /* reads the $1 that `previous` is, until it runs out */
+    struct scanner *argument; /* scans the text of a $1, whose location is `previous` */
     bool is_argument;
     size_t spliced_bytes;
 };
 
-/* Refuses what is too large or not text. Returns the source without its byte order mark and with plain
- * newlines, so that columns and strings come out as from a clean file. */
+/* Returns the source without its byte order mark and with plain newlines, so that columns and strings come
+ * out the same on any system. Stops with an error if the source is too large or is not text. */
 const struct source *source_cleaned(struct syntax_context *context, const struct source *source);
 
 void scanner_open(struct scanner *scanner, struct syntax_context *context, const struct source *source);
 
-/* A mistake gives a TOKEN_INVALID rather than an error, as a conditional may yet drop it. */
+/* Returns the next token. Malformed text gives a TOKEN_INVALID instead of an error, because a conditional may
+ * still drop it. */
 struct token scanner_next(struct scanner *scanner);
 
 /* Whether a token is a name or a keyword. */

@@ -1,4 +1,4 @@
-/* Making, copying and walking nodes. */
+/* Makes, copies and walks the nodes of syntax trees. */
 #include "compiler/syntax/tree.h"
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct location location) {

@@ -1,6 +1,7 @@
 /* The syntax tree. Expressions and statements are one struct, so that cloning and walking are generic.
  *
- * The parser knows no function or @operator by name: printf is a NODE_CALL and @cast a NODE_AT. */
+ * The parser knows no function or @operator by name: printf is a NODE_CALL and @cast a NODE_AT. The comment
+ * on each kind of node shows its syntax in terms of the fields of struct node. */
 #pragma once
 
 #include "compiler/base/diagnostics.h"
@@ -47,7 +48,7 @@ enum operator_kind {
 
 enum node_kind {
     NODE_NUMBER,          /* number; a minus sign before a literal is folded in */
-    NODE_STRING,          /* text, with escapes decoded and neighbours joined */
+    NODE_STRING,          /* text, with escapes decoded and adjacent literals joined */
     NODE_NAME,            /* text: a variable */
     NODE_TARGET_VARIABLE, /* text, without its first $: "file", "return", "$parms" */
     NODE_MEMBER,          /* left->text */
@@ -62,13 +63,13 @@ enum node_kind {
     NODE_CONDITIONAL,     /* condition ? then : otherwise */
     NODE_IN,              /* [list] in left */
     NODE_CALL,            /* text(list) */
-    NODE_AT,              /* @text(list), or @text alone: whatever was not a macro */
+    NODE_AT,              /* @text(list), or @text alone: any @name that is no macro */
     NODE_EMBEDDED,        /* %{ text %} */
 
     NODE_BLOCK,      /* { list }; a lone semicolon is an empty one */
     NODE_EXPRESSION, /* left, as a statement */
     NODE_IF,         /* if (condition) then else otherwise */
-    NODE_FOR,        /* for (start; condition; step) body, any of the three NULL; while is one too */
+    NODE_FOR,        /* for (start; condition; step) body, or a while loop; the first three may be NULL */
     NODE_FOREACH, /* foreach (bound_value = [list] in collection limit limit) body; a slice is a NODE_INDEX */
     NODE_BREAK,
     NODE_CONTINUE,
@@ -83,12 +84,13 @@ typedef VECTOR(struct node *) node_list;
 struct node {
     enum node_kind kind;
     enum operator_kind op;
-    struct location location; /* the whole of an expression; a statement's first token */
+    struct location location; /* spans a whole expression, or a statement's first token */
     const char *text;
     int64_t number;
     union {
         struct node *child[4];
-        /* One struct, since an initializer need not zero what lies beyond the member that it names. */
+        /* The named children are one struct, because an initializer need not zero the part of a union that
+         * lies beyond the member that it names. */
         struct {
             union {
                 struct node *left, *condition, *collection, *attempt;
@@ -104,11 +106,12 @@ struct node {
     };
     node_list list;
 
-    /* The compiler or a built-in macro wrote this name. It lies in the script, but means the library's. */
+    /* The compiler or a built-in macro wrote this name. Its location may be in the user's script, but it
+     * refers to the library's definition. */
     bool is_built_in;
 
-    /* NODE_FOREACH: `number` is the column sorted by, 0 for the value and 1 for the first key, and
-     * `text` the extractor without its @ ("sum"), or NULL. */
+    /* For a sorted NODE_FOREACH, `number` is the column to sort by: 0 for the value, 1 for the first key, and
+     * so on. `text` is the extractor without its @, such as "sum", or NULL. */
     int sort_direction; /* 1, -1, or 0 if unsorted */
 
     /* Filled in by sema. */
@@ -126,7 +129,7 @@ struct component {
 struct probe_point {
     struct location location;
     VECTOR(struct component) components;
-    bool optional, sufficient; /* ? and !; the latter sets both */
+    bool optional, sufficient; /* ? sets `optional`, and ! sets both */
     struct node *condition;
 };
 
@@ -170,7 +173,7 @@ struct global_declaration {
     struct node *initial;
 };
 
-/* One file. */
+/* The declarations of one file. */
 struct script {
     const struct source *source;
     VECTOR(struct global_declaration *) globals;
@@ -180,17 +183,19 @@ struct script {
     node_list embedded; /* top-level %{ %} */
 };
 
-/* From the start of one to the end of the other; just the first if they are in different files. */
+/* Returns the span from the start of `first` to the end of `last`, or just `first` if they are in different
+ * files. */
 struct location location_span(struct location first, struct location last);
 
 struct node *node_new(struct arena *arena, enum node_kind kind, struct location location);
 struct node *node_number(struct arena *arena, struct location location, int64_t number);
 struct node *node_string(struct arena *arena, struct location location, const char *text);
 struct node *node_binary(struct arena *arena, enum operator_kind op, struct node *left, struct node *right);
-/* A deep copy; NULL for NULL. */
+/* Returns a deep copy, or NULL if `node` is NULL. */
 struct node *node_clone(struct arena *arena, const struct node *node);
 
-/* Calls `visit` with the place of each child that is not NULL: those in `child`, then those in `list`. */
+/* Calls `visit` for each child that is not NULL: first those in `child`, then those in `list`. It passes the
+ * child's link, which is a pointer to the pointer that holds the child, so `visit` can replace the child. */
 void node_each_child(struct node *node, void (*visit)(struct node **child, void *data), void *data);
 
 static inline bool is_literal(const struct node *node) {

@@ -20,7 +20,8 @@ static word parse_flags(const char **text) {
     return flags;
 }
 
-/* Returns the bits of a width or a precision: `flag` and its number at `shift`, or none. */
+/* Parses a width or a precision. Returns `flag` together with the number shifted left by `shift`, or 0 if the
+ * format has none here. */
 static word parse_size(const char **text, word flag, unsigned shift, bool *from_argument) {
     if (**text == '*') {
         ++*text;
@@ -35,7 +36,8 @@ static word parse_size(const char **text, word flag, unsigned shift, bool *from_
     return flag | (size < MOST_FIELD_BYTES ? size : MOST_FIELD_BYTES) << shift;
 }
 
-/* `text` is behind the %. Leaves it at what should be the conversion's letter. */
+/* Parses a conversion's flags, width and precision. `*text` starts just after the %, and ends at what should
+ * be the conversion's letter. */
 static void parse_modifiers(const char **text, struct format_piece *piece) {
     piece->conversion = parse_flags(text);
     piece->conversion |= parse_size(text, CONVERSION_HAS_WIDTH, WIDTH_SHIFT, &piece->width_from_argument);

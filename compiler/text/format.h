@@ -3,5 +3,5 @@
 
 #include "compiler/abi/program.h"
 
-/* Returns NULL, or what is wrong with the format. */
+/* Returns NULL on success, or a message that says what is wrong with the format. */
 const char *parse_format(struct arena *arena, const char *text, format_pieces *pieces);

@@ -1,4 +1,4 @@
-/* Compiles lists of named numbers. */
+/* Compiles lists of named numbers, whose syntax names.h describes. */
 #include "compiler/text/names.h"
 
 #include "compiler/abi/heap.h"
@@ -11,7 +11,7 @@
 
 static const char blanks[] = " \t\n";
 
-/* Returns the text behind the number, or NULL if there is no number. */
+/* Returns the text after the number, or NULL if there is no number. */
 static const char *parse_value(const char *text, word *value) {
     char *end;
     errno = 0;
@@ -19,7 +19,7 @@ static const char *parse_value(const char *text, word *value) {
     return end == text || errno ? NULL : end;
 }
 
-/* `entry->value` comes in as the value of a bare name. */
+/* The caller sets `entry->value` to the value that a name without =VALUE gets. */
 static bool parse_entry(const char *text, const char *end, struct name_entry *entry) {
     entry->length = strcspn(text, "= \t\n");
     text += entry->length;
@@ -31,7 +31,7 @@ static bool parse_entry(const char *text, const char *end, struct name_entry *en
     return entry->length && text == end;
 }
 
-/* Of names with one value, the first in the list stays first. */
+/* Sorts by value. Names with the same value keep the order that they have in the list. */
 static int compare_entries(const void *left, const void *right) {
     const struct name_entry *a = left, *b = right;
     if (a->value != b->value)
@@ -56,7 +56,7 @@ const char *compile_names(struct arena *arena, const char *list, struct blob *ta
         text = end;
     }
 
-    /* The list itself follows the entries, and holds their text. */
+    /* The table ends with a copy of the list, in which the entries find their names. */
     size_t count = entries.count;
     size_t text_offset = sizeof(struct name_table) + 2 * count * sizeof(struct name_entry);
     size_t size = text_offset + (strlen(list) + 8) / 8 * 8;

@@ -8,5 +8,6 @@
 
 #include "compiler/text/blob.h"
 
-/* Sets `longest` to the length of the longest name. Returns NULL, or what is wrong with the list. */
+/* Sets `longest` to the length of the longest name. Returns NULL on success, or a message that says what is
+ * wrong with the list. */
 const char *compile_names(struct arena *arena, const char *list, struct blob *table, size_t *longest);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MAX_PATTERN_LENGTH = 4096, /* bounds the recursion here too */
+    MAX_PATTERN_LENGTH = 4096, /* which also bounds this file's recursion */
     MAX_REPEAT = 1000,
     MAX_UNROLLED_TERMS = 16 * NFA_MAX_NODES,
     UNBOUNDED = -1,
@@ -96,7 +96,8 @@ static void parse_named_class(struct builder *builder, struct byte_set *set) {
     refuse(builder, "unknown character class");
 }
 
-/* One byte between brackets: itself, [.x.] or [=x=]. Unlike POSIX, SystemTap takes \x here too. */
+/* Parses one byte of a bracket expression, written as x, [.x.] or [=x=]. Unlike POSIX, SystemTap also takes a
+ * backslash as an escape here. */
 static unsigned char parse_bracket_byte(struct builder *builder) {
     const char *text = builder->text;
     if (text[0] == '\\' && text[1]) {
@@ -191,7 +192,7 @@ static long parse_count(struct builder *builder, long absent) {
     return count;
 }
 
-/* As in egrep, a { that starts no bounds is an ordinary character. */
+/* Parses a repeat count such as {2,5}. As in egrep, a { that starts no count is an ordinary character. */
 static bool take_bounds(struct builder *builder, struct term *repeat) {
     if (builder->text[0] != '{' || !(isdigit((unsigned char)builder->text[1]) || builder->text[1] == ','))
         return false;

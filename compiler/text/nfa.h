@@ -1,11 +1,11 @@
-/* The step between a regular expression's text and its DFA: a Thompson automaton. */
+/* A Thompson NFA, which is the step between the text of a regular expression and its DFA. */
 #pragma once
 
 #include "compiler/abi/heap.h"
 #include "compiler/base/vector.h"
 
 enum {
-    NFA_MAX_NODES = 4000 /* that wait for input; the index of a thread must fit in REGEX_ORIGIN */
+    NFA_MAX_NODES = 4000 /* so that the index of a thread fits in REGEX_ORIGIN */
 };
 
 struct byte_set {
@@ -35,8 +35,8 @@ struct nfa_node {
 struct nfa {
     VECTOR(struct nfa_node) nodes; /* the first is the only NFA_ACCEPT */
     unsigned start;
-    unsigned group_count; /* with group 0; 0 without captures */
+    unsigned group_count; /* including group 0; 0 without captures */
 };
 
-/* Returns NULL, or what is wrong with the pattern. */
+/* Returns NULL on success, or a message that says what is wrong with the pattern. */
 const char *build_nfa(struct arena *arena, const char *pattern, bool captures, struct nfa *nfa);

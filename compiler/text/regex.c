@@ -1,8 +1,9 @@
 /* Turns an NFA into a DFA (compiler/abi/regex.h) by the subset construction.
  *
- * With captures, a state keeps its threads in order of preference, and ranks them by where their match
- * began. Once a thread accepts, those that began later are dropped and no more begin, so the last
- * acceptance is that of the leftmost match at its longest. */
+ * A state of the DFA is a set of "threads": the NFA nodes that the input so far can lead to. With captures, a
+ * state keeps its threads in order of preference, and ranks them by where their match began. Once a thread
+ * accepts, the threads that began later are dropped and no new ones begin. So the last acceptance is that of
+ * the leftmost longest match. */
 #include "compiler/text/regex.h"
 
 #include "compiler/abi/regex.h"
@@ -25,7 +26,7 @@ struct thread {
 struct state {
     struct thread *threads;
     unsigned thread_count;
-    unsigned accepting; /* the index of the thread that accepts plus 1, or 0 */
+    unsigned accepting; /* 1 + the index of the accepting thread, or 0 */
     bool at_start, has_matched;
     unsigned id;
 };
@@ -43,7 +44,7 @@ struct builder {
     struct dictionary known_states, known_origins;
     size_t effort;
 
-    /* The state in the making. */
+    /* The state that is being built. */
     struct state draft;
     word *draft_origins;
     bool at_end;
@@ -73,7 +74,7 @@ static void find_classes(struct builder *builder) {
         builder->sample[class_of[byte]] = byte;
 }
 
-/* Adds to the draft the threads that `index` leads to without input, in order of preference. */
+/* Adds to the draft the threads that node `index` leads to without input, in order of preference. */
 static void follow(struct builder *builder, unsigned index, unsigned rank, word origin) {
     if (builder->visited[index] == builder->visit)
         return;
@@ -167,7 +168,9 @@ static unsigned finish_draft(struct builder *builder) {
     return id;
 }
 
-/* Returns the index in `origins` of the finished draft's origins. Many transitions share them. */
+/* Stores the origins of the draft's threads, and returns their index in `origins`. An origin (REGEX_ORIGIN)
+ * tells which thread of the previous state a thread continues, and which tags it has passed. Transitions with
+ * the same origins share one copy. */
 static uint32_t keep_origins(struct builder *builder) {
     unsigned count = builder->draft.thread_count;
     if (!builder->nfa.group_count || !count)
