@@ -1,5 +1,8 @@
-/* Refs must be final as soon as they are handed out, while constants keep coming until the last handler is
- * lowered. So room for them is set aside first, and the image stays short unless they outgrow it. */
+/* Hands out refs in the heap, and builds the image that the heap starts with.
+ *
+ * A ref is final once it is handed out, but new constants arrive until the last handler is lowered. So the
+ * first DATA_ROOM bytes are set aside for constants, and zeroed memory comes after them. The image need not
+ * include that memory, and so stays short, unless the constants outgrow their room. */
 #include "compiler/plan/heap_builder.h"
 
 #include <string.h>

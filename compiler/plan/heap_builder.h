@@ -21,17 +21,18 @@ struct heap_builder {
 };
 
 void heap_open(struct heap_builder *heap, struct arena *arena);
-/* The bytes are read only by heap_finish, so they may still change. */
+/* Reserves room for initialized data. The bytes are copied only by heap_finish(), so the caller may still
+ * change them. */
 word heap_add_data(struct heap_builder *heap, const void *bytes, size_t size);
-/* Starts on a cache line. */
+/* Reserves zeroed memory that starts on a cache line. */
 word heap_add_zeroes(struct heap_builder *heap, size_t size);
-/* Equal strings share a ref. */
+/* Adds a constant string. Equal strings share a ref. */
 word heap_add_string(struct heap_builder *heap, const char *text);
-/* Sets the program's image. */
+/* Builds the initial contents of the heap, and stores them in program->image. */
 void heap_finish(struct heap_builder *heap, const struct control *control, const struct pool *pool,
                  struct program *program);
 
 size_t round_up(size_t size, size_t unit);
 size_t power_of_two_from(size_t least);
-/* A struct string of STRING_SIZE(capacity) bytes. */
+/* Returns a new struct string of STRING_SIZE(capacity) bytes. */
 struct string *make_string(struct arena *arena, const char *text, size_t capacity);

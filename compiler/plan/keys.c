@@ -1,7 +1,11 @@
-/* Follows a handler in the order in which it runs, through the functions that it calls, and gives each
- * expression a value such that two expressions with the same value are equal during a hit.
+/* Finds a handler's common keys by value numbering.
  *
- * Whatever it cannot tell gets a value of its own. That is safe: the arrays then go under a shared lock. */
+ * The analysis follows the handler in the order in which it runs, through the functions that it calls. It
+ * gives each expression a struct value, such that two expressions with the same struct value are equal during
+ * a hit.
+ *
+ * An expression that it cannot analyze gets a value of its own. That is safe, because the arrays then go
+ * under a shared lock. */
 #include "compiler/plan/keys.h"
 
 #include <string.h>
@@ -12,21 +16,21 @@ enum {
     MOST_EARLY_USES = 256,
 };
 
-/* How an expression behaves when a hit evaluates it twice. */
+/* Whether an expression gives the same result when one hit evaluates it twice. */
 enum constancy {
     UNJUDGED,
     CONSTANT,
-    REREADS, /* it reads memory, and gives the same unless another CPU has just changed that */
+    REREADS, /* it reads memory, so it is the same unless another CPU has just written there */
     VARIES,
 };
 
 struct value {
     enum constancy constancy; /* VARIES only if the value is one of several in a loop */
     bool is_literal;
-    const struct node *closed; /* an expression for it that names no variable */
+    const struct node *closed; /* an expression for the value that needs no local, or NULL */
 };
 
-/* What an expression gave. */
+/* The value of an expression, and whether the expression is "closed", which means that it needs no local. */
 struct result {
     struct value *value;
     bool is_closed;
@@ -47,15 +51,17 @@ struct survey {
 
     struct value **locals, **handler_locals;
     size_t handler_local_count;
-    const struct node **names;        /* one of each of the handler's own variables */
-    VECTOR(struct value **) assigned; /* the variables, in order */
+    const struct node **names;        /* a NODE_NAME for each of the handler's own locals */
+    VECTOR(struct value **) assigned; /* the variables that were assigned, in order */
     unsigned loops;
     size_t visits;
     bool has_failed;
 
     VECTOR(struct element_use) uses;
-    bool has_lock; /* on every way to here */
-    /* Where the handler must have its lock but need not have used an array yet: its variables there. */
+    bool has_lock; /* on every path to the current node */
+    /* An "early use" is a use of deltas or of a gated global that may come before the first use of a sharded
+     * array. The handler must hold its lock by then. Each item has the values of the handler's locals at one
+     * early use. */
     VECTOR(struct value **) early_uses;
     bool needs_early_key;
 };
@@ -88,7 +94,8 @@ static void assign(struct survey *survey, const struct variable *variable, struc
     }
 }
 
-/* Deltas and gated globals wait for the lock too. A gated one needs it even if no array follows. */
+/* Notes the use of a global outside the group. Deltas and gated globals are also used only with the lock
+ * held. A gated global needs the lock even if the handler uses no array afterwards. */
 static void note_other_global(struct survey *survey, const struct variable *global) {
     enum storage_class class = survey->plan->storage[global->index].class;
     if (survey->has_lock || (class != STORAGE_DELTAS && class != STORAGE_GATED))
@@ -115,7 +122,8 @@ static void note_use(struct survey *survey, const struct variable *global, const
     }
 }
 
-/* Returns NULL unless the keys name one element. */
+/* Evaluates the keys. Returns NULL if they do not name a single element, as with a wildcard or a whole
+ * array. */
 static const struct element_use *evaluate_keys(struct survey *survey, const struct variable *array,
                                                const node_list *keys) {
     struct element_use *use = arena_new(survey->arena, struct element_use);
@@ -134,7 +142,8 @@ static void forget_assignments(struct survey *survey, size_t from) {
         *survey->assigned.items[i] = unknown(survey).value;
 }
 
-/* For code that may not run, or not to its end. */
+/* Evaluates code that may not run, or may not run to its end. The variables that it assigns are unknown
+ * afterwards. */
 static struct result evaluate_branch(struct survey *survey, const struct node *node) {
     size_t assigned = survey->assigned.count;
     bool had_lock = survey->has_lock;
@@ -161,7 +170,8 @@ static void evaluate_turn(struct survey *survey, const struct node *loop) {
     evaluate_branch(survey, loop->kind == NODE_FOR ? loop->step : NULL);
 }
 
-/* The second turn starts with what the first has made unknown. */
+/* Evaluates the loop's body twice, so that the second pass sees the variables that the body assigns as
+ * unknown. */
 static void evaluate_loop(struct survey *survey, const struct node *loop) {
     evaluate_node(survey, loop->kind == NODE_FOR ? loop->start : loop->limit);
     evaluate_node(survey, loop->kind == NODE_FOR ? NULL : loop->collection);
@@ -185,7 +195,7 @@ static enum constancy judge_routine(enum routine_id id) {
     return (flags & ROUTINE_KERNEL_ONLY) && !(flags & ROUTINE_STABLE) ? REREADS : CONSTANT;
 }
 
-/* Of the call itself, whatever its arguments are. */
+/* Returns the constancy of the call itself, given the same arguments. */
 static enum constancy judge_call(struct survey *survey, const struct meaning *meaning) {
     if (meaning->function)
         return judge_function(survey, meaning->function);
@@ -234,12 +244,14 @@ static enum constancy judge_function(struct survey *survey, const struct functio
     return judging->constancy;
 }
 
-/* A site's number is as good as a literal: all hits there have the same. */
+/* A numeric attribute of the site counts as a literal, because it is the same at all hits of that site. */
 static bool is_same_at_every_hit(const struct node *node) {
     return is_literal(node) || (node->kind == NODE_CALL && node->meaning->builtin == BUILTIN_SITE_NUMBER);
 }
 
-/* A long that was read from memory can stand for a second reading. A string cannot. */
+/* Returns the value of the operation `name` on these operands, which is the same struct value each time. If
+ * the operation rereads memory, that holds only for a long: the handler can keep the first long that it read,
+ * but not the first string. */
 static struct result combine(struct survey *survey, const struct node *node, const char *name,
                              enum constancy constancy, const struct result *operands, size_t count) {
     bool is_closed = true;
@@ -318,7 +330,8 @@ static struct result evaluate_name(struct survey *survey, const struct node *nam
                    survey->plan->storage[variable->index].is_constant ? CONSTANT : VARIES, NULL, 0);
 }
 
-/* For whatever reads or changes a variable or an element. `right` is evaluated before the lock is taken. */
+/* Evaluates a read or a change of an lvalue. `right` is the assigned expression or NULL, and is evaluated
+ * before the lock is taken. */
 static struct result evaluate_access(struct survey *survey, const struct node *node,
                                      const struct node *lvalue, const struct node *right) {
     const struct variable *variable = variable_of(lvalue);
@@ -402,7 +415,7 @@ static struct result evaluate_node(struct survey *survey, const struct node *nod
     }
 }
 
-/* An expression that gives the value at every early use, or NULL. */
+/* Returns an expression that gives the value at every early use, or NULL. */
 static const struct node *early_key_for(const struct survey *survey, const struct value *value) {
     for (size_t local = 0; local < survey->handler_local_count; local++) {
         bool has_value = survey->names[local] != NULL;
@@ -414,7 +427,8 @@ static const struct node *early_key_for(const struct survey *survey, const struc
     return value->closed;
 }
 
-/* Returns false unless every use has the value among its keys. */
+/* Fills in `columns`, as struct common_key describes. Returns false unless each array has a key that has this
+ * value in every use. */
 static bool find_columns(const struct survey *survey, const struct value *value, unsigned *columns) {
     const variable_list *arrays = &survey->group->globals;
     for (size_t position = 0; position < arrays->count; position++) {

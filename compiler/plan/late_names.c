@@ -1,11 +1,13 @@
-/* Keeps scripts from acting on a name that is not known yet.
+/* Keeps scripts from acting on a symbol's name that is not known yet.
  *
- * For an address in a file whose tables the kernel lacks, usymname() and its kin give a "late name": a
- * stand-in that user space replaces when it prints it, or when it merges a key of deltas. Joining it to other
- * text does no harm either. Anything else would look at the stand-in's own bytes. So this follows where late
- * names can flow, and puts a check before each such use, which ends the hit and counts it.
+ * If the symbol tables of a file are not in the kernel yet, functions such as usymname() return a "late
+ * name". That is a placeholder, which user space replaces with the real name when it prints the text or
+ * merges a key of deltas. A script may also join a late name to other text. Any other use, such as a
+ * comparison, would "inspect" the placeholder's own bytes. So this pass follows where late names can flow,
+ * and puts a check before each use that inspects one. The check ends the hit and counts it.
  *
- * A global whose text is looked at gets the check where it is assigned, so that reports never meet one. */
+ * If a global's text is inspected anywhere, the check goes where the global is assigned. So a report never
+ * finds a late name in that global. */
 #include "compiler/plan/plan.h"
 
 #include <string.h>
@@ -23,7 +25,7 @@ struct flow {
     bool changed;
 };
 
-/* Whether the n-th of a sprint's arguments is copied as it is. */
+/* Whether a call of the sprint family copies its argument `index` unchanged into the result. */
 static bool is_copied(const struct node *call, size_t index) {
     size_t at = call->meaning->first_value;
     vector_each (piece, &call->meaning->format) {
@@ -46,7 +48,8 @@ static bool passes_on(const struct node *parent, struct node *const *child) {
            (builtin_of(parent) == BUILTIN_SPRINT && is_copied(parent, index_of(parent, child)));
 }
 
-/* The variable whose value the expression is, or NULL. */
+/* Returns the variable that holds the expression's value, or NULL. For a call, that is the function's
+ * `result`. */
 static struct variable *holder_of(const struct node *node) {
     if (node->kind == NODE_CALL)
         return node->meaning->function ? &node->meaning->function->result : NULL;
@@ -68,7 +71,8 @@ struct search {
     bool found;
 };
 
-/* Looks at all that a text is made of: marks it as inspected, or in the later stages finds a late name. */
+/* Visits every part that a string expression is made of. In FIND_INSPECTED, it marks the variables among them
+ * as inspected. In the later stages, it finds out whether a part may be a late name. */
 static void search_sources(struct node **link, void *data) {
     struct search *search = data;
     struct node *node = *link;
@@ -110,7 +114,7 @@ static void assign(struct flow *flow, struct variable *receiver, struct node **l
         raise_flag(flow, &receiver->may_be_late);
 }
 
-/* Such a child names a variable without reading it. */
+/* Whether the child names a variable without reading its text, as the left side of an assignment does. */
 static bool is_lvalue(const struct node *parent, struct node *const *child) {
     bool has_lvalue = parent->kind == NODE_ASSIGN || parent->kind == NODE_INDEX || parent->kind == NODE_IN ||
                       parent->kind == NODE_DELETE;
@@ -121,7 +125,7 @@ static bool is_empty_literal(const struct node *node) {
     return node->kind == NODE_STRING && !*node->text;
 }
 
-/* Whether a stand-in does as well as the name. */
+/* Whether the parent works as well on a late name as on the real name. */
 static bool ignores_bytes(const struct flow *flow, const struct node *parent) {
     if (parent->kind == NODE_BINARY && (parent->op == OP_EQUAL || parent->op == OP_NOT_EQUAL))
         return is_empty_literal(parent->left) || is_empty_literal(parent->right);
@@ -134,7 +138,8 @@ static bool ignores_bytes(const struct flow *flow, const struct node *parent) {
            (builtin_of(parent) == BUILTIN_ROUTINE && parent->meaning->routine == ROUTINE_stored_length);
 }
 
-/* The library has branches for kinds of event that the script may not have, as in probefunc(). */
+/* Whether the condition tests for a site attribute that none of the script's sites has. Library functions
+ * such as probefunc() have a branch for each kind of event, and the unused branches must not add checks. */
 static bool is_for_other_events(const struct flow *flow, const struct node *condition) {
     if (condition->kind != NODE_BINARY || condition->op != OP_EQUAL ||
         builtin_of(condition->left) != BUILTIN_SITE_STRING || condition->right->kind != NODE_STRING)
@@ -187,7 +192,8 @@ static void find_late_name(struct node **link, void *found) {
     node_each_child(*link, find_late_name, found);
 }
 
-/* A shorter key has no room for what a stand-in would become, and never gets one. */
+/* Marks the string keys of deltas that user space may expand when it merges them. Only a key of the greatest
+ * length has room for the expanded text, and shorter keys never hold a placeholder. */
 static void find_long_keys(const struct plan *plan, const struct variable *global) {
     struct accumulator *accumulator = plan->storage[global->index].accumulator;
     for (unsigned i = 0; accumulator && i < global->key_count; i++)

@@ -1,16 +1,17 @@
-/* Gives the globals and their locks their places in the heap, and arrays their shapes. */
+/* Gives the globals and their locks their refs in the heap, and describes each array in a struct
+ * table_shape. */
 #include "compiler/plan/plan.h"
 
 #include <sys/param.h>
 
 enum {
-    PRIVATE_ROOTS = 16, /* at first */
+    PRIVATE_ROOTS = 16, /* initially, for an array that no BPF code sees */
     SHARED_ROOTS = 4096,
     MOST_SHARED_ROOTS = 1 << 16, /* for an array that is declared larger */
     MOST_DELTA_ROOTS = 1024,
     LEAST_DELTA_ROOTS = 16,
     DELTA_ROOTS_IN_ALL = 1 << 22, /* of all arrays, slots and halves */
-    SHARDS_PER_CPU = 64,          /* by hash, so that two CPUs seldom want the same one */
+    SHARDS_PER_CPU = 64,          /* of a hashed key, so that two CPUs seldom want the same shard */
 };
 
 unsigned buckets_offset(const struct variable *global, unsigned histogram) {
@@ -66,7 +67,8 @@ static unsigned size_of_key(const struct variable *key) {
                                     : sizeof(word);
 }
 
-/* The longest key comes last, so that an entry can end where its text does. */
+/* Sets the offsets of the keys in an entry, and the sizes of entries. The longest key comes last, so that an
+ * entry with a short text in that key can be smaller. */
 static void lay_out_keys(struct table_shape *shape, const struct variable *keys) {
     static const unsigned text_lengths[ENTRY_SIZE_COUNT] = {32, 160, MAX_EXCHANGE_LENGTH};
     for (unsigned i = 0; i < shape->key_count; i++) {

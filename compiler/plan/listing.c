@@ -1,4 +1,5 @@
-/* Each global's storage as text, for -p3: the place to see whether a script makes CPUs take turns. */
+/* Prints each global's storage, for -p3. The listing shows whether a script makes CPUs wait for a shared
+ * lock. */
 #include "compiler/plan/plan.h"
 
 static void print_class(FILE *stream, const struct storage *storage) {

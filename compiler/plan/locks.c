@@ -1,8 +1,10 @@
-/* Globals that one kernel handler uses together form a group with one lock. A handler then takes a single
- * lock, and there is no order of locking to get wrong.
+/* Assigns locks to globals.
  *
- * If the group is all arrays, and each of its handlers keeps to one key, it is spread over shards by that
- * key, each with a lock of its own. */
+ * Globals that one kernel handler uses together form a group with one lock. So a handler takes a single lock,
+ * and there is no lock order to get wrong.
+ *
+ * If a group has only arrays, and each of its handlers uses only one key in a hit, the group is split into
+ * shards by that key. Each shard has its own lock. */
 #include "compiler/plan/keys.h"
 
 enum {
@@ -15,7 +17,8 @@ static unsigned leader_of(unsigned *leaders, unsigned global) {
     return global;
 }
 
-/* Joins the handler's shared globals. Returns their leader, or -1 if it needs no lock. */
+/* Joins the handler's shared globals into one set of the union-find structure `leaders`. Returns the set's
+ * leader, or -1 if the handler needs no lock. */
 static long join_globals(const struct plan *plan, const struct handler *handler, unsigned *leaders) {
     long joined = -1;
     vector_each (use, &handler->function->effects.globals) {
@@ -59,7 +62,8 @@ static void form_groups(struct plan *plan) {
     }
 }
 
-/* A wrapping array must know its oldest element, which only one lock for all of it can tell. */
+/* Only arrays can be sharded. A wrapping array cannot, because finding its oldest element needs one lock for
+ * the whole array. */
 static bool may_be_sharded(const struct plan *plan, const struct lock_group *group) {
     vector_each (global, &group->globals)
         if (!(*global)->key_count || (*global)->declaration->wraps)
@@ -75,13 +79,15 @@ static bool fits_columns(const struct lock_group *group, const struct common_key
     return true;
 }
 
-/* A thread's shard is its own, and a literal would put every hit in the same one. Of two other keys, the
- * later tends to have more values, as in [pid(), request]. */
+/* Ranks a key. A thread id is best, because no other thread wants that shard. A literal is worst, because
+ * every hit would use the same shard. On a tie choose_key() takes the later key, which tends to have more
+ * values, as in [pid(), request]. */
 static int merit_of(const struct common_key *key) {
     return key->is_thread - key->is_literal;
 }
 
-/* Narrows `columns` to suit the key that it returns; or returns NULL. */
+/* Returns the best of a handler's keys that fits `columns`, and narrows `columns` to that key. Returns NULL
+ * if none fits. */
 static const struct common_key *choose_key(const struct lock_group *group, const common_key_list *keys,
                                            unsigned *columns) {
     const struct common_key *best = NULL;
@@ -103,7 +109,7 @@ static void try_sharding(struct plan *plan, struct lock_group *group, struct are
     for (size_t i = 0; i < count; i++)
         if (!(offers[i] = find_common_keys(scratch, plan, group, group->handlers.items[i])).count)
             return;
-    /* The handlers with the least choice go first. */
+    /* The handlers with the fewest possible keys choose first. */
     for (size_t choices = 1; choices <= MAX_KEYS; choices++)
         for (size_t i = 0; i < count; i++)
             if (offers[i].count == choices && !(chosen[i] = choose_key(group, &offers[i], columns)))

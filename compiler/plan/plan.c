@@ -1,12 +1,14 @@
-/* Storage and executors are chosen together, from who touches what while the script runs.
+/* Chooses the storage of each global and the executor of each handler, from which handlers use which globals
+ * while the script runs.
  *
- * User space never holds a lock that the kernel waits for, so a timer that shares a locked global with
- * kernel handlers runs as BPF too, behind the gate. */
+ * User space must never hold a lock that the kernel waits for. So a timer that shares a locked global with
+ * kernel handlers also runs as BPF, and closes the gate while it runs. */
 #include "compiler/plan/plan.h"
 
 #include <sys/param.h>
 
-/* How the handlers that run between begin and end use a global. */
+/* The enum access bits of one global. `by_kernel` and `by_session` cover the handlers that can run at the
+ * same time as others, and `by_any` covers all handlers. */
 struct usage {
     unsigned by_kernel, by_session, by_any;
 };
@@ -29,7 +31,8 @@ static enum storage_class choose_class(const struct plan *plan, const struct var
         return STORAGE_PLAIN;
     if (!(usage.by_kernel & (ACCESS_CHANGE | ACCESS_SORT)))
         return STORAGE_GATED;
-    /* Deltas reveal a full array late, and cannot say which element is the oldest. */
+    /* Deltas do not suit a script that goes on when an array is full. They reveal a full array only at the
+     * next merge, and cannot tell a wrapping array which element is the oldest. */
     bool goes_on_when_full = global->declaration->wraps || (usage.by_kernel & ACCESS_IN_TRY) ||
                              plan->options->suppress_handler_errors || plan->options->limits.MAXERRORS;
     bool can_fill = global->key_count && capacity_of(plan, global);
@@ -60,7 +63,8 @@ static void choose_classes(struct plan *plan) {
     }
 }
 
-/* With an `access` of 0, any use counts. */
+/* Whether the handler uses a global of this storage class in one of the ways in `access`. If `access` is 0,
+ * any use counts. */
 static bool uses_class(const struct plan *plan, const struct handler *handler, enum storage_class class,
                        unsigned access) {
     vector_each (use, &handler->function->effects.globals)
@@ -97,8 +101,8 @@ static void choose_executor(struct plan *plan, const struct handler *handler) {
     }
 }
 
-/* Each handler that may have to run deferred hits gets its own copy of their code, which the verifier walks.
- */
+/* Returns how many IR instructions may be copied for deferred hits. Each handler that may have to run those
+ * hits gets its own copy of the code, and the verifier walks every copy. */
 static size_t deferral_room(const struct plan *plan) {
     enum {
         MOST_IN_ONE_PROGRAM = 6000,

@@ -1,4 +1,5 @@
-/* Decides where each global lives, which lock guards it, and which executor runs each handler. */
+/* The plan decides how each global is stored, which lock guards it, and whether each handler runs as BPF or
+ * in the interpreter. */
 #pragma once
 
 #include "compiler/abi/locks.h"
@@ -7,26 +8,26 @@
 
 enum storage_class {
     STORAGE_PLAIN,   /* nothing changes it while another handler could be using it */
-    STORAGE_GATED,   /* kernel handlers only read it, and a timer changes it behind the gate (abi/locks.h) */
-    STORAGE_SHARED,  /* under its group's lock: the reference storage */
+    STORAGE_GATED,   /* kernel handlers only read it; a timer closes the gate to change it (abi/locks.h) */
+    STORAGE_SHARED,  /* one copy, under its group's lock; the reference that -u uses */
     STORAGE_SHARDED, /* an array with a table in each shard of its group */
     STORAGE_DELTAS,  /* see compiler/abi/accumulator.h */
     STORAGE_PER_HIT, /* in the handler's own registers or slot */
 };
 
-/* Globals that some kernel handler uses together. */
+/* Globals that share one lock or one set of shards, because some kernel handler uses them together. */
 struct lock_group {
     unsigned number;
     variable_list globals;
     VECTOR(const struct handler *) handlers;
     bool is_sharded;
-    bool is_by_thread;   /* a key is its shard's index; otherwise the index is a hash of it, */
-    unsigned index_bits; /* of this many bits */
+    bool is_by_thread;   /* the key is a thread id, and is itself the shard's index */
+    unsigned index_bits; /* the width of that index, which is otherwise a hash of the key */
     word ref;            /* of the lock word, or of the struct shard_group */
     struct shard_group *shards;
 };
 
-/* A struct table_shape, and where the heap has it. */
+/* A struct table_shape, and its ref in the heap. */
 struct shape {
     struct table_shape *layout;
     word ref;
@@ -37,10 +38,12 @@ struct storage {
     word ref; /* of the value, or of the struct table; 0 if the array is sharded */
     struct shape shape, delta_shape;
     unsigned value_size;
-    bool is_constant;      /* nothing changes it at all */
-    bool is_walked;        /* so the order of its elements shows */
-    bool is_seen_by_bpf;   /* other than through deltas */
-    bool is_merged_in_bpf; /* of deltas: by a timer behind the gate, which takes their keys as they are */
+    bool is_constant;    /* nothing changes it at all */
+    bool is_walked;      /* a foreach reveals the order of its elements */
+    bool is_seen_by_bpf; /* BPF code uses it, other than by adding deltas */
+    /* A timer that closes the gate merges its deltas, as BPF. That merge takes the keys as they are, so they
+     * cannot hold packed stacks or late names. */
+    bool is_merged_in_bpf;
     struct accumulator *accumulator;
     struct lock_group *group;
     unsigned lock_column; /* the key that chooses the shard */
@@ -61,9 +64,13 @@ struct handler_plan {
     enum locking locking;
     const struct lock_group *group;
 
-    /* LOCKS_SHARD only. */
-    const struct node *early_key; /* gives the key where deltas or gated globals are used before it is */
-    bool rereads_key;             /* from memory that others may change, so the first reading must stand */
+    /* The next two fields are for LOCKS_SHARD only. `early_key` is an expression for the shard's key, or
+     * NULL. The handler needs one if it uses deltas or gated globals before its first sharded array, because
+     * it must hold the lock by then. */
+    const struct node *early_key;
+    /* The key is read more than once from memory that others may change, so the handler keeps to the value
+     * that it read first. */
+    bool rereads_key;
 };
 
 struct plan {
@@ -78,50 +85,51 @@ struct plan {
     unsigned home_count, slot_count;
     word cpu_slots; /* ref of a struct cpu_slots for each possible CPU */
     VECTOR(struct lock_group *) groups;
-    struct shape entry_values; /* once a handler keeps any */
+    struct shape entry_values; /* of the table of @entry values, once a handler needs it */
     bool uses_pool;
 
     struct storage *storage;       /* by the global's index */
     struct handler_plan *handlers; /* by the handler's index */
 
-    struct dictionary tables;       /* refs of constant data, by what it is made of */
+    struct dictionary tables;       /* refs of constant data, by a text that describes the data */
     struct dictionary probed_calls; /* the names of the system calls that the script probes, once needed */
 
-    size_t regex_bytes; /* of the tables so far */
+    size_t regex_bytes; /* the size of the regular expressions' tables so far */
 
-    /* Lowering raises these to what any handler needs. */
+    /* Lowering raises these sizes to the most that any handler needs. */
     size_t slot_bytes, largest_item;
-    size_t hit_bytes; /* of the pool */
+    size_t hit_bytes; /* that one hit may take from the pool */
     size_t largest_entry, largest_shard;
 
-    /* The handlers whose hits can be deferred, and the size of what other handlers then run of them. */
+    /* The handlers whose hits can be deferred to the owner of a lock (compiler/ir/deferral.c), how many more
+     * IR instructions may be copied for that, and how many states and regions the copies take so far. */
     VECTOR(const struct ir_handler *) deferrable;
     size_t deferral_room;
     unsigned deferred_states, deferred_regions;
 };
 
-/* The fields up to online_cpus are the caller's. */
+/* The caller fills in the fields from `arena` to `online_cpus`, apart from `heap`. */
 void make_plan(struct plan *plan);
-/* For -p3. */
+/* Prints the storage of each global, for -p3. */
 void print_storage(FILE *stream, const struct plan *plan);
 
-/* Groups the shared globals, and shards those that can be. */
+/* Groups the shared globals, and splits each group into shards if it can. */
 void assign_locks(struct plan *plan);
 void count_slots(struct plan *plan);
 void lay_out_globals(struct plan *plan);
-/* The table for what @entry keeps, with room for values of that size. */
+/* Returns the shape of the table of @entry values, enlarged if need be to hold values of this size. */
 struct shape shape_for_entry_values(struct plan *plan, size_t value_size);
 /* Adds the slots and the control block, once all handlers are lowered. */
 void finish_heap(struct plan *plan);
 
 void lay_out_stacks(struct plan *plan, struct control *control);
-/* Changes the trees, once the storage is chosen. */
+/* Adds the checks that late_names.c describes to the trees. make_plan() must have run. */
 void check_late_names(struct plan *plan);
 
 unsigned add_fault_location(struct plan *plan, struct location location);
-/* Where a histogram's buckets start within its statistic. */
+/* Returns the offset of a histogram's buckets within its statistic. */
 unsigned buckets_offset(const struct variable *global, unsigned histogram);
-/* 0 for an array that grows. */
+/* Returns the most elements that the array may have, or 0 if it grows without a fixed limit. */
 int64_t capacity_of(const struct plan *plan, const struct variable *array);
 void check_room(const struct plan *plan, struct location location, const char *what);
 const char *memory_message(const struct plan *plan, const struct variable *array);

@@ -1,15 +1,15 @@
-/* Lays out the slots, the start of the pool and the control block, which all go by the CPUs that are online.
- */
+/* Lays out the slots, the start of the pool and the control block. Their sizes depend on the number of online
+ * CPUs. */
 #include "compiler/plan/plan.h"
 
 #include <sys/param.h>
 
 enum {
-    /* For CPUs that come online during the run. Any further ones make do with the spare slots. */
+    /* Home slots for CPUs that come online during the run. Any further CPUs use the spare slots. */
     MOST_EXTRA_HOMES = 2,
     LEAST_RECORD_CAPACITY = 4096,
     LEAST_CHUNK_BYTES = 32 * 1024,
-    /* What handlers live on until the first segment is there. */
+    /* The memory that handlers use until user space has added the first segment. */
     LEAST_POOL_BYTES = 384 * 1024,
     POOL_CHUNKS_PER_CPU = 3,
 };

@@ -1,4 +1,5 @@
-/* Gives a script that takes stacks the memory for that, and the layout of the kernel's structures. */
+/* For a script that takes backtraces, this adds working memory and the offsets of members of kernel
+ * structures. */
 #include "compiler/abi/stacks.h"
 #include "compiler/abi/kernel_offsets.h"
 #include "compiler/plan/plan.h"
@@ -6,7 +7,7 @@
 
 #include <sys/param.h>
 
-/* `names` are the structure's and then the member's. */
+/* `names` has the structure's name, then the paths to try for the member, then NULL. */
 static word find_offset(struct plan *plan, const char *const *names) {
     word offset;
     for (const char *const *path = names + 1; *path; path++)

@@ -21,7 +21,8 @@ static const char *string_attribute(const struct site *site, const char *key) {
     return attribute ? attribute->string : NULL;
 }
 
-/* The system call that a site is on, also where the script probes the call's kernel function; or NULL. */
+/* Returns the name of the system call that a site probes, or NULL. A probe on the call's kernel function
+ * counts too. */
 static const char *system_call_of(const struct site *site) {
     const char *call = string_attribute(site, "syscall");
     const char *function =
@@ -40,7 +41,8 @@ static bool probes_system_call(struct plan *plan, const char *name) {
     return dictionary_get(calls, name);
 }
 
-/* A script that probes both an old call and its successor expects that one of them stays silent. */
+/* Sets the likely reason why a probe on this system call stays silent. If the script probes both an old call
+ * and its successor, such as open and openat, the old one's silence is expected and is not reported. */
 static void explain_system_call(struct plan *plan, struct watched_probe *watched, const char *call) {
     const char *successor = syscall_successor(call);
     if (successor && probes_system_call(plan, successor))
@@ -79,7 +81,8 @@ static bool is_in_program(const struct site *site) {
     return site->event.kind == EVENT_UPROBE || site->event.kind == EVENT_URETPROBE;
 }
 
-/* Only DWARF tells where a function was inlined, and such a copy has neither a call nor a return. */
+/* Returns a possible reason why a probe on a function stays silent, or NULL. The usual one is inlining: only
+ * DWARF shows an inlined copy, and such a copy has no call or return. */
 static const char *function_caveat(const struct probe_point *point, const struct site *site) {
     if (!point_component(point, "function") || site->event.is_one_of_many)
         return NULL;
@@ -173,6 +176,7 @@ void note_use_of_target(struct plan *plan, const struct script *script) {
         if ((*alias)->prologue)
             count_target_uses(&(*alias)->prologue, &uses);
     plan->program->compares_with_target = uses.comparisons && !uses.set_tests;
-    /* Any other call of target() may be the script's own test of whether there is one. */
+    /* The script needs -c or -x only if it uses target() for nothing but filters. Any other call of target()
+     * may be the script's own test of whether there is a target. */
     plan->program->needs_target = (uses.comparisons || uses.set_tests) && uses.calls == uses.comparisons;
 }

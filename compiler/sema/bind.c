@@ -1,7 +1,8 @@
-/* Gives each name in an expression its meaning, and folds what is constant.
+/* Binds expressions: resolves each name, and folds constants.
  *
- * Binding goes in the order of the text, and never enters a branch that a constant rules out. So what
- * @defined guards need not exist, and a variable has the C type of what was assigned to it before. */
+ * Binding follows the order of the text, and never enters a branch that a constant condition rules out. So a
+ * $variable behind a false @defined need not exist. And a script variable has the C type of the value that
+ * was assigned to it earlier in the text. */
 #include "compiler/sema/remedies.h"
 
 #include <string.h>
@@ -164,7 +165,8 @@ struct node *bind_lvalue(struct binder *binder, struct node *node) {
     sema_fail(binder->sema, node->location, hint, "expected a variable or an element of an array");
 }
 
-/* The call that a provider puts in place of an assignment to one of its $variables, or NULL. */
+/* A provider can turn an assignment to one of its $variables into a call of a library function. Returns that
+ * call, or NULL. */
 static struct node *assigning_call(struct binder *binder, const struct node *node) {
     if (node->left->kind != NODE_TARGET_VARIABLE || !node->right || !binder->handler)
         return NULL;
@@ -178,7 +180,8 @@ static struct node *bind_assignment(struct binder *binder, struct node *node) {
     struct node *call = assigning_call(binder, node);
     if (call)
         return bind_call(binder, call);
-    /* In bpftrace's @n = count(), the left side is the better one to complain of. */
+    /* Check the left side first. For bpftrace's `@n = count()`, the error about @n is the more helpful
+     * one. */
     const struct node *assigned = node->left->kind == NODE_INDEX ? node->left->left : node->left;
     if (assigned->kind == NODE_AT)
         check_operator(sema, assigned);

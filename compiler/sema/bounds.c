@@ -1,6 +1,8 @@
-/* Infers how long each string can get, so that keys, values and buffers are no larger than they must be.
+/* Infers the "bound" of each string, which is the greatest length that it can have. Keys, values and buffers
+ * are then no larger than they must be.
  *
- * Bounds only grow. Those that still grow after a few rounds, as in `s .= x`, go straight to the limit. */
+ * The inference goes in rounds, in which bounds only grow. A bound that still grows after a few rounds, as in
+ * `s .= x`, goes straight to the limit of MAXSTRINGLEN. */
 #include "compiler/abi/format.h"
 #include "compiler/sema/sema.h"
 
@@ -15,7 +17,7 @@ enum {
 struct bounding {
     struct sema *sema;
     struct function *function;
-    struct dictionary *attribute_lengths; /* the longest at any site, by key */
+    struct dictionary *attribute_lengths; /* for each attribute, its greatest length at any site */
     unsigned limit, round;
     bool changed;
 };
@@ -161,7 +163,8 @@ void infer_bounds(struct sema *sema) {
             widen(&bounding, *global, (unsigned)strlen((*global)->initial->text));
     do {
         bounding.changed = false;
-        /* Results flow up the calls and arguments down, so rounds alternate in direction. */
+        /* Results flow from callees to callers, and arguments the other way, so the rounds alternate in
+         * direction. */
         for (size_t i = 0; i < model->functions.count; i++) {
             bounding.function =
                 model->functions.items[bounding.round % 2 ? i : model->functions.count - 1 - i];

@@ -9,14 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* In a signature, L and S are literals, and * is any type. */
+/* A signature such as "s:sL" gives the result and then the parameters: l is a long, s is a string, L and S
+ * are literals of those types, and * is any type. */
 struct intrinsic {
     const char *name, *signature;
     enum builtin builtin;
-    struct node *(*fold)(struct binder *binder, struct node *call); /* for those that are not builtins */
+    struct node *(*fold)(struct binder *binder, struct node *call); /* replaces the call, for BUILTIN_NONE */
 };
 
-/* A hidden address is refused only if a handler reaches it. */
+/* Gives the address of a kernel symbol. If the kernel hides the address, the call becomes a __refuse, which
+ * is an error only if a handler can reach it. */
 static struct node *fold_kernel_symbol(struct binder *binder, struct node *call) {
     struct arena *arena = binder->sema->arena;
     struct target *target = binder->sema->probes->target;
@@ -54,7 +56,8 @@ static struct node *fold_argument_count(struct binder *binder, struct node *call
     return node_number(binder->sema->arena, call->location, (int64_t)binder->sema->options->arguments.count);
 }
 
-/* A binary search over the arguments from `first` to `last`, which count from 1. */
+/* Builds an expression that selects the script argument `index` by binary search, among those from `first` to
+ * `last`. Arguments count from 1. */
 static struct node *choose_argument(struct sema *sema, const struct node *index, size_t first, size_t last) {
     const string_list *arguments = &sema->options->arguments;
     if (first == last)
@@ -116,7 +119,8 @@ static const struct routine *find_routine(const char *name) {
     return NULL;
 }
 
-/* For a name of the print families, what follows "print" in it. */
+/* Returns what follows "print" in a name of the print families, such as "ln" for sprintln. Returns NULL for
+ * other names. */
 static const char *print_variant(const char *name) {
     static const char *const variants[] = {"", "ln", "f", "d", "dln"};
     if (strcmp(name, "__element") == 0)
@@ -128,7 +132,8 @@ static const char *print_variant(const char *name) {
     return NULL;
 }
 
-/* A script's own function hides an intrinsic. The print families are part of the language. */
+/* A script's own function hides an intrinsic of the same name. Nothing hides the print families, which are
+ * part of the language. */
 static bool hides_intrinsic(struct sema *sema, const struct node *call) {
     return call->text[0] == '_' && calls_own_function(sema, call);
 }
@@ -164,7 +169,8 @@ static void check_arguments(struct sema *sema, struct node *call, const char *si
     }
 }
 
-/* The arguments are bound already. Returns NULL if the name is no intrinsic or routine. */
+/* Binds a call of an intrinsic or a routine, whose arguments are bound already. Returns NULL if the name is
+ * neither. */
 static struct node *resolve_intrinsic(struct binder *binder, struct node *call) {
     const struct intrinsic *intrinsic = find_intrinsic(call->text);
     const struct routine *routine = find_routine(call->text);
@@ -224,7 +230,8 @@ static void read_format(struct sema *sema, struct node *call) {
                   call->list.count - 1);
 }
 
-/* print and its kin get a format too, whose conversions inference chooses. */
+/* Makes a format for a call that has none, such as print, println or printd. The types of the values decide
+ * the conversions later. */
 static void make_format(struct sema *sema, struct node *call, const char *variant) {
     const char *delimiter = variant[0] == 'd' ? take_literal(sema, call, "delimiter") : "";
     size_t values = call->list.count - (variant[0] == 'd');
@@ -268,7 +275,8 @@ static bool follows_pointer(const struct node *node, const char *name) {
     return false;
 }
 
-/* The C type of an argument, if the function applies -> or [] to it. */
+/* Returns the C type of an argument if the function applies -> or [] to that parameter, and otherwise
+ * NULL. */
 static const struct ctype *passed_ctype(const struct function_declaration *declaration,
                                         const struct node *call, size_t index) {
     const struct ctype *ctype = ctype_of(call->list.items[index]);
@@ -276,7 +284,8 @@ static const struct ctype *passed_ctype(const struct function_declaration *decla
                                                                                                   : NULL;
 }
 
-/* The next overload gets the arguments as they came, so parameters that change are copied first. */
+/* `next` passes the original arguments to the next overload, so this copies each parameter that the body
+ * assigns. */
 static void keep_arguments(struct binder *binder, struct node *prologue, const struct node *body) {
     struct arena *arena = binder->sema->arena;
     for (size_t i = 0; i < binder->function->parameter_count; i++) {
@@ -384,7 +393,8 @@ _Noreturn static void fail_unknown_function(struct sema *sema, const struct node
 struct node *bind_call(struct binder *binder, struct node *call) {
     bool is_own = hides_intrinsic(binder->sema, call);
     const char *variant = is_own ? NULL : print_variant(call->text);
-    /* Before the arguments, which may be wrong only for the same reason, as the array is in len(array). */
+    /* Report an unknown function before binding its arguments. In len(array), the error about the array would
+     * hide the real mistake. */
     if (!variant && call->text[0] != '_' && !is_built_in(call->location) &&
         !functions_of_call(binder->sema, call).count)
         fail_unknown_function(binder->sema, call);

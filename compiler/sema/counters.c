@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Returns the count of the names that @perf has used, if this is none of them. */
+/* Returns the number of the counter with this name. For a name that no @perf has used yet, that is the next
+ * free number. */
 static size_t number_of(const struct sema *sema, const char *name) {
     size_t number = 0;
     while (number < sema->counters.count && strcmp(sema->counters.items[number]->text, name) != 0)

@@ -44,7 +44,7 @@ static struct node *apply(struct binder *binder, enum operator_kind op, struct n
     return fold_binary(arena, op, left, node_number(arena, left->location, right));
 }
 
-/* A node may be shared, so a new type goes on a copy. */
+/* Returns the node with another C type. The node may be shared, so the type goes on a copy. */
 static struct node *with_ctype(struct binder *binder, struct node *node, const struct ctype *ctype) {
     struct arena *arena = binder->sema->arena;
     if (ctype == ctype_of(node))
@@ -85,7 +85,8 @@ struct node *cvalue_read(struct binder *binder, struct cvalue value) {
     return with_ctype(binder, result, type->kind == CTYPE_POINTER ? type : NULL);
 }
 
-/* The kernel may only declare a struct that a module defines. */
+/* Finds the definition of an incomplete struct. The kernel may only declare a struct that a module
+ * defines. */
 static const struct ctype *completed(struct binder *binder, const struct ctype *type) {
     if (type->kind != CTYPE_STRUCT || type->size || image_is_user_space(type->image))
         return type;
@@ -101,7 +102,8 @@ struct cvalue cvalue_target(struct binder *binder, struct cvalue pointer) {
                            .in_memory = true};
 }
 
-/* A scalar becomes a part of the piece that holds it, and does not resolve if none does. */
+/* Finds a member of a variable that DWARF splits into pieces. A scalar member is read from the piece that
+ * holds it, and does not resolve if no piece does. */
 static struct cvalue find_in_pieces(struct binder *binder, struct cvalue part) {
     if (part.type->kind == CTYPE_STRUCT || part.type->kind == CTYPE_UNION)
         return part;
@@ -187,7 +189,8 @@ static struct cvalue bind_target_variable(struct binder *binder, struct node *no
     struct cvariable global = {0};
     const char *why = NULL;
     bool is_explicit = node->kind == NODE_AT;
-    /* Tapsets test for parameters that some kernels lack, and should not pay for a search of the globals. */
+    /* The built-in tapsets test for parameters that some kernels lack. Those tests should not cost a search
+     * of the global variables. */
     bool has_scope = site && site_attribute(site, "function") && !where && !is_built_in(node->location);
     bool has_own_scope = has_scope && site->provider->global;
     if ((has_own_scope && site->provider->global(sema->probes, site, name, &global)) ||
@@ -213,13 +216,14 @@ static struct cvalue bind_cast(struct binder *binder, struct node *node) {
     if (!type)
         return unresolved(binder, node->list.items[1]->location, NULL, why);
     struct node *address = bind_expression(binder, node->list.items[0]);
-    /* A type that is a pointer already, as a typedef can be, says what the value itself is. */
+    /* If the type is a pointer already, as a typedef can be, it is the type of the value itself, and not of
+     * what the value points to. */
     if (type->kind == CTYPE_POINTER)
         return (struct cvalue){.expression = address, .type = type};
     return (struct cvalue){.expression = address, .type = ctype_pointer_to(type), .is_cast = true};
 }
 
-/* What stands left of -> or []. */
+/* Binds the left side of -> or []. */
 static struct cvalue bind_followed(struct binder *binder, struct node *node) {
     struct cvalue value = bind_cvalue(binder, node->left);
     if (!value.expression)
@@ -246,8 +250,9 @@ static void offer_members(const struct ctype *type, struct near_matches *near) {
     }
 }
 
-/* A member that the kernel has dropped, where a library function can work it out from its successor. A script
- * has no other way to it, unlike to a member that was only renamed. */
+/* If the kernel has dropped the member `name` and a library function can compute it from a newer member, this
+ * returns the newer member's name (tapsets/traits.stpm). Members that were only renamed get no such help,
+ * because a script can use the new name. */
 static const char *successor_of_member(struct sema *sema, const char *name) {
     return library_trait(sema->syntax->library, arena_printf(sema->arena, "__successor_of_%s", name));
 }
@@ -363,7 +368,7 @@ struct node *bind_target_expression(struct binder *binder, struct node *node) {
     struct cvalue value = bind_cvalue(binder, node);
     if (value.expression && !value.type)
         return value.expression;
-    /* A cast to a type of number stands for the number at that address. */
+    /* A @cast to an integer type gives the integer that is stored at the address. */
     if (value.is_cast && node->kind == NODE_AT && ctype_target(value.type)->kind == CTYPE_INTEGER)
         value = cvalue_target(binder, value);
     if (value.expression && (value.type->kind == CTYPE_STRUCT || value.type->kind == CTYPE_UNION))

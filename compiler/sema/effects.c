@@ -1,4 +1,5 @@
-/* What each function does to the globals, with all that it calls; and which functions recurse. */
+/* Finds what each function does to the globals, including through the functions that it calls. Also finds the
+ * recursive functions. */
 #include "compiler/sema/sema.h"
 
 #include <string.h>
@@ -43,8 +44,9 @@ static bool reads_task(const struct meaning *meaning) {
             (routines[id].flags & ROUTINE_KERNEL_ONLY));
 }
 
-/* A library function without arguments, such as execname(), has nothing but the current task to be about.
- * One with arguments, such as pid2execname(), is about those unless it says otherwise. */
+/* Whether a call of a built-in function gives a result that depends on the current task. A function without
+ * arguments that reads the task, such as execname(), does. A function with arguments, such as pid2execname(),
+ * does only if it calls __about_current_task(). */
 static bool asks_about_task(const struct node *call) {
     const struct function *callee = call->meaning->function;
     if (!callee || !is_built_in(callee->location))

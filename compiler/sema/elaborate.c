@@ -1,4 +1,4 @@
-/* The order of sema's passes. */
+/* Runs sema's passes in order. */
 #include "compiler/sema/elaborate.h"
 
 #include "compiler/sema/slips.h"
@@ -8,7 +8,8 @@ static void add_probes_of(struct sema *sema, const struct script *file) {
         add_handlers(sema, *probe);
 }
 
-/* If a handler from `first` on keeps values from a call's entry, so does the probe that frees them. */
+/* If a handler from index `first` on uses the table of @entry values, this adds the tapset whose probe frees
+ * those values. */
 static void draw_in_entry_cleanup(struct sema *sema, size_t first) {
     for (size_t i = first; i < sema->model->handlers.count; i++)
         if (sema->model->handlers.items[i]->entry || sema->model->handlers.items[i]->notes_handovers) {
@@ -18,7 +19,8 @@ static void draw_in_entry_cleanup(struct sema *sema, size_t first) {
         }
 }
 
-/* Tapsets keep their state up to date before the script's own handlers look at it. */
+/* Moves the tapsets' handlers, from index `first` on, before the script's own. So a tapset updates its state
+ * before the script's handlers read it. */
 static void move_to_front(struct arena *arena, struct model *model, size_t first) {
     size_t count = model->handlers.count;
     struct handler **before = arena_copy(arena, model->handlers.items, count * sizeof(struct handler *));
@@ -48,7 +50,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
                 "none of the script's probe points exists on this system");
     if (!own_handlers)
         fail_at(sema.diagnostics, (struct location){script->source, 0, 0}, "the script has no probes");
-    /* A tapset's probes may draw in further tapsets. */
+    /* The probes of one tapset may use further tapsets, so the list of files grows during this loop. */
     draw_in_entry_cleanup(&sema, 0);
     for (size_t i = 1; i < sema.files.count; i++) {
         size_t first = model->handlers.count;

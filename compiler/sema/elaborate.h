@@ -1,4 +1,5 @@
-/* From the user's tree to the elaborated script. */
+/* Elaboration: it resolves a script's probe points, names and types, and gives the model that model.h
+ * describes. */
 #pragma once
 
 #include "compiler/sema/model.h"

@@ -1,7 +1,8 @@
-/* Values that a return handler wants from the start of the call: @entry, and parameters.
+/* Binds the values that a return handler needs from the start of the call: @entry expressions and parameters.
  *
- * A second handler, at the entry sites, evaluates them. Most of its hits are for calls that the return
- * handler will ignore, so an error there is kept and raised only where the value is used. */
+ * A second handler evaluates them at the function's entry. Most of its hits are for calls that the return
+ * handler will ignore. So an error at the entry is only recorded, and is raised where the return handler uses
+ * the value. */
 #include "compiler/sema/sema.h"
 #include "compiler/sema/traits.h"
 
@@ -9,7 +10,7 @@
 
 enum {
     MAX_ENTRY_VALUES = 64
-}; /* the first is a mask of those that failed */
+}; /* the first is a bit mask of the values that failed */
 
 const struct site *entry_site_of(struct sema *sema, const struct site *site) {
     if (!site || !site->provider->entry_site)
@@ -23,7 +24,8 @@ const struct site *entry_site_of(struct sema *sema, const struct site *site) {
     return entry;
 }
 
-/* The $variable at the root of $a->b[1], &$a->b or $a$, unless an index is computed. */
+/* Returns the $variable at the root of $a->b[1], &$a->b or $a$. Returns NULL for other expressions, and if an
+ * index is not a literal. */
 static const struct node *root_variable(const struct node *node) {
     while (node->kind == NODE_MEMBER || node->kind == NODE_ADDRESS || node->kind == NODE_PRETTY ||
            (node->kind == NODE_INDEX && node->list.items[0]->kind == NODE_NUMBER))
@@ -43,7 +45,8 @@ static bool calls_built_in(struct sema *sema, const struct node *node, const cha
            !calls_own_function(sema, node);
 }
 
-/* Whether it names an argument of the call, and so may be evaluated any number of times. */
+/* Whether the expression only names an argument of the probed call, so that evaluating it again has no
+ * effect. */
 static bool is_call_argument(struct sema *sema, const struct node *node) {
     if (calls_built_in(sema, node, "__argument_functions"))
         return is_literal(node->list.items[0]);
@@ -52,7 +55,8 @@ static bool is_call_argument(struct sema *sema, const struct node *node) {
     return root_variable(node);
 }
 
-/* A string whose page was not resident at the entry is so at the return, if the call has read it. */
+/* Whether the expression reads a user string that can be read again at the return. If the string's page was
+ * not resident at the entry, it is resident at the return, provided that the call has read the string. */
 static bool can_read_again(struct binder *binder, const struct node *node) {
     bool can = calls_built_in(binder->sema, node, "__user_text_functions") &&
                handler_event(binder->handler)->kind != EVENT_URETPROBE;
@@ -70,7 +74,7 @@ static struct node *node_around(struct arena *arena, enum node_kind kind, const 
     return node;
 }
 
-/* The same call for the return, with its arguments from the entry. */
+/* Returns a copy of the call for the return handler, with its arguments wrapped in @entry. */
 static struct node *second_reading(struct sema *sema, const struct node *call) {
     struct arena *arena = sema->arena;
     struct node *again = node_clone(arena, call);
@@ -115,7 +119,8 @@ struct cvalue probe_at_entry(struct binder *binder, struct node *expression) {
     return value;
 }
 
-/* The return handler's side is a per-hit global, so that functions see it too. */
+/* Adds a variable for one value from the entry. It is a per-hit global, so that the functions that the return
+ * handler calls see it too. */
 static struct variable *add_entry_value(struct binder *top, struct location location) {
     struct sema *sema = top->sema;
     struct handler *handler = top->handler;
@@ -176,7 +181,8 @@ struct node *bind_entry(struct binder *binder, struct node *expression, struct l
     struct node *bit = node_number(arena, location, (int64_t)((word)1 << top->handler->entry_values.count));
     struct variable *value = add_entry_value(top, location);
     struct node *retry = can_read_again(binder, expression) ? second_reading(sema, expression) : NULL;
-    /* The other functions would give their fallback. */
+    /* Most of these functions return a fallback text for an absent page. __readable_text() raises an error
+     * instead, so that the return handler reads again. */
     if (retry && !calls_built_in(sema, expression, "__strict_user_text_functions"))
         expression->list.items[0] =
             node_around(arena, NODE_CALL, "__readable_text", expression->list.items[0]);

@@ -1,5 +1,5 @@
-/* @errno, without debuginfo. glibc's __errno_location starts by loading the offset of errno from the thread
- * pointer, and that instruction tells where the offset is. */
+/* Binds @errno without debuginfo. glibc's __errno_location starts by loading errno's offset from the thread
+ * pointer. Decoding that instruction gives the offset, or the address where the offset is stored. */
 #include "compiler/arch/idioms.h"
 #include "compiler/base/own_program.h"
 #include "compiler/sema/sema.h"
@@ -11,7 +11,7 @@
 
 static const char function_name[] = "__errno_location";
 
-/* A script expression for the offset, or NULL if the file does not tell. */
+/* Returns a script expression for errno's offset, or NULL if the file does not reveal it. */
 static const char *offset_in(struct arena *arena, struct image *image) {
     code_symbol_list functions = image ? image_functions(image) : (code_symbol_list){0};
     vector_each (symbol, &functions) {
@@ -37,7 +37,8 @@ static const char *offset_in_libc(struct sema *sema, mapped_file_list files) {
     return NULL;
 }
 
-/* A process that has loaded another C library than the one chosen here gets an error, and no wrong number. */
+/* This chooses one C library at compile time. In a process that has loaded a different one, @errno raises an
+ * error and never gives a wrong number. */
 struct node *bind_errno(struct binder *binder, struct node *node) {
     struct sema *sema = binder->sema;
     struct target *target = sema->probes->target;

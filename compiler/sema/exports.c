@@ -1,10 +1,12 @@
-/* Script text that sends a global as data (ITEM_ELEMENT), and the probe that sends them all.
+/* Generates script text that sends a global as data (ITEM_ELEMENT), and a probe that sends all globals.
  *
- * Being a handler like any other, that probe gets the lock or the deltas that make its view exact. */
+ * That probe has an ordinary handler, so the plan gives it the locking or the merged deltas that an exact
+ * snapshot needs. */
 #include "compiler/abi/record.h"
 #include "compiler/sema/sema.h"
 
-/* The statistic's first histogram, so that no more memory is needed if it has one. */
+/* Returns the text of a histogram argument. It uses the statistic's first histogram if there is one, so that
+ * the statistic needs no more memory. */
 static const char *histogram_call(struct arena *arena, const struct variable *global, const char *element) {
     const struct histogram *own = global->histograms.items;
     if (!global->histograms.count || !own->is_linear)
@@ -54,7 +56,7 @@ bool add_snapshot_probe(struct sema *sema) {
             continue;
         struct node *sender =
             parse_statements(sema->syntax, export_statement(sema, *global, ELEMENT_SNAPSHOT));
-        relocate(sender, (*global)->location); /* where the script's own globals are in scope */
+        relocate(sender, (*global)->location); /* so that its names refer to the script's globals */
         vector_push(arena, &probe->body->list, sender);
     }
     struct probe_point *point = arena_new(arena, struct probe_point);

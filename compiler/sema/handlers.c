@@ -1,21 +1,22 @@
-/* Makes handlers out of a probe: as few as its sites allow.
+/* Makes the handlers for a probe, and lets as many sites as possible share each one.
  *
- * Sites that went through the same aliases have the same body. They share a handler if all that the body
- * asks of a site has the same text at each of them. */
+ * Sites that were reached through the same aliases have the same body. Each such site gets a "signature": a
+ * text that describes everything that the body needs from the site, such as the expressions of its
+ * $variables. Sites with equal signatures share a handler. */
 #include "compiler/sema/sema.h"
 #include "compiler/sema/supply.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A probe's body within the prologues and epilogues of one chain of aliases. */
+/* A probe's body, wrapped in the prologues and epilogues of one chain of aliases. */
 struct assembly {
     struct node *body;
     string_list read_names;
-    struct dictionary needs_value; /* by name, a bool: whether the body reads it before it sets it */
+    struct dictionary needs_value; /* a bool for each name: whether it is read before it is set */
     struct summary summary;
     struct dictionary handlers;   /* by signature */
-    struct dictionary table_keys; /* those that its handlers serve, each with the signature */
+    struct dictionary table_keys; /* the pairs of table key and signature that are taken */
 };
 
 struct draft {
@@ -86,7 +87,8 @@ static void append_layers(struct arena *arena, struct node *block, const struct 
     append(arena, block, layer->alias ? layer->alias->epilogue : NULL);
 }
 
-/* A prologue of the library that always leaves only takes notes for its alias, and must miss none. */
+/* Whether the layer has a built-in prologue that always ends with `next`. Such a prologue only records state
+ * for its alias. It must see every hit, so the probe's conditions do not apply to it. */
 static bool only_takes_notes(const struct layer *layer) {
     const struct node *prologue = layer && layer->alias ? layer->alias->prologue : NULL;
     return prologue && is_built_in(prologue->location) && prologue->list.count &&
@@ -95,10 +97,11 @@ static bool only_takes_notes(const struct layer *layer) {
 
 struct redirection {
     struct arena *arena;
-    struct dictionary locals; /* by the name of the $variable that each stands for */
+    struct dictionary locals; /* names of locals, by the $variable that each replaces */
 };
 
-/* Where the library assigns to a $variable, a local takes its place for the rest of the handler. */
+/* Where a built-in tapset assigns to a $variable, a local replaces that $variable for the rest of the
+ * handler. */
 static void redirect_variables(struct node **link, void *data) {
     struct redirection *redirection = data;
     struct node *node = *link;
@@ -146,8 +149,8 @@ static const char *script_variable(struct sema *sema, const struct site *site, c
     return site->provider->script_variable ? site->provider->script_variable(sema->probes, site, name) : NULL;
 }
 
-/* The provider's expression for a variable that the body reads before it sets it, or NULL. Finding that out
- * takes a walk of the body, so it is done only for the provider's own names. */
+/* Returns the provider's expression for a variable that the body reads before it sets it, or NULL. The test
+ * walks the whole body, so it is made only for names that the provider defines. */
 static const char *supplied_value(struct sema *sema, const struct site *site, struct assembly *assembly,
                                   const char *name) {
     bool *is_needed = dictionary_get(&assembly->needs_value, name);
@@ -181,7 +184,8 @@ static enum mention mention_of(const struct summary *summary, const struct cvari
     return mention;
 }
 
-/* Sites of one program may mean different variables by one name: statics, or the locals around a mark. */
+/* Adds the variables that a site sees but does not list to its signature. At different sites of one program,
+ * one name may mean different variables, such as statics, or the locals around a USDT mark. */
 static void describe_other_variables(struct sema *sema, FILE *signature, const struct site *site,
                                      const struct summary *summary) {
     vector_each (name, &summary->target_variables) {
@@ -238,7 +242,8 @@ static const char *signature_of(struct sema *sema, const struct site *site, stru
     return text;
 }
 
-/* Sites that event_table_key() keeps apart get different signatures, and so different handlers. */
+/* Changes the signature of a site that may not share a handler with an earlier site. See event_table_key()
+ * for the rule. */
 static const char *distinguish_repeats(struct sema *sema, struct assembly *assembly,
                                        const struct event *event, const char *signature) {
     int table_key;
@@ -266,7 +271,7 @@ struct node *bind_guard(struct binder *binder) {
     return bind_statement(binder, guard_block(binder->sema, binder->handler->sites.items));
 }
 
-/* The provider's variables are like those of an innermost alias. */
+/* Inserts the assignments of the provider's variables, which behave like those of an innermost alias. */
 static void supply_variables(struct sema *sema, struct node **body, const struct site *site,
                              struct assembly *assembly) {
     vector_each (name, &assembly->read_names) {
@@ -289,7 +294,8 @@ static void note_assigned(struct node **link, void *data) {
     node_each_child(*link, note_assigned, data);
 }
 
-/* Pruning has removed just the names that a misspelt one might have meant. */
+/* Collects the names that the probe's provider, aliases and body define, for hints about misspelt names. The
+ * bound body cannot supply them: a name that was misspelt is never read, so pruning has removed it. */
 static void note_offered_names(struct binder *binder, const struct probe *probe) {
     const struct expansion *first = binder->handler->sites.items;
     if (first->site->provider->script_variable_names)
@@ -302,7 +308,7 @@ static void note_offered_names(struct binder *binder, const struct probe *probe)
             node_each_child(layer->alias->prologue, note_assigned, binder);
 }
 
-/* Adds a handler that is only the guard of its sites, and serves another. */
+/* Adds a handler that helps `served`, and runs only the guard of its sites. */
 static void add_assistant(struct sema *sema, const struct handler *served, expansion_list sites,
                           bool notes_handovers) {
     if (!sites.items)
@@ -337,7 +343,8 @@ static void add_handover_handler(struct sema *sema, const struct handler *handle
     add_assistant(sema, handler, sites, true);
 }
 
-/* A tapset's own probe runs because the script uses something of that tapset. */
+/* Returns the location in the user's script that is responsible for a site. For a tapset's own probe, that is
+ * where the script first used the tapset. */
 static struct location cause_of(const struct sema *sema, const struct expansion *expansion) {
     return is_library_location(expansion->location) ? sema->file_use : expansion->location;
 }
@@ -360,15 +367,17 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     if (first->site->misses_returns &&
         !(handler->entry && handler->entry->sites.items[0].site->counts_misses))
         add_miss_counter(sema, handler);
-    /* An entry handler is listed, and so armed, before its return handler. */
+    /* An entry handler is listed before its return handler, so it is also armed first. */
     if (handler->entry)
         vector_push(sema->arena, &sema->model->handlers, handler->entry);
     vector_push(sema->arena, &sema->model->handlers, handler);
-    /* Kprobes are armed from the last on, and a part is left out if its handovers could not be. */
+    /* The handler for handovers is listed last, because kprobes are armed in reverse order. The site on a
+     * split function's part is then left out if its handovers could not be armed. */
     add_handover_handler(sema, handler);
 }
 
-/* A variable that only some of a probe's sites define has one type at all of them, and is no mistake. */
+/* Links the locals of the same name among a probe's handlers. A variable that only some sites assign then has
+ * the same type at all sites, and gets no "never assigned" warning. */
 static void share_assignments(struct sema *sema, const struct draft *drafts, size_t count) {
     struct dictionary assigned = {0};
     for (size_t i = 0; i < count; i++)

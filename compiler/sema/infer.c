@@ -1,6 +1,6 @@
-/* Infers types. Each use of a variable states or learns its type, until nothing changes. A function is
- * visited again only if a variable that it uses has learnt its type since, so long chains cost no more than
- * their length. */
+/* Infers types. Each use of a variable either gives the variable a type or takes its type, until nothing
+ * changes. A function is visited again only if one of its variables has gained a type since the last visit,
+ * so a long chain of calls takes linear time. */
 #include "compiler/abi/format.h"
 #include "compiler/base/spelling.h"
 #include "compiler/sema/remedies.h"
@@ -13,12 +13,12 @@ struct inference {
     struct sema *sema;
     struct function *function;
     VECTOR(struct function *) queue;
-    bool is_last_round; /* what is still unknown becomes a long */
-    /* What to advise if the type is wrong at that location. */
+    bool is_last_round; /* in which all unknown types become long */
+    /* The advice to give if there is a type error at `location`. */
     struct remedy_at {
         struct location location;
         const char *advice;
-        const struct node *parent; /* without advice: the call or operator that the location is a part of */
+        const struct node *parent; /* or else: the call or operator to derive advice from */
     } remedy;
 };
 
@@ -64,7 +64,7 @@ static bool is_internal(const struct variable *variable) {
     return strncmp(variable->name, "__", 2) == 0;
 }
 
-/* The variable has one type, and the text at `location` needs another. */
+/* Reports that the text at `location` needs the type `wanted`, but the variable has another type. */
 _Noreturn static void fail_conflict(struct inference *inference, const struct variable *variable,
                                     const char *what, enum value_type wanted, struct location location) {
     struct sema *sema = inference->sema;
@@ -124,14 +124,15 @@ static enum value_type has_type(struct inference *inference, const struct node *
     return type;
 }
 
-/* A long or a string, as most places need. */
+/* Infers an expression that must be a long or a string, and not a statistic. */
 static enum value_type infer_value(struct inference *inference, struct node *node, enum value_type wanted) {
     if (infer(inference, node, wanted) == TYPE_STATISTIC)
         infer(inference, node, TYPE_LONG);
     return node->type;
 }
 
-/* Each is visited once in a round, or nested operators would take exponential time. */
+/* Infers two expressions that must have the same type. Each is visited only once in a round, or nested
+ * operators would take exponential time. */
 static enum value_type infer_alike(struct inference *inference, struct node *first, struct node *second,
                                    enum value_type wanted) {
     enum value_type known = first->type;
@@ -140,13 +141,14 @@ static enum value_type infer_alike(struct inference *inference, struct node *fir
     enum value_type type = infer_value(inference, second, infer_value(inference, first, wanted));
     if (type != first->type)
         enqueue(inference, inference->function);
-    /* A variable takes its type where it is assigned, so that a later misuse is what the error shows. */
+    /* Give the variable its type now, at the assignment. An error then points at a later misuse, and not at
+     * the assignment. */
     if (first->kind == NODE_NAME && first->type == TYPE_UNKNOWN)
         infer(inference, first, type);
     return type;
 }
 
-/* A value that goes into a key or a parameter. */
+/* Infers a value that is passed to `receiver`, such as a key or a parameter. */
 static void infer_passed(struct inference *inference, struct node *value, struct variable *receiver,
                          const char *what) {
     if (value->kind != NODE_WILDCARD)
@@ -165,7 +167,8 @@ static void infer_keys(struct inference *inference, struct variable *array, cons
     inference->remedy = outer;
 }
 
-/* For what suits every type. It keeps the one that it was given, or the rounds would never settle. */
+/* Returns the type of an expression that can have any type. The expression keeps the type that it was last
+ * given, or the rounds would never end. */
 static enum value_type any_type(const struct node *node, enum value_type wanted) {
     return wanted == TYPE_UNKNOWN ? node->type : wanted;
 }
@@ -228,7 +231,7 @@ static enum value_type infer_operator(struct inference *inference, struct node *
     struct remedy_at outer = inference->remedy;
     if (node->kind == NODE_ASSIGN && op == OP_NONE) {
         if (is_literal(node->right) &&
-            node->left->kind == NODE_NAME) /* then it is the variable that an error should name */
+            node->left->kind == NODE_NAME) /* so that an error names the variable */
             infer(inference, node->left, node->right->kind == NODE_STRING ? TYPE_STRING : TYPE_LONG);
         return infer_alike(inference, node->left, node->right, wanted);
     }
@@ -378,7 +381,7 @@ static void default_to_long(struct variable *variable) {
         variable->type = TYPE_LONG;
 }
 
-/* -G gives text, whatever the global's type turns out to be. */
+/* -G gives every value as text. This converts the text once the global's type is known. */
 static void convert_initial_value(struct sema *sema, struct variable *global) {
     const char *text = global->initial->text;
     char *end = NULL;

@@ -1,4 +1,4 @@
-/* The elaborated script as text, for -p2. */
+/* Prints the elaborated script, for -p2. */
 #include "compiler/sema/model.h"
 #include "compiler/syntax/print.h"
 

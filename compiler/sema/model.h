@@ -1,7 +1,8 @@
-/* The elaborated script: handlers with their sites, and the functions and globals that they reach.
+/* The model, which is the elaborated script: handlers with their sites, and the functions and globals that
+ * they reach.
  *
- * In its trees every name has a meaning and every expression a type. All access to C variables has become
- * arithmetic and reads of memory, and only these kinds of expression remain: numbers, strings, names,
+ * In its trees, every name has a meaning and every expression has a type. All access to C variables has
+ * become arithmetic and reads of memory. Only these kinds of expression remain: numbers, strings, names,
  * NODE_INDEX of an array or a histogram, operators, NODE_IN, calls and embedded C. */
 #pragma once
 
@@ -17,13 +18,14 @@ struct variable {
     unsigned index; /* among its function's locals, or among the globals */
     enum value_type type;
     struct location typed_at;
-    VECTOR(struct function *) waiting;    /* those that use it, while its type is unknown */
+    VECTOR(struct function *) waiting;    /* functions to infer again once its type is known */
     unsigned bound;                       /* of a string: its greatest length */
-    unsigned assignments;                 /* places in the text that change it */
-    const struct variable *assigned_twin; /* its namesake in another handler of the same probe */
+    unsigned assignments;                 /* how often the text assigns or deletes it */
+    const struct variable *assigned_twin; /* of the same name, in another handler of the same probe */
     bool may_be_late, is_inspected;       /* of a string: see compiler/plan/late_names.c */
 
-    /* What -> means on it. It has none once two different types were assigned. */
+    /* The C pointer type that -> and [] use on this variable. It is NULL once values of two different C types
+     * have been assigned. `followed_at` is where the script last applied -> or [] to it. */
     const struct ctype *ctype;
     bool has_mixed_ctypes;
     struct location followed_at;
@@ -32,7 +34,7 @@ struct variable {
     const struct global_declaration *declaration;
     struct node *initial;
     bool is_per_hit;
-    size_t use_position; /* in the effects that were surveyed last, if it is among them */
+    size_t use_position; /* its index in the struct effects that effects.c last filled, if it is there */
     bool has_shape;      /* key_count is known */
     unsigned key_count;
     struct variable *keys; /* MAX_KEYS of them, for their types and bounds */
@@ -49,7 +51,7 @@ enum access {
     ACCESS_DELETE = 1 << 3,
     ACCESS_SORT = 1 << 4,
     ACCESS_IN_TRY = 1 << 5, /* a change whose failure the script may catch */
-    ACCESS_WALK = 1 << 6,   /* by foreach, which shows the order of the elements */
+    ACCESS_WALK = 1 << 6,   /* by foreach, which reveals the order of the elements */
     ACCESS_CHANGE = ACCESS_WRITE | ACCESS_ACCUMULATE | ACCESS_DELETE,
 };
 
@@ -60,56 +62,61 @@ struct global_use {
 
 enum trait {
     TRAIT_CHANGES_GLOBALS = 1 << 0,
-    TRAIT_READS_GROUPS = 1 << 1, /* of the last regular expression */
+    TRAIT_READS_GROUPS = 1 << 1, /* reads the groups of the last regular expression match */
     TRAIT_NEEDS_USER_SPACE = 1 << 2,
-    TRAIT_MAY_REFUSE = 1 << 3, /* calls __refuse, so it must be inlined for its branches to fold */
-    TRAIT_READS_TASK = 1 << 4, /* the current task or CPU, if only to find a namespace or a root directory */
-    TRAIT_ASKS_ABOUT_TASK = 1 << 5, /* what it gives the script depends on which task that is */
+    TRAIT_MAY_REFUSE = 1 << 3,      /* calls __refuse, so it is inlined to let dead branches drop out */
+    TRAIT_READS_TASK = 1 << 4,      /* reads the current task or CPU, if only for its namespace or root */
+    TRAIT_ASKS_ABOUT_TASK = 1 << 5, /* gives the script a result that depends on the current task */
 };
 
-/* What running a function may do, with all that it calls. */
+/* What a function may do when it runs, including the functions that it calls. */
 struct effects {
     VECTOR(struct global_use) globals;
     unsigned traits;
 };
 
-/* An instance of a declared function, or a handler's body. */
+/* A bound function, or the body of a handler. One declaration gives several of these if it depends on its
+ * caller's probe, or on the C types of its arguments. */
 struct function {
     const char *name;
     struct location location;
-    struct location used_at; /* the first place in the user's script that led to it, or nowhere */
+    struct location used_at; /* the first location in the user's script that led to it, or zeroed */
     unsigned index;
     variable_list locals; /* the parameters come first */
     size_t parameter_count;
     bool gives_thread_id;
     struct variable result;
     struct node *body;
-    const struct site *site;   /* of a handler's body: its first */
-    string_list offered_names; /* that its probe's aliases and provider define, for near matches */
+    const struct site *site;   /* of a handler's body: the handler's first site */
+    string_list offered_names; /* variables that its probe's aliases and provider define, for hints */
 
     struct effects effects;
     VECTOR(struct function *) callees; /* one for each call */
     bool is_queued;                    /* for another round of type inference */
     bool is_recursive;
     unsigned call_depth; /* the longest chain of calls from it, without recursion */
-    size_t weight;       /* nodes, with those of its callees */
+    size_t weight;       /* its size in nodes, including its callees */
 };
 
 struct handler {
     unsigned index;
-    const struct probe *probe; /* NULL if the handler only serves another */
+    const struct probe *probe; /* NULL if the handler only helps another handler */
     struct function *function;
     expansion_list sites;
     bool reads_counters;
 
-    /* A return handler and the handler at its sites' entries point to each other. The per-hit globals in
-     * `entry_values` are handed from the one to the other. */
+    /* For @entry, a return handler has a second handler at the entries of the same functions. The return
+     * handler's `entry` and the entry handler's `exit` point to each other. The entry handler passes on the
+     * per-hit globals in `entry_values`. */
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
-    bool is_assistant; /* it is only a guard, which counts another handler's misses or notes handovers for it
-                        */
-    bool notes_handovers; /* in the table of entry values */
+    /* The handler runs only the guard of its sites, to count another handler's missed returns or to note
+     * handovers for it. */
+    bool is_assistant;
+    /* It records handovers (compiler/probes/function_copy.h), which are kept in the table of @entry
+     * values. */
+    bool notes_handovers;
 };
 
 enum builtin {
@@ -122,7 +129,7 @@ enum builtin {
     BUILTIN_LEAVE,
     BUILTIN_OR_ELSE,
     BUILTIN_BOUNDED,
-    BUILTIN_KNOWN_TEXT, /* its argument, unless that holds a late name */
+    BUILTIN_KNOWN_TEXT, /* gives its argument, or ends the hit if that holds a late name */
     BUILTIN_UNSIGNED_LESS,
     BUILTIN_UNSIGNED_DIVIDE,
     BUILTIN_UNSIGNED_REMAINDER,
@@ -140,7 +147,7 @@ enum builtin {
     /* The first argument of these is a statistic. */
     BUILTIN_COUNT,
     BUILTIN_SUM,
-    BUILTIN_WRAPPED_SUM, /* these two are the fields of struct statistic, for reports and exports */
+    BUILTIN_WRAPPED_SUM, /* this and the next read struct statistic as it is, for reports and exports */
     BUILTIN_CARRIES,
     BUILTIN_MIN,
     BUILTIN_MAX,
@@ -149,31 +156,33 @@ enum builtin {
     BUILTIN_HISTOGRAM,
 };
 
-/* In the format of print and its kin: %d, %s or a histogram, whichever the value is. */
+/* The conversion in the format that print, println and printd get. It becomes %d, %s or a histogram, by the
+ * type of the value. */
 enum {
     CONVERSION_BY_TYPE = '?'
 };
 
 struct meaning {
     struct variable *variable; /* of a NODE_NAME */
-    const struct ctype *ctype; /* of a value that points to something known */
+    const struct ctype *ctype; /* if the value is a pointer of a known C type */
 
-    /* Of a NODE_CALL. A NODE_FOREACH over statistics has the builtin that it sorts by. */
+    /* The next fields are for a NODE_CALL. In a NODE_FOREACH over statistics, `builtin` is the extractor to
+     * sort by. */
     enum builtin builtin;
     const char *signature; /* of a builtin, as routine.h writes them; a * takes any type */
     struct function *function;
     enum routine_id routine;
-    unsigned histogram;    /* index among the statistic's */
+    unsigned histogram;    /* an index into the statistic's `histograms` */
     format_pieces format;  /* of the print families */
-    unsigned first_value;  /* 1 if their first argument is a format or a delimiter */
-    unsigned longest_name; /* in a routine's names argument */
-    struct blob table;     /* of a names argument */
-    unsigned bound;        /* of a string expression */
+    unsigned first_value;  /* 1 if the first argument is a format or a delimiter, else 0 */
+    unsigned longest_name; /* in a routine's list of names (compiler/text/names.h) */
+    struct blob table;     /* the compiled form of such a list */
+    unsigned bound;        /* of a string expression: its greatest length */
 };
 
 struct model {
     VECTOR(struct handler *) handlers;   /* in the order in which they run at one event */
-    VECTOR(struct function *) functions; /* handlers' bodies too */
+    VECTOR(struct function *) functions; /* including the bodies of handlers */
     variable_list globals;
 };
 
@@ -181,22 +190,23 @@ struct model {
 struct variable *variable_of(const struct node *node);
 enum builtin builtin_of(const struct node *node);
 bool is_histogram(const struct node *node);
-/* Whether evaluating it may change a variable. */
+/* Whether evaluating the node may change a variable. */
 bool has_side_effects(const struct node *node);
 bool mentions_variable(const struct node *node, const struct variable *variable);
 unsigned access_to(const struct effects *effects, const struct variable *global);
 bool prints_unread_globals(const struct handler *handler);
 const struct event *handler_event(const struct handler *handler);
-/* A provider's attribute, or one of those that every site has. Absent ones are zeroed. */
+/* Looks up an attribute of a site: one that its provider has set, or one that every site has, such as
+ * "point". Returns a zeroed attribute if there is none. */
 struct attribute expansion_attribute(const struct expansion *expansion, const char *key);
-/* Gives the value as a handler would, except that the divisor must not be 0. */
+/* Computes an operator's result as a handler would. The divisor must not be 0. */
 int64_t evaluate_operator(enum operator_kind op, int64_t left, int64_t right);
 
-/* For -p2. */
+/* Prints the model, for -p2. */
 void print_model(FILE *stream, struct arena *arena, const struct model *model);
 
-/* The arguments of a call of the print family that follow its format or delimiter. NULL if it has none at
- * all. */
+/* Returns the arguments of a call of the print families that follow its format or delimiter. The result is
+ * NULL if the call has no arguments at all. */
 static inline struct node **printed_values(const struct node *call) {
     return call->meaning->first_value ? call->list.items + call->meaning->first_value : call->list.items;
 }

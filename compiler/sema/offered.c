@@ -1,5 +1,5 @@
-/* A variable is listed if a probe that reads it elaborates, so a listing cannot disagree with the compiler.
- */
+/* Finds the variables that a probe point offers. For each candidate, it elaborates a probe that reads the
+ * variable, and lists the variable if that succeeds. So a listing cannot disagree with the compiler. */
 #include "compiler/sema/offered.h"
 
 #include "compiler/sema/sema.h"
@@ -44,7 +44,7 @@ static void find_names(struct survey *survey, const struct expansion *expansion)
             node_each_child(layer->alias->prologue, add_assigned, survey);
 }
 
-/* TYPE_UNKNOWN if no handler assigns it. */
+/* Returns the type of the local with this name, or TYPE_UNKNOWN if no handler assigns it. */
 static enum value_type assigned_type(const struct model *model, const char *name) {
     vector_each (handler, &model->handlers)
         vector_each (local, &(*handler)->function->locals)

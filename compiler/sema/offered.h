@@ -1,4 +1,4 @@
-/* The script variables that a probe point offers: those of its aliases and of its provider. */
+/* The script variables that a probe point's aliases and provider define, such as `argstr`. */
 #pragma once
 
 #include "compiler/probes/expand.h"
@@ -10,6 +10,7 @@ struct offered_variable {
 
 typedef VECTOR(struct offered_variable) offered_variable_list;
 
-/* Those that a probe on the sites could read on this system, sorted by name. Reports nothing. */
+/* Returns the variables that a probe on these sites could read on this system, sorted by name. It reports no
+ * errors. */
 offered_variable_list offered_variables(struct syntax_context *syntax, struct probe_context *probes,
                                         const struct script *script, expansion_list sites);

@@ -1,4 +1,5 @@
-/* $var$, $var$$, $$parms and their kin: C values as text, by way of a generated sprintf. */
+/* Pretty-printing: $var$, $var$$, and groups such as $$parms and $$vars. Each becomes a generated call of
+ * sprintf. */
 #include "compiler/sema/sema.h"
 
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 
 struct description {
     struct binder *binder;
-    struct node *call; /* of sprintf; its first argument is filled in last */
+    struct node *call; /* of sprintf; its format is filled in last */
     FILE *format;
     bool deep;
 };
@@ -23,7 +24,7 @@ static void describe_text(struct description *description, struct cvalue value) 
     struct location location = description->call->location;
     uint64_t most = value.type->element_count ? value.type->element_count
                                               : (uint64_t)binder->sema->options->limits.MAXSTRINGLEN;
-    /* The kernel's pointers may lead to either memory. */
+    /* A pointer in the kernel may point to kernel memory or to user memory, so both are tried. */
     static const char *const readers[] = {"__read_user_string", "__read_kernel_string"};
     struct node *text = node_string(arena, location, "<unknown>");
     bool is_user = image_is_user_space(value.type->image);
@@ -40,7 +41,7 @@ static void describe(struct description *description, struct cvalue value, bool 
 static void describe_members(struct description *description, struct cvalue object, bool *is_first) {
     cmember_list members = ctype_members(object.type);
     vector_each (member, &members) {
-        /* What follows could never fit in a string. */
+        /* Stop once further members could never fit in a string. */
         if (ftell(description->format) > 2 * description->binder->sema->options->limits.MAXSTRINGLEN)
             return;
         fputs(*is_first ? "" : ", ", description->format);
@@ -138,8 +139,9 @@ static const struct cvariable *member_of_group(struct sema *sema, const struct s
     return NULL;
 }
 
-/* "name=value" for any site of the handler. Without this, a wildcard would need a program for each prototype.
- */
+/* Returns an expression for "name=value" that works at every site of the handler, because it takes the name
+ * and the width from the site's attributes. Otherwise a wildcard would need a BPF program for each function
+ * prototype. */
 static const char *shared_text(struct binder *binder, const char *group, size_t index) {
     struct arena *arena = binder->sema->arena;
     const char *name = arena_printf(arena, "name of %s %zu", group, index);

@@ -1,7 +1,7 @@
-/* Removes assignments to locals that nothing reads, before anything in them is resolved.
+/* Removes assignments to locals that nothing reads, before those assignments are bound.
  *
- * An alias defines many variables and a script uses few. The rest cost nothing, and the $variables behind
- * them need not exist on this kernel. */
+ * An alias defines many variables, and a script uses few of them. After pruning, the unused ones cost
+ * nothing, and the $variables that they read need not exist on this kernel. */
 #include "compiler/sema/sema.h"
 
 struct pruning {
@@ -41,7 +41,8 @@ static bool is_empty(const struct node *statement) {
     return true;
 }
 
-/* The built-in library promises that what it assigns or tests has no effect of its own. */
+/* Whether the statement can be removed without losing a side effect of `expression`. By convention, the
+ * values that the built-in tapsets assign or test have no side effects. */
 static bool may_drop(struct sema *sema, const struct node *statement, const struct node *expression) {
     bool divides = assigns_to_name(statement) &&
                    (statement->left->op == OP_DIVIDE || statement->left->op == OP_REMAINDER);
@@ -75,7 +76,7 @@ static void prune(struct node **link, void *data) {
 string_list prune_unread(struct sema *sema, struct node *body) {
     enum {
         MOST_ROUNDS = 32
-    }; /* each round frees one more link of a chain of assignments */
+    }; /* each round removes one more step of a chain of assignments */
     for (int round = 1;; round++) {
         struct pruning pruning = {.sema = sema};
         note_reads(&body, &pruning);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct remedy {
-    const char *names; /* each between spaces */
+    const char *names; /* with a space before and after each name */
     const char *advice;
 };
 
@@ -137,7 +137,8 @@ static bool is_assigned_in_a_handler(struct sema *sema, const char *name) {
     return dictionary_get(&sema->assigned_names, name);
 }
 
-/* perf and bpftrace show a tracepoint's fields, such as prev_pid, where a script has $prev->pid. */
+/* Suggests the $variable for a bare name. For example, perf and bpftrace show a tracepoint's field prev_pid,
+ * where a script writes $prev->pid. */
 static const char *remedy_for_field(struct sema *sema, const struct site *site, const char *name) {
     cvariable_list variables = site_variables(sema, site);
     vector_each (variable, &variables) {

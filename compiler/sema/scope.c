@@ -1,7 +1,7 @@
-/* Which declaration a name means where it stands.
+/* Finds the declaration that a name refers to, which depends on the file that uses the name.
  *
- * A file sees its own private names, then the script's, then the library's. Built-in tapsets never see the
- * script's, so a script's names cannot change what the library does. */
+ * A file sees its own private names first, then the script's names, then the library's. Built-in tapsets do
+ * not see the script's names, so a script cannot change what they do by accident. */
 #include "compiler/base/spelling.h"
 #include "compiler/sema/sema.h"
 
@@ -40,7 +40,7 @@ void sema_fail(struct sema *sema, struct location location, const char *hint, co
     stop_compiling(sema->diagnostics);
 }
 
-/* A probe's body is bound once for each kind of site, and should warn once. */
+/* A probe's body is bound once for each of its handlers, so this drops repeated warnings. */
 void sema_warn(struct sema *sema, struct location location, const char *hint, const char *message) {
     const char *key = arena_printf(sema->arena, "%u %s", location.offset, message);
     if (is_library_location(location) || sema->diagnostics->hide_warnings ||
@@ -76,7 +76,7 @@ static void set_global_from_option(struct sema *sema, const char *assignment) {
         sema_fail(sema, nowhere, near_matches_hint(sema->arena, &near),
                   "-G %s: the script has no global '%s'", assignment, name);
     }
-    /* Its type is not known yet: inference converts the text. */
+    /* The global's type is not known yet. Type inference converts the text later. */
     struct variable *global = global_variable(sema, declaration);
     global->initial = node_string(sema->arena, nowhere, equals + 1);
 }
@@ -186,7 +186,8 @@ declaration_list find_functions(struct sema *sema, const char *name, long arity,
         add_functions_in(sema, &found, home, name, arity, true);
     if (found.count)
         return found;
-    /* The library sees none of a script's functions but the filters that it asks scripts to supply. */
+    /* The built-in tapsets see none of a script's functions, except the *mib_filter_key filters, which a
+     * script is meant to define. */
     bool sees_script = !is_built_in(from) || fnmatch("*mib_filter_key", name, 0) == 0;
     const struct own_name *own = sees_script ? dictionary_get(&sema->own_names, name) : NULL;
     if (own)

@@ -1,4 +1,7 @@
-/* What the files of sema share among themselves. */
+/* Declarations that the files of sema share.
+ *
+ * To "bind" a tree is to resolve its names, fold its constants, and turn its uses of C variables into reads
+ * of memory. */
 #pragma once
 
 #include "compiler/base/dictionary.h"
@@ -14,18 +17,18 @@ struct sema {
     struct model *model;
 
     script_list files;                 /* the user's, then each tapset that it has used */
-    VECTOR(struct location) file_uses; /* for each of those, the user's text that first needed it */
-    struct location file_use;          /* that of the file whose probes are being bound */
-    struct dictionary own_names;       /* see scope.c */
+    VECTOR(struct location) file_uses; /* for each file, the user's text that first needed it */
+    struct location file_use;          /* the entry of file_uses for the file being bound */
+    struct dictionary own_names;       /* the script's globals and functions, by name */
     struct dictionary globals;         /* by declaration */
-    struct dictionary instances;       /* of functions */
+    struct dictionary instances;       /* bound functions: see call_overloads() */
     struct dictionary summaries;       /* see summary.c */
     struct dictionary parsed;          /* providers' expressions, by text */
     struct dictionary entry_sites;
     struct dictionary warned;
     struct dictionary assigned_names; /* in the script's handlers; filled when a remedy first needs it */
     node_list counters;               /* the first @perf of each name, in the order of their numbers */
-    struct location called_from; /* the place in the user's script that led to the library code at hand */
+    struct location called_from; /* the location in the user's script that led to the current library code */
     unsigned binding_depth;
 };
 
@@ -39,53 +42,55 @@ struct binder {
     struct handler *handler;          /* NULL in a function that does not depend on its probe */
     const struct node *probe_body;    /* for @probewrite */
     struct binder *entry;             /* of the entry handler, once @entry needs one */
-    struct binder *top;               /* of the handler */
-    declaration_list overloads;       /* where `next` goes in a function */
-    variable_list original_arguments; /* and what it passes there */
+    struct binder *top;               /* the binder of the handler's own body */
+    declaration_list overloads;       /* the remaining overloads, which `next` in a function calls */
+    variable_list original_arguments; /* the arguments that `next` passes to them */
     bool is_function;
     unsigned loop_depth;
-    /* While probing for @defined, what does not resolve sets `missing` and is no error. */
+    /* `probing` is set within @defined. A name that does not resolve then sets `missing`, and is no error. */
     bool probing, missing;
 };
 
-/* A C object or value on its way to becoming a script expression. */
+/* A C object or value that is being turned into a script expression. */
 struct cvalue {
     struct node *expression;  /* NULL if it did not resolve */
     const struct ctype *type; /* NULL for a plain script value */
     bool in_memory;           /* the expression is its address */
     unsigned bit_offset, bit_size;
-    cpiece_list pieces; /* of the variable that it is, or is a part of */
+    cpiece_list pieces; /* of the enclosing variable, if that is split into pieces */
     bool is_cast, is_script_value;
 };
 
 /* size.c */
 void check_size(struct sema *sema);
 
-/* scope.c: which declaration a name means where it stands. */
+/* scope.c: finds the declaration that a name refers to. */
 void open_scope(struct sema *sema);
 void use_file(struct sema *sema, const struct script *file);
 const struct global_declaration *find_global(struct sema *sema, const char *name, struct location from);
 struct variable *global_variable(struct sema *sema, const struct global_declaration *declaration);
-/* In order of priority. An `arity` of -1 finds all. */
+/* Returns the overloads in order of priority. An `arity` of -1 matches any number of parameters. */
 declaration_list find_functions(struct sema *sema, const char *name, long arity, struct location from);
-/* What a call that is not bound yet may run. */
+/* Returns the overloads that an unbound call may run. */
 declaration_list functions_of_call(struct sema *sema, const struct node *call);
-/* Whether any of those is not built in. The compiler gives no meaning to the name of such a function. */
+/* Whether the call may run a function that is not built in. The compiler then assumes nothing from the
+ * function's name. */
 bool calls_own_function(struct sema *sema, const struct node *call);
 const char *suggest_function(struct sema *sema, const char *name);
 const char *pointer_key(struct arena *arena, const void *pointer);
 
-/* Reports an error in library code at the place in the user's script that led there. */
+/* Reports an error and stops. An error in library code is shown at the location in the user's script that led
+ * there. `hint` may be NULL. */
 _Noreturn void sema_fail(struct sema *sema, struct location location, const char *hint, const char *format,
                          ...) PRINTF_LIKE(4, 5);
 void sema_warn(struct sema *sema, struct location location, const char *hint, const char *message);
 
 /* summary.c: facts about trees that are not yet bound. */
 struct summary {
-    string_list target_variables; /* mentioned in it or in what it calls */
+    string_list target_variables; /* named in the tree, or in the functions that it calls */
     bool depends_on_probe;
     bool uses_entry;
-    bool describes_group; /* has $$parms$ or one of its kin */
+    bool describes_group; /* pretty-prints a group of variables, as $$parms$ does */
 };
 struct summary summarize(struct sema *sema, const struct node *tree);
 struct summary summarize_function(struct sema *sema, const struct function_declaration *declaration);
@@ -110,13 +115,14 @@ struct meaning *meaning_of(struct arena *arena, struct node *node);
 const struct ctype *ctype_of(const struct node *node);
 void assign_ctype(struct sema *sema, struct variable *variable, const struct ctype *ctype);
 struct node *bind_expression(struct binder *binder, struct node *node);
-/* A name or an element that is assigned, deleted or iterated. */
+/* Binds an lvalue: a variable or an array's element that is assigned, or whose statistic is read. */
 struct node *bind_lvalue(struct binder *binder, struct node *node);
-/* A `key_count` of -1 leaves open whether it is an array. */
+/* Binds a variable's name. `key_count` is 0 for a scalar, or -1 if the variable may be a scalar or an
+ * array. */
 struct node *bind_name(struct binder *binder, struct node *name, long key_count);
 void bind_keys(struct binder *binder, node_list *keys, bool allow_wildcards);
 bool is_array_element(struct binder *binder, const struct node *node);
-/* The caller decrements binding_depth. */
+/* Increments binding_depth, and fails if that gets too large. The caller decrements it. */
 void enter_nesting(struct sema *sema, struct location location);
 struct node *fold_binary(struct arena *arena, enum operator_kind op, struct node *left, struct node *right);
 
@@ -128,20 +134,22 @@ struct node *assignment_statement(struct arena *arena, struct variable *variable
 /* calls.c, operators.c */
 struct node *bind_call(struct binder *binder, struct node *call);
 struct node *call_overloads(struct binder *binder, struct node *call, declaration_list overloads);
-/* A bound call of a builtin or routine, with bound arguments; the last two may be NULL. */
+/* Makes a bound call of an intrinsic or a routine. `first` and `second` are its bound arguments, and may be
+ * NULL. */
 struct node *intrinsic_call(struct binder *binder, const char *name, struct location location,
                             struct node *first, struct node *second);
-/* A call, not yet bound, of a built-in function. `argument` may be NULL. */
+/* Makes an unbound call of a function of the built-in tapsets. `argument` may be NULL. */
 struct node *library_call(struct arena *arena, const char *name, struct location location,
                           struct node *argument);
 bool is_pure_builtin(struct sema *sema, const struct node *call, bool *is_builtin);
 struct node *bind_operator(struct binder *binder, struct node *node);
-/* Its arguments are bound already. */
+/* Binds a call of the print families whose arguments are bound already. */
 struct node *resolve_print(struct sema *sema, struct node *call);
 void check_operator(struct sema *sema, const struct node *node);
-/* NULL if the operator has no such argument. */
+/* Returns the text of an @operator's argument, which must be a string literal, or NULL if there are fewer
+ * arguments. */
 const char *literal_argument(struct binder *binder, const struct node *node, size_t index);
-/* What a @choose_defined stands for, not yet bound; any other node as it is. */
+/* Returns the unbound argument that a @choose_defined selects. Any other node is returned as it is. */
 struct node *choose_defined(struct binder *binder, struct node *node);
 bool names_histogram(const struct node *node);
 struct node *bind_histogram(struct binder *binder, struct node *node);
@@ -162,12 +170,13 @@ bool is_read_at_entry(struct binder *binder, const struct node *node);
 struct cvalue probe_at_entry(struct binder *binder, struct node *expression);
 const struct site *entry_site_of(struct sema *sema, const struct site *site);
 struct node *bind_pretty(struct binder *binder, struct node *node);
-/* Whether $GROUP, such as $$parms for "$parms", prints the variable. */
+/* Whether a group such as $$parms prints the variable. `group` is the name without its first $, as in
+ * "$parms". */
 bool is_in_group(const char *group, const struct cvariable *variable);
-/* Whether a group takes the variable's name and width from the site, so that these need not be the same at
- * all sites of a handler. */
+/* Whether the variable is an integer or a pointer that a group such as $$parms can print with a name and a
+ * width from the site's attributes. Sites that differ only in those two can then share a handler. */
 bool is_plain_word(struct sema *sema, const struct site *site, const struct cvariable *variable);
-/* $$parms and its kin as a tree that is not yet bound, or NULL for another name. */
+/* Returns the unbound tree for $$vars, $$parms, $$locals or $$return, or NULL for any other node. */
 struct node *expand_variable_group(struct binder *binder, const struct node *variable, int64_t pretty_depth);
 struct node *bind_entry(struct binder *binder, struct node *expression, struct location location);
 
@@ -179,12 +188,12 @@ struct node *bind_counter(struct binder *binder, struct node *node);
 void number_counters(struct sema *sema);
 void infer_types(struct sema *sema);
 void analyze_effects(struct sema *sema);
-/* task_timers.c. It needs the effects. */
+/* task_timers.c. analyze_effects() must have run. */
 void choose_task_timers(struct sema *sema);
 void infer_bounds(struct sema *sema);
-/* Returns false if there was nothing to print. */
+/* Adds an end probe that prints the globals that the script never reads. Returns false if there are none. */
 bool print_unread_globals(struct sema *sema);
-/* Returns false if the options ask for none. */
+/* Adds the probe that sends all globals as data. Returns false if the options do not call for one. */
 bool add_snapshot_probe(struct sema *sema);
-/* `purpose` is an enum element_purpose. */
+/* Returns script text that sends a global as data. `purpose` is an enum element_purpose. */
 const char *export_statement(const struct sema *sema, const struct variable *global, int purpose);

@@ -1,12 +1,12 @@
-/* Refuses a script that is too large for the passes that follow, some of which recurse through calls or take
- * time for each pair of names. */
+/* Refuses a script that is too large for the later passes. Some of those recurse through calls, and some take
+ * time that is quadratic in the number of names. */
 #include "compiler/sema/sema.h"
 #include "compiler/syntax/limits.h"
 
 struct measuring {
     struct sema *sema;
-    struct dictionary *heights; /* of functions' bodies, with their callees, as unsigned * */
-    struct dictionary names;    /* in the body at hand */
+    struct dictionary *heights; /* an unsigned for each function: its depth, with callees */
+    struct dictionary names;    /* used in the current body */
     unsigned depth, deepest;
 };
 

@@ -1,5 +1,7 @@
-/* Most slips show in the script as it was written, where parentheses and empty statements can still be seen.
- * Those that depend on what a name means are looked for in the bound handlers. */
+/* Finds "slips": code that is valid but is almost surely a mistake.
+ *
+ * Most checks look at the script as it was written, where parentheses and empty statements can still be seen.
+ * The checks that depend on what a name means look at the bound handlers. */
 #include "compiler/sema/slips.h"
 
 #include <ctype.h>
@@ -22,7 +24,8 @@ static bool offers(const struct function *function, const char *name) {
     return false;
 }
 
-/* A path is shown in quotes, or as an address, so it never starts with a slash. */
+/* Warns of a test such as `filename == "/etc/passwd"`. Such a variable holds the path in quotes, or an
+ * address, so it never starts with a slash. */
 static void check_quoted_path(struct survey *survey, const struct node *test) {
     bool is_pattern = test->op == OP_MATCH || test->op == OP_NOT_MATCH;
     const struct node *name = test->left->kind == NODE_NAME ? test->left : test->right;
@@ -61,12 +64,14 @@ static const char *text_of(const struct node *node) {
     return node->location.source->text + node->location.offset;
 }
 
-/* Parentheses widen a node's location. What a macro wrote has the location of the macro's name. */
+/* Whether an operation is written out without parentheses. Parentheses widen a node's location, and the text
+ * from a macro has the location of the macro's name. */
 static bool is_bare(const struct node *operation) {
     return operation->location.offset == operation->left->location.offset && *text_of(operation) != '@';
 }
 
-/* A number that comes from a macro or an argument is a setting, and may well be constant. */
+/* Whether the right operand is a number that is written out here. A number from a macro or a script argument
+ * is a setting, which may be meant to make a test constant. */
 static bool ends_in_written_number(const struct node *operation) {
     const struct node *right = operation->right;
     return right->kind == NODE_NUMBER && isdigit((unsigned char)*text_of(right)) &&
@@ -112,7 +117,7 @@ static void check_task_name(struct sema *sema, const struct node *test) {
                   "== takes a * as it is");
 }
 
-/* Whether the script has "\d" or "\\d", the pattern gets a plain d. */
+/* Warns of \d, \w and \s in a regular expression. Both "\d" and "\\d" match only the letter d. */
 static void check_pattern(struct sema *sema, const struct node *pattern) {
     const char *text = text_of(pattern);
     for (size_t i = 0; i + 1 < pattern->location.length; i++) {

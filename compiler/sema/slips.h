@@ -1,4 +1,4 @@
-/* Warnings about code that is valid, but cannot mean what it seems to. */
+/* Warns about code that is valid but is almost surely a mistake, such as `if (x = 1)`. */
 #pragma once
 
 #include "compiler/sema/sema.h"

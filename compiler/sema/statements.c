@@ -64,7 +64,7 @@ static struct node *bind_receiver(struct binder *binder, struct node *name) {
     return name;
 }
 
-/* An array, or a slice of it. A `key_count` of -1 is any. */
+/* Binds an array, or a slice of one such as a[1, *]. A `key_count` of -1 allows any number of keys. */
 static struct node *bind_slice(struct binder *binder, struct node *node, long key_count) {
     if (node->kind != NODE_INDEX)
         return bind_name(binder, node, key_count);
@@ -76,7 +76,8 @@ static struct node *bind_slice(struct binder *binder, struct node *node, long ke
     return node;
 }
 
-/* In a built-in macro, __each_* is a new variable in each loop, so that it can walk arrays of any type. */
+/* In a built-in macro, a name that starts with __each_ is a new variable in each loop. So one handler can use
+ * the macro on arrays with different types of key. */
 static struct node *bind_loop_variable(struct binder *binder, struct node *name) {
     if (name->kind == NODE_NAME && name->is_built_in &&
         strncmp(name->text, "__each_", strlen("__each_")) == 0)

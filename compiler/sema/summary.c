@@ -1,7 +1,7 @@
-/* Facts about trees that are not yet bound: what they need of their probe, and whether they have effects.
+/* Finds facts about unbound trees: what they need from their probe, and whether they have side effects.
  *
- * A function that reads $variables belongs to its caller's probe, and is bound again for each handler.
- * Built-in functions never do, so they are not searched. */
+ * A function that reads $variables depends on its caller's probe, so it is bound again for each handler. The
+ * built-in functions never read $variables, so they are not searched for them. */
 #include "compiler/sema/sema.h"
 
 #include <string.h>
@@ -73,8 +73,9 @@ static struct function_facts *facts_about(struct sema *sema, const struct functi
     return facts;
 }
 
-/* Most functions need nothing of their probe, nor do those that they call. Once one search has found that
- * for all that it reached, no other enters them, so a chain of calls is walked once and not for each link. */
+/* Adds a called function to the summary. Most functions need nothing from their probe, even through their
+ * callees. A search that finds no such need marks every function that it reached, and later searches skip
+ * those. So a chain of calls is walked only once. */
 static void add_callee(struct summarizing *summarizing, const struct function_declaration *callee) {
     struct function_facts *facts = facts_about(summarizing->sema, callee);
     if (facts->has_summary && !facts->summary.depends_on_probe)
@@ -111,7 +112,7 @@ static bool is_pure_call(struct sema *sema, const struct node *call) {
     vector_each (callee, &callees) {
         struct function_facts *facts = facts_about(sema, *callee);
         if (!facts->has_purity) {
-            facts->has_purity = true; /* so recursion counts as an effect */
+            facts->has_purity = true; /* set first, so that recursion counts as a side effect */
             facts->is_pure = is_pure(sema, (*callee)->body, true);
         }
         if (!facts->is_pure)
@@ -120,7 +121,8 @@ static bool is_pure_call(struct sema *sema, const struct node *call) {
     return callees.count > 0;
 }
 
-/* Names that are private to a file that is not in use yet do not resolve, which counts as an effect. */
+/* Whether an lvalue is a local variable. A private global of a tapset that is not in use yet does not
+ * resolve, so a name that starts with _ is taken to be a global. */
 static bool is_local_of_function(struct sema *sema, const struct node *lvalue) {
     return lvalue->kind == NODE_NAME && !find_global(sema, lvalue->text, lvalue->location) &&
            lvalue->text[0] != '_';

@@ -22,8 +22,9 @@ static bool mentions(struct node *node, const char *name) {
     return search.found;
 }
 
-/* The innermost statement that runs before every mention, and at most once. With `is_alone`, none follows
- * `*place`; otherwise only what always runs will do. */
+/* Returns the link to the innermost statement that runs at most once, and before every use of `name`.
+ * `is_alone` says that no use follows `*link`, so the result may be within a branch. Otherwise it must be a
+ * statement that always runs. */
 static struct node **first_use(struct node **link, const char *name, bool is_alone) {
     struct node *node = *link;
     if (node->kind == NODE_IF && is_alone && !mentions(node->condition, name)) {

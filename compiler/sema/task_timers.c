@@ -1,6 +1,8 @@
-/* Timers run in tapster's own thread, where a report can take its time. But SystemTap runs them in the task
- * that they interrupt, and scripts sample the system that way. So a timer that asks about the current task
- * becomes a kernel event (compiler/abi/task_timer.h). */
+/* Chooses the timers that must run in the kernel.
+ *
+ * Timers normally run in tapster's own thread, where a report can take as long as it needs. But SystemTap
+ * runs a timer in the task that it interrupts, and scripts use that to sample the system. So a timer that
+ * asks about the current task, as with execname(), becomes a kernel event (compiler/abi/task_timer.h). */
 #include "compiler/arch/machine.h"
 #include "compiler/sema/sema.h"
 

@@ -3,7 +3,7 @@
 
 #include "compiler/syntax/library.h"
 
-/* The string that the macro of that name stands for, or NULL if there is no such macro. */
+/* Returns the string that the named macro expands to, or NULL if there is no such macro. */
 const char *library_trait(struct library *library, const char *macro);
-/* Whether the pattern of that macro matches a function with that name and number of arguments. */
+/* Whether the pattern in the named macro matches a function with this name and number of arguments. */
 bool has_trait(struct library *library, const char *macro, const char *function, size_t argument_count);

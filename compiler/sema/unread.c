@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* How all handlers together use each global, by its index. */
+/* Returns the enum access bits of each global, over all handlers, in an array by the global's index. */
 static const unsigned *all_accesses(struct arena *arena, const struct model *model) {
     unsigned *accesses = arena_array(arena, unsigned, model->globals.count + 1);
     vector_each (handler, &model->handlers)
@@ -48,7 +48,8 @@ static void write_printer(struct arena *arena, FILE *text, const struct variable
     fprintf(text, "printf(\" @avg=%%d\\n\", @avg(%s)) }\n", element);
 }
 
-/* It comes last, so that the error keeps no global from being printed. */
+/* Makes a statement that raises an error if a statistic's sum has overflowed. These statements come last in
+ * the probe, so that all globals are printed first. */
 static struct node *overflow_check(struct sema *sema, const struct variable *global) {
     struct node *check = parse_statements(
         sema->syntax,
@@ -76,7 +77,7 @@ bool print_unread_globals(struct sema *sema) {
         fclose(stream);
         arena_defer(arena, free, text);
         struct node *printer = parse_statements(sema->syntax, text);
-        relocate(printer, (*global)->location); /* where the script's own globals are in scope */
+        relocate(printer, (*global)->location); /* so that its names refer to the script's globals */
         if (!probe->body)
             probe->body = node_new(arena, NODE_BLOCK, probe->location = printer->location);
         vector_push(arena, &probe->body->list, printer);
