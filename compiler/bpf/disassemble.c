@@ -1,5 +1,5 @@
-/* Prints linked bytecode in the notation of the verifier's log, and with the same instruction numbers,
- * but with the names of functions, helpers and maps, and with jumps to absolute places. */
+/* Prints linked bytecode in the notation of the verifier's log, with the same instruction numbers. Unlike
+ * that log, it names functions, helpers and maps, and shows a jump's target as an instruction number. */
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/link.h"
 

@@ -1,10 +1,11 @@
-/* Lays out a handler's blocks as BPF functions.
+/* Lays out a handler's blocks as BPF functions, none of which contains a loop.
  *
- * Region 0 is the function that the event calls. The other regions form a state machine: each is a global
- * function, which the verifier checks once, and bpf_loop calls the one that slot.state names. An edge that
- * goes backwards, or to another region, sets that state and returns. So no function contains a loop.
+ * Region 0 is the function that the event calls. The other regions form a state machine. Each of them is a
+ * global BPF function, a "step", which the verifier checks only once. bpf_loop repeatedly calls the step for
+ * slot.state. An edge that goes backwards or to another region sets slot.state and returns.
  *
- * A program whose lock can have deferred hits also has the regions of those, in a second such machine. */
+ * If hits can be deferred to the handler's lock, the program also has the regions of those hits. They form a
+ * second state machine, which the "runner" steps through. */
 #include "compiler/bpf/generate.h"
 #include "compiler/bpf/generator.h"
 #include "compiler/syntax/limits.h"
@@ -17,7 +18,7 @@ struct edge {
 
 struct block_layout {
     VECTOR(struct edge) edges;
-    unsigned state; /* if the state machine can resume here */
+    unsigned state; /* 0 unless the state machine can resume here */
 };
 
 struct flow {
@@ -29,10 +30,11 @@ struct flow {
     struct generator generator;
     const struct block *following; /* the next to be generated */
     size_t instruction_count;      /* of the functions that are finished */
-    unsigned run_machine;          /* a label of region 0; 0 until it is needed */
+    unsigned run_machine;          /* a label in region 0; 0 until it is needed */
 };
 
-/* Each edge to such a block gets a copy of it, so that paths without a slot need not claim one. */
+/* Whether the block is just an IR_EXIT. Each edge to such a block gets its own copy, so that a path without a
+ * slot need not claim one. */
 static bool only_exits(const struct block *block) {
     return block->instructions.items[0].opcode == IR_EXIT;
 }
@@ -161,7 +163,8 @@ static void end_block(struct flow *flow, const struct instruction *last) {
     }
 }
 
-/* The registers stay as the leading edge has them, and the other edges adapt. */
+/* Returns the state of the register cache where a block's edges join. Values stay in the BPF registers that
+ * the leading edge has them in, and the other edges move theirs to match. */
 static struct machine joined_machine(const struct block_layout *layout, const struct edge *leading) {
     struct machine joined = leading->machine;
     bool holds_any = false;
@@ -213,7 +216,7 @@ static void join_edges(struct generator *generator, const struct block_layout *l
     }
 }
 
-/* Returns a list for each region. */
+/* Returns an array with the list of blocks of each region. */
 static block_list *blocks_by_region(struct arena *arena, const struct ir_handler *ir) {
     block_list *regions = arena_array(arena, block_list, ir->region_count);
     vector_each (block, &ir->blocks)
@@ -259,7 +262,7 @@ static void finish_function(struct flow *flow, size_t index) {
     flow->instruction_count += flow->program->functions.items[index]->instructions.count;
 }
 
-/* A region's function, and the state behind its last. */
+/* A region's function, and one more than its last state. */
 struct step {
     size_t function;
     unsigned end_state;
@@ -289,7 +292,8 @@ static void generate_step(struct flow *flow, block_list blocks, step_list *steps
     finish_function(flow, vector_last(steps).function);
 }
 
-/* Calls the step for the slot in r1, and returns what that does, masked by `stops`. */
+/* Calls the step for the state in r2, with the slot's ref in r1. The generated code returns the step's result
+ * if `stops` is set, and otherwise 0. */
 static void put_step_calls(struct assembler *code, step_list steps, bool stops) {
     vector_each (step, &steps) {
         unsigned later = new_label(code);
@@ -307,7 +311,8 @@ static void put_state_load(struct assembler *code) {
     put(code, insn_load(BPF_DW, BPF_REG_2, BPF_REG_2, offsetof(struct slot, state)));
 }
 
-/* bpf_loop takes no global function. Returns the index of one that it does take. */
+/* Generates the callback for bpf_loop, which cannot call a global function directly. Returns the callback's
+ * index. */
 static size_t generate_stepper(struct flow *flow, step_list steps) {
     struct assembler *code = start_function(flow, true);
     put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_2, 0));
@@ -319,7 +324,8 @@ static size_t generate_stepper(struct flow *flow, step_list steps) {
     return stepper;
 }
 
-/* Likewise for the deferred hits, each of which has its own slot. */
+/* Generates the bpf_loop callback that runs deferred hits, each on its own slot. Returns the callback's
+ * index. */
 static size_t generate_runner(struct flow *flow, step_list steps) {
     struct assembler *code = start_function(flow, true);
     put(code, insn_alu(BPF_MOV, BPF_REG_3, BPF_REG_1));
@@ -385,7 +391,7 @@ static void generate_head(struct flow *flow, size_t function, size_t stepper, si
         put_attempt_start(code);
     } else if (uses_context(flow->ir)) {
         put(code, insn_store(BPF_DW, BPF_REG_10, STACK_CONTEXT, BPF_REG_1));
-        if (function) /* a dispatcher calls it */
+        if (function) /* the system call dispatcher passes the site */
             put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SITE, BPF_REG_2));
     }
     vector_push(flow->plan->arena, &flow->blocks[0].edges, (struct edge){.machine.variety = 1});
@@ -397,7 +403,8 @@ static void generate_head(struct flow *flow, size_t function, size_t stepper, si
     flow->program->bytecode->site_patch = flow->generator.site_patch;
 }
 
-/* Regions are runs of blocks, so each gets a run of states. */
+/* Gives a state to each block where the state machine can resume. A region's blocks are consecutive, so its
+ * states are too. */
 static void number_states(struct flow *flow) {
     unsigned next[2] = {MACHINE_FIRST_STATE, flow->ir->first_deferred_state};
     vector_each (block, &flow->ir->blocks) {
@@ -428,7 +435,8 @@ static void generate_steps(struct flow *flow, unsigned first_region, unsigned en
     }
 }
 
-/* Returns 0 if no hit can be deferred to the handler. Those of one group share a runner. */
+/* Returns the function that runs the hits that are deferred to this handler, or 0 if there can be none. The
+ * handlers of one lock group share that function. */
 static size_t runner_for(struct flow *flow) {
     struct plan *plan = flow->plan;
     const struct handler_plan *own = &plan->handlers[flow->ir->source->index];

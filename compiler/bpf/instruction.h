@@ -31,7 +31,7 @@ static inline struct bpf_insn insn_store_immediate(int size, int base, int offse
     return insn(BPF_ST | BPF_MEM | size, base, 0, offset, immediate);
 }
 
-/* On a word. The operation is BPF_ADD, BPF_ADD | BPF_FETCH, BPF_XCHG and the like. */
+/* An atomic operation on a 64-bit word, such as BPF_ADD, BPF_ADD | BPF_FETCH or BPF_XCHG. */
 static inline struct bpf_insn insn_atomic(int operation, int base, int offset, int source) {
     return insn(BPF_STX | BPF_ATOMIC | BPF_DW, base, source, offset, operation);
 }
@@ -53,7 +53,7 @@ static inline struct bpf_insn insn_call_helper(enum bpf_func_id helper) {
     return insn(BPF_JMP | BPF_CALL, 0, 0, 0, helper);
 }
 
-/* For symbols, see link.h. */
+/* Calls a function of the program. link.h explains `symbol`. */
 static inline struct bpf_insn insn_call(int symbol) {
     return insn(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, 0, symbol);
 }

@@ -1,5 +1,5 @@
-/* The linker. It appends each function when the code so far first names it, then turns symbols into
- * distances, and fits the masks and the string bound to the script. */
+/* The linker. It appends each function when the code so far first refers to it, and turns symbols into
+ * distances. It also patches in the script's heap size and greatest string length. */
 #include "compiler/bpf/link.h"
 
 #include "compiler/bpf/instruction.h"

@@ -8,8 +8,9 @@
  * or ROUTINE_COUNT plus the index of a generated function. */
 #define GENERATED_SYMBOL(index) (ROUTINE_COUNT + (int)(index))
 
-/* The immediates of 64-bit ANDs that turn any value into a ref, or a ref aligned for atomics.
- * Linking narrows them to the heap's size. Generated code must not AND with them otherwise. */
+/* Placeholders for the immediates of the 64-bit ANDs that turn any value into a valid ref, or into a ref that
+ * is aligned for atomics. The linker narrows them to the heap's size, so generated code must not use them in
+ * any other AND. */
 enum {
     UNLINKED_HEAP_MASK = 0x1fffffff,
     UNLINKED_ALIGNED_HEAP_MASK = 0x1ffffff8

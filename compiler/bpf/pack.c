@@ -1,9 +1,9 @@
 /* A build tool: turns the objects that clang makes of runtime/lib into the tables of packed.h.
  *
- *   pack OBJECT... > packed.c
+ * Usage: pack OBJECT... > packed.c
  *
- * It cuts each object into functions and applies the relocations, so that tapster itself reads no ELF to
- * link a program. It also holds the C to the rules in runtime/lib/lib.h. */
+ * It cuts each object into functions and applies the relocations, so that tapster itself reads no ELF to link
+ * a program. It also checks that the C code follows the rules in runtime/lib/lib.h. */
 #include "compiler/abi/routine.h"
 #include "compiler/base/vector.h"
 #include "compiler/bpf/instruction.h"

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Its instructions name other functions by their index in packed_functions. */
+/* A function of runtime/lib. Its instructions refer to other functions by their index in packed_functions. */
 struct packed_function {
     const char *name;
     uint32_t start, length; /* in packed_instructions; the length is 0 if it has no BPF form */

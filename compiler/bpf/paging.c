@@ -1,19 +1,20 @@
-/* Runs a uprobe's handler again once the page that it wanted is in (lower/paging.c).
+/* Restarts a uprobe's handler once the page that it needs is resident (lower/paging.c).
  *
- * The program's entry has bpf_loop call the handler, with a pointer to a struct attempt. The handler sleeps
- * last of all, when it has given back its slot. */
+ * The program's entry function has bpf_loop call the handler, with a pointer to a struct attempt. The handler
+ * sleeps for the page only at its very end, after it has freed its slot. */
 #include "compiler/bpf/generate.h"
 #include "compiler/bpf/generator.h"
 
 struct attempt {
     word context;
-    word progress; /* for page_in */
+    word progress; /* the state of the routine page_in */
 };
 
 void put_attempts(struct assembler *code, size_t handler) {
     const int attempt = -(int)sizeof(struct attempt);
     put(code, insn_store(BPF_DW, BPF_REG_10, attempt + (int)offsetof(struct attempt, context), BPF_REG_1));
-    /* A zero that the verifier does not know: some versions check only the first turn of a loop. */
+    /* Load a zero from the heap, so that the verifier does not know its value. Some versions of the verifier
+     * check only the first iteration of a loop. */
     put_heap_load(code, BPF_DW, BPF_REG_1, 0);
     put(code, insn_store(BPF_DW, BPF_REG_10, attempt + (int)offsetof(struct attempt, progress), BPF_REG_1));
     put_constant(code, BPF_REG_1, MOST_PAGE_INS + 1);

@@ -1,4 +1,5 @@
-/* Programs before they are linked, and the one that runs routines for the interpreter. */
+/* Creates unlinked programs, and generates the program that runs routines in the kernel for the
+ * interpreter. */
 #include "compiler/bpf/assembler.h"
 #include "compiler/bpf/generate.h"
 

@@ -1,4 +1,5 @@
-/* The cache of the IR's registers in those of BPF. It looks ahead as far as the end of the block. */
+/* Register allocation: the BPF registers are a cache of the IR's registers. To choose which one to evict, it
+ * looks ahead as far as the end of the block. */
 #include "compiler/bpf/generator.h"
 
 #include <assert.h>
@@ -80,7 +81,7 @@ static int pin(struct generator *generator, int holder) {
     return holder;
 }
 
-/* The higher, the less it costs to take the register. */
+/* Rates a BPF register for eviction. The higher the result, the less it costs to take the register. */
 static int64_t dispensability(const struct generator *generator, int holder, bool prefers_saved) {
     const struct holding *holding = &generator->machine.registers[holder];
     if (generator->pinned & 1U << holder)
@@ -153,7 +154,8 @@ void load_operand(struct generator *generator, int destination, struct operand o
     } else if (operand.kind == OPERAND_SLOT || operand.kind == OPERAND_BUFFER) {
         load_slot_ref(generator, destination, offset_in_slot(generator, operand));
     } else {
-        /* A register that is neither cached nor at home has not been set on this path. */
+        /* An IR register that is not cached, while there is no slot, has not been set on this path. It reads
+         * as 0. */
         put_constant(code, destination, operand.kind == OPERAND_CONSTANT ? operand.value : 0);
     }
 }
@@ -228,7 +230,7 @@ static void break_cycle(struct assembler *code, int *sources, int target) {
     sources[target] = NO_REGISTER;
 }
 
-/* Gives each register n, all at once, what sources[n] has. */
+/* A parallel move: each register n gets the value that register sources[n] had at the start. */
 static void move_together(struct assembler *code, int *sources) {
     for (;;) {
         int waiting = NO_REGISTER;

@@ -27,7 +27,7 @@ static const uint8_t bpf_operations[] = {
     [BELOW_EQUAL] = BPF_JLE,
 };
 
-/* Routines that are one helper without arguments, and so need no slot. */
+/* Routines that are just one BPF helper without arguments. They are called directly, and need no slot. */
 static const enum bpf_func_id bare_helpers[ROUTINE_COUNT] = {
     [ROUTINE_pid_and_tid] = BPF_FUNC_get_current_pid_tgid,
     [ROUTINE_gid_and_uid] = BPF_FUNC_get_current_uid_gid,
@@ -53,13 +53,15 @@ static bool needs_slot(const struct instruction *instruction) {
     for (size_t i = 0; i < MAX_OPERANDS; i++)
         if (instruction->operands[i].kind == OPERAND_SLOT || instruction->operands[i].kind == OPERAND_BUFFER)
             return true;
-    /* A hit that acts needs the slot anyway, and claiming it settles whether the run is on. */
+    /* A hit that reaches HIT_ACTED needs the slot anyway. Claiming it first also tests control.state, which
+     * saves a second test. */
     bool acts = instruction->opcode == IR_REACH_STAGE && instruction->immediate == HIT_ACTED;
     return instruction->opcode == IR_STORE || acts ||
            (calls_routine(instruction) && !bare_helpers[instruction->immediate]);
 }
 
-/* Without a slot there are no homes, so all values must fit the registers that a call leaves alone. */
+/* Whether more values are live than fit in the registers that calls preserve. That needs a slot, because the
+ * homes are there. */
 static bool outgrows_saved_registers(const struct generator *generator, unsigned result) {
     int values = result != 0;
     for (int holder = 0; holder < CACHE_REGISTERS; holder++) {
@@ -106,7 +108,8 @@ static int select_truth(struct generator *generator, const struct instruction *t
     return truth;
 }
 
-/* The verifier refuses a divisor of 0, and the linker would change a mask. */
+/* Whether `b` can be the instruction's immediate. The verifier refuses a divisor of 0, and the linker would
+ * change an AND that looks like a heap mask. */
 static bool takes_immediate(enum operation operation, struct operand b) {
     if (operation == DIVIDE_UNSIGNED || operation == REMAINDER_UNSIGNED)
         return is_immediate(b) && b.value > 0;
@@ -114,7 +117,7 @@ static bool takes_immediate(enum operation operation, struct operand b) {
            (operation != AND || (b.value != UNLINKED_HEAP_MASK && b.value != UNLINKED_ALIGNED_HEAP_MASK));
 }
 
-/* A register's shift is taken modulo 64 by BPF itself. */
+/* BPF itself takes a shift count in a register modulo 64, so only a constant count is masked here. */
 static int select_arithmetic(struct generator *generator, const struct instruction *instruction) {
     enum operation operation = instruction->operation;
     bool swaps = commutes(operation) && instruction->operands[0].kind == OPERAND_CONSTANT;
@@ -136,7 +139,8 @@ static int size_code(unsigned bytes) {
 
 static int select_load(struct generator *generator, const struct instruction *load) {
     struct operand base = load->operands[0];
-    /* The control block is ready before any probe is armed; globals only once the begin probes have run. */
+    /* The control block is ready before any probe is armed, but globals are ready only once the begin probes
+     * have run. */
     if (base.kind != OPERAND_CONSTANT || (word)base.value >= HEAP_CONTROL + sizeof(struct control))
         return_unless_running(generator);
     int64_t offset = load->immediate;
@@ -156,7 +160,8 @@ static void select_store(struct generator *generator, unsigned size, struct oper
         put(&generator->code, insn_store(size_code(size), pointer, (int)offset, fetch(generator, value)));
 }
 
-/* All but the first hit only read the byte, so its cache line stays shared among the CPUs. */
+/* Sets the byte of a hit stage. Only the first hit writes it, so its cache line stays shared among the
+ * CPUs. */
 static void select_stage(struct generator *generator, word ref) {
     struct assembler *code = &generator->code;
     int scratch = take_temporary(generator);
@@ -192,7 +197,8 @@ static int fetch_from_stack(struct generator *generator, unsigned result, int of
     return holder;
 }
 
-/* Converting to the byte order that it has already costs nothing, and makes a pointer a plain number. */
+/* Makes the verifier treat a pointer as a plain number. Converting it to the byte order that it already has
+ * does that, and costs nothing at run time. */
 static int as_number(struct generator *generator, int holder) {
     put(&generator->code, insn(BPF_ALU | BPF_END | BPF_TO_LE, holder, 0, 0, 64));
     return holder;

@@ -1,9 +1,10 @@
-/* Puts the semaphores of marks right as a process starts, in files where the kernel gets them wrong
+/* Corrects the semaphores of USDT marks when a process starts, in files where the kernel sets them wrongly
  * (compiler/target/semaphores.h).
  *
- * A uprobe at the file's start counts the breakpoints that are in place, and raises each semaphore to at
- * least its count. That is exactly what the kernel takes off again when it removes them, however tapster
- * ends. A second run, or a second visit, finds nothing left to do. */
+ * A uprobe on the file's start-up code counts the breakpoints that are installed for each semaphore, and
+ * raises the semaphore to at least that count. The kernel subtracts exactly that much when it removes the
+ * breakpoints, however tapster ends. If the uprobe fires again, or a second tapster runs, the semaphore is
+ * high enough already and stays as it is. */
 #include "compiler/target/semaphores.h"
 #include "compiler/arch/machine.h"
 #include "compiler/bpf/assembler.h"
@@ -12,7 +13,7 @@
 #include <inttypes.h>
 
 enum {
-    LOAD_BIAS = BPF_REG_6, /* how far the process has moved the file's addresses */
+    LOAD_BIAS = BPF_REG_6, /* a run-time address minus the address in the ELF file */
     BREAKPOINTS = BPF_REG_7,
     STACK_BUFFER = -8,
 };
@@ -98,8 +99,9 @@ static void put_read(struct assembler *code, uint64_t address, int size) {
     put(code, insn_call_helper(BPF_FUNC_probe_read_user));
 }
 
-/* A page with a breakpoint is a private copy, and so can be read. There is no branch, since the verifier
- * would follow each possible count on its own. */
+/* Adds 1 to BREAKPOINTS if the byte at `address` differs from the file's. A page with a breakpoint is a
+ * private copy, so it is resident and can be read. The code has no branch, because the verifier would follow
+ * each possible count separately. */
 static void put_breakpoint_count(struct assembler *code, uint64_t address, uint8_t original) {
     put_read(code, address, 1);
     put(code, insn_load(BPF_B, BPF_REG_1, BPF_REG_10, STACK_BUFFER));
@@ -112,7 +114,8 @@ static void put_breakpoint_count(struct assembler *code, uint64_t address, uint8
     put(code, insn_alu(BPF_ADD, BREAKPOINTS, BPF_REG_1));
 }
 
-/* A read that fails gives 0, and the write then fails too. */
+/* Raises the semaphore to BREAKPOINTS if it is lower. A read that fails gives 0; the write then fails too,
+ * and is counted as a loss. */
 static void put_raising(struct assembler *code, uint64_t semaphore) {
     unsigned done = new_label(code);
     put_read(code, semaphore, sizeof(uint16_t));

@@ -1,4 +1,4 @@
-/* How generated code claims its slot and gives it back. */
+/* Generates the code with which a handler claims its slot and frees it. */
 #include "compiler/arch/memory_order.h"
 #include "compiler/bpf/generator.h"
 
@@ -19,7 +19,8 @@ static void put_state_test(struct generator *generator, int temporary) {
              label_on_demand(code, &generator->not_running));
 }
 
-/* The state tells that the begin probes have set the globals, so those are read after it. */
+/* Ends the hit unless control.state is STATE_RUNNING. That state means that the begin probes have set the
+ * globals, so a CPU with weak memory order needs a barrier before it reads them. */
 void return_unless_running(struct generator *generator) {
     if (!is_kernel_event(generator) || generator->machine.saw_running)
         return;
@@ -49,7 +50,8 @@ void point_to_slot(struct assembler *code, int ref) {
     put(code, insn_alu(BPF_ADD, SLOT_POINTER, ref));
 }
 
-/* The session runs a skipped timer again, so that skip is not counted. */
+/* Calls the routine that claims any free slot. A timer that gets none is not counted as skipped, because the
+ * session runs it again. */
 static void put_any_claim(struct generator *generator) {
     struct assembler *code = &generator->code;
     put_constant(code, BPF_REG_1, is_kernel_event(generator) ? (int64_t)generator->ir->tally : 0);
@@ -59,7 +61,7 @@ static void put_any_claim(struct generator *generator) {
     point_to_slot(code, BPF_REG_0);
 }
 
-/* A CPU's home slot is nearly always free, so the main path tries it in line. */
+/* Claims a slot. The CPU's home slot is nearly always free, so the main path tries that one inline. */
 static void put_claim(struct generator *generator) {
     struct assembler *code = &generator->code;
     if (code->is_aside) {
@@ -101,14 +103,15 @@ static void put_meter_start(struct assembler *code) {
     put(code, insn_call(ROUTINE_meter_start));
 }
 
-/* The state and the epoch are read after the claim: whoever changes them then waits for claimed slots. */
+/* control.state and control.epoch are read after the claim, because whoever changes them then waits for all
+ * claimed slots. */
 void claim_slot(struct generator *generator) {
     struct assembler *code = &generator->code;
     if (generator->machine.has_slot)
         return;
     save_from_call(generator);
-    /* With this test before it, the claim's exchange is the barrier that return_unless_running() would add.
-     */
+    /* If the state is also tested before the claim, the claim's atomic exchange serves as the barrier that
+     * return_unless_running() would add. */
     if (HAS_WEAK_MEMORY_ORDER && is_kernel_event(generator) && !generator->machine.saw_running)
         put_state_test(generator, BPF_REG_0);
     put_claim(generator);
@@ -127,8 +130,9 @@ void claim_slot(struct generator *generator) {
         put_meter_start(code);
 }
 
-/* The kernel takes a result other than 0 as a wish for its own record of the event. The loop of a
- * handler that can restart takes it as the end. */
+/* Frees the slot and returns. A kernel handler returns 0, because any other result asks the kernel to record
+ * the event too. A handler that can restart returns 1 to end its bpf_loop, and a skipped timer returns 1 to
+ * the session. */
 static void put_last_return(struct generator *generator, bool is_skipped) {
     if (generator->machine.has_slot && generator->ir->can_restart) {
         struct assembler *code = &generator->code;
@@ -151,7 +155,8 @@ static void put_timed_release(struct generator *generator, bool is_skipped) {
     put_last_return(generator, is_skipped);
 }
 
-/* A lock that the handler still has could not be released, as hits were deferred to it. */
+/* Ends the hit. If the handler still holds its lock here, other hits were deferred to it, and it runs those
+ * first. */
 void put_release(struct generator *generator, bool is_skipped) {
     struct assembler *code = &generator->code;
     if (generator->machine.has_slot && generator->runner) {

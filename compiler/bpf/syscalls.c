@@ -1,13 +1,14 @@
-/* The entry of a program for sys_enter or sys_exit: it finds the handlers for a call by its number.
+/* Generates the entry function of a program for sys_enter or sys_exit, which finds a call's handlers by its
+ * number.
  *
- * A table gives each number a row for 64-bit callers and one for 32-bit callers, so a call that nothing
- * probes costs one load. Column n of a row is the n-th handler to run, with its site.
+ * A table maps each number to two rows, one for 64-bit callers and one for 32-bit callers. So a call that
+ * nothing probes costs one load. Column n of a row has the n-th handler to run, and its site.
  *
- * A return probe must not see calls that were under way when the run began, since scripts pair it with the
- * entry. So entries set a bit for their thread in `entered_threads`, and returns test it.
+ * A return probe must not see calls that were under way when the run began, because scripts pair each return
+ * with an entry. So sys_enter sets a bit for its thread in `entered_threads`, and sys_exit tests that bit.
  *
- * The few numbers that do not identify their call are flagged in the table, and runtime/lib/syscalls.c is
- * asked about them. */
+ * A few numbers do not identify their call, such as that of socketcall. They are flagged in the table, and
+ * routines in runtime/lib/syscalls.c identify the call. */
 #include "compiler/arch/syscalls.h"
 
 #include "compiler/bpf/assembler.h"
@@ -21,7 +22,7 @@ enum {
     TASK = BPF_REG_9,
     ROW_BITS = 16,
     IS_AMBIGUOUS = 1 << (ROW_BITS - 1), /* added to a row in the table */
-    HANDLER_BITS = 8, /* of a cell: one more than the handler's index; the site is above them */
+    HANDLER_BITS = 8, /* a cell's low bits: 1 + the handler's index; the site is above them */
     ENTERED_THREADS_SIZE = PID_LIMIT / 8,
     UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
 };
@@ -55,7 +56,7 @@ bool needs_entered_threads(const struct handler *handler) {
     vector_each (site, &handler->sites)
         if (!site->site->event.syscall.sees_earlier_calls)
             return true;
-    return has_exec_site(handler); /* only its entry tells which kind of exec it was */
+    return has_exec_site(handler); /* only sys_enter can tell which kind of exec it was */
 }
 
 struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits) {
@@ -89,7 +90,8 @@ static uint32_t cell_for(size_t handler, size_t site) {
     return (uint32_t)(site << HANDLER_BITS | (handler + 1));
 }
 
-/* Sites of handlers that only return get a row but no cell. */
+/* Adds the handlers' sites to the table. Without `are_run`, they get a row but no cell: sys_enter then only
+ * marks the thread for those return handlers. */
 static void add_sites(struct dispatch *dispatch, ir_handler_list handlers, bool are_run) {
     for (size_t index = 0; index < handlers.count; index++) {
         const expansion_list *sites = &handlers.items[index]->source->sites;
@@ -112,7 +114,8 @@ static bool is_ambiguous(const struct dispatch *dispatch, unsigned key, bool is_
     return false;
 }
 
-/* `index` must be within the table, as far as the verifier can tell. */
+/* Loads a 32-bit element of the array at the ref `table`. The register `index` must hold an index within that
+ * array. */
 static void put_lookup(struct assembler *code, int destination, word table, int index) {
     put(code, insn_alu(BPF_MOV, BPF_REG_1, index));
     put(code, insn_alu_immediate(BPF_LSH, BPF_REG_1, 2));
@@ -139,7 +142,7 @@ static void put_number(struct assembler *code, bool is_exit) {
     put_constant(code, NUMBER, UNKNOWN_NUMBER);
 }
 
-/* Replaces a row that is flagged as ambiguous by that of the call that is really being made. */
+/* If ROW is flagged as ambiguous, this replaces it with the row of the call that is really being made. */
 static void put_identification(struct dispatch *dispatch, word table, bool is_compat, bool is_exit,
                                unsigned found) {
     struct assembler *code = &dispatch->code;
@@ -160,13 +163,15 @@ static void put_identification(struct dispatch *dispatch, word table, bool is_co
     put(code, insn_load(BPF_H, ROW, ROW, 0));
     put(code, insn_alu_immediate(BPF_AND, ROW, IS_AMBIGUOUS - 1));
     if (is_exit) {
-        /* An exec can change the thread's id, so the note counts in place of the thread's bit. */
+        /* An exec can change the thread's id, so its entry in `exec_calls` counts instead of the thread's
+         * bit. */
         put_constant(code, HAS_ENTERED, 1);
         put_jump(code, insn_branch_immediate(BPF_JGE, BPF_REG_0, SYSCALL_WAS_NOTED, 0), dispatch->columns);
     }
 }
 
-/* One load gives the rows of both word sizes, so the size is tested only for a number that is probed. */
+/* Loads the call's row into ROW. One load gives both the 64-bit and the 32-bit row, so the caller's word size
+ * is tested only for a number that is probed. */
 static void put_row(struct dispatch *dispatch, bool is_exit) {
     struct assembler *code = &dispatch->code;
     bool has_ambiguous[2] = {false, false};
@@ -198,7 +203,8 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
     bind_label(code, found);
 }
 
-/* Leaves r2 pointing to the thread's word of the bitmap, and its bit in r3. */
+/* Leaves r2 pointing to the thread's word of the bitmap, and the mask of its bit in r3. HAS_ENTERED is
+ * non-zero if that bit is set. */
 static void put_thread_bit(struct assembler *code, word entered_threads) {
     put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
     put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
@@ -328,7 +334,8 @@ static bool reads_user_text(const struct ir_handler *ir) {
     return false;
 }
 
-/* Gives each call with strings a row, whose cells are its string_registers. */
+/* Gives a row to each of the handler's calls that has string arguments. The row's cells hold the call's
+ * string_registers. */
 static void add_string_calls(struct dispatch *dispatch, const struct handler *handler) {
     vector_each (site, &handler->sites) {
         const struct event *event = &site->site->event;

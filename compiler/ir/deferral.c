@@ -1,25 +1,27 @@
-/* Lets a hit go on in the handler that it interrupted, if that has its lock (compiler/abi/locks.h).
+/* Defers a hit that has interrupted the owner of its lock. The hit cannot wait, so the owner runs the rest of
+ * the hit before it unlocks (compiler/abi/locks.h).
  *
- * All that follows the taking of the lock is copied into further regions of the state machine, which any
- * program can run on the hit's slot. By then the interrupt has returned. So before the hit is deferred, it
- * reads what the copy wants of its context and of kernel memory. If it cannot know that yet, because an
- * address depends on a locked global or on a branch, such hits are skipped instead. */
+ * All the code that follows the taking of the lock is copied into further regions of the state machine, which
+ * any BPF program can run on the hit's slot. By then the interrupt has returned, and its context is gone. So
+ * before the hit is deferred, it "captures" every value that the copy needs from the context or from kernel
+ * memory. That is impossible if an address depends on a locked global or on a branch, and such hits are
+ * skipped instead. */
 #include "compiler/ir/passes.h"
 
 enum {
     LONGEST_ADDRESS_CHAIN = 64,
-    /* A register that stands in both the original and the copy keeps a home of its own between the two, and
-     * a slot has room for some 4,000 homes. */
+    /* A register that occurs in both the original and the copy needs a home of its own for all the code
+     * between the two. A slot has room for some 4,000 homes. */
     MOST_COPIED_REGISTERS = 3000,
 };
 
-/* An instruction that runs before the hit is deferred, and the registers that keep what it gave. */
+/* The registers that keep the result of a captured instruction, and whether its read failed. */
 struct capture {
     unsigned value, has_failed;
 };
 
 struct definition {
-    const struct instruction *instruction; /* the last one */
+    const struct instruction *instruction; /* the last one that sets the register */
     unsigned count, count_after_lock;
     struct capture capture;
 };
@@ -28,11 +30,11 @@ struct deferring {
     struct arena *arena;
     struct ir_handler *handler;
     block_list locking;             /* the blocks that end by testing whether they got the lock */
-    struct block **copies;          /* by the index of a block that follows those */
+    struct block **copies;          /* by block index; NULL unless the block can run with the lock held */
     struct definition *definitions; /* by register */
     VECTOR(struct early_step {
         struct instruction instruction;
-        unsigned has_failed; /* of a read */
+        unsigned has_failed; /* a register, if the instruction is a read */
     }) captures;
     bool is_impossible;
 };
@@ -84,7 +86,8 @@ static bool reads_context(const struct instruction *instruction) {
     return instruction->opcode >= IR_STABLE && instruction->opcode <= IR_KERNEL_STACK;
 }
 
-/* User memory needs no such care: it is the interrupted task's, and that has not run meanwhile. */
+/* Reads of user memory need no capture. That memory is the interrupted task's, and the task has not run in
+ * the meantime. */
 static bool reads_kernel_memory(const struct instruction *instruction) {
     int64_t id = instruction->immediate;
     return (instruction->opcode == IR_READ || instruction->opcode == IR_ROUTINE) &&
@@ -106,7 +109,8 @@ static struct operand early_operand(struct deferring *deferring, struct operand 
                : in_register(capture(deferring, definition->instruction, depth + 1).value);
 }
 
-/* A read that follows one that failed is of a wrong address, which does no harm. */
+/* Adds the instruction, and those that compute its operands, to the steps that run before the hit is
+ * deferred. If one read fails, a read that depends on it uses a wrong address, which does no harm. */
 static struct capture capture(struct deferring *deferring, const struct instruction *instruction,
                               unsigned depth) {
     struct definition *definition = &deferring->definitions[instruction->result];
@@ -149,7 +153,8 @@ static void fill_copy(struct deferring *deferring, const struct block *block, st
     }
 }
 
-/* Ends the last of the blocks, and adds the one that it leads to first. */
+/* Ends the last block of the list with `last`, and appends a new block as its next[0]. Returns the block that
+ * it ended. */
 static struct block *go_on(struct deferring *deferring, block_list *blocks, struct instruction last) {
     struct block *block = vector_last(blocks);
     vector_push(deferring->arena, &block->instructions, last);
@@ -181,7 +186,8 @@ static void append_early_step(struct deferring *deferring, block_list *blocks,
     reading->next[1] = vector_last(blocks);
 }
 
-/* Goes between a block that did not get the lock and the one that skips the hit. */
+/* Inserts the code that captures values and defers the hit. It goes on the edge from `locking`, when that
+ * fails to get the lock, to the block that skips the hit. */
 static void append_deferring(struct deferring *deferring, block_list *blocks, struct block *locking) {
     struct block *skip = locking->next[1];
     vector_push(deferring->arena, blocks, locking->next[1] = new_block_in(deferring, locking->region));
@@ -215,7 +221,8 @@ static void append_copies(struct deferring *deferring, block_list *blocks) {
     }
 }
 
-/* The state machine has no context, so a lock that is taken there allows only captures that need none. */
+/* Code in the state machine cannot read the context. So if the lock is taken there, no capture may need the
+ * context. */
 static bool can_capture_at(const struct deferring *deferring, const struct block *locking) {
     vector_each (step, &deferring->captures)
         if (locking->region && reads_context(&step->instruction))

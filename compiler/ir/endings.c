@@ -1,8 +1,11 @@
-/* Lowering tests the lock before every use of a global, and ends every path with sending and unlocking.
- * A forward analysis finds where that is needless, so that a filter's path touches no slot at all. */
+/* Removes needless locking and sending.
+ *
+ * Lowering tests the lock before every use of a global, and ends every path by sending output and unlocking.
+ * A forward data-flow analysis finds where those steps are not needed. So a hit that a filter rejects does
+ * not touch a slot at all. */
 #include "compiler/ir/passes.h"
 
-/* What may be so at a point; the first two are the ENDING_ bits. */
+/* The facts that may hold at a point of the graph. The first two equal the ENDING_ bits. */
 enum {
     MAY_HAVE_OUTPUT = ENDING_SENDS,
     MAY_HOLD_LOCK = ENDING_UNLOCKS,

@@ -1,4 +1,5 @@
-/* The shape of a handler's graph: its order, its loops, its regions and what is live where. */
+/* Analyzes a handler's graph: the order of its blocks, its loops, its regions and the liveness of its
+ * registers. */
 #include "compiler/ir/passes.h"
 
 void make_jump(struct block *block, struct block *target) {
@@ -8,8 +9,10 @@ void make_jump(struct block *block, struct block *target) {
     block->tests_lock = false;
 }
 
-/* Depth first without recursion, as a long script makes a long chain of blocks. While a block is open,
- * its `index` counts the successors left; the second is taken first, so that the first follows it. */
+/* Appends the blocks that `root` reaches to `order`, in postorder, and returns whether it found a loop. It
+ * does not recurse, because a long script makes a long chain of blocks. While a block is open, its `index`
+ * counts the successors that are left. next[1] is visited first, so that next[0] follows the block in reverse
+ * postorder. */
 static bool add_postorder(struct arena *arena, struct ir_handler *handler, struct block *root,
                           block_list *order) {
     enum {
@@ -44,7 +47,8 @@ void order_blocks(struct arena *arena, struct ir_handler *handler) {
     blocks->count = 0;
     handler->visits++;
     if (add_postorder(arena, handler, handler->entry, blocks)) {
-        /* Again, so that the overrun block and what it reaches come last. */
+        /* A handler with a loop needs the overrun block. Search again, so that this block and what it reaches
+         * come last. */
         blocks->count = 0;
         handler->visits++;
         add_postorder(arena, handler, handler->overrun, blocks);
@@ -90,11 +94,11 @@ void divide_regions(struct ir_handler *handler) {
     handler->own_region_count = handler->region_count;
 }
 
-/* A register's first use in a block that has not set it, or the block's setting it. */
+/* The first mention of a register in a block, which either reads the register or sets it. */
 struct mention {
     struct block *block;
     bool is_use;
-    unsigned next; /* the same register's, counting from 1 */
+    unsigned next; /* 1 + the index of the same register's previous mention, or 0 */
 };
 
 /* Each register is followed backwards from its uses, so the cost is the total length of the live ranges. */
@@ -119,7 +123,8 @@ void find_liveness(struct arena *arena, struct ir_handler *handler) {
         }
     }
 
-    unsigned *settled = arena_array(&scratch, unsigned, handler->blocks.count); /* for which register */
+    /* For each block, the last register whose liveness was decided there. */
+    unsigned *settled = arena_array(&scratch, unsigned, handler->blocks.count);
     block_list pending = {0};
     for (unsigned number = 1; mentions.items && number <= handler->register_count; number++) {
         for (unsigned at = latest[number]; at; at = mentions.items[at - 1].next) {

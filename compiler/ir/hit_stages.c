@@ -1,5 +1,7 @@
-/* Lowering records a stage at every statement that reaches it. This keeps only the records that tell
- * something new, so that most hits pass one. */
+/* Removes needless IR_REACH_STAGE instructions (compiler/abi/watched_probe.h).
+ *
+ * Lowering emits one at every statement that reaches a stage. This pass keeps only those that tell something
+ * new, so that most hits run just one. */
 #include "compiler/ir/passes.h"
 
 #include <sys/param.h>
@@ -9,13 +11,15 @@ static unsigned stage_of(const struct instruction *instruction) {
     return instruction->opcode == IR_REACH_STAGE ? (unsigned)instruction->immediate + 1 : 0;
 }
 
-/* A hit that fails or is skipped is reported anyway. */
+/* Whether the instruction reports that the hit failed or was skipped. The user then knows that the probe has
+ * fired. */
 static bool is_reported(const struct instruction *instruction) {
     return instruction->opcode == IR_ROUTINE && (instruction->immediate == ROUTINE_report_fault ||
                                                  instruction->immediate == ROUTINE_tally_skipped);
 }
 
-/* Removes the records of stages up to `*known`, which it raises as it goes through the block. */
+/* Removes the block's IR_REACH_STAGE instructions for stages up to `*known`, and raises `*known` at each one
+ * that it keeps. */
 static void sweep(struct block *block, unsigned *known, bool goes_backwards) {
     size_t count = block->instructions.count, kept = 0;
     struct instruction *items = block->instructions.items;
@@ -33,8 +37,8 @@ static void sweep(struct block *block, unsigned *known, bool goes_backwards) {
     block->instructions.count = kept;
 }
 
-/* Each direction makes one pass. An edge of a loop leads to a block that the pass has not seen, of which
- * nothing is known. */
+/* Makes one pass forwards and one backwards. A loop's back edge involves a block that the pass has not seen
+ * yet, and nothing is assumed about that block. */
 void trim_stages(struct arena *arena, struct ir_handler *handler) {
     unsigned *reached = arena_array(arena, unsigned, handler->blocks.count); /* at each block's end */
     vector_each (item, &handler->blocks) {

@@ -1,4 +1,5 @@
-/* Gives each register a home in the slot. Registers whose lives do not overlap share one. */
+/* Gives each IR register a home, which is a word in the slot. Registers whose live ranges do not overlap
+ * share a home. */
 #include "compiler/ir/passes.h"
 
 #include <stdlib.h>

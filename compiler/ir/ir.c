@@ -1,4 +1,4 @@
-/* What the operations mean. */
+/* Evaluates and folds the IR's operations, and estimates what a handler costs. */
 #include "compiler/ir/ir.h"
 
 int64_t evaluate(enum operation operation, int64_t a, int64_t b) {

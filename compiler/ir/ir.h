@@ -1,8 +1,8 @@
-/* The intermediate representation, which both executors run.
+/* The intermediate representation (IR). The interpreter runs it, and compiler/bpf turns it into BPF.
  *
- * A handler is one flat graph of blocks over 64-bit registers and the heap. Strings, arrays and statistics
- * have become loads, stores and routines; errors are edges; and a function that is not inlined is entered
- * by a jump and left by a switch on its return address. */
+ * A handler is one flat graph of basic blocks, which work on 64-bit registers and the heap. Strings, arrays
+ * and statistics have become loads, stores and calls of routines. A run-time error is an edge of the graph. A
+ * function that is not inlined is entered by a jump, and left by a switch on its return address. */
 #pragma once
 
 #include "compiler/abi/program.h"
@@ -13,7 +13,7 @@ enum operand_kind {
     OPERAND_CONSTANT,
     OPERAND_REGISTER,
     OPERAND_SLOT,   /* the slot's ref plus `value` */
-    OPERAND_BUFFER, /* likewise, from where the handler's buffers start in the slot */
+    OPERAND_BUFFER, /* the ref of the handler's buffers in the slot, plus `value` */
 };
 
 struct operand {
@@ -34,7 +34,7 @@ enum operation {
     AND,
     OR,
     XOR,
-    /* Comparisons come in pairs of opposites. */
+    /* Comparisons come in pairs of opposites. BELOW and ABOVE are unsigned. */
     EQUAL,
     NOT_EQUAL,
     LESS,
@@ -49,29 +49,30 @@ enum operation {
 
 enum opcode {
     IR_MOVE,
-    IR_COMPUTE, /* operation(a, b) */
-    IR_LOAD,    /* `size` bytes at a + immediate */
-    IR_STORE,   /* b there */
-    IR_ROUTINE, /* `immediate`, with the slot and the operands as its arguments */
+    IR_COMPUTE, /* operation(a, b), where a and b are the first two operands */
+    IR_LOAD,    /* loads `size` bytes from the ref a + immediate */
+    IR_STORE,   /* stores `size` bytes of b at the ref a + immediate */
+    IR_ROUTINE, /* calls routine `immediate` with the slot and the operands */
 
-    /* These are constant during a hit, and share_stable_values evaluates each once. */
-    IR_STABLE, /* a ROUTINE_STABLE; if it has a sink, that is emptied first */
+    /* The values from IR_STABLE to IR_KERNEL_STACK are constant during a hit, so share_stable_values() can
+     * evaluate each once. */
+    IR_STABLE, /* calls a ROUTINE_STABLE; a sink operand is emptied first */
     IR_SITE,
-    IR_CONTEXT, /* word `immediate` */
+    IR_CONTEXT, /* word `immediate` of the BPF program's context */
     IR_CONTEXT_ADDRESS,
     IR_FUNCTION_ADDRESS, /* of the function that fentry probes */
-    IR_FAULTS_TO_PASS,   /* of user memory, before one makes the handler start again */
+    IR_FAULTS_TO_PASS,   /* how many faults in user memory to accept before one restarts the handler */
     IR_KERNEL_STACK,     /* fills `immediate` bytes at a; gives the bytes filled, or less than 0 */
 
-    IR_HOLDS_LOCK,  /* only tells trim_endings */
-    IR_REACH_STAGE, /* sets the byte at the constant a, of enum hit_stage `immediate`, if the run is on */
+    IR_HOLDS_LOCK,  /* a marker for trim_endings(), which removes it */
+    IR_REACH_STAGE, /* records enum hit_stage `immediate` in the byte at ref a, if STATE_RUNNING */
 
     /* One of these ends each block. */
     IR_JUMP,
     IR_BRANCH, /* to next[0] if operation(a, b), else next[1] */
-    IR_READ,   /* `size` bytes at address a by routine `immediate`; to next[0], or to next[1] on a fault */
-    IR_DEFER,  /* ends the program; another handler goes on at next[0] */
-    IR_EXIT,   /* with the constant a: non-zero if the hit was skipped */
+    IR_READ,   /* reads `size` bytes at address a by routine `immediate`; to next[0], or next[1] on a fault */
+    IR_DEFER,  /* ends the program; the owner of the lock resumes the hit at next[0] */
+    IR_EXIT,   /* ends the hit; the constant a is non-zero if the hit was skipped */
 };
 
 enum {
@@ -82,7 +83,7 @@ struct instruction {
     enum opcode opcode;
     enum operation operation;
     unsigned size;
-    unsigned result; /* a register; they count from 1 */
+    unsigned result; /* a register, or 0 for none */
     int64_t immediate;
     struct operand operands[MAX_OPERANDS];
 };
@@ -96,14 +97,14 @@ struct block {
     bool is_reached; /* while lowering: an edge leads here */
     bool tests_lock; /* its branch is taken if the handler holds its lock already */
 
-    /* From order_blocks. */
+    /* Set by order_blocks(). */
     unsigned index, visit;
     block_list predecessors;
     bool is_loop_head;
-    /* From find_liveness. */
+    /* Set by find_liveness(). */
     register_list live_in;
-    /* From divide_regions: 0 for the straight code that a handler starts with, else which piece of its
-     * state machine. */
+    /* Set by divide_regions(). Region 0 is the loop-free code that a handler starts with. Each other region
+     * is one BPF function of the handler's state machine (compiler/bpf/flow.c). */
     unsigned region;
 };
 
@@ -118,18 +119,19 @@ struct ir_handler {
     block_list blocks; /* in reverse postorder, once ordered */
     struct block *entry;
     struct block *overrun;               /* where the state machine goes when it has run out of steps */
-    struct block *endings[ENDING_COUNT]; /* by what may be left to do */
+    struct block *endings[ENDING_COUNT]; /* by the ENDING_ bits of what may be left to do */
     unsigned register_count, visits;
     unsigned region_count;
     unsigned own_region_count;     /* the later regions are for deferred hits */
-    unsigned first_deferred_state; /* their states differ from those of all other handlers */
+    unsigned first_deferred_state; /* so that no two handlers use the same states */
     bool is_metered;               /* its time counts towards STP_OVERLOAD_THRESHOLD */
     word tally;                    /* ref of a struct tally */
     bool adds_deltas;              /* so it needs slot.epoch */
     bool can_restart;              /* it may end with slot.wanted_page set */
 
-    /* The slot: struct slot, a word for each home, then the buffers. */
-    unsigned *homes; /* by register: its offset in the slot, for when it is not in a machine register */
+    /* A slot holds a struct slot, then the homes, then the buffers. A "home" is the word that keeps an IR
+     * register while it is not in a BPF register. */
+    unsigned *homes; /* by register: the offset of its home in the slot */
     size_t buffers_offset, buffers_size;
 };
 
@@ -154,9 +156,9 @@ static inline enum operation opposite(enum operation comparison) {
     return (enum operation)(EQUAL + ((comparison - EQUAL) ^ 1U));
 }
 
-/* Division by zero gives what BPF gives. */
+/* Computes an operation. Division by zero gives the same result as in BPF. */
 int64_t evaluate(enum operation operation, int64_t a, int64_t b);
-/* The result, if it is known without running the operation; else an operand of no kind. */
+/* Returns the result if it is known at compile time, and otherwise an OPERAND_NONE. */
 struct operand fold(enum operation operation, struct operand a, struct operand b);
 bool is_removable(const struct instruction *instruction);
 
@@ -164,5 +166,5 @@ bool has_loop(const struct ir_handler *handler);
 /* Whether a hit is sure to take no more than a microsecond or two. */
 bool is_cheap(const struct ir_handler *handler);
 
-/* For -p3. */
+/* Prints the handler, for -p3. */
 void print_ir(FILE *stream, const struct ir_handler *handler);

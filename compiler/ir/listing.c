@@ -1,4 +1,4 @@
-/* The IR as text, for -p3. */
+/* Prints the IR, for -p3. */
 #include "compiler/ir/ir.h"
 #include "compiler/sema/model.h"
 #include "compiler/syntax/print.h"

@@ -13,7 +13,7 @@ struct knowledge {
     unsigned source_version; /* of the register that it copies */
     unsigned version;
     unsigned definitions;
-    struct operand only_value; /* if its one definition is a constant */
+    struct operand only_value; /* if its only definition is a constant */
 };
 
 static struct operand known_value(const struct knowledge *known, const struct block *chain,
@@ -28,7 +28,8 @@ static struct operand known_value(const struct knowledge *known, const struct bl
     return holds ? own->value : operand;
 }
 
-/* A branch on a comparison's result just before it becomes a branch on that comparison. */
+/* If a branch tests the result of the comparison just before it, this makes the branch do the comparison
+ * itself. */
 static void fuse_comparison(const struct block *block, struct instruction *branch) {
     const struct instruction *test = branch - 1;
     if (branch == block->instructions.items || test->opcode != IR_COMPUTE ||
@@ -59,7 +60,8 @@ static void fold_instruction(struct block *block, struct instruction *instructio
             (struct instruction){.opcode = IR_MOVE, .result = instruction->result, .operands = {folded}};
 }
 
-/* A jump to a lone branch whose outcome is known here goes straight to that outcome. */
+/* If the block jumps to a block that only branches, and the branch's outcome is known here, this jumps
+ * straight to that outcome. */
 static void thread_known_branch(const struct knowledge *known, const struct block *chain,
                                 struct block *block) {
     for (int hops = 0; hops < LONGEST_THREAD && vector_last(&block->instructions).opcode == IR_JUMP; hops++) {

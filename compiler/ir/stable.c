@@ -1,23 +1,25 @@
-/* Evaluates once what is constant during a hit, such as tid() and execname(): in the last block that comes
- * before all its uses. That block is never in the state machine, which has no context to read from. */
+/* Evaluates only once each value that is constant during a hit, such as tid() and execname().
+ *
+ * The evaluation goes in the nearest block that dominates all uses of the value. That block must be outside
+ * the state machine, whose code cannot read the context. */
 #include "compiler/ir/passes.h"
 
 #include <string.h>
 
 struct shared_value {
-    struct instruction instruction; /* with the register that holds it as its result */
+    struct instruction instruction; /* its result is the register that holds the value */
     block_list uses;
 };
 
-/* Both arrays go by a block's index. */
+/* Both arrays are indexed by a block's index. */
 struct dominators {
     struct block **immediate;
-    unsigned *climbed; /* in which search */
+    unsigned *climbed; /* the last search that passed the block */
     unsigned search;
 };
 
-/* Passes over blocks that have no dominator yet. No block is climbed twice, or a long script would take
- * quadratic time. */
+/* Returns the nearest block that dominates all these blocks, ignoring those that have no dominator yet. A
+ * search passes no block twice, or a long script would take quadratic time. */
 static struct block *common_dominator(struct dominators *dominators, const block_list *blocks) {
     struct block *top = NULL;
     dominators->search++;
@@ -35,7 +37,7 @@ static struct block *common_dominator(struct dominators *dominators, const block
     return top;
 }
 
-/* As Cooper, Harvey and Kennedy describe. The overrun block has none. */
+/* The iterative algorithm of Cooper, Harvey and Kennedy. The overrun block has no dominator. */
 static struct dominators find_dominators(struct arena *arena, const struct ir_handler *handler) {
     struct dominators dominators = {.immediate = arena_array(arena, struct block *, handler->blocks.count),
                                     .climbed = arena_array(arena, unsigned, handler->blocks.count)};

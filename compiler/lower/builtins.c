@@ -48,7 +48,8 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         refuse(lowering, call->location,
                "this works only in user space: in begin and end probes, and in timers that do no more with "
                "the kernel handlers' globals than read and clear what those add up");
-    /* The interpreter reads tables itself, but it has the kernel find a Ruby interpreter. */
+    /* The interpreter reads the tables of files itself, so the kernel does not need them. The exception is
+     * Ruby's tables, because the kernel finds the Ruby interpreter for it. */
     unsigned unneeded = lowering->own_plan->runs_as_bpf ? 0 : NEED_ANY_TABLE & ~NEED_RUBY_TABLES;
     if (lowering->block)
         lowering->plan->program->stack_needs |= NEEDS_OF_ROUTINE(routine->flags) & ~unneeded;
@@ -119,7 +120,8 @@ static struct operand context_word(struct lowering *lowering, const struct node 
                       compute(lowering, ADD, context, constant(index * sizeof(word))), sizeof(word));
 }
 
-/* The verifier allows only constant offsets into the context. */
+/* Gives word `index` of the context. The verifier allows only constant offsets into the context, so this
+ * tests for each possible index. */
 static struct operand lower_context(struct lowering *lowering, const struct node *call,
                                     struct operand index) {
     unsigned count = handler_event(lowering->source)->context_words;
@@ -134,7 +136,8 @@ static struct operand lower_context(struct lowering *lowering, const struct node
     return join_edges(lowering, edges, count + 1);
 }
 
-/* A constant if all sites agree; else a column with a word for each site. */
+/* Gives an attribute of the current site. That is a constant if all sites agree, and otherwise a load from an
+ * array with a word for each site. */
 static struct operand lower_attribute(struct lowering *lowering, const struct node *call) {
     const expansion_list *sites = &lowering->source->sites;
     const char *name = call->list.items[0]->text;
@@ -167,7 +170,8 @@ static struct operand lower_site_bits(struct lowering *lowering, const char *nam
     return constant(bits);
 }
 
-/* The ref of the frames, with their size in bytes above it, or an error below 0. */
+/* Captures the kernel stack. Gives the ref of the frames in the lower 32 bits, and their size in bytes or a
+ * negative error in the upper 32. */
 static struct operand capture_stack(struct lowering *lowering, struct operand depth) {
     if (!lowering->own_plan->is_kernel_event)
         return constant(0);
@@ -227,7 +231,7 @@ static struct operand check_known(struct lowering *lowering, struct operand text
     return text;
 }
 
-/* Those whose arguments are plain values. */
+/* Lowers the builtins whose arguments are simply evaluated first. */
 static struct operand apply_builtin(struct lowering *lowering, const struct node *call,
                                     const struct operand *values) {
     switch (call->meaning->builtin) {

@@ -57,7 +57,8 @@ struct operand add(struct lowering *lowering, struct operand a, int64_t b) {
     return compute(lowering, ADD, a, constant(b));
 }
 
-/* An instruction's own offset has 16 bits in BPF. */
+/* Makes a load or a store. BPF has only 16 bits for its offset, so a larger offset is added to the base
+ * first. */
 static struct instruction access_at(struct lowering *lowering, enum opcode opcode, unsigned size,
                                     struct operand base, size_t offset) {
     bool is_near = offset < INT16_MAX - sizeof(word);
@@ -154,7 +155,7 @@ struct operand buffer_ref(struct lowering *lowering, struct buffer buffer) {
     struct operand base =
         buffer.is_in_frame ? in_register(lowering->frame) : (struct operand){.kind = OPERAND_BUFFER};
     struct operand ref = add(lowering, base, (int64_t)buffer.offset);
-    return buffer.offset ? ref : copy(lowering, ref); /* the frame register moves during a call */
+    return buffer.offset ? ref : copy(lowering, ref); /* the frame register changes in a call */
 }
 
 struct operand sink_at(struct lowering *lowering, struct operand ref, unsigned capacity) {

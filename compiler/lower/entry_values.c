@@ -1,5 +1,5 @@
-/* Hands what @entry keeps from the handler at a call's entry to the one at its return (compiler/abi/locks.h).
- */
+/* Passes the values of @entry from the handler at a call's entry to the handler at its return
+ * (compiler/abi/locks.h). */
 #include "compiler/lower/lowering.h"
 
 static struct operand stable_value(struct lowering *lowering, enum routine_id id) {
@@ -27,7 +27,8 @@ static void store_keys(struct lowering *lowering) {
         store(lowering, SLOT_FIELD(keys), i * sizeof(word), lowering->entry_keys[i]);
 }
 
-/* Gives a buffer for the values, and sets the keys. */
+/* Stores the call's keys in the slot, and gives a buffer for its values. Sets `*size` to the buffer's
+ * size. */
 static struct operand open_values(struct lowering *lowering, const struct handler *exit, size_t *size) {
     *size = 0;
     vector_each (value, &exit->entry_values)
@@ -47,7 +48,8 @@ void take_entry_values(struct lowering *lowering) {
     bool is_within_call = exit->sites.items[0].site->is_within_call;
     size_t size;
     struct operand values = open_values(lowering, exit, &size);
-    /* The first value marks those that failed. */
+    /* The first value is a bit mask of the values that failed. All of them count as failed if none are
+     * found. */
     if (is_within_call)
         store(lowering, values, 0, constant(-1));
     struct operand found = ASK(lowering, entry_values_take, lowering->entry_thread, values,

@@ -45,12 +45,13 @@ struct operand *lower_values(struct lowering *lowering, struct node *const *node
     return values;
 }
 
-/* `sign` is 0 or -1. */
+/* Negates the value if `sign` is -1, and leaves it alone if `sign` is 0. */
 static struct operand apply_sign(struct lowering *lowering, struct operand value, struct operand sign) {
     return compute(lowering, SUBTRACT, compute(lowering, XOR, value, sign), sign);
 }
 
-/* BPF before 6.6 divides only without sign. */
+/* Signed division or remainder. Before Linux 6.6 BPF has only the unsigned ones, so this divides the
+ * magnitudes. */
 struct operand divide(struct lowering *lowering, enum operation operation, struct operand a,
                       struct operand b) {
     struct operand a_sign = compute(lowering, SHIFT_RIGHT, a, constant(63));
@@ -99,7 +100,7 @@ struct operand join_edges(struct lowering *lowering, const struct exit_edge *edg
     return in_register(result);
 }
 
-/* `then` and `otherwise` are NULL for the truth of the condition itself. */
+/* Lowers `condition ? then : otherwise`. If `then` and `otherwise` are NULL, it gives 1 or 0. */
 static struct operand lower_choice(struct lowering *lowering, const struct node *condition,
                                    const struct node *then, const struct node *otherwise) {
     struct block *arms[] = {new_block(lowering), new_block(lowering)};
@@ -114,7 +115,7 @@ static struct operand lower_choice(struct lowering *lowering, const struct node 
     return join_edges(lowering, edges, 2);
 }
 
-/* The two operands of a comparison, as longs. */
+/* Gives the two operands of a comparison as longs. Two strings become their compare_text() and 0. */
 static struct operand *lower_compared(struct lowering *lowering, const struct node *node) {
     struct operand *values = lower_values(lowering, node->child, 2, false);
     if (node->left->type == TYPE_STRING) {

@@ -1,4 +1,5 @@
-/* Run-time errors are edges to the innermost catch, or to the handler's own report. */
+/* Lowers run-time errors. Each is an edge to the innermost catch, or else to the block that reports the error
+ * and ends the hit. */
 #include "compiler/lower/lowering.h"
 
 struct location reported_location(const struct lowering *lowering, struct location location) {
@@ -40,7 +41,8 @@ void raise_text(struct lowering *lowering, struct location location, struct oper
     raise_fault(lowering, location, "%s", kept);
 }
 
-/* A turn of a loop or a recursive call. The library's loops stand for what SystemTap does in C, for free. */
+/* Counts one iteration of a loop, or one recursive call, against MAXACTION. Loops in the built-in tapsets are
+ * not counted, because they replace code that SystemTap runs in C without counting. */
 void charge_action(struct lowering *lowering, struct location location) {
     if (is_built_in(location))
         return;

@@ -1,7 +1,7 @@
-/* How a handler gets at a global, by the storage that the plan gave it.
+/* Lowers access to a global, according to the storage that the plan gave it.
  *
- * Generated BPF reaches only the heap. So it works on a copy of an element that lies in a segment of the
- * pool, and writes that back if it changes it. */
+ * Generated BPF can address only the heap. An element in a segment of the pool is "far", so the handler works
+ * on a copy of it, and writes the copy back after a change. */
 #include "compiler/lower/lowering.h"
 
 static const struct operand no_detail = {0};
@@ -42,7 +42,8 @@ struct operand find_element(struct lowering *lowering, struct table_at table, co
     return join_edges(lowering, edges, COUNT_OF(edges));
 }
 
-/* Lowering goes on with a far ref. The edge has any other. */
+/* Returns an edge that is taken, with the ref, unless the ref is far. Lowering continues on the path of a far
+ * ref. */
 static struct exit_edge leave_unless_far(struct lowering *lowering, struct operand ref) {
     struct block *far = new_block(lowering);
     if (lowering->own_plan->runs_as_bpf)
@@ -95,8 +96,8 @@ static const struct accumulator *deltas_for(const struct lowering *lowering, con
                                                : NULL;
 }
 
-/* Only the merge looks at the keys of deltas, so a stack among them can stay packed if user space does that.
- */
+/* Only the merge reads the keys of deltas. If user space does that merge, a backtrace in a key can stay in
+ * its packed form. `merged_element` tells the calls among the keys so. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *lvalue, bool then_changes) {
     const struct node *outer = lowering->merged_element;
     bool may_pack =
@@ -120,7 +121,8 @@ static void raise_if_absent(struct lowering *lowering, struct table_at table, st
              no_detail);
 }
 
-/* A wrapping array makes room by giving up its oldest element. */
+/* Inserts an element, and raises an error if there is no room. A full wrapping array removes its oldest
+ * element instead. */
 static struct operand insert_element(struct lowering *lowering, struct table_at table,
                                      const struct operand *keys, struct location location) {
     if (table.shape.layout->group && !lowering->own_plan->is_kernel_event)

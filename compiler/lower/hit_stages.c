@@ -1,8 +1,10 @@
-/* Makes a handler record how far its hits come (compiler/abi/watched_probe.h). */
+/* Makes a handler record which stages its hits reach, so that the runtime can explain a silent probe
+ * (compiler/abi/watched_probe.h). */
 #include "compiler/lower/lowering.h"
 #include "compiler/plan/watched_probes.h"
 
-/* Each record costs the verifier a branch, so a very long handler does without the rest. */
+/* Each record of HIT_ACTED costs the verifier a branch, so a very long handler records only its first
+ * acts. */
 enum {
     MOST_RECORDED_ACTS = 100
 };
@@ -39,7 +41,8 @@ void watch_statement(struct lowering *lowering, const struct node *statement) {
         leave_prologues(lowering);
 }
 
-/* What a prologue of the library does is its own bookkeeping. Of a timer, only output is of interest. */
+/* Records that the hit has changed a global or printed. What the library's prologues do is bookkeeping, and
+ * does not count. For a timer, only output counts. */
 static void note_acting(struct lowering *lowering, bool is_output) {
     if (!lowering->watched || !lowering->has_left_prologues || !lowering->block ||
         (!is_output && !lowering->own_plan->is_kernel_event))

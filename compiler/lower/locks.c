@@ -1,7 +1,7 @@
-/* How a handler takes its lock and lets go of it (compiler/abi/locks.h).
+/* Lowers the taking and releasing of a handler's lock (compiler/abi/locks.h).
  *
- * It takes the lock before it changes anything, even a delta, so a hit that does not get it has had no
- * effect. */
+ * A handler takes the lock before it changes anything, even a delta. So a hit that does not get the lock has
+ * had no effect. */
 #include "compiler/lower/lowering.h"
 
 static struct operand index_of_key(struct lowering *lowering, const struct lock_group *group,
@@ -14,8 +14,9 @@ static struct operand index_of_key(struct lowering *lowering, const struct lock_
                    constant(64 - group->index_bits));
 }
 
-/* Lowering goes on where the handler lacks its lock. trim_endings removes the test, or all that follows up
- * to end_taking, wherever it can tell. */
+/* Tests whether the handler holds its lock, and returns the block for when it does. Lowering continues on the
+ * path where it does not. Where trim_endings() knows the outcome, it removes the test, or all the code up to
+ * end_taking(). */
 static struct block *begin_taking(struct lowering *lowering) {
     struct block *missing = new_block(lowering);
     struct block *held = new_block(lowering);
@@ -45,8 +46,8 @@ static struct operand claim_shard(struct lowering *lowering, struct operand key,
                tally_of(lowering));
 }
 
-/* If the key cannot be read, the script gets its error where it reads that itself. Any shard will do till
- * then. */
+/* Evaluates handler_plan.early_key. If the key cannot be read, any shard will do: the script gets the error
+ * later, where it reads the key itself. */
 static struct operand lower_early_key(struct lowering *lowering) {
     const struct node *key = lowering->own_plan->early_key;
     struct activation *activation = lowering->activation;
@@ -80,7 +81,8 @@ void open_locking(struct lowering *lowering) {
     merge_deltas(lowering);
 }
 
-/* A handler with a shard but no early key has its lock already, or only adds to deltas from here on. */
+/* Nothing is needed for a sharded handler without an early key. It either holds its lock already, or only
+ * adds to deltas from here on. */
 void take_lock(struct lowering *lowering) {
     const struct handler_plan *own = lowering->own_plan;
     if (own->locking == LOCKS_NOTHING || own->locking == CLOSES_GATE ||

@@ -1,8 +1,10 @@
-/* A thread's shard nearly always has one element of an array or none, and start[tid()] goes back and forth
- * between the two. So adding the first element and removing the last are generated in line.
+/* Inline code for adding the first element to a shard's table, and for removing the last.
  *
- * They do what runtime/lib/table.c does, except to store the hash, which nothing reads of a root with a long
- * key. */
+ * A thread's shard nearly always has one element of an array or none, as with start[tid()], which is set at a
+ * call and deleted at its return.
+ *
+ * The code does what runtime/lib/table.c does, except that it does not store the hash. Nothing reads the hash
+ * of a root whose key is a long. */
 #include "compiler/lower/lowering.h"
 
 _Static_assert(offsetof(struct table, oldest) == offsetof(struct table, count) + sizeof(uint32_t) &&

@@ -1,7 +1,7 @@
 /* Finds an element of an array by its keys.
  *
- * Routines do that for any array. But in a kernel handler the element nearly always exists and is the root
- * of its tree, so where the keys are longs and short strings, that case is generated in line. */
+ * Routines can do that for any array. But in a kernel handler, the element nearly always exists and is the
+ * root of its tree. If the keys are longs and short strings, that case gets inline code. */
 #include "compiler/lower/lowering.h"
 
 #include <string.h>
@@ -34,7 +34,8 @@ bool may_inline_lookup(struct lowering *lowering) {
            lowering->inline_lookups++ < MOST_INLINE_LOOKUPS;
 }
 
-/* What lies behind a string's last word may be anything, so it is masked off. */
+/* Gives word `index` of a string's text, or 0 if the text ends before that word. The memory after a string's
+ * last word may hold anything, so it is masked off. */
 static struct operand word_of_text(struct lowering *lowering, struct operand text, struct operand length,
                                    size_t index) {
     if (text.literal) {
@@ -72,7 +73,7 @@ struct operand hash_of_long(struct lowering *lowering, struct operand key) {
                constant(0));
 }
 
-/* The hash is that of runtime/lib/table.c. */
+/* Loads the words of the keys, and computes the same hash as runtime/lib/table.c. */
 static void read_keys(struct lowering *lowering, const struct variable *array,
                       const struct table_shape *layout, const struct operand *keys, struct key_words *words) {
     struct operand hash = constant(0);
@@ -97,8 +98,9 @@ static void read_keys(struct lowering *lowering, const struct variable *array,
     words->hash = compute(lowering, SHIFT_RIGHT_UNSIGNED, mix(lowering, hash, constant(0)), constant(32));
 }
 
-/* An array's bound covers the keys that it holds, not those that are merely sought. Where the longest of
- * them fills its last word, no zero byte among the words compared tells it from a longer text. */
+/* Jumps to `missed` if a key is longer than the array's bound, which covers only the keys that the array
+ * stores. If that bound fills whole words, the compared words may hold no zero byte, and a longer key would
+ * seem to match. */
 static void miss_if_too_long(struct lowering *lowering, const struct variable *array,
                              const struct operand *keys, struct block *missed) {
     for (size_t i = 0; i < array->key_count; i++)
@@ -108,7 +110,8 @@ static void miss_if_too_long(struct lowering *lowering, const struct variable *a
                     constant(array->keys[i].bound), missed);
 }
 
-/* The zero byte behind a short text tells it from any longer one. */
+/* Jumps to `missed` unless the string keys are short. The compared words of a short key include its zero
+ * byte, so it cannot match a longer key. */
 static void miss_unless_short(struct lowering *lowering, const struct variable *array,
                               const struct operand *keys, struct block *missed) {
     for (size_t i = 0; i < array->key_count; i++)

@@ -7,7 +7,8 @@
 
 #include <sys/param.h>
 
-/* Each is a function in the programs that run deferred hits, and the kernel takes 256 in one. */
+/* Each such region is a function in the BPF programs that run deferred hits, and the kernel allows 256
+ * functions in a program. */
 enum {
     MOST_DEFERRED_REGIONS = 24
 };
@@ -60,7 +61,8 @@ static void start_handler(struct lowering *lowering) {
     open_locking(lowering);
 }
 
-/* Output leaves before the lock is free, so that it has the order in which handlers ran. */
+/* Adds one ending of the handler. It sends the output before it unlocks, so that output has the order in
+ * which the handlers ran. */
 static void add_ending(struct lowering *lowering, struct block *block, unsigned duties, bool is_skipped) {
     lowering->block = block;
     if (duties & ENDING_SENDS) {
@@ -71,7 +73,7 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
     }
     if (duties & ENDING_UNLOCKS)
         release_lock(lowering);
-    /* The session runs a skipped timer again. */
+    /* A skipped timer is not counted, because the session runs it again. */
     if (is_skipped && lowering->own_plan->is_kernel_event)
         RUN(lowering, tally_skipped, constant((int64_t)lowering->ir->tally));
     if (!is_skipped && lowering->plan->options->times_handlers)
@@ -93,13 +95,15 @@ static void add_endings(struct lowering *lowering) {
         ir->endings[duties] = duties == ENDING_COUNT - 1 ? lowering->finish : new_block(lowering);
         add_ending(lowering, ir->endings[duties], duties, false);
     }
-    lowering->block = lowering->skip; /* even if only a subroutine will lead here */
+    lowering->block = lowering->skip; /* even if unreached so far: a subroutine may jump here */
     store(lowering, SLOT_FIELD(record_length), 0, constant(0));
     store(lowering, SLOT_FIELD(record_parts), 0, constant(0));
     add_ending(lowering, lowering->block, ENDING_UNLOCKS, true);
 }
 
-/* System calls and programs run only in tasks. A return handler may run before an entry that was deferred. */
+/* Whether the handler can interrupt the owner of its lock, and may be deferred. Handlers of system calls and
+ * uprobes run only in task context. The entry handler for @entry is never deferred, because its return
+ * handler could then run first. */
 static bool can_interrupt(const struct plan *plan, const struct handler *handler) {
     enum event_kind kind = handler_event(handler)->kind;
     const struct handler_plan *own = &plan->handlers[handler->index];
@@ -107,8 +111,9 @@ static bool can_interrupt(const struct plan *plan, const struct handler *handler
            kind != EVENT_SYSCALL_EXIT && kind != EVENT_UPROBE && kind != EVENT_URETPROBE;
 }
 
-/* A short handler without a loop costs about what its probe does, so timing it would only add to that.
- * Whoever sets a limit of their own gets every handler timed. */
+/* Whether to time the handler for the overload check. A short handler without a loop costs about as much as
+ * its probe, so timing it would only add overhead. If the user sets one of the STP_OVERLOAD limits, every
+ * kernel handler is timed. */
 static bool is_metered(const struct plan *plan, const struct ir_handler *ir) {
     const struct options *options = plan->options;
     if (options->allows_overload || !plan->handlers[ir->source->index].is_kernel_event)
@@ -116,7 +121,9 @@ static bool is_metered(const struct plan *plan, const struct ir_handler *ir) {
     return options->given.STP_OVERLOAD_INTERVAL || options->given.STP_OVERLOAD_THRESHOLD || !is_cheap(ir);
 }
 
-/* User space adds to the pool only between hits, unless they last. So a loop's room must be there before. */
+/* Reserves pool memory for the elements that a handler's loops may insert. User space refills the pool
+ * between hits, and during a hit only if that runs for long. So the memory must be there before the hit
+ * starts. */
 static void reserve_for_loops(const struct lowering *lowering) {
     struct plan *plan = lowering->plan;
     size_t bytes = 0;

@@ -1,7 +1,8 @@
-/* A timer behind the gate must see its deltas as of the same moment as its locked globals.
+/* Merges deltas in a timer that has closed the gate. Such a timer must see the deltas and its locked globals
+ * as of the same moment.
  *
- * The session has collected them just before (runtime/store/deltas.c). What handlers have added since is
- * little, and the timer folds that in itself. */
+ * The session collects the deltas just before it runs the timer (runtime/store/deltas.c). Handlers add little
+ * after that, and the timer merges that remainder itself. */
 #include "compiler/lower/lowering.h"
 
 static void merge_scalar(struct lowering *lowering, const struct storage *storage, struct operand delta,

@@ -1,18 +1,20 @@
-/* A uprobe's handler can wait for a page of user memory, but not with a slot or a lock, which others need.
- * So a read that faults abandons the hit, and the handler starts again once the page is in (bpf/paging.c).
+/* Lets a uprobe's handler read user memory that is not resident.
  *
- * That is unseen only until the handler has acted. So before it changes a global, it tries the addresses that
- * later statements will read, as far as they are known by then. */
+ * The handler may sleep for a page, but not while it holds a slot or a lock, which other hits need. So a read
+ * that faults abandons the hit, and the handler restarts once the page is in (bpf/paging.c).
+ *
+ * A restart is invisible only if the handler has had no effect yet. So before a handler changes a global, it
+ * touches the addresses that later statements will read, as far as those are known by then. */
 #include "compiler/lower/lowering.h"
 
 enum {
-    HAS_ACTED = 1 << 30, /* more faults than an attempt is ever told to pass */
+    HAS_ACTED = 1 << 30, /* as a count of faults, it never equals IR_FAULTS_TO_PASS */
     DEEPEST_READER = 6,
 };
 
 void open_paging(struct lowering *lowering) {
     enum event_kind kind = handler_event(lowering->source)->kind;
-    /* The kernel lets no program that may sleep read a perf event. */
+    /* The kernel does not let a sleepable program read a perf event. */
     if ((kind != EVENT_UPROBE && kind != EVENT_URETPROBE) || lowering->source->reads_counters)
         return;
     lowering->restart = new_block(lowering);
@@ -46,7 +48,7 @@ void restart_for_page(struct lowering *lowering, struct operand address) {
 void add_restart(struct lowering *lowering) {
     if (!lowering->faults)
         return;
-    lowering->block = lowering->restart; /* even if only a subroutine will lead here */
+    lowering->block = lowering->restart; /* even if unreached so far: a subroutine may jump here */
     store(lowering, SLOT_FIELD(wanted_page), 0,
           compute(lowering, OR, in_register(lowering->fault_address), constant(1)));
     store(lowering, SLOT_FIELD(record_length), 0, constant(0));
@@ -77,7 +79,7 @@ struct reader_search {
 
 static void find_reader(struct node **link, void *data);
 
-/* What a call reads at the user address that is its argument `index`. */
+/* Returns what a call reads from the user address in its argument `index`. */
 static enum reading reading_of(const struct node *call, size_t index, unsigned depth) {
     struct function *function = call->meaning->function;
     if (function && depth < DEEPEST_READER) {
@@ -90,7 +92,7 @@ static enum reading reading_of(const struct node *call, size_t index, unsigned d
     enum routine_id id = call->meaning->routine;
     if (id == ROUTINE_read_user_string || id == ROUTINE_read_user_quoted)
         return READS_TEXT;
-    /* Outside a function that is a $variable, which mostly lies on the stack. */
+    /* A read_user at depth 0 is that of a $variable, which is mostly on the stack and so is resident. */
     return id == ROUTINE_read_user && depth ? READS_NUMBER : READS_NOTHING;
 }
 
@@ -114,7 +116,8 @@ static void find_change(struct node **link, void *found) {
     node_each_child(node, find_change, found);
 }
 
-/* What would show if it were evaluated once more. */
+/* Looks for expressions that must not be evaluated an extra time: calls of the script's own functions, and
+ * strings that are not literals. */
 static void find_effect(struct node **link, void *found) {
     struct node *node = *link;
     const struct function *callee = node->kind == NODE_CALL ? node->meaning->function : NULL;
@@ -126,7 +129,7 @@ static void find_effect(struct node **link, void *found) {
 
 struct lookahead {
     struct lowering *lowering;
-    node_list assignments; /* that have been passed, and are yet to run */
+    node_list assignments; /* that the look-ahead has passed, but that have not run yet */
 };
 
 static struct node *future_value(const struct lookahead *ahead, struct node *node) {

@@ -49,7 +49,7 @@ static field_list lower_fields(struct lowering *lowering, const struct node *cal
     return fields;
 }
 
-/* Whether it is one of the letters, without flags, width or precision. */
+/* Whether the conversion is one of `letters`, without flags, width or precision. */
 static bool is_bare(struct operand conversion, const char *letters) {
     return conversion.kind == OPERAND_CONSTANT && conversion.value == CONVERSION_LETTER(conversion.value) &&
            strchr(letters, (int)conversion.value);
@@ -169,7 +169,8 @@ static void send_fields(struct lowering *lowering, struct location location, enu
                  (int64_t)offset));
 }
 
-/* %m and %M must be read now, and before anything is printed, as they can fail. */
+/* Formats a %m or %M into a buffer. The memory must be read during the hit, and before the call prints
+ * anything, because the read can fail. */
 static void capture_memory(struct lowering *lowering, struct field *field) {
     struct buffer buffer = new_string_buffer(lowering, MOST_MEMORY_TEXT);
     struct operand text = buffer_ref(lowering, buffer);
@@ -180,7 +181,7 @@ static void capture_memory(struct lowering *lowering, struct field *field) {
     field->is_text = true;
 }
 
-/* A constant string need not travel. */
+/* Moves a constant string into the format's text, so that the handler need not send it. */
 static void fold_literal(struct lowering *lowering, struct field *field) {
     const struct format_piece *piece = &field->piece;
     if (!field->value.literal || piece->conversion != 's' || field->width.kind || field->precision.kind ||
@@ -207,7 +208,8 @@ static struct field text_field(struct operand value, size_t bound) {
     return (struct field){.piece.conversion = 's', .value = value, .bound = (unsigned)bound, .is_text = true};
 }
 
-/* The keys are evaluated again, so a histogram goes without its name if that could give other keys. */
+/* Sends a histogram as data, with the name and keys of its statistic. That evaluates the keys a second time,
+ * so the name and keys are left out if the arguments have side effects. */
 static void send_named_histogram(struct lowering *lowering, const struct node *call, struct field histogram) {
     bool is_repeatable = true;
     vector_each (argument, &call->list)

@@ -91,7 +91,7 @@ void lower_return(struct lowering *lowering, const struct node *result) {
     if (!activation->sink.kind)
         value =
             result ? lower_value(lowering, result) : initial_value(lowering, &activation->function->result);
-    else if (result && activation->try_depth) /* an error half way would leave text behind */
+    else if (result && activation->try_depth) /* an error half way must not leave text in the sink */
         RUN(lowering, string_append, activation->sink, lower_value(lowering, result));
     else if (result)
         append_text(lowering, result, activation->sink);

@@ -13,7 +13,8 @@ static bool is_stable_call(const struct node *node) {
     return builtin_of(node) == BUILTIN_ROUTINE && (routines[node->meaning->routine].flags & ROUTINE_STABLE);
 }
 
-/* The expression that a call of a one-line function stands for, else the node itself. */
+/* For a call of a function that is just `return expression`, this returns that expression. Any other node is
+ * returned as it is. */
 static const struct node *see_through(const struct node *node) {
     while (node->kind == NODE_CALL && node->meaning->function && sole_result(node->meaning->function))
         node = sole_result(node->meaning->function);
@@ -121,7 +122,8 @@ struct operand copy_text(struct lowering *lowering, struct buffer buffer, struct
     return ref;
 }
 
-/* A short literal is its length and a word or two, which need no routine to compare. */
+/* Gives 0 if the text equals a short literal. It compares the length and the few words of text inline,
+ * without a routine. */
 static struct operand differs_from_literal(struct lowering *lowering, struct operand text,
                                            const char *wanted) {
     size_t length = strlen(wanted);

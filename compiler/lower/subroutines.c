@@ -1,9 +1,12 @@
-/* Functions that are not inlined: the recursive ones, and large ones with several callers.
+/* Lowers "subroutines", which are the functions that are not inlined: recursive ones, and large ones with
+ * several callers.
  *
- * A call sets the parameters and a return address, and jumps. The function ends in two searches for that
- * address, one for its result and one for an error. Its registers and buffers are its own for the whole
- * handler, except that a recursive function keeps its buffers in a frame, and around each call saves its
- * live registers on a stack. */
+ * A call sets the parameters and a return address, which is the call's number, and jumps to the function. The
+ * function has two exits, one for a result and one for an error. Each exit finds the caller by a binary
+ * search on the return address.
+ *
+ * A subroutine has its own registers and buffers for the whole handler. A recursive one keeps its buffers in
+ * a stack frame instead, and saves its live registers on a stack around each call. */
 #include "compiler/ir/passes.h"
 #include "compiler/lower/lowering.h"
 
@@ -16,7 +19,7 @@ enum {
 };
 
 struct call_site {
-    const struct subroutine *caller; /* if it must save its registers */
+    const struct subroutine *caller; /* NULL unless the caller must save its registers */
     struct block *saving;
     struct block *restoring[2]; /* after a result, and after an error */
     struct block *onward[2];
@@ -30,17 +33,17 @@ struct subroutine {
     VECTOR(struct call_site) calls;
 };
 
-/* What one handler does with a function. */
+/* How one handler uses a function. */
 struct function_use {
     unsigned call_count;
     struct subroutine *subroutine;
 };
 
 struct subroutines {
-    struct dictionary uses; /* by the function's index, since a handler calls few of a large script's */
+    struct dictionary uses; /* by function index; a handler calls few of a large script's functions */
     VECTOR(struct subroutine *) all;
     const struct subroutine *current;
-    VECTOR(const struct subroutine *) owners; /* of the registers */
+    VECTOR(const struct subroutine *) owners; /* by register: its subroutine, or NULL */
     struct block *setup;
     unsigned stack;
 };
@@ -185,14 +188,16 @@ static void search_return(struct lowering *lowering, const struct subroutine *su
     search_return(lowering, subroutine, has_failed, first + count / 2, count - count / 2);
 }
 
-/* For adding to a block that ends in a jump. Returns where that went. */
+/* Removes the jump that ends a block, and makes the block current so that code can be added. Returns the
+ * jump's target. */
 static struct block *reopen(struct lowering *lowering, struct block *block) {
     block->instructions.count--;
     lowering->block = block;
     return block->next[0];
 }
 
-/* Returns how many bytes it saves. */
+/* Adds the code that saves and restores the caller's live registers around a call. Returns how many bytes
+ * they take. */
 static size_t save_registers(struct lowering *lowering, const struct call_site *site) {
     const struct subroutines *subroutines = lowering->subroutines;
     register_list saved = {0};

@@ -1,4 +1,4 @@
-/* Gives each site of a task timer its schedule, and ends the hits that come before their time. */
+/* Gives each site of a task timer its schedule, and ends a hit at once if the timer is not due yet. */
 #include "compiler/abi/task_timer.h"
 #include "compiler/lower/lowering.h"
 

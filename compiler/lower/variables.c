@@ -62,7 +62,7 @@ void assign_variable(struct lowering *lowering, const struct variable *variable,
          variable->type == TYPE_STRING && !value.literal ? copy_text(lowering, local->buffer, value) : value);
 }
 
-/* After the first append, a variable's text is there already. */
+/* Copies the text into the variable's buffer, unless an earlier append has put it there already. */
 static struct operand bring_into_buffer(struct lowering *lowering, struct buffer buffer,
                                         struct operand text) {
     struct block *done = new_block(lowering);
@@ -76,7 +76,8 @@ static struct operand bring_into_buffer(struct lowering *lowering, struct buffer
 static struct operand assign_local_text(struct lowering *lowering, const struct node *node,
                                         const struct local *local) {
     const struct variable *variable = variable_of(node->left);
-    /* Building in place is unseen only if an error leaves the function, and nothing reads the old text. */
+    /* The text can be built directly in the variable's buffer only if the right side does not read the
+     * variable, and an error half way would leave the function. */
     bool in_place = (makes_text(node->right) || node->op != OP_NONE) && !variable->declaration &&
                     !lowering->activation->try_depth && !mentions_variable(node->right, variable);
     if (node->op == OP_NONE && in_place)
@@ -89,7 +90,7 @@ static struct operand assign_local_text(struct lowering *lowering, const struct 
         text = preserve(lowering, node->right, text);
     struct operand ref = bring_into_buffer(lowering, local->buffer, read_variable(lowering, node->left));
     struct operand sink = sink_at(lowering, ref, local->buffer.capacity);
-    move(lowering, local->number, ref); /* now, so that nothing is left to do behind the append */
+    move(lowering, local->number, ref); /* first, so that no code need follow the append */
     if (in_place)
         append_text(lowering, node->right, sink);
     else

@@ -1,18 +1,18 @@
-/* Lowers what goes through an array: foreach, and `in` and `delete`, which do so for a slice. */
+/* Lowers the walks through an array: foreach, and `in` and `delete` with a slice such as a[1, *]. */
 #include "compiler/lower/lowering.h"
 
 struct walk {
     const struct variable *array;
     struct table_at table;       /* a sharded array has 0 as its ref */
     struct operand buckets;      /* of a histogram, if there is no array */
-    struct operand order;        /* if sorted, or sharded */
-    const struct operand *slice; /* a wildcard has no kind; NULL for the whole array */
+    struct operand order;        /* the ref of a struct table_order, if sorted or sharded */
+    const struct operand *slice; /* its keys, OPERAND_NONE for a *; NULL for the whole array */
     struct block *head, *done;
     unsigned cursor;
-    struct operand entry; /* the one at hand, which may be far */
+    struct operand entry; /* the current entry, which may be far */
 };
 
-/* Without a `loop` that sorts, it is that in which the elements were added. */
+/* Returns the order of a walk. Unless `loop` sorts, that is the order in which the elements were added. */
 static struct table_order order_of(const struct walk *walk, const struct node *loop) {
     if (!loop || !loop->sort_direction)
         return (struct table_order){.by = SORT_BY_LONG, .offset = offsetof(struct table_entry, sequence)};
@@ -33,7 +33,8 @@ static struct table_order order_of(const struct walk *walk, const struct node *l
     return order;
 }
 
-/* The array's lock guards its orders too. Recursion needs one for each level. */
+/* Sorts the array for a walk. The struct table_order is in the heap, where the array's lock guards it. A
+ * recursive function needs one for each level. */
 static void sort_walk(struct lowering *lowering, struct walk *walk, const struct node *loop,
                       struct location location) {
     size_t levels = lowering->in_frame ? (size_t)nesting_limit(lowering) + 1 : 1;
@@ -50,7 +51,7 @@ static void sort_walk(struct lowering *lowering, struct walk *walk, const struct
              (struct operand){0});
 }
 
-/* `node` is the foreach, or else what has the slice. */
+/* Starts a walk. `node` is the foreach, or else the node with the slice. */
 static struct walk open_walk(struct lowering *lowering, const struct variable *array,
                              const struct operand *slice, const struct node *node) {
     const struct storage *storage = storage_of(lowering, array);
@@ -70,7 +71,8 @@ static struct walk open_walk(struct lowering *lowering, const struct variable *a
     return walk;
 }
 
-/* Goes on with the next entry in the slice, or to walk->done. Gives it as readable_entry does. */
+/* Advances to the next entry in the slice, and gives it as readable_entry() does. Jumps to walk->done if
+ * there is none. */
 static struct operand next_entry(struct lowering *lowering, struct walk *walk) {
     walk->entry = walk->order.kind ? ASK(lowering, table_next_sorted, walk->order)
                                    : copy(lowering, in_register(walk->cursor));
@@ -150,7 +152,8 @@ void lower_foreach(struct lowering *lowering, const struct node *loop) {
     (walk.array ? bind_entry : bind_bucket)(lowering, &walk, loop);
     if (turns_left)
         move(lowering, turns_left, add(lowering, in_register(turns_left), -1));
-    /* A foreach always ends, so a report is never cut off for being long. */
+    /* A foreach always ends, so only kernel handlers count it against MAXACTION. A long report is never cut
+     * off. */
     if (lowering->own_plan->is_kernel_event)
         charge_action(lowering, loop->location);
     lower_loop_body(lowering, loop->body, walk.done, walk.head);
