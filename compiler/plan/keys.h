@@ -6,9 +6,8 @@
 
 /* A value that is among the keys of every element that the handler uses. */
 struct common_key {
-    unsigned
-        /* For each array of the group, in order: bit n is set if the array's key n always has this value. */
-        *columns;
+    /* For each array of the group, in order: bit n is set if the array's key n always has this value. */
+    unsigned *columns;
     bool is_thread, is_literal;
     const struct node *early_key; /* as in struct handler_plan */
     bool rereads;
