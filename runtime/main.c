@@ -10,7 +10,7 @@
 int main(int argc, char *argv[]) {
     /* Whole lines, so that a message does not mix with those of the traced command. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    libbpf_set_print(NULL); /* its failures are reported in our own words */
+    libbpf_set_print(NULL); /* tapster reports libbpf's failures in its own words */
 
     struct arena arena = {0};
     struct diagnostics diagnostics = {.stream = spinner_open()};

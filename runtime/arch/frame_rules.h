@@ -20,7 +20,8 @@ struct saved_register {
     struct bytes expression;
 };
 
-/* The registers that a rule can restore. The last is one that some code finds its frame by. */
+/* The registers that a rule can restore. TRACKED_SPARE is one that some code uses as the base of its
+ * frame. */
 enum tracked_register {
     TRACKED_RETURN_ADDRESS,
     TRACKED_FRAME_POINTER,
@@ -48,5 +49,6 @@ word rule_for_go_frame(int32_t size, bool is_injected);
 
 typedef void rule_taker(const void *context, word start, word end, word rule);
 
-/* Gives the rules for code that the toolchain and the kernel leave without any, by the file's addresses. */
+/* Calls `add` with rules for code that the toolchain and the kernel leave without any. Addresses are
+ * link-time ones. */
 void add_missing_rules(Elf *elf, rule_taker *add, const void *context);

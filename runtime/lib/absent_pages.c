@@ -1,8 +1,8 @@
-/* Reads user memory that would fault, without a fault. BPF only.
+/* Reads user memory that is not mapped yet, without taking a page fault. BPF only.
  *
  * A page that a process has not touched yet, such as that of a string constant, is nearly always in the page
- * cache. So this does what the fault would do to find the page, and reads it through the kernel's direct map.
- * It holds no lock and no reference, so a copy counts only if the same page is found again afterwards. */
+ * cache. This file finds the page as the fault handler would, and reads it through the kernel's direct map.
+ * It holds no lock and no reference, so a copy is valid only if a second search finds the same page. */
 #include "runtime/arch/page_tables.h"
 #include "runtime/lib/areas.h"
 #include "runtime/lib/sink.h"
@@ -13,11 +13,11 @@
 enum {
     MOST_PAGES_COPIED = MAX_EXCHANGE_LENGTH / PAGE_BYTES + 1,
     AREA_IS_READABLE = 3, /* VM_READ or VM_WRITE, which implies it */
-    PAGE_OF_ZEROES = 1,   /* stands for a page's address */
+    PAGE_OF_ZEROES = 1,   /* returned instead of a page's address */
 };
 
-/* The page cache is an XArray. An entry with this tag is a node, or if small, the number of a sibling slot.
- */
+/* The page cache is an XArray. An entry tagged XARRAY_INTERNAL points to a node, or if it is small, holds the
+ * number of a sibling slot. */
 enum {
     XARRAY_TAG_MASK = 3,
     XARRAY_INTERNAL = 2,
@@ -27,8 +27,8 @@ enum {
     MOST_FOLIO_PAGES = 512,
 };
 
-/* These take one step down a tree. Being global, each is checked by the verifier once, and not for each
- * level: that is most of what this file adds to the start of a run. */
+/* Each step function goes one level down a tree. They are global so that the verifier checks each once, and
+ * not once for each level. That checking is most of what this file adds to the start of a run. */
 word area_step(word slot, word entry, word address);
 word page_table_step(word entry, word address, word shift);
 word cache_step(word entry, word index);
@@ -81,7 +81,7 @@ INLINE word shift_of(word node) {
     return kernel_word(node - XARRAY_INTERNAL + LAYOUT->node_shift) % 64;
 }
 
-/* An entry that is no node stays as it is. */
+/* Goes one level down the XArray. An entry that is not a node is returned unchanged. */
 ROUTINE_FUNCTION word cache_step(word entry, word index) {
     if (!is_internal(entry))
         return entry;
@@ -91,7 +91,7 @@ ROUTINE_FUNCTION word cache_step(word entry, word index) {
     return is_sibling ? kernel_word(slots + (entry >> 2) * sizeof(word)) : entry;
 }
 
-/* The address of a page of a file, or 0 if it has not been read. */
+/* Returns the direct-map address of a file's page, or 0 if the page has not been read from the disk. */
 INLINE word page_of_folio(word cache, word index, word folio) {
     const struct memory_layout *layout = LAYOUT;
     word within = index - kernel_word(folio + layout->folio_index);
@@ -112,7 +112,7 @@ INLINE word cache_entry(word cache, word index) {
     return entry;
 }
 
-/* The page that a read of the address would get, if that is certain without I/O; else 0. */
+/* Returns the page that a read of the address would get, or 0 if that cannot be known without I/O. */
 ROUTINE_FUNCTION word page_behind(word slot, word address) {
     const struct memory_layout *layout = LAYOUT;
     word mm = kernel_word(bpf_get_current_task() + layout->task_mm);
@@ -122,8 +122,9 @@ ROUTINE_FUNCTION word page_behind(word slot, word address) {
         !(kernel_word(area + layout->area_flags) & AREA_IS_READABLE))
         return 0;
 
-    /* NUMA balancing protects pages in order to learn who uses them. Any other entry may stand for a private
-     * copy, as in swap, so the file's page will not do. */
+    /* NUMA balancing makes pages inaccessible in order to learn who uses them, and such a page can be read.
+     * Any other entry may refer to a private copy, such as one in swap, so the file's page could be the wrong
+     * one. */
     word entry = page_table_entry(mm, address);
     if (entry != UNKNOWN_ENTRY && has_inaccessible_page(entry))
         return layout->direct_map + (frame_bits(entry) & layout->physical_mask);
@@ -133,7 +134,7 @@ ROUTINE_FUNCTION word page_behind(word slot, word address) {
     word operations = kernel_word(area + layout->area_operations);
     if (!operations)
         return PAGE_OF_ZEROES;
-    /* With map_pages, a file lets the kernel map whatever is in its cache. Devices have none. */
+    /* A file that has map_pages lets the kernel map whatever is in its cache. Devices lack it. */
     if (!kernel_word(operations + layout->operations_map_pages))
         return 0;
     word cache = kernel_word(kernel_word(area + layout->area_file) + layout->file_cache);
@@ -142,7 +143,7 @@ ROUTINE_FUNCTION word page_behind(word slot, word address) {
     return index * PAGE_BYTES < size ? page_of_folio(cache, index, cache_entry(cache, index)) : 0;
 }
 
-/* Another thread may map the page while it is being looked for, so the plain read has a second try. */
+/* Another thread may map the page during the search, so the plain read is tried again at the end. */
 INLINE bool copy_within_page(word slot, void *to, word address, word size) {
     if (!bpf_probe_read_user(to, size, (const void *)address))
         return true;

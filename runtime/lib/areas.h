@@ -1,13 +1,14 @@
-/* Finds the area of a process that holds an address. BPF only.
+/* Finds the memory area (vm_area_struct) of a process that holds an address. BPF only.
  *
- * bpf_find_vma works once in a handler that runs with interrupts off, so this reads the kernel's maple tree
- * of areas itself, without a lock. The tree may change meanwhile, so callers check the area's bounds. */
+ * bpf_find_vma works only once in a handler that runs with interrupts off, so this code reads the kernel's
+ * maple tree of areas itself, without a lock. The tree may change meanwhile, so callers check the area's
+ * bounds. */
 #pragma once
 
 #include "runtime/lib/lib.h"
 
-/* A node of lib/maple_tree.c is a word, its pivots and one more slot than that. Its type is in the low bits
- * of the pointer to it. */
+/* A node of the kernel's lib/maple_tree.c holds a parent word, n pivots and n + 1 slots. The node's type is
+ * in the low bits of the pointer to it. */
 enum {
     MOST_TREE_LEVELS = 8,
     NODE_BYTES = 256,
@@ -19,7 +20,7 @@ enum {
     PIVOTS_WITH_GAPS = 9,
 };
 
-/* 0 if it cannot be read. */
+/* Returns the word at a kernel address, or 0 if it cannot be read. */
 INLINE word kernel_word(word address) {
     word value;
     bpf_probe_read_kernel(&value, sizeof value, (const void *)address);

@@ -1,4 +1,4 @@
-/* The monotonic clock, in either form of the routines. */
+/* The monotonic clock, for both the BPF and the native build of the routines. */
 #pragma once
 
 #include "runtime/lib/lib.h"

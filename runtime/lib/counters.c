@@ -15,7 +15,8 @@ INLINE word read_cpu_count(word counter) {
     return bpf_perf_event_read(counters_map, (uint32_t)COUNTER_INDEX(bpf_get_smp_processor_id(), counter));
 }
 
-/* A failed read is noted without a branch, so that the verifier has one path to follow. */
+/* Records that a thread starts or stops running. A failed read is recorded without a branch, so that the
+ * verifier has one path to follow. */
 INLINE void set_running(volatile struct thread_counts *counts, bool is_running) {
     if (counts->is_running == is_running) /* a switch was missed */
         counts->unknown = ~(word)0;
@@ -27,7 +28,8 @@ INLINE void set_running(volatile struct thread_counts *counts, bool is_running) 
     }
 }
 
-/* A thread counts from when it is first met. Its entry appears whole, and only if a switch has made none. */
+/* Starts counting for a thread that is seen for the first time. Its entry is filled in before it is inserted,
+ * and does not replace one that a context switch has made meanwhile. */
 INLINE void take_up(word task) {
     struct thread_counts counts = {0};
     set_running(&counts, true);

@@ -1,14 +1,16 @@
-/* Hits that interrupted the owner of their lock (compiler/abi/locks.h). BPF only.
+/* Deferred hits: those that interrupted the owner of the lock that they need (compiler/abi/locks.h). BPF
+ * only.
  *
- * Such a hit keeps its slot, with all that it needs of its context (compiler/ir/deferral.c). The owner runs
- * the rest of each, oldest first, and only then lets go of the lock, so no later hit overtakes them. */
+ * Such a hit cannot wait, so it returns, but keeps its slot with all that it needs of its context
+ * (compiler/ir/deferral.c). The lock's owner, called the runner, runs the rest of each deferred hit, oldest
+ * first. Only then does it release the lock, so no later hit overtakes them. */
 #include "runtime/lib/locks.h"
 
 enum {
-    /* For one owner. A deferred hit may itself cause the next, if the script probes a helper that it calls.
-     */
+    /* The limit for one runner. A deferred hit may itself cause the next, if the script probes a helper that
+     * the handler calls. */
     MOST_DEFERRED_HITS = 256,
-    MOST_SWAP_TRIES = 4, /* only an NMI changes the lock word in between */
+    MOST_SWAP_TRIES = 4, /* only an NMI can change the lock word between the read and the swap */
     /* Enough to skip every hit that can be waiting. */
     STEPS_TO_FINISH = 4096,
 };
@@ -47,7 +49,8 @@ ROUTINE_FUNCTION word hit_defer(word slot_ref) {
     return 0;
 }
 
-/* The list starts with the newest hit, so this puts the oldest first in the runner's queue. */
+/* Moves one hit to the runner's queue. The lock's list starts with the newest hit, so the queue ends up with
+ * the oldest first. */
 static long enqueue_step(word index, const word *runner) {
     (void)index;
     struct slot *slot = SLOT(*runner);
@@ -61,14 +64,15 @@ static long enqueue_step(word index, const word *runner) {
     return 0;
 }
 
-/* Moves the hits that were deferred to a slot into the runner's queue. Its lock is released unless there were
- * some and it is to be kept. If a hit comes just then, nothing happens, and the caller tries again. */
+/* Moves the hits that were deferred to `slot` into the runner's queue, and releases the slot's lock. With
+ * `keeps_lock`, the lock stays held if there were any such hits. If a new hit arrives during the attempt,
+ * nothing changes, and the caller tries again. */
 ROUTINE_FUNCTION word collect_deferred(word runner, word slot, word keeps_lock) {
     struct hold *hold = &SLOT(slot)->globals;
     exit_shard(slot, hold);
     word seen = pool_load64(hold->lock);
     bool is_kept = keeps_lock && LOCK_DEFERRED(seen);
-    if (LOCK_OWNER(seen) != slot) /* it is the runner's */
+    if (LOCK_OWNER(seen) != slot) /* the lock belongs to the runner */
         return hold->lock = 0;
     if (pool_swap64(hold->lock, seen, is_kept ? slot : hold->free_value) != seen)
         return 0;
@@ -79,7 +83,8 @@ ROUTINE_FUNCTION word collect_deferred(word runner, word slot, word keeps_lock) 
     return 0;
 }
 
-/* A hit of another task has preempted the owner. It would read that task's memory and a much later time. */
+/* Prepares a deferred hit to continue. A hit of another task, which has preempted the owner, is skipped: it
+ * would now read the wrong task's memory and a much later time. */
 INLINE void resume(word runner, word ref, bool may_run) {
     struct slot *slot = SLOT(ref);
     slot->deferral.runner = runner;

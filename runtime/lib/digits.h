@@ -11,8 +11,8 @@ enum {
 
 #define WORD_OF_DECIMALS ((word)100000000)
 
-/* All 8 decimal digits of a value below WORD_OF_DECIMALS, packed. Each step halves every lane, dividing by
- * 10,000, 100 or 10 with a product and a shift. */
+/* Returns all 8 decimal digits of a value below WORD_OF_DECIMALS, packed (field.h). Each step splits every
+ * lane of the word in two, dividing by 10,000, 100 or 10 with a multiplication and a shift. */
 INLINE word packed_decimal(word value) {
     word upper = value * 109951163 >> 40;
     word fours = upper | (value - upper * 10000) << 32;
@@ -22,13 +22,13 @@ INLINE word packed_decimal(word value) {
     return (upper | (twos - upper * 10) << 8) + '0' * EACH_BYTE;
 }
 
-/* How many of 8 packed digits are leading zeros, the last excepted. */
+/* Counts the leading zeros among 8 packed digits. The last digit is never counted. */
 INLINE word leading_zeros(word digits) {
     word nonzero = (digits ^ '0' * EACH_BYTE) | (word)1 << 56;
     return (((nonzero - 1) & ~nonzero) >> 7 & EACH_BYTE) * EACH_BYTE >> 56;
 }
 
-/* `upper` is 0 if the packed digits of `lower` are all. */
+/* Appends up to 16 packed digits, without leading zeros. `upper` is 0 if `lower` holds them all. */
 INLINE void put_digits(word sink, word length, word upper, word lower) {
     word first = upper ? upper : lower, zeros = leading_zeros(first);
     *HEAP(unaligned_word, text_of(sink) + length) = first >> zeros * 8;

@@ -1,9 +1,10 @@
-/* The values that wait for a function's return, in a shard of the calling thread (compiler/abi/locks.h).
- * BPF only.
+/* Keeps @entry values from a function's call until its return, in a shard of the calling thread
+ * (compiler/abi/locks.h). BPF only.
  *
- * A call that starts within an interrupt also returns within it. So if it finds its thread's shard held by
- * the handler that it interrupted, it does so both times, and both times goes on to a shard of its CPU.
- * That does not hold for one that has preempted another thread of its process, which is counted as lost. */
+ * A call made in an interrupt may find its thread's shard held by the handler that it interrupted. It then
+ * uses a shard of its CPU instead. The return comes within the same interrupt, so it makes the same choice.
+ * That reasoning fails for a call that has preempted another thread of its process, so such a call is counted
+ * as lost. */
 #include "runtime/lib/locks.h"
 #include "runtime/lib/table.h"
 
@@ -27,7 +28,7 @@ static long take_own_shard_step(word index, const word *slot_ref) {
     return stop_if(wait->index % ENTRY_SHARDS_PER_CPU == 0);
 }
 
-/* Returns the table, or 0 after counting the loss. */
+/* Locks the shard and returns its table, or returns 0 after counting the loss. */
 INLINE word open_table(word slot_ref, word shape, word thread) {
     struct slot *slot = SLOT(slot_ref);
     struct hold *hold = &slot->entry_values;
@@ -57,7 +58,8 @@ ROUTINE_FUNCTION word entry_values_close(word slot) {
     return 0;
 }
 
-/* The table's values have the size of the largest set, so what lies behind a smaller one is saved too. */
+/* The table's values are as large as the largest set of @entry values, so a smaller set is saved together
+ * with the bytes after it. */
 ROUTINE_FUNCTION word entry_values_save(word slot, word thread, word values) {
     word shape = CONTROL->entry_values_shape;
     word table = open_table(slot, shape, thread);
@@ -85,7 +87,8 @@ ROUTINE_FUNCTION word entry_values_take(word slot, word thread, word values, wor
     return saved != 0;
 }
 
-/* The keys of calls have no negative sites. */
+/* Handovers share the table with calls. Their keys have a negative site, which the key of a call never
+ * has. */
 INLINE word open_handovers(word slot_ref, word part, word frame) {
     struct slot *slot = SLOT(slot_ref);
     slot->keys[ENTRY_KEY_TASK] = bpf_get_current_task();
@@ -115,8 +118,9 @@ ROUTINE_FUNCTION word handover_take(word slot, word part, word frame) {
     return note != 0;
 }
 
-/* Goes along the entries in slot.result, and stops at one of the task in slot.keys or of its process. The
- * pair is the ref of the slot, with the offset of that key in an entry above it. */
+/* Walks the entries from slot.result on, and stops at one that belongs to the task in slot.keys or to its
+ * process. `pair` holds the slot's ref in its low half, and the offset of the task key within an entry in its
+ * high half. */
 static long find_task_step(word index, const word *pair) {
     (void)index;
     struct slot *slot = SLOT(*pair);
@@ -127,7 +131,8 @@ static long find_task_step(word index, const word *pair) {
     return 0;
 }
 
-/* The thread's id may belong to another task by now. */
+/* Removes one entry of `task`, and returns whether there was one. The thread id alone is not enough, as
+ * another task may have it by now. */
 ROUTINE_FUNCTION word entry_values_drop(word slot_ref, word thread, word task) {
     word shape = CONTROL->entry_values_shape;
     SLOT(slot_ref)->keys[ENTRY_KEY_TASK] = task;

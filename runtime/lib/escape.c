@@ -1,7 +1,8 @@
-/* Text with C escapes, from a string or from traced memory.
+/* Appends text with C escapes, taken from a string or from traced memory.
  *
- * Each step copies plain bytes or escapes one character. Valid UTF-8 becomes \u or \U, and other bytes
- * octal. Quoted text that proves too long goes back to where there was room for the closing "... */
+ * Each step copies plain bytes or escapes one character. Valid UTF-8 becomes \u or \U, and other bytes become
+ * octal. Quoted text that turns out too long is cut back to the last point that had room for a closing quote
+ * and an ellipsis. */
 #include "runtime/lib/field.h"
 #include "runtime/lib/sink.h"
 
@@ -24,7 +25,7 @@ struct escaping {
     word next, at_hand; /* the ref and count of input bytes in the heap */
     word input_left, ends_at_nul;
     word output_left;
-    word length_for_ellipsis; /* the sink's, when there was last room for one */
+    word length_for_ellipsis; /* the sink's length when an ellipsis last had room */
     word outcome, was_cut;
 
     word address, from_user; /* of the next input byte, if that is in traced memory */
@@ -33,7 +34,8 @@ struct escaping {
 };
 
 #ifdef __bpf__
-/* Text may end just before an absent page, so failing to read past one page is no fault yet. */
+/* Reads the next input from traced memory. The text may end just before an absent page, so a failed read is
+ * tried again up to the end of the page. */
 INLINE bool fill_window(word slot, struct escaping *escaping) {
     word count = at_most(escaping->input_left, sizeof(escaping->window));
     if (read_memory(escaping->window, count, escaping->address, escaping->from_user)) {
@@ -75,7 +77,8 @@ INLINE void decode_character(struct escaping *escaping) {
     escaping->character_size = size;
 }
 
-/* Returns false, and appends nothing, if the character's escape is longer than the output may still get. */
+/* Appends the escape of the decoded character. Returns false, and appends nothing, if the escape is longer
+ * than output_left. */
 INLINE bool put_character(struct escaping *escaping) {
     word character = escaping->character, digits = 0, packed;
     if (escaping->character_size > 1) {
@@ -97,7 +100,7 @@ INLINE bool put_character(struct escaping *escaping) {
 
 /* How many of the 8 packed bytes come before the first that needs an escape. */
 INLINE word count_plain(word bytes) {
-    /* Each sum carries into a byte's top bit, or does not. */
+    /* Each addition sets the top bit of exactly those bytes that pass its test. */
     word low = bytes & 0x7f * EACH_BYTE;
     word is_printable = ~bytes & (low + (0x80 - ' ') * EACH_BYTE) & ~(low + EACH_BYTE);
     word is_no_quote = (low ^ '"' * EACH_BYTE) + 0x7f * EACH_BYTE;
@@ -106,7 +109,7 @@ INLINE word count_plain(word bytes) {
     return (((special - 1) & ~special) >> 7 & EACH_BYTE) * EACH_BYTE >> 56;
 }
 
-/* Returns whether it took any. It stops where an ellipsis would still fit. */
+/* Copies bytes that need no escape, leaving room for an ellipsis. Returns whether it copied any. */
 INLINE bool put_plain_bytes(struct escaping *escaping) {
     word bytes = *HEAP(unaligned_word, escaping->next);
     word count = at_most(at_most(count_plain(bytes), escaping->at_hand),
@@ -167,7 +170,7 @@ ROUTINE_FUNCTION word escape_input(word slot, word sink, word most, word quoted)
         set_length(sink, old_length);
         return 1;
     }
-    if (!quoted) /* then nothing shows that MAXSTRINGLEN cut the text */
+    if (!quoted) /* without quotes, no ellipsis shows that MAXSTRINGLEN cut the text */
         return count_if_cut(slot, escaping->was_cut || (escaping->outcome == ESCAPED_PART && limit != most));
     if (escaping->outcome == ESCAPED_ALL)
         return count_if_cut(slot, put_packed(sink, '"', 1));
@@ -204,8 +207,9 @@ ROUTINE_FUNCTION word read_kernel_quoted(word slot, word sink, word address, wor
     return escape_input(slot, sink, most, true);
 }
 
-/* After a fault it starts again from a copy, which it keeps in the error text: that is unused except on an
- * error's way to its catch clause or its report. No more input than a string's capacity can ever show. */
+/* If the direct read faults, this starts again from a copy made by copy_user_memory. The copy goes into the
+ * slot's error text, which is in use only while an error travels to its catch clause or its report. A
+ * string's capacity is enough for the copy, as no more input can appear in the output. */
 ROUTINE_FUNCTION word read_user_quoted(word slot, word sink, word address, word count, word most) {
     aim_at_memory(slot, address, count, true);
     if (!escape_input(slot, sink, most, true))

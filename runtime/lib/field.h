@@ -1,7 +1,8 @@
-/* The meaning of printf conversions, for sprintf's routines and for the printing of records alike.
+/* The meaning of printf conversions, shared by the routines of sprintf and the printing of records.
  *
- * A conversion gives a field:   padding | prefix | zeros | body | padding | NUL
- * Where the rules here differ from C's, they are SystemTap's. */
+ * A conversion produces a field:   padding | prefix | zeros | body | padding | NUL
+ *
+ * Where the rules here differ from C's, they follow SystemTap. */
 #pragma once
 
 #include "compiler/abi/format.h"
@@ -37,7 +38,7 @@ struct field {
 /* "Packed" text is up to 8 bytes in a word, the first in the lowest bits. */
 #define PACK(first, second) ((word)(first) | (word)(second) << 8)
 
-/* What takes a digit's character from behind '9' to 'a' or 'A'. */
+/* What to add to '0' + digit, for a digit above 9, to get a letter. */
 enum letter_gap {
     TO_LOWER_CASE = 'a' - '9' - 1,
     TO_UPPER_CASE = 'A' - '9' - 1,
@@ -72,13 +73,14 @@ INLINE word excess_of(word value, word over) {
     return value - at_most(over, value);
 }
 
-/* A negative width or precision counts as 0. */
+/* Adds a width given by `*` to a conversion. A negative width counts as 0. */
 INLINE word with_width(word conversion, int64_t width) {
     return conversion | CONVERSION_HAS_WIDTH |
            (width < 0 ? 0 : at_most(width, MOST_FIELD_BYTES)) << WIDTH_SHIFT;
 }
 
-/* For memory, though, it is too many bytes. */
+/* Adds a precision given by `*`. A negative one counts as 0, except for %m and %M, where it counts as too
+ * many bytes. */
 INLINE word with_precision(word conversion, int64_t precision) {
     if (precision < 0 && !conversion_reads_memory(conversion))
         precision = 0;
@@ -121,7 +123,7 @@ INLINE void set_prefix(struct field *field, word packed, word length) {
     field->prefix_length = length;
 }
 
-/* The precision is the size, or else the width is. Padding is NULs. */
+/* Lays out %b. The precision gives the size in bytes; without one, the width does. The padding is NULs. */
 INLINE word lay_out_binary(struct field *field, word value, word conversion) {
     bool has_precision = conversion & CONVERSION_HAS_PRECISION;
     word size = has_precision ? CONVERSION_PRECISION(conversion) : CONVERSION_WIDTH(conversion);
@@ -168,7 +170,7 @@ INLINE void write_digits(struct field *field) {
     } while (rest && count < MOST_DIGITS);
 }
 
-/* For every conversion that takes a long, but %m and %M. */
+/* Lays out any conversion that takes a long, except %m and %M. */
 INLINE void lay_out_number(struct field *field, word value, word conversion) {
     clear_field(field);
     if (CONVERSION_LETTER(conversion) == 'b') {

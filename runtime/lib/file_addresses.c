@@ -1,4 +1,4 @@
-/* What a file's tables say of a file address in it. */
+/* Routines that look up a file address in its file's tables: the symbol, the module and the source line. */
 #include "runtime/lib/stack_work.h"
 
 #define TEXT_ROUTINE(name, table)                                                  \

@@ -1,11 +1,13 @@
-/* Lists of frames as the strings of backtrace() and its kin.
+/* Converts between lists of frames and the strings of hex addresses that backtrace() and ubacktrace() return.
  *
- * A string has room for some 30 addresses. The others go to user space, and the string ends in a FRAME_TAIL,
- * which is their hash. So equal stacks give equal strings, however deep they are. */
+ * A string has room for some 30 addresses. The remaining frames are sent to user space in a note, and the
+ * string ends in a FRAME_TAIL, which holds their hash. So equal stacks give equal strings, however deep they
+ * are. A FRAME_TAIL is one kind of "rest": a frame that represents the rest of a stack
+ * (compiler/abi/frames.h). */
 #include "runtime/lib/digits.h"
 #include "runtime/lib/notes.h"
 
-/* Also sees the NUL behind the text, which ends the last number. */
+/* Parses one byte. The last step gets a NUL, which ends the last number. */
 static long parse_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     word byte = index < length_of(work->source) ? *HEAP(uint8_t, text_of(work->source) + index) : 0;
@@ -34,7 +36,7 @@ enum {
     LONGEST_FRAME_TEXT = BARE_NUMBER_ROOM + 1
 };
 
-/* With a space behind it. The sink has room for LONGEST_FRAME_TEXT. */
+/* Appends a frame in hex, and a space. The sink must have room for LONGEST_FRAME_TEXT. */
 INLINE void put_frame(word sink, word frame) {
     put_hex(sink, frame, true);
     word length = length_of(sink);
@@ -42,7 +44,7 @@ INLINE void put_frame(word sink, word frame) {
     set_length(sink, length + 1);
 }
 
-/* Counts in `position` the frames that it puts, and always leaves room for the tail. */
+/* Appends one frame and counts it in `position`. It always leaves room for a FRAME_TAIL. */
 static long text_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     if (room_in(work->sink) < (word)LONGEST_FRAME_TEXT * (index + 1 < work->limit ? 2 : 1))
@@ -79,7 +81,7 @@ ROUTINE_FUNCTION word list_text(word slot, word sink, word choice, word most) {
     return 0;
 }
 
-/* The rest that the text spells, or 0. */
+/* If the text is the hex form of a rest, returns that rest; otherwise 0. */
 INLINE word rest_spelled(word text) {
     if (!CONTROL->stack_state || length_of(text) != REST_TEXT_LENGTH)
         return 0;
@@ -92,7 +94,8 @@ INLINE word rest_spelled(word text) {
 
 #ifdef __bpf__
 
-/* The list of which this handler made the tail, or LIST_SCRATCH. */
+/* Returns the list from which this handler made the FRAME_TAIL `rest`, or LIST_SCRATCH if it made it from
+ * neither stack. */
 INLINE word list_with_tail(word slot, word rest) {
     const struct list_tail *tails = stack_work(slot)->tails;
     return tails[LIST_KERNEL].frame == rest ? LIST_KERNEL
@@ -135,7 +138,7 @@ INLINE void copy_frames(word to, word from, word count) {
     }
 }
 
-/* The sink is empty. */
+/* Stores a list as a struct packed_frames if that fits, and otherwise as text. The sink must be empty. */
 ROUTINE_FUNCTION word list_packed(word slot, word sink, word choice) {
     word list = list_ref(slot, choice), count = list_at(list)->count;
     if (!count || count * sizeof(word) + LONGEST_FRAME_TEXT > SINK_CAPACITY(sink))

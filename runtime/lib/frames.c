@@ -1,4 +1,8 @@
-/* Lists of frames: as output, and as handles. */
+/* Routines on lists of frames: they read them, print them, and turn them into handles.
+ *
+ * A handle is a short string that represents a whole stack or a long text. A "late name" is a similar
+ * placeholder for a name from a file whose tables are not loaded yet. User space replaces both when it prints
+ * them (compiler/abi/frame_text.h). */
 #include "compiler/abi/format.h"
 #include "runtime/lib/field.h"
 #include "runtime/lib/notes.h"
@@ -83,8 +87,8 @@ ROUTINE_FUNCTION word list_clear(word slot) {
     return 0;
 }
 
-/* A user address becomes a file address, which is the same in every process. One behind a call moves into it.
- */
+/* Adds one frame to LIST_SCRATCH. A user address becomes a file address, which is the same in every process.
+ * A return address is lowered by one, so that it lies within the call instruction. */
 static long add_step(word index, const word *slot) {
     word frame = *frame_at(stack_work(*slot)->list, index);
     if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
@@ -141,7 +145,7 @@ ROUTINE_FUNCTION word late_name(word slot, word sink, word address, word file_ad
         publish(slot, NOTE_LATE_NAME, WORK_REF(slot, header), sizeof(struct late_name) / sizeof(word)));
 }
 
-/* Stops if the opening starts at any byte of that word. */
+/* Stops if LATE_NAME_OPENING starts at any byte of the text's word number `index`. */
 static long find_late_name_step(word index, const word *text) {
     word at = text_of(*text) + index * sizeof(word);
     word differences = (*HEAP(unaligned_word, at) ^ LATE_NAME_OPENING[0] * EACH_BYTE) |
@@ -149,7 +153,8 @@ static long find_late_name_step(word index, const word *text) {
     return stop_if((differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE);
 }
 
-/* A late name is longer than two words, so it starts before the last whole one. */
+/* Returns whether the text holds a late name, and counts the loss if so. A late name is longer than two
+ * words, so it must start before the text's last whole word. */
 ROUTINE_FUNCTION word lacks_name(word slot, word text) {
     if (length_of(text) < HANDLE_LENGTH)
         return false;

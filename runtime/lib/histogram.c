@@ -8,7 +8,7 @@ struct drawing {
     struct chart chart;
 };
 
-/* BPF has no place for literals, so this spells one out in instructions. */
+/* The routines have no data section for string literals, so this builds one from instructions. */
 #define PUT_LITERAL(sink, text) put_packed(sink, pack_literal(text "\0\0\0\0\0\0\0"), sizeof(text) - 1)
 
 INLINE word pack_literal(const char *text) {

@@ -1,11 +1,11 @@
-/* The layout of a printed histogram, for sprint's routine and for the printing of records alike.
+/* The layout of a printed histogram, shared by the routine of sprint and the printing of records.
  *
  *   value |-------------------------------------------------- count
  *      <0 |@@@                                                3
  *         ~
  *
- * An empty bucket has a row only near one that is not; a ~ stands for those left out between two rows.
- * Pass each bucket to survey_bucket, call plan_columns, and then pass each to plan_row. */
+ * An empty bucket gets a row only if it is near one that is not empty; a ~ marks the buckets left out between
+ * two rows. Pass each bucket to survey_bucket, call plan_columns, and then pass each bucket to plan_row. */
 #pragma once
 
 #include "compiler/abi/histogram.h"
@@ -18,7 +18,7 @@ enum {
     LEAST_VALUE_WIDTH = sizeof("value") - 1,
 };
 
-/* It starts as zeroes. */
+/* The state of a layout. It must start as zeroes. */
 struct chart {
     word first, last; /* buckets */
     word greatest_count, count_per_mark;
@@ -32,10 +32,10 @@ struct chart {
     word value, count, bar_length;
 };
 
-/* How wide %d prints it. */
+/* Returns the number of characters that %d prints for the value. */
 word decimal_width(word value);
 
-/* 0 outside the histogram. */
+/* Returns a bucket's count, or 0 for an index outside the histogram. */
 INLINE word bucket_count(const struct histogram *histogram, const word *buckets, word index) {
     return index < histogram->bucket_count ? buckets[at_most(index, 2 * (word)MAX_LINEAR_BUCKETS)] : 0;
 }
@@ -68,7 +68,8 @@ INLINE void widen_values(struct chart *chart, word value, bool has_marker) {
     FORGET_VALUES();
 }
 
-/* Rows for negative logarithmic buckets, and for <low and >high, need values that lie there. */
+/* Widens the range of rows by some empty buckets. Negative logarithmic buckets, <low and >high get rows only
+ * if some value lies there. */
 INLINE void add_margins(struct chart *chart, const struct histogram *histogram) {
     word lowest = 0, highest = histogram->bucket_count - 1;
     if (histogram->is_linear) {

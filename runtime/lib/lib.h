@@ -1,9 +1,13 @@
-/* What lets the files here compile twice: natively for the interpreter, and to BPF for kernel handlers.
+/* Definitions that let the files of this folder compile twice: natively for the interpreter, and to BPF for
+ * kernel handlers.
  *
- * In BPF, every function that is not static is verified once for each program, with any values as its
- * arguments. So it takes words, never pointers, and reaches memory through HEAP().
- * Generated code takes 4 of the verifier's 8 frames and 128 of its 512 bytes of stack; a frame's stack is
- * rounded up to 32 bytes. A routine, with all it calls, has the rest. There is no data but the heap. */
+ * In BPF, the verifier checks every function that is not static once for each program, assuming any values
+ * for its arguments. Such a function therefore takes words, never pointers, and reaches memory through
+ * HEAP(). The heap is the only data.
+ *
+ * The verifier allows 8 nested calls and 512 bytes of stack, and rounds each call's stack up to 32 bytes.
+ * Generated code uses 4 of these call frames and 128 bytes. A routine and its callees must fit in what is
+ * left, which is why comments here say how many call frames a function uses. */
 #pragma once
 
 #include "compiler/abi/routine.h"
@@ -41,8 +45,9 @@ INLINE void *heap_at_aligned(word ref) {
     return heap_base + ref;
 }
 
-/* The most words in a string, as a constant that linking fills in: a bound for plain loops.
- * A plain loop must compare its index with a constant: Linux 6.1 cannot follow `index < variable`. */
+/* Returns the most words that a string can have, as a constant that linking fills in. It bounds loops that do
+ * not use bpf_loop, which must compare their index with a constant: Linux 6.1 cannot follow `index <
+ * variable`. */
 INLINE word max_string_words(void) {
     word words;
     __asm__("%0 = 0x1ffffff1" : "=r"(words));
@@ -69,7 +74,7 @@ INLINE word max_string_words(void) {
 
 #endif
 
-/* HEAP_SLACK bytes behind the result can be accessed. Atomics need HEAP_ALIGNED. */
+/* Turn a ref into a pointer, from which HEAP_SLACK bytes may be accessed. Atomics need HEAP_ALIGNED. */
 #define HEAP(type, ref) ((type *)heap_at(ref))
 #define HEAP_ALIGNED(type, ref) ((type *)heap_at_aligned(ref))
 #define SLOT(ref) HEAP_ALIGNED(struct slot, ref)
@@ -104,7 +109,8 @@ enum {
     MOST_REPEATS = 1 << 23
 }; /* bpf_loop's limit */
 
-/* For a loop over all the entries of an array, of which user space can have more than that. */
+/* The bound of a loop over all entries of an array. In user space an array can have more than
+ * MOST_REPEATS. */
 #ifdef __bpf__
 #define EVERY_ENTRY MOST_REPEATS
 #else
@@ -115,8 +121,9 @@ INLINE bool can_repeat(word times) {
     return times < EVERY_ENTRY;
 }
 
-/* Calls step(index, &slot) up to `times` times, at most MOST_REPEATS, until it returns 1; returns how often.
- * State that changes belongs in the slot: newer verifiers walk the step until the stack stops changing. */
+/* Calls step(index, &slot) until it returns 1, but at most `times` times, and returns the number of calls. In
+ * BPF, `times` must not exceed MOST_REPEATS. Keep changing state in the slot and not on the stack: newer
+ * verifiers check the step again and again until the stack stops changing. */
 INLINE word repeat(word times, long (*step)(word index, const word *slot), word slot) {
 #ifdef __bpf__
     return bpf_loop(times, step, &slot, 0);

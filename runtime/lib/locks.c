@@ -1,23 +1,24 @@
 /* Takes and releases the locks of a script's globals (compiler/abi/locks.h). BPF only.
  *
- * Handlers nest and can be preempted, but never change CPU. A lock names the slot that owns it, and so tells
- * a waiter whether the owner is able to go on. */
+ * Handlers nest and can be preempted, but never change CPU. A lock word holds the ref of its owner's slot, so
+ * a waiter can tell whether the owner is on the same CPU and therefore cannot run. */
 #include "runtime/lib/locks.h"
 
 enum {
-    /* A handler that the gate waits for may itself be waiting, under an interrupt that stands at the gate.
-     * The timer then has to give way, and the session runs it again. */
+    /* A timer that closes the gate waits for running handlers. One of those may have been interrupted by a
+     * hit that waits at the gate, which is a deadlock. So the timer gives up after this many spins, and the
+     * session runs it again. */
     MOST_GATE_SPINS = 1 << 17
 };
 
-/* Reading leaves the cache line with the owner. */
+/* Spins with plain reads, which leave the cache line with the owner. */
 static long spin_step(word index, const word *slot) {
     (void)index;
     const struct slot *own = SLOT(*slot);
     return stop_if(*HEAP_ALIGNED(volatile word, own->wait.obstacle) != own->result);
 }
 
-/* A far lock is spun on by the caller's own loop. */
+/* For a lock in a segment this returns at once, and the caller's loop does the spinning. */
 ROUTINE_FUNCTION word spin_on(word slot_ref, word ref, word value) {
     struct slot *slot = SLOT(slot_ref);
     struct wait *wait = &slot->wait;
@@ -67,7 +68,8 @@ ROUTINE_FUNCTION word shard_claim(word slot_ref, word group, word index, word ta
     return true;
 }
 
-/* wait.index counts the slots that were seen idle, at the gate, or with a hit that will find it closed. */
+/* Advances wait.index past a slot that is idle, that waits at the gate, or whose hit will find the gate
+ * closed. */
 static long pass_slot_step(word index, const word *slot) {
     (void)index;
     struct slot *own = SLOT(*slot);
@@ -87,7 +89,7 @@ ROUTINE_FUNCTION word gate_close(word slot_ref, word half_size) {
     slot->globals.free_value = 0;
     slot->wait.index = 0;
     repeat(at_most(control->slot_count + MOST_GATE_SPINS, MOST_REPEATS), pass_slot_step, slot_ref);
-    order_accesses(); /* between the slots' words and what their hits wrote */
+    order_accesses(); /* read what the hits wrote only after seeing that they have ended */
     return slot->wait.index >= control->slot_count;
 }
 

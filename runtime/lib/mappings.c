@@ -1,4 +1,4 @@
-/* From a user address to a file address in a file. BPF only. */
+/* Translates a user address to a file address, and tells user space of each new mapping. BPF only. */
 #include "runtime/lib/notes.h"
 
 enum {
@@ -49,8 +49,9 @@ INLINE word number_to_probe(word key, word probe) {
     return VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
 }
 
-/* The number of the area's file, or 0 if it has none or, counted, there is no room. A file that is written to
- * gets a new number. Under overlayfs the inode is the underlying one, which stat() does not show. */
+/* Returns the number of the area's file, and gives a new file a number. Returns 0 if the area has no file, or
+ * if the table is full, which is counted as a loss. A file that is written to gets a new number. Under
+ * overlayfs the inode is the underlying one, which stat() does not show. */
 ROUTINE_FUNCTION word claim_file(word slot, word area) {
     (void)slot;
     const struct kernel_offsets *offsets = OFFSETS;
@@ -64,7 +65,7 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
     key = hash_word(key, kernel_word(inode + offsets->inode_seconds));
     key = hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
 
-    /* Entries are freed, so the file may lie behind a free one. */
+    /* Entries can be freed, so the search does not stop at a free one. */
     for (word probe = 0; probe < FILE_PROBES; probe++)
         if (file_of(FILE_ADDRESS(number_to_probe(key, probe), 0))->key == key)
             return number_to_probe(key, probe);
@@ -76,12 +77,12 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
         if (*(volatile word *)held == key)
             return number;
     }
-    __sync_fetch_and_add(&CONTROL->losses[LOSS_FILE_TABLE], 1); /* a call would be one frame too many */
+    __sync_fetch_and_add(&CONTROL->losses[LOSS_FILE_TABLE], 1); /* a call would use one call frame too many */
     return 0;
 }
 
-/* Starts at the path that the process opened. Newer kernels keep that of an overlayfs file beside the
- * underlying one, whose mount is in no namespace. */
+/* Starts the walk at the path that the process opened. For an overlayfs file, newer kernels store that path
+ * beside the underlying file's path, whose mount is in no namespace. */
 INLINE void start_path(volatile struct stack_work *work, word file) {
     const struct kernel_offsets *offsets = OFFSETS;
     word path = file + offsets->file_path;
@@ -95,7 +96,7 @@ INLINE void start_path(volatile struct stack_work *work, word file) {
     work->dentry = kernel_word(path + sizeof(word));
 }
 
-/* Moves one step towards the root. Returns false there. */
+/* Moves one step towards the root, adding the name to the note. Returns false at the root. */
 INLINE bool climb_path(volatile struct stack_work *work, word note_ref) {
     const struct kernel_offsets *offsets = OFFSETS;
     word dentry = work->dentry;
@@ -170,7 +171,8 @@ ROUTINE_FUNCTION word own_file_at(word slot, word address) {
     return area ? claim_file(slot, area) : 0;
 }
 
-/* Leaves the address in `number`, and in `outcome` whether a file could not be told yet. */
+/* Checks the next area for a Ruby interpreter. Leaves the interpreter's address in `number`, and sets
+ * `outcome` if some file's tables were not ready. */
 static long seek_interpreter_step(word index, const word *slot) {
     (void)index;
     word file_address = locate_next_code(*slot);
@@ -182,7 +184,8 @@ static long seek_interpreter_step(word index, const word *slot) {
     return stop_if(work->number || !work->position);
 }
 
-/* The answer is remembered, in a word with part of the question's hash, until the process maps more code. */
+/* The answer is cached until the process maps more code. Its cache word also holds part of the key's hash, to
+ * detect collisions. */
 ROUTINE_FUNCTION word ruby_interpreter(word slot) {
     enum {
         CHECK_SHIFT = 56 - SMALLEST_PAGE_SHIFT

@@ -41,11 +41,12 @@ ROUTINE_FUNCTION word name_of(word slot, word sink, word table, word value) {
 struct flag_walk {
     word sink, table, flags;
     word next, end; /* among the entries */
-    word named;     /* the bits that names have taken */
+    word named;     /* the bits that have been named so far */
     word was_cut;
 };
 
-/* Few entries match, so this passes several. It may look at some behind the last. */
+/* Counts the entries before the first that matches, up to WORDS_PER_STEP, since few match. It may read past
+ * the last entry. */
 INLINE word entries_before_match(const struct name_entry *entries, word flags) {
 #pragma GCC unroll 8
     for (word index = 0; index < WORDS_PER_STEP; index++)

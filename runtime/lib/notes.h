@@ -1,4 +1,4 @@
-/* How routines tell runtime/symbols what they meet. */
+/* Sends notes: the records by which routines tell runtime/symbols of mappings, stacks and texts. */
 #pragma once
 
 #include "runtime/lib/stack_work.h"
@@ -37,7 +37,8 @@ __attribute__((unused)) static long hash_note_step(word index, const word *slot)
     return 0;
 }
 
-/* A handler's note may still be in the ring when the interpreter needs it. */
+/* Returns whether user space is known to have the note. The interpreter always sends it again, since a
+ * handler's note may still be in the ring. */
 INLINE bool was_sent(word id) {
 #ifdef __bpf__
     return *memory_of(id) == id;
@@ -47,7 +48,7 @@ INLINE bool was_sent(word id) {
 #endif
 }
 
-/* The id of a note's body, which is its hash. User space gets the note unless it is known to have it. */
+/* Sends a note unless user space is known to have it. Returns its id, which is the hash of its body. */
 INLINE word publish(word slot, enum note_kind kind, word header, word words) {
     struct stack_work *work = stack_work(slot);
     work->source = header + sizeof(struct note_header);

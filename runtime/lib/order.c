@@ -1,18 +1,18 @@
-/* The order of a sorted foreach: a binary heap with the next entry at its root.
+/* The order of a sorted foreach, kept as a binary heap with the next entry at its root.
  *
- * Building it takes time in proportion to the entries, and each entry taken costs a logarithm. Both are
- * one flat loop over the same step, since nested loops would use up the verifier's frames. */
+ * Building the binary heap takes linear time, and taking an entry logarithmic time. Both are one flat loop
+ * over the same step, since nested loops would use up the verifier's call frames. */
 #include "runtime/lib/shards.h"
 #include "runtime/lib/table.h"
 
-/* In slot.table_work. */
+/* The state of the loops, in slot.table_work. */
 struct sifting {
     word order;
-    word at;         /* the place whose entry may have to sink; while gathering, the next entry */
-    word roots_left; /* the places before this one are yet to be sifted */
-    word child;      /* the place of the child that comes first, once it is known */
+    word at;         /* the index whose entry may have to move down; while gathering, the next entry */
+    word roots_left; /* the indexes below this one are yet to be sifted */
+    word child;      /* the index of the child that sorts first, once it is known */
     word compares_children, entries[2];
-    word shard; /* while counting and gathering, the next one */
+    word shard; /* while counting and gathering, the next shard */
 };
 
 #define SIFTING(slot_ref) ((struct sifting *)HEAP(struct slot, slot_ref)->table_work)
@@ -42,7 +42,7 @@ INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     } else if (order->by == SORT_BY_AVERAGE) {
         left_rank = (int64_t)statistic_average(slot, left_field);
         right_rank = (int64_t)statistic_average(slot, right_field);
-    } else { /* without sign, so that one which is too large comes last */
+    } else { /* compared as unsigned, so that a variance that overflowed is the largest */
         left_rank = (int64_t)(statistic_variance(slot, left_field) ^ (word)INT64_MIN);
         right_rank = (int64_t)(statistic_variance(slot, right_field) ^ (word)INT64_MIN);
     }
@@ -52,8 +52,9 @@ INLINE bool entry_precedes(word slot, word order_ref, word left, word right) {
     return order->descending ? left_rank > right_rank : left_rank < right_rank;
 }
 
-/* Finds the child that comes first in one step, and in the next lets the entry sink below it if it must. Then
- * it goes on to the next root. At the end it changes nothing. */
+/* Sifting down one level takes two steps: the first finds the child that sorts first, and the second swaps
+ * the entry with that child if need be. Once the entry has settled, the next root is sifted. Steps after the
+ * last root change nothing. */
 static long sift_step(word index, const word *slot) {
     (void)index;
     volatile struct sifting *sifting = SIFTING(*slot);
@@ -155,7 +156,8 @@ ROUTINE_FUNCTION word table_sort(word slot, word shape, word table, word order_r
     sifting->at = TABLE(table)->oldest;
     repeat(EVERY_ENTRY, gather_step, slot);
 
-    /* This takes two steps for each root and at most two more for each entry: too many for one round. */
+    /* Sifting takes two steps for each root and at most two more for each entry, which may be too many for
+     * one bpf_loop. */
     sifting->at = order->count;
     sifting->roots_left = order->count / 2;
     sifting->child = 0;

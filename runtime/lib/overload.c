@@ -1,9 +1,9 @@
-/* Ends a run whose handlers take too much of a CPU: STP_OVERLOAD_THRESHOLD in an STP_OVERLOAD_INTERVAL.
- * BPF only.
+/* Ends a run whose handlers take too much of a CPU: STP_OVERLOAD_THRESHOLD in an STP_OVERLOAD_INTERVAL. BPF
+ * only.
  *
- * Reading the clock twice would cost as much as many handlers do, so a slot times only a random few of its
- * hits. One that was held up would then count for many. So that estimate only makes the slot time every hit
- * for an interval, and those times decide. */
+ * Reading the clock twice would cost as much as many handlers do, so a slot times only a random sample of its
+ * hits. One sampled hit that was held up would inflate the estimate. So a high estimate only makes the slot
+ * time every hit for an interval, and those exact times decide. */
 #include "compiler/abi/tally.h"
 #include "runtime/lib/locks.h"
 
@@ -12,7 +12,8 @@ enum {
     SHARE_UNIT = 1024,
 };
 
-/* An interval lasts until the first hit that is timed after its end. */
+/* An interval lasts until the first timed hit after its nominal end, so the threshold is scaled to the time
+ * that really elapsed. */
 INLINE bool exceeds(word spent_ns, word elapsed_ns, word threshold_ns) {
     word share = threshold_ns * SHARE_UNIT / CONTROL->overload_interval_ns;
     return spent_ns > threshold_ns && spent_ns > elapsed_ns / SHARE_UNIT * share;
@@ -60,7 +61,8 @@ ROUTINE_FUNCTION word meter_start(word slot) {
     return 0;
 }
 
-/* A hit that takes a 4096th of the interval is worth timing in any case. */
+/* After a hit that took more than 1/4096 of the interval, the next hit is timed too, as the clock then costs
+ * little in comparison. */
 ROUTINE_FUNCTION word meter_stop(word slot, word tally) {
     struct meter *meter = &SLOT(slot)->meter;
     word ns = now_ns() - meter->started_ns;

@@ -4,7 +4,7 @@
 /* Global only so that the verifier checks it once. Sets the key and the value of stack_work.row. */
 word search_pages(word slot, word root, word key);
 
-/* Without a branch, so that the verifier has one path to follow and not 256. */
+/* One step of a binary search. It has no branch, so that the verifier follows one path and not 256. */
 INLINE word advance(const struct page *page, word index, word step, word key) {
     word is_reached = (page->keys[index + step] - key - 1) >> 63;
     __asm__("" : "+r"(is_reached));
@@ -74,7 +74,7 @@ ROUTINE_FUNCTION word ruby_fact_at(word slot, word file_address, word fact) {
     return find_row(slot, FILE_ADDRESS(FILE_NUMBER_OF(file_address), fact), TABLE_RUBY);
 }
 
-/* Only user space can do what it stands for. */
+/* Does nothing in BPF, as only user space can expand rests (runtime/symbols/routines.c). */
 ROUTINE_FUNCTION word list_settle(word slot) {
     (void)slot;
     return 0;

@@ -1,4 +1,4 @@
-/* User memory that is not resident (compiler/lower/paging.c, compiler/bpf/syscalls.c). BPF only. */
+/* Faults in user memory that is not resident (compiler/lower/paging.c, compiler/bpf/syscalls.c). BPF only. */
 #include "compiler/abi/event.h"
 #include "runtime/lib/string_words.h"
 
@@ -9,14 +9,16 @@ enum {
     PIECE_BYTES = 256,
 };
 
-/* The error text is unused, except on an error's way to its catch clause or its report. */
+/* Returns whether a user string cannot be read. It reads into the slot's error text, which is in use only
+ * while an error travels to its catch clause or its report. */
 ROUTINE_FUNCTION word check_user_string(word slot, word address, word most) {
     void *scratch = heap_at(slot + CONTROL->error_text_offset + sizeof(struct string));
     word size = at_most(at_most(most, CONTROL->string_capacity), MAX_EXCHANGE_LENGTH);
     return bpf_probe_read_user_str(scratch, size, (const void *)address) < 0;
 }
 
-/* The page that a read lacked is the first absent one, unless another thread has brought it in since. */
+/* Faults in the first absent page from `address` on. That is the page at which a read failed, unless another
+ * thread has faulted it in since. */
 INLINE bool bring_in(word address) {
     char byte;
     for (int page = 0; page < PAGES_OF_A_STRING; page++, address += PAGE_BYTES)

@@ -15,7 +15,8 @@ ROUTINE_FUNCTION word pool_store32(word ref, word value) {
     return 0;
 }
 
-/* A mask for words would move the ref, so the pair that holds the cell is found first. */
+/* Atomics need an aligned ref, and aligning to a word could move this one. So this finds the word that holds
+ * the cell, and then picks the half. */
 ROUTINE_FUNCTION word pool_swap32(word ref, word expected, word value) {
     uint32_t *pair = (uint32_t *)POOL_ALIGNED(word, ref);
     word half = ref & sizeof(uint32_t);
@@ -62,7 +63,8 @@ ROUTINE_FUNCTION word pool_write(word slot, word to, word from, word size) {
     return 0;
 }
 
-/* The reader never sees a discarded record. If even that has no room, the reader is awake already. */
+/* Wakes the thread that grows the pool, with a discarded record. If the ring has no room even for that, the
+ * thread is awake already. */
 INLINE void ask_for_more(word size) {
     (void)size;
     void *nothing = bpf_ringbuf_reserve(bell_map, sizeof(word), 0);
@@ -91,7 +93,8 @@ INLINE void ask_for_more(word size) {
 
 #endif
 
-/* Returns the position, or 0. The first test keeps failures from moving `next` on. */
+/* Takes `size` bytes and returns their position (struct pool), or 0. The limit is tested first too, so that
+ * failed attempts do not advance `next`. */
 INLINE word take_position(word size) {
     volatile struct pool *pool = POOL;
     if (pool->next + size > pool->bell_position)
@@ -100,7 +103,7 @@ INLINE word take_position(word size) {
         return 0;
     word position = __sync_fetch_and_add(&pool->next, size);
     bool fits = position + size <= pool->limit;
-    order_accesses(); /* the limit tells that the segment is listed */
+    order_accesses(); /* a segment is listed before the limit is raised over it */
     return fits ? position : 0;
 }
 
@@ -129,8 +132,8 @@ ROUTINE_FUNCTION word pool_refill(word slot) {
     return refill(SLOT(slot));
 }
 
-/* A slot that cannot have room for the next hit stops being its CPU's first try. slot_claim_with_room then
- * skips hits until there is memory, so that none runs out half way. */
+/* If the slot cannot get enough room for the next hit, it stops being its CPU's `first_try`. Hits then go
+ * through slot_claim_with_room, which skips them until there is memory, so that none runs out half way. */
 ROUTINE_FUNCTION word pool_take(word slot_ref, word size) {
     struct slot *slot = SLOT(slot_ref);
     if (slot->room + size + POOL->hit_bytes > slot->room_end && !refill(slot)) {

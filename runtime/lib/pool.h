@@ -1,4 +1,5 @@
-/* How routines get at the pool (compiler/abi/pool.h), whose refs may be far. */
+/* Access to the pool (compiler/abi/pool.h). A ref is "far" if it points into a segment and not into the
+ * heap. */
 #pragma once
 
 #include "compiler/abi/pool.h"
@@ -6,12 +7,14 @@
 
 #define POOL ((struct pool *)(heap_base + HEAP_POOL))
 
-/* All of these take one frame, and give 0 if there is no memory. New memory is zeroes.
- * `size` bytes of the slot's chunk, on a cache line if that is a multiple of one. */
+/* These three allocate zeroed memory, return 0 if there is none, and use one call frame.
+ *
+ * pool_take takes `size` bytes of the slot's chunk. A multiple of the cache line size is aligned to a
+ * line. */
 word pool_take(word slot, word size);
 /* Gives the slot a new chunk. */
 word pool_refill(word slot);
-/* For more than a chunk holds. It may span pages, so it is only for arrays of uint32_t. */
+/* Takes more than a chunk holds. The block may span pages, so it is only for arrays of uint32_t. */
 word pool_take_block(word size);
 
 #ifdef __bpf__
@@ -20,7 +23,7 @@ INLINE bool is_far(word ref) {
     return ref >= POOL_FAR;
 }
 
-/* `room` bytes at an offset with those low bits clear. */
+/* Returns a pointer to `room` bytes at a far ref, rounded down to `alignment`. */
 INLINE void *far_at(word ref, word room, word alignment) {
     word page = (ref - POOL_FAR) / POOL_PAGE_BYTES % POOL_MOST_PAGES;
     uint32_t segment = POOL->segments[page];
@@ -30,13 +33,13 @@ INLINE void *far_at(word ref, word room, word alignment) {
     return start ? start + at_most(ref & (POOL_PAGE_BYTES - alignment), POOL_PAGE_BYTES - room) : NULL;
 }
 
-/* NULL only for a ref that was never handed out. */
+/* These turn any ref into a pointer, which is NULL only for a ref that was never handed out. */
 #define POOL_AT(type, ref) ((type *)(is_far(ref) ? far_at(ref, sizeof(type), 1) : heap_at(ref)))
 #define POOL_ALIGNED(type, ref) \
     ((type *)(is_far(ref) ? far_at(ref, sizeof(type), sizeof(word)) : heap_at_aligned(ref)))
 
-/* The verifier checks these once, and POOL_AT at each use. They take one frame. The swaps compare first, and
- * return what was there. */
+/* These access any ref, and use one call frame. The verifier checks each of them once, whereas it checks
+ * POOL_AT at every use. The swaps are compare-and-swap, and return the old value. */
 word pool_load32(word ref);
 word pool_store32(word ref, word value);
 word pool_swap32(word ref, word expected, word value);
@@ -74,10 +77,10 @@ INLINE word pool_store64(word ref, word value) {
     return *HEAP(word, ref) = value;
 }
 
-/* runtime/store/growth.c has these. The first adds segments until `size` more bytes leave the handlers their
- * reserve, as far as it may. */
+/* These two are defined in runtime/store/growth.c. pool_grow_for adds segments, up to the limit on memory,
+ * until the handlers would still have their reserve after `size` more bytes were taken. */
 void pool_grow_for(word size);
-/* Memory that BPF code cannot reach, or 0. */
+/* Allocates memory that BPF code cannot reach, or returns 0. */
 word pool_take_private(word size);
 
 #endif

@@ -9,8 +9,8 @@ enum {
     MOST_TRIES_WITH_ROOM = 8
 };
 
-/* A wake-up is an interrupt, and the reader polls as well. So only the record that fills a further eighth
- * of the ring asks for one. */
+/* A wake-up costs an interrupt, and the reader also polls. So a record asks for one only when it fills a
+ * further eighth of the ring. */
 INLINE bool output_record(void *record, word size) {
     word waiting = bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA);
     bool wakes = (waiting ^ (waiting + BPF_RINGBUF_HDR_SZ + size)) >= CONTROL->ring_size / 8;
@@ -25,7 +25,8 @@ INLINE bool output_record(void *record, word size) {
     return false;
 }
 
-/* The reader never sees a discarded record. If even that has no room, the reader is awake already. */
+/* Wakes the reader with a discarded record. If the ring has no room even for that, the reader is awake
+ * already. */
 INLINE void wake_reader(void) {
     void *nothing = bpf_ringbuf_reserve(ring_map, sizeof(word), 0);
     if (nothing)

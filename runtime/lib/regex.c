@@ -1,8 +1,9 @@
-/* Walks the DFA of a regular expression (compiler/abi/regex.h).
+/* Runs the DFA of a regular expression (compiler/abi/regex.h).
  *
- * A "position" counts the inputs taken: the subject's bytes, then its end. While groups are being found,
- * the slot's match subject holds the state at every even position. That fits where the subject will go,
- * and the state at an odd position is one transition away. */
+ * A "position" counts the inputs consumed: the subject's bytes, then its end. Finding groups takes a walk
+ * forward and then one back, which needs the states passed. These are stored in the slot's buffer for the
+ * match subject, which has room for the state at every even position. The state at an odd position is
+ * recomputed with one transition. */
 #include "compiler/abi/regex.h"
 
 #include "runtime/lib/sink.h"
@@ -17,7 +18,7 @@ struct walk {
     word table, text, length;
     word state;
     word trail;            /* ref of the states passed */
-    word position, thread; /* of the last acceptance, and then of the way back; `thread` is 1 more */
+    word position, thread; /* of the last accepting state, then of the walk back; `thread` counts from 1 */
     word new_tags;
 };
 
@@ -104,7 +105,8 @@ INLINE word origins_here(const struct walk *walk) {
            *HEAP(uint32_t, walk->table + table_of(walk)->origins + transition * sizeof(uint32_t));
 }
 
-/* Of a group that repeats, the last turn counts: the first that the way back meets. */
+/* One step of the walk back. For a group that repeats, the last repetition counts, which is the first that
+ * this walk finds. */
 static long backward_step(word index, const word *slot) {
     (void)index;
     struct walk *walk = TEXT_WORK(struct walk, *slot);

@@ -1,7 +1,7 @@
-/* Finds a shard by its index, and makes one that is not there yet, without a lock (compiler/abi/locks.h).
+/* Finds a shard by its index, or creates it, without a lock (compiler/abi/locks.h).
  *
- * Two handlers may make a shard for one index. One of them wins, and the session later retires the other's
- * as it does any that stays empty. */
+ * Two handlers may create a shard for the same index. One of them wins. The loser's shard stays empty, so the
+ * session later retires it like any other empty shard. */
 #include "runtime/lib/shards.h"
 
 INLINE word shard_reuse(word group_ref) {
@@ -27,7 +27,7 @@ INLINE word new_shard(word slot, word group_ref, word index) {
     return shard;
 }
 
-/* Returns what the cell holds afterwards. */
+/* Compares and swaps. Returns what the cell holds afterwards. */
 INLINE word replace(word cell, word old, word wanted) {
     word found = pool_swap32(cell, old, wanted);
     return found == old ? wanted : found;

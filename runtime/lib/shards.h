@@ -7,7 +7,8 @@
 #define GROUP(ref) HEAP_ALIGNED(struct shard_group, ref)
 #define SHARD_FIELD(ref, field) ((ref) + offsetof(struct shard, field))
 
-/* The shard's ref, which may be far; or 0 if it is absent or there is no memory for it. Takes two frames. */
+/* Returns the shard's ref, which may be far, or 0 if the shard is absent or there is no memory for it. Uses
+ * two call frames. */
 word shard_find(word slot, word group, word index, word may_add);
 
 INLINE word directory_cell(word group, word index) {
@@ -29,7 +30,8 @@ INLINE void enter_shard(word slot, struct hold *hold, word group, word shard, wo
     pool_read(slot, copy, shard, size);
 }
 
-/* Only the tables go back: others change the shard's header meanwhile. */
+/* Writes the copy of a far shard back. Only the tables are written, as others may have changed the shard's
+ * header meanwhile. */
 INLINE void exit_shard(word slot, struct hold *hold) {
     word far_shard = hold->far_shard;
     if (!far_shard)

@@ -1,20 +1,21 @@
-/* What the text routines are built from: ways to append to a sink.
+/* Functions that append to a sink, from which the text routines are built.
  *
- * The put_ functions return 1 if they had to cut the text and 0 if not, so that a routine that calls
- * several counts one loss. They take one frame, and leave text_work alone. */
+ * The put_ functions return 1 if they had to cut the text and 0 if not, so that a routine that calls several
+ * counts one loss. They use one call frame, and do not touch slot.text_work. */
 #pragma once
 
 #include "runtime/lib/string_words.h"
 
-/* Bytes at any ref. Up to 7 more are read. */
+/* Appends bytes from any ref, aligned or not. It may read up to 7 bytes past them. */
 word put_bytes(word sink, word ref, word count);
 word put_repeated(word sink, word byte, word count);
-/* Up to 8 bytes, the first in the lowest bits. */
+/* Appends up to 8 bytes from a word, starting with its lowest bits. */
 word put_packed(word sink, word bytes, word count);
-/* As format_number. This one takes two frames. */
+/* Appends a number as format_number does. Uses two call frames. */
 word put_number(word slot, word sink, word value, word conversion);
 
-/* Told the truth, clang would move such a word byte by byte in BPF. On x86-64 the verifier does not mind. */
+/* For BPF the type is not declared unaligned, or clang would move it byte by byte. On x86-64 the verifier
+ * accepts unaligned accesses. */
 #ifdef __bpf__
 typedef word __attribute__((may_alias)) unaligned_word;
 #else
@@ -42,7 +43,7 @@ INLINE word room_in(word sink) {
     return SINK_CAPACITY(sink) > length ? SINK_CAPACITY(sink) - length : 0;
 }
 
-/* Also zeroes what lies behind the text. */
+/* Also zeroes the 8 bytes after the text. */
 INLINE void set_length(word string, word length) {
     HEAP_ALIGNED(struct string, SINK_REF(string))->length = length;
     *HEAP(unaligned_word, text_of(string) + length) = 0;
@@ -55,7 +56,8 @@ INLINE word count_if_cut(word slot, word was_cut) {
 }
 
 #ifdef __bpf__
-/* Of the `count` bytes at a ref, how many come before a NUL. It stores a NUL behind them all. */
+/* Returns how many of the `count` bytes at a ref come before a NUL. It may store a NUL after those `count`
+ * bytes. */
 INLINE word length_before_nul(word ref, word count) {
     return bpf_probe_read_kernel_str(heap_at(ref), at_most(count, MOST_BLOCK_BYTES) + 1, heap_at(ref)) - 1;
 }

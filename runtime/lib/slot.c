@@ -1,7 +1,8 @@
-/* Finds a handler its slot (compiler/abi/heap.h). BPF only.
+/* Finds a slot for a handler (compiler/abi/heap.h). BPF only.
  *
  * Generated code tries the CPU's home slot itself, and comes here if that is taken or not yet ready. A CPU
- * gets its home at its first hit, so memory goes by the CPUs that run, and not by those that could. */
+ * gets its home slot at its first hit, so only the CPUs that run handlers need memory, and not all possible
+ * CPUs. */
 #include "compiler/abi/tally.h"
 #include "runtime/lib/pool.h"
 
@@ -26,7 +27,8 @@ INLINE bool try_slot(word ref) {
     return !*(volatile word *)&slot->busy && !__sync_lock_test_and_set(&slot->busy, 1);
 }
 
-/* The step behind the window stops the loop too, so that its count tells success from failure. */
+/* One extra step after the window also stops the loop, so that the number of steps tells success from
+ * failure. */
 static long try_spare_step(word index, const word *first) {
     return stop_if(index == SPARE_WINDOW || try_slot(*first + index * CONTROL->slot_size));
 }

@@ -8,16 +8,18 @@
 #define WORK_REF(slot, field) ((slot) + CONTROL->stack_work_offset + offsetof(struct stack_work, field))
 #define STATE_REF(field) (CONTROL->stack_state + offsetof(struct stack_state, field))
 
-/* The file address of an address in the process that enter_process chose, or 0. Sets stack_work.mapping, and
- * tells user space of it. Takes two frames. */
+/* Returns the file address of an address in the process that enter_process chose, or 0. Sets
+ * stack_work.mapping, and sends a note of the mapping. Uses two call frames. */
 word locate(word slot, word address);
-/* The value that a file's table has for a file address, or 0. Sets stack_work.row. Takes two frames. */
+/* Returns the value that a file's table has for a file address, or 0. Sets stack_work.row. Uses two call
+ * frames. */
 word find_row(word slot, word file_address, word table);
 /* Appends the text of that row. */
 word put_row_text(word slot, word sink);
 
 #ifndef __bpf__
-/* What runtime/symbols knows of a rest. */
+/* The number of frames that a rest represents, and one of those frames. Defined in
+ * runtime/symbols/rests.c. */
 word length_of_rest(word slot, word rest);
 word frame_of_rest(word slot, word rest, word index);
 #endif
@@ -31,8 +33,8 @@ INLINE struct user_file *file_of(word file_address) {
                         STATE_REF(files) + FILE_NUMBER_OF(file_address) * sizeof(struct user_file));
 }
 
-/* The flag is read after the key that led to the file, whose number may have been another's, and before the
- * tables that it announces. */
+/* The barriers order the read of the flag after that of the file's key, since the number may have belonged to
+ * another file, and before any read of the file's tables. */
 INLINE bool file_is_ready(word file_address) {
     order_accesses();
     bool is_ready = file_of(file_address)->is_ready;
@@ -67,7 +69,7 @@ INLINE void cut_list(word list, enum loss why) {
     list_at(list)->loss = 1 + why;
 }
 
-/* A limit that the script cannot raise has a loss of its own. */
+/* A stack cut at a limit that the script cannot raise is counted as a different loss. */
 INLINE enum loss loss_at_limit(word limit, word most) {
     return limit < most ? LOSS_CUT_STACK : LOSS_DEEP_STACK;
 }
@@ -83,7 +85,8 @@ INLINE bool add_frame(word slot, word frame) {
     return count < MOST_LISTED_FRAMES;
 }
 
-/* The fact is remembered if this holds it. */
+/* Returns the cache cell for a "fact": the hash of something already done or looked up, such as a note that
+ * was sent. The fact is cached if the cell holds it. */
 INLINE word *memory_of(word fact) {
     return HEAP_ALIGNED(word, STATE_REF(facts) + (fact >> 8) % REMEMBERED_FACTS * sizeof(word));
 }
@@ -95,7 +98,8 @@ INLINE word *memory_of(word fact) {
 
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
 
-/* The vm_area_struct that holds the address, or 0. Sets stack_work.last_address. Takes one frame. */
+/* Returns the vm_area_struct that holds the address, or 0. Sets stack_work.last_address. Uses one call
+ * frame. */
 word find_area(word slot, word address);
 
 enum {
@@ -103,8 +107,8 @@ enum {
     MOST_AREAS = 1 << 13,   /* that one search of a process looks at, gaps included */
 };
 
-/* Moves stack_work.position past the area or gap that starts there, to 0 behind the last. If that is code,
- * locates it and returns its file address. */
+/* Moves stack_work.position past the area or gap that starts there, or to 0 after the last one. If the area
+ * is executable, calls locate on it and returns its file address; otherwise returns 0. */
 INLINE word locate_next_code(word slot) {
     struct stack_work *work = stack_work(slot);
     word address = work->position;

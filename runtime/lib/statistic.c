@@ -56,7 +56,7 @@ ROUTINE_FUNCTION word squares_add(word slot, word ref, word value) {
     return 0;
 }
 
-/* The pair is the ref of a total, with that of its delta above it. */
+/* `pair` holds the ref of a total in its low half, and the ref of its delta in its high half. */
 static long add_word_step(word index, const word *pair) {
     *HEAP(word, *pair + index * sizeof(word)) += *HEAP(word, (*pair >> 32) + index * sizeof(word));
     return 0;
@@ -97,7 +97,7 @@ INLINE wide magnitude_of_sum(const struct statistic *statistic) {
     return wide_sum((wide){.low = (word)statistic->sum ^ sign, .high = high ^ sign}, (wide){.low = sign & 1});
 }
 
-/* It lies between the extremes, so it always fits. */
+/* The average lies between the minimum and the maximum, so it fits a long even if the sum does not. */
 ROUTINE_FUNCTION word statistic_average(word slot, word ref) {
     (void)slot;
     const struct statistic *statistic = HEAP(struct statistic, ref);
@@ -116,9 +116,9 @@ ROUTINE_FUNCTION word statistic_variance(word slot, word ref) {
     word count = statistic->count;
     if (count < 2)
         return 0;
-    /* The squares may have wrapped, which cancels out while the spread is below 2^128. The spread is at most
-     * count * range^2 / 4, and with fewer than 2^32 values a range that fails this test is too large anyway.
-     */
+    /* The sum of squares may have wrapped. That cancels out if the spread, the sum of squared deviations from
+     * the mean, is below 2^128. The spread is at most count * range^2 / 4. With fewer than 2^32 values, a
+     * range that fails this test gives too large a variance anyway. */
     if (2 * bit_length((word)statistic->max - (word)statistic->min) + bit_length(count) > 130)
         return UINT64_MAX;
 

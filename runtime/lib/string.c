@@ -2,14 +2,16 @@
 #include "runtime/lib/field.h"
 #include "runtime/lib/sink.h"
 
-/* Returns the ref at which `count` more bytes go. Until end_text, the text lacks its zeroes. */
+/* Lengthens the sink by `count` bytes, and returns their ref. The caller must call end_text after filling
+ * them. */
 INLINE word lengthen(word sink, word count) {
     word length = length_of(sink);
     HEAP_ALIGNED(struct string, SINK_REF(sink))->length = length + count;
     return text_of(sink) + length;
 }
 
-/* Reads the length anew, so that the verifier checks this once for all ways of copying. */
+/* Zeroes the bytes after the text. It reloads the length, so that the verifier checks this once for all ways
+ * of copying. */
 INLINE void end_text(word sink) {
     FORGET_VALUES();
     *HEAP(unaligned_word, text_of(sink) + length_of(sink)) = 0;
@@ -40,7 +42,8 @@ ROUTINE_FUNCTION word put_packed(word sink, word bytes, word count) {
     return taken != count;
 }
 
-/* Fills at most MOST_FIELD_BYTES, more than a word, with copies of their first word. */
+/* Fills `count` bytes with copies of their first word. `count` is more than a word and at most
+ * MOST_FIELD_BYTES. */
 INLINE void spread_word(word ref, word count) {
     word done = sizeof(word);
     KEEP_LOOP
@@ -91,7 +94,7 @@ ROUTINE_FUNCTION word string_equal(word slot, word left, word right) {
     return equal_string_words(left, right);
 }
 
-/* The pair is one ref with another above it. */
+/* `pair` holds one ref in each half. */
 static long stop_at_unequal_word(word index, const word *pair) {
     word offset = index * sizeof(word);
     return stop_if(*HEAP(word, *pair + offset) != *HEAP(word, (*pair >> 32) + offset));
@@ -193,7 +196,7 @@ INLINE word read_string(word slot, word sink, word address, word most, bool from
             return 1;
         }
     }
-    /* It counts the NUL, except that Linux 6.1 gives 0 for an empty string of user space. */
+    /* The size includes the NUL, except that Linux 6.1 returns 0 for an empty user string. */
     word count = size > 0 ? size - 1 : size < 0 ? wanted : 0;
     set_length(sink, length + at_most(count, room));
     return count_if_cut(slot, count > room);

@@ -1,6 +1,7 @@
-/* Whole strings, a word at a time: the zeroes behind a string's text make that exact.
+/* Compares and copies whole strings a word at a time, which works because a string's text is padded with
+ * zeroes.
  *
- * Short strings take straight code and only long ones a loop, which costs the caller one more frame. */
+ * Short strings use unrolled code. Long ones use a loop, which costs the caller one more call frame. */
 #pragma once
 
 #include "runtime/lib/lib.h"
@@ -12,7 +13,7 @@ enum {
     SHORT_STRING_WORDS = 8,       /* up to here a loop is faster than a helper call */
 };
 
-/* Times a byte, a word of that byte. */
+/* Multiplying a byte by this fills a word with that byte. */
 #define EACH_BYTE ((word)0x0101010101010101)
 
 INLINE word words_of(word bytes) {
@@ -43,8 +44,8 @@ INLINE word hash_word(word hash, word value) {
     return hash ^ hash >> 32;
 }
 
-/* The pair is the ref of one string, with that of another of the same length above it. Stops at a difference.
- */
+/* Compares some words of two strings of equal length, and stops at a difference. `pair` holds one string's
+ * ref in each half. */
 __attribute__((unused)) static long compare_step(word index, const word *pair) {
     word start = index * WORDS_PER_STEP * sizeof(word), left = *HEAP(word, *pair) - start;
     const word *ours = HEAP(word, *pair + start), *theirs = HEAP(word, (*pair >> 32) + start);
@@ -78,7 +79,7 @@ INLINE bool equal_string_words(word left, word right) {
     return true;
 }
 
-/* Copies a string to a place with room for it. Returns the size copied, a multiple of 8. */
+/* Copies a string to a buffer that has room for it. Returns the size copied, a multiple of 8. */
 INLINE word copy_string_words(word to, word from) {
     const word *from_words = HEAP_ALIGNED(word, from);
     word count = words_of(from_words[0]);

@@ -1,8 +1,8 @@
-/* Reads the arguments of system calls, and identifies the calls that their numbers alone do not. BPF only.
+/* Reads the arguments of system calls, and identifies the calls for which the number is not enough. BPF only.
  *
- * A multiplexer, such as socketcall, has the real call in an argument. A successful exec may return under
- * another key than it entered with. So its entry notes the key in `exec_calls`, an array indexed by the low
- * bits of the process id, which is the one id that an exec keeps. */
+ * A multiplexer, such as socketcall, has the real call in an argument. A successful exec may return with a
+ * different key than it entered with. So its entry stores the key in `exec_calls`, an array indexed by the
+ * low bits of the process id, which is the one id that an exec keeps. */
 #include "compiler/arch/syscalls.h"
 
 #include "compiler/abi/event.h"

@@ -1,12 +1,12 @@
-/* Finding, adding and removing the entries of an array (compiler/abi/table.h).
+/* Finds, adds and removes the entries of an array (compiler/abi/table.h).
  *
- * Each kind of keys has routines of its own, made from the same code. Those for the simple kinds run faster,
- * and leave the verifier far less to walk. */
+ * Each kind of key has its own routines, inlined from the same code. Those for the simple kinds run faster,
+ * and give the verifier far less to check. */
 #include "runtime/lib/table.h"
 
 #include "runtime/lib/clock.h"
 
-/* Tests go by the bits: for BPF, clang does not fold two comparisons that are joined by ||. */
+/* Code tests single bits of a kind, because for BPF clang does not fold two comparisons joined by ||. */
 enum key_kind {
     HAS_STRINGS = 1,
     HAS_SEVERAL = 2,
@@ -19,8 +19,8 @@ enum key_kind {
 /* A walk down a tree, in slot.table_work. */
 struct walk {
     word shape, hash, key;
-    word link, at; /* where the ref of the entry to look at next is stored, and that ref */
-    word path;     /* the hash, turned so that its top bits choose the next child */
+    word link, at; /* the link to the entry to look at next, and that entry's ref */
+    word path;     /* the hash, rotated so that its top bits choose the next child */
 };
 
 #define WALK(slot_ref) ((struct walk *)HEAP(struct slot, slot_ref)->table_work)
@@ -74,7 +74,7 @@ ROUTINE_FUNCTION word string_keys_equal(word left, word right) {
     return equal_string_words(left, right);
 }
 
-/* One more round, or keys with a regular stride would crowd into a few buckets. */
+/* One more round of mixing, or keys with a regular stride would cluster under a few roots. */
 INLINE word finish_hash(word hash) {
     return mix(hash ^ hash >> 32, 0) >> 32;
 }
@@ -157,7 +157,8 @@ INLINE word hash_keys(word slot, const struct table_shape *shape, word key, enum
     return finish_hash(hash);
 }
 
-/* Returns the value's ref. If there is none, the walk is left with the hash and the link for a new entry. */
+/* Returns the ref of the element's value. If there is no such element, returns 0 and leaves in the walk the
+ * hash and the link for a new entry. */
 INLINE word search(word slot, word shape, word table, word key, enum key_kind kind) {
     word hash = hash_keys(slot, SHAPE(shape), key, kind);
     struct walk *walk = WALK(slot);
@@ -199,7 +200,8 @@ INLINE word take_entry(word slot, const struct table_shape *shape, word size) {
     return shape->is_private ? pool_take_private(size) : pool_take(slot, size);
 }
 
-/* Keeps the trees of a private table shallow. Without memory for that, they only get deeper. */
+/* Doubles the roots of a table that no BPF code sees, to keep its trees shallow. Without memory for that, the
+ * trees just get deeper. */
 static void widen(word slot, struct table_shape *shape, word table) {
     word width = 1 + (word)(shape->wide_roots ? shape->wide_mask : shape->root_mask);
     word roots = shape->is_private && TABLE(table)->count > width
@@ -244,7 +246,8 @@ INLINE word next_sequence(struct slot *slot, const struct table_shape *shape, st
     return slot->last_sequence = now > slot->last_sequence ? now : slot->last_sequence + 1;
 }
 
-/* Returns a new entry, at the walk's link, that lacks only its keys; or 0 as table_insert does. */
+/* Adds an entry at the walk's link and returns it, for the caller to store the keys. Fails with 0, as
+ * table_insert does. */
 ROUTINE_FUNCTION word table_add(word slot_ref, word shape_ref, word table_ref, word size_index) {
     struct slot *slot = HEAP(struct slot, slot_ref);
     struct table_shape *shape = SHAPE(shape_ref);
@@ -260,7 +263,8 @@ ROUTINE_FUNCTION word table_add(word slot_ref, word shape_ref, word table_ref, w
     if (!ref)
         ref = take_entry(slot_ref, shape, shape->entry_sizes[size_index]);
 
-    /* The walk has no more use for these, and the verifier forgets what they were. */
+    /* The walk is over, so its fields are free. Passing the values through them makes the verifier forget
+     * what it knew of them. */
     volatile struct walk *walk = (struct walk *)slot->table_work;
     walk->at = ref;
     walk->path = next_sequence(slot, shape, table);
@@ -385,7 +389,8 @@ static long find_leaf_step(word index, const word *slot) {
     return 1;
 }
 
-/* Any leaf below the entry can take its place, since the path to that leaf leads through it. */
+/* Removes an entry from its tree. Any leaf below the entry can replace it, since the path to that leaf leads
+ * through the entry. */
 INLINE void take_from_tree(word slot, word root, word ref, word hash) {
     struct walk *walk = WALK(slot);
     walk->key = ref;
@@ -432,7 +437,7 @@ ROUTINE_FUNCTION word table_remove(word slot, word shape_ref, word table_ref, wo
     return 0;
 }
 
-/* The pair is the ref of a table, with that of its shape above it. */
+/* `pair` holds the ref of a table in its low half, and the ref of its shape in its high half. */
 static long clear_step(word index, const word *pair) {
     (void)index;
     struct table *table = TABLE(*pair);

@@ -10,7 +10,8 @@
 #define ENTRY(ref) HEAP(struct table_entry, ref)
 #define ENTRY_FIELD(ref, field) ((ref) + offsetof(struct table_entry, field))
 
-/* The entry itself or, if that is far, the first or the second of the slot's copies. Takes two frames. */
+/* Returns the entry itself if it lies within the heap. A far entry is copied to the slot's copy number
+ * `which`, 0 or 1, and that is returned. Uses two call frames. */
 INLINE word entry_in_heap(word slot, word shape, word entry, word which) {
     if (!is_far(entry))
         return entry;

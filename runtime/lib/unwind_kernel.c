@@ -1,6 +1,7 @@
-/* Takes the frames of the tracing itself out of the stack that the kernel captured. BPF only.
+/* Removes the frames of the tracing machinery from the stack that the kernel captured. BPF only.
  *
- * How many there are depends on the kernel, the kind of probe and its other users, so they go by name. */
+ * Their number depends on the kernel, the kind of probe and other users of that probe, so they are recognised
+ * by their symbol names. */
 #include "runtime/arch/unwind.h"
 #include "runtime/lib/field.h"
 #include "runtime/lib/stack_work.h"
@@ -52,7 +53,7 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
                                                      : ROLE_TRACED;
     *memory_of(fact) = fact | role;
 
-    /* Other code has its owner behind its name, in brackets, unless BPF generated it. */
+    /* Code outside the kernel's image has its module in brackets after its name, unless BPF generated it. */
     bool is_core = size < MOST_NAME_BYTES && *HEAP(char, WORK_REF(slot, body) + size - 2) != ']' &&
                    role == ROLE_TRACED && (uint32_t)name[0] != (PACK('b', 'p') | PACK('f', '_') << 16);
     if (is_core && address > STACK_STATE->last_core_address)
@@ -62,8 +63,8 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
     return role;
 }
 
-/* A function calls its trampoline from its very start, which leaves a frame there. From Linux 6.19 it
- * jumps instead if the trampoline has a return probe. */
+/* Returns whether the address follows the ftrace call at a function's start. That call to the trampoline
+ * leaves a frame. From Linux 6.19 the function jumps instead if the trampoline has a return probe. */
 ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
     word fact = hash_word(1, address) & ~1UL;
     word remembered = *memory_of(fact) ^ fact;
@@ -85,8 +86,8 @@ ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
     return follows;
 }
 
-/* Copies some of `most` frames, as long as they cannot be trampolines, and returns how many. This spares the
- * search for a name, as no generated code lies within the kernel's image. */
+/* Copies up to `most` frames while they lie within the kernel's image, and returns how many. No generated
+ * code lies there, so these frames cannot be trampolines and need no symbol lookup. */
 INLINE word copy_core_frames(const word *from, volatile word *to, word most) {
     word last_core_address = STACK_STATE->last_core_address;
     word before_core = GENERATED_CODE_LIES_ABOVE_KERNEL ? 0 : STACK_STATE->first_core_address - 1;
@@ -100,8 +101,8 @@ INLINE word copy_core_frames(const word *from, volatile word *to, word most) {
     return FRAMES_PER_STEP;
 }
 
-/* The frames from `source` to `position` are left. `outcome` is the enum capture_site, and `number` whether
- * a trampoline came last. */
+/* Copies or drops the next frames. Those from `source` to `position` remain. `outcome` is the enum
+ * capture_site, and `number` says whether the previous frame was a trampoline. */
 static long copy_frames_step(word index, const word *slot) {
     (void)index;
     struct stack_work *work = stack_work(*slot);
@@ -164,8 +165,8 @@ INLINE word read_kernel_word(const void *unused, word address) {
 }
 
 /* The kernel follows frame pointers, and so skips the caller of a function that has no frame yet, or never
- * has one. That caller is in the link register. Once there is a frame, the register either repeats the second
- * address, or is left from one of the function's own calls. */
+ * has one. That caller is in the link register, and this function adds it. Once the function has a frame, the
+ * register either repeats the second address or is left over from one of the function's own calls. */
 INLINE void add_caller_in_register(word slot, word link, word count) {
     struct stack_work *work = stack_work(slot);
     word *frames = HEAP_ALIGNED(word, work->source);
@@ -188,7 +189,7 @@ ROUTINE_FUNCTION word unwind_kernel(word slot, word capture, word limit, word si
     word count = (capture >> 32) / sizeof(word);
     work->tails[LIST_KERNEL].frame = 0;
     clear_list(list);
-    /* The kernel takes no stack while it is taking another. */
+    /* The kernel cannot capture a stack while it is capturing another. */
     if ((int64_t)capture < 0) {
         cut_list(list, LOSS_BROKEN_STACK);
         return 0;

@@ -1,4 +1,5 @@
-/* One step from a frame to its caller's, for handlers and for the snapshots that they defer. */
+/* One step from a frame to its caller's. Handlers use it, and so does user space for the stack snapshots that
+ * they send. */
 #pragma once
 
 #include "runtime/arch/unwind.h"
@@ -8,12 +9,14 @@ enum {
     POPPED_BYTES = 64
 };
 
-/* An address within the instruction that the frame is at: a call may be its function's last. */
+/* Returns an address within the frame's current instruction. A return address is lowered by one, since the
+ * call may be its function's last instruction. */
 INLINE word cursor_address(const struct unwind_cursor *cursor) {
     return cursor->registers[UNWIND_IP] - !cursor->was_interrupted;
 }
 
-/* Registers that an epilogue has popped lie below the stack pointer. */
+/* Returns the lowest address that a snapshot needs. Registers that an epilogue has popped lie below the stack
+ * pointer. */
 INLINE word snapshot_start(const struct unwind_cursor *cursor) {
     return (cursor->registers[UNWIND_SP] & -sizeof(word)) - (cursor->was_interrupted ? POPPED_BYTES : 0);
 }

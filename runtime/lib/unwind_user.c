@@ -1,7 +1,8 @@
 /* Unwinds the current task's user stack. BPF only.
  *
- * A file that no handler has met before has no tables yet. The handler then sends a snapshot of the rest of
- * the stack, and ends its list with a frame that stands for what user space will find in that. */
+ * A file that no handler has seen before has no unwind table yet. The handler then sends a snapshot of the
+ * remaining stack memory, which user space unwinds later. The list ends in a FRAME_DEFERRED, which represents
+ * the frames found there. */
 #include "runtime/lib/notes.h"
 #include "runtime/lib/unwind_rule.h"
 
@@ -9,7 +10,7 @@ enum {
     MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
     FROM_RETURN_ADDRESS = 1,
     MOST_SNAPSHOT_PIECES = 32,
-    MOST_DEFERRALS = 1024, /* for one file: each makes a stack that differs from all others */
+    MOST_DEFERRALS = 1024, /* snapshots for one file; each makes a stack that differs from all others */
 };
 
 /* Global only so that the verifier checks it once. */
@@ -41,8 +42,8 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     return 0;
 }
 
-/* Lists the cursor's frame, and moves to its caller. Leaves in `outcome` the file address that lacks its
- * tables. */
+/* Adds the cursor's frame to the list, and moves to its caller. If the frame's file has no tables yet, it
+ * stops and leaves the file address in `outcome`. */
 static long unwind_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     word list = WORK_REF(*slot, user);
@@ -79,7 +80,8 @@ static long announce_code_step(word index, const word *slot) {
     return stop_if(!stack_work(*slot)->position);
 }
 
-/* So that user space reads all of the process's files at once, and not one for each hit. */
+/* Sends a note for every executable mapping, so that user space reads all of the process's files at once, and
+ * not one for each hit. */
 INLINE void announce_code(word slot) {
     stack_work(slot)->position = 0;
     repeat(MOST_AREAS, announce_code_step, slot);
@@ -132,8 +134,8 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
         registers[UNWIND_SP] = sp;
         registers[UNWIND_FP] = fp;
     }
-    /* A kernel thread has no registers there, even while it borrows an address space. Until execve has
-     * loaded the new program, they are those of the old one, which is gone. */
+    /* A kernel thread has no user registers, even while it borrows an address space. During execve, until the
+     * new program is loaded, the registers are those of the old program, which is gone. */
     if (!work->mm || !registers[UNWIND_IP] || !kernel_word(work->mm + OFFSETS->mm_start_code))
         return 0;
 

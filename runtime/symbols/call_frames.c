@@ -1,7 +1,8 @@
 /* Turns .eh_frame and .debug_frame into unwind rules.
  *
- * libdw splits the sections into entries. Its interpreter answers for one address at a time, from the start
- * of the function, so this one runs each entry once and keeps only what unwinding needs. */
+ * libdw splits the sections into entries (CIEs and FDEs). Its own interpreter answers for one address at a
+ * time, starting again from the function's start. The interpreter here runs each entry once, and keeps only
+ * what unwinding needs. */
 #include "compiler/abi/unwind.h"
 #include "runtime/arch/frame_rules.h"
 #include "runtime/arch/unwind.h"
@@ -87,7 +88,7 @@ static void advance_by(struct machine *machine, word units) {
     advance_to(machine, machine->location + units * machine->common.code_alignment_factor);
 }
 
-/* The instructions that start with a column. Returns false for any other. */
+/* Runs an instruction whose first operand is a register's column. Returns false for any other instruction. */
 static bool run_column_instruction(struct machine *machine, uint8_t opcode, struct bytes *code) {
     struct frame_row *state = &machine->state;
     word column = take_variable(code, false);
@@ -138,7 +139,7 @@ static bool run_column_instruction(struct machine *machine, uint8_t opcode, stru
     }
 }
 
-/* Returns false if it is not understood. */
+/* Returns false for an unknown instruction. */
 static bool run_instruction(struct machine *machine, struct bytes *code) {
     uint8_t opcode = take_fixed(code, 1);
     word operand = opcode & 0x3f;
@@ -203,7 +204,7 @@ static int next_entry(const struct frame_section *section, Dwarf_Off at, Dwarf_O
                           entry);
 }
 
-/* Sets the machine up for the functions that share the entry at that offset. */
+/* Loads the CIE at `offset`, and sets the machine up for the functions that share it. */
 static bool load_common_entry(struct machine *machine, const struct frame_section *section,
                               Dwarf_Off offset) {
     Dwarf_CFI_Entry entry;
@@ -268,8 +269,8 @@ static void read_section(const struct elf_file *file, const char *name, bool is_
     }
 }
 
-/* For a release whose table is not known. Go describes the functions at the bottom of its stacks as if they
- * had callers. */
+/* For a Go release whose runtime table cannot be read. Go's .debug_frame describes the outermost functions of
+ * its stacks as if they had callers, so this marks them as outermost. */
 static void add_go_roots(const struct elf_file *file) {
     static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0"};
     GElf_Sym symbol;

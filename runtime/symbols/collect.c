@@ -1,9 +1,12 @@
-/* Frees the stacks, mappings and files that a run has no more use for, by marking and sweeping.
+/* Frees the stacks, mappings and files that a run no longer needs, by marking and sweeping.
  *
- * A script can keep an address or a handle in any number or string, so all its memory is searched for what
- * looks like one. Handlers run meanwhile, and one could move a value past the search. So a thing is freed
- * only when two searches in a row have missed it, and no note has told of it since before the first.
- * Handlers send a note only once, so each collection makes them forget which ones they have sent. */
+ * A script can keep an address or a handle in any number or string, so all its memory is searched for
+ * anything that looks like one. Handlers run meanwhile, and could move a value into memory that was already
+ * searched. So an object is freed only when two searches in a row have missed it, and no note has mentioned
+ * it since before the first. Handlers send each note only once, so each collection clears their record of the
+ * notes sent.
+ *
+ * A "generation" is the time between two collections. The hold_ functions mark an object as in use. */
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
@@ -16,7 +19,7 @@
 enum {
     LEAST_GROWTH = 128 * 1024,
     HEAP_BYTES_PER_GROWTH = 128, /* so that searching a large heap stays a small share of the work */
-    GENERATION_PER_SEARCH = 100, /* likewise, in time */
+    GENERATION_PER_SEARCH = 100, /* a generation lasts this many times as long as its search */
     MOST_NEW_FILES = 32,
     LOWEST_USER_ADDRESS = 1 << 12,
     USER_ADDRESS_BITS = 56,
@@ -26,8 +29,8 @@ enum {
 
 struct marking {
     struct symbols *symbols;
-    word held_pages[REMEMBERED_PAGES]; /* spares the search of the mappings for an address that recurs */
-    word hex, decimal, digits;         /* the number that the text at hand spells so far */
+    word held_pages[REMEMBERED_PAGES]; /* avoids searching the mappings again for the same page */
+    word hex, decimal, digits;         /* the number parsed so far from the text being searched */
 };
 
 static void hold_frame(struct marking *marking, word frame, word generation);
@@ -100,7 +103,7 @@ static void search_heap(struct marking *marking, word start, word end) {
 
 static void mark(struct symbols *symbols, const struct heap_range *ranges, size_t count) {
     struct marking marking = {.symbols = symbols};
-    /* The stack state has the ids of all recent notes, used or not. */
+    /* The stack state is skipped, as it holds the ids of all recent notes, used or not. */
     word state_end = CONTROL->stack_state + sizeof(struct stack_state);
     symbols->searched_bytes = 0;
     for (const struct heap_range *range = ranges; range < ranges + count; range++) {
@@ -141,7 +144,8 @@ void symbols_collect(struct symbols *symbols, const struct heap_range *ranges, s
     symbols->generation++;
     symbols->collected_bytes = symbols->bytes;
     symbols->new_files = 0;
-    /* What stays is scattered, so the allocator would keep the pages between. */
+    /* The surviving blocks are scattered, so the allocator would otherwise keep the free pages between
+     * them. */
     malloc_trim(0);
     int64_t spent_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
     symbols->collection_due_ns = start_ns + MAX(LONGEST_GENERATION_NS, spent_ns * GENERATION_PER_SEARCH);

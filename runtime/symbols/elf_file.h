@@ -5,5 +5,5 @@
 #include "compiler/target/sections.h"
 #include "runtime/symbols/rows.h"
 
-/* `elf` may be NULL or of no use, which gives an empty table. */
+/* If `elf` is NULL or unusable, the table is empty. */
 struct rows read_file_table(Elf *elf, const char *path, enum file_table table, struct arena *arena);

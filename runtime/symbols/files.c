@@ -1,5 +1,5 @@
-/* The files that traced processes map. Each is opened as soon as it is heard of and stays open while anything
- * refers to it, so that it can be read after its process has gone or its name was removed. */
+/* The files that traced processes map. Each is opened as soon as it is reported, and stays open while
+ * anything refers to it. So it can be read after its process has exited or the file was deleted. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/elf_file.h"
 #include "runtime/symbols/inside.h"
@@ -29,7 +29,8 @@ enum {
     MOST_IDLE_BYTES = 32 << 20,
 };
 
-/* All 64-bit processes have the same one. libelf wants memory that it may write to. */
+/* Opens tapster's own vDSO, which all 64-bit processes share. It is copied, as libelf wants writable
+ * memory. */
 static Elf *open_vdso(struct arena *arena) {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
     if (!header)
@@ -38,7 +39,7 @@ static Elf *open_vdso(struct arena *arena) {
     return elf_memory(arena_copy(arena, header, size), size);
 }
 
-/* What was written over a file says nothing of the code that ran. */
+/* A file that was overwritten no longer describes the code that ran. */
 static bool is_unchanged(const struct known_file *file) {
     struct stat status;
     return fstat(file->fd, &status) == 0 && status.st_size == file->status.st_size &&
@@ -129,7 +130,8 @@ static struct known_file *file_numbered(struct symbols *symbols, word number, co
     return file;
 }
 
-/* Handlers know a file by its inode in the kernel, so this maps it and asks as they do. */
+/* Returns the number by which handlers know the file. They derive it from the kernel's inode, so this maps
+ * the file and runs the same routine on the mapping. */
 static word number_of_open_file(struct symbols *symbols, int fd) {
     void *mapped = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
     if (mapped == MAP_FAILED)
@@ -139,7 +141,8 @@ static word number_of_open_file(struct symbols *symbols, int fd) {
     return number;
 }
 
-/* Any file will do if `wanted` is 0. */
+/* Opens the file and returns its number. Returns 0 if that fails, or if `wanted` is neither 0 nor the file's
+ * number. */
 static word open_numbered(struct symbols *symbols, const char *path, const char *shown_path, word wanted) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -192,7 +195,8 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
         count_loss(0, LOSS_NO_DESCRIPTOR);
     }
     arena_free(&scratch);
-    /* The next process that maps it gives another chance. */
+    /* Without the file, handlers get empty tables. The next process that maps it gives another chance to open
+     * it. */
     if (!file_of(mapping->file_address)->is_ready)
         make_ready(symbols, number);
 }
@@ -221,7 +225,8 @@ void free_file(struct symbols *symbols, word number) {
     symbols->files[number] = NULL;
 }
 
-/* A handler may have just found the number, so the file is freed only by a later collection. */
+/* Hides the file from handlers. One may have just found its number, so only a later collection frees the
+ * file. */
 static void retire(struct symbols *symbols, word number) {
     symbols->files[number]->is_retired = true;
     __atomic_store_n(&file_of(FILE_ADDRESS(number, 0))->key, RETIRED_FILE_KEY, __ATOMIC_SEQ_CST);
@@ -261,7 +266,8 @@ void sweep_files(struct symbols *symbols) {
     size_t idle_count = 0;
     for (word number = 0; symbols->needs & NEED_USER_FILES && number < MOST_USER_FILES; number++) {
         const struct known_file *file = symbols->files[number];
-        /* If its note was lost, nothing else would give the number back. */
+        /* A handler claimed this number, but its note may have been lost. Track it, so that it is freed
+         * later. */
         if (!file && file_of(FILE_ADDRESS(number, 0))->key)
             use_number(symbols, number);
         if (!file || is_in_use(symbols, file->generation) || is_alive(file->pid))

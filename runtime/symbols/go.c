@@ -35,7 +35,8 @@ void read_go_lines(const struct elf_file *file) {
     }
 }
 
-/* The last two leave a goroutine's stack for the scheduler's. */
+/* Whether a stack ends at this function. mcall and morestack switch from a goroutine's stack to the
+ * scheduler's. */
 static bool is_root(const struct go_function *function) {
     static const char *const roots[] = {"runtime.rt0_go", "runtime.goexit", "runtime.mstart", "runtime.mcall",
                                         "runtime.morestack"};
@@ -56,7 +57,7 @@ static void add_frames(const struct elf_file *file, const struct go_function *fu
         add_address_range(file, function->address, function->address + function->size,
                           (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
     } else if (function->switches_stacks) {
-        /* The rest of it is left to its frame pointer. */
+        /* Past its first instruction, the function is unwound by its frame pointer. */
         add_address_range(file, function->address, function->address + 1, rule_for_go_frame(0, false), 0);
     } else {
         for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);)

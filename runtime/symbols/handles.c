@@ -1,4 +1,5 @@
-/* Handles: short strings that stand for stacks and texts of any length, until they are printed. */
+/* Handles: short strings that represent stacks and texts of any length. This file stores what each handle
+ * represents, and expands it when it is printed. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
@@ -102,7 +103,7 @@ void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, siz
     fwrite(text, 1, end - text, stream);
 }
 
-/* The lines from the last to the first, between semicolons. */
+/* Writes the lines from the last to the first, separated by semicolons. */
 static void write_folded(FILE *stream, const char *text, size_t length) {
     const char *separator = "";
     for (const char *end = text + length; end > text;) {
@@ -118,7 +119,7 @@ static void write_folded(FILE *stream, const char *text, size_t length) {
     }
 }
 
-/* The reverse, with each line indented. */
+/* Undoes write_folded, and indents each line. */
 static void write_unfolded(FILE *stream, const char *text, size_t length) {
     for (const char *end = text + length; end > text;) {
         const char *separator = memrchr(text, ';', end - text);
@@ -147,7 +148,7 @@ char *symbols_expanded(struct symbols *symbols, const char *text) {
     return expanded;
 }
 
-/* The caller frees it. */
+/* Expands the text and applies an enum text_change. The caller frees the result. */
 static char *changed_text(struct symbols *symbols, const struct string *text, word change) {
     static void (*const writers[CHANGE_COUNT])(FILE *, const char *,
                                                size_t) = {[CHANGE_TO_FOLDED] = write_folded,

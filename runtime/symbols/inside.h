@@ -1,4 +1,4 @@
-/* What the files of this directory share. No two of them call each other, directly or through others. */
+/* What the files of this directory share. Calls between the files run one way, without cycles. */
 #pragma once
 
 #include "compiler/abi/program.h"
@@ -11,9 +11,9 @@
 
 #include <sys/stat.h>
 
-/* Each `generation` below is the last in which the thing was known to be in use (collect.c). */
+/* Each `generation` below is the last one in which its object was known to be in use (collect.c). */
 #define FOREVER UINT64_MAX
-/* Even a quiet run lets go of deleted programs, whose disk space it would hold. */
+/* Even a quiet run collects this often, so that it closes deleted programs and frees their disk space. */
 #define LONGEST_GENERATION_NS (30 * NS_PER_SECOND)
 
 struct known_file {
@@ -21,20 +21,20 @@ struct known_file {
     int fd;     /* -1 until it is opened, and for the vDSO */
     struct stat status;
     bool is_available;
-    bool was_met; /* by a handler */
+    bool was_met; /* a handler has seen it mapped */
     bool lacked_descriptor;
     bool is_retired; /* handlers can no longer find its number */
     word generation;
     word pid; /* of a process for which it was read ahead, or 0 */
     bool is_read[FILE_TABLE_COUNT];
     struct rows tables[FILE_TABLE_COUNT];
-    struct page_range pages[2]; /* from before it was available, and from after */
+    struct page_range pages[2]; /* its tables in MAP_PAGES: from before it was opened, and from after */
 };
 
-/* What one process ran from one execve to the next. */
+/* The mappings of one process, from one execve to the next. */
 struct address_space {
     word pid;
-    word held_generation; /* in which the script last had an address in it */
+    word held_generation; /* the last in which the script held an address in this space */
     size_t count;
     struct known_mapping {
         struct user_mapping mapping;
@@ -45,21 +45,27 @@ struct address_space {
 struct indexed_mapping {
     struct user_mapping mapping;
     struct address_space *space;
-    word highest_end; /* of this and those that start before it */
+    word highest_end; /* the highest end of this mapping and of those that start before it */
 };
 
-/* The key of a struct kept is a frame: FRAME_TEXT for a text, FRAME_KERNEL_ADDRESS for its name,
- * FRAME_TAIL for addresses, and FRAME_DEFERRED for a struct located_frame for each. Or it is one of these
- * kinds and an id. */
+/* A struct kept is data stored under a key that has the form of a frame. The key's kind says what the data
+ * is:
+ *
+ *   FRAME_TEXT             a text
+ *   FRAME_KERNEL_ADDRESS   the name of that address
+ *   FRAME_TAIL             addresses
+ *   FRAME_DEFERRED         a struct located_frame for each frame
+ *
+ * These further kinds occur only in keys. */
 enum kept_kind {
     KEPT_LIST = 8, /* the frames of a handle */
-    KEPT_PIECES,   /* of a snapshot that is yet to be unwound */
-    KEPT_INODE,    /* nothing: the file was read ahead lately */
+    KEPT_PIECES,   /* the stack memory of a snapshot that is yet to be unwound */
+    KEPT_INODE,    /* no data; it marks a file that was read ahead lately */
 };
 
 struct kept {
     word generation;
-    word traced_generation; /* that has been passed on to what it refers to */
+    word traced_generation; /* the last that was passed on to the objects that this one refers to */
     size_t size;
     word words[];
 };
@@ -71,10 +77,11 @@ struct symbols {
     unsigned needs;
     struct page_store pages;
     struct known_file *files[MOST_USER_FILES];
-    VECTOR(struct perf_event_mmap_page *) watches; /* for new mappings, one for each CPU */
+    /* the perf buffers that report new mappings, one for each CPU */
+    VECTOR(struct perf_event_mmap_page *) watches;
 
     struct word_map spaces;
-    struct indexed_mapping *mappings; /* of all of them, by start, if is_indexed */
+    struct indexed_mapping *mappings; /* those of all spaces, sorted by start; valid if is_indexed */
     size_t mapping_count;
     bool is_indexed, is_shared;
     struct page_range shared_pages;
@@ -85,9 +92,9 @@ struct symbols {
 
     word generation;
     size_t bytes, collected_bytes; /* of `spaces` and `kept`: now, and after the last collection */
-    size_t new_files;              /* since then */
-    bool lacks_descriptors;        /* an open has failed for that reason */
-    size_t searched_bytes;         /* by it */
+    size_t new_files;              /* since the last collection */
+    bool lacks_descriptors;        /* an open has failed for lack of descriptors */
+    size_t searched_bytes;         /* by the last collection */
     int64_t collection_due_ns;
 };
 
@@ -100,31 +107,32 @@ extern struct symbols *open_symbols;
 
 word put_native_text(word slot, word sink, const char *text);
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third);
-/* As the kernel gives it, in a buffer that the next call reuses. */
+/* Returns the kernel's text for an address, in a buffer that the next call reuses. */
 char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset);
 
 /* kept.c */
-/* NULL if there is none. */
+/* Returns NULL if nothing is kept under the key. */
 struct kept *find_kept(struct symbols *symbols, word key);
-/* Makes it if need be. */
+/* Creates the entry if there is none. */
 struct kept *resize_kept(struct symbols *symbols, word key, size_t size);
-/* What is kept under the key already stays as it is. */
+/* Stores a copy of the bytes, unless something is already kept under the key. */
 struct kept *keep(struct symbols *symbols, word key, const void *bytes, size_t size);
 const char *keep_text(struct symbols *symbols, word key, const char *text);
 const char *kept_text(struct symbols *symbols, word key);
 
 /* files.c */
 #define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
-/* The name in /proc of the file that a process has mapped there. */
+/* Writes the path in /proc/PID/map_files of the file that a process has mapped at that range. */
 void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
 bool is_alive(word pid);
-/* Opens a file that is not known by its number yet, and returns that; or 0. It is kept while that process
- * lives, or for the whole run if `pid` is 0. */
+/* Opens a file by its path, and returns its number or 0. The file is kept while process `pid` lives, or for
+ * the whole run if `pid` is 0. */
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
-/* Looks for the file of a mapping, unless it is open. */
+/* Finds and opens the file of a mapping, unless it is open already. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
 void add_vdso(struct symbols *symbols);
-/* Reads the table if need be. The row's value is 0 if it has nothing for the file address. */
+/* Looks up a file address, reading the table first if need be. The row's value is 0 if the table has nothing
+ * there. */
 struct row row_at(struct symbols *symbols, word file_address, enum file_table table);
 /* The text of that row, or NULL. */
 const char *text_at(struct symbols *symbols, word file_address, enum file_table table);
@@ -134,14 +142,16 @@ void free_file(struct symbols *symbols, word number);
 
 /* processes.c */
 void add_mapping(struct symbols *symbols, word id, word pid, struct user_mapping mapping);
-/* Keeps what resolve_address needs for it. */
+/* Marks the mappings that resolve_address needs for the address as in use. */
 void hold_address(struct symbols *symbols, word address);
-/* Also holds the files of the mappings that stay. */
+/* Frees unused mappings, and marks the files of the remaining ones as in use. */
 void sweep_spaces(struct symbols *symbols);
 void take_mapping_note(struct symbols *symbols, word space, const struct mapping_note *note);
-/* The address space that a stack must have come from, if some of its addresses are ambiguous; or NULL. */
+/* If some addresses of a stack are ambiguous, returns the address space that contains the most of its frames.
+ * Returns NULL if none is ambiguous, or on a tie. */
 const struct address_space *guess_space(struct symbols *symbols, const word *frames, size_t count);
-/* 0 if no process that handlers met has the address, or, counted, if they disagree. `space` may be NULL. */
+/* Returns the file address of a user address. Returns 0 if no known mapping contains it, or if mappings
+ * disagree, which is counted as a loss. Those of `space`, which may be NULL, are preferred. */
 word resolve_address(struct symbols *symbols, const struct address_space *space, word address);
 
 /* preload.c */
@@ -165,9 +175,10 @@ struct whole_stack {
     struct located_frame items[MOST_LISTED_FRAMES + 1]; /* a file address is 0 if it is not known */
 };
 
-/* Adds the frame, or those that it stands for. Only `count` need be set beforehand. */
+/* Adds the frame, or if it is a rest, the frames that it represents. Only stack->count must be
+ * initialised. */
 void add_whole(struct symbols *symbols, struct whole_stack *stack, word frame, word file_address);
-/* Makes LIST_SCRATCH of those frames and of what their rests stand for. They may be its own. */
+/* Fills LIST_SCRATCH with the frames, expanding any rests. `frames` may point into that list. */
 void list_whole(struct symbols *symbols, word slot, const word *frames, size_t count);
 
 /* print.c. `address` may be FRAME_CUT or a rest. */
@@ -175,11 +186,11 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
                       word file_address, bool is_return);
 
 /* handles.c */
-/* The caller frees it. */
+/* Returns the text of a late name, which the caller frees. */
 char *late_text(struct symbols *symbols, const struct late_name *name);
 void take_late_name(struct symbols *symbols, word id, const struct late_name *name);
 void take_text_note(struct symbols *symbols, word id, const struct string *text);
 void take_change_note(struct symbols *symbols, word id, word change, const struct string *text);
 void take_frames_note(struct symbols *symbols, word key, const struct frame_list *list);
 
-#define LOST_FRAME_NAME "[lost]" /* its note found no room in the ring, which was counted */
+#define LOST_FRAME_NAME "[lost]" /* for a frame whose note found no room in the ring, which was counted */

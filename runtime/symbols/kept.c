@@ -1,4 +1,5 @@
-/* What handles and the special frames stand for, until nothing refers to them any more. */
+/* Stores the data that handles, rests and other placeholders represent, until nothing refers to it any
+ * more. */
 #include "runtime/symbols/inside.h"
 
 #include <string.h>

@@ -14,7 +14,7 @@ enum {
     LARGEST_EMBEDDED_FILE = 256 << 20
 };
 
-/* Without a version, and without the parameters of a C++ function. */
+/* Adds a symbol's name, without its version and without the parameters of a C++ function. */
 static uint32_t add_symbol_name(struct row_builder *builder, const char *name) {
     if (strchr(name, '@'))
         name = arena_strndup(builder->arena, name, strcspn(name, "@"));
@@ -24,7 +24,8 @@ static uint32_t add_symbol_name(struct row_builder *builder, const char *name) {
     return position;
 }
 
-/* Of several names for one function, the one that programs call: read, not __libc_read. */
+/* Ranks the names of one function. The lowest rank goes to the name that programs call: read, not
+ * __libc_read. */
 static uint32_t rank_of(const GElf_Sym *symbol, const char *name) {
     return !symbol->st_size << 16 | (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) << 15 |
            strspn(name, "_") % 64 << 1 | (GELF_ST_BIND(symbol->st_info) == STB_WEAK);

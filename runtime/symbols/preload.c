@@ -1,5 +1,5 @@
-/* Reads files before any probe fires. User space can finish a stack or a name that met a new file, but a
- * handler that compares the name cannot wait for that. */
+/* Reads files before any probe fires. When a handler reaches a file that is not read yet, user space can
+ * complete the stack or the name later. But a handler that compares the name needs it at once. */
 #include "compiler/base/dictionary.h"
 #include "compiler/target/executable.h"
 #include "runtime/kernel/clock.h"
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define SHELL_SEPARATORS " \t\n;|&()<>'\"`"
-/* For the processes of the whole system, most of which no handler will meet. */
+/* The time allowed for reading the files of many processes, most of which no handler will see. */
 #define SYSTEM_BUDGET_NS (250 * NS_PER_MS)
 
 enum {
@@ -25,7 +25,7 @@ struct preloading {
     struct dictionary done; /* paths of programs */
 };
 
-/* With its libraries. `image` may be NULL. */
+/* Reads a program and its libraries. `image` may be NULL. */
 static void preload_image(struct preloading *preloading, struct image *image) {
     const char *path = image ? image_executable(image)->path : NULL;
     if (!path || dictionary_get(&preloading->done, path))
@@ -48,7 +48,7 @@ static void preload_command(struct preloading *preloading, const char *command) 
     }
 }
 
-/* The mappings of the target are remembered too. */
+/* Reads the files that a process has mapped. For the target, it also records the mappings. */
 static void preload_process(struct preloading *preloading, int pid, bool is_target) {
     mapped_file_list files = target_process_files(preloading->target, pid);
     vector_each (file, &files) {

@@ -1,4 +1,5 @@
-/* Frames as print_ubacktrace() and its kin show them. tapsets/user_symbols.stp gives the same as strings. */
+/* Prints frames for print_ubacktrace(), print_usyms() and the like. tapsets/user_symbols.stp gives the same
+ * text as strings. */
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
 
@@ -12,7 +13,7 @@ struct frame_facts {
     const char *name, *module, *source; /* NULL if unknown */
 };
 
-/* A return address is named for the call before it, which may be the last instruction of its function. */
+/* A return address gets the name of the call before it, which may be the last instruction of its function. */
 static struct frame_facts facts_of(struct symbols *symbols, word address, word file_address, bool is_return,
                                    bool wants_line) {
     word within = file_address - (is_return && FILE_OFFSET_OF(file_address));
@@ -30,7 +31,9 @@ static struct frame_facts facts_of(struct symbols *symbols, word address, word f
     };
 }
 
-/* Each letter after % stands for a fact. */
+/* In a pattern, %a is the address, %n the symbol's name, %m the module's path and %b its base name, %f the
+ * source file and %l the line. %o and %s are the offset in the symbol and its size; %O and %S are the same
+ * for the module. */
 static void write_pattern(FILE *stream, const char *pattern, const struct frame_facts *facts) {
     static const char hex_letters[] = "aoOsS";
     const word numbers[] = {facts->address, facts->offset_in_symbol, facts->offset_in_module,
@@ -51,7 +54,8 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
 
 static void write_user_stack(struct symbols *symbols, FILE *stream, enum frame_style style,
                              const struct whole_stack *stack, bool starts_at_return) {
-    /* Unless the handler found every address in its own process, the stack may be another's. */
+    /* If the handler did not find every address in its own process, the stack may come from another
+     * process. */
     const struct located_frame *frames = stack->items;
     word addresses[COUNT_OF(stack->items)];
     bool is_foreign = false;
@@ -69,7 +73,7 @@ static void write_user_stack(struct symbols *symbols, FILE *stream, enum frame_s
 
 void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word address,
                       word file_address, bool is_return) {
-    /* The first that can be filled in is used. */
+    /* The first pattern whose facts are all known is used. */
     static const struct {
         const char *with_line, *with_name, *with_module, *bare, *cut;
     } styles[STYLE_COUNT] = {
@@ -106,7 +110,7 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
                   &facts);
 }
 
-/* As tapsets/symbols.stp shows a return address, which is named for the call before it. */
+/* Prints a return address as tapsets/symbols.stp does, with the name of the call before it. */
 static void write_kernel_frame(struct symbols *symbols, FILE *stream, word address) {
     if (address == FRAME_CUT) {
         fputs(" " CUT_FRAME_NAME "\n", stream);

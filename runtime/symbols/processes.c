@@ -1,8 +1,9 @@
-/* The mappings that handlers have met, which give meaning to an address outside its process: in an end probe,
- * or after the process has gone.
+/* Remembers the mappings that handlers have reported, so that an address can be named outside its process: in
+ * an end probe, or after the process has exited.
  *
- * Randomised addresses belong to one file. Programs that are not position-independent share theirs, so then
- * the rest of the stack decides, or else target(). */
+ * A randomised address belongs to one file only. Programs that are not position-independent all load at the
+ * same addresses, so an address of theirs is ambiguous. It is then looked up in the process that contains the
+ * most frames of its stack, or failing that, in target(). */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* For how many generations a mapping that was found in its process is not looked for again. */
+/* Once a mapping is confirmed to exist in its process, it is not checked again for this many generations. */
 enum {
     MAPPING_LEASE = 4
 };
@@ -74,7 +75,7 @@ static void index_mappings(struct symbols *symbols) {
         all[i].highest_end = highest_end = MAX(highest_end, all[i].mapping.end);
 }
 
-/* Goes through the mappings that hold the address, starting from NULL. */
+/* Iterates over the mappings that contain the address. Pass NULL as `last` to get the first. */
 static const struct indexed_mapping *next_holder(struct symbols *symbols, const struct indexed_mapping *last,
                                                  word address) {
     index_mappings(symbols);
@@ -101,8 +102,8 @@ static word file_address_in(const struct indexed_mapping *holder, word address) 
     return holder->mapping.file_address + (address - holder->mapping.start);
 }
 
-/* The file address that the mappings agree on, AMBIGUOUS_FILE_ADDRESS or 0. Only those of `space` and `pid`
- * count, if given. */
+/* Returns the file address on which all mappings of the address agree, AMBIGUOUS_FILE_ADDRESS if they
+ * disagree, or 0 if there is none. A non-zero `space` or `pid` restricts the search to its mappings. */
 static word agreed_file_address(struct symbols *symbols, word address, const struct address_space *space,
                                 word pid) {
     word file_address = 0;
@@ -196,8 +197,8 @@ void symbols_share_mappings(struct symbols *symbols) {
     arena_free(&scratch);
 }
 
-/* Forked processes, and programs that are not position-independent, repeat a mapping many times. One address
- * space for each file that the address may be in is enough. */
+/* Forked processes, and programs that are not position-independent, repeat a mapping many times. It is enough
+ * to keep one address space for each file that the address may be in. */
 void hold_address(struct symbols *symbols, word address) {
     if (!next_holder(symbols, NULL, address))
         return;

@@ -1,7 +1,7 @@
-/* Reads files as processes map them, which is mostly before a handler meets them.
+/* Reads files as processes map them, which is mostly before a handler needs them.
  *
- * The kernel tells of each new mapping of code through a perf event that counts nothing. What it has no room
- * to tell, or what happens on a CPU that came online later, is read at its first hit like any other file. */
+ * The kernel reports each new executable mapping through a dummy perf event. A mapping is missed if the
+ * buffer is full, or if its CPU came online later. Its file is then read at its first hit, like any other. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
@@ -60,7 +60,7 @@ void stop_watching_mappings(struct symbols *symbols) {
         munmap(*buffer, buffer_size());
 }
 
-/* 0 if it is gone. */
+/* Returns 0 if the process is gone. */
 static word parent_of(word pid) {
     char text[256] = "";
     snprintf(text, sizeof text, "/proc/%" PRIu64 "/stat", pid);

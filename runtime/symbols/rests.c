@@ -1,4 +1,5 @@
-/* Puts back the frames that a rest (compiler/abi/frames.h) stands for. */
+/* Expands a rest (compiler/abi/frames.h): a frame that ends a list and represents the remaining frames of its
+ * stack. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 

@@ -91,7 +91,7 @@ struct row search_rows(const struct rows *rows, word key) {
     return rows->items[low];
 }
 
-/* The map's allocator has only a few pages at hand, and gets more in the background. */
+/* Retries on ENOMEM, since the map's allocator has only a few pages ready and gets more in the background. */
 static bool store_page(struct page_store *store, const struct page *page) {
     store->last_number++;
     int error = bpf_map_update_elem(store->fd, &store->last_number, page, BPF_ANY);
@@ -112,7 +112,7 @@ static bool store_texts(struct page_store *store, const struct rows *rows) {
     return true;
 }
 
-/* Stores a level of the tree, from the leaves up. Returns the number of the root, or 0. */
+/* Stores the tree level by level, from the leaves up. Returns the number of the root page, or 0. */
 static uint32_t store_levels(struct page_store *store, struct arena *scratch, const struct row *rows,
                              size_t count) {
     for (bool is_leaf = true;; is_leaf = false) {

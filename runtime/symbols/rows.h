@@ -1,4 +1,5 @@
-/* A table (enum file_table) in user space: how it is built, searched, and put in the kernel's pages. */
+/* A table (enum file_table) in user space: how it is built, searched, and copied into MAP_PAGES. A table is a
+ * sorted list of rows, and each row's value holds from its key up to the next row's key. */
 #pragma once
 
 #include "compiler/abi/file_tables.h"
@@ -13,9 +14,9 @@ struct row {
 struct rows {
     const struct row *items;
     size_t count;
-    const char *texts; /* none crosses a multiple of PAGE_TEXT_BYTES */
+    const char *texts; /* no text crosses a multiple of PAGE_TEXT_BYTES */
     size_t text_size;
-    bool is_complete; /* of symbols: not only those that the file exports */
+    bool is_complete; /* for symbols: the table has more than those that the file exports */
 };
 
 struct range {
@@ -30,11 +31,12 @@ struct row_builder {
     bool is_complete;
 };
 
-/* Of ranges that overlap, the one that starts later wins; then the one of the lowest rank, then the first. */
+/* Where ranges overlap, the one that starts later wins; then the one with the lowest rank; then the one added
+ * first. */
 void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
-/* Returns its position. A long text is cut, and its control characters become question marks. */
+/* Adds a text and returns its position. A long text is cut, and control characters become question marks. */
 uint32_t add_text(struct row_builder *builder, const char *text);
-/* `known` has the positions of the texts so far. */
+/* As add_text, but adds each text only once. `known` holds the positions of the texts so far. */
 uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, const char *text);
 struct rows finish_rows(struct row_builder *builder, struct arena *arena);
 
@@ -49,6 +51,7 @@ struct page_range {
     uint32_t first, end;
 };
 
-/* The result is empty if the kernel has no room. `used` gets the numbers of the pages. */
+/* Copies a table into MAP_PAGES. The result is empty if the kernel has no room. `used` gets the numbers of
+ * the pages. */
 struct paged_table store_rows(struct page_store *store, const struct rows *rows, struct page_range *used);
 void drop_pages(const struct page_store *store, struct page_range range);

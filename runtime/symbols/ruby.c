@@ -23,7 +23,8 @@ static const char *text_of_symbol(const struct elf_file *file, const GElf_Sym *s
         strnlen((const char *)data->d_buf + offset, MIN(LONGEST_VERSION, data->d_size - offset)));
 }
 
-/* Any of the file's own relocations of this type will do: they all get the same number. */
+/* Returns the address at which the loader stores the file's TLS module id. Any of the file's own relocations
+ * of this type will do, as they all get the same number. */
 static word find_module_id(Elf *elf, size_t symbol) {
     Elf_Data *data = elf_getdata(section_named(elf, ".rela.dyn"), NULL);
     GElf_Rela relocation;
@@ -34,8 +35,8 @@ static word find_module_id(Elf *elf, size_t symbol) {
     return 0;
 }
 
-/* ruby_global_symbols is not exported, but nothing else starts out as the last built-in id and three zeroes.
- */
+/* Finds ruby_global_symbols, which is not exported, by its initial value: the last built-in id and three
+ * zeroes. Nothing else in .data starts out that way. */
 static word find_symbol_table(Elf *elf) {
     static const word initial[] = {FIRST_FREE_ID - 1, 0, 0, 0};
     Elf_Scn *section = section_named(elf, ".data");

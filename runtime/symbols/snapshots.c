@@ -1,4 +1,4 @@
-/* Finishes the stacks that handlers deferred, from the bytes that they sent. */
+/* Unwinds the stacks that handlers could not finish, from the snapshots of stack memory that they sent. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/lib/unwind_rule.h"
 #include "runtime/symbols/inside.h"
@@ -24,7 +24,7 @@ static word read_copy(const void *memory, word address) {
     return value;
 }
 
-/* The handler has just told of all the code in the process, so the newest mapping is the right one. */
+/* The handler has just reported all the code in the process, so the newest mapping is the right one. */
 static word file_address_of_code(const struct address_space *space, word address) {
     for (size_t i = space ? space->count : 0; i--;) {
         const struct user_mapping *mapping = &space->mappings[i].mapping;

@@ -1,5 +1,5 @@
-/* Replaces what handlers put in strings in place of text that they did not have: a rest for the frames that
- * end a stack, and a late name for a name from a file that was not read yet. */
+/* Replaces the placeholders that handlers put in strings for text that they did not have. A rest represents
+ * the frames that end a stack. A late name represents a name from a file that was not read yet. */
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
@@ -73,7 +73,7 @@ char *symbols_completed(void *symbols, const char *bytes, size_t length) {
     return whole;
 }
 
-/* Lines of frames that do not fit are cut as the tapsets cut them. */
+/* Replaces the late names in a key. Lines of frames that no longer fit are cut as the tapsets cut them. */
 static void settle_names(struct symbols *symbols, word slot, word key, const char *text) {
     static const char mark[] = CUT_FRAME_NAME "\n";
     char *named = rewritten(symbols, text, write_with_names);
@@ -88,7 +88,8 @@ static void settle_names(struct symbols *symbols, word slot, word key, const cha
     free(named);
 }
 
-/* A stack may then need a tail again, which is the one that a handler with all the tables would have made. */
+/* Expands the rests in a key. A stack that is then too long ends in a FRAME_TAIL, the same one that a handler
+ * with all the tables would have made. */
 static void settle_rests(struct symbols *symbols, word slot, word key, char *text) {
     word rest;
     set_length(key, 0);

@@ -8,11 +8,11 @@ struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
     const char *path;
-    VECTOR(GElf_Phdr) segments; /* that are loaded */
+    VECTOR(GElf_Phdr) segments; /* the PT_LOAD program headers */
     struct row_builder *builder;
 };
 
-/* As add_range, for addresses as the file was linked. */
+/* As add_range, but takes link-time addresses and converts them to file offsets. */
 void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank);
 /* Returns the index of a symbol that the file defines in that section, or 0. */
 size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol);

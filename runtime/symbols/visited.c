@@ -1,7 +1,7 @@
 /* Addresses and the user stack of a visited thread, for handlers that run in the interpreter.
  *
- * Its mappings are found by the same routines in the kernel as for any other handler. Those tell of each new
- * mapping through the ring, so the ring is drained after each call, and the file can be read at once. */
+ * The thread's mappings are found by the same BPF routines as for any other handler. Those report each new
+ * mapping through the ring, so the ring is drained after each call and the file is read at once. */
 #include "runtime/symbols/visited.h"
 
 #include "runtime/lib/stack_work.h"
@@ -14,7 +14,8 @@ void symbols_visit(struct symbols *symbols, const struct visited_task *task) {
     symbols->visited = task;
 }
 
-/* Draining the ring may open a file, which makes tapster itself the routines' process again. */
+/* Enters the task before every call, because draining the ring may open a file, which makes tapster itself
+ * the routines' process. */
 static word call_in_visited(struct symbols *symbols, enum routine_id routine, const word arguments[5],
                             struct user_mapping *mapping) {
     const struct visited_task *visited = symbols->visited;
@@ -32,7 +33,7 @@ word symbols_call_for_visited(struct symbols *symbols, enum routine_id routine, 
     word result = call_in_visited(symbols, routine, arguments, &mapping);
     if (CONTROL->losses[LOSS_LATE_NAME] == late_names)
         return result;
-    /* It lacked the tables of files that have been read since. */
+    /* The routine lacked the tables of some files. Those have been read since, so try again. */
     CONTROL->losses[LOSS_LATE_NAME] = late_names;
     return call_in_visited(symbols, routine, arguments, &mapping);
 }

@@ -12,11 +12,11 @@ struct visited_task {
     void *data;
 };
 
-/* From now on, user addresses are those of that task, which must stay in place. NULL ends that. */
+/* Makes user addresses refer to that task, until a call with NULL. `task` must stay valid until then. */
 void symbols_visit(struct symbols *symbols, const struct visited_task *task);
 /* Runs a routine in the kernel with that task as its process. */
 word symbols_call_for_visited(struct symbols *symbols, enum routine_id routine, const word arguments[5]);
-/* As the routine locate. */
+/* Does the work of the routine `locate` for the visited task. */
 word symbols_locate_in_visited(struct symbols *symbols, word address);
 /* The mapping that holds the address; all zeroes if there is none. */
 struct user_mapping symbols_visited_mapping(struct symbols *symbols, word address);

@@ -2,7 +2,7 @@
 
 #include "runtime/arch/unwind.h"
 
-/* No code finds its frame by a third register. */
+/* arm64 needs no TRACKED_SPARE, as no code uses a third register as the base of its frame. */
 const uint64_t tracked_registers[TRACKED_COUNT] = {DWARF_RETURN_ADDRESS, DWARF_FRAME_POINTER, UINT64_MAX};
 
 static word only_method(enum unwind_method method) {
@@ -13,7 +13,8 @@ static bool fits_in_rule(int64_t bytes) {
     return bytes % sizeof(word) == 0 && (uint64_t)bytes / sizeof(word) < 1 << RULE_OFFSET_BITS;
 }
 
-/* An expression is for a frame whose size depends on the length of SVE's vectors. */
+/* DWARF expressions are not supported; they describe frames whose size depends on the length of SVE's
+ * vectors. */
 word rule_for_row(const struct frame_row *row) {
     const struct saved_register *lr = &row->saved[TRACKED_RETURN_ADDRESS];
     const struct saved_register *fp = &row->saved[TRACKED_FRAME_POINTER];

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 enum {
-    PHYSICAL_BITS_IN_PLACE = 50 /* of an entry; the two above are kept elsewhere, and no machine has them */
+    /* of a page table entry; the two higher bits are stored elsewhere, and no machine has them */
+    PHYSICAL_BITS_IN_PLACE = 50
 };
 
 /* The direct map and the array of struct page both start with PHYS_OFFSET, which may be negative. */

@@ -8,7 +8,7 @@
 
 enum {
     MOST_VDSO_INSTRUCTIONS = 1 << 13,
-    FEW_RULE_BYTES = 512,                        /* the startup code brings some */
+    FEW_RULE_BYTES = 512, /* even a file built without rules has some, from the startup code */
     SIGNAL_RETURN_BYTES = 2 * INSTRUCTION_BYTES, /* "mov x8, #139; svc #0" */
 };
 
@@ -101,8 +101,8 @@ static void add_vdso_rules(Elf *elf, rule_taker *add, const void *context) {
     arena_free(&walk.arena);
 }
 
-/* A function that omits the frame pointer leaves its caller's in x29, so following that would skip frames
- * without any sign. In a file that has next to no rules, this marks such functions, and stacks end there as
+/* A function that omits the frame pointer leaves its caller's in x29, so following x29 would silently skip
+ * frames. In a file that has almost no rules, this marks such functions, so that a stack ends there as
  * broken. Their bounds are not known, so each is taken to reach from one saving of x30 to the next. */
 static void mark_code_without_frame_pointers(Elf *elf, rule_taker *add, const void *context) {
     GElf_Shdr text, rules = {0};
