@@ -3,11 +3,11 @@
  * Each architecture's page_tables.h defines:
  *
  *   ENTRY_OF_TABLE           the flags of an entry that leads to another table
- *   leads_to_table()         whether an entry above the last level is one
- *   entry_for_next_level()   what any other entry stands for one level down, where the address's bits
- * `within` would index a table has_inaccessible_page()  whether an entry of the last level has a page,
- * although a read of it faults frame_bits()             such an entry, with the page's address in its usual
- * place */
+ *   leads_to_table()         whether an entry above the last level leads to another table
+ *   entry_for_next_level()   for any other entry, the equivalent entry one level down, where the address's
+ *                            bits `within` would index a table
+ *   has_inaccessible_page()  whether an entry of the last level has a page, although a read of it faults
+ *   frame_bits()             the entry of such a page, with the page's address in its usual bits */
 #pragma once
 
 #ifdef ARCH_X86_64

@@ -1,6 +1,6 @@
-/* Prepares the two ways to text whose page is not resident: handlers find the page in the page cache
- * (runtime/lib/absent_pages.c), and a program that may sleep brings in the strings of a system call.
- * Where neither is to be had, such a read fails like any other, and is counted. */
+/* Prepares the two ways to read a user string whose page is not resident. Handlers find the page in the page
+ * cache (runtime/lib/absent_pages.c), and a sleepable program faults in the strings of a system call. If the
+ * kernel allows neither, such a read fails like any other, and is counted. */
 #include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
 
@@ -50,8 +50,8 @@ bool kernel_has_sleepable_tracepoints(void) {
     return fd >= 0;
 }
 
-/* While it sleeps, the kernel skips it for other threads on that CPU. No hit is lost by that, so it is not
- * among the programs whose misses are counted. */
+/* Attaches the sleepable program. While it sleeps, the kernel skips it for other threads on that CPU. That
+ * loses no hit, so its misses are not counted. */
 static void attach_string_pager(struct attachments *attachments, const struct bytecode *pager,
                                 const struct maps *maps) {
     int fd = load_bytecode(maps, pager, &tracepoint_attacher.request);

@@ -35,7 +35,7 @@ static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
     [EVENT_URETPROBE] = &uprobe_attacher,
 };
 
-/* Hooks that share one load of a program. */
+/* Hooks that share one loaded program. A "batch" is a group attached through kprobe_multi or uprobe_multi. */
 struct group {
     hook_list hooks;
     bool is_batch;
@@ -53,7 +53,8 @@ struct attaching {
     const char *last_warning; /* from a hook's if_refused, which several may share */
 };
 
-/* Whether a load failed for what the program does, rather than for where it was to go. */
+/* Whether a load failed because of the program's code, rather than because of its attach point. In the second
+ * case an empty program fails too. */
 static bool is_refusal(const struct load_request *request, int error) {
     if (error == -EMFILE || error == -ENOMEM || error == -EINTR || error == -EAGAIN)
         return false;
@@ -94,7 +95,7 @@ int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
     return fd;
 }
 
-/* Returns whether the run can go on. */
+/* Reports or counts a hook that could not be attached. Returns whether the run can go on. */
 static bool note_failure(struct attaching *attaching, const struct hook *hook, int error) {
     const struct attacher *attacher = attachers[hook->event.kind];
     const char *reason = attacher->explain ? attacher->explain(hook, error) : NULL;
@@ -163,8 +164,8 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
 
 typedef VECTOR(struct group *) group_list;
 
-/* A handler's hooks are listed together, so groups in the order of their first hooks keep handlers in order.
- */
+/* A handler's hooks are listed together, so ordering the groups by their first hooks keeps the handlers in
+ * order. */
 static group_list group_hooks(struct arena *arena, const struct program *program) {
     group_list groups = {0};
     struct dictionary shared = {0};

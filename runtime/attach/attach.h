@@ -1,6 +1,7 @@
-/* Arms the hooks that the kernel fires, and disarms them. Hooks of SITE_FROM_SESSION events are left alone.
+/* Attaches the hooks that the kernel fires, and detaches them. Hooks of SITE_FROM_SESSION events are left
+ * alone.
  *
- * Only descriptors hold a hook in place, so nothing outlives the process. */
+ * Only file descriptors keep a hook attached, so nothing outlives the process. */
 #pragma once
 
 #include "runtime/attach/misses.h"
@@ -8,8 +9,9 @@
 
 struct attachments;
 
-/* Loads and attaches every kernel hook, and warns of how many that may fail did. On failure it reports why,
- * leaves nothing attached and returns NULL. From verbosity 3, it prints the verifier's log of a refusal. */
+/* Loads and attaches every kernel hook. Hooks that are allowed to fail only cause a warning with their count.
+ * On any other failure it reports why, leaves nothing attached and returns NULL. From verbosity 3, it prints
+ * the verifier's log for a refused program. */
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
                                    struct diagnostics *diagnostics, int verbosity);
 
@@ -23,13 +25,14 @@ void detach_program(struct attachments *attachments);
 int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
                    const struct load_request *request, struct diagnostics *diagnostics, int verbosity);
 
-/* Some hardened kernels take other tracing programs, but not fentry. For options.denies_trampoline. */
+/* Whether the kernel denies fentry but allows other tracing programs, as some hardened kernels do. For
+ * options.denies_trampoline. */
 bool kernel_denies_trampoline(uint32_t function_id);
 /* Whether this process may not open a kprobe's perf event. For options.denies_kprobes. */
 bool kernel_denies_kprobes(void);
 /* Whether one link can hold all the uprobes of a file. */
 bool kernel_has_uprobe_links(void);
-/* Whether a program on a tracepoint may sleep, and so bring in the strings of a system call. */
+/* Whether a program on a tracepoint may sleep, and so can fault in the strings of a system call. */
 bool kernel_has_sleepable_tracepoints(void);
 /* For options.read_kernel. */
 bool read_kernel_memory(struct target *target, uint64_t address, void *buffer, size_t size);

@@ -1,4 +1,5 @@
-/* Reads the kernel's memory for the compiler. Unlike /proc/kcore, a program needs only what tracing does. */
+/* Reads the kernel's memory for the compiler, with a BPF program. Unlike /proc/kcore, that needs no privilege
+ * beyond those for tracing. */
 #include "runtime/attach/attach.h"
 
 #include "compiler/bpf/instruction.h"

@@ -14,7 +14,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* The pools of calls under way, which return batches have unless they are on the function graph. */
+/* A kprobe_multi link for returns has a pool with a record for each call in progress, unless the kernel
+ * builds it on the function graph tracer. */
 enum {
     POOL_CALLS_PER_ADDRESS_AND_CPU = 2,
     POOL_BYTES_PER_CALL = 64, /* and a pointer for each possible CPU */
@@ -55,7 +56,7 @@ static int attach_kprobe(struct attachments *attachments, const struct hook *hoo
     return error;
 }
 
-/* The request names no address, so it fails either way, but permission is checked first. */
+/* The request names no address, so it always fails, but the kernel checks permission first. */
 bool kernel_denies_kprobes(void) {
     int type = perf_source_type("kprobe");
     int fd = type < 0 ? type : open_perf_event(&(struct perf_event_attr){.type = type}, -1, 0);
@@ -94,9 +95,10 @@ static void read_traceable(struct attachments *attachments) {
     fclose(stream);
 }
 
-/* BPF cannot set the size of a pool, which the kernel derives from the length of the list of addresses. But
- * such a link fires once at an address however often it lists it, so repeats make room for sleeping threads.
- */
+/* Returns how many addresses to list in a kprobe_multi link. BPF cannot set the size of the link's pool of
+ * return records: the kernel derives it from the length of the list. But the link fires only once at an
+ * address however often that is listed, so repeating addresses enlarges the pool for threads that sleep in
+ * the calls. */
 static size_t addresses_to_list(const struct attachments *attachments, const struct hook **hooks,
                                 size_t count) {
     if (hooks[0]->event.kind != EVENT_KRETPROBE || hooks[0]->event.function.is_on_graph)
@@ -133,7 +135,7 @@ static int link_batch(struct attachments *attachments, const struct hook **hooks
     return keep_link(attachments, hooks[0], fd);
 }
 
-/* One bad function fails its whole batch, and the kernel does not say which. */
+/* One bad function fails the whole link, and the kernel does not say which, so this bisects the list. */
 static void link_by_halves(struct attachments *attachments, const struct hook **hooks, size_t count,
                            int program_fd, failure_list *failed) {
     if (!count || link_batch(attachments, hooks, count, program_fd) == 0)
@@ -146,7 +148,7 @@ static void link_by_halves(struct attachments *attachments, const struct hook **
     link_by_halves(attachments, hooks + count / 2, count - count / 2, program_fd, failed);
 }
 
-/* If the kernel hides addresses, they are all 0. */
+/* Compares by address, or by name if the kernel hides addresses, which makes them all 0. */
 static int compare_functions(const void *a, const void *b) {
     const struct event *left = &(*(const struct hook *const *)a)->event;
     const struct event *right = &(*(const struct hook *const *)b)->event;
@@ -158,7 +160,8 @@ static int compare_functions(const void *a, const void *b) {
 
 static void attach_kprobe_batch(struct attachments *attachments, hook_list hooks, int program_fd,
                                 failure_list *failed) {
-    /* A link fires once at an address, however often it lists it. */
+    /* A link fires once at an address, however often it lists it, so further hooks there need another
+     * link. */
     qsort(hooks.items, hooks.count, sizeof(const struct hook *), compare_functions);
     hook_list distinct = {0}, repeated = {0}, traceable = {0};
     vector_each (hook, &hooks)
@@ -220,8 +223,8 @@ const struct attacher kprobe_attacher = {
     .explain = explain_kprobe,
 };
 
-/* The newest hooks the return address first, and so gets it back last. That is not so on the function graph.
- */
+/* Unlike kprobes, these run oldest first: the newest kretprobe replaces the return address first, and so
+ * regains control last. Those on the function graph tracer run newest first (attach.c). */
 const struct attacher kretprobe_attacher = {
     .request.type = BPF_PROG_TYPE_KPROBE,
     .attach = attach_kprobe,

@@ -1,4 +1,5 @@
-/* Holds links and lets go of them. Closing one waits for RCU grace periods, which many threads can share. */
+/* Keeps links and closes them. Closing a link waits for RCU grace periods, so many threads close them in
+ * parallel and share the wait. */
 #include "runtime/attach/links.h"
 
 #include <pthread.h>
@@ -34,8 +35,9 @@ static bool is_on_tracepoint(const struct link *link) {
     return link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT;
 }
 
-/* The kernel removes these one at a time, under tracepoints_mutex, so threads would only add to the cost.
- * The newest goes first: removing the older of a tracepoint's last two waits for a grace period. */
+/* The kernel removes tracepoint links one at a time, under tracepoints_mutex, so threads would only add to
+ * the cost. The newest is closed first, because removing the older of a tracepoint's last two links waits for
+ * a grace period. */
 static void close_tracepoints(struct attachments *attachments) {
     for (size_t i = attachments->links.count; i-- > 0;)
         if (is_on_tracepoint(&attachments->links.items[i]))

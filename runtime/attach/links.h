@@ -5,7 +5,7 @@
 #include "runtime/attach/misses.h"
 #include "runtime/load/load.h"
 
-/* A descriptor that keeps one hook, or a batch of them, in place. */
+/* A descriptor that keeps hooks attached: one, or many for a kprobe_multi or uprobe_multi link. */
 struct link {
     int fd;
     enum event_kind kind;
@@ -19,15 +19,18 @@ struct attachments {
     VECTOR(struct armed_timer {
         const struct hook *hook;
         int program_fd;
-        size_t link; /* its index */
+        size_t link; /* index into `links` */
         uint64_t opened_ns;
     })
     task_timers;
     unsigned return_batch_count;
     bool has_return_pools;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
-    struct dictionary traceable;    /* the functions that ftrace can reach, once a batch needs to know */
-    VECTOR(uint64_t) barred_parts;  /* of split functions, whose handovers could not be probed */
+    /* the functions that ftrace can reach; read once a kprobe_multi link fails */
+    struct dictionary traceable;
+    /* addresses of parts of split functions that must not be probed, as the probe that hands over to them
+     * failed */
+    VECTOR(uint64_t) barred_parts;
     struct target *target;
     const struct maps *maps;
     enum {
@@ -47,7 +50,7 @@ typedef VECTOR(struct failure {
 
 struct attacher {
     struct load_request request;
-    /* Of the links on one event, the kernel runs the newest first. */
+    /* Whether the kernel runs the newest link on an event first. */
     bool newest_first;
     /* If set, may load and attach a hook in a better way, and returns whether it did. */
     bool (*attach_otherwise)(struct attachments *attachments, const struct maps *maps,
@@ -55,7 +58,8 @@ struct attacher {
     /* If set, completes the request for one hook. */
     int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
     int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
-    /* If set, whether the hook is attached along with others, to a program loaded for `batch_type`. */
+    /* If set, returns whether the hook is attached in a batch: one kprobe_multi or uprobe_multi link for many
+     * hooks, whose program is loaded for `batch_type`. */
     bool (*is_batched)(const struct hook *hook);
     int batch_type;
     void (*attach_batch)(struct attachments *attachments, hook_list hooks, int program_fd,
@@ -69,7 +73,7 @@ extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attache
 
 bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);
 
-/* Hits that the kprobes of a link could not serve, on kernels that tell. */
+/* Returns the hits that a link's kprobes missed, on kernels that report them. */
 uint64_t kprobe_link_misses(const struct link *link);
 
 /* Keeps `fd` and returns 0, or returns `fd` if that is an error. */
@@ -78,11 +82,11 @@ int keep_link(struct attachments *attachments, const struct hook *hook, int fd);
 struct perf_event_attr;
 /* The type of a perf event that the kernel numbers at boot: "kprobe" or "uprobe". */
 int perf_source_type(const char *name);
-/* -1 stands for any pid or CPU. Returns the event's descriptor. */
+/* A pid or CPU of -1 means any. Returns the event's descriptor. */
 int open_perf_event(struct perf_event_attr *attributes, int pid, int cpu);
 /* Links the program to an event, with the site as cookie. Returns the link's descriptor. */
 int open_perf_link(const struct hook *hook, int program_fd, int event_fd);
-/* Does both, and keeps the link. */
+/* Opens the event, links the program to it, and keeps the link. */
 int link_perf_event(struct attachments *attachments, const struct hook *hook, int program_fd,
                     struct perf_event_attr *attributes, int pid, int cpu);
 

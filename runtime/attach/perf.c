@@ -18,7 +18,8 @@
 /* The perf event of one hook on one CPU. */
 struct sampler {
     int event_fd, link_fd;
-    struct perf_event_mmap_page *log; /* of its throttling; NULL unless the sampler is open */
+    /* the buffer that logs its throttling; NULL unless the sampler is open */
+    struct perf_event_mmap_page *log;
 };
 
 struct sampled_hook {
@@ -30,13 +31,14 @@ struct sampled_hook {
 struct sampling {
     struct cpu_watch watch;
     int cpu_count;
-    pthread_mutex_t lock; /* of all that follows */
+    pthread_mutex_t lock; /* guards all that follows */
     VECTOR(struct sampled_hook) hooks;
     bool *is_online; /* by CPU, when last read */
     uint64_t gaps, pauses_of_closed;
 };
 
-/* Handlers take the samples, so all that the kernel logs is one of these as it stops or restarts an event. */
+/* Handlers consume the samples, so the kernel logs only this record, when it throttles or restarts an
+ * event. */
 struct throttle_record {
     struct perf_event_header header;
     uint64_t time, id, stream_id;
@@ -67,7 +69,7 @@ static struct perf_event_attr attributes_of(const struct event *event) {
     return attributes;
 }
 
-/* Hands the event to @perf. Returns a descriptor that holds it, as a link would. */
+/* Makes the event readable by @perf. Returns a descriptor that keeps the event alive, as a link would. */
 static int share_counter(const struct sampled_hook *sampled, int cpu, int event_fd) {
     int counter = sampled->hook->event.perf.counter;
     uint32_t index = COUNTER_INDEX(cpu, counter);
@@ -101,7 +103,7 @@ static int open_sampler(const struct sampled_hook *sampled, int cpu) {
     return link_fd;
 }
 
-/* Returns the link, which is what still holds the event. */
+/* Closes all but the link, which still holds the event, and returns the link. */
 static int release_sampler(struct sampler *sampler) {
     munmap(sampler->log, log_size());
     sampler->log = NULL;
@@ -135,7 +137,8 @@ static uint64_t pauses_of(const struct sampled_hook *sampled, int cpu) {
     return pauses + (reading.running_ns < reading.enabled_ns / 100 * 99);
 }
 
-/* Returns whether the CPU lacked an event that it no longer lacks, if only because it is offline again. */
+/* Reopens the CPU's dead or missing events. Returns whether one was reopened, or is not needed because the
+ * CPU is offline again. */
 static bool renew_samplers(struct sampling *sampling, int cpu) {
     bool has_renewed = false;
     vector_each (sampled, &sampling->hooks) {
@@ -195,7 +198,7 @@ static int start_sampling(struct attachments *attachments) {
     return error;
 }
 
-/* close_links lets go of the links side by side. */
+/* Hands the samplers' links to close_links, which closes them in parallel. */
 static void release_samplers(struct attachments *attachments, const struct sampled_hook *sampled) {
     for (int cpu = 0; cpu < attachments->sampling->cpu_count; cpu++)
         if (sampled->samplers[cpu].log)

@@ -1,5 +1,6 @@
-/* Finds out whether programs can be preempted. For a trampoline that takes only a scheduler that preempts the
- * kernel. For a raw tracepoint it also takes tracepoints that leave preemption on. */
+/* Finds out whether BPF programs can be preempted. An fentry or fexit program can be if the scheduler
+ * preempts kernel code. A raw tracepoint's program can be only if, in addition, tracepoints leave preemption
+ * enabled. */
 #include "runtime/attach/preemption.h"
 
 #include "compiler/bpf/instruction.h"
@@ -11,8 +12,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* The version names PREEMPT if the kernel was built for it. The file lists the modes, with the current one in
- * parentheses. */
+/* The version in uname contains PREEMPT if the kernel was built for it. The debugfs file lists the modes,
+ * with the current one in parentheses. */
 bool scheduler_may_preempt(void) {
     struct utsname system;
     if (uname(&system) == 0 && !strstr(system.version, "PREEMPT"))
@@ -42,7 +43,8 @@ static int load_pin_detector(int map_fd, int migration_disabled) {
     return bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "tapster", "GPL", code, COUNT_OF(code), NULL);
 }
 
-/* A kernel that leaves preemption on pins the task instead, which a program can see. */
+/* A kernel whose tracepoints leave preemption enabled disables migration instead, which a program can
+ * detect. */
 static bool tracepoints_only_pin(struct target *target) {
     uint64_t migration_disabled;
     if (!kernel_member_offset(target, "task_struct", "migration_disabled", &migration_disabled))

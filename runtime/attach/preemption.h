@@ -3,6 +3,6 @@
 
 #include "compiler/target/target.h"
 
-/* True if that is not known. For options.may_preempt. */
+/* Returns true if the answer cannot be found. For options.may_preempt. */
 bool scheduler_may_preempt(void);
 bool kernel_preempts_tracepoints(struct target *target);

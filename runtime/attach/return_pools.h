@@ -1,5 +1,5 @@
-/* A kretprobe has a pool of records for the calls that are under way. One that a perf event makes has as few
- * as ten, which a few sleeping threads use up. One that is defined in tracefs can have thousands. */
+/* A kretprobe has a pool with a record for each call in progress. A kretprobe created through a perf event
+ * has as few as ten, which a few sleeping threads use up. One defined in tracefs can have thousands. */
 #pragma once
 
 #include "runtime/attach/links.h"

@@ -1,8 +1,9 @@
-/* System calls by way of their perf events, for kernels that preempt programs on raw tracepoints.
+/* Attaches to system calls through their perf events, on kernels that preempt programs on raw tracepoints.
  *
  * While a task is preempted within such a program, the kernel skips the program for every other task on that
- * CPU, for whole time slices. The perf events of the same tracepoints run theirs with preemption off. They
- * pass a record rather than the arguments, so a new entry function rebuilds those on its stack. */
+ * CPU, for whole time slices. The perf events of the same tracepoints run their programs with preemption off.
+ * They pass a record rather than the raw arguments, so an added entry function rebuilds the arguments on its
+ * stack. */
 #include "runtime/attach/links.h"
 
 #include "compiler/bpf/instruction.h"
@@ -33,7 +34,8 @@ static uint64_t event_id(const struct syscall_event *event) {
     return id;
 }
 
-/* The verifier refuses this for a program that takes the kernel's stack, as that needs the true context. */
+/* Loads the hook's program behind that entry function. The verifier refuses the result if the program
+ * captures the kernel's stack, which needs the real context. */
 static int load_adapted(const struct maps *maps, const struct hook *hook, int second_argument) {
     const int arguments = -2 * (int)sizeof(word);
     const struct bpf_insn entry[] = {
@@ -91,7 +93,8 @@ bool attach_syscall_event(struct attachments *attachments, const struct maps *ma
     if (attachments->syscall_route == ROUTE_PERF &&
         attach_to_event(attachments, maps, hook, is_entry ? &entry_event : &exit_event))
         return true;
-    /* The programs of a perf event run together, so a later one there would overtake this one. */
+    /* All programs on a perf event run together, so a later hook attached there would run before this one.
+     * The remaining hooks therefore use raw tracepoints too. */
     attachments->syscall_route = ROUTE_RAW;
     return false;
 }

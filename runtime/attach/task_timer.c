@@ -17,8 +17,8 @@ enum {
     PATIENCE_NS = 100 * NS_PER_MS, /* for a tick that is overdue */
 };
 
-/* A perf event has a fixed period. So that of a randomized timer is shorter, and the handler lets the ticks
- * pass until one is due. */
+/* Returns the period of the perf event, which is fixed. For a randomized timer it is shorter than the
+ * timer's, and the handler ignores ticks until one is due. */
 static uint64_t step_ns(const struct event *event) {
     uint64_t period_ns = event->timer.period_ns, jitter_ns = event->timer.jitter_ns;
     return jitter_ns
@@ -51,9 +51,8 @@ static volatile struct task_timer *schedule_of(const struct armed_timer *timer) 
     return HEAP(struct task_timer, timer->hook->event.timer.schedule);
 }
 
-/* A new event starts a whole period, on the CPU that this thread runs on. If it cannot be had, the old one
- * stays.
- */
+/* Replaces the timer's event by one on the CPU that this thread runs on, which starts a whole new period. If
+ * that fails, the old event stays. */
 static void reopen(struct attachments *attachments, struct armed_timer *timer, uint64_t now_ns) {
     struct link *link = &attachments->links.items[timer->link];
     int fd = open_clock(timer->hook, timer->program_fd);

@@ -1,5 +1,6 @@
-/* Uprobes: all of a file's in one uprobe_multi link from Linux 6.6, and before that one perf event each.
- * Removing a perf event takes the kernel tens of milliseconds, so the link is worth having even for one. */
+/* Uprobes. From Linux 6.6, all those in a file share one uprobe_multi link; before that, each needs a perf
+ * event. Removing a perf event takes the kernel tens of milliseconds, so the link is used even for a single
+ * uprobe. */
 #include "runtime/attach/attach.h"
 #include "runtime/attach/links.h"
 
@@ -30,8 +31,9 @@ static int create_link(struct link_request *request) {
     return fd < 0 ? -errno : fd;
 }
 
-/* A kernel that has the link refuses a directory with EBADF. One that follows all threads of a process, and
- * not just the first, also refuses a negative pid before it looks at the path. */
+/* A kernel that has uprobe_multi refuses a directory with EBADF. Its pid filter must also cover all threads
+ * of a process, and not just the first. A kernel in which it does refuses a negative pid before it looks at
+ * the path. */
 bool kernel_has_uprobe_links(void) {
     struct load_request load = {.type = BPF_PROG_TYPE_KPROBE,
                                 .expected_attach_type = (enum bpf_attach_type)ATTACH_UPROBE_MULTI};
@@ -77,7 +79,7 @@ static int link_hooks(struct attachments *attachments, const struct hook **hooks
                                                         .pid = event->uprobe.pid}));
 }
 
-/* One bad instruction fails its whole link, and the kernel does not say which. */
+/* One bad instruction fails the whole link, and the kernel does not say which, so this bisects the list. */
 static void link_by_halves(struct attachments *attachments, const struct hook **hooks, size_t count,
                            int program_fd, failure_list *failed) {
     int error = link_hooks(attachments, hooks, count, program_fd);

@@ -9,7 +9,8 @@
 
 static int armed_pipe[2];
 
-/* Whoever reads our standard output or error must see its end. */
+/* Redirects the standard descriptors to /dev/null, so that whoever reads our output or errors sees end of
+ * file. */
 static void leave_terminal(struct diagnostics *diagnostics, const struct run_options *run) {
     setsid();
     int nothing = open(_PATH_DEVNULL, O_RDWR | O_CLOEXEC);

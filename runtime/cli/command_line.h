@@ -10,7 +10,7 @@ enum action {
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_SHELL,
-    /* These know nothing of --remote. */
+    /* The actions from here on cannot be used with --remote. */
     ACTION_LIST_POINTS,
     ACTION_LIST_VARIABLES,
     ACTION_DUMP_FUNCTIONS,
@@ -31,7 +31,7 @@ struct command_line {
     struct options options;
     struct run_options run;
     struct fleet_options fleet;
-    int64_t lifeline_ns;          /* if set, this is a host of a fleet */
+    int64_t lifeline_ns;          /* if set, this process is the remote end of --remote */
     const char *script_text;      /* -e, or NULL */
     const char *script_path;      /* if there is no -e; "-" is standard input */
     const char *pattern;          /* of -l and -L */

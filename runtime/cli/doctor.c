@@ -1,5 +1,5 @@
-/* --doctor arms a probe of each kind, as a script would, so that what it says is what a script will meet.
- * The run ends in its begin probe, before any other handler can fire. */
+/* --doctor arms a probe of each kind just as a script would, so its findings hold for real scripts. Each run
+ * ends in its begin probe, before any other handler can fire. */
 #include "compiler/base/own_program.h"
 #include "compiler/compile.h"
 #include "compiler/front_end.h"
@@ -27,14 +27,14 @@ enum {
 /* Something that a script may need of this system. */
 struct need {
     const char *subject;
-    const char *cost; /* of doing without */
+    const char *cost; /* what is lost without it */
     const char *remedy;
 };
 
 struct trial {
     struct need need; /* its remedy is for a kernel that lacks this, not for one that denies it */
     const char *point;
-    enum event_kind kind; /* if set, the point must be served in this way */
+    enum event_kind kind; /* if set, the point must resolve to this kind of event */
 };
 
 static const struct trial trials[] = {
@@ -105,8 +105,8 @@ static const char *try_probe(const struct invocation *invocation, const struct t
         dladdr((void *)getsid, &libc);
     options.command = NULL;
     options.last_pass = 0;
-    options.may_preempt = NULL;    /* or kprobes would stand in for fentry */
-    options.denies_kprobes = NULL; /* and the other way round */
+    options.may_preempt = NULL;    /* or the compiler could use kprobes instead of fentry */
+    options.denies_kprobes = NULL; /* or it could use fentry instead of kprobes */
     options.arguments = (string_list){&libc.dli_fname, strchr(trial->point, '@') != NULL, 0};
 
     const char *text = arena_printf(&scratch, "probe begin { exit() } probe %s { print(1) }", trial->point);
@@ -126,7 +126,7 @@ static void examine_symbols(const struct invocation *invocation) {
     struct diagnostics quiet = {0};
     jmp_buf on_stop;
     quiet.on_stop = &on_stop;
-    if (setjmp(on_stop)) /* there is no BTF, which has been said */
+    if (setjmp(on_stop)) /* there is no BTF, which was reported already */
         return;
     struct target *target = target_open(invocation->arena, &quiet, &invocation->line->options);
     print_finding((struct need){"many kprobes in one link",
@@ -148,7 +148,7 @@ static void examine_symbols(const struct invocation *invocation) {
                   image_has_dwarf(target_kernel(target)) ? NULL : "the kernel's DWARF is not installed");
 }
 
-/* What scripts can do without, at a price. */
+/* Features that scripts can do without, at some cost. */
 static void examine_extras(void) {
     print_finding(
         (struct need){"reading kernel memory", "stacks, kprobes and most $variables do not work", NULL},

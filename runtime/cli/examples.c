@@ -35,7 +35,7 @@ static const char *with_hyphens(struct arena *arena, const char *name) {
     return copy;
 }
 
-/* Its directory and its ".stp" may be left out. */
+/* Whether `name` names the example. The directory and the ".stp" may be left out. */
 static bool answers_to(struct arena *arena, const struct example *example, const char *name) {
     const char *own = strchr(name, '/') ? example->path : basename(example->path);
     return strcmp(own, name) == 0 || strcmp(own, arena_printf(arena, "%s.stp", name)) == 0;
@@ -82,7 +82,7 @@ string_list example_names(struct arena *arena) {
     return names;
 }
 
-/* The purpose goes on in the indented comment lines behind it. */
+/* Prints the "# Purpose:" line and the indented comment lines that continue it. */
 static void print_purpose(const char *text) {
     static const char label[] = "# Purpose:";
     const char *at = strstr(text, label);

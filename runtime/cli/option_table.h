@@ -7,7 +7,7 @@ struct parser {
     struct arena *arena;
     struct diagnostics *diagnostics;
     struct command_line *line;
-    const struct option_row *row; /* that is being applied */
+    const struct option_row *row; /* the option being applied */
     string_list target_words;     /* of -x */
 };
 
@@ -29,7 +29,7 @@ struct option_row {
 #define SETS(field) .flag = offsetof(struct command_line, field)
 
 extern const struct option_row main_options[];
-/* Those that only matter to someone who comes from stap. */
+/* Options that matter only to someone who comes from stap. */
 extern const struct option_row stap_options[];
 
 struct limit {
@@ -43,6 +43,6 @@ int64_t *limit_field(struct command_line *line, const struct limit *limit);
 
 /* "--name", or "-x" if it has no name. */
 const char *option_spelling(struct arena *arena, const struct option_row *row);
-/* Returns `least` after complaining. */
+/* On a bad number, reports an error and returns `least`. */
 int64_t parse_number(struct parser *parser, const char *what, const char *text, int base, int64_t least,
                      int64_t most);

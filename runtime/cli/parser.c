@@ -25,7 +25,7 @@ static bool is_row(const struct option_row *row) {
     return row->letter || row->name;
 }
 
-/* The rows of both tables by one index; NULL behind the last. */
+/* Indexes both tables as one. Returns NULL after the last row. */
 static const struct option_row *option_at(size_t index) {
     const struct option_row *const tables[] = {main_options, stap_options};
     for (size_t i = 0; i < COUNT_OF(tables); i++)

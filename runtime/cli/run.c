@@ -1,4 +1,4 @@
-/* Reads a script, compiles it, and runs it with its output in place. */
+/* Reads a script, compiles it, sets up its output and runs it. */
 #include "compiler/compile.h"
 #include "compiler/front_end.h"
 #include "compiler/syntax/limits.h"
@@ -20,7 +20,7 @@
 
 static const struct location nowhere;
 
-/* For a word that was taken as the name of a script, and is something else. */
+/* Adds a hint for a word that was taken as a script's path, but probably means something else. */
 static void note_other_meaning(const struct invocation *invocation, const char *operand) {
     struct diagnostics *diagnostics = invocation->diagnostics;
     if (strchr(operand, '{'))
@@ -107,7 +107,7 @@ static bool run_here(const struct invocation *invocation, const struct source *s
                      struct run_options *run) {
     spinner_start();
     const struct program *program = compile_source(invocation, source);
-    if (!program) /* an old kernel's types may be why */
+    if (!program) /* the cause may be the types of an old kernel */
         report_missing_feature(NULL, invocation->diagnostics);
     bool succeeded =
         program && (run->output->file || stream_open(run->output, invocation->diagnostics)) &&
@@ -128,7 +128,7 @@ static bool open_json(const struct invocation *invocation, struct run_options *r
         !json_lines_open(json, run->output->file, invocation->diagnostics))
         return false;
     run->json = json;
-    if (!invocation->line->output_path) /* what commands print must not come between the records */
+    if (!invocation->line->output_path) /* keeps the output of commands out of the JSON records */
         dup2(STDERR_FILENO, STDOUT_FILENO);
     return true;
 }

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-/* Such an option is harmless if it asks for what is so anyway. */
+/* Reports the option as unsupported unless `is_so`, which says that it asks for what tapster does anyway. */
 static void require(struct parser *parser, bool is_so, const char *argument, const char *reason) {
     if (!is_so)
         complain(parser, "%s %s is not supported: %s", option_spelling(parser->arena, parser->row), argument,

@@ -49,7 +49,7 @@ static void add_numbered(struct parser *parser, const char *text) {
     add_target(parser, pid);
 }
 
-/* The kernel keeps only the start of a long name, so the program's file is asked too. */
+/* The kernel keeps only the start of a long name, so the path of the executable is compared too. */
 static bool has_name(struct arena *arena, const struct process_entry *process, const char *name) {
     char path[PATH_MAX] = "";
     if (readlink(arena_printf(arena, "/proc/%d/exe", process->pid), path, sizeof path - 1) < 0)
@@ -91,7 +91,7 @@ static void add_word(struct parser *parser, const char *text) {
         add_numbered(parser, number);
 }
 
-/* The oldest is a server's master, in whatever order its workers were given. */
+/* Returns the oldest process, which for a server is its master, in whatever order the ids were given. */
 static int oldest_of(const pid_list *pids) {
     struct process_entry oldest = {0}, entry;
     vector_each (pid, pids)

@@ -1,4 +1,4 @@
-/* Turns the words of -x into processes. */
+/* Resolves the arguments of -x to process ids. */
 #pragma once
 
 #include "runtime/cli/option_table.h"

@@ -51,7 +51,8 @@ static json_t *json_of_chart(const struct element *element) {
     return chart;
 }
 
-/* Two numbers rather than null for one that is too large, so that hosts can still be merged. */
+/* A sum that does not fit 64 bits is written as two numbers rather than null, so that the sums of hosts can
+ * still be merged. */
 static json_t *json_of_sum(const struct statistic *statistic) {
     if (!statistic->carries)
         return jansson.json_integer(statistic->sum);
@@ -88,7 +89,7 @@ json_t *json_of_element(const struct element *element) {
     return record;
 }
 
-/* 0 if it has none. */
+/* Returns 0 if the object has no such key. */
 static int64_t number_in(const json_t *object, const char *key) {
     return jansson.json_integer_value(jansson.json_object_get(object, key));
 }

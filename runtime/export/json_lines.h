@@ -12,7 +12,8 @@ struct json_lines {
     size_t pending_size;
 };
 
-/* It must not move while it is open. It also listens to the diagnostics. Returns false after reporting. */
+/* `json` must not move while it is open. Diagnostics become records too. Returns false after reporting a
+ * failure. */
 bool json_lines_open(struct json_lines *json, FILE *file, struct diagnostics *diagnostics);
 void json_lines_close(struct json_lines *json, struct diagnostics *diagnostics);
 
@@ -24,7 +25,7 @@ void json_lines_write(struct json_lines *json, struct json_t *record);
 void json_lines_mark(struct json_lines *json, const char *type);
 void json_lines_message(void *json, const char *severity, struct location location, const char *message);
 
-/* Any bytes. */
+/* The text may hold any bytes. */
 struct json_t *json_of_text(const char *text, size_t length);
 struct json_t *json_of_element(const struct element *element);
 /* Returns false if the record is not one that json_of_element makes. */

@@ -74,7 +74,7 @@ struct family {
 
 static const char *const histogram_suffixes[] = {"", "_bucket", "_sum", "_count"};
 
-/* A name that a series of another family has gains an underscore. */
+/* Chooses a family's name. If another family already has a series of that name, an underscore is appended. */
 static const char *claim_name(struct arena *arena, struct dictionary *taken, const struct element *element) {
     char *name = arena_printf(arena, "tapster_%s", element->name);
     for (char *dollar; (dollar = strchr(name, '$'));)

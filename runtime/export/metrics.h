@@ -5,7 +5,7 @@
 
 #define LOSSES_METRIC "tapster_losses_total"
 
-/* What handlers give while they run for one scrape, or for one look of --monitor. A zeroed one is empty. */
+/* What handlers produce for one scrape, or for one refresh of --monitor. A zeroed snapshot is empty. */
 struct snapshot {
     struct arena arena;
     element_list elements; /* from the probe that the compiler adds */

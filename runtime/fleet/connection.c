@@ -27,7 +27,8 @@ const char *host_problem(const char *host) {
     return !*host || *host == '-' ? "that is no host" : NULL;
 }
 
-/* ssh leaves alone the signals that it finds ignored. So Ctrl-C keeps the connection for the results. */
+/* ssh does not handle signals that it finds ignored. So the connection survives Ctrl-C, and can still bring
+ * the results. */
 _Noreturn static void become_ssh(const int ends[3], const char *host, const char *command) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(ends[fd], fd);
@@ -74,7 +75,7 @@ int connection_open(struct connection *connection, const char *host, const char 
     return error;
 }
 
-/* A beat must not land in the middle of what is queued. */
+/* Keeps a heartbeat from landing in the middle of queued data. */
 static pthread_mutex_t queueing = PTHREAD_MUTEX_INITIALIZER;
 
 void connection_queue(struct connection *connection, const char *bytes, size_t size) {
@@ -87,7 +88,7 @@ void connection_queue(struct connection *connection, const char *bytes, size_t s
 void connection_send(struct connection *connection) {
     ssize_t sent =
         send(connection->lifeline, connection->unsent, connection->unsent_size, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0) /* the end of its output will tell of any lasting failure */
+    if (sent < 0) /* a lasting failure will show as the end of ssh's output */
         sent = errno == EAGAIN || errno == EINTR ? 0 : (ssize_t)connection->unsent_size;
     connection->unsent += sent;
     connection->unsent_size -= sent;

@@ -18,7 +18,7 @@ struct connection {
     int fds[CHANNEL_COUNT]; /* -1 once ended */
     byte_list partial_lines[CHANNEL_COUNT];
 
-    const char *unsent; /* of the script, or of the program that is brought */
+    const char *unsent; /* the rest of the script, or of the tapster executable being sent */
     _Atomic size_t unsent_size;
 };
 
@@ -31,7 +31,7 @@ int connection_open(struct connection *connection, const char *host, const char 
 void connection_queue(struct connection *connection, const char *bytes, size_t size);
 /* Sends as much of `unsent` as fits. */
 void connection_send(struct connection *connection);
-/* Tells the host that the run goes on. It is safe in another thread. */
+/* Sends a heartbeat, which tells the host that the run goes on. It may be called from another thread. */
 void connection_beat(struct connection *connection);
 /* Reads once, and passes on each line that is complete, with its newline if it has one. */
 void connection_read(struct connection *connection, struct arena *arena, enum channel channel,

@@ -15,9 +15,10 @@
 
 #define PROGRAM_NAME "tapster"
 
-/* Sets $program, and $run to exec unless the shell must stay to hold the file open. It is on one line, since
- * the login shell that passes it on may be csh. A directory may be mounted noexec, so each is tried out with
- * a script. Unlike head, dd reads no more than it is asked to. */
+/* The script that receives the executable. It sets $program, and sets $run to exec unless the shell must stay
+ * to hold the file open. It is all on one line, since the login shell that passes it on may be csh. A
+ * directory may be mounted noexec, so each is tested with a small script. It uses dd because head may read
+ * more than it is asked to. */
 static const char receiver[] =
     "program=tapster run=exec; "
     "if command -v tapster >/dev/null; then size=0; else "
@@ -42,7 +43,8 @@ const char *shell_quoted(struct arena *arena, const char *text) {
     return arena_printf(arena, "'%.*s'", (int)quoted.count, quoted.count ? quoted.items : "");
 }
 
-/* Where the name of the program starts in a command that the brought file can serve; or -1. */
+/* Returns the offset of the program's name in the command, or -1 if the copied executable cannot replace
+ * it. */
 static int position_of_program(const char *command) {
     regex_t pattern;
     regmatch_t groups[2];
@@ -65,7 +67,8 @@ const char *delivery_command(struct delivery *delivery, const char *command) {
     return arena_printf(arena, "exec sh -c %s", shell_quoted(arena, script));
 }
 
-/* This very program if it fits, or else the file that make static has left beside it. */
+/* Returns the executable to send: this one if it is static and for that machine, or else the file that `make
+ * static` has left beside it. */
 static const char *file_for(struct arena *arena, const char *machine) {
     struct utsname own;
     if (is_statically_linked() && uname(&own) == 0 && strcmp(own.machine, machine) == 0)

@@ -1,5 +1,6 @@
-/* Each host runs tapster with --format=json and --lifeline. To stop, the lifelines are shut, upon which the
- * hosts run their end probes and send their results. */
+/* Each host runs tapster with --format=json and --lifeline. Its lifeline is its standard input, which carries
+ * the script and then heartbeats. To stop the run, the lifelines are shut down. The hosts then run their end
+ * probes and send their results. */
 #include "runtime/fleet/fleet.h"
 
 #include "runtime/fleet/connection.h"
@@ -18,14 +19,15 @@
 #include <unistd.h>
 
 #define BEAT_NS NS_PER_SECOND
-/* For a host's last messages. After that, only a command that outlives the run keeps ssh going. */
+/* How long to wait for a host's last messages. After that, only a command that outlives the run can be
+ * keeping ssh open. */
 #define LINGER_NS NS_PER_SECOND
 
 enum {
     LIFELINE_SECONDS = 30,
     TICK_MS = 200,
     REQUESTS_THAT_KILL = 3,         /* as in a local run */
-    WATCH_LIFELINE = CHANNEL_COUNT, /* behind the host's channels */
+    WATCH_LIFELINE = CHANNEL_COUNT, /* follows the host's channels */
     WATCHES_PER_HOST,
 };
 
@@ -71,7 +73,8 @@ static void catch_signals(void) {
     signal(SIGPIPE, SIG_IGN);
 }
 
-/* From a thread, so that a slow reader of our output does not pass for a lost connection. */
+/* Sends heartbeats from a thread, so that hosts do not mistake a slow reader of our output for a lost
+ * connection. */
 static void *beat(void *unused) {
     for (;;) {
         struct timespec due = timespec_of_ns(clock_ns(CLOCK_MONOTONIC) + BEAT_NS);

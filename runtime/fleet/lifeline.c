@@ -1,4 +1,5 @@
-/* A thread keeps watch, since the main one may be stuck writing to the very connection that was lost. */
+/* A separate thread watches the lifeline, since the main one may be stuck writing to the connection that was
+ * lost. */
 #include "runtime/fleet/lifeline.h"
 
 #include "compiler/front_end.h"
@@ -27,7 +28,7 @@ static void *keep_watch(void *unused) {
     return unused;
 }
 
-/* NULL if its NUL never comes. */
+/* Reads up to a NUL. Returns NULL if the input ends first. */
 static const char *read_field(struct arena *arena) {
     char *text = NULL;
     size_t size = 0;
@@ -43,7 +44,7 @@ const struct source *lifeline_open(struct arena *arena, struct diagnostics *diag
     const char *text = name ? read_field(arena) : NULL;
     pthread_t thread;
     signal(SIGTERM, SIG_DFL);      /* a direct: host inherits it ignored */
-    prctl(PR_SET_NAME, "tapster"); /* a file that was brought is named after its descriptor */
+    prctl(PR_SET_NAME, "tapster"); /* a copied executable would be named after its descriptor */
     patience = timespec_of_ns(patience_ns);
     lifeline_fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (text && freopen(_PATH_DEVNULL, "r", stdin) && start_quiet_thread(&thread, keep_watch, NULL) == 0)

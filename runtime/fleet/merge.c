@@ -10,7 +10,8 @@ struct place {
     const element_list *latest_host;
 };
 
-/* A script may print one statistic in several shapes. An unread one has a single shape, or none if empty. */
+/* Returns the key under which elements merge. It includes the histogram's shape, as a script may print one
+ * statistic in several shapes. An unread statistic has a single shape, or none if it is empty. */
 static const char *identity_of(struct arena *arena, const struct element *element) {
     const char *identity =
         arena_printf(arena, "%d %d %s", element->purpose, element->is_statistic, element->name);

@@ -15,7 +15,7 @@ struct relay {
     size_t merged_hosts;
 };
 
-/* Set the first two fields, and zero the rest. */
+/* The relay's state for one host. Set the first two fields, and zero the rest. */
 struct speaker {
     struct relay *relay;
     const char *name;
@@ -29,6 +29,6 @@ struct speaker {
 /* For the lines of a host's standard output and standard error. */
 void relay_record(void *speaker, const char *line, size_t length);
 void relay_message(void *speaker, const char *line, size_t length);
-/* Once the host has gone. Its results count only if they all arrived. */
+/* Call it once the host has gone. Its results count only if they all arrived. */
 void relay_leave(struct speaker *speaker);
 void relay_totals(struct relay *relay);

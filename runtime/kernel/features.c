@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    /* Above this, the kernels of Debian and Ubuntu keep perf events for CAP_SYS_ADMIN. */
+    /* Above this, the kernels of Debian and Ubuntu reserve perf events for CAP_SYS_ADMIN. */
     HIGHEST_UPSTREAM_PARANOIA = 2
 };
 
@@ -26,14 +26,15 @@ static bool has_capability(unsigned capability) {
            (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
-/* Capabilities within such a namespace do not count for BPF. */
+/* Capabilities within a user namespace do not count for BPF. */
 static bool is_in_user_namespace(void) {
     const ino_t initial_namespace = 0xeffffffd; /* PROC_USER_INIT_INO */
     struct stat own;
     return stat("/proc/self/ns/user", &own) == 0 && own.st_ino != initial_namespace;
 }
 
-/* The kernel itself answers an unknown command with EINVAL. Newer ones take the higher bits for flags. */
+/* Sends bpf() an unknown command, to which the kernel itself answers EINVAL. The number is small, as newer
+ * kernels take the higher bits for flags. */
 static bool seccomp_denies_bpf(void) {
     return prctl(PR_GET_SECCOMP) > 0 && syscall(SYS_bpf, INT16_MAX, NULL, 0) < 0 && errno != EINVAL;
 }
@@ -67,7 +68,8 @@ const char *kernel_obstacle(void) {
     return NULL;
 }
 
-/* securityfs would tell, but is seldom mounted in a container. Lockdown withholds this helper. */
+/* Lockdown withholds bpf_probe_read_kernel, so this tries to load a call to it. securityfs would tell too,
+ * but is seldom mounted in a container. */
 const char *kernel_lockdown(void) {
     const struct bpf_insn read_nothing[] = {
         insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10),

@@ -7,13 +7,14 @@
  * Call it before maps_open for a program that needs the kernel. */
 const char *kernel_obstacle(void);
 
-/* Likewise for a negative errno value from bpf() or perf_event_open(). Never NULL. */
+/* Explains a negative errno value from bpf() or perf_event_open() in the same way. Never returns NULL. */
 const char *kernel_error_text(int error);
 
-/* Likewise if the kernel is locked down so far that probes cannot read its memory; else NULL. */
+/* Returns such a sentence if lockdown keeps probes from reading the kernel's memory; otherwise NULL. */
 const char *kernel_lockdown(void);
 
 /* Whether a negative errno value says that permission was denied. */
 bool is_denial(int error);
-/* Whether this process has CAP_SYS_ADMIN and no lockdown, so that what fails is missing from the kernel. */
+/* Whether this process has CAP_SYS_ADMIN and there is no lockdown. If so, a failure means that the kernel
+ * lacks a feature. */
 bool is_unrestricted(void);

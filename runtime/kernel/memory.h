@@ -7,8 +7,9 @@
 struct free_memory {
     size_t bytes;
     bool is_of_cgroup; /* rather than of the host */
-    /* Of the cgroup that could give least even if it dropped all of its page cache. Both are SIZE_MAX if no
-     * cgroup has a hard limit. To ask for more than that room gets a process in the cgroup killed. */
+    /* The hard limit and the room of the cgroup that would have the least room if it dropped all of its page
+     * cache. Both are SIZE_MAX if no cgroup has a hard limit. Taking more than that room gets a process in
+     * the cgroup killed. */
     size_t cgroup_limit, cgroup_room;
 };
 

@@ -112,8 +112,8 @@ enum kinship {
     MEMBER,
 };
 
-/* Walks up to a process that is decided, and passes its verdict down. Marking on the way ends a cycle, which
- * a reused id can make. */
+/* Walks up to an ancestor that is already decided, and gives its verdict to the processes on the way. Marking
+ * them during the walk ends any cycle, which a reused id can make. */
 static void decide(const process_table *table, enum kinship *kinships, size_t first) {
     size_t top = first, steps = 0;
     for (; kinships[top] == UNDECIDED; top = index_of(table, table->items[top].parent), steps++)

@@ -15,10 +15,10 @@ typedef VECTOR(struct process_entry) process_table;
 /* Both return false, or 0, if there is no such thread. */
 bool read_process_entry(int pid, struct process_entry *entry);
 int process_of_thread(int thread);
-/* All three are in order of their ids. */
+/* All three lists are sorted by id. */
 pid_list list_processes(struct arena *arena);
 pid_list list_threads(struct arena *arena, int pid);
 process_table read_process_table(struct arena *arena);
-/* The roots and their descendants. Among those, tapster and the processes that started it are left out: they
- * pass on its output, and tracing that would never end. */
+/* Returns the roots and their descendants. Descendants that are tapster or its ancestors are left out: they
+ * pass on tapster's output, and tracing that would never end. */
 pid_list find_descendants(struct arena *arena, const pid_list *roots);

@@ -15,7 +15,7 @@
 enum finding {
     CALL_IS_HARMLESS = 100, /* the kernel lacks it, or lets it through */
     CALL_IS_FILTERED,
-    CALL_IS_HIDDEN, /* by a sandbox of our own */
+    CALL_IS_HIDDEN, /* a sandbox around tapster hides the answer */
 };
 
 static volatile sig_atomic_t has_reached_kernel;
@@ -71,7 +71,7 @@ bool seccomp_filters_return_probes(struct target *target) {
     static enum finding finding;
     if (!finding)
         finding = URETPROBE_SYSCALL < 0 ? CALL_IS_HARMLESS : try_call_in_child();
-    /* Where the trial tells nothing, any kernel that has the call is taken to filter it. */
+    /* If the test is inconclusive, any kernel that has the call is assumed to filter it. */
     if (finding == CALL_IS_HIDDEN)
         finding = target_symbols_named(target, SYSCALL_SYMBOL_PREFIX "sys_getpid").count &&
                           !target_symbols_named(target, SYSCALL_SYMBOL_PREFIX "sys_uretprobe").count

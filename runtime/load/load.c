@@ -99,9 +99,10 @@ out:
     return result;
 }
 
-/* Recent kernels give a program with a large frame one stack for each CPU. A uprobe's program can be
- * preempted by a task that runs it too, and the two would share that stack. A program with a tail call keeps
- * to the task's own stack, even if the verifier then removes the call as dead code. */
+/* Recent kernels give a program with a large frame a private stack, one for each CPU. A uprobe's program can
+ * be preempted by a task that runs it too, and the two would share that stack. A program with a tail call
+ * stays on the task's own stack, even if the verifier removes the call as dead code. So this adds such a
+ * call. */
 static struct bytecode on_task_stack(struct arena *arena, const struct bytecode *bytecode) {
     const struct bpf_insn dead_tail_call[] = {
         insn_alu_immediate(BPF_MOV, BPF_REG_0, 0),

@@ -43,11 +43,11 @@ static int create_map(const struct maps *maps, enum map_index map, size_t ring_s
                        BPF_F_NO_PREALLOC},
         [MAP_COUNTERS] = {"tapster_counter", BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t),
                           sizeof(uint32_t), (size_t)libbpf_num_possible_cpus() * MOST_COUNTERS, 0},
-        /* Allocated now, as the scheduler's locks are held where it is filled. */
+        /* Preallocated, as entries are added while the scheduler's locks are held. */
         [MAP_THREAD_COUNTS] = {"tapster_counts", BPF_MAP_TYPE_HASH, sizeof(word),
                                sizeof(struct thread_counts), MOST_COUNTED_THREADS, 0},
     };
-    /* The kernel learns from an example what kind of maps another is to hold. */
+    /* A map of maps needs an example of its inner maps. */
     int example = map == MAP_SEGMENTS ? create_segment(1) : 0;
     if (example < 0)
         return example;
@@ -71,8 +71,8 @@ static int create_maps(struct maps *maps, const struct program *program, size_t 
     return freeze_formats(maps->fds[MAP_FORMATS]);
 }
 
-/* The pool grows in place, behind the heap. Reserving all of its addresses would count against RLIMIT_AS, so
- * the heap goes far from where the kernel puts programs, libraries and stacks. */
+/* The pool grows into the addresses after the heap. Reserving them all would count against RLIMIT_AS, so
+ * instead the heap is mapped far from where the kernel puts programs, libraries and stacks. */
 static int map_heap(struct maps *maps) {
     void *const lonely_address = (void *)((uintptr_t)1 << 45); // NOLINT(performance-no-int-to-ptr)
     int fd = maps->fds[MAP_HEAP];

@@ -1,4 +1,5 @@
-/* Jumps and calls are relative, so only the lists of functions and patches have to follow the code. */
+/* Jumps and calls are relative, so only the list of functions and the site patch have to be moved with the
+ * code. */
 #include "runtime/load/prologue.h"
 
 /* The caller has listed the functions that start within the new instructions. */

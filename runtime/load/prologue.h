@@ -1,4 +1,4 @@
-/* Puts instructions before linked bytecode, for needs that only the kernel at hand decides. */
+/* Inserts instructions before linked bytecode, for needs that depend on the running kernel. */
 #pragma once
 
 #include "compiler/abi/program.h"

@@ -8,7 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* Returns 0 for a descriptor, and an error as it is. */
+/* Closes a descriptor and returns 0, or returns an error unchanged. */
 static int discard(int fd) {
     return fd < 0 ? fd : close(fd);
 }
@@ -59,7 +59,8 @@ static bool lacks_sleepable_uprobes(void) {
     return try_options(&options) == -EINVAL;
 }
 
-/* A helper that the kernel knows but withholds, as under lockdown, is "unknown" instead. */
+/* The verifier calls a helper that does not exist "invalid". One that it withholds, as under lockdown, is
+ * "unknown". */
 static bool lacks_helper(int32_t helper) {
     const struct bpf_insn call[] = {insn_call_helper(helper), insn_exit()};
     char log[1024] = "";

@@ -1,11 +1,11 @@
-/* Finds out, once something has failed, whether the kernel is too old. Distributions add features to old
- * releases, so each is tried. */
+/* Finds out, once something has failed, whether the kernel is too old. Distributions backport features to old
+ * releases, so each feature is tested and the version is ignored. */
 #pragma once
 
 #include "compiler/abi/program.h"
 
-/* The first that it lacks of those that most scripts need, and then of those that `bytecode` does, which may
- * be NULL. Returns NULL if it has them all. */
+/* Returns the name of the first feature that the kernel lacks, or NULL. It tests those that most scripts
+ * need, and then those that `bytecode` needs, which may be NULL. */
 const char *missing_kernel_feature(const struct bytecode *bytecode);
-/* Returns whether there was one to report. */
+/* Returns whether a missing feature was found and reported. */
 bool report_missing_feature(const struct bytecode *bytecode, struct diagnostics *diagnostics);

@@ -1,7 +1,7 @@
-/* Takes the place of library.c in the static file, which has its libraries linked in.
+/* Replaces library.c in the static executable, which has its libraries linked in.
  *
- * Such a file must never load one of the host's: that would bring in a second C library, of another version.
- */
+ * That executable must never load a library of the host, which would bring in a second C library of another
+ * version. */
 #include "runtime/optional/debuginfod.h"
 #include "runtime/optional/jansson.h"
 #include "runtime/optional/libedit.h"
@@ -29,11 +29,10 @@ const char *library_remedy(struct arena *arena, const struct optional_library *l
     return no_downloads;
 }
 
-/* The linker sends these calls here:
+/* The linker redirects these calls here:
  * - dlopen, by which libdw looks for libdebuginfod;
- * - those of libmicrohttpd to GnuTLS, which it only starts and ends, as TLS is never asked for;
- * - those to libdw's disassemblers and of newer libelf to zstd's compressor, which are large and never used.
- */
+ * - libmicrohttpd's calls to GnuTLS, which it only initialises and shuts down, as TLS is never used;
+ * - calls to libdw's disassemblers, and newer libelf's to zstd's compressor, which are large and unused. */
 void *absent_function(void);
 void *absent_function(void) {
     return NULL;

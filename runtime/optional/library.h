@@ -1,7 +1,7 @@
 /* Libraries that are loaded only by the options that need them, so that a plain run starts without them.
  *
- * A user lists the symbols in a macro, and expands it with each of the two below: into a struct of
- * pointers with the types that the library's header declares, and into their names. */
+ * Each library's header here lists its symbols in a macro. SYMBOL_POINTER expands that list into a struct of
+ * pointers with the right types, and SYMBOL_NAME into the names to look up. */
 #pragma once
 
 #include "compiler/base/arena.h"
@@ -19,5 +19,5 @@ struct optional_library {
 
 /* Returns false after reporting which package is missing. */
 bool load_library(const struct optional_library *library, struct diagnostics *diagnostics);
-/* What to do if that fails. */
+/* Returns advice for the user when load_library fails. */
 const char *library_remedy(struct arena *arena, const struct optional_library *library);

@@ -26,7 +26,7 @@ struct output {
     bool has_reported_sum;
     uint64_t faults_received, records_dropped;
     uint64_t items_shown;
-    bool has_shown_figures; /* and not only text, such as the headings of an empty table */
+    bool has_shown_figures; /* output had numbers, and not only text such as the headings of an empty table */
 };
 
 /* `items` are `size` bytes of whole items (compiler/abi/record.h). */

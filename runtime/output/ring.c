@@ -9,7 +9,8 @@ static int take_record(void *context, void *record, size_t size) {
     struct ring *ring = context;
     reader_take(ring->reader, record, size);
     ring->drained += size;
-    /* A ring's worth includes all that waited at the start. A negative result stops libbpf. */
+    /* Stop after a ring's worth of bytes, which includes all that was waiting at the start. A negative result
+     * stops libbpf. */
     return ring->drained < ring->size ? 0 : -EAGAIN;
 }
 

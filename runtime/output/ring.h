@@ -1,4 +1,4 @@
-/* The user's end of the ring buffer. A zeroed ring is closed, and always empty. */
+/* The user-space end of the ring buffer. A zeroed ring is closed, and always empty. */
 #pragma once
 
 #include "runtime/output/reader.h"

@@ -63,7 +63,8 @@ static long number_in(const char *name, const char *stem, size_t stem_length) {
     return *end ? -1 : number;
 }
 
-/* A run leaves consecutive numbers: from 0, or as many as it keeps. Returns false if there are others. */
+/* Finds the numbered files of an earlier run. A run leaves consecutive numbers, which either start at 0 or
+ * are as many as -S keeps. Returns false if the files do not fit that pattern. */
 static bool find_earlier_series(struct rotation *rotation) {
     const char *slash = strrchr(rotation->path, '/'), *stem = slash ? slash + 1 : rotation->path;
     size_t stem_length = rotation->stem_length - (size_t)(stem - rotation->path);

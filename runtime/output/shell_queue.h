@@ -1,7 +1,7 @@
-/* The commands of system(). They run through sh in the background, and start in the order they came.
+/* The commands of system(). They run through sh in the background, and start in the order of the calls.
  *
- * Each waits for the one before it, so that short commands take effect in order, but only for a moment,
- * so that a long one holds nothing up. */
+ * Each waits for the previous one to end, so that short commands take effect in order. The wait is brief, so
+ * that a long command holds nothing up. */
 #pragma once
 
 #include <stdbool.h>

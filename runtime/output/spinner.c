@@ -1,4 +1,4 @@
-/* A thread draws it. A timer's signal would make the verifier give up on the program at hand. */
+/* A thread draws the line. A timer's signal would make the verifier abort the program that it is checking. */
 #include "runtime/output/spinner.h"
 
 #include "compiler/base/progress.h"

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-/* Returns the stream for messages: standard error, or if that is a terminal, a stream that takes the line
- * away before it writes there. Unless it is, the other functions do nothing. */
+/* Returns the stream for messages. If standard error is a terminal, the stream erases the progress line
+ * before it writes there. Otherwise it is standard error itself, and the other functions do nothing. */
 FILE *spinner_open(void);
 
 /* Both may be repeated. */

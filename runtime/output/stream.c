@@ -145,8 +145,8 @@ void stream_start(struct stream *stream) {
     backlog_remove(&early, early.size);
 }
 
-/* Under --format=json the messages of a run that never started are records. They are kept if that costs no
- * earlier output. */
+/* Ends the output of a run that never started. Under --format=json its messages are records, which are
+ * written unless that would overwrite an earlier run's output. */
 static void end_unstarted(struct stream *stream) {
     if (stream->backlog.size && !stream->rotation.has_earlier_output) {
         stream_start(stream);

@@ -8,7 +8,7 @@
 #include "runtime/output/backlog.h"
 #include "runtime/output/rotation.h"
 
-/* It must not move while it is open. A zeroed stream is closed. */
+/* The struct must not move while it is open. A zeroed stream is closed. */
 struct stream {
     FILE *file;
     int fd;
@@ -29,12 +29,13 @@ struct stream {
     char buffer[64 * 1024];
 };
 
-/* Set the rotation first. Both return false after reporting a failure; a closed pipe is none. */
+/* Set the rotation first. Both return false after reporting a failure; a closed pipe does not count as
+ * one. */
 bool stream_open(struct stream *stream, struct diagnostics *diagnostics);
 bool stream_close(struct stream *stream, struct diagnostics *diagnostics);
 /* Replaces what an earlier run wrote to the files of -o. It may be called again. */
 void stream_start(struct stream *stream);
-/* Writes some of the backlog, and all of it beyond most_deferred. */
+/* Writes some of the backlog, and waits until no more than most_deferred bytes remain. */
 void stream_write_backlog(struct stream *stream);
 /* Goes on in the next numbered file, if the output goes to a file that -o names. */
 void stream_next_file(struct stream *stream);

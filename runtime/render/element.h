@@ -34,7 +34,7 @@ struct bucket_range {
 
 struct bucket_range bucket_range(const struct histogram *histogram, unsigned index);
 
-/* Of a statistic that is not empty. */
+/* The statistic must not be empty. */
 int64_t average_of(const struct statistic *statistic);
 /* Reports the first sum that is too large. */
 void check_sum(struct diagnostics *diagnostics, bool *was_reported, const struct element *element);

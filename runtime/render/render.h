@@ -3,7 +3,8 @@
 
 #include "compiler/abi/program.h"
 
-/* Gives text to print in place of a string argument, which the caller frees; or NULL to leave it. */
+/* `apply` returns text to print instead of a string argument, which the caller frees, or NULL to print the
+ * argument unchanged. */
 struct text_filter {
     char *(*apply)(void *data, const char *bytes, size_t length);
     void *data;

@@ -31,7 +31,7 @@ _Noreturn static void wait_then_exec(int gate_fd, const char *path, char **words
 bool child_fork(struct child *child, struct arena *arena, struct diagnostics *diagnostics,
                 const char *command) {
     char **words = command_words(arena, command);
-    /* Searching ahead spares the script execvp's failed attempts. */
+    /* Searching $PATH now keeps execvp's failed attempts out of the trace. */
     const char *path = find_program(arena, words[0]);
     int gate[2] = {-1, -1};
     pid_t pid = path && pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;

@@ -5,11 +5,11 @@
 
 #include <sys/types.h>
 
-/* A zeroed child is none. */
+/* A zeroed struct means that there is no command. */
 struct child {
     pid_t pid;
     bool is_held;
-    int gate_fd; /* while it is held */
+    int gate_fd; /* the pipe on which it waits while it is held */
     bool has_ended;
     int wait_status;
 };
@@ -17,7 +17,8 @@ struct child {
 /* The heap must be mapped already. Returns false after reporting why the command cannot run. */
 bool child_fork(struct child *child, struct arena *arena, struct diagnostics *diagnostics,
                 const char *command);
-/* Lets it go. The child itself moves the run to STATE_RUNNING, as its last step before execve. */
+/* Lets the child run the command. The child itself moves the run to STATE_RUNNING, as its last step before
+ * execve. */
 void child_release(struct child *child);
 /* Ends a child that was never released. */
 void child_cancel(struct child *child);

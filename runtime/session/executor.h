@@ -13,7 +13,7 @@ struct executor {
 /* Loads what the handlers need. The executor must not move. Returns false after reporting a failure. */
 bool executor_open(struct executor *executor, struct arena *arena, struct diagnostics *diagnostics,
                    const struct program *program, const struct maps *maps, int verbosity);
-/* Also for a zeroed executor, or one that failed to open. */
+/* Also accepts a zeroed executor, or one that failed to open. */
 void executor_close(struct executor *executor);
 
 /* Returns false if the handler did nothing because its lock was taken, and should be run again. */

@@ -14,8 +14,8 @@ void exchange_put(const char *text, size_t length) {
     memset(string->text + length, 0, sizeof(word));
 }
 
-/* Runs the hooks in the script's order: those that want `character`, if it is not NUL, and the others if
- * the line is complete. */
+/* Runs the hooks in the script's order: those of input.char if `character` is not NUL, and the others if the
+ * line is complete. */
 static void run_hooks(struct feed *feed, const struct hook_runner *runner, char character, bool ends_line) {
     bool gave_line = false;
     vector_each (hook, &feed->hooks) {

@@ -5,7 +5,7 @@
 
 /* How a part of the session has a handler run. */
 struct hook_runner {
-    /* Once the run is stopping, it runs only a reply, and otherwise returns false. */
+    /* Once the run is stopping, it runs only EVENT_FILE_REPLY hooks, and returns false for any other. */
     bool (*run)(void *data, const struct hook *hook);
     void *data;
 };
@@ -24,5 +24,6 @@ struct feed {
 /* Reads once, and runs the hooks. Call it when the descriptor is ready. */
 void feed_serve(struct feed *feed, const struct hook_runner *runner);
 
-/* Leaves text for the next handler's __exchange_take(). It has no NUL, and fits a string. */
+/* Leaves text for the next handler's __exchange_take(). The text must have no NUL, and must fit in a
+ * string. */
 void exchange_put(const char *text, size_t length);

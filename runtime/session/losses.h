@@ -18,7 +18,7 @@ enum session_loss {
     SESSION_LOSS_COUNT,
 };
 
-/* Warns of each count that is not 0, even under -w: a figure must never be wrong in silence. */
+/* Warns of each count that is not 0, even under -w: a result must never be silently wrong. */
 void report_losses(const struct diagnostics *diagnostics, const uint64_t counts[SESSION_LOSS_COUNT]);
 void write_json_losses(struct json_lines *json, const uint64_t counts[SESSION_LOSS_COUNT]);
 const char *loss_name(size_t loss);

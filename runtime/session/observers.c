@@ -17,7 +17,8 @@ static bool has_prometheus_probe(const struct program *program) {
     return false;
 }
 
-/* The text of a script's own probes gains only the counts that are not 0. */
+/* Adds the loss counters to the metrics. For a script with its own prometheus probes, those that are 0 are
+ * left out. */
 static void add_losses(const struct observers *observers, struct snapshot *snapshot, bool with_zeroes) {
     uint64_t counts[SESSION_LOSS_COUNT];
     observers->total_losses(observers->session, counts);

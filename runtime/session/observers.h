@@ -1,4 +1,4 @@
-/* Those who look at the globals while the script runs: --metrics and --monitor. */
+/* The options that read the globals while the script runs: --metrics and --monitor. */
 #pragma once
 
 #include "runtime/export/server.h"

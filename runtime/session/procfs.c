@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Makes each directory of `path` whose name ends behind `from`. */
+/* Creates the parent directories of `path` that lie beyond its first `from` bytes. */
 static bool make_parents(struct arena *arena, const char *path, size_t from) {
     for (const char *slash = strchr(path + from + 1, '/'); slash; slash = strchr(slash + 1, '/'))
         if (mkdir(arena_strndup(arena, path, slash - path), 0755) < 0 && errno != EEXIST)
@@ -18,7 +18,8 @@ static bool make_parents(struct arena *arena, const char *path, size_t from) {
     return true;
 }
 
-/* The owner may always do both, since tapster opens the other end. */
+/* Puts a new FIFO at the file's path. Its owner may always read and write, since tapster opens the other
+ * end. */
 static bool place_fifo(const struct procfs *procfs, const struct procfs_file *file) {
     unlink(procfs->directory.spare_path);
     return mkfifo(procfs->directory.spare_path, 0600) == 0 &&
@@ -37,7 +38,7 @@ static bool create_file(struct procfs *procfs, struct arena *arena, struct procf
         return false;
     if (file->event->kind == EVENT_FILE_READ)
         return true;
-    /* Being a writer too, tapster never sees the FIFO end. */
+    /* tapster is a writer too, so that it never sees end of file. */
     file->feed->fd = open(file->path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     return file->feed->fd >= 0;
 }

@@ -22,6 +22,7 @@ bool procfs_open(struct procfs *procfs, struct arena *arena, struct diagnostics 
                  const struct program *program);
 void procfs_close(struct procfs *procfs);
 
-/* Answers whoever has opened a file to read it. Nothing signals that, so call it at each tick. */
+/* Answers each process that has opened a file to read it. Nothing signals such an open, so call this at each
+ * tick. */
 void procfs_serve_readers(struct procfs *procfs, struct diagnostics *diagnostics,
                           const struct hook_runner *runner);

@@ -25,14 +25,14 @@ static const char *parent_path(struct arena *arena) {
                               : arena_printf(arena, "/run/user/%u/tapster", geteuid());
 }
 
-/* `type` is F_WRLCK or F_UNLCK. Only the guard is waited for. */
+/* `type` is F_WRLCK or F_UNLCK. It waits only for GUARD_BYTE. */
 static bool set_lock(int fd, off_t byte, short type) {
     struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return TEMP_FAILURE_RETRY(fcntl(fd, byte == GUARD_BYTE ? F_SETLKW : F_SETLK, &range)) == 0;
 }
 
-/* Returns the file of locks with the guard held, or -1. The parent is used only if nobody else can change it.
- */
+/* Opens the lock file and locks GUARD_BYTE, or returns -1. It refuses a parent directory that anyone else can
+ * change. */
 static int open_locks(struct arena *arena, const char *parent) {
     struct stat status;
     if (lstat(parent, &status) < 0)
@@ -49,7 +49,7 @@ static int open_locks(struct arena *arena, const char *parent) {
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
     (void)position;
-    /* Opening a FIFO lets go of whoever waits for its other end. */
+    /* Opening a FIFO wakes any process that waits for its other end. */
     int fd = type == FTW_F && S_ISFIFO(status->st_mode) ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
     remove(path);
     if (fd >= 0)

@@ -1,6 +1,6 @@
-/* A run arms every probe, runs the begin probes, lets the command go, and then serves records and timers
- * from one loop. To stop it changes control.state, which every kernel handler checks, so that all probes
- * fall silent at the same moment; detaching, which is slow, comes after the end probes. */
+/* A run arms every probe, runs the begin probes, releases the command of -c, and then serves records and
+ * timers from one loop. To stop, it changes control.state, which every kernel handler checks, so all probes
+ * stop at the same moment. Detaching is slow, and comes after the end probes. */
 #include "runtime/session/session.h"
 
 #include "compiler/base/progress.h"
@@ -44,17 +44,16 @@
 
 /* Handlers seldom wake the reader, so this is how long output or exit() may go unnoticed. */
 #define TICK_NS (20 * NS_PER_MS)
-/* Deltas that nobody asks for are collected anyway, which frees their tables and reveals a full array. So are
- * the shards of threads that have nothing left in them. */
+/* How often deltas are merged even if no handler reads them, which frees their tables and reveals a full
+ * array. The empty shards of threads are freed equally often. */
 #define COLLECTION_NS NS_PER_SECOND
-/* They are collected sooner once the pool has given out this much, since their entries are then used again.
- */
+/* Deltas are merged sooner once the pool has handed out this much, so that their entries can be reused. */
 #define COLLECTION_BYTES ((word)8 << 20)
-/* Of a ring that carries only errors. It holds the largest record several times. */
+/* The size of a ring that carries only errors. It holds the largest record several times. */
 #define QUIET_RING_SIZE ((size_t)4 * HEAP_SLACK)
-/* Between looks at something that another CPU is about to finish. */
+/* The pause between checks of something that another CPU is about to finish. */
 #define PAUSE_NS (NS_PER_MS / 10)
-/* For a lock to come free, or for the last handlers to return. */
+/* How long to wait for a lock, or for the last handlers to return. */
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
 static const struct location nowhere;
@@ -90,12 +89,13 @@ struct session {
     struct kernel_misses misses;
     struct store store;
     int64_t collected_ns, swept_ns;
-    enum run_state visit_state; /* a visit of threads ends when this changes, or these do */
+    /* a visit of threads ends when the state or the count of stop requests changes */
+    enum run_state visit_state;
     int visit_stop_requests;
     word collected_position; /* in the pool */
 };
 
-/* The interpreter runs alone, so its parts need no joining. */
+/* Only one interpreted handler runs at a time, so the parts of its records need no joining. */
 static int take_interpreted_record(void *output, void *record, size_t size) {
     output_items(output, (struct record_header *)record + 1, size - sizeof(struct record_header));
     return 0;
@@ -173,7 +173,7 @@ static bool arm_probes(struct session *session) {
     return session->attachments != NULL;
 }
 
-/* Keys of deltas may stand for texts that handlers have sent through the ring. */
+/* Keys of deltas may refer to texts whose notes are still in the ring. */
 static void drain_ring(void *session) {
     ring_drain(&((struct session *)session)->ring);
 }
@@ -312,13 +312,14 @@ static void start_running(struct session *session) {
     watch_for_silence(session);
     if (session->child.pid) {
         child_release(&session->child);
-        /* A heap without kernel handlers is not shared, and it does not matter who starts the run. */
+        /* Wait for the child to start the run. Without kernel handlers the heap is not shared with the child,
+         * and it does not matter who starts the run. */
         while (session->program->needs_kernel && run_state() == STATE_STARTING && !signals_stop_requests() &&
                !child_has_ended(&session->child))
             sleep_ns(PAUSE_NS);
     }
     advance_run_state(STATE_RUNNING);
-    /* Until now, no handler has seen the forks. */
+    /* Fill the set again, as no handler has seen the forks until now. */
     fill_target_set(session->program, session->options);
 }
 

@@ -27,7 +27,7 @@ static void on_child(int number) {
     child_event = 1;
 }
 
-/* The write fails instead and says why, or with SIGALRM it ends early. */
+/* For SIGPIPE and SIGXFSZ, the write then fails with an error. SIGALRM just interrupts it. */
 static void on_failed_write(int number) {
     (void)number;
 }

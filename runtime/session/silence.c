@@ -117,8 +117,8 @@ static bool has_thread_visit(const struct program *program) {
     return false;
 }
 
-/* A tool may print its headings in any case, but they hold no figures. If its probes were idle, any figures
- * are totals of nothing, unless they come from a visit of the threads. */
+/* A bundled example may print its headings in any case, so only numbers count as an answer. If its probes
+ * were idle, any numbers are totals of nothing, unless they come from a visit of the threads. */
 static const char *finding_for_tool(const struct silence *silence) {
     const struct program *program = silence->output->program;
     bool has_answered = silence->output->has_shown_figures || silence->has_observers;

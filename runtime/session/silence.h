@@ -1,5 +1,5 @@
-/* An empty answer reads as "this is not the problem". So at the end of a run, one line names the probes that
- * stayed silent, with the likely cause. */
+/* A user takes an empty answer to mean "this is not the problem". So at the end of a run, one line names the
+ * probes that never fired or never acted, with the likely cause. */
 #pragma once
 
 #include "runtime/session/silence_facts.h"

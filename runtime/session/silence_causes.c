@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 enum {
-    /* Each takes a look at the mappings of every process. */
+    /* The search for each file reads the mappings of every process. */
     MOST_FILES_SOUGHT = 4,
     /* With less CPU time than this many periods, it is no surprise that a target was never sampled. */
     FEW_SAMPLING_PERIODS = 10,
@@ -31,7 +31,7 @@ static int64_t cpu_time_of_ended_children(void) {
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
-/* Those of -x or -c with their descendants, as far as they still exist. */
+/* Returns the processes of -x or -c and their descendants, as far as they still exist. */
 static pid_list traced_processes(struct arena *arena, const struct silence *silence) {
     pid_list roots = silence->options->target_pids;
     if (silence->child->pid && !silence->child->has_ended)

@@ -16,6 +16,6 @@ struct silent_probes {
 int64_t cpu_time_of_target(const struct silence *silence);
 /* 0 unless the script's only probes, apart from timers, sample the CPUs. */
 uint64_t sampling_period_ns(const struct program *program);
-/* The likeliest one, or NULL. */
+/* Returns the likeliest cause, or NULL. */
 const char *cause_of_silence(struct arena *arena, const struct silence *silence,
                              const struct silent_probes *silent);

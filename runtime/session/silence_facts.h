@@ -9,8 +9,8 @@ struct silence {
     struct output *output;
     const struct options *options;
     const struct child *child;
-    bool is_bundled_tool; /* whose user has not written the probes, and does not know them */
-    bool has_observers;   /* which get the answer by other means than the output */
+    bool is_bundled_tool; /* its user did not write the probes, and does not know them */
+    bool has_observers;   /* the answer goes to metrics, --monitor or procfs files instead of the output */
 
     uint64_t items_at_start;
     int64_t start_ns, duration_ns;

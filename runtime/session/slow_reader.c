@@ -1,6 +1,7 @@
 /* The session's one thread also runs the timers and serves the metrics, so it must not wait for the reader.
- * Text waits in the stream's backlog instead. Past one size, that of kernel events is dropped and counted, as
- * it would be in a full ring. Reports are never dropped: past a second size, the thread does wait. */
+ * Text waits in the stream's backlog instead. Once the backlog passes a first limit, the text of kernel
+ * events is dropped and counted, as it would be in a full ring. Reports are never dropped: past a second
+ * limit, the thread does wait. */
 #include "runtime/session/slow_reader.h"
 
 #include "runtime/kernel/clock.h"

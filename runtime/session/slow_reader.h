@@ -10,9 +10,9 @@ struct slow_reader {
     int requests_at_note; /* the count of signals when the user was told, or 0 */
 };
 
-/* Signals must be caught from the first of these to the last. */
+/* Signals must be caught (signals.h) from slow_reader_open until slow_reader_close. */
 void slow_reader_open(struct slow_reader *slow, struct reader *reader);
-/* Between these two, output that is not taken waits in memory. */
+/* Between these two calls, output that the reader does not take waits in memory. */
 void slow_reader_defer(struct slow_reader *slow, size_t ring_size, int64_t end_ns);
 void slow_reader_stop_deferring(struct slow_reader *slow);
 void slow_reader_close(struct slow_reader *slow);

@@ -1,5 +1,5 @@
-/* Gives target_set_pid() the processes of -x and their descendants that were running before any handler did.
- */
+/* Fills the set behind target_set_pid() with the processes of -x and their existing descendants, whose forks
+ * no handler has seen. */
 #pragma once
 
 #include "compiler/abi/program.h"
@@ -7,6 +7,7 @@
 #include "compiler/base/options.h"
 
 void fill_target_set(const struct program *program, const struct options *options);
-/* A script that compares with target() sees only one of several. */
+/* Warns if -x names several processes and the script does not use target_set_pid(), as target() is only one
+ * of them. */
 void warn_of_ignored_targets(struct diagnostics *diagnostics, const struct program *program,
                              const struct options *options);

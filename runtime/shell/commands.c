@@ -1,5 +1,5 @@
-/* The shell's commands. Those that compile or run do so in a process of their own, so that nothing they do,
- * nor a third Ctrl-C, can lose the script. */
+/* The shell's commands. Those that compile or run do so in a child process, so that neither a failure there
+ * nor a third Ctrl-C can lose the script. */
 #include "compiler/front_end.h"
 #include "runtime/cli/parser.h"
 #include "runtime/shell/draft.h"
@@ -75,7 +75,7 @@ static void list(struct shell *shell, const char *unused) {
     }
 }
 
-/* 0 after complaining. */
+/* Returns 0 after reporting an error. */
 static size_t item_number(struct shell *shell, const char *text) {
     char *end;
     size_t number = strtoul(text, &end, 10);
@@ -176,7 +176,7 @@ static void edit(struct shell *shell, const char *argument) {
         shell->prefill = shell->items.items[shell->edited - 1];
 }
 
-/* The shell's own command line, with the script and the words that follow `run`. */
+/* Runs the script with the shell's own command line, extended by the words that follow `run`. */
 static bool run_with_options(struct shell *shell, const char *options) {
     struct invocation invocation = *shell->invocation;
     struct command_line line = *invocation.line;

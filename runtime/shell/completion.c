@@ -103,7 +103,7 @@ static bool follows_arrow(const struct completer *completer, const char *at) {
     return at - completer->text >= 2 && strncmp(at - 2, "->", 2) == 0;
 }
 
-/* The struct or union behind the arrow that ends at `at`, or NULL. */
+/* Returns the struct or union on the left of the arrow that ends at `at`, or NULL. */
 static const struct ctype *record_before(const struct completer *completer, const char *at) {
     const char *end = at - strlen("->");
     const char *start = end;

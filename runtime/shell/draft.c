@@ -1,4 +1,5 @@
-/* The parser cannot be asked, since it takes only whole scripts and drops their comments and macros. */
+/* Splits a script into items. The real parser cannot do this, since it takes only whole scripts and drops
+ * their comments and macros. */
 #include "runtime/shell/draft.h"
 
 #include <ctype.h>
@@ -9,7 +10,7 @@ struct outliner {
     struct outline outline;
     const char *item_start, *item_end; /* the end is that of the line with the latest token */
     const char *keyword;               /* that the item starts with */
-    char last;                         /* of the latest token */
+    char last;                         /* the last character of the latest token */
     bool is_in_comment;
 };
 

@@ -5,10 +5,10 @@
 
 #include <stdbool.h>
 
-/* Where a text leaves off, as far as can be told without parsing it. */
+/* The structure of a text that may be incomplete, as far as can be told without parsing it. */
 struct outline {
     string_list items;  /* each with the comments before it */
-    const char *points; /* in a probe: the text from behind the keyword on; else NULL */
+    const char *points; /* in a probe, the text after the keyword; else NULL */
     const char *body;   /* the last item's first brace, or NULL */
     const char *string; /* the opening quote of a string that has not ended, or NULL */
     int depth;

@@ -170,7 +170,7 @@ bool editor_open(struct arena *arena, struct diagnostics *diagnostics, completer
     return true;
 }
 
-/* As keys, with those quoted that would end the line or complete a word. */
+/* Pushes the text as if it were typed, quoting the keys that would end the line or complete a word. */
 static void type_ahead(const char *text) {
     VECTOR(char) keys = {0};
     for (; *text; text++) {

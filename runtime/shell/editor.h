@@ -8,7 +8,7 @@
 struct completions {
     const char *partial;    /* that word so far */
     string_list candidates; /* those that do not start with it are ignored */
-    bool adds_space;        /* behind a word that is complete */
+    bool adds_space;        /* after a word that is complete */
 };
 
 /* `line` ends at the cursor. */

@@ -15,14 +15,15 @@
 /* The editor's callback takes no argument of ours. */
 static struct shell shell;
 
-/* What the Tabs of one line share, so that the kernel's symbols and types are read once. */
+/* Shared by all completions on one line, so that the kernel's symbols and types are read once. */
 static struct tab_memory {
     struct arena arena;
     struct diagnostics quiet;
     struct catalog *catalog;
 } tabs;
 
-/* Of the start of a line: what is being typed, and for script text the item so far. */
+/* Returns the kind of argument that is being typed at the end of `line`. For script text, `text` gets the
+ * item so far. */
 static enum argument_kind context_at(const char *line, const char **text) {
     if (shell.entry || shell.edited) {
         *text = arena_printf(&tabs.arena, "%s\n%s", shell.entry ? shell.entry : "", line);

@@ -14,7 +14,7 @@ struct shell {
     bool has_ended;
 };
 
-/* What Tab offers behind a command. */
+/* What Tab offers after a command. */
 enum argument_kind {
     TAKES_OTHER,
     TAKES_SCRIPT,
@@ -36,6 +36,7 @@ extern const struct shell_command shell_commands[];
 const struct shell_command *find_shell_command(const char *line, const char **argument);
 void shell_take_line(struct shell *shell, const char *line);
 void shell_load(struct shell *shell, const struct source *source);
-/* Of a script whose arguments are not known yet. NULL if it does not parse. */
+/* Returns the catalog for a script whose arguments are not known yet, or NULL if the script does not
+ * parse. */
 struct catalog *shell_catalog(const struct shell *shell, struct arena *arena, struct diagnostics *diagnostics,
                               const string_list *items);

@@ -5,6 +5,6 @@
 
 typedef VECTOR(word) slot_list;
 
-/* Folds a half of each of the slots into the totals and empties it. No handler may still be adding to it.
- * An array that overflows is reported as a handler's error is. */
+/* Merges one half of each slot's deltas into the totals, and empties it. No handler may still be adding to
+ * that half. An array that overflows is reported like a handler's error. */
 void deltas_collect(const struct program *program, slot_list slots, word half);

@@ -19,10 +19,10 @@
 #include <unistd.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
-/* Twice that still leaves refs for all. */
+/* The largest budget. Twice this, as the end probes may need, still fits in REF_SPACE. */
 #define MOST_BUDGET (1792 * MEBIBYTE)
 #define LARGEST_SEGMENT (64 * MEBIBYTE)
-/* What handlers can take, as fast as they may be, in the time that it takes to add to it. */
+/* The most that handlers can take from the pool in the time needed to add a segment. */
 #define FULL_RESERVE (16 * MEBIBYTE)
 #define RESERVE_PER_CPU (MEBIBYTE / 2)
 
@@ -118,8 +118,9 @@ static int load_finder(void) {
     return bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "tapster", "GPL", code, COUNT_OF(code), NULL);
 }
 
-/* Programs see a map in another as soon as it is there, but the call then waits for an RCU grace period. That
- * is longer than handlers may need to use up the segment, so a thread of its own makes it. */
+/* Adds a segment to MAP_SEGMENTS. Programs see it at once, but the bpf() call then waits for an RCU grace
+ * period, during which handlers could use up the segment. So another thread makes the call, and this one only
+ * waits until a program finds the segment. */
 static int make_visible(struct segment *segment) {
     if (growth.finder_fd < 0 && (growth.finder_fd = load_finder()) < 0)
         return growth.finder_fd;
@@ -166,13 +167,15 @@ static size_t bytes_left(void) {
     return POOL->limit > next ? POOL->limit - next : 0;
 }
 
-/* A script that has taken little is unlikely to take much. A sort needs a tenth of what its array takes. */
+/* Returns how much free memory to keep in the pool. A script that has taken little is unlikely to take much.
+ * A sort needs a tenth of what its array takes. */
 static size_t wanted_reserve(void) {
     size_t used = POOL->limit - bytes_left() - POOL->start;
     return MAX(MIN(8 * used, growth.full_reserve), used / 4);
 }
 
-/* A segment takes time to make in proportion to its size, so it is not much larger than what is left. */
+/* Adds segments until the reserve and `extra` bytes are free. Creating a segment takes time in proportion to
+ * its size, so each is not much larger than what is still free. */
 static void keep_reserve(size_t extra) {
     struct pool *pool = POOL;
     size_t last_reserve = (POOL_FAR - pool->start) / 2; /* for the hits that are under way as the run ends */
@@ -234,8 +237,8 @@ static int ignore_record(void *context, void *record, size_t size) {
     return 0;
 }
 
-/* Every CPU may be busy firing probes, so the thread asks to run ahead of ordinary tasks. It sleeps unless
- * the pool is running low. Where that is not allowed, it is only later. */
+/* The thread that adds segments; it sleeps unless the pool is running low. Every CPU may be busy firing
+ * probes, so it asks for a real-time priority. Without one it still works, but may be late. */
 static void *answer_bell(void *unused) {
     (void)unused;
     hold_cpu();

@@ -6,7 +6,7 @@
 #include "runtime/store/sweep.h"
 
 enum {
-    /* A hit takes about a microsecond, and a sleep a hundred, so a wait starts by just looking again. */
+    /* A hit takes about a microsecond, and a sleep a hundred, so a wait starts by spinning. */
     LOOKS_BEFORE_SLEEP = 1000,
     PAUSE_NS = 100 * 1000,
 };
@@ -71,8 +71,8 @@ bool store_collect(struct store *store, bool swaps, int64_t deadline_ns) {
     return collect_idle_half(store, deadline_ns);
 }
 
-/* A handler may have found a shard just before it was retired. If one is still running, the shards stay
- * unused. */
+/* A handler may have found a shard just before it was retired, so retired shards are reused only if all
+ * running handlers end in time. */
 void store_sweep(struct store *store, int64_t deadline_ns) {
     vector_each (group, &store->program->thread_groups) {
         struct retired_shards retired = retire_idle_shards(*group);

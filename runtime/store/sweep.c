@@ -3,7 +3,7 @@
 #include "runtime/lib/shards.h"
 #include "runtime/lib/table.h"
 
-/* What lies behind the last table is zeroes, and passes for further empty ones. */
+/* The padding after the last table is zeroes, and so looks like further empty tables. */
 static bool is_empty(word shard, size_t size) {
     for (size_t offset = sizeof(struct shard); offset + TABLE_SIZE(1) <= size; offset += TABLE_SIZE(1))
         if (__atomic_load_n(&TABLE(shard + offset)->count, __ATOMIC_SEQ_CST))

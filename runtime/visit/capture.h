@@ -12,7 +12,7 @@ enum {
 struct capture {
     word task;              /* the address of its struct task_struct, or 0 if there is no such thread */
     word registers_address; /* of the struct pt_regs with which it left user mode */
-    int64_t frame_bytes;    /* or a negative errno value */
+    int64_t frame_bytes;    /* the size of `frames`, or a negative errno value */
     word frames[MOST_KERNEL_FRAMES];
     word registers[MOST_REGISTER_BYTES / sizeof(word)];
     char task_bytes[];
@@ -24,7 +24,7 @@ struct capturer {
     struct capture *capture;          /* the latest */
 };
 
-/* After a failure, capturer_close is still due. */
+/* Call capturer_close even after a failure. */
 int capturer_open(struct capturer *capturer, struct target *target);
 void capturer_close(struct capturer *capturer);
 /* Fills capturer->capture. The thread's id is that of tapster's pid namespace. */

@@ -59,7 +59,8 @@ static word thread_register(const struct visited_thread *thread, word index) {
                                                                  : 0;
 }
 
-/* A switch is counted before the thread leaves the CPU, so reading in this order misses no run. */
+/* A context switch is counted before the thread leaves the CPU, so reading on_cpu before the counters misses
+ * no run. */
 static bool has_run_since_capture(const struct visited_thread *thread) {
     word task = thread->capturer.capture->task;
     if (read_live(thread, task + thread->offsets.on_cpu, 1))
@@ -92,7 +93,8 @@ static void note_obstacle(struct visited_thread *thread, const char *obstacle) {
     thread->obstructed_process = thread->process_id;
 }
 
-/* Likewise on behalf of a handler, whose user is told why if none of the memory can be read. */
+/* As read_process, for a handler. If none of the process's memory can be read, it records why for a
+ * warning. */
 static size_t read_for_handler(struct visited_thread *thread, void *to, word address, size_t size) {
     errno = 0;
     size_t count = thread->is_memory_stuck ? 0 : read_process(thread, to, address, size);
@@ -134,8 +136,8 @@ static word answer_read_user(struct visited_thread *thread, const word arguments
     return !read_user_bytes(thread, result, arguments[1], MIN(arguments[2], sizeof(word)));
 }
 
-/* The routines for text run in tapster's own address space. They get a copy there, which ends at a page
- * without access just where the thread's memory stops being readable. */
+/* The routines that read text run in tapster's own address space, so they get a copy there. The copy ends at
+ * an inaccessible page exactly where the thread's memory stops being readable. */
 static word answer_read_text(struct visited_thread *thread, enum routine_id routine,
                              const word arguments[5]) {
     size_t size = read_for_handler(thread, thread->text_window, arguments[2], MOST_TEXT_BYTES);
@@ -189,7 +191,7 @@ static word answer_unwind_user(struct visited_thread *thread, const word argumen
     thread->read_live_stack = false;
     symbols_unwind_visited(thread->services.symbols, arguments, thread->capturer.capture->registers,
                            read_stack_word, thread);
-    /* What lay beyond the copy may belong to other calls by now. */
+    /* The thread has run, so the stack beyond the copy may hold other calls by now. */
     if (thread->read_live_stack && has_run_since_capture(thread)) {
         list_at(list)->count = MIN(list_at(list)->count, 1);
         cut_list(list, LOSS_BROKEN_STACK);
@@ -337,7 +339,7 @@ int thread_enter(struct visited_thread *thread, int process_id, int thread_id) {
         int error = capture_thread(&thread->capturer, thread_id);
         if (error || !capture->task)
             return error ? error : -ESRCH;
-        /* A thread that runs during every capture is as good as running. */
+        /* A thread that runs during every capture is treated as running. */
         if (count == MOST_CAPTURES)
             capture->task_bytes[thread->offsets.on_cpu] = 1;
         thread->is_on_cpu = capture->task_bytes[thread->offsets.on_cpu];

@@ -5,7 +5,7 @@
 #include "runtime/symbols/visited.h"
 #include "runtime/visit/capture.h"
 
-/* MEMBER(name): those of struct task_struct that are read here. */
+/* The members of struct task_struct that thread.c reads. */
 #define TASK_MEMBERS(MEMBER) \
     MEMBER(pid)              \
     MEMBER(tgid) MEMBER(comm) MEMBER(on_cpu) MEMBER(nvcsw) MEMBER(nivcsw) MEMBER(exit_state) MEMBER(mm)
@@ -43,15 +43,15 @@ struct visited_thread {
     int process_id, thread_id;
     bool is_on_cpu; /* then its registers and stacks are not known */
     word context[3];
-    char *text_window;    /* pages that end in one without access */
-    word stuck_mm;        /* the last whose lock did not come free */
-    bool is_memory_stuck; /* that is this thread's */
+    char *text_window;    /* a buffer that is followed by inaccessible pages */
+    word stuck_mm;        /* the last mm_struct whose lock did not come free */
+    bool is_memory_stuck; /* this thread's mmap_lock did not come free */
     bool read_live_stack;
     word stack_start, stack_size;
     char stack[STACK_COPY_BYTES];
 };
 
-/* The thread must not move. Returns 0 or a negative errno value; thread_close is due in both cases. */
+/* `thread` must not move. Returns 0 or a negative errno value; call thread_close in both cases. */
 int thread_open(struct visited_thread *thread, const struct visit_services *services);
 void thread_close(struct visited_thread *thread);
 /* Makes that thread the interpreter's current task. Returns 0, -ESRCH if it has gone, or another error. */

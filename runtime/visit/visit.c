@@ -52,7 +52,7 @@ int visit_threads(const struct visit *visit) {
     struct visited_thread *thread = arena_new(&scratch, struct visited_thread);
     int error = thread_open(thread, &visit->services);
     pid_list processes = list_processes(&scratch);
-    /* tapster is a process itself. */
+    /* The list must hold at least tapster itself. */
     if (!error && !processes.count)
         error = -ENOENT;
     vector_each (pid, &processes)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    /* of a page table entry; the two higher bits are stored elsewhere, and no machine has them */
+    /* in a page table entry; two higher bits are stored elsewhere, and no machine uses them */
     PHYSICAL_BITS_IN_PLACE = 50
 };
 

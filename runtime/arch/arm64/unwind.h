@@ -32,8 +32,10 @@ union unwind_rule {
     struct {
         word method : 3, base : 5;
         word frame_words : RULE_OFFSET_BITS; /* from register `base` up to the caller's stack pointer */
-        word return_at : RULE_OFFSET_BITS;   /* from there down to the return address; or its register */
-        int64_t saved_fp : 8; /* from that slot, or else from that stack pointer; 0 if it is unchanged */
+        /* from the caller's stack pointer down to the return address; or its register */
+        word return_at : RULE_OFFSET_BITS;
+        /* from the return address's slot, or else from the caller's stack pointer; 0 if unchanged */
+        int64_t saved_fp : 8;
     };
 };
 
@@ -70,8 +72,8 @@ static inline enum step_outcome apply_rule(struct unwind_cursor *cursor, union u
         slot = sp;
         registers[UNWIND_IP] = has_link_register ? registers[rule.return_at % 32] : 0;
     } else {
-        /* A frame pointer does not tell where its frame ends, so following one leaves a guess in sp. But this
-         * function's own frame pointer leads to the pair that it has saved. */
+        /* A frame pointer does not tell where its frame ends, so after following one, sp is only a guess. Use
+         * this function's frame pointer instead, which points to its saved x29 and x30. */
         if (is_sp_guessed && rule.saved_fp == -1) {
             slot = registers[UNWIND_FP] + sizeof(word);
             sp = slot + rule.return_at * sizeof(word);
@@ -105,7 +107,8 @@ static inline word without_signature(word address, word user_address_mask) {
 }
 
 /* The kernel's code lies within 2 GB, so `pc` supplies the bits that a signature may have replaced. A
- * function that has saved the link register may use it for anything, so this checks for a bl or a blr. */
+ * function that has saved the link register may use it for anything, so this checks that a bl or a blr
+ * precedes the address. */
 static inline word kernel_return_address(word link, word pc, stack_reader *read) {
     word address = pc + (int32_t)(link - pc);
     uint32_t before = read(NULL, address - sizeof before);

@@ -5,10 +5,10 @@
 #include <dwarf.h>
 #include <string.h>
 
-/* The dynamic linker's resolver finds its frame by rbx. */
+/* The dynamic linker's resolver uses rbx as the base of its frame. */
 const uint64_t tracked_registers[TRACKED_COUNT] = {RIP, RBP, RBX};
 
-/* Returns its index in struct pt_regs, or -1. */
+/* Returns the index in struct pt_regs of a DWARF register, or -1. */
 static int register_index(word column) {
     return column == RIP ? -1 : word_of_register(column);
 }
@@ -19,7 +19,7 @@ static void set_base(union unwind_rule *rule, word column) {
     rule->extra = 0;
 }
 
-/* Knows the expressions that gcc, the linker and OpenSSL write. */
+/* Handles only the DWARF expressions that gcc, the linker and OpenSSL write. */
 static void set_base_expression(union unwind_rule *rule, struct bytes code) {
     static const uint8_t plt[] = {DW_OP_breg7, 8,        DW_OP_breg16, 0,         DW_OP_lit15, DW_OP_and,
                                   DW_OP_lit11, DW_OP_ge, DW_OP_lit3,   DW_OP_shl, DW_OP_plus};
@@ -40,13 +40,13 @@ static void set_base_expression(union unwind_rule *rule, struct bytes code) {
     rule->method = is_known ? UNWIND_INDIRECT : UNWIND_UNKNOWN;
 }
 
-/* As union unwind_rule has it. */
+/* Returns a saved register's offset in words, as union unwind_rule stores it, or 0. */
 static int8_t slot_of(const struct saved_register *saved) {
     int64_t words = saved->number / (int64_t)sizeof(word);
     return (int8_t)(saved->kind == SAVED_IN_FRAME && words >= INT8_MIN && words < SAVED_AT_BP ? words : 0);
 }
 
-/* So it is in a function that realigns its stack. */
+/* Whether the register is saved at the address in rbp, as in a function that realigns its stack. */
 static bool is_saved_at_bp(const struct saved_register *saved) {
     struct bytes code = saved->expression;
     return saved->kind == SAVED_AT_EXPRESSION && code.end - code.next == 2 &&
@@ -74,7 +74,8 @@ word rule_for_row(const struct frame_row *row) {
     return rule.packed;
 }
 
-/* Any frame starts with the caller's frame pointer. A faked call looks like a real one. */
+/* A function with a frame saves the caller's frame pointer first. A call faked by a signal handler looks like
+ * a real one. */
 word rule_for_go_frame(int32_t size, bool is_injected) {
     (void)is_injected;
     return (union unwind_rule){.method = UNWIND_PLAIN,

@@ -3,7 +3,7 @@
 #include "runtime/arch/page_tables.h"
 #include "runtime/kernel/symbol_lookup.h"
 
-/* What x86-64 has where no variable says otherwise. */
+/* The default, for a kernel without the variable physical_mask. */
 #define WIDEST_PHYSICAL_MASK (((uint64_t)1 << 52) - 1)
 /* With five levels of page tables, the direct map starts below the kernel's half of four levels. */
 #define FOUR_LEVEL_KERNEL_START 0xffff800000000000

@@ -15,7 +15,8 @@ static inline bool leads_to_table(uint64_t entry) {
     return (entry & (ENTRY_IS_PRESENT | ENTRY_IS_HUGE)) == ENTRY_IS_PRESENT;
 }
 
-/* The entry of a huge page gets the rest of the address's frame, inverted. */
+/* For a huge page, adds the address's further bits to the entry's frame number. They are inverted, as
+ * frame_bits expects. */
 static inline uint64_t entry_for_next_level(uint64_t entry, uint64_t address, uint64_t within) {
     return entry & ENTRY_IS_HUGE ? (entry & ~within) | (~address & within) : entry;
 }

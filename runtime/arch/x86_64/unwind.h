@@ -5,7 +5,7 @@
 enum unwind_method {
     UNWIND_BY_FRAME_POINTER, /* for code that the file does not describe */
     UNWIND_PLAIN,            /* the caller's stack pointer is `base` + `offset` */
-    UNWIND_INDIRECT,         /* it is the word there, plus `extra` words */
+    UNWIND_INDIRECT,         /* the caller's stack pointer is the word at that address, plus `extra` words */
     UNWIND_IN_REGISTER,      /* as UNWIND_PLAIN, but the return address is in register `extra` */
     UNWIND_PLT,
     UNWIND_SIGNAL,
@@ -67,7 +67,8 @@ static inline enum step_outcome apply_rule(struct unwind_cursor *cursor, union u
     word sp = registers[rule.base] + rule.offset;
     if (rule.method == UNWIND_INDIRECT)
         sp = read(memory, sp) + rule.extra * sizeof(word);
-    else if (rule.method == UNWIND_PLT && registers[UNWIND_IP] % 16 >= 11) /* behind the entry's push */
+    /* after the push in the PLT entry */
+    else if (rule.method == UNWIND_PLT && registers[UNWIND_IP] % 16 >= 11)
         sp += sizeof(word);
     registers[UNWIND_IP] =
         rule.method == UNWIND_IN_REGISTER ? registers[rule.extra & 31] : read(memory, sp - sizeof(word));
