@@ -54,10 +54,10 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *connection, con
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-static int listen_at(const struct addrinfo *place) {
-    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+static int listen_at(const struct addrinfo *address) {
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0 || (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-                   bind(fd, place->ai_addr, place->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0))
+                   bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0))
         return fd;
     int error = errno;
     close(fd);
@@ -76,24 +76,24 @@ static const char *open_socket(struct arena *arena, const char *address, int *fd
     if (!*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > UINT16_MAX)
         return "it takes PORT or ADDRESS:PORT, with a port up to 65535";
 
-    struct addrinfo *places;
-    int error = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
+    struct addrinfo *addresses;
+    int error = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (error)
         return gai_strerror(error);
-    *fd = listen_at(places);
+    *fd = listen_at(addresses);
     const char *problem = *fd < 0 ? strerror(errno) : NULL;
-    freeaddrinfo(places);
+    freeaddrinfo(addresses);
     return problem;
 }
 
 /* The port may be one that the kernel chose. */
 static void announce(FILE *stream, int fd) {
-    struct sockaddr_storage place = {0};
-    socklen_t size = sizeof place;
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
     char host[NI_MAXHOST];
     char port[NI_MAXSERV];
-    if (getsockname(fd, (struct sockaddr *)&place, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&place, size, host, sizeof host, port, sizeof port,
+    if (getsockname(fd, (struct sockaddr *)&address, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) == 0)
         fprintf(stream, "tapster: serving http://%s%s%s:%s/metrics\n", strchr(host, ':') ? "[" : "", host,
                 strchr(host, ':') ? "]" : "", port);

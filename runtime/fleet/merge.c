@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct place {
+struct total {
     size_t index;
     const element_list *latest_host;
 };
@@ -44,15 +44,15 @@ void merge_host(struct merge *merge, struct arena *arena, const element_list *el
         if (element->value.text || !*element->name)
             continue;
         const char *identity = identity_of(arena, element);
-        struct place *place = dictionary_get(&merge->places, identity);
-        if (!place) {
-            place = arena_new(arena, struct place);
-            place->index = merge->elements.count;
-            dictionary_put(arena, &merge->places, identity, place);
+        struct total *total = dictionary_get(&merge->totals, identity);
+        if (!total) {
+            total = arena_new(arena, struct total);
+            total->index = merge->elements.count;
+            dictionary_put(arena, &merge->totals, identity, total);
             vector_push(arena, &merge->elements, *element);
-        } else if (place->latest_host != elements) { /* a histogram that is printed twice counts once */
-            add_element(&merge->elements.items[place->index], element);
+        } else if (total->latest_host != elements) { /* a histogram that is printed twice counts once */
+            add_element(&merge->elements.items[total->index], element);
         }
-        place->latest_host = elements;
+        total->latest_host = elements;
     }
 }

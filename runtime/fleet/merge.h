@@ -6,7 +6,7 @@
 
 struct merge {
     element_list elements;
-    struct dictionary places; /* by an element's identity */
+    struct dictionary totals; /* by an element's identity */
 };
 
 /* Takes all that one host sent at its end. Strings cannot be added, and are left out. */

@@ -106,7 +106,7 @@ static size_t index_of(const process_table *table, int pid) {
     return found ? (size_t)(found - table->items) : table->count;
 }
 
-enum kinship {
+enum membership {
     UNDECIDED,
     STRANGER,
     MEMBER,
@@ -114,34 +114,34 @@ enum kinship {
 
 /* Walks up to an ancestor that is already decided, and gives its verdict to the processes on the way. Marking
  * them during the walk ends any cycle, which a reused id can make. */
-static void decide(const process_table *table, enum kinship *kinships, size_t first) {
+static void decide(const process_table *table, enum membership *memberships, size_t first) {
     size_t top = first, steps = 0;
-    for (; kinships[top] == UNDECIDED; top = index_of(table, table->items[top].parent), steps++)
-        kinships[top] = STRANGER;
+    for (; memberships[top] == UNDECIDED; top = index_of(table, table->items[top].parent), steps++)
+        memberships[top] = STRANGER;
     for (size_t at = first; steps--; at = index_of(table, table->items[at].parent))
-        kinships[at] = kinships[top];
+        memberships[at] = memberships[top];
 }
 
 pid_list find_descendants(struct arena *arena, const pid_list *roots) {
     struct arena scratch = {0};
     process_table table = read_process_table(&scratch);
-    enum kinship *kinships = arena_array(&scratch, enum kinship, table.count + 1);
+    enum membership *memberships = arena_array(&scratch, enum membership, table.count + 1);
     bool *is_left_out = arena_array(&scratch, bool, table.count + 1);
     is_left_out[table.count] = true;
     for (size_t at = index_of(&table, getpid()); !is_left_out[at];
          at = index_of(&table, table.items[at].parent))
         is_left_out[at] = true;
-    kinships[index_of(&table, getpid())] = STRANGER;
+    memberships[index_of(&table, getpid())] = STRANGER;
     vector_each (root, roots) {
-        kinships[index_of(&table, *root)] = MEMBER;
+        memberships[index_of(&table, *root)] = MEMBER;
         is_left_out[index_of(&table, *root)] = false;
     }
-    kinships[table.count] = STRANGER;
+    memberships[table.count] = STRANGER;
 
     pid_list members = {0};
     for (size_t at = 0; at < table.count; at++) {
-        decide(&table, kinships, at);
-        if (kinships[at] == MEMBER && !is_left_out[at])
+        decide(&table, memberships, at);
+        if (memberships[at] == MEMBER && !is_left_out[at])
             vector_push(arena, &members, table.items[at].pid);
     }
     arena_free(&scratch);

@@ -96,12 +96,12 @@ INLINE void order_accesses(void) {
 }
 
 /* Keeps all earlier accesses before this store. */
-INLINE void store_release(volatile word *place, word value) {
+INLINE void store_release(volatile word *target, word value) {
 #if !HAS_WEAK_MEMORY_ORDER
     __asm__ volatile("" ::: "memory");
-    *place = value;
+    *target = value;
 #else
-    __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST);
+    __atomic_exchange_n(target, value, __ATOMIC_SEQ_CST);
 #endif
 }
 

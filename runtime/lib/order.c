@@ -18,7 +18,7 @@ struct sifting {
 #define SIFTING(slot_ref) ((struct sifting *)HEAP(struct slot, slot_ref)->table_work)
 #define ORDER(ref) HEAP(struct table_order, ref)
 
-INLINE word place(word order, word index) {
+INLINE word cell_at(word order, word index) {
     return ORDER(order)->entries + index * sizeof(uint32_t);
 }
 
@@ -63,8 +63,8 @@ static long sift_step(word index, const word *slot) {
     if (child < count) {
         bool compares_children = !sifting->child && child + 1 < count;
         sifting->child = sifting->child ? sifting->child : child;
-        word first = place(order, sifting->child + compares_children);
-        word second = place(order, compares_children ? child : sifting->at);
+        word first = cell_at(order, sifting->child + compares_children);
+        word second = cell_at(order, compares_children ? child : sifting->at);
         sifting->compares_children = compares_children;
         sifting->entries[0] = pool_load32(first);
         sifting->entries[1] = pool_load32(second);
@@ -76,8 +76,8 @@ static long sift_step(word index, const word *slot) {
         child = sifting->child;
         sifting->child = 0;
         if (precedes) {
-            pool_store32(place(sifting->order, sifting->at), sifting->entries[0]);
-            pool_store32(place(sifting->order, child), sifting->entries[1]);
+            pool_store32(cell_at(sifting->order, sifting->at), sifting->entries[0]);
+            pool_store32(cell_at(sifting->order, child), sifting->entries[1]);
             sifting->at = child;
             return 0;
         }
@@ -111,7 +111,7 @@ static long gather_step(word index, const word *slot) {
     (void)index;
     struct sifting *sifting = SIFTING(*slot);
     if (sifting->at) {
-        pool_store32(place(sifting->order, ORDER(sifting->order)->count++), sifting->at);
+        pool_store32(cell_at(sifting->order, ORDER(sifting->order)->count++), sifting->at);
         sifting->at = pool_load32(ENTRY_FIELD(sifting->at, newer));
     } else if (sifting->shard) {
         sifting->at = pool_load32(leave_shard(sifting, offsetof(struct table, oldest)));
@@ -171,7 +171,7 @@ ROUTINE_FUNCTION word table_next_sorted(word slot, word order_ref) {
     if (!order->count)
         return 0;
     word next = pool_load32(order->entries);
-    pool_store32(order->entries, pool_load32(place(order_ref, --order->count)));
+    pool_store32(order->entries, pool_load32(cell_at(order_ref, --order->count)));
 
     struct sifting *sifting = SIFTING(slot);
     sifting->order = order_ref;

@@ -20,7 +20,7 @@ static bool make_parents(struct arena *arena, const char *path, size_t from) {
 
 /* Puts a new FIFO at the file's path. Its owner may always read and write, since tapster opens the other
  * end. */
-static bool place_fifo(const struct procfs *procfs, const struct procfs_file *file) {
+static bool install_fifo(const struct procfs *procfs, const struct procfs_file *file) {
     unlink(procfs->directory.spare_path);
     return mkfifo(procfs->directory.spare_path, 0600) == 0 &&
            chmod(procfs->directory.spare_path, 0600 | file->event->file.mode) == 0 &&
@@ -34,7 +34,7 @@ static bool create_file(struct procfs *procfs, struct arena *arena, struct procf
     file->path = arena_printf(arena, "%s/%s", directory->path, file->event->file.path);
     errno = error;
     if (!has_directory || !make_parents(arena, file->path, strlen(directory->path)) ||
-        !place_fifo(procfs, file))
+        !install_fifo(procfs, file))
         return false;
     if (file->event->kind == EVENT_FILE_READ)
         return true;
@@ -148,7 +148,7 @@ void procfs_serve_readers(struct procfs *procfs, struct diagnostics *diagnostics
         if (fd < 0)
             continue;
         /* This reader keeps the old FIFO, so that it gets one answer however long it holds it open. */
-        if (place_fifo(procfs, file)) {
+        if (install_fifo(procfs, file)) {
             serve_writers(procfs, runner);
             answer(procfs, file, fd, runner);
         } else {

@@ -39,10 +39,10 @@ static bool parses(const struct shell *shell, const string_list *items) {
 
 static void commit_entry(struct shell *shell, const string_list *entered) {
     struct arena *arena = shell->invocation->arena;
-    size_t place = shell->edited ? shell->edited - 1 : shell->items.count;
+    size_t position = shell->edited ? shell->edited - 1 : shell->items.count;
     string_list items = {0};
     for (size_t i = 0; i <= shell->items.count; i++) {
-        if (i == place)
+        if (i == position)
             vector_each (item, entered)
                 vector_push(arena, &items, *item);
         else if (i < shell->items.count)

@@ -42,7 +42,7 @@ static const char *kernel_name(struct symbols *symbols, word address) {
     return keep_text(symbols, address, name);
 }
 
-static void write_place(struct symbols *symbols, FILE *stream, word file_address) {
+static void write_name_at(struct symbols *symbols, FILE *stream, word file_address) {
     const char *name = text_at(symbols, file_address, TABLE_SYMBOLS);
     const char *module = text_at(symbols, file_address, TABLE_MODULE);
     if (name)
@@ -65,11 +65,11 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
         add_whole(symbols, &rest, frame, 0);
         for (size_t i = 0; i < rest.count; i++)
             if (rest.items[i].file_address)
-                write_place(symbols, stream, rest.items[i].file_address - 1);
+                write_name_at(symbols, stream, rest.items[i].file_address - 1);
             else
                 fputs(CUT_FRAME_NAME "\n", stream);
     } else {
-        write_place(symbols, stream, frame);
+        write_name_at(symbols, stream, frame);
     }
 }
 

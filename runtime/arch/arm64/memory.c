@@ -8,7 +8,7 @@
 
 enum {
     /* in a page table entry; two higher bits are stored elsewhere, and no machine uses them */
-    PHYSICAL_BITS_IN_PLACE = 50
+    ENTRY_ADDRESS_BITS = 50
 };
 
 /* The direct map and the array of struct page both start with PHYS_OFFSET, which may be negative. */
@@ -20,7 +20,7 @@ bool find_physical_memory(struct target *target, struct memory_layout *layout) {
     int64_t start = (int64_t)target_vmcoreinfo(target, "NUMBER(PHYS_OFFSET)");
     layout->direct_map = -((uint64_t)1 << address_bits) - start;
     layout->page_structs = page_structs - start / PAGE_BYTES * layout->page_struct_size;
-    layout->physical_mask = ((uint64_t)1 << PHYSICAL_BITS_IN_PLACE) - PAGE_BYTES;
+    layout->physical_mask = ((uint64_t)1 << ENTRY_ADDRESS_BITS) - PAGE_BYTES;
     /* The processor may translate fewer bits than the kernel was built for. */
     uint64_t translated_bits = 64 - target_vmcoreinfo(target, "NUMBER(TCR_EL1_T1SZ)");
     layout->table_levels = howmany(translated_bits - PAGE_SHIFT, TABLE_SHIFT);
