@@ -26,10 +26,10 @@ struct attachments {
     unsigned return_batch_count;
     bool has_return_pools;
     struct dictionary module_types; /* descriptors of BTF, as int *, by module */
-    /* the functions that ftrace can reach; read once a kprobe_multi link fails */
+    /* The functions that ftrace can reach. They are read once a kprobe_multi link fails. */
     struct dictionary traceable;
-    /* addresses of parts of split functions that must not be probed, as the probe that hands over to them
-     * failed */
+    /* Addresses of parts of split functions that must not be probed, as the probe that hands over to them
+     * failed. */
     VECTOR(uint64_t) barred_parts;
     struct target *target;
     const struct maps *maps;

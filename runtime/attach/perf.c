@@ -18,7 +18,7 @@
 /* The perf event of one hook on one CPU. */
 struct sampler {
     int event_fd, link_fd;
-    /* the buffer that logs its throttling; NULL unless the sampler is open */
+    /* The buffer that logs its throttling; NULL unless the sampler is open. */
     struct perf_event_mmap_page *log;
 };
 

@@ -89,7 +89,7 @@ struct session {
     struct kernel_misses misses;
     struct store store;
     int64_t collected_ns, swept_ns;
-    /* a visit of threads ends when the state or the count of stop requests changes */
+    /* A visit of threads ends when the state or the count of stop requests changes. */
     enum run_state visit_state;
     int visit_stop_requests;
     word collected_position; /* in the pool */

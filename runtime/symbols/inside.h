@@ -77,7 +77,7 @@ struct symbols {
     unsigned needs;
     struct page_store pages;
     struct known_file *files[MOST_USER_FILES];
-    /* the perf buffers that report new mappings, one for each CPU */
+    /* The perf buffers that report new mappings, one for each CPU. */
     VECTOR(struct perf_event_mmap_page *) watches;
 
     struct word_map spaces;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    /* in a page table entry; two higher bits are stored elsewhere, and no machine uses them */
+    /* Two higher bits of the address lie elsewhere in a page table entry, and no machine uses them. */
     ENTRY_ADDRESS_BITS = 50
 };
 

@@ -1,3 +1,4 @@
+/* What runtime/arch/unwind.h describes, for arm64. */
 #pragma once
 
 #include "compiler/abi/unwind.h"
@@ -32,9 +33,9 @@ union unwind_rule {
     struct {
         word method : 3, base : 5;
         word frame_words : RULE_OFFSET_BITS; /* from register `base` up to the caller's stack pointer */
-        /* from the caller's stack pointer down to the return address; or its register */
+        /* From the caller's stack pointer down to the return address; or the register that holds it. */
         word return_at : RULE_OFFSET_BITS;
-        /* from the return address's slot, or else from the caller's stack pointer; 0 if unchanged */
+        /* From the return address's slot, or else from the caller's stack pointer; 0 if unchanged. */
         int64_t saved_fp : 8;
     };
 };

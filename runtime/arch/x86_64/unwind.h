@@ -1,3 +1,4 @@
+/* What runtime/arch/unwind.h describes, for x86-64. */
 #pragma once
 
 #include "compiler/abi/unwind.h"
@@ -67,8 +68,7 @@ static inline enum step_outcome apply_rule(struct unwind_cursor *cursor, union u
     word sp = registers[rule.base] + rule.offset;
     if (rule.method == UNWIND_INDIRECT)
         sp = read(memory, sp) + rule.extra * sizeof(word);
-    /* after the push in the PLT entry */
-    else if (rule.method == UNWIND_PLT && registers[UNWIND_IP] % 16 >= 11)
+    else if (rule.method == UNWIND_PLT && registers[UNWIND_IP] % 16 >= 11) /* after the entry's push */
         sp += sizeof(word);
     registers[UNWIND_IP] =
         rule.method == UNWIND_IN_REGISTER ? registers[rule.extra & 31] : read(memory, sp - sizeof(word));
