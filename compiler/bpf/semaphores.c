@@ -20,7 +20,7 @@ enum {
 
 struct guarded_marks {
     uint64_t semaphore_offset;
-    file_address_list offsets;
+    linked_address_list offsets;
 };
 
 /* The probed marks of one file that have semaphores. */
@@ -141,8 +141,8 @@ static void put_semaphore(struct assembler *code, const struct image *image,
     vector_each (offset, &marks->offsets) {
         const uint8_t *original =
             image_address_of_offset(image, *offset, &address) ? image_bytes(image, address, 1) : NULL;
-        file_address_list copies =
-            original ? mappings_of_offset(code->arena, image, *offset, 0) : (file_address_list){0};
+        linked_address_list copies =
+            original ? mappings_of_offset(code->arena, image, *offset, 0) : (linked_address_list){0};
         vector_each (copy, &copies)
             put_breakpoint_count(code, *copy, *original);
     }
@@ -200,7 +200,7 @@ void add_semaphore_hooks(struct plan *plan, unlinked_program_list *programs) {
         if (!file->is_shadowed && !file->is_doubled)
             continue;
         const char *consequence = consequence_of_failure(plan->arena, file);
-        file_address_list starts = start_addresses(plan->arena, file->image);
+        linked_address_list starts = start_addresses(plan->arena, file->image);
         vector_each (start, &starts)
             add_hook(plan, file, *start, consequence, programs);
         if (!starts.count && file->is_shadowed)

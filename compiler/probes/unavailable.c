@@ -28,8 +28,9 @@ static const struct unavailable rows[] = {
     {"kernel", "mark(S) mark(S).format(S)", "no supported kernel has markers; use kernel.trace"},
     {"process(S) process(N)", "insn insn.block", "it steps through the process, and tapster only observes"},
     {"netfilter", "hook(S).pf(S) hook(S).pf(S).priority(S) pf(S).hook(S) pf(S).hook(S).priority(S)",
-     "it adds a hook to the firewall, and tapster only observes; use netfilter.ip.pre_routing or one of its "
-     "kin"},
+     "it adds a hook to the firewall, and tapster only observes; use netfilter.ip.pre_routing or another "
+     "alias "
+     "of netfilter.ip"},
     {"module(S)",
      "function(N) function(N).call function(N).exported function(N).return.maxactive(N) statement(N) "
      "statement(N).nearest",

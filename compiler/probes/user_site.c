@@ -304,7 +304,8 @@ const char *user_site_missing_variable_hint(struct probe_context *context, const
         return site->event.kind == EVENT_URETPROBE && ((const struct site_data *)site->data)->is_go
                    ? "Go does not describe the results of a function that it can inline: use returnval()"
                    : NULL;
-    const char *instead = site->event.kind == EVENT_URETPROBE ? "returnval()" : "long_arg(1) and its kin";
+    const char *instead =
+        site->event.kind == EVENT_URETPROBE ? "returnval()" : "long_arg(1), pointer_arg(1) and so on";
     return image_has_dwarf(site->image)
                ? arena_printf(context->arena, "DWARF does not describe this code: use %s", instead)
                : arena_printf(context->arena, "%s, or use %s", image_dwarf_remedy(site->image), instead);

@@ -303,7 +303,7 @@ static void infer_foreach(struct inference *inference, struct node *loop) {
         infer(inference, loop->bound_value, TYPE_LONG);
     else if (array->type == TYPE_STATISTIC)
         sema_fail(inference->sema, loop->bound_value->location, NULL,
-                  "foreach cannot bind a statistic; use @count(%s[...]) and its kin", array->name);
+                  "foreach cannot bind a statistic; use an extractor such as @count(%s[...])", array->name);
     else
         infer_passed(inference, loop->bound_value, array, "an element of ");
 }

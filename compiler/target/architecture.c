@@ -137,7 +137,7 @@ void locate_parameters(struct arena *arena, struct prototype *prototype, bool is
         struct value_shape shape = shape_of(parameter->type);
         struct passing passing = pass_argument(&space, &shape);
         if (passing.kind == PASSED_SOMEHOW)
-            parameter->why_unavailable = "its place follows from types that tapster cannot lay out";
+            parameter->why_unavailable = "where it is passed depends on types that tapster cannot lay out";
         else
             locate_passed(arena, parameter, &passing, is_user_space);
     }

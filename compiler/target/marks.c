@@ -109,7 +109,7 @@ cvariable_list mark_variables(struct image *image, const struct mark *mark) {
                                      .is_parameter = true};
         if (!argument->is_understood)
             variable.why_unavailable =
-                arena_printf(arena, "probes cannot read its place, %s", argument->text);
+                arena_printf(arena, "probes cannot read its operand, %s", argument->text);
         else if (!(variable.expression = expression_of(image, argument)))
             variable.why_unavailable = arena_printf(
                 arena, "it is at the symbol %s: install the debuginfo of %s", argument->symbol, image->name);

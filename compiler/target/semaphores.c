@@ -5,10 +5,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-file_address_list mappings_of_offset(struct arena *arena, const struct image *image, uint64_t offset,
-                                     unsigned flags) {
+linked_address_list mappings_of_offset(struct arena *arena, const struct image *image, uint64_t offset,
+                                       unsigned flags) {
     uint64_t page_size = (uint64_t)getpagesize();
-    file_address_list addresses = {0};
+    linked_address_list addresses = {0};
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(image_executable(image)->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_filesz && (segment.p_flags & flags) == flags &&
@@ -20,7 +20,7 @@ file_address_list mappings_of_offset(struct arena *arena, const struct image *im
 
 /* Segments are listed and mapped in the order of their addresses. */
 bool is_semaphore_shadowed(struct arena *arena, const struct image *image, uint64_t semaphore_offset) {
-    file_address_list writable = mappings_of_offset(arena, image, semaphore_offset, PF_W);
+    linked_address_list writable = mappings_of_offset(arena, image, semaphore_offset, PF_W);
     uint64_t address;
     return writable.count && image_address_of_offset(image, semaphore_offset, &address) &&
            writable.items[0] != address;
@@ -32,12 +32,12 @@ bool is_breakpoint_doubled(struct arena *arena, const struct image *image, uint6
            mappings_of_offset(arena, image, offset, PF_W).count + 1;
 }
 
-file_address_list start_addresses(struct arena *arena, struct image *image) {
+linked_address_list start_addresses(struct arena *arena, struct image *image) {
     const struct executable *file = image_executable(image);
     GElf_Shdr init;
     const uint64_t candidates[] = {file->header.e_entry,
                                    elf_section(file->elf, ".init", &init) ? init.sh_addr : 0};
-    file_address_list addresses = {0};
+    linked_address_list addresses = {0};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && image_bytes(image, candidates[i], 1) &&
             can_probe_instruction(image, candidates[i]))

@@ -12,16 +12,16 @@
 
 #include "compiler/target/executable.h"
 
-typedef VECTOR(uint64_t) file_address_list;
+typedef VECTOR(uint64_t) linked_address_list;
 
 /* Returns every address at which an ELF segment maps that offset of the file, even if only because it shares
  * the segment's first or last page. Only segments that have all of `flags` count. */
-file_address_list mappings_of_offset(struct arena *arena, const struct image *image, uint64_t offset,
-                                     unsigned flags);
+linked_address_list mappings_of_offset(struct arena *arena, const struct image *image, uint64_t offset,
+                                       unsigned flags);
 /* Whether the kernel would raise the semaphore in a different mapping from the one that the program tests. */
 bool is_semaphore_shadowed(struct arena *arena, const struct image *image, uint64_t semaphore_offset);
 /* Whether the kernel sets the breakpoint in several mappings, and so lowers the semaphore several times. */
 bool is_breakpoint_doubled(struct arena *arena, const struct image *image, uint64_t offset);
 /* The addresses of code that runs after the file is mapped and relocated, and before its constructors. There
  * may be none. */
-file_address_list start_addresses(struct arena *arena, struct image *image);
+linked_address_list start_addresses(struct arena *arena, struct image *image);

@@ -14,7 +14,7 @@ static void require(struct parser *parser, bool is_so, const char *argument, con
 }
 
 #define NO_CROSS_BUILDS "tapster compiles for the kernel that it runs on; to trace another host, use --remote"
-#define NO_CONFINEMENT "tapster has no unprivileged mode; loading BPF takes root"
+#define NO_CONFINEMENT "tapster has no unprivileged mode; loading BPF takes root, or CAP_BPF and CAP_PERFMON"
 #define NO_DYNINST "tapster runs every script on BPF, user-space probes too"
 #define NO_SERVERS "tapster compiles by itself, and uses no compile server"
 

@@ -47,11 +47,11 @@ static const char *remedy_for_fault(const char *format, int64_t address) {
     if (!strstr(format, "fault at "))
         return NULL;
     if (strstr(format, "kernel ") && address > least_address)
-        return "that looks like an address of a process; read it with user_string(), user_long() or their "
-               "kin";
+        return "that looks like an address of a process; read it with a function such as user_string() or "
+               "user_long()";
     if (strstr(format, "user ") && address < -least_address)
-        return "that looks like an address of the kernel; read it with kernel_string(), kernel_long() or "
-               "their kin";
+        return "that looks like an address of the kernel; read it with a function such as kernel_string() or "
+               "kernel_long()";
     return NULL;
 }
 

@@ -10,7 +10,7 @@ static const struct loss_wording {
     const char *thing, *fate, *advice;
 } wordings[SESSION_LOSS_COUNT] = {
     [LOSS_NO_SLOT] = {"no_slot", "hit", "skipped because too many handlers were under way on one CPU",
-                      "probe fewer places, or shorten the handlers"},
+                      "probe fewer sites, or shorten the handlers"},
     [LOSS_LOCK_TIMEOUT] = {"lock_timeout", "hit",
                            "skipped because another CPU held the script's globals for too long",
                            "shorten the handlers, or raise -D MAXTRYLOCK"},

@@ -22,8 +22,8 @@ void symbols_close(struct symbols *symbols);
 
 void symbols_take_note(struct symbols *symbols, const struct item_header *note);
 void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item);
-/* Returns the text with its rests and late names replaced (stand_ins.c), which the caller frees. Returns NULL
- * if it has none. */
+/* Returns the text with its rests and late names replaced (placeholders.c), which the caller frees. Returns
+ * NULL if it has none. */
 char *symbols_completed(void *symbols, const char *bytes, size_t length);
 /* Returns a string key of a delta in its canonical form, without packed frames or late names, so that equal
  * texts merge. The result is the key itself, or a string that lasts until the next call for that column. The

@@ -38,7 +38,7 @@ return=0x0 2
 77 {.val=77}
 END
 
-# Permissions on an overlay are checked by recursion. More than 16 sites make a crowd, which gets kprobes.
+# Permissions on an overlay are checked by recursion. More than 16 sites get kprobes.
 for pattern in inode_permission 'inode_[a-p]*'; do
     run 0 tapster -c kernel_calls -e 'global depth, inodes, deepest, calls, returns, wrong
       function is_ours() { return pid() == target() && execname() == "kernel_calls" && ppfunc() == "inode_permission" }
