@@ -26,8 +26,10 @@ static const char *operand_text(struct arena *arena, struct operand operand) {
         return quoted_text(arena, operand.literal);
     if (operand.kind == OPERAND_CONSTANT || operand.kind == OPERAND_REGISTER)
         return arena_printf(arena, "%s%ld", operand.kind == OPERAND_REGISTER ? "v" : "", operand.value);
-    const char *ref = arena_printf(arena, "%s+%u", operand.kind == OPERAND_SLOT ? "slot" : "buffer",
-                                   SINK_REF(operand.value));
+    const char *base = operand.kind == OPERAND_SLOT ? "slot" : "buffer";
+    if (operand.value < 0) /* the deltas lie before the slot */
+        return arena_printf(arena, "%s%ld", base, operand.value);
+    const char *ref = arena_printf(arena, "%s+%u", base, SINK_REF(operand.value));
     return SINK_CAPACITY(operand.value) ? arena_printf(arena, "%s:%ld", ref, SINK_CAPACITY(operand.value))
                                         : ref;
 }
