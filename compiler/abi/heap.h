@@ -157,7 +157,7 @@ struct control {
     word overload_interval_ns, overload_threshold_ns;    /* a threshold of -1 is no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
-    word target, own_pid;
+    word target, own_pid, own_uid;
     word tai_offset_ns; /* CLOCK_TAI minus CLOCK_REALTIME */
     word ring_size;
     word page_shift, user_address_mask;

@@ -203,6 +203,7 @@ static struct operand lower_setting(struct lowering *lowering, const struct node
         struct operand field;
     } settings[] = {{"target", CONTROL_FIELD(target)},
                     {"own_pid", CONTROL_FIELD(own_pid)},
+                    {"own_uid", CONTROL_FIELD(own_uid)},
                     {"tai_offset_ns", CONTROL_FIELD(tai_offset_ns)}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(settings[i].name, name->text) == 0)

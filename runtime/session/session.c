@@ -150,6 +150,7 @@ static bool open_channels(struct session *session) {
 static void fill_settings(const struct session *session) {
     CONTROL->target = session->child.pid ? session->child.pid : session->options->target_pid;
     CONTROL->own_pid = getpid();
+    CONTROL->own_uid = geteuid();
     CONTROL->page_shift = __builtin_ctz(getpagesize());
     /* The first stack of a process, which holds this value, lies at the top of its address space. */
     CONTROL->user_address_mask = UINT64_MAX >> __builtin_clzl(getauxval(AT_RANDOM));
