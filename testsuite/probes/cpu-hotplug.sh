@@ -32,7 +32,8 @@ for initially in 1 0; do
     run 0 tapster follow.stp -c 'bash plug 2'
     assert_file stdout <<<'1 1 1'
     assert_match stderr '^tapster: warning: 2 gaps in sampling, as a CPU came online'
-    assert_equal 1 "$(wc -l <stderr)"
+    # QEMU reports only one of several watchpoints on an address.
+    assert_equal 1 "$(grep -vc 'kernel.data.* never fired' stderr)"
 done
 
 # A CPU that stays offline is no loss.

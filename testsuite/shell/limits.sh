@@ -43,7 +43,7 @@ refused 'limit is 100000' < <(echo 'global x; probe timer.profile {' && repeat 2
 refused '2048 buckets' <<<'global s; probe begin { s <<< 1; print(@hist_linear(s, 0, 1000000000, 1)) }'
 
 # Just within them, it compiles.
-{ echo 'global x; probe timer.s(1) {' && repeat 20000 'if (x & #) x += tid();' && echo '}'; } >script.stp
+{ echo 'global x; probe timer.s(1) {' && repeat 20000 'if (x & #) x += jiffies();' && echo '}'; } >script.stp
 run 0 compile
 { echo 'global x' && repeat 5000 'probe timer.profile { x++ }'; } >script.stp
 run 0 compile
