@@ -40,7 +40,7 @@ END {
     print "\n## Names that are not covered\n"
     print "A script that reaches a refused name does not compile, and the error says why. Refused functions and globals change the system,"
     print "or need SystemTap's kernel module or its helpers for Java and Python. A probe point that is not available may be marked with `?`."
-    print "What is said of a point holds for its `.return` too, and what is said of `syscall` for `nd_syscall` and its kin.\n"
+    print "A row for a point also holds for its `.return`, and a row for `syscall` holds for its other spellings, such as `nd_syscall`.\n"
     print "| State | Names |\n|---|---|"
     for (i = 1; i <= heading_count; i++)
         printf "| %s | %s |\n", headings[i], listed[headings[i]]

@@ -11,6 +11,9 @@ for point in syscall.getpgid 'kernel.function("security_task_getpgid").return'; 
     assert_file stdout <<<1
 done
 
+run 0 with +bpf,+perfmon -c './storm 1 1' -e 'probe syscall.getpgid { if (pid() == target()) println(is_myproc()) }'
+assert_file stdout <<<1
+
 run 1 with +bpf -e "$(counting syscall.getpgid)" -c './storm 1 1'
 assert_match stderr 'lacks CAP_PERFMON:'
 run 1 with +perfmon -e "$(counting syscall.getpgid)" -c './storm 1 1'
