@@ -4,7 +4,7 @@
 mkdir debug
 mount -t debugfs none debug
 mode=$(sed 's/.*(\(.*\)).*/\1/' debug/sched/preempt)
-trap 'echo "$mode" >debug/sched/preempt; umount debug' EXIT
+trap 'echo "$mode" >debug/sched/preempt; umount debug; sysctl -q kernel.kptr_restrict=0' EXIT
 
 # expect_all STEPS SCRIPT: the script counts each step in `calls` and in `returns`, and the kernel skips nothing.
 expect_all() {

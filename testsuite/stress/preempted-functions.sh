@@ -19,10 +19,10 @@ expect_all 5000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == 
     probe kernel.function("'"$SYS_PREFIX"'getpgid").return { if (pid() == target()) returns += $return > 0 }
     probe kernel.function("hrtimer_wakeup") { if (!$timer) println("no timer") }'
 
-# With the functions' addresses hidden.
+# With the functions' addresses hidden. Linux 6.12 then needs fexit for returns, so there both probes count calls.
 sysctl -q kernel.kptr_restrict=2
 returns='kernel.function("'"$SYS_PREFIX"'getpgid").return'
-[[ $PLACE != *6.12 ]] || returns='kernel.function("security_task_getpgid")'
+[[ $PLACE != *6.12 ]] || returns='kernel.function("__x64_sys_getpgid")'
 expect_all 2000 'probe kernel.function("'"$SYS_PREFIX"'getpgid") { if (pid() == target()) calls++ }
     probe '"$returns"' { if (pid() == target()) returns++ }'
 sysctl -q kernel.kptr_restrict=0
