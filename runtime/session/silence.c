@@ -127,9 +127,11 @@ static const char *finding_for_tool(const struct silence *silence) {
 }
 
 void report_silence(const struct silence *silence) {
+    if (!silence->start_ns)
+        return;
     const struct program *program = silence->output->program;
     struct diagnostics *diagnostics = silence->output->diagnostics;
-    if (!silence->start_ns || diagnostics->hide_warnings || has_lost_hits())
+    if (diagnostics->hide_warnings || has_lost_hits())
         return;
     struct arena arena = {0};
     struct silent_probes silent = find_silent_probes(&arena, silence);

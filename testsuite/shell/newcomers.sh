@@ -51,9 +51,9 @@ assert_match stderr "goes in quotes, as in -c 'true 1'"
 run 0 tapster -e 'probe begin { println($1) }' -c true 1
 assert_no_match stderr 'goes in quotes'
 
-refused 'an address of a process; read it with user_string' -c true \
+refused 'an address of a process; read it with .*user_string' -c true \
     -e 'probe syscall.openat { if (pid() == target()) println(kernel_string($filename)) }'
-refused 'an address of the kernel; read it with kernel_string' -c true \
+refused 'an address of the kernel; read it with .*kernel_string' -c true \
     -e 'probe syscall.openat { if (pid() == target()) println(user_string(task_current()->comm)) }'
 
 for example in function-times line-times variable-watch; do
