@@ -10,7 +10,7 @@ enum {
     LEAST_RECORD_CAPACITY = 4096,
     LEAST_CHUNK_BYTES = 32 * 1024,
     /* The memory that handlers use until user space has added the first segment. */
-    LEAST_POOL_BYTES = 384 * 1024,
+    LEAST_POOL_BYTES = 1408 * 1024,
     POOL_CHUNKS_PER_CPU = 3,
 };
 
