@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
-# cpus: 2 serial
 # timeout: 400
 # Go's arguments and results are read, and each call is seen once although stacks grow and move.
 cat >calls.stp <<'END'

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# cpus: 2 serial
 # timeout: 240
 # shellcheck disable=SC2016
 # The static file runs the bundled tools in a root that holds nothing else, and that cannot be written to.
