@@ -60,7 +60,8 @@ sees "$transfer" ' transfer 3 2 100$' execsnoop
 sees "$transfer" '^transfer +minor ' page-faults
 sees "$transfer" '^transfer +[01] ' numa-faults
 sees "$transfer" '^transfer +[1-9]' anonymous-pages
-sees "$transfer" ' transfer +[1-9]' run-queue-latency -G top=100
+# A program may never wait for a CPU after its exec, but a child that it forks always does.
+sees rivals ' rivals? +[1-9]' run-queue-latency -G top=100
 sees "$transfer" '^ksys_write +[1-9]' function-times 'kernel.function("ksys_write")'
 sees "$transfer" '^transfer.*\$count = 100$' variable-watch 'kernel.function("vfs_write")' '$count'
 sees "$transfer" 'openat\(AT_FDCWD, "/dev/zero"' strace
