@@ -65,9 +65,9 @@ enum instance_kind {
     INSTANCES_INLINED = 1 << 1,
 };
 
-/* Finds the start of each copy of the matching functions. `kinds` is a set of enum instance_kind. A line in
- * the pattern selects the function that contains it. This and the next three functions find nothing in an
- * image without DWARF. */
+/* Finds the start of each copy of the matching functions, and its duplicates. `kinds` is a set of enum
+ * instance_kind. A line in the pattern selects the function that contains it. This and the next three
+ * functions find nothing in an image without DWARF. */
 code_place_list find_function_places(struct image *image, const struct source_pattern *pattern,
                                      unsigned kinds);
 /* Finds every copy of the functions' code, including the split-off part of a function whose start was

@@ -64,6 +64,28 @@ struct code_place place_of_instance(struct image *image, const struct function_i
 /* Whether the place starts the second part of a function that GCC has split. GCC may inline that part, and
  * then describes it as if the function's first line had called it. */
 bool is_second_part(struct image *image, const struct code_place *place);
+/* DWARF does not give a function's last line, so this takes the line before the next function in its file. */
+int last_line_of(const struct code_place *function);
+/* The other addresses at which the same statement or inlined call starts, in the same copy of a function. */
+code_place_list find_duplicates(const struct code_place *place);
+
+struct line_table {
+    Dwarf_Lines *rows;
+    size_t count;
+};
+
+/* Reads the table of the unit that holds the place. */
+bool read_line_table(const struct code_place *place, struct line_table *table);
+Dwarf_Addr row_address(const struct line_table *table, size_t row);
+/* The first row at or after the address, or the number of rows. */
+size_t first_row_from(const struct line_table *table, Dwarf_Addr address);
+typedef VECTOR(size_t) row_list;
+/* The rows of one copy of a function, by its address ranges in DWARF's order. A row may be listed twice. */
+row_list rows_of_function(struct arena *arena, const struct line_table *table,
+                          const struct code_place *function);
+struct view view_of_row(const struct line_table *table, size_t row);
+/* If the row starts a statement in that file, returns its line, and otherwise 0. */
+int statement_line(const struct line_table *table, size_t row, const char *file);
 
 /* A visitor returns true to stop the search, and the visit_ function then returns true too. */
 typedef bool die_visitor(Dwarf_Die *die, void *data);

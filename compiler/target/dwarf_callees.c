@@ -44,8 +44,12 @@ static void visit_callee(struct walk *walk, const struct code_place *callee, con
     if (walk->found.are_too_many || !is_live_code(callee->image, callee->instance->entry))
         return;
     if (function_name_matches(walk->query->pattern, callee->function) &&
-        (walk->query->kinds & (callee->is_inlined ? INSTANCES_INLINED : INSTANCES_CALLED)))
+        (walk->query->kinds & (callee->is_inlined ? INSTANCES_INLINED : INSTANCES_CALLED))) {
         note_callee(walk, callee, path);
+        code_place_list duplicates = find_duplicates(callee);
+        vector_each (duplicate, &duplicates)
+            note_callee(walk, duplicate, path);
+    }
     Dwarf_Die die = callee->instance->die;
     if (levels > 1)
         walk_scope(walk, callee, &die, path, levels - 1, depth + 1);

@@ -189,8 +189,7 @@ static bool note_first_line(Dwarf_Die *die, void *data) {
     return false;
 }
 
-/* DWARF does not give a function's last line, so this takes the line before the next function in its file. */
-static int last_line_of(const struct code_place *function) {
+int last_line_of(const struct code_place *function) {
     struct arena *arena = function->image->target->arena;
     struct dictionary *by_unit = &function->image->debug_info->first_lines;
     Dwarf_Die die = function->instance->die, unit;
@@ -238,16 +237,29 @@ static void add_once(code_place_list *places, struct dictionary *seen, struct co
     }
 }
 
+/* Duplicates come last, so that where one starts at the same address as another copy, that copy is kept. */
+static code_place_list with_duplicates(const code_place_list *originals) {
+    code_place_list places = {0};
+    struct dictionary seen = {0};
+    vector_each (original, originals)
+        add_once(&places, &seen, *original);
+    vector_each (original, originals) {
+        code_place_list duplicates = find_duplicates(original);
+        vector_each (duplicate, &duplicates)
+            add_once(&places, &seen, *duplicate);
+    }
+    return places;
+}
+
 code_place_list find_function_places(struct image *image, const struct source_pattern *pattern,
                                      unsigned kinds) {
     code_place_list all =
         find_instances(&(struct search){.image = image, .pattern = pattern, .kinds = kinds});
-    code_place_list places = {0};
-    struct dictionary seen = {0};
+    code_place_list wanted = {0};
     vector_each (function, &all)
         if (holds_wanted_line(pattern, function))
-            add_once(&places, &seen, *function);
-    return places;
+            vector_push(image->target->arena, &wanted, *function);
+    return with_duplicates(&wanted);
 }
 
 static struct code_place place_within(const struct code_place *function, Dwarf_Addr address, int line) {
@@ -259,68 +271,27 @@ static struct code_place place_within(const struct code_place *function, Dwarf_A
     return place;
 }
 
-static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index) {
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
-    return address;
-}
-
-static size_t first_row_from(Dwarf_Lines *rows, size_t count, Dwarf_Addr address) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (row_address(rows, middle) < address)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-static struct view view_of_row(Dwarf_Lines *rows, size_t index) {
-    struct view view = {.is_known = true};
-    bool is_end;
-    for (size_t i = index; i-- > 0 && row_address(rows, i) == row_address(rows, index) &&
-                           dwarf_lineendsequence(dwarf_onesrcline(rows, i), &is_end) == 0 && !is_end;)
-        view.number++;
-    return view;
-}
-
-/* If the row starts a statement in the function's own file, returns its line, and otherwise 0. */
-static int statement_line(Dwarf_Line *row, const struct code_place *function) {
-    int line;
-    bool is_statement, is_end;
-    const char *file = dwarf_linesrc(row, NULL, NULL);
-    return dwarf_lineno(row, &line) == 0 && dwarf_linebeginstatement(row, &is_statement) == 0 &&
-                   is_statement && dwarf_lineendsequence(row, &is_end) == 0 && !is_end && file &&
-                   strcmp(file, function->file) == 0
-               ? line
-               : 0;
-}
-
 /* The first instruction of each line that has code in this copy. */
 static code_place_list list_statements(const struct code_place *function) {
+    struct arena *arena = function->image->target->arena;
     code_place_list statements = {0};
-    Dwarf_Die die = function->instance->die, unit;
-    Dwarf_Lines *rows;
-    size_t count;
-    if (dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+    struct line_table table;
+    if (!read_line_table(function, &table))
         return statements;
 
     int last_line = last_line_of(function);
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-        for (size_t i = first_row_from(rows, count, start); i < count && row_address(rows, i) < end; i++) {
-            int line = statement_line(dwarf_onesrcline(rows, i), function);
-            bool is_new = line >= function->line && line <= last_line;
-            vector_each (known, &statements)
-                is_new &= known->line != line;
-            if (!is_new)
-                continue;
-            struct code_place place = place_within(function, row_address(rows, i), line);
-            place.view = view_of_row(rows, i);
-            vector_push(function->image->target->arena, &statements, place);
-        }
+    row_list rows = rows_of_function(arena, &table, function);
+    vector_each (row, &rows) {
+        int line = statement_line(&table, *row, function->file);
+        bool is_new = line >= function->line && line <= last_line;
+        vector_each (known, &statements)
+            is_new &= known->line != line;
+        if (!is_new)
+            continue;
+        struct code_place place = place_within(function, row_address(&table, *row), line);
+        place.view = view_of_row(&table, *row);
+        vector_push(arena, &statements, place);
+    }
     return statements;
 }
 
@@ -342,16 +313,14 @@ static bool has_parameters_in_frame(Dwarf_Die *function) {
 
 /* The prologue is the function's first row in the line table, so the body starts at the second row. */
 bool find_place_after_prologue(const struct code_place *function, struct code_place *place) {
-    Dwarf_Die die = function->instance->die, unit;
-    Dwarf_Lines *rows;
-    size_t count;
-    if (!function->is_entry || !has_parameters_in_frame(&die) ||
-        dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+    Dwarf_Die die = function->instance->die;
+    struct line_table table;
+    if (!function->is_entry || !has_parameters_in_frame(&die) || !read_line_table(function, &table))
         return false;
-    size_t second = first_row_from(rows, count, function->instance->entry + 1);
-    if (second == count || dwarf_haspc(&die, row_address(rows, second)) <= 0)
+    size_t second = first_row_from(&table, function->instance->entry + 1);
+    if (second == table.count || dwarf_haspc(&die, row_address(&table, second)) <= 0)
         return false;
-    *place = place_within(function, row_address(rows, second), function->line);
+    *place = place_within(function, row_address(&table, second), function->line);
     return true;
 }
 
@@ -377,7 +346,6 @@ code_place_list find_statement_places(struct image *image, const struct source_p
         return find_function_places(image, pattern, INSTANCES_CALLED | INSTANCES_INLINED);
 
     code_place_list functions = find_function_bodies(image, pattern), places = {0};
-    struct dictionary seen = {0};
     vector_each (function, &functions) {
         code_place_list statements = list_statements(function);
         vector_each (wanted, &pattern->lines) {
@@ -385,15 +353,15 @@ code_place_list find_statement_places(struct image *image, const struct source_p
             const struct code_place *closest = NULL;
             vector_each (statement, &statements) {
                 if (distance_to(range, statement->line) == 0)
-                    add_once(&places, &seen, *statement);
+                    vector_push(image->target->arena, &places, *statement);
                 if (!closest || distance_to(range, statement->line) < distance_to(range, closest->line))
                     closest = statement;
             }
             if (nearest && closest && range.first <= range.last)
-                add_once(&places, &seen, *closest);
+                vector_push(image->target->arena, &places, *closest);
         }
     }
-    return places;
+    return with_duplicates(&places);
 }
 
 static void add_labels(const struct code_place *function, Dwarf_Die *scope, const char *pattern,
@@ -479,14 +447,12 @@ bool find_place_holding(struct image *image, uint64_t address, struct code_place
 }
 
 bool starts_statement(const struct code_place *place) {
-    Dwarf_Die die = place->instance->die, unit;
-    Dwarf_Lines *rows;
-    size_t count;
+    struct line_table table;
     Dwarf_Addr address = place->address - place->image->debug_info->shift;
-    if (dwarf_getsrclines(dwarf_diecu(&die, &unit, NULL, NULL), &rows, &count) != 0)
+    if (!read_line_table(place, &table))
         return false;
-    size_t row = first_row_from(rows, count, address);
-    return row < count && row_address(rows, row) == address;
+    size_t row = first_row_from(&table, address);
+    return row < table.count && row_address(&table, row) == address;
 }
 
 bool find_place_linked_at(struct image *image, uint64_t address, struct code_place *place) {

@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *read_function_code(struct image *image, struct function_code *code) {
+    if (!image->is_user_space)
+        return read_kernel_code(image, code);
+    code->bytes = image_bytes(image, code->address, code->size);
+    return code->bytes && code->size ? NULL : "the file does not hold its code";
+}
+
 struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size) {
     return (struct cursor){
         .bytes = image_bytes(image, start, size), .start = start, .end = start + size, .next = start};

@@ -3,8 +3,13 @@
 
 #include "compiler/arch/decoder.h"
 #include "compiler/target/executable.h"
+#include "compiler/target/kernel_code.h"
 
 typedef VECTOR(uint64_t) code_address_list;
+
+/* Reads the code of a program, given its address and size, or of the kernel, as read_kernel_code() does.
+ * Returns NULL, or why it cannot be read. */
+const char *read_function_code(struct image *image, struct function_code *code);
 
 /* Returns a cursor over a range of code. Call advance() to decode the first instruction. */
 struct cursor cursor_over(struct image *image, uint64_t start, uint64_t size);

@@ -3,6 +3,7 @@
 
 #include "compiler/target/go.h"
 #include "compiler/target/image.h"
+#include "compiler/target/instructions.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <string.h>
@@ -73,13 +74,6 @@ static bool is_shared(const struct split_index *index, const struct function_cod
     return false;
 }
 
-static const char *read_code(struct image *image, struct function_code *code) {
-    if (!image->is_user_space)
-        return read_kernel_code(image, code);
-    code->bytes = image_bytes(image, code->address, code->size);
-    return code->bytes && code->size ? NULL : "the file does not hold its code";
-}
-
 const struct split_function *find_split_function(struct image *image, const char *symbol, uint64_t address) {
     struct arena *arena = image->target->arena;
     struct split_index *index =
@@ -98,7 +92,7 @@ const struct split_function *find_split_function(struct image *image, const char
             vector_push(arena, &function->parts,
                         (struct function_part){.symbol = piece->symbol, .address = piece->address});
         if (!function->obstacle)
-            function->obstacle = read_code(image, piece);
+            function->obstacle = read_function_code(image, piece);
         if (!function->obstacle && symbol_role(piece->symbol) == SYMBOL_PART && is_shared(index, piece))
             function->obstacle = "another function shares that part";
     }

@@ -1,6 +1,6 @@
 /* Reaches one function by several paths, each with an argument of its own.
  *
- * cflags: -O2 -fno-reorder-blocks
+ * cflags: -O2
  */
 static volatile int total;
 
