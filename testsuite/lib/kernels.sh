@@ -65,10 +65,15 @@ END
     apt-get -qq -o APT::Sandbox::User="$(id -un)" update --error-on=any
 }
 
+# mirror_of LABEL: prints the mirror that this machine uses for that archive.
+mirror_of() {
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+}
+
 # use_suite SUITE DIRECTORY: makes apt see only that suite, on the mirror that this machine uses.
 use_suite() {
-    # shellcheck disable=SC2016 # apt expands it
-    use_sources "$2" amd64 "$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p) $1"
+    use_sources "$2" amd64 "$(mirror_of Debian) $1"
 }
 
 # Debian 13's backports split a kernel into three packages, and keep its image beside the modules.
