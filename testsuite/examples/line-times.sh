@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: guests debuginfo
-# timeout: 180
 # line-times.stp puts the time of a sleep on the one line that calls schedule().
 
 run 0 tapster "$TOP/examples/profiling/line-times.stp" kernel do_nanosleep -c 'sh -c "sleep 0.5; sleep 0.5"'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host guests
-# timeout: 180
 # oncpu.stp finds main under qsort and under the vDSO, and the known split of work, after the program has gone.
 # Its periods add up to the whole.
 

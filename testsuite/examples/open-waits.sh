@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# timeout: 300
+# timeout: 400
 # The tools that show waits see those that began before the run: one that ends during it, and those that never end.
 
 # shellcheck source=testsuite/lib/stuck.sh

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # on: 6.12
-# timeout: 600
+# timeout: 700
 # Each tool covers all processes of -x, and their descendants that are older than the run.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

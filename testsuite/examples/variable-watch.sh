@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests debuginfo
-# timeout: 180
 # variable-watch.stp follows a local through each call: rw_verify_area() allows the write, and then it is made.
 
 run 0 tapster "$TOP/examples/general/variable-watch.stp" 'kernel.statement("vfs_write@*:*")' '$ret' \

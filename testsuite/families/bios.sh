@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests x86_64
-# timeout: 150
 # A bio ends once, after all of its parts, and with the size and the sector that it started with.
 # The disk takes 8 KiB at a time and finishes its commands in any order, and the kernel hides its addresses.
 # shellcheck source=testsuite/lib/disk.sh

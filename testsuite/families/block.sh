@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests x86_64
-# timeout: 120
 # Bios, requests and SCSI commands, on a partition of a disk in RAM that takes at most 8 KiB at a time.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"

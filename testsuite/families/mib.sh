@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 150
 # The MIB probes count what the kernel's own counters do.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

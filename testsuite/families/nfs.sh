@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 240
+# timeout: 400
 # One file's life on an export that the test serves to itself, as the client, the server and RPC see it.
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"

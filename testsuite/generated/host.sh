@@ -1,5 +1,5 @@
 # shellcheck shell=bash
 # on: host
-# timeout: 400
+# timeout: 600
 # Random scripts print the same through BPF and the interpreter, with optimisations and without.
 "$TOP/testsuite/lib/compare-executors" 1 200

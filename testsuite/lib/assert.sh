@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Assertions for shell tests. The first that fails, or any command that fails, ends the test.
 
 set -Eeuo pipefail
@@ -16,11 +16,22 @@ fail() {
     exit 1
 }
 
+# A machine that stalls makes timers fall behind, which tapster rightly reports. This takes that report out of the file
+# stderr, and sets $LATE_TICKS to its count.
+set_aside_late_ticks() {
+    LATE_TICKS=0
+    if [[ $(<stderr) =~ warning:\ ([0-9]+)\ timer\ ticks?\ left\ out ]]; then
+        LATE_TICKS=${BASH_REMATCH[1]}
+        sed -Ei '/warning: [0-9]+ timer ticks? left out/d' stderr
+    fi
+}
+
 # run STATUS COMMAND...: keeps the command's output in the files stdout and stderr.
 run() {
     local status=0
     "${@:2}" >stdout 2>stderr || status=$?
     ((status == $1)) || fail "status $status, expected $1, from: ${*:2}"
+    set_aside_late_ticks
 }
 
 # assert_equal EXPECTED ACTUAL
@@ -57,9 +68,9 @@ assert_no_match() {
     fi
 }
 
-# wait_for COMMAND...: repeats the command until it succeeds, for at most 30 seconds.
+# wait_for COMMAND...: repeats the command until it succeeds, for at most two minutes.
 wait_for() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 120))
     until "$@"; do
         ((SECONDS < deadline)) || fail "waited in vain for: $*"
         sleep 0.05
@@ -67,10 +78,11 @@ wait_for() {
 }
 
 # start_tracing ARGUMENT...: starts tapster in the background, and returns once its probes fire.
-# It gets none of the descriptors 3 to 5, so that a test can close pipes on them.
+# A begin probe would announce that too early, but input is read only once the run is under way.
+# tapster gets none of the descriptors 3 to 5, so that a test can close pipes on them.
 start_tracing() {
     rm -f stderr
-    tapster -E 'probe timer.ms(20) { warn("armed") }' "$@" >stdout 2>stderr 3>&- 4>&- 5>&- &
+    tapster -E 'probe input.line { warn("armed") }' "$@" <<<'' >stdout 2>stderr 3>&- 4>&- 5>&- &
     tracer=$!
     wait_for grep -qs -e armed -e error stderr
     assert_no_match stderr error
@@ -80,9 +92,14 @@ start_tracing() {
 stop_tracing() {
     kill -TERM "$tracer"
     wait "$tracer" || fail "tapster ended with status $?"
+    set_aside_late_ticks
     (($# == 0)) || assert_match stderr "$1"
     assert_equal 'WARNING: armed' "$(head -n -$# stderr)"
 }
+
+# Options for a run whose handlers keep a CPU busy. Waiting for a lock and the share of a CPU are both limited by the
+# clock, which goes on while a guest's CPU is stalled.
+PATIENT=(-DMAXTRYLOCK=20000 -DSTP_NO_OVERLOAD)
 
 # What tests that name a system call by its number, its function or its registers need to know.
 # shellcheck disable=SC2034

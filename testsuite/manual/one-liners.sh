@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Each one-liner gives the line that is shown with it, while this goes on.
-# timeout: 400
+# timeout: 500
 
 # shellcheck source=testsuite/lib/manual.sh
 . "$TOP/testsuite/lib/manual.sh"

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 120
 # A path that is not resident is text at the call's entry. One that the call cannot read either is an address.
 cat >entry.stp <<'END'
 probe syscall.openat { if (pid() == target() && $mode == 0123) printf("%s [%s]\n", filename, user_string($filename, "?")) }

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# timeout: 120
 # Clocks, counters and watchpoints follow a CPU that comes online, and each gap is counted.
 online=/sys/devices/system/cpu/cpu1/online
 trap 'echo 1 >$online' EXIT

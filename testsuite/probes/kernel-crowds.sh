@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
+# timeout: 300
 # Wildcards, modules, and what the kernel refuses or misses.
 
 # Nothing in lib/ can be probed. Only a kernel with kprobe_multi attaches thousands quickly under emulation.

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
 # Parameters of every kind, results and @entry, by trampoline and by kprobe, with BTF alone.
 
 cat >parameters.stp <<'END'

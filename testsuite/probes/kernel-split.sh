@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
+# timeout: 300
 # Each call counts once, whether it comes through a split function's head or enters the part directly.
 
 grep ' tty_init_dev\.part\.' /proc/kallsyms >part

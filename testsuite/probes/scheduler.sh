@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host guests
-# timeout: 120
 # The variables of the scheduler and kprocess families, over the life of a thread and of a child.
 
 cat >script.stp <<'END'

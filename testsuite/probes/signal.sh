@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host guests
-# timeout: 150
 # The variables of the signal family. Some of its probes need a kernel whose functions can be probed.
 
 cat >script.stp <<'END'

@@ -2,7 +2,6 @@
 # timeout: 400
 # A timer that asks about the current task runs in the task that it interrupts, once in each period.
 
-missed() { awk '/timer ticks? left out/ { n = $3 } END { print n + 0 }' stderr; }
 online=/sys/devices/system/cpu/cpu1/online
 trap 'echo 1 >$online; pkill -x spinner || :' EXIT
 
@@ -45,7 +44,7 @@ END
 for jitter in 0 10; do
     run 0 tapster count.stp $jitter
     read -r ticks shortest longest <stdout
-    assert_between $((shortest / (20 + jitter) - 1)) $((longest / (20 - jitter))) $((ticks + $(missed)))
+    assert_between $((shortest / (20 + jitter) - 1)) $((longest / (20 - jitter))) $((ticks + LATE_TICKS))
 done
 
 # Only the script's own questions count: the library also looks at the current task, to find its namespace.
@@ -63,4 +62,4 @@ run 0 taskset -c 1 tapster -e 'global asked
       if (!asked++) system("echo 0 >" . @1)
       if (cpu() == 0) exit()
     }' $online
-assert_between 5 1000000 "$(missed)"
+assert_between 5 1000000 "$LATE_TICKS"

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # on: host guests
-# timeout: 120
 # A visit gives each thread of the target as /proc shows it, and does not wake any.
 
 # shellcheck source=testsuite/lib/stuck.sh

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: host 6.1
-# timeout: 180
 # Each call of a program's function counts once, however the compiler has split, cloned or renamed it.
 
 cp "$(command -v split_calls)" described

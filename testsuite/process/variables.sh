@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
-# timeout: 180
 # Variables have the program's own values, whichever compiler and options built it.
 source=$TOP/testsuite/workloads/orders.c
 cat >script.stp <<'END'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Under load, every hit and every record is either there or reported.
-# timeout: 180
 # shellcheck disable=SC2016
 
 hit='probe hit = kernel.trace("sys_enter") { if ($id != '"$SYS_GETSID"' || execname() != "getsids") next }'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: host
-# timeout: 120
 # A reader that takes nothing holds up neither the end of tracing nor the metrics, and a signal gets a word.
 
 # The command calls getsid once for each line that it is sent.

@@ -25,8 +25,7 @@ for executor in --executor={auto,bpf}; do
         global n
         probe timer.hz(100), timer.msec(100), timer.us(250000), timer.ns(500000000), timer.s(1) { n++ }
         probe end { println(n) }'
-    missed=$(sed -n 's/.* \([0-9]*\) timer ticks\? left out.*/\1/p' stderr)
-    assert_equal 117 $(($(<stdout) + ${missed:-0}))
+    assert_equal 117 $(($(<stdout) + LATE_TICKS))
 done
 run 0 tapster -e 'probe timer.jiffies(2).randomize(1) { println(pp()); exit() }'
 assert_file stdout <<<'timer.jiffies(2).randomize(1)'

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
-# timeout: 120
 # -x takes ids, lists and names, and covers descendants that are older than the run.
 
 # A master with a worker, which has a helper. Each calls getsid with its role once it reads a byte.

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host
-# timeout: 180
 # The library's reference is what doc/tools/generate makes of the tapsets now. Run doc/tools/generate if this fails.
 # Every public name of SystemTap's library is covered, or else refused with the reason.
 

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host guests
-# timeout: 180
 # Stacks are whole and named from the first hit in files that tapster could not know of beforehand, also when the
 # file cannot be opened by its path. Those that are not whole say so, and are counted.
 

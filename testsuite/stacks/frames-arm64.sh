@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests arm64
-# timeout: 180
 # Stacks are whole where arm64 keeps a return address in the link register, signs it, or has no unwind rules.
 
 start='_start;__libc_start_main;[^;]+;main'

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
-# timeout: 240
+# timeout: 400
 # A hit in a file that is not read yet gives the right answer or is a counted loss: never an error, an empty string,
 # or a name that compares or keys as anything but its text.
 

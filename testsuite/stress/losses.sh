@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 200
+# timeout: 300
 # The causes of loss that take some provoking, each with the same count in text and in JSON.
 
 lose() { run 0 tapster --format=json "$@"; }

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: 6.12 newest
-# timeout: 120
 # No call of a kernel function is missed where the kernel preempts: threads share a CPU, and a real-time one wakes often.
 # shellcheck disable=SC2016 # $ starts the script's variables
 

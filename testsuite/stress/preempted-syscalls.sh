@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# timeout: 120
 # No system call is missed where the kernel preempts: threads share a CPU, and a real-time one wakes often.
 # shellcheck disable=SC2016 # $ starts the script's variables
 

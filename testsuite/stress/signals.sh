@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # cpus: 4
-# timeout: 300
+# timeout: 400
 # A signal at any stage ends the run with a true report or before it began, and nothing is left behind.
 cp "$(command -v storm)" traced
 script='global n

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# timeout: 180
 # In a cgroup with too little memory, the error names the size and the limit, and the kernel kills nothing.
 # shellcheck source=testsuite/lib/cgroup.sh
 . "$TOP/testsuite/lib/cgroup.sh"

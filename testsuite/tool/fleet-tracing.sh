@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Two hosts trace a command each, and the totals are exact.
-# timeout: 120
 # shellcheck disable=SC2016
 
 # shellcheck source=testsuite/lib/sshd.sh

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # --remote against real SSH servers: prefixes, totals, failing hosts and lost connections.
 # on: host
-# timeout: 120
 # shellcheck disable=SC2016
 
 # shellcheck source=testsuite/lib/sshd.sh

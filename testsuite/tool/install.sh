@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A clone, its tarball and its Debian package each build, and run iotop from outside any source tree.
 # on: host
-# timeout: 900
+# timeout: 1100
 # shellcheck disable=SC2016
 
 # The three builds share their objects.

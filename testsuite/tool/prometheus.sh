@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # --metrics and --monitor, against promtool and a real Prometheus server.
 # on: host
-# timeout: 120
 # shellcheck disable=SC2016
 
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT

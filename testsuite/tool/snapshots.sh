@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # While both CPUs update the globals, each scrape is of one moment, with and without locks.
-# timeout: 120
 # shellcheck disable=SC2016
 
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
