@@ -18,9 +18,10 @@ struct accumulator {
     word totals;     /* ref of the total: a value, or the table of an array */
     uint32_t offset; /* of the delta, from the start of a half */
     word merging;
+    word sketch;           /* the layout of the total's sketch (sketch.h), or 0 if it has none */
+    struct fault overflow; /* raised if the totals have no room */
 
     /* Arrays only. */
     word shape, totals_shape; /* refs of struct table_shape; both lay entries out alike */
     uint32_t long_keys;       /* a bit for each string key that may hold a stack or a late name */
-    struct fault overflow;    /* raised if the table of totals is full */
 };

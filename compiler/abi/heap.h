@@ -255,6 +255,7 @@ struct slot {
     struct hold globals;
     struct meter meter;
     word room, room_end; /* what is left of the slot's chunk of the pool */
+    word spare_pages;    /* a list, for the sketches among the slot's deltas (sketch.h) */
     word last_sequence;  /* of the last entry that this slot added to a table with is_timed */
     word own_lock;       /* a lock word for a handler that only has to pass the gate */
     word tally;          /* the ref of the struct tally of a handler that had to wait */

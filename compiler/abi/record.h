@@ -43,7 +43,9 @@ enum message_kind {
 };
 
 /* The arguments of an ITEM_ELEMENT. After the keys comes the value, or the fields of a struct statistic. With
- * ELEMENT_PRINTED neither comes. */
+ * ELEMENT_PRINTED neither comes. A statistic with percentiles goes on with the ref of the newest page of its
+ * sketch, or 0 if handlers may still change that, and then with the share and the value of each percentile.
+ */
 enum element_field {
     ELEMENT_PURPOSE,
     ELEMENT_NAME,

@@ -66,7 +66,8 @@ enum {
 #define HASH_MULTIPLIER ((word)0x9e3779b97f4a7c15)
 
 /* What <<< adds to. It is followed by a struct squares if the script uses @variance, and by a word for each
- * bucket of its histograms. */
+ * bucket of its histograms. With @percentile, a word follows for each percentile that a foreach sorts by, and
+ * then a struct sketch. */
 struct statistic {
     int64_t count, sum, min, max;
     int64_t carries; /* the true sum is `sum` plus this times 2^64, so it fits a long only if this is 0 */

@@ -91,7 +91,7 @@ struct operand key_of_entry(struct lowering *lowering, struct table_at table, st
                                                       : load(lowering, entry, offset);
 }
 
-static const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *lvalue) {
+const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *lvalue) {
     return lowering->own_plan->is_kernel_event ? storage_of(lowering, variable_of(lvalue))->accumulator
                                                : NULL;
 }

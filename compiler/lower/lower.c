@@ -128,13 +128,16 @@ static void reserve_for_loops(const struct lowering *lowering) {
     struct plan *plan = lowering->plan;
     size_t bytes = 0;
     vector_each (use, &lowering->source->function->effects.globals) {
-        const struct table_shape *shape = storage_of(lowering, use->global)->shape.layout;
+        const struct storage *storage = storage_of(lowering, use->global);
+        const struct table_shape *shape = storage->shape.layout;
+        size_t page = storage->sketch && (use->access & ACCESS_ACCUMULATE) ? sizeof(struct sketch_page) : 0;
+        bytes += SKETCH_MOST_PAGES * page;
         if (!shape || !(use->access & (ACCESS_WRITE | ACCESS_ACCUMULATE)))
             continue;
         int64_t count = shape->capacity ? shape->capacity : plan->options->limits.MAXMAPENTRIES;
         if (lowering->own_plan->is_kernel_event)
             count = MIN(count, plan->options->limits.MAXACTION);
-        bytes += (size_t)count * shape->entry_sizes[ENTRY_SIZE_COUNT - 1];
+        bytes += (size_t)count * (shape->entry_sizes[ENTRY_SIZE_COUNT - 1] + page);
     }
     plan->program->pool_reserve = MAX(plan->program->pool_reserve, MIN(bytes, HEAP_MAX_SIZE));
 }

@@ -286,6 +286,8 @@ struct operand find_value(struct lowering *lowering, const struct node *lvalue);
 struct operand readable_entry(struct lowering *lowering, struct shape shape, struct operand entry);
 struct operand key_of_entry(struct lowering *lowering, struct table_at table, struct operand entry,
                             unsigned key);
+/* Returns NULL unless the handler's changes of this variable go to deltas. */
+const struct accumulator *deltas_for(const struct lowering *lowering, const struct node *lvalue);
 /* Evaluates the keys of an element that is to be changed. */
 struct operand *lower_keys(struct lowering *lowering, const struct node *lvalue, bool then_changes);
 bool is_merged_key(const struct lowering *lowering, const struct node *node);
@@ -307,8 +309,11 @@ void save_entry_values(struct lowering *lowering);
 void put_back_entry_values(struct lowering *lowering);
 
 /* statistics.c */
-void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,
+void add_to_statistic(struct lowering *lowering, const struct node *lvalue, struct operand ref,
                       struct operand value);
+/* `percentile` is an index into the global's `percentiles`. */
+struct operand percentile_of(struct lowering *lowering, const struct variable *global, struct operand ref,
+                             unsigned percentile);
 /* Lowers an extractor such as @count or @sum. For a histogram, it gives the ref of the buckets. */
 struct operand lower_extractor(struct lowering *lowering, const struct node *call);
 const struct histogram *histogram_of(const struct node *call);

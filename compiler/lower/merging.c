@@ -5,12 +5,29 @@
  * after that, and the timer merges that remainder itself. */
 #include "compiler/lower/lowering.h"
 
-static void merge_scalar(struct lowering *lowering, const struct storage *storage, struct operand delta,
+/* The change ends even if memory runs out, because the sketch may have gained pages by then. */
+static void merge_value(struct lowering *lowering, const struct variable *global, struct change total,
+                        struct operand delta) {
+    const struct accumulator *accumulator = storage_of(lowering, global)->accumulator;
+    if (accumulator->sketch) {
+        struct block *has_room = new_block(lowering);
+        jump_if(lowering, NOT_EQUAL,
+                ASK(lowering, sketch_merge, total.ref, constant((int64_t)accumulator->sketch), delta),
+                constant(false), has_room);
+        end_change(lowering, total);
+        raise_fault(lowering, global->location, memory_message(lowering->plan, global), (struct operand){0});
+        continue_at(lowering, has_room);
+    }
+    RUN(lowering, value_merge, total.ref, delta, constant((int64_t)accumulator->merging));
+    end_change(lowering, total);
+}
+
+static void merge_scalar(struct lowering *lowering, const struct variable *global, struct operand delta,
                          struct block *done) {
+    const struct storage *storage = storage_of(lowering, global);
     jump_if(lowering, EQUAL, load(lowering, delta, 0), constant(0), done);
-    RUN(lowering, value_merge, constant((int64_t)storage->ref), delta,
-        constant((int64_t)storage->accumulator->merging));
-    RUN(lowering, heap_zero, delta, constant(storage->value_size));
+    merge_value(lowering, global, (struct change){.ref = constant((int64_t)storage->ref)}, delta);
+    RUN(lowering, heap_zero, delta, constant(storage->cleared_size));
 }
 
 static void merge_table(struct lowering *lowering, const struct variable *array, struct operand delta,
@@ -30,9 +47,7 @@ static void merge_table(struct lowering *lowering, const struct variable *array,
     for (unsigned i = 0; i < array->key_count; i++)
         keys[i] = key_of_entry(lowering, deltas, entry, i);
     struct change total = begin_table_change(lowering, totals, keys, array->location);
-    RUN(lowering, value_merge, total.ref, add(lowering, entry, TABLE_VALUE),
-        constant((int64_t)storage->accumulator->merging));
-    end_change(lowering, total);
+    merge_value(lowering, array, total, add(lowering, entry, TABLE_VALUE));
     move(lowering, cursor, load_u32(lowering, entry, offsetof(struct table_entry, newer)));
     branch(lowering, NOT_EQUAL, in_register(cursor), constant(0), head, emptied);
     continue_at(lowering, emptied);
@@ -62,7 +77,7 @@ static void merge_global(struct lowering *lowering, const struct variable *globa
     if (global->key_count)
         merge_table(lowering, global, delta, head);
     else
-        merge_scalar(lowering, storage, delta, head);
+        merge_scalar(lowering, global, delta, head);
     jump(lowering, head);
     continue_at(lowering, done);
 }

@@ -45,8 +45,29 @@ static void add_to_sum(struct lowering *lowering, struct operand ref, struct ope
     continue_at(lowering, done);
 }
 
-void add_to_statistic(struct lowering *lowering, const struct variable *global, struct operand ref,
+static void add_to_sketch(struct lowering *lowering, const struct node *lvalue, struct operand ref,
+                          struct operand value) {
+    const struct variable *global = variable_of(lvalue);
+    word layout = storage_of(lowering, global)->sketch;
+    if (!layout)
+        return;
+    if (deltas_for(lowering, lvalue))
+        layout = (uint32_t)layout | SKETCH_IS_DELTA;
+    lowering->hit_bytes += sizeof(struct sketch_page);
+    raise_if(lowering, EQUAL, ASK(lowering, sketch_add, ref, constant((int64_t)layout), value),
+             constant(false), lvalue->location, memory_message(lowering->plan, global), no_detail);
+}
+
+struct operand percentile_of(struct lowering *lowering, const struct variable *global, struct operand ref,
+                             unsigned percentile) {
+    return ASK(lowering, sketch_percentile, ref, constant((int64_t)storage_of(lowering, global)->sketch),
+               constant(global->percentiles.items[percentile].share));
+}
+
+void add_to_statistic(struct lowering *lowering, const struct node *lvalue, struct operand ref,
                       struct operand value) {
+    const struct variable *global = variable_of(lvalue);
+    add_to_sketch(lowering, lvalue, ref, value);
     struct block *later = new_block(lowering);
     struct block *done = new_block(lowering);
     struct operand count = load(lowering, ref, offsetof(struct statistic, count));
@@ -75,6 +96,7 @@ void add_to_statistic(struct lowering *lowering, const struct variable *global, 
 
 struct operand lower_extractor(struct lowering *lowering, const struct node *call) {
     enum builtin extractor = call->meaning->builtin;
+    const struct variable *global = variable_of(call->list.items[0]);
     struct operand ref = find_value(lowering, call->list.items[0]);
     struct operand count = load(lowering, ref, offsetof(struct statistic, count));
     if (extractor == BUILTIN_COUNT)
@@ -102,8 +124,13 @@ struct operand lower_extractor(struct lowering *lowering, const struct node *cal
                  "the variance does not fit in 64 bits", no_detail);
         return variance;
     }
+    case BUILTIN_PERCENTILE:
+        return percentile_of(lowering, global, ref, call->meaning->percentile);
+    case BUILTIN_SKETCH_PAGES:
+        return load_u32(lowering, ref,
+                        (uint32_t)storage_of(lowering, global)->sketch + offsetof(struct sketch, newest));
     default:
-        return add(lowering, ref, buckets_offset(variable_of(call->list.items[0]), call->meaning->histogram));
+        return add(lowering, ref, buckets_offset(global, call->meaning->histogram));
     }
 }
 

@@ -124,7 +124,7 @@ static struct operand change_value(struct lowering *lowering, const struct node 
                                    struct operand value) {
     const struct variable *global = variable_of(node->left);
     if (node->op == OP_ACCUMULATE) {
-        add_to_statistic(lowering, global, ref, value);
+        add_to_statistic(lowering, node->left, ref, value);
         return value;
     }
     if (node->op == OP_CONCATENATE) {

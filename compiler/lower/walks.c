@@ -29,7 +29,9 @@ static struct table_order order_of(const struct walk *walk, const struct node *l
     };
     order.offset += extractor == BUILTIN_MIN   ? offsetof(struct statistic, min)
                     : extractor == BUILTIN_MAX ? offsetof(struct statistic, max)
-                                               : 0;
+                    : extractor == BUILTIN_PERCENTILE
+                        ? sort_key_offset(walk->array, loop->meaning->percentile)
+                        : 0;
     return order;
 }
 
@@ -130,6 +132,24 @@ static void bind_bucket(struct lowering *lowering, struct walk *walk, const stru
                         load(lowering, word_at(lowering, walk->buckets, bucket), 0));
 }
 
+/* A percentile takes too long to compute in each comparison of a sort, so each element is given its own
+ * first. The array cannot change during the foreach, so a nested one would only store the same values again.
+ */
+static void store_sort_keys(struct lowering *lowering, const struct node *loop) {
+    const struct variable *array = variable_of(loop->collection);
+    unsigned offset = TABLE_VALUE + sort_key_offset(array, loop->meaning->percentile);
+    struct walk walk = open_walk(lowering, array, NULL, loop->collection);
+    continue_at(lowering, walk.head);
+    struct operand entry = next_entry(lowering, &walk);
+    store(lowering, entry, offset,
+          percentile_of(lowering, array, add(lowering, entry, TABLE_VALUE), loop->meaning->percentile));
+    jump_if(lowering, EQUAL, entry, walk.entry, walk.head);
+    RUN(lowering, pool_write, add(lowering, walk.entry, offset), add(lowering, entry, offset),
+        constant(sizeof(word)));
+    jump(lowering, walk.head);
+    continue_at(lowering, walk.done);
+}
+
 void lower_foreach(struct lowering *lowering, const struct node *loop) {
     unsigned turns_left = loop->limit ? new_register(lowering) : 0;
     if (turns_left)
@@ -142,8 +162,10 @@ void lower_foreach(struct lowering *lowering, const struct node *loop) {
                              .cursor = new_register(lowering)};
         move(lowering, walk.cursor, constant(0));
     } else {
-        walk = open_walk(lowering, variable_of(loop->collection),
-                         lower_slice(lowering, &loop->collection->list), loop);
+        const struct operand *slice = lower_slice(lowering, &loop->collection->list);
+        if (loop->sort_argument)
+            store_sort_keys(lowering, loop);
+        walk = open_walk(lowering, variable_of(loop->collection), slice, loop);
     }
 
     continue_at(lowering, walk.head);
@@ -164,7 +186,7 @@ void lower_foreach(struct lowering *lowering, const struct node *loop) {
 static void delete_scalar(struct lowering *lowering, const struct variable *variable) {
     if (variable->type == TYPE_STATISTIC)
         RUN(lowering, heap_zero, reach_global(lowering, variable),
-            constant(storage_of(lowering, variable)->value_size));
+            constant(storage_of(lowering, variable)->cleared_size));
     else
         assign_variable(lowering, variable,
                         variable->type == TYPE_STRING ? literal(lowering, "") : constant(0));

@@ -21,9 +21,17 @@ unsigned buckets_offset(const struct variable *global, unsigned histogram) {
     return (unsigned)offset;
 }
 
+unsigned sort_key_offset(const struct variable *global, unsigned percentile) {
+    size_t offset = buckets_offset(global, (unsigned)global->histograms.count);
+    for (unsigned i = 0; i < percentile; i++)
+        offset += global->percentiles.items[i].is_sorted_by ? sizeof(word) : 0;
+    return (unsigned)offset;
+}
+
+/* A statistic's sketch is not included. */
 static unsigned size_of_value(const struct variable *variable) {
     if (variable->type == TYPE_STATISTIC)
-        return buckets_offset(variable, (unsigned)variable->histograms.count);
+        return sort_key_offset(variable, (unsigned)variable->percentiles.count);
     return variable->type == TYPE_STRING ? (unsigned)STRING_SIZE(variable->bound) : sizeof(word);
 }
 
@@ -36,6 +44,8 @@ int64_t capacity_of(const struct plan *plan, const struct variable *array) {
 }
 
 const char *memory_message(const struct plan *plan, const struct variable *array) {
+    if (!array->key_count)
+        return arena_printf(plan->arena, "out of memory for '%s'%%;raise -D MAXMEMORY", array->name);
     return arena_printf(
         plan->arena,
         "out of memory for '%s'%%;declare its size, which reserves memory for loops, or raise "
@@ -105,7 +115,7 @@ static struct table_shape describe_array(const struct plan *plan, const struct v
         .capacity = (uint32_t)MIN(capacity_of(plan, array), UINT32_MAX),
         .key_count = array->key_count,
         .value_size = storage->value_size,
-        .cleared_size = array->type == TYPE_STRING ? sizeof(word) : storage->value_size,
+        .cleared_size = storage->cleared_size,
     };
     shape.root_mask =
         (uint32_t)(shape.capacity ? MIN(roots, power_of_two_from(2 * (size_t)shape.capacity)) : roots) - 1;
@@ -203,10 +213,18 @@ static void add_accumulator(struct plan *plan, const struct variable *global, st
     *accumulator = (struct accumulator){
         .totals = storage->ref,
         .offset = (uint32_t)program->delta_half_size,
-        .merging = storage->value_size | (global->type == TYPE_STATISTIC ? MERGES_STATISTIC : 0) |
+        .sketch = storage->sketch,
+        .merging = storage->cleared_size | (global->type == TYPE_STATISTIC ? MERGES_STATISTIC : 0) |
                    (global->needs_variance ? MERGES_SQUARES : 0),
     };
     vector_push(plan->arena, &program->accumulators, accumulator);
+    if (global->key_count || storage->sketch) {
+        bool can_fill = global->key_count && capacity_of(plan, global);
+        accumulator->overflow =
+            (struct fault){.location = add_fault_location(plan, global->location),
+                           .format = heap_add_string(
+                               &plan->heap, (can_fill ? overflow_message : memory_message)(plan, global))};
+    }
     if (!global->key_count) {
         program->delta_half_size += storage->value_size;
         return;
@@ -216,10 +234,6 @@ static void add_accumulator(struct plan *plan, const struct variable *global, st
     storage->delta_shape = add_shape(plan, shape);
     accumulator->shape = storage->delta_shape.ref;
     accumulator->totals_shape = storage->shape.ref;
-    accumulator->overflow =
-        (struct fault){.location = add_fault_location(plan, global->location),
-                       .format = heap_add_string(
-                           &plan->heap, (shape.capacity ? overflow_message : memory_message)(plan, global))};
     program->delta_half_size += TABLE_SIZE(shape.root_mask + 1);
 }
 
@@ -232,6 +246,16 @@ static word add_scalar(struct plan *plan, const struct variable *global, unsigne
     return heap_add_data(&plan->heap, bytes, size);
 }
 
+static void lay_out_value(struct plan *plan, const struct variable *global, struct storage *storage) {
+    storage->value_size = size_of_value(global);
+    storage->cleared_size = global->type == TYPE_STRING ? sizeof(word) : storage->value_size;
+    if (!global->percentiles.count)
+        return;
+    storage->sketch = storage->value_size | (storage->is_seen_by_bpf ? 0 : SKETCH_IS_PRIVATE);
+    storage->value_size += sizeof(struct sketch);
+    plan->uses_pool |= storage->is_seen_by_bpf || storage->class == STORAGE_DELTAS;
+}
+
 void lay_out_globals(struct plan *plan) {
     size_t roots = delta_roots(plan);
     vector_each (group, &plan->groups)
@@ -239,7 +263,7 @@ void lay_out_globals(struct plan *plan) {
     vector_each (item, &plan->model->globals) {
         const struct variable *global = *item;
         struct storage *storage = &plan->storage[global->index];
-        storage->value_size = size_of_value(global);
+        lay_out_value(plan, global, storage);
         if (storage->value_size > POOL_LARGEST_COPY)
             fail_at(plan->diagnostics, global->location, "the histograms of '%s' have too many buckets",
                     global->name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/abi/locks.h"
+#include "compiler/abi/sketch.h"
 #include "compiler/plan/heap_builder.h"
 #include "compiler/sema/model.h"
 
@@ -38,9 +39,11 @@ struct storage {
     word ref; /* of the value, or of the struct table; 0 if the array is sharded */
     struct shape shape, delta_shape;
     unsigned value_size;
-    bool is_constant;    /* nothing changes it at all */
-    bool is_walked;      /* a foreach reveals the order of its elements */
-    bool is_seen_by_bpf; /* BPF code uses it, other than by adding deltas */
+    unsigned cleared_size; /* how many bytes at the start of the value are zeroed to empty it */
+    word sketch;           /* the layout of its sketch (compiler/abi/sketch.h), or 0 if it has none */
+    bool is_constant;      /* nothing changes it at all */
+    bool is_walked;        /* a foreach reveals the order of its elements */
+    bool is_seen_by_bpf;   /* BPF code uses it, other than by adding deltas */
     /* A timer that closes the gate merges its deltas, as BPF. That merge takes the keys as they are, so they
      * cannot hold packed stacks or late names. */
     bool is_merged_in_bpf;
@@ -129,6 +132,8 @@ void check_late_names(struct plan *plan);
 unsigned add_fault_location(struct plan *plan, struct location location);
 /* Returns the offset of a histogram's buckets within its statistic. */
 unsigned buckets_offset(const struct variable *global, unsigned histogram);
+/* Returns the offset of the word in which a percentile is kept while a foreach sorts by it. */
+unsigned sort_key_offset(const struct variable *global, unsigned percentile);
 /* Returns the most elements that the array may have, or 0 if it grows without a fixed limit. */
 int64_t capacity_of(const struct plan *plan, const struct variable *array);
 void check_room(const struct plan *plan, struct location location, const char *what);

@@ -66,7 +66,8 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     analyze_effects(&sema);
     choose_task_timers(&sema);
     bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);
-    if (add_snapshot_probe(&sema) || prints_unread) {
+    bool sends_percentiles = add_percentile_probes(&sema);
+    if (add_snapshot_probe(&sema) || prints_unread || sends_percentiles) {
         infer_types(&sema);
         analyze_effects(&sema);
     }

@@ -3,6 +3,7 @@
  * That probe has an ordinary handler, so the plan gives it the locking or the merged deltas that an exact
  * snapshot needs. */
 #include "compiler/abi/record.h"
+#include "compiler/abi/sketch.h"
 #include "compiler/sema/sema.h"
 
 /* Returns the text of a histogram argument. It uses the statistic's first histogram if there is one, so that
@@ -12,6 +13,20 @@ static const char *histogram_call(struct arena *arena, const struct variable *gl
     if (!global->histograms.count || !own->is_linear)
         return arena_printf(arena, ", @hist_log(%s)", element);
     return arena_printf(arena, ", @hist_linear(%s, %ld, %ld, %ld)", element, own->low, own->high, own->step);
+}
+
+/* Returns the text of the arguments that enum element_field describes for a statistic with percentiles. */
+static const char *percentile_arguments(struct arena *arena, const struct variable *global,
+                                        const char *element, int purpose) {
+    if (!global->percentiles.count)
+        return "";
+    const char *text =
+        purpose == ELEMENT_UNREAD ? arena_printf(arena, ", @__sketch_pages(%s)", element) : ", 0";
+    vector_each (asked, &global->percentiles)
+        text = arena_printf(arena, "%s, %ld, @percentile(%s, \"%ld.%0*ld\")", text, asked->share, element,
+                            asked->share / SHARE_OF_ONE_PERCENT, SHARE_DECIMALS,
+                            asked->share % SHARE_OF_ONE_PERCENT);
+    return text;
 }
 
 const char *export_statement(const struct sema *sema, const struct variable *global, int purpose) {
@@ -28,12 +43,14 @@ const char *export_statement(const struct sema *sema, const struct variable *glo
     if (global->type != TYPE_STATISTIC)
         return arena_printf(arena, "%s%s, %s);", loop, call, element);
 
-    bool needs_buckets = purpose == ELEMENT_UNREAD || sema->options->serves_metrics;
+    bool needs_buckets =
+        purpose == ELEMENT_UNREAD ? !global->percentiles.count : sema->options->serves_metrics;
     return arena_printf(
         arena,
-        "%sif (@count(%s)) %s, @count(%s), @__wrapped_sum(%s), @min(%s), @max(%s), @__carries(%s)%s) "
+        "%sif (@count(%s)) %s, @count(%s), @__wrapped_sum(%s), @min(%s), @max(%s), @__carries(%s)%s%s) "
         "else %s, 0, 0, 0, 0, 0);",
         loop, element, call, element, element, element, element, element,
+        percentile_arguments(arena, global, element, purpose),
         needs_buckets ? histogram_call(arena, global, element) : "", call);
 }
 
@@ -44,25 +61,65 @@ static bool has_prometheus_probe(const struct model *model) {
     return false;
 }
 
-bool add_snapshot_probe(struct sema *sema) {
+static bool is_of_script(const struct variable *global) {
+    return !is_library_location(global->location) && global->has_shape && !global->is_per_hit;
+}
+
+static struct probe *new_probe(struct sema *sema, const char *name, struct node *argument) {
     struct arena *arena = sema->arena;
-    if (!sema->options->is_monitored && (!sema->options->serves_metrics || has_prometheus_probe(sema->model)))
-        return false;
     struct probe *probe = arena_new(arena, struct probe);
     probe->location = (struct location){sema->script->source, 0, 0};
     probe->body = node_new(arena, NODE_BLOCK, probe->location);
-    vector_each (global, &sema->model->globals) {
-        if (is_library_location((*global)->location) || !(*global)->has_shape || (*global)->is_per_hit)
-            continue;
-        struct node *sender =
-            parse_statements(sema->syntax, export_statement(sema, *global, ELEMENT_SNAPSHOT));
-        relocate(sender, (*global)->location); /* so that its names refer to the script's globals */
-        vector_push(arena, &probe->body->list, sender);
-    }
     struct probe_point *point = arena_new(arena, struct probe_point);
     point->location = probe->location;
-    vector_push(arena, &point->components, (struct component){"__snapshot", NULL});
+    vector_push(arena, &point->components, (struct component){name, argument});
     vector_push(arena, &probe->points, point);
+    return probe;
+}
+
+static void add_statement(struct sema *sema, struct probe *probe, const struct variable *global,
+                          const char *text) {
+    struct node *statement = parse_statements(sema->syntax, text);
+    relocate(statement, global->location); /* so that its names refer to the script's globals */
+    vector_push(sema->arena, &probe->body->list, statement);
+}
+
+bool add_snapshot_probe(struct sema *sema) {
+    if (!sema->options->is_monitored && (!sema->options->serves_metrics || has_prometheus_probe(sema->model)))
+        return false;
+    struct probe *probe = new_probe(sema, "__snapshot", NULL);
+    vector_each (global, &sema->model->globals)
+        if (is_of_script(*global))
+            add_statement(sema, probe, *global, export_statement(sema, *global, ELEMENT_SNAPSHOT));
     add_handlers(sema, probe);
     return true;
+}
+
+static bool is_deleted_at_end(const struct model *model, const struct variable *global) {
+    vector_each (handler, &model->handlers)
+        if (handler_event(*handler)->kind == EVENT_END &&
+            (access_to(&(*handler)->function->effects, global) & ACCESS_DELETE))
+            return true;
+    return false;
+}
+
+static bool add_percentile_probe(struct sema *sema, bool comes_first) {
+    struct node *sequence = node_number(sema->arena, (struct location){sema->script->source, 0, 0},
+                                        comes_first ? INT64_MIN : INT64_MAX);
+    struct probe *probe = new_probe(sema, "end", sequence);
+    vector_each (global, &sema->model->globals)
+        if (is_of_script(*global) && (*global)->percentiles.count &&
+            is_deleted_at_end(sema->model, *global) == comes_first)
+            add_statement(sema, probe, *global, export_statement(sema, *global, ELEMENT_UNREAD));
+    if (probe->body->list.count)
+        add_handlers(sema, probe);
+    return probe->body->list.count;
+}
+
+/* A statistic is sent after the script's end probes, which may add to it, unless one of them deletes it. */
+bool add_percentile_probes(struct sema *sema) {
+    if (!sema->options->sends_elements)
+        return false;
+    bool has_first = add_percentile_probe(sema, true);
+    return add_percentile_probe(sema, false) || has_first;
 }

@@ -39,6 +39,10 @@ struct variable {
     unsigned key_count;
     struct variable *keys; /* MAX_KEYS of them, for their types and bounds */
     VECTOR(struct histogram) histograms;
+    VECTOR(struct asked_percentile {
+        int64_t share; /* see compiler/abi/sketch.h */
+        bool is_sorted_by;
+    }) percentiles;
     bool needs_sum, needs_extremes, needs_variance;
 };
 
@@ -153,6 +157,8 @@ enum builtin {
     BUILTIN_MAX,
     BUILTIN_AVG,
     BUILTIN_VARIANCE,
+    BUILTIN_PERCENTILE,
+    BUILTIN_SKETCH_PAGES, /* the ref of the first page in the list of its sketch, for exports */
     BUILTIN_HISTOGRAM,
 };
 
@@ -173,6 +179,7 @@ struct meaning {
     struct function *function;
     enum routine_id routine;
     unsigned histogram;    /* an index into the statistic's `histograms` */
+    unsigned percentile;   /* an index into its `percentiles` */
     format_pieces format;  /* of the print families */
     unsigned first_value;  /* 1 if the first argument is a format or a delimiter, else 0 */
     unsigned longest_name; /* in a routine's list of names (compiler/text/names.h) */

@@ -15,8 +15,8 @@ struct at_operator {
 static const struct at_operator *find_operator(const char *name);
 
 void note_extractor(struct variable *statistic, enum builtin extractor) {
-    statistic->needs_extremes |=
-        extractor == BUILTIN_MIN || extractor == BUILTIN_MAX || extractor == BUILTIN_VARIANCE;
+    statistic->needs_extremes |= extractor == BUILTIN_MIN || extractor == BUILTIN_MAX ||
+                                 extractor == BUILTIN_VARIANCE || extractor == BUILTIN_PERCENTILE;
     statistic->needs_sum |= extractor == BUILTIN_SUM || extractor == BUILTIN_WRAPPED_SUM ||
                             extractor == BUILTIN_AVG || extractor == BUILTIN_VARIANCE;
     statistic->needs_variance |= extractor == BUILTIN_VARIANCE;
@@ -34,13 +34,15 @@ static struct node *bind_extractor(struct binder *binder, struct node *node) {
         sema_fail(sema, statistic->location,
                   arena_printf(sema->arena, "declare it with 'global %s'", variable->name),
                   "only globals can hold statistics");
+    meaning_of(sema->arena, node)->builtin = find_operator(node->text)->builtin;
     for (size_t i = 1; i < node->list.count; i++) {
         node->list.items[i] = bind_expression(binder, node->list.items[i]);
-        if (node->list.items[i]->kind != NODE_NUMBER)
+        if (node->meaning->builtin == BUILTIN_PERCENTILE)
+            node->meaning->percentile = bind_percentage(sema, variable, node->list.items[i]);
+        else if (node->list.items[i]->kind != NODE_NUMBER)
             sema_fail(sema, node->list.items[i]->location, NULL, "@%s needs a number literal here",
                       node->text);
     }
-    meaning_of(sema->arena, node)->builtin = find_operator(node->text)->builtin;
     note_extractor(variable, node->meaning->builtin);
     node->kind = NODE_CALL;
     node->text = arena_printf(sema->arena, "@%s", node->text);
@@ -155,11 +157,13 @@ static const struct at_operator operators[] = {
     {"kregister", 1, 1, bind_through_library, BUILTIN_NONE},
     {"max", 1, 1, bind_extractor, BUILTIN_MAX},
     {"min", 1, 1, bind_extractor, BUILTIN_MIN},
+    {"percentile", 2, 2, bind_extractor, BUILTIN_PERCENTILE},
     {"perf", 1, 1, bind_counter, BUILTIN_NONE},
     {"probewrite", 1, 1, bind_probewrite, BUILTIN_NONE},
     {"sum", 1, 1, bind_extractor, BUILTIN_SUM},
     {"__wrapped_sum", 1, 1, bind_extractor, BUILTIN_WRAPPED_SUM},
     {"__carries", 1, 1, bind_extractor, BUILTIN_CARRIES},
+    {"__sketch_pages", 1, 1, bind_extractor, BUILTIN_SKETCH_PAGES},
     {"uderef", 2, 2, bind_dereference, BUILTIN_NONE},
     {"uregister", 1, 1, bind_through_library, BUILTIN_NONE},
     {"var", 1, 2, bind_target_expression, BUILTIN_NONE},

@@ -88,6 +88,8 @@ static const struct remedy operator_remedies[] = {
     {" hist histogram quantize ", "write @hist_log(NAME)"},
     {" lhist lquantize hist_linear ", "write @hist_linear(NAME, LOW, HIGH, STEP)"},
     {" mean average ", "write @avg(NAME)"},
+    {" median quantile p50 p90 p95 p99 ",
+     "write @percentile(NAME, 50) for the median, or any other percentage"},
     {0},
 };
 

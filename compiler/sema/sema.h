@@ -155,6 +155,8 @@ bool names_histogram(const struct node *node);
 struct node *bind_histogram(struct binder *binder, struct node *node);
 void note_extractor(struct variable *statistic, enum builtin extractor);
 enum builtin extractor_named(const char *name);
+/* Returns the index of the percentile among those of the statistic, and adds it if it is new. */
+unsigned bind_percentage(struct sema *sema, struct variable *statistic, const struct node *percentage);
 
 /* cvalues.c, pretty.c, entry.c */
 struct cvalue bind_cvalue(struct binder *binder, struct node *node);
@@ -195,5 +197,7 @@ void infer_bounds(struct sema *sema);
 bool print_unread_globals(struct sema *sema);
 /* Adds the probe that sends all globals as data. Returns false if the options do not call for one. */
 bool add_snapshot_probe(struct sema *sema);
+/* Adds probes that send each statistic with percentiles as data at the end. Returns whether there is any. */
+bool add_percentile_probes(struct sema *sema);
 /* Returns script text that sends a global as data. `purpose` is an enum element_purpose. */
 const char *export_statement(const struct sema *sema, const struct variable *global, int purpose);

@@ -85,6 +85,24 @@ static struct node *bind_loop_variable(struct binder *binder, struct node *name)
     return bind_receiver(binder, name);
 }
 
+static void bind_sort_extractor(struct sema *sema, struct node *loop) {
+    struct variable *array = variable_of(loop->collection);
+    struct meaning *meaning = meaning_of(sema->arena, loop);
+    meaning->builtin = extractor_named(loop->text);
+    if (!meaning->builtin)
+        sema_fail(sema, loop->collection->location, NULL, "statistics cannot be sorted by @%s", loop->text);
+    note_extractor(array, meaning->builtin);
+    if (meaning->builtin != BUILTIN_PERCENTILE && loop->sort_argument)
+        sema_fail(sema, loop->sort_argument->location, NULL, "@%s takes no argument here", loop->text);
+    if (meaning->builtin != BUILTIN_PERCENTILE)
+        return;
+    if (!loop->sort_argument)
+        sema_fail(sema, loop->collection->location, "write @percentile(99)- or @percentile(99)+",
+                  "sorting by @percentile needs a percentage");
+    meaning->percentile = bind_percentage(sema, array, loop->sort_argument);
+    array->percentiles.items[meaning->percentile].is_sorted_by = true;
+}
+
 static struct node *bind_foreach(struct binder *binder, struct node *loop) {
     struct sema *sema = binder->sema;
     if (names_histogram(loop->collection)) {
@@ -95,13 +113,8 @@ static struct node *bind_foreach(struct binder *binder, struct node *loop) {
     } else {
         loop->collection = bind_slice(binder, loop->collection, (long)loop->list.count);
     }
-    if (loop->text) {
-        meaning_of(sema->arena, loop)->builtin = extractor_named(loop->text);
-        if (!loop->meaning->builtin)
-            sema_fail(sema, loop->collection->location, NULL, "statistics cannot be sorted by @%s",
-                      loop->text);
-        note_extractor(variable_of(loop->collection), loop->meaning->builtin);
-    }
+    if (loop->text)
+        bind_sort_extractor(sema, loop);
     vector_each (key, &loop->list)
         *key = bind_loop_variable(binder, *key);
     if (loop->bound_value)

@@ -99,5 +99,5 @@ bool print_unread_globals(struct sema *sema) {
 
 bool prints_unread_globals(const struct handler *handler) {
     const struct event *event = handler_event(handler);
-    return event->kind == EVENT_END && event->sequence == INT64_MAX;
+    return event->kind == EVENT_END && (event->sequence == INT64_MAX || event->sequence == INT64_MIN);
 }

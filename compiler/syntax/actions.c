@@ -140,6 +140,27 @@ struct node *sort_loop(struct parser *parser, struct location location, struct n
     return loop;
 }
 
+struct node *read_decimal(struct parser *parser, struct node *node) {
+    if (node->kind != NODE_BINARY || node->op != OP_CONCATENATE || node->left->kind != NODE_NUMBER ||
+        node->right->kind != NODE_NUMBER)
+        return node;
+    struct arena *arena = parser->context->arena;
+    struct location whole = node->left->location, fraction = node->right->location;
+    return node_string(arena, node->location,
+                       arena_printf(arena, "%.*s.%.*s", (int)whole.length, whole.source->text + whole.offset,
+                                    (int)fraction.length, fraction.source->text + fraction.offset));
+}
+
+struct node *make_operator(struct parser *parser, struct location location, const char *name,
+                           node_list arguments) {
+    struct node *node = node_new(parser->context->arena, NODE_AT, location);
+    node->text = name;
+    node->list = arguments;
+    if (strcmp(name, "percentile") == 0 && arguments.count)
+        vector_last(&arguments) = read_decimal(parser, vector_last(&arguments));
+    return node;
+}
+
 struct node *add_loop_key(struct parser *parser, struct node *loop, const struct token *name, int direction) {
     struct arena *arena = parser->context->arena;
     if (!loop)

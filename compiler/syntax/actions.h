@@ -49,6 +49,13 @@ struct node *add_loop_key(struct parser *parser, struct node *loop, const struct
 struct node *sort_loop(struct parser *parser, struct location location, struct node *loop, size_t column,
                        int direction);
 
+/* The language has no fractions, so 99.9 parses as two numbers that `.` joins. This turns such a node into
+ * the string "99.9", and returns any other node as it is. */
+struct node *read_decimal(struct parser *parser, struct node *node);
+/* Makes a NODE_AT with arguments. */
+struct node *make_operator(struct parser *parser, struct location location, const char *name,
+                           node_list arguments);
+
 /* Joins the pieces of a name such as sys*_open. */
 struct token glue(struct parser *parser, struct token name, const struct token *piece);
 probe_point_list make_point(struct parser *parser, struct location location, const char *name,

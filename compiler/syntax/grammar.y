@@ -259,6 +259,8 @@ message:
 loop_collection:
     loop_head IN sliced sort_mark         { $$ = sort_loop(parser, @4, $1, 0, $4); $$->collection = $3; }
   | loop_head IN sliced AT_NAME direction { $$ = sort_loop(parser, @5, $1, 0, $5); $$->collection = $3; $$->text = $4.text + 1; }
+  | loop_head IN sliced AT_NAME '(' expression ')' direction
+        { $$ = sort_loop(parser, @8, $1, 0, $8); $$->collection = $3; $$->text = $4.text + 1; $$->sort_argument = read_decimal(parser, $6); }
 
 loop_head:
     loop_keys
@@ -363,7 +365,7 @@ primary:
   | NAME %prec SHORTEST       { $$ = NODE(NODE_NAME, @$, .text = $1.text); }
   | NAME '(' arguments ')'    { $$ = NODE(NODE_CALL, @$, .text = $1.text, .list = $3, .is_built_in = $1.from_built_in_macro); }
   | AT_NAME %prec SHORTEST    { $$ = NODE(NODE_AT, @$, .text = $1.text + 1); }
-  | AT_NAME '(' arguments ')' { $$ = NODE(NODE_AT, @$, .text = $1.text + 1, .list = $3); }
+  | AT_NAME '(' arguments ')' { $$ = make_operator(parser, @$, $1.text + 1, $3); }
   | '(' expression ')'        { $$ = $2; $$->location = @$; }
 
 arguments:

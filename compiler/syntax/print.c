@@ -282,6 +282,8 @@ static void print_foreach_head(FILE *stream, const struct node *node) {
     print_after(stream, "] in ", node->collection);
     if (node->text)
         fprintf(stream, " @%s", node->text);
+    print_after(stream, "(", node->sort_argument);
+    fputs(node->sort_argument ? ")" : "", stream);
     print_sort_mark(stream, node, 0);
     print_after(stream, " limit ", node->limit);
 }

@@ -98,8 +98,11 @@ static void decode_string(struct arena *arena, struct token *token) {
 
 static void decode_number(struct arena *arena, struct token *token) {
     char *end = NULL;
+    /* The digits after the point in a percentage such as 99.09 are not octal. */
+    const char *start = token->location.source->text + token->location.offset;
+    bool is_fraction = token->location.offset >= 2 && start[-1] == '.' && isdigit((unsigned char)start[-2]);
     errno = 0;
-    token->number = (int64_t)strtoull(token->text, &end, 0);
+    token->number = (int64_t)strtoull(token->text, &end, is_fraction ? 10 : 0);
     if (*end)
         invalidate(token,
                    arena_printf(arena, "'%.40s' is not a decimal, octal or hexadecimal number", token->text));

@@ -112,7 +112,8 @@ struct node {
 
     /* For a sorted NODE_FOREACH, `number` is the column to sort by: 0 for the value, 1 for the first key, and
      * so on. `text` is the extractor without its @, such as "sum", or NULL. */
-    int sort_direction; /* 1, -1, or 0 if unsorted */
+    int sort_direction;               /* 1, -1, or 0 if unsorted */
+    const struct node *sort_argument; /* of the extractor, as in @percentile(99); or NULL */
 
     /* Filled in by sema. */
     enum value_type type;

@@ -1,4 +1,5 @@
 /* Elements to JSON, and back again for merging them across hosts. */
+#include "compiler/abi/sketch.h"
 #include "runtime/export/json_lines.h"
 #include "runtime/optional/jansson.h"
 #include "runtime/render/render.h"
@@ -60,6 +61,20 @@ static json_t *json_of_sum(const struct statistic *statistic) {
                              (json_int_t)statistic->sum);
 }
 
+static void set_percentiles(json_t *record, const struct percentiles *percentiles) {
+    struct arena scratch = {0};
+    json_t *values = jansson.json_object();
+    vector_each (percentile, &percentiles->asked)
+        set_number(values, percentage_text(&scratch, percentile->share), percentile->value);
+    jansson.json_object_set_new(record, "percentiles", values);
+    json_t *buckets = jansson.json_array();
+    vector_each (bucket, &percentiles->buckets)
+        jansson.json_array_append_new(
+            buckets, jansson.json_pack("[II]", (json_int_t)bucket->middle, (json_int_t)bucket->count));
+    jansson.json_object_set_new(record, "sketch", buckets);
+    arena_free(&scratch);
+}
+
 json_t *json_of_element(const struct element *element) {
     bool is_printed = element->purpose == ELEMENT_PRINTED;
     const struct statistic *statistic = &element->statistic;
@@ -79,6 +94,8 @@ json_t *json_of_element(const struct element *element) {
         set_number(record, "max", statistic->max);
         set_number(record, "avg", average_of(statistic));
     }
+    if (element->percentiles.asked.count)
+        set_percentiles(record, &element->percentiles);
     if (element->buckets) {
         jansson.json_object_set_new(record, "shape", json_of_shape(&element->histogram));
         jansson.json_object_set_new(record, "buckets",
@@ -131,6 +148,28 @@ static bool read_buckets(struct arena *arena, const json_t *buckets, struct elem
     return true;
 }
 
+static bool read_percentiles(struct arena *arena, json_t *record, struct percentiles *percentiles) {
+    json_t *values = jansson.json_object_get(record, "percentiles");
+    for (void *at = jansson.json_object_iter(values); at; at = jansson.json_object_iter_next(values, at)) {
+        const char *text = jansson.json_object_iter_key(at);
+        double percentage = strtod(text, NULL);
+        if (!(percentage >= 0 && percentage <= 100))
+            return false;
+        vector_push(
+            arena, &percentiles->asked,
+            (struct percentile){(int64_t)(percentage * SHARE_OF_ONE_PERCENT + 0.5), number_in(values, text)});
+    }
+    const json_t *buckets = jansson.json_object_get(record, "sketch");
+    for (size_t i = 0; i < jansson.json_array_size(buckets); i++) {
+        json_int_t middle, count;
+        if (jansson.json_unpack(jansson.json_array_get(buckets, i), "[II]", &middle, &count) != 0 ||
+            count <= 0)
+            return false;
+        vector_push(arena, &percentiles->buckets, (struct sketch_bucket){middle, count});
+    }
+    return true;
+}
+
 bool element_of_json(struct arena *arena, json_t *record, struct element *element) {
     const char *type;
     const char *name;
@@ -152,6 +191,8 @@ bool element_of_json(struct arena *arena, json_t *record, struct element *elemen
         element->statistic.sum = number_in(sum, "low");
     for (unsigned i = 0; i < element->key_count; i++)
         element->keys[i] = datum_of_json(arena, jansson.json_array_get(keys, i));
+    if (!read_percentiles(arena, record, &element->percentiles))
+        return false;
     const json_t *shape = jansson.json_object_get(record, "shape");
     if (!shape)
         return element->purpose == ELEMENT_UNREAD && element->statistic.count >= 0;

@@ -75,11 +75,12 @@ struct family {
 static const char *const histogram_suffixes[] = {"", "_bucket", "_sum", "_count"};
 
 /* Chooses a family's name. If another family already has a series of that name, an underscore is appended. */
-static const char *claim_name(struct arena *arena, struct dictionary *taken, const struct element *element) {
-    char *name = arena_printf(arena, "tapster_%s", element->name);
+static const char *claim_name(struct arena *arena, struct dictionary *taken, const char *wanted,
+                              bool is_histogram) {
+    char *name = arena_printf(arena, "tapster_%s", wanted);
     for (char *dollar; (dollar = strchr(name, '$'));)
         *dollar = '_';
-    size_t count = element->is_statistic ? COUNT_OF(histogram_suffixes) : 1;
+    size_t count = is_histogram ? COUNT_OF(histogram_suffixes) : 1;
     for (size_t i = 0; i < count; i++) {
         if (dictionary_get(taken, arena_printf(arena, "%s%s", name, histogram_suffixes[i]))) {
             name = arena_printf(arena, "%s_", name);
@@ -157,6 +158,25 @@ static void put_values(struct snapshot *snapshot, const struct family *family) {
     }
 }
 
+static void add_percentile_family(struct snapshot *snapshot, struct dictionary *taken, struct family family) {
+    struct arena *arena = &snapshot->arena;
+    family.name = NULL;
+    for (const struct element *element = family.first; element < family.end; element++)
+        vector_each (percentile, &element->percentiles.asked) {
+            if (!family.name) {
+                family.name =
+                    claim_name(arena, taken, arena_printf(arena, "%s_percentile", element->name), false);
+                snapshot_printf(snapshot,
+                                "# HELP %s Percentiles of the script's global %s.\n# TYPE %s gauge\n",
+                                family.name, element->name, family.name);
+            }
+            struct datum percentage = {.text = percentage_text(arena, percentile->share)};
+            put_sample(snapshot, &family, "",
+                       add_label(arena, key_labels(arena, element), "percentile", percentage),
+                       percentile->value);
+        }
+}
+
 void snapshot_add_families(struct snapshot *snapshot) {
     struct dictionary taken = {0};
     dictionary_put(&snapshot->arena, &taken, LOSSES_METRIC, snapshot);
@@ -165,10 +185,11 @@ void snapshot_add_families(struct snapshot *snapshot) {
         family.first = family.end;
         while (family.end < end && strcmp(family.end->name, family.first->name) == 0)
             family.end++;
-        family.name = claim_name(&snapshot->arena, &taken, family.first);
         bool is_statistic = family.first->is_statistic;
+        family.name = claim_name(&snapshot->arena, &taken, family.first->name, is_statistic);
         snapshot_printf(snapshot, "# HELP %s The script's global %s.\n# TYPE %s %s\n", family.name,
                         family.first->name, family.name, is_statistic ? "histogram" : "untyped");
         (is_statistic ? put_histograms : put_values)(snapshot, &family);
+        add_percentile_family(snapshot, &taken, family);
     }
 }

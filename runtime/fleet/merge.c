@@ -27,8 +27,9 @@ static int64_t wrapping_sum(int64_t a, int64_t b) {
     return (int64_t)((word)a + (word)b);
 }
 
-static void add_element(struct element *total, const struct element *element) {
+static void add_element(struct arena *arena, struct element *total, const struct element *element) {
     merge_statistics(&total->statistic, &element->statistic);
+    merge_percentiles(arena, &total->percentiles, &element->percentiles, &total->statistic);
     total->value.number = wrapping_sum(total->value.number, element->value.number);
     if (!total->buckets) {
         total->histogram = element->histogram;
@@ -51,7 +52,7 @@ void merge_host(struct merge *merge, struct arena *arena, const element_list *el
             dictionary_put(arena, &merge->totals, identity, total);
             vector_push(arena, &merge->elements, *element);
         } else if (total->latest_host != elements) { /* a histogram that is printed twice counts once */
-            add_element(&merge->elements.items[total->index], element);
+            add_element(arena, &merge->elements.items[total->index], element);
         }
         total->latest_host = elements;
     }

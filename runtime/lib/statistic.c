@@ -3,6 +3,7 @@
  * @variance is the sample variance, rounded down. It comes from the count, the sum and the sum of squares in
  * 128 bits, so it is exact, and does not depend on the order of the values. */
 #include "compiler/abi/accumulator.h"
+#include "runtime/lib/bits.h"
 #include "runtime/lib/table.h"
 
 /* BPF has no arithmetic in 128 bits. */
@@ -10,11 +11,6 @@ typedef struct squares wide;
 
 /* Global only so that the verifier checks it once. */
 word wide_quotient(word high, word low, word divisor);
-
-INLINE word magnitude(word value) {
-    word sign = (word)((int64_t)value >> 63);
-    return (value ^ sign) - sign;
-}
 
 INLINE wide wide_sum(wide left, wide right) {
     word low = left.low + right.low;
@@ -76,15 +72,6 @@ ROUTINE_FUNCTION word value_merge(word slot, word total, word delta, word mergin
     repeat(((uint32_t)merging - offset) / sizeof(word), add_word_step,
            (uint32_t)(total + offset) | (delta + offset) << 32);
     return 0;
-}
-
-/* Counts without a branch, which is cheapest to run and to verify. */
-INLINE word bit_length(word value) {
-    for (int shift = 1; shift < 64; shift *= 2)
-        value |= value >> shift;
-    value -= value >> 1 & 0x5555555555555555;
-    value = (value & 0x3333333333333333) + (value >> 2 & 0x3333333333333333);
-    return ((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
 }
 
 /* All ones if the true sum is negative, else 0. */

@@ -18,6 +18,9 @@
     SYMBOL(json_null)             \
     SYMBOL(json_object)           \
     SYMBOL(json_object_get)       \
+    SYMBOL(json_object_iter)      \
+    SYMBOL(json_object_iter_key)  \
+    SYMBOL(json_object_iter_next) \
     SYMBOL(json_object_set_new)   \
     SYMBOL(json_pack)             \
     SYMBOL(json_string_length)    \

@@ -8,13 +8,21 @@
 #include <sys/param.h>
 
 enum {
-    MOST_FIELDS = ELEMENT_FIRST_KEY + MAX_KEYS + ELEMENT_STATISTIC_FIELDS
+    /* Those that an element lacks read as 0. */
+    LEAST_FIELDS = ELEMENT_FIRST_KEY + MAX_KEYS + ELEMENT_STATISTIC_FIELDS
 };
+
+static void decode_percentiles(struct arena *arena, struct percentiles *percentiles,
+                               const struct datum *field, const struct datum *end) {
+    read_sketch(arena, percentiles, field->number);
+    for (field++; field + 1 < end; field += 2)
+        vector_push(arena, &percentiles->asked, (struct percentile){field[0].number, field[1].number});
+}
 
 struct element decode_element(struct arena *arena, const struct program *program, const format_pieces *format,
                               const void *body) {
     struct element element = {0};
-    struct datum fields[MOST_FIELDS] = {0};
+    struct datum *fields = arena_array(arena, struct datum, MAX(format->count, LEAST_FIELDS));
     size_t count = 0;
     const word *next = body;
     vector_each (piece, format) {
@@ -23,10 +31,10 @@ struct element decode_element(struct arena *arena, const struct program *program
             element.histogram = program->histograms.items[first];
             element.buckets = arena_copy(arena, next, element.histogram.bucket_count * sizeof(word));
             next += element.histogram.bucket_count;
-        } else if (count < MOST_FIELDS && piece->conversion == 's') {
+        } else if (piece->conversion == 's') {
             fields[count++].text = arena_strndup(arena, (const char *)next, first);
             next += howmany(first, sizeof(word));
-        } else if (count < MOST_FIELDS) {
+        } else {
             fields[count++].number = (int64_t)first;
         }
     }
@@ -36,7 +44,9 @@ struct element decode_element(struct arena *arena, const struct program *program
     memcpy(element.keys, fields + ELEMENT_FIRST_KEY, element.key_count * sizeof *fields);
 
     const struct datum *value = fields + ELEMENT_FIRST_KEY + element.key_count;
-    element.is_statistic = fields + count == value + ELEMENT_STATISTIC_FIELDS;
+    element.is_statistic = fields + count >= value + ELEMENT_STATISTIC_FIELDS;
+    if (fields + count > value + ELEMENT_STATISTIC_FIELDS)
+        decode_percentiles(arena, &element.percentiles, value + ELEMENT_STATISTIC_FIELDS, fields + count);
     if (element.is_statistic)
         element.statistic = (struct statistic){value[0].number, value[1].number, value[2].number,
                                                value[3].number, value[4].number};
@@ -76,7 +86,9 @@ int64_t average_of(const struct statistic *statistic) {
 }
 
 void check_sum(struct diagnostics *diagnostics, bool *was_reported, const struct element *element) {
-    if (!element->statistic.carries || *was_reported)
+    /* The script has printed what it wanted of such a statistic, and that may not include the sum. */
+    bool is_for_percentiles = element->purpose == ELEMENT_UNREAD && element->percentiles.asked.count;
+    if (!element->statistic.carries || is_for_percentiles || *was_reported)
         return;
     *was_reported = true;
     report_error(diagnostics, (struct location){0}, "a sum in '%s' does not fit in 64 bits", element->name);
@@ -108,6 +120,11 @@ void print_element(FILE *stream, const struct element *element) {
             fprintf(stream, " @sum=%" PRId64, statistic->sum);
         fprintf(stream, " @avg=%" PRId64, average_of(statistic));
     }
+    struct arena scratch = {0};
+    vector_each (percentile, &element->percentiles.asked)
+        fprintf(stream, " @percentile(%s)=%" PRId64, percentage_text(&scratch, percentile->share),
+                percentile->value);
+    arena_free(&scratch);
     fputc('\n', stream);
 }
 

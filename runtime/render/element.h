@@ -3,6 +3,7 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/abi/record.h"
+#include "runtime/render/percentiles.h"
 
 struct datum {
     const char *text; /* NULL for a number */
@@ -19,6 +20,7 @@ struct element {
     struct statistic statistic;
     struct histogram histogram; /* without buckets if there is none */
     word *buckets;
+    struct percentiles percentiles;
 };
 
 typedef VECTOR(struct element) element_list;

@@ -137,10 +137,10 @@ static void offer_members(struct completer *completer, const struct ctype *recor
 
 static void complete_name(struct completer *completer) {
     static const char *const built_in[] = {
-        "print(",     "println(",      "printf(", "printd(",   "printdln(", "sprint(", "sprintln(",
-        "sprintf(",   "@count(",       "@sum(",   "@min(",     "@max(",     "@avg(",   "@variance(",
-        "@hist_log(", "@hist_linear(", "@cast(",  "@defined(", "@entry(",   "@var(",   "@const(",
-        "foreach",    "delete",        "next",    "return",    "$$parms",   "$$vars"};
+        "print(",       "println(",   "printf(",       "printd(", "printdln(", "sprint(", "sprintln(",
+        "sprintf(",     "@count(",    "@sum(",         "@min(",   "@max(",     "@avg(",   "@variance(",
+        "@percentile(", "@hist_log(", "@hist_linear(", "@cast(",  "@defined(", "@entry(", "@var(",
+        "@const(",      "foreach",    "delete",        "next",    "return",    "$$parms", "$$vars"};
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         offer(completer, "%s", built_in[i]);
     listed_point_list points = points_of_probe(completer);

@@ -18,15 +18,25 @@ static word delta_of(const struct program *program, const struct accumulator *ac
     return slot - 2 * program->delta_half_size + half + accumulator->offset;
 }
 
-static void collect_scalar(const struct program *program, const struct accumulator *scalar, slot_list slots,
+/* This and the functions that call it return false if the totals had no room for something. */
+static bool merge_value(word slot, const struct accumulator *accumulator, word total, word delta) {
+    if (accumulator->sketch && !sketch_merge(slot, total, accumulator->sketch, delta))
+        return false;
+    value_merge(slot, total, delta, accumulator->merging);
+    return true;
+}
+
+static bool collect_scalar(const struct program *program, const struct accumulator *scalar, slot_list slots,
                            word half) {
+    bool all_fit = true;
     vector_each (slot, &slots) {
         word delta = delta_of(program, scalar, *slot, half);
         if (!*HEAP(word, delta))
             continue;
-        value_merge(0, scalar->totals, delta, scalar->merging);
+        all_fit &= merge_value(program->interpreter_slot, scalar, scalar->totals, delta);
         memset(heap_at(delta), 0, (uint32_t)scalar->merging);
     }
+    return all_fit;
 }
 
 static int by_first_addition(const void *left, const void *right) {
@@ -55,12 +65,10 @@ static bool add_element(word slot, const struct accumulator *array, word entry) 
         HEAP(struct slot, slot)->keys[i] = is_string ? key : *HEAP(word, key);
     }
     word total = table_insert(slot, array->totals_shape, array->totals);
-    if (total)
-        value_merge(slot, total, entry + TABLE_VALUE, array->merging);
-    return total;
+    return total && merge_value(slot, array, total, entry + TABLE_VALUE);
 }
 
-static void collect_array(const struct program *program, const struct accumulator *array, slot_list slots,
+static bool collect_array(const struct program *program, const struct accumulator *array, slot_list slots,
                           word half) {
     struct arena scratch = {0};
     delta_list deltas = {0};
@@ -73,18 +81,21 @@ static void collect_array(const struct program *program, const struct accumulato
     if (deltas.count && tables > 1 && SHAPE(array->shape)->is_timed)
         qsort(deltas.items, deltas.count, sizeof *deltas.items, by_first_addition);
 
-    word slot = program->interpreter_slot;
     bool all_fit = true;
     vector_each (delta, &deltas)
-        all_fit &= add_element(slot, array, delta->entry);
-    if (!all_fit && CONTROL->state != STATE_FAILED) {
-        HEAP(struct slot, slot)->fault = array->overflow;
-        report_fault(slot);
-    }
+        all_fit &= add_element(program->interpreter_slot, array, delta->entry);
     arena_free(&scratch);
+    return all_fit;
 }
 
 void deltas_collect(const struct program *program, slot_list slots, word half) {
-    vector_each (accumulator, &program->accumulators)
-        ((*accumulator)->shape ? collect_array : collect_scalar)(program, *accumulator, slots, half);
+    vector_each (item, &program->accumulators) {
+        const struct accumulator *accumulator = *item;
+        bool all_fit =
+            (accumulator->shape ? collect_array : collect_scalar)(program, accumulator, slots, half);
+        if (!all_fit && CONTROL->state != STATE_FAILED) {
+            HEAP(struct slot, program->interpreter_slot)->fault = accumulator->overflow;
+            report_fault(program->interpreter_slot);
+        }
+    }
 }
