@@ -8,7 +8,8 @@ printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$(command -v other_release)" "
 chmod +x disguised/tapster
 echo 5.14.0-503.el9 >osrelease
 mount --bind osrelease /proc/sys/kernel/osrelease
-trap 'umount /proc/sys/kernel/osrelease' EXIT
+ln -s "/boot/config-$(uname -r)" "/boot/config-$(<osrelease)"
+trap 'rm "/boot/config-$(<osrelease)"; umount /proc/sys/kernel/osrelease' EXIT
 
 run 0 disguised/tapster -e 'probe oneshot { println(%( kernel_v == "5.14.0" %? "disguised" %: "real" %)) }'
 assert_file stdout <<<disguised
@@ -35,4 +36,4 @@ assert_no_match stdout '^no +(a recent|tracepoints|system calls|kernel functions
 
 read -ra cases <<<"${RELEASE_CASES:-language/operators.stp:probe language/full-array.stp:probe probes/target-variables.stp:}"
 TAPSTER_BUILD=$PWD/disguised "$TOP/testsuite/lib/execute" "$PLACE" "${cases[@]}" >verdicts || true
-[[ $(grep -c '^PASS' verdicts) == "${#cases[@]}" ]] || fail "$(<verdicts)"
+[[ $(grep -c '^PASS' verdicts) == "${#cases[@]}" ]] || fail "$(grep -v ^PASS verdicts)"

@@ -18,8 +18,9 @@ probe kernel.trace("sys_enter") {
   printdln(" ", task_nice(task), task_prio(task), task_state(task), task_rlimit_nofile(task), task_rlimit(task, "RLIMIT_NOFILE"),
            task_max_file_handles(task) > 101, probing_32bit_app())
   printdln("|", cmdline_arg(2), cmdline_arg(3), cmdline_args(1, -1, "+"), env_var("COLOUR"), env_var("COLOU"))
-  printdln(" ", d_name(file->f_path->dentry), inode_path(file->f_inode) == fullpath_struct_file(task, file),
+  printdln(" ", d_name(file->f_path->dentry),
            reverse_path_walk(file->f_path->dentry) =~ "^([^/].*/)?directory/file$", inode_name(file->f_inode) =~ "file$")
+  warn(inode_path(file->f_inode))
   printdln(" ", task_ancestry(task, 0) =~ "^swapper/0=>.*=>tapster=>sitter$", pstrace(task) =~ "^ sitter[(][0-9]+[)]")
 }
 END
@@ -27,7 +28,8 @@ END
 for wrapper in env 'unshare --pid --fork --mount-proc setsid --wait'; do
     # shellcheck disable=SC2086 # the wrapper is several words
     COLOUR=red run 0 $wrapper tapster context.stp -c 'self_portrait one two'
-    assert_empty stderr
+    # Where bind mounts give the file several paths, any of them is right.
+    [[ $(sed 's/^WARNING: //' stderr) -ef directory/file ]] || fail 'inode_path() names another file'
     assert_file stdout <<END
 $(<portrait)
 sitter sitter self_portrait tapster 1 0
@@ -35,7 +37,7 @@ sitter sitter self_portrait tapster 1 0
 1 1 1 1 1
 7 27 0 321 321 1 0
 two||one+two|red|
-file 1 1 1
+file 1 1
 1 1
 END
 done
