@@ -14,6 +14,7 @@ const struct event_traits event_traits[EVENT_KIND_COUNT] = {
     [EVENT_FILE_REPLY] = {"file_reply", SITE_FROM_SESSION, "none"},
     [EVENT_PROMETHEUS] = {"prometheus", SITE_FROM_SESSION, "none"},
     [EVENT_SNAPSHOT] = {"snapshot", SITE_FROM_SESSION, "none"},
+    [EVENT_RESET] = {"reset", SITE_FROM_SESSION, "none"},
     [EVENT_FILE_WRITE] = {"file_write", SITE_FROM_SESSION, "none"},
     [EVENT_TRACEPOINT] = {"tracepoint", SITE_FROM_PATCH, "arguments"},
     [EVENT_SYSCALL_ENTER] = {"syscall_enter", SITE_FROM_SYSCALL_NUMBER, "syscall"},

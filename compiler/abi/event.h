@@ -21,6 +21,7 @@ enum event_kind {
     EVENT_FILE_WRITE,
     EVENT_PROMETHEUS,
     EVENT_SNAPSHOT, /* sends every global as ITEM_ELEMENTs */
+    EVENT_RESET,    /* gives the globals their initial values, for --monitor */
     EVENT_TRACEPOINT,
     EVENT_SYSCALL_ENTER,
     EVENT_SYSCALL_EXIT,

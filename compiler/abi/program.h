@@ -64,6 +64,7 @@ struct counted_handler {
     word tally; /* ref of a struct tally */
     struct location location;
     bool is_auxiliary; /* it only saves values for a return probe */
+    bool has_switch;   /* it obeys tally.is_off */
 };
 
 struct program {

@@ -28,12 +28,15 @@ enum item_kind {
     /* For these two, see frame_text.h and stack_notes.h. */
     ITEM_USER_FRAMES,
     ITEM_NOTE,
+    /* A struct stamp follows. With --format=perfetto, it is the last item of each hit in the kernel. */
+    ITEM_STAMP,
 };
 
 enum message_kind {
     MESSAGE_WARNING,   /* warn() */
     MESSAGE_COMMAND,   /* system() */
     MESSAGE_NEXT_FILE, /* switch_file() */
+    MESSAGE_DUMP,      /* flight_recorder_dump() */
     /* Parts of the answer to a Prometheus scrape. */
     MESSAGE_METRIC_TEXT = 16,
     MESSAGE_METRIC_RESTART, /* replaces the text so far */
@@ -57,11 +60,22 @@ enum element_purpose {
     ELEMENT_UNREAD,   /* a global that nothing reads, which is reported at the end */
     ELEMENT_PRINTED,  /* a histogram that the script prints */
     ELEMENT_SNAPSHOT, /* from EVENT_SNAPSHOT */
+    ELEMENT_SAMPLE,   /* a stack of a profile, for --format=pprof */
+    /* Events for --format=perfetto. */
+    ELEMENT_INSTANT,
+    ELEMENT_SPAN,
+    ELEMENT_COUNTER,
 };
 
 enum {
     ELEMENT_STATISTIC_FIELDS = 5,
     CONVERSION_BUCKETS = 'h', /* an index into program.histograms, then a word for each bucket */
+};
+
+/* When a hit ended, and in which thread. */
+struct stamp {
+    word time_ns, pid_and_tid;
+    char name[16];
 };
 
 struct item_header {

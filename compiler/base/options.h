@@ -46,6 +46,17 @@ enum executor_choice {
     EXECUTOR_BPF,
 };
 
+enum output_format {
+    FORMAT_TEXT,
+    FORMAT_JSON, /* unread globals and printed histograms go out as data */
+    FORMAT_PPROF,
+    FORMAT_PERFETTO,
+};
+
+static inline const char *output_format_name(enum output_format format) {
+    return (const char *const[]){"text", "json", "pprof", "perfetto"}[format];
+}
+
 typedef VECTOR(int) pid_list;
 
 /* Sets `path` to a local copy of the debuginfo with that build id, or returns a negative errno value. */
@@ -74,8 +85,9 @@ struct options {
     bool hide_unread_globals;
     bool times_handlers;  /* -t */
     bool allows_overload; /* -D STP_NO_OVERLOAD */
-    bool sends_elements;  /* unread globals and printed histograms go out as data, not as text */
     bool serves_metrics, is_monitored;
+    bool has_monitor_keys; /* so probes can be switched off, and the globals reset */
+    enum output_format format;
     bool unoptimized; /* -u: no shards, no deltas and no optional IR pass */
     enum executor_choice executor;
     debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */

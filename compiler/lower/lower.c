@@ -21,16 +21,30 @@ static void add_per_hit(struct lowering *lowering, const struct variable *global
     move(lowering, local->number, initial_value(lowering, global));
 }
 
+static bool times_hits(const struct lowering *lowering) {
+    return lowering->plan->options->times_handlers || lowering->plan->options->has_monitor_keys;
+}
+
+/* Whether --monitor can switch the handler off. The probes of tapsets keep running, as they track state. */
+static bool has_switch(const struct lowering *lowering) {
+    const struct handler *handler = lowering->source;
+    return lowering->plan->options->has_monitor_keys && !handler->exit && !handler->is_assistant &&
+           !is_library_location(handler->sites.items[0].location) &&
+           (lowering->own_plan->is_kernel_event || handler_event(handler)->kind == EVENT_TIMER);
+}
+
 static void add_tally(struct lowering *lowering) {
     struct plan *plan = lowering->plan;
     const struct handler *handler = lowering->source;
     const struct expansion *first = handler->sites.items;
-    size_t slots = plan->options->times_handlers ? plan->slot_count + 1 : 0;
+    size_t slots = times_hits(lowering) ? plan->slot_count + 1 : 0;
     lowering->ir->tally =
         heap_add_zeroes(&plan->heap, sizeof(struct tally) + slots * sizeof(struct statistic));
-    if (!prints_unread_globals(handler) && !handler->is_assistant)
+    if (!prints_unread_globals(handler) && !handler->is_assistant &&
+        handler_event(handler)->kind != EVENT_RESET)
         vector_push(plan->arena, &plan->program->counted_handlers,
-                    (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL});
+                    (struct counted_handler){lowering->ir->tally, first->location, handler->exit != NULL,
+                                             has_switch(lowering)});
     if (slots)
         RUN(lowering, tally_start);
 }
@@ -68,6 +82,8 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
     if (duties & ENDING_SENDS) {
         struct block *sent = new_block(lowering);
         jump_if(lowering, EQUAL, load(lowering, SLOT_FIELD(record_length), 0), constant(0), sent);
+        if (lowering->plan->options->format == FORMAT_PERFETTO && lowering->own_plan->is_kernel_event)
+            RUN(lowering, record_stamp);
         RUN(lowering, record_send);
         continue_at(lowering, sent);
     }
@@ -76,7 +92,7 @@ static void add_ending(struct lowering *lowering, struct block *block, unsigned 
     /* A skipped timer is not counted, because the session runs it again. */
     if (is_skipped && lowering->own_plan->is_kernel_event)
         RUN(lowering, tally_skipped, constant((int64_t)lowering->ir->tally));
-    if (!is_skipped && lowering->plan->options->times_handlers)
+    if (!is_skipped && times_hits(lowering))
         RUN(lowering, tally_handled, constant((int64_t)lowering->ir->tally));
     end_block(lowering, (struct instruction){.opcode = IR_EXIT, .operands = {constant(is_skipped)}}, NULL,
               NULL);
@@ -193,6 +209,10 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
         shape_for_entry_values(plan, sizeof(word));
     if (handler->entry)
         take_entry_values(&lowering);
+    if (has_switch(&lowering))
+        jump_if(&lowering, NOT_EQUAL,
+                load(&lowering, constant((int64_t)ir->tally), offsetof(struct tally, is_off)),
+                constant(false), lowering.finish);
     allow_restart(&lowering);
     lower_body(&lowering, (struct activation){.function = handler->function}, NULL);
     if (handler->exit)

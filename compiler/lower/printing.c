@@ -251,7 +251,7 @@ void lower_print(struct lowering *lowering, const struct node *call) {
             (struct field){.piece = {.text = field.piece.text, .text_length = field.piece.text_length}};
         if (i > unsent || field.piece.text_length)
             send_fields(lowering, call->location, ITEM_PRINT, fields.items + unsent, i + 1 - unsent);
-        if (lowering->plan->options->sends_elements)
+        if (lowering->plan->options->format == FORMAT_JSON)
             send_named_histogram(lowering, call, field);
         else
             send_histogram(lowering, &field);

@@ -1,5 +1,5 @@
-/* probe prometheus, which the session runs for each scrape, and the internal probe __snapshot, which the
- * compiler adds to send out all globals (compiler/sema/exports.c).
+/* probe prometheus, which the session runs for each scrape, and the internal probes __snapshot and __reset,
+ * which the compiler adds to send out and to reset all globals (compiler/sema/exports.c).
  *
  * $value is not a string variable, because strings have a short maximum length. Text that is assigned to it
  * goes straight to user space. */
@@ -11,7 +11,9 @@ static void resolve_scrape(struct probe_context *context, struct resolution *res
     bool is_own = point_component(resolution->point, "prometheus");
     if (is_own || !resolution->from_wildcard)
         add_site(context, resolution, &prometheus_provider, NULL,
-                 (struct event){.kind = is_own ? EVENT_PROMETHEUS : EVENT_SNAPSHOT});
+                 (struct event){.kind = is_own                                          ? EVENT_PROMETHEUS
+                                        : point_component(resolution->point, "__reset") ? EVENT_RESET
+                                                                                        : EVENT_SNAPSHOT});
 }
 
 static const char *value_assigner(const char *name, enum operator_kind op) {
@@ -26,7 +28,7 @@ static const char *missing_value_hint(struct probe_context *context, const struc
 }
 
 const struct provider prometheus_provider = {
-    .patterns = (const char *const[]){"prometheus", "__snapshot", NULL},
+    .patterns = (const char *const[]){"prometheus", "__snapshot", "__reset", NULL},
     .resolve = resolve_scrape,
     .assigner = value_assigner,
     .missing_variable_hint = missing_value_hint,

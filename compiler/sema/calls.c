@@ -41,6 +41,11 @@ static struct node *fold_vmcoreinfo(struct binder *binder, struct node *call) {
                        (int64_t)target_vmcoreinfo(binder->sema->probes->target, call->list.items[0]->text));
 }
 
+static struct node *fold_output_format(struct binder *binder, struct node *call) {
+    return node_string(binder->sema->arena, call->location,
+                       output_format_name(binder->sema->options->format));
+}
+
 static struct node *fold_page_shift(struct binder *binder, struct node *call) {
     return node_number(binder->sema->arena, call->location, __builtin_ctz(getpagesize()));
 }
@@ -90,6 +95,7 @@ static const struct intrinsic intrinsics[] = {
     {"__leave_handler", "l:", BUILTIN_LEAVE, NULL},
     {"__length", "l:s", BUILTIN_LENGTH, NULL},
     {"__or_else", "*:**", BUILTIN_OR_ELSE, NULL},
+    {"__output_format", "s:", BUILTIN_NONE, fold_output_format},
     {"__page_shift", "l:", BUILTIN_NONE, fold_page_shift},
     {"__pid_namespace", "l:", BUILTIN_NONE, fold_pid_namespace},
     {"__pid_set", "l:S", BUILTIN_PID_SET, NULL},

@@ -3,6 +3,8 @@
 
 #include "compiler/sema/slips.h"
 
+#include <string.h>
+
 static void add_probes_of(struct sema *sema, const struct script *file) {
     vector_each (probe, &file->probes)
         add_handlers(sema, *probe);
@@ -26,6 +28,16 @@ static void move_to_front(struct arena *arena, struct model *model, size_t first
     struct handler **before = arena_copy(arena, model->handlers.items, count * sizeof(struct handler *));
     for (size_t i = 0; i < count; i++)
         model->handlers.items[i] = before[(first + i) % count];
+}
+
+static void check_for_profile(struct sema *sema) {
+    vector_each (function, &sema->model->functions)
+        if ((*function)->name && strcmp((*function)->name, "profile_print") == 0 &&
+            is_built_in((*function)->location))
+            return;
+    sema_fail(sema, (struct location){0},
+              "call profile_add(stack_trace(), WEIGHT) in a probe, and profile_print() in probe end",
+              "--format=pprof needs a script that makes a profile");
 }
 
 struct model *elaborate(struct syntax_context *syntax, struct probe_context *probes,
@@ -60,6 +72,8 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     }
     move_to_front(sema.arena, model, own_handlers);
 
+    if (sema.options->format == FORMAT_PPROF)
+        check_for_profile(&sema);
     number_counters(&sema);
     infer_types(&sema);
     warn_of_slips(&sema);
@@ -67,6 +81,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
     choose_task_timers(&sema);
     bool prints_unread = !sema.options->hide_unread_globals && print_unread_globals(&sema);
     bool sends_percentiles = add_percentile_probes(&sema);
+    add_reset_probe(&sema);
     if (add_snapshot_probe(&sema) || prints_unread || sends_percentiles) {
         infer_types(&sema);
         analyze_effects(&sema);

@@ -1,6 +1,7 @@
-/* Generates script text that sends a global as data (ITEM_ELEMENT), and a probe that sends all globals.
+/* Generates script text that sends a global as data (ITEM_ELEMENT), and the probes that send or reset all
+ * globals.
  *
- * That probe has an ordinary handler, so the plan gives it the locking or the merged deltas that an exact
+ * Those probes have ordinary handlers, so the plan gives them the locking or the merged deltas that an exact
  * snapshot needs. */
 #include "compiler/abi/record.h"
 #include "compiler/abi/sketch.h"
@@ -95,12 +96,38 @@ bool add_snapshot_probe(struct sema *sema) {
     return true;
 }
 
-static bool is_deleted_at_end(const struct model *model, const struct variable *global) {
+/* Returns the enum access bits of a global, over the handlers of one kind of event or of all others. */
+static unsigned access_by(const struct model *model, const struct variable *global, enum event_kind kind,
+                          bool is_of_kind) {
+    unsigned access = 0;
     vector_each (handler, &model->handlers)
-        if (handler_event(*handler)->kind == EVENT_END &&
-            (access_to(&(*handler)->function->effects, global) & ACCESS_DELETE))
-            return true;
-    return false;
+        if ((handler_event(*handler)->kind == kind) == is_of_kind)
+            access |= access_to(&(*handler)->function->effects, global);
+    return access;
+}
+
+static bool is_deleted_at_end(const struct model *model, const struct variable *global) {
+    return access_by(model, global, EVENT_END, true) & ACCESS_DELETE;
+}
+
+/* A global that nothing changes before the end is left out, so that it remains a constant. */
+void add_reset_probe(struct sema *sema) {
+    if (!sema->options->has_monitor_keys)
+        return;
+    struct arena *arena = sema->arena;
+    struct probe *probe = new_probe(sema, "__reset", NULL);
+    vector_each (item, &sema->model->globals) {
+        const struct variable *global = *item;
+        if (!is_of_script(global) || !(access_by(sema->model, global, EVENT_END, false) & ACCESS_CHANGE))
+            continue;
+        add_statement(sema, probe, global,
+                      arena_printf(arena, global->initial ? "%s = 0" : "delete %s", global->name));
+        if (global->initial) {
+            struct node *assignment = vector_last(&probe->body->list)->list.items[0]->left;
+            assignment->right = node_clone(arena, global->initial);
+        }
+    }
+    add_handlers(sema, probe);
 }
 
 static bool add_percentile_probe(struct sema *sema, bool comes_first) {
@@ -118,7 +145,7 @@ static bool add_percentile_probe(struct sema *sema, bool comes_first) {
 
 /* A statistic is sent after the script's end probes, which may add to it, unless one of them deletes it. */
 bool add_percentile_probes(struct sema *sema) {
-    if (!sema->options->sends_elements)
+    if (sema->options->format != FORMAT_JSON)
         return false;
     bool has_first = add_percentile_probe(sema, true);
     return add_percentile_probe(sema, false) || has_first;

@@ -197,6 +197,8 @@ void infer_bounds(struct sema *sema);
 bool print_unread_globals(struct sema *sema);
 /* Adds the probe that sends all globals as data. Returns false if the options do not call for one. */
 bool add_snapshot_probe(struct sema *sema);
+/* Adds the probe for the key of --monitor that resets the globals. That option also adds a snapshot probe. */
+void add_reset_probe(struct sema *sema);
 /* Adds probes that send each statistic with percentiles as data at the end. Returns whether there is any. */
 bool add_percentile_probes(struct sema *sema);
 /* Returns script text that sends a global as data. `purpose` is an enum element_purpose. */

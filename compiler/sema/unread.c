@@ -70,7 +70,7 @@ bool print_unread_globals(struct sema *sema) {
         char *text = NULL;
         size_t size = 0;
         FILE *stream = open_memstream(&text, &size);
-        if (sema->options->sends_elements)
+        if (sema->options->format == FORMAT_JSON)
             fputs(export_statement(sema, *global, ELEMENT_UNREAD), stream);
         else
             write_printer(arena, stream, *global);
@@ -81,7 +81,7 @@ bool print_unread_globals(struct sema *sema) {
         if (!probe->body)
             probe->body = node_new(arena, NODE_BLOCK, probe->location = printer->location);
         vector_push(arena, &probe->body->list, printer);
-        if ((*global)->type == TYPE_STATISTIC && !sema->options->sends_elements)
+        if ((*global)->type == TYPE_STATISTIC && sema->options->format != FORMAT_JSON)
             vector_push(arena, &checks, overflow_check(sema, *global));
     }
     if (!probe->body)

@@ -1,5 +1,8 @@
 #include "runtime/cli/background.h"
 
+#include "runtime/export/encoder.h"
+#include "runtime/kernel/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
@@ -12,13 +15,19 @@ static int armed_pipe[2];
 /* Redirects the standard descriptors to /dev/null, so that whoever reads our output or errors sees end of
  * file. */
 static void leave_terminal(struct diagnostics *diagnostics, const struct run_options *run) {
+    const struct recorder *recorder = run->output->recorder;
+    if (recorder)
+        fprintf(stderr, "tapster: recording the last %.0f MiB of output; kill -USR2 %d dumps it into %s\n",
+                in_mebibytes(recorder->capacity), getpid(), recorder->directory);
     setsid();
     int nothing = open(_PATH_DEVNULL, O_RDWR | O_CLOEXEC);
     for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     if (nothing > STDERR_FILENO)
         close(nothing);
-    diagnostics->stream = diagnostics->listen ? NULL : run->output->file;
+    diagnostics->stream = diagnostics->listen ? NULL
+                          : run->encoder      ? run->encoder->messages
+                                              : run->output->file;
     diagnostics->has_colour = false;
     TEMP_FAILURE_RETRY(write(armed_pipe[1], "", 1));
     close(armed_pipe[1]);

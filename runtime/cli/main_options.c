@@ -89,7 +89,7 @@ static void set_colour(struct parser *parser, const char *when) {
 }
 
 static void set_format(struct parser *parser, const char *name) {
-    parser->line->options.sends_elements = choose(parser, name, "text|json");
+    parser->line->options.format = choose(parser, name, "text|json|pprof|perfetto");
 }
 
 static void set_metrics_address(struct parser *parser, const char *address) {
@@ -223,13 +223,15 @@ const struct option_row main_options[] = {
 
     {'o', NULL, "FILE", "write the script's output to FILE, a strftime format", .apply = set_output,
      .is_local = true},
-    {0, "format", "text|json", "with json, write JSON Lines", .apply = set_format, .is_local = true},
+    {0, "format", "FORMAT", "text, json, pprof for a profile, or perfetto for a timeline",
+     .apply = set_format, .is_local = true},
     {0, "metrics", "ADDRESS:PORT", "serve Prometheus; PORT alone means loopback",
      .apply = set_metrics_address},
-    {0, "monitor", "[SECONDS]", "show the globals on standard error, each second", .apply = set_monitor},
+    {0, "monitor", "[SECONDS]", "show the globals each second; on a terminal, take keys too",
+     .apply = set_monitor},
     {'S', NULL, "MEGABYTES[,COUNT]", "with -o, start a new file at that size, and keep COUNT",
      .apply = set_file_limits, .is_local = true},
-    {'F', NULL, NULL, "with -o, run in the background and print the process id", SETS(in_background),
+    {'F', NULL, NULL, "run in the background; without -o, as a flight recorder", SETS(in_background),
      .is_local = true},
     {'s', NULL, "MEGABYTES", "the size of the output buffer; 8 by default", .apply = set_ring_size},
     {0, "color", "[WHEN]", "colour messages: auto, always or never", .apply = set_colour},

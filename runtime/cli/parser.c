@@ -8,12 +8,14 @@
 #include "runtime/cli/targets.h"
 #include "runtime/kernel/seccomp.h"
 #include "runtime/kernel/symbol_lookup.h"
+#include "runtime/session/monitor.h"
 
 #include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_RING_SIZE = 8 << 20,
@@ -219,6 +221,8 @@ static void check_combinations(struct parser *parser) {
     const struct command_line *line = parser->line;
     const struct options *options = &line->options;
     bool has_script = line->script_text || line->script_path || line->lifeline_ns;
+    bool records_flight = line->in_background && !line->output_path;
+    bool is_binary = options->format == FORMAT_PPROF || options->format == FORMAT_PERFETTO;
     const struct {
         bool applies;
         const char *message;
@@ -230,8 +234,15 @@ static void check_combinations(struct parser *parser) {
         {options->command && options->target_pid, "-c and -x both set the target; give only one"},
         {line->hide_warnings && line->warnings_are_errors, "-w hides the warnings that -W asks about"},
         {line->file_size && !line->output_path, "-S limits the file of -o, which is missing"},
-        {line->in_background && !line->output_path,
-         "-F needs -o: nothing stays in the kernel that could be attached to later"},
+        {records_flight && line->fleet.hosts.count,
+         "-F with --remote needs -o; for a flight recorder, run tapster -F on each host"},
+        {records_flight && options->format == FORMAT_PPROF,
+         "-F with --format=pprof needs -o, since a part of a profile cannot be read"},
+        {is_binary && line->file_size, "-S cannot divide a file of --format=pprof or --format=perfetto"},
+        {is_binary && line->fleet.hosts.count, "--remote takes --format=text or --format=json"},
+        {is_binary && line->action == ACTION_RUN && !options->last_pass && !line->output_path &&
+             !line->in_background && isatty(STDOUT_FILENO),
+         "that format is binary; name a file for it with -o"},
         {line->in_background && options->command, "-F cannot start a command; use -x"},
         {line->fleet.hosts.count && (options->last_pass || line->action > ACTION_SHELL),
          "--remote only runs scripts; for anything else, run tapster on that host"},
@@ -278,6 +289,8 @@ bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, i
         line->options.limits.MAXACTION = INT32_MAX;
         line->options.limits.MAXACTION_INTERRUPTIBLE = INT64_MAX;
     }
+    line->options.has_monitor_keys =
+        line->options.is_monitored && !line->in_background && monitor_can_take_keys(line->options.command);
     check_combinations(&parser);
     if (line->wants_downloads && !line->fleet.hosts.count)
         allow_downloads(&line->options, diagnostics);

@@ -4,6 +4,7 @@
 #include "compiler/syntax/limits.h"
 #include "runtime/cli/actions.h"
 #include "runtime/cli/background.h"
+#include "runtime/export/encoder.h"
 #include "runtime/export/json_lines.h"
 #include "runtime/fleet/lifeline.h"
 #include "runtime/load/support.h"
@@ -14,6 +15,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -103,6 +105,25 @@ static const struct program *compile_source(const struct invocation *invocation,
     return NULL;
 }
 
+/* The output of -c and system() commands would spoil a format that a program reads. */
+static void divert_commands(const struct command_line *line) {
+    if (!line->output_path)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static bool open_encoder(const struct invocation *invocation, struct run_options *run) {
+    enum output_format format = invocation->line->options.format;
+    if (format != FORMAT_PPROF && format != FORMAT_PERFETTO)
+        return true;
+    divert_commands(invocation->line);
+    run->encoder = format == FORMAT_PPROF
+                       ? pprof_open(invocation->arena, run->output->file)
+                       : perfetto_open(invocation->arena, run->output->file, run->output->recorder);
+    if (!run->encoder)
+        report_error(invocation->diagnostics, nowhere, "out of memory");
+    return run->encoder;
+}
+
 static bool run_here(const struct invocation *invocation, const struct source *source,
                      struct run_options *run) {
     spinner_start();
@@ -111,6 +132,7 @@ static bool run_here(const struct invocation *invocation, const struct source *s
         report_missing_feature(NULL, invocation->diagnostics);
     bool succeeded =
         program && (run->output->file || stream_open(run->output, invocation->diagnostics)) &&
+        open_encoder(invocation, run) &&
         run_session(invocation->arena, invocation->diagnostics, program, &invocation->line->options, run);
     spinner_stop();
     return succeeded;
@@ -128,8 +150,20 @@ static bool open_json(const struct invocation *invocation, struct run_options *r
         !json_lines_open(json, run->output->file, invocation->diagnostics))
         return false;
     run->json = json;
-    if (!invocation->line->output_path) /* keeps the output of commands out of the JSON records */
-        dup2(STDERR_FILENO, STDOUT_FILENO);
+    divert_commands(invocation->line);
+    return true;
+}
+
+static bool open_recorder(const struct invocation *invocation, struct run_options *run) {
+    static const char *const extensions[] = {
+        [FORMAT_TEXT] = "txt", [FORMAT_JSON] = "jsonl", [FORMAT_PERFETTO] = "pftrace"};
+    struct recorder *recorder = arena_new(invocation->arena, struct recorder);
+    if (!recorder_open(recorder, run->ring_size, extensions[invocation->line->options.format])) {
+        report_error(invocation->diagnostics, nowhere, "cannot set up the flight recorder in %s: %s",
+                     dirname(recorder->directory), strerror(errno));
+        return false;
+    }
+    run->output->recorder = recorder;
     return true;
 }
 
@@ -147,7 +181,8 @@ bool run_source(const struct invocation *invocation, const struct source *source
     run.output->rotation.most_bytes = line->file_size;
     run.output->rotation.most_files = line->file_count;
     bool succeeded = (!line->in_background || go_to_background(diagnostics, &run)) &&
-                     (!line->options.sends_elements || open_json(invocation, &run)) &&
+                     (!line->in_background || line->output_path || open_recorder(invocation, &run)) &&
+                     (line->options.format != FORMAT_JSON || open_json(invocation, &run)) &&
                      (line->fleet.hosts.count ? run_elsewhere : run_here)(invocation, source, &run);
     succeeded = lifeline_has_held(diagnostics) && succeeded;
     if (run.json && line->lifeline_ns)
@@ -156,5 +191,10 @@ bool run_source(const struct invocation *invocation, const struct source *source
         json_lines_close(run.json, diagnostics);
     if (line->in_background) /* messages went to the stream */
         diagnostics->stream = stderr;
-    return stream_close(run.output, diagnostics) && succeeded;
+    if (run.encoder)
+        run.encoder->close(run.encoder);
+    succeeded = stream_close(run.output, diagnostics) && succeeded;
+    if (run.output->recorder)
+        recorder_close(run.output->recorder);
+    return succeeded;
 }

@@ -133,6 +133,20 @@ ROUTINE_FUNCTION word record_message(word slot, word kind, word text) {
     return 0;
 }
 
+#ifdef __bpf__
+ROUTINE_FUNCTION word record_stamp(word slot) {
+    const word size = sizeof(struct item_header) + sizeof(struct stamp);
+    word item = record_reserve(slot, size);
+    *HEAP(struct item_header, item) = (struct item_header){.kind = ITEM_STAMP, .size = size};
+    struct stamp *stamp = HEAP(struct stamp, item + sizeof(struct item_header));
+    stamp->time_ns = bpf_ktime_get_ns();
+    stamp->pid_and_tid = bpf_get_current_pid_tgid();
+    bpf_get_current_comm(stamp->name, sizeof stamp->name);
+    HEAP(struct slot, slot)->record_length += size;
+    return 0;
+}
+#endif
+
 INLINE void keep_lost_fault(word slot, word text) {
     struct control *control = CONTROL;
     if (__sync_lock_test_and_set(&control->has_lost_fault, 1))

@@ -8,6 +8,8 @@ ROUTINE_FUNCTION word tally_start(word slot) {
 }
 
 ROUTINE_FUNCTION word tally_handled(word slot, word tally) {
+    if (HEAP(struct tally, tally)->is_off)
+        return 0;
     int64_t taken = (int64_t)(now_ns() - HEAP(struct slot, slot)->started_ns);
     word index = (slot - CONTROL->slots) / CONTROL->slot_size;
     struct statistic *own = HEAP(struct statistic, tally + sizeof(struct tally) + index * sizeof *own);

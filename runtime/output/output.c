@@ -109,7 +109,12 @@ static void output_message(struct output *output, enum message_kind kind, const 
         shell_queue_add(&output->commands, text->text, text->length);
         break;
     case MESSAGE_NEXT_FILE:
-        stream_next_file(output->stream);
+        if (!output->encoder) /* the later files could not be read on their own */
+            stream_next_file(output->stream);
+        break;
+    case MESSAGE_DUMP:
+        if (output->stream->recorder)
+            output->stream->recorder->is_dump_requested = true;
         break;
     default:
         if (output->snapshot)
@@ -144,6 +149,8 @@ static void output_element(struct output *output, const format_pieces *format, c
         vector_push(arena, &output->snapshot->elements, element);
     else if (element.purpose != ELEMENT_SNAPSHOT && output->json)
         write_json_element(output, arena, element);
+    else if (output->encoder)
+        output->encoder->take_element(output->encoder, &element);
     arena_free(&scratch);
 }
 
@@ -173,11 +180,31 @@ static bool holds_figures(const struct program *program, const struct item_heade
     return false;
 }
 
+FILE *output_text_file(const struct output *output) {
+    return output->json ? output->json->text : output->encoder ? output->encoder->text : output->stream->file;
+}
+
+void output_end_text(struct output *output) {
+    if (output->json)
+        json_lines_end_text(output->json);
+    if (output->encoder)
+        output->encoder->end_text(output->encoder, output->stamp);
+    output->stamp = NULL;
+}
+
+static void end_record(struct output *output) {
+    output_end_text(output);
+    if (!output->stream->recorder)
+        return;
+    fflush(output->stream->file);
+    recorder_end_record(output->stream->recorder);
+}
+
 static void output_item(struct output *output, const struct item_header *item) {
     const struct program *program = output->program;
     const void *body = item + 1;
-    FILE *text = output->json ? output->json->text : output->stream->file;
-    output->items_shown += item->kind != ITEM_NOTE;
+    FILE *text = output_text_file(output);
+    output->items_shown += item->kind != ITEM_NOTE && item->kind != ITEM_STAMP;
     output->has_shown_figures = output->has_shown_figures || holds_figures(program, item);
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
@@ -188,6 +215,9 @@ static void output_item(struct output *output, const struct item_header *item) {
         break;
     case ITEM_NOTE:
         symbols_take_note(output->symbols, item);
+        break;
+    case ITEM_STAMP:
+        output->stamp = body;
         break;
     case ITEM_HISTOGRAM:
         render_histogram(text, &program->histograms.items[item->id], body);
@@ -207,6 +237,8 @@ static void output_item(struct output *output, const struct item_header *item) {
 }
 
 static bool is_text(const struct item_header *item) {
+    if (item->kind == ITEM_ELEMENT) /* the events of a timeline stand in for text */
+        return ((const word *)(item + 1))[ELEMENT_PURPOSE] >= ELEMENT_INSTANT;
     return item->kind == ITEM_PRINT || item->kind == ITEM_USER_FRAMES || item->kind == ITEM_HISTOGRAM;
 }
 
@@ -234,11 +266,11 @@ void output_items(struct output *output, const void *items, size_t size) {
         output_item(output, item);
         offset += item->size;
     }
-    if (output->json)
-        json_lines_end_text(output->json);
+    end_record(output);
 }
 
 void output_flush(struct output *output) {
+    end_record(output);
     fflush(output->stream->file);
     shell_queue_advance(&output->commands);
 }

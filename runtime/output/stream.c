@@ -100,9 +100,18 @@ static void write_whole_lines(struct stream *stream, const char *bytes, size_t s
 
 static ssize_t take_bytes(void *cookie, const char *bytes, size_t size) {
     struct stream *stream = cookie;
+    if (stream->before_write)
+        stream->before_write(stream->watcher, bytes, size);
     if (stream->has_started)
         (stream->rotation.most_bytes ? write_whole_lines : write_all)(stream, bytes, size);
     else if (!backlog_add(&stream->backlog, bytes, size))
+        stream->error = ENOMEM;
+    return (ssize_t)size;
+}
+
+static ssize_t record_bytes(void *cookie, const char *bytes, size_t size) {
+    struct stream *stream = cookie;
+    if (!recorder_add(stream->recorder, bytes, size))
         stream->error = ENOMEM;
     return (ssize_t)size;
 }
@@ -113,7 +122,21 @@ static bool report_failure(const struct stream *stream, struct diagnostics *diag
     return false;
 }
 
+static bool open_file(struct stream *stream, struct diagnostics *diagnostics,
+                      cookie_write_function_t *write) {
+    if (!(stream->file = fopencookie(stream, "w", (cookie_io_functions_t){.write = write})))
+        return report_failure(stream, diagnostics, errno);
+    setvbuf(stream->file, stream->buffer, _IOFBF, sizeof(stream->buffer));
+    __fsetlocking(stream->file, FSETLOCKING_BYCALLER);
+    return true;
+}
+
 bool stream_open(struct stream *stream, struct diagnostics *diagnostics) {
+    if (stream->recorder) {
+        stream->fd = -1;
+        stream->has_started = true;
+        return open_file(stream, diagnostics, record_bytes);
+    }
     stream->fd = stream->rotation.format ? rotation_open(&stream->rotation)
                                          : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (stream->fd < 0 && stream->rotation.obstacle) {
@@ -122,14 +145,11 @@ bool stream_open(struct stream *stream, struct diagnostics *diagnostics) {
         return false;
     }
     struct stat status;
-    if (stream->fd < 0 || fstat(stream->fd, &status) != 0 ||
-        !(stream->file = fopencookie(stream, "w", (cookie_io_functions_t){.write = take_bytes})))
+    if (stream->fd < 0 || fstat(stream->fd, &status) != 0)
         return report_failure(stream, diagnostics, errno);
     stream->is_regular_file = S_ISREG(status.st_mode);
     stream->has_started = !stream->rotation.format || !stream->is_regular_file;
-    setvbuf(stream->file, stream->buffer, _IOFBF, sizeof(stream->buffer));
-    __fsetlocking(stream->file, FSETLOCKING_BYCALLER);
-    return true;
+    return open_file(stream, diagnostics, take_bytes);
 }
 
 void stream_start(struct stream *stream) {
@@ -173,7 +193,7 @@ bool stream_close(struct stream *stream, struct diagnostics *diagnostics) {
     if (!stream->has_started)
         end_unstarted(stream);
     write_held(stream);
-    if (close(stream->fd) < 0 && !stream->error)
+    if (stream->fd >= 0 && close(stream->fd) < 0 && !stream->error)
         stream->error = errno;
     rotation_close(&stream->rotation);
     if (stream->error == ECANCELED) {

@@ -6,6 +6,7 @@
 
 #include "compiler/base/diagnostics.h"
 #include "runtime/output/backlog.h"
+#include "runtime/output/recorder.h"
 #include "runtime/output/rotation.h"
 
 /* The struct must not move while it is open. A zeroed stream is closed. */
@@ -15,6 +16,11 @@ struct stream {
     int error;                /* of the first write that failed; all later output is discarded */
     struct rotation rotation; /* without a format, the stream is standard output */
     bool has_started, is_regular_file;
+    struct recorder *recorder; /* if it is set, it gets the output, and there is no descriptor */
+
+    /* If this is set, it sees all output just before that is written. */
+    void (*before_write)(void *watcher, const char *bytes, size_t size);
+    void *watcher;
 
     /* If this is set, SIGALRM must be caught and interrupt system calls. It is called while the stream waits
      * for its reader, and returns false to give up, which makes the error ECANCELED. */
@@ -29,8 +35,8 @@ struct stream {
     char buffer[64 * 1024];
 };
 
-/* Set the rotation first. Both return false after reporting a failure; a closed pipe does not count as
- * one. */
+/* Set the rotation or the recorder first. Both return false after reporting a failure; a closed pipe does not
+ * count as one. */
 bool stream_open(struct stream *stream, struct diagnostics *diagnostics);
 bool stream_close(struct stream *stream, struct diagnostics *diagnostics);
 /* Replaces what an earlier run wrote to the files of -o. It may be called again. */

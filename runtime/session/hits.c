@@ -9,45 +9,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One probe point as the script has it. A wildcard's sites may have several handlers. */
-struct probe_hits {
-    struct location location;
-    bool is_auxiliary;
-    uint64_t skipped, metered_hits, metered_ns;
-    struct statistic handled;
-};
-
-typedef VECTOR(struct probe_hits) probe_hits_list;
+static bool is_handler_of(const struct probe_hits *probe, const struct counted_handler *handler) {
+    return probe->location.source == handler->location.source &&
+           probe->location.offset == handler->location.offset && probe->is_auxiliary == handler->is_auxiliary;
+}
 
 static struct probe_hits *entry_for(struct arena *arena, probe_hits_list *probes,
                                     const struct counted_handler *handler) {
     vector_each (probe, probes)
-        if (probe->location.source == handler->location.source &&
-            probe->location.offset == handler->location.offset &&
-            probe->is_auxiliary == handler->is_auxiliary)
+        if (is_handler_of(probe, handler))
             return probe;
     vector_push(arena, probes,
                 (struct probe_hits){.location = handler->location, .is_auxiliary = handler->is_auxiliary});
     return &vector_last(probes);
 }
 
+static void add_handler(struct arena *arena, probe_hits_list *probes, const struct counted_handler *handler,
+                        bool was_timed) {
+    const struct tally *tally = HEAP(struct tally, handler->tally);
+    struct probe_hits *probe = entry_for(arena, probes, handler);
+    probe->is_off = tally->is_off;
+    probe->skipped += tally->skipped;
+    probe->metered_hits += tally->metered_hits;
+    probe->metered_ns += tally->metered_ns;
+    for (word slot = 0; was_timed && slot <= CONTROL->slot_count; slot++)
+        merge_statistics(&probe->handled, &tally->handled[slot]);
+}
+
 static probe_hits_list gather(const struct output *output, bool were_timed) {
     probe_hits_list probes = {0};
     vector_each (handler, &output->program->counted_handlers) {
         const struct tally *tally = HEAP(struct tally, handler->tally);
-        if (!were_timed && !tally->skipped && !tally->metered_hits)
-            continue;
-        struct probe_hits *probe = entry_for(output->arena, &probes, handler);
-        probe->skipped += tally->skipped;
-        probe->metered_hits += tally->metered_hits;
-        probe->metered_ns += tally->metered_ns;
-        for (word slot = 0; were_timed && slot <= CONTROL->slot_count; slot++)
-            merge_statistics(&probe->handled, &tally->handled[slot]);
+        if (were_timed || tally->skipped || tally->metered_hits)
+            add_handler(output->arena, &probes, handler, were_timed);
     }
     return probes;
 }
 
-static const char *point_of(struct arena *arena, const struct probe_hits *probe) {
+probe_hits_list switchable_probes(struct arena *arena, const struct program *program) {
+    probe_hits_list probes = {0};
+    vector_each (handler, &program->counted_handlers)
+        if (handler->has_switch)
+            add_handler(arena, &probes, handler, true);
+    return probes;
+}
+
+void switch_probe(const struct program *program, const struct probe_hits *probe, enum probe_switch setting) {
+    vector_each (handler, &program->counted_handlers)
+        if (handler->has_switch && is_handler_of(probe, handler))
+            HEAP(struct tally, handler->tally)->is_off =
+                setting == SWITCH_OVER ? !probe->is_off : setting == SWITCH_OFF;
+}
+
+const char *point_of_probe(struct arena *arena, const struct probe_hits *probe) {
     const struct location *location = &probe->location;
     return arena_printf(arena, "%.*s%s", (int)location->length, location->source->text + location->offset,
                         probe->is_auxiliary ? " (entry)" : "");
@@ -56,7 +70,7 @@ static const char *point_of(struct arena *arena, const struct probe_hits *probe)
 static void write_hits(struct output *output, const struct probe_hits *probe, bool were_timed) {
     const struct location *location = &probe->location;
     const struct statistic *ns = &probe->handled;
-    const char *point = point_of(output->arena, probe);
+    const char *point = point_of_probe(output->arena, probe);
     unsigned line, column;
     location_line_and_column(*location, &line, &column);
     if (output->json) {
@@ -72,7 +86,7 @@ static void write_hits(struct output *output, const struct probe_hits *probe, bo
                                                           (json_int_t)ns->max));
         json_lines_write(output->json, record);
     } else if (were_timed) {
-        fprintf(output->stream->file,
+        fprintf(output_text_file(output),
                 "%s, (%s:%u:%u), hits: %" PRIu64 ", handled: %" PRId64 ", skipped: %" PRIu64 ", ns: %" PRId64
                 "min/%" PRId64 "avg/%" PRId64 "max\n",
                 point, location->source->name, line, column, (uint64_t)ns->count + probe->skipped, ns->count,
@@ -86,7 +100,7 @@ static void write_hits(struct output *output, const struct probe_hits *probe, bo
 void report_hits(struct output *output, bool were_timed) {
     probe_hits_list probes = gather(output, were_timed);
     if (were_timed && !output->json)
-        fputs("----- probe hit report:\n", output->stream->file);
+        fputs("----- probe hit report:\n", output_text_file(output));
     vector_each (probe, &probes)
         if (were_timed || probe->skipped)
             write_hits(output, probe, were_timed);
@@ -122,7 +136,7 @@ void report_overload(struct output *output) {
         const struct probe_hits *probe = &probes.items[i];
         report_note(output->diagnostics, (struct location){0},
                     "%s had %.0f%% of that time, with %.1f microseconds for a hit",
-                    point_of(output->arena, probe), 100.0 * (double)probe->metered_ns / (double)all_ns,
+                    point_of_probe(output->arena, probe), 100.0 * (double)probe->metered_ns / (double)all_ns,
                     (double)probe->metered_ns / (double)probe->metered_hits / 1000);
     }
     report_note(output->diagnostics, (struct location){0},

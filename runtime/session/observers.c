@@ -1,8 +1,13 @@
 #include "runtime/session/observers.h"
 
 #include "runtime/kernel/clock.h"
+#include "runtime/kernel/memory.h"
+#include "runtime/lib/pool.h"
+#include "runtime/store/growth.h"
+#include "runtime/store/run_state.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -65,27 +70,80 @@ static void show_elements(FILE *stream, element_list *elements) {
     }
 }
 
-static void show_status(const struct observers *observers, int64_t uptime_ns) {
-    FILE *stream = observers->diagnostics->stream;
+/* Returns the globals and the losses as text, which the caller frees; or NULL. */
+static char *describe_state(const struct observers *observers) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return NULL;
     struct snapshot snapshot = {0};
     const char *problem = observers->take_snapshot(observers->session, EVENT_SNAPSHOT, &snapshot);
-    fprintf(stream, "--- tapster %d, up %.1f s\n", getpid(), (double)uptime_ns / NS_PER_SECOND);
     if (problem)
         fputs(problem, stream);
     else
         show_elements(stream, &snapshot.elements);
+    arena_free(&snapshot.arena);
     uint64_t counts[SESSION_LOSS_COUNT];
     observers->total_losses(observers->session, counts);
-    report_losses(observers->diagnostics, counts);
-    arena_free(&snapshot.arena);
+    report_losses(&(struct diagnostics){.stream = stream}, counts);
+    fclose(stream);
+    return text;
+}
+
+static void show_status(const struct observers *observers, int64_t uptime_ns) {
+    char *text = describe_state(observers);
+    if (!text)
+        return;
+    struct arena scratch = {0};
+    const char *title =
+        arena_printf(&scratch, "tapster %d, up %.1f s", getpid(), (double)uptime_ns / NS_PER_SECOND);
+    if (observers->monitor) {
+        size_t bytes =
+            observers->program->heap_size + (POOL->limit - POOL_FAR) + (REF_SPACE - growth_private_start());
+        monitor_set_status(
+            observers->monitor,
+            arena_printf(&scratch, "%s, uid %u, %.1f MiB for globals", title, getuid(), in_mebibytes(bytes)),
+            text);
+    } else {
+        fprintf(observers->diagnostics->stream, "--- %s\n", title);
+        print_visibly(observers->diagnostics->stream, text, strlen(text));
+    }
+    arena_free(&scratch);
+    free(text);
+}
+
+void observers_start(struct observers *observers, struct output *output, int64_t now_ns) {
+    observers->start_ns = now_ns;
+    observers->monitor = output ? monitor_open(output) : NULL;
+    observers->looks = observers->monitor ? -1 : 0; /* a panel appears at once */
+}
+
+void observers_stop(struct observers *observers) {
+    if (observers->monitor)
+        monitor_close(observers->monitor);
+    observers->monitor = NULL;
+}
+
+static void reset_globals(const struct observers *observers) {
+    struct snapshot unused = {0};
+    if (observers->take_snapshot(observers->session, EVENT_RESET, &unused))
+        report_warning(observers->diagnostics, (struct location){0}, "the globals may not have been reset");
+    arena_free(&unused.arena);
 }
 
 void observers_serve(struct observers *observers, int64_t now_ns) {
     server_serve(&observers->server);
     if (!observers->monitor_interval_ns || !observers->diagnostics->stream)
         return;
+    enum monitor_request request =
+        observers->monitor ? monitor_read_keys(observers->monitor) : MONITOR_NOTHING;
+    if (request == MONITOR_QUIT)
+        return advance_run_state(STATE_EXITING);
+    if (request == MONITOR_RESET)
+        reset_globals(observers);
     int64_t looks_due = (now_ns - observers->start_ns) / observers->monitor_interval_ns;
-    if (looks_due > observers->looks)
+    if (looks_due > observers->looks || request == MONITOR_RESET)
         show_status(observers, now_ns - observers->start_ns);
     observers->looks = looks_due;
 }

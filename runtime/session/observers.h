@@ -3,6 +3,7 @@
 
 #include "runtime/export/server.h"
 #include "runtime/session/losses.h"
+#include "runtime/session/monitor.h"
 
 /* Set the first group of fields, and zero the rest. */
 struct observers {
@@ -15,10 +16,14 @@ struct observers {
     void *session;
 
     struct server server;
+    struct monitor *monitor; /* if --monitor takes keys */
     int64_t start_ns, looks;
 };
 
 /* `address` is that of --metrics, or NULL. Returns false after reporting a failure. */
 bool observers_open(struct observers *observers, struct arena *arena, const char *address);
+/* These two enclose the time in which probes fire. `output` is NULL unless --monitor is to take keys. */
+void observers_start(struct observers *observers, struct output *output, int64_t now_ns);
+void observers_stop(struct observers *observers);
 /* Call it at each tick, and when server.ready_fd is readable. */
 void observers_serve(struct observers *observers, int64_t now_ns);

@@ -17,6 +17,7 @@
 #include "runtime/output/spinner.h"
 #include "runtime/session/child.h"
 #include "runtime/session/executor.h"
+#include "runtime/session/flight.h"
 #include "runtime/session/hits.h"
 #include "runtime/session/input.h"
 #include "runtime/session/losses.h"
@@ -27,6 +28,7 @@
 #include "runtime/session/silence.h"
 #include "runtime/session/slow_reader.h"
 #include "runtime/session/target_set.h"
+#include "runtime/session/terminal.h"
 #include "runtime/session/timers.h"
 #include "runtime/store/growth.h"
 #include "runtime/store/run_state.h"
@@ -83,6 +85,7 @@ struct session {
     struct timers timers;
     struct procfs procfs;
     struct observers observers;
+    struct flight flight;
     struct silence silence;
     VECTOR(struct feed *) feeds;
     struct pollfd *watched; /* by enum watch */
@@ -95,9 +98,15 @@ struct session {
     word collected_position; /* in the pool */
 };
 
-/* Only one interpreted handler runs at a time, so the parts of its records need no joining. */
-static int take_interpreted_record(void *output, void *record, size_t size) {
-    output_items(output, (struct record_header *)record + 1, size - sizeof(struct record_header));
+/* Only one interpreted handler runs at a time, so the parts of its record need joining only where a record is
+ * kept or written as one unit. */
+static int take_interpreted_record(void *data, void *record, size_t size) {
+    struct session *session = data;
+    if (session->output.stream->recorder || session->options->format == FORMAT_PERFETTO)
+        reader_take(&session->reader, record, size);
+    else
+        output_items(&session->output, (struct record_header *)record + 1,
+                     size - sizeof(struct record_header));
     return 0;
 }
 
@@ -338,10 +347,12 @@ static bool run_while_going(void *session, const struct hook *hook) {
     return true;
 }
 
-static void start_watching(struct session *session) {
+static void start_watching(struct session *session, int64_t start_ns) {
     struct feed *input = input_open(session->arena, session->program);
     if (input)
         vector_push(session->arena, &session->feeds, input);
+    bool takes_keys = session->options->has_monitor_keys && !(input && isatty(STDIN_FILENO));
+    observers_start(&session->observers, takes_keys ? &session->output : NULL, start_ns);
     vector_each (file, &session->procfs.files)
         vector_push(session->arena, &session->feeds, file->feed);
 
@@ -388,16 +399,30 @@ static void tend_symbols(struct session *session) {
     symbols_collect(symbols, ranges, COUNT_OF(ranges));
 }
 
+/* The dump must hold all that handlers had sent when the signal came. */
+static void take_dump_signal(struct session *session) {
+    if (!flight_take_signal())
+        return;
+    ring_drain(&session->ring);
+    session->output.stream->recorder->is_dump_requested = true;
+}
+
+static void tend_terminal(struct session *session, int64_t now_ns) {
+    terminal_keep();
+    if (session->observers.monitor)
+        monitor_draw(session->observers.monitor, now_ns);
+}
+
 static void serve(struct session *session) {
     const struct hook_runner runner = {run_while_going, session};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     int64_t timeout_ns = session->run_options->timeout_ns;
     int64_t end_ns = timeout_ns ? start_ns + timeout_ns : INT64_MAX;
     timers_start(&session->timers, session->arena, session->program, start_ns);
-    start_watching(session);
+    start_watching(session, start_ns);
     slow_reader_defer(&session->slow_reader, session->run_options->ring_size, end_ns);
     session->collected_position = POOL->next;
-    session->observers.start_ns = session->collected_ns = session->swept_ns = start_ns;
+    session->collected_ns = session->swept_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
         if (session->attachments)
@@ -417,10 +442,13 @@ static void serve(struct session *session) {
             session->swept_ns = now_ns;
             store_sweep(&session->store, now_ns + PATIENCE_NS);
         }
+        take_dump_signal(session);
         flush_output(session);
+        tend_terminal(session, now_ns);
         tend_symbols(session);
     }
-    input_close();
+    observers_stop(&session->observers);
+    terminal_give_back();
 }
 
 static void stop_running(struct session *session) {
@@ -492,6 +520,9 @@ static void report_session_losses(struct session *session) {
     uint64_t counts[SESSION_LOSS_COUNT];
     total_losses(session, counts);
     report_losses(session->diagnostics, counts);
+    const struct encoder *encoder = session->output.encoder;
+    if (encoder && encoder->messages != session->diagnostics->stream)
+        report_losses(&(struct diagnostics){.stream = encoder->messages}, counts);
     report_hits(&session->output, session->options->times_handlers);
     if (session->output.json)
         write_json_losses(session->output.json, counts);
@@ -567,11 +598,13 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     }
 
     signals_catch();
+    session->flight = (struct flight){&session->output, total_losses, session};
+    flight_open(&session->flight);
     stream_start(session->output.stream);
     slow_reader_open(&session->slow_reader, &session->reader);
     if (session->run_options->on_armed)
         session->run_options->on_armed(session->diagnostics, session->run_options);
-    set_record_receiver(take_interpreted_record, &session->output);
+    set_record_receiver(take_interpreted_record, session);
     bool succeeded = procfs_open(&session->procfs, session->arena, session->diagnostics, session->program) &&
                      run_script(session, phases);
     procfs_close(&session->procfs);
@@ -586,6 +619,7 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     if (session->output.symbols && session->options->verbosity)
         symbols_explain(session->output.symbols, session->diagnostics->stream);
     report_session_losses(session);
+    succeeded = flight_close(&session->flight) && succeeded;
     slow_reader_close(&session->slow_reader);
     signals_restore();
     return succeeded;
@@ -601,6 +635,7 @@ bool run_session(struct arena *arena, struct diagnostics *diagnostics, const str
     session->run_options = run_options;
     session->output.stream = run_options->output;
     session->output.json = run_options->json;
+    session->output.encoder = run_options->encoder;
     session->output.hide_faults = options->suppress_handler_errors;
     session->output.repeat_warnings = options->verbosity >= 2;
     session->reader = (struct reader){.output = &session->output, .most_backlog = SIZE_MAX};

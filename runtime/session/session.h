@@ -9,6 +9,7 @@
 struct run_options {
     struct stream *output;
     struct json_lines *json;     /* over `output`, or NULL for plain text */
+    struct encoder *encoder;     /* over `output`, for a binary format; or NULL */
     const char *metrics_address; /* or NULL */
     int64_t monitor_interval_ns; /* or 0 */
     int64_t timeout_ns;          /* -T, or 0 */

@@ -47,7 +47,7 @@ void slow_reader_open(struct slow_reader *slow, struct reader *reader) {
 
 void slow_reader_defer(struct slow_reader *slow, size_t ring_size, int64_t end_ns) {
     struct stream *stream = slow->reader->output->stream;
-    if (stream->is_regular_file)
+    if (stream->is_regular_file || stream->recorder)
         return;
     slow->end_ns = end_ns;
     slow->reader->most_backlog =

@@ -47,7 +47,7 @@ assert_equal 1 "$(records losses .counts.cut_strings)"
 run 1 tapster --format=json -o out -e 'probe begin { f() }'
 assert_equal 'error 15' "$(jq -r '"\(.type) \(.column)"' out | head -n 1)"
 run 1 tapster --format=xml -e ''
-assert_match stderr "takes text\|json, not 'xml'"
+assert_match stderr "takes text\|json\|pprof\|perfetto, not 'xml'"
 
 # A plain run loads none of the libraries that options need.
 LD_DEBUG=files tapster -e 'probe oneshot { println(1) }' &>loaded

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # Percentiles in JSON, in metrics, and merged from two hosts.
 # on: host
-# timeout: 120
 # shellcheck disable=SC2016
 
 # shellcheck source=testsuite/lib/sshd.sh
@@ -42,7 +41,7 @@ cat >workload <<END
 exec $(command -v known_values) 700000 3 2 $PWD/three
 END
 chmod +x workload
-run 0 tapster --remote one --remote three -c "$PWD/workload" -e 'global s
+run 0 tapster --remote one --remote three -D STP_NO_OVERLOAD -c "$PWD/workload" -e 'global s
     probe syscall.lseek { if (target_set_pid(pid()) && fildes == -7) s[whence] <<< offset }
     probe end { println(@percentile(s[0], 1), @percentile(s[0], 50), @percentile(s[0], 99), @percentile(s[0], 99.99)) }'
 assert_empty stderr

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # Percentiles of the values that a workload passes to the kernel, with each way of storing a statistic.
 # on: host guests
-# timeout: 180
 # shellcheck disable=SC2016
 
 count=1000000 keys=3000
@@ -19,7 +18,8 @@ script+=' } }'
 
 # measure STORAGE ALSO OPTION...: ALSO is a further statement for the handler.
 measure() {
-    local command=(tapster -w --no-global-var-display -e "@define also %( $2 %) $script" "${@:3}" -c "known_values $count $keys 1 values")
+    local command=(tapster -w --no-global-var-display "${PATIENT[@]}"
+        -e "@define also %( $2 %) $script" "${@:3}" -c "known_values $count $keys 1 values")
     "${command[@]}" -p3 >listing
     assert_match listing "^global s: $1"
     run 0 "${command[@]}"

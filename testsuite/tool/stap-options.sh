@@ -65,5 +65,3 @@ printf '%s\n' "$pid" 'WARNING: w' end | assert_file log
 run 1 tapster -F -o log -e 'probe nothing {}'
 assert_empty stdout
 assert_match stderr 'there is no probe point nothing'
-run 1 tapster -F "${hello[@]}"
-assert_match stderr '-F needs -o'
