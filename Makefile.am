@@ -57,6 +57,7 @@ include runtime/attach/build.am
 include runtime/store/build.am
 include runtime/interp/build.am
 include runtime/optional/build.am
+include runtime/containers/build.am
 include runtime/symbols/build.am
 include runtime/render/build.am
 include runtime/visit/build.am

@@ -113,6 +113,7 @@ enum loss {
     LOSS_NO_DESCRIPTOR,     /* files that could not be opened for their tables */
     LOSS_NO_MEMORY,         /* hits skipped: the pool had not grown in time */
     LOSS_SEMAPHORE,         /* USDT semaphores that could not be raised in a new process */
+    LOSS_NO_OWNER,          /* hits left out of a confined run, as the kernel does not say whose they are */
     LOSS_COUNT,
 };
 

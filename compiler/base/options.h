@@ -62,6 +62,20 @@ typedef VECTOR(int) pid_list;
 /* Sets `path` to a local copy of the debuginfo with that build id, or returns a negative errno value. */
 typedef int debuginfo_downloader(struct arena *arena, const void *build_id, size_t length, const char **path);
 
+/* The cgroup of --cgroup or --container. The run sees only its events, and those of the cgroups below it. */
+struct target_cgroup {
+    uint64_t id;             /* 0 if the run is not confined */
+    unsigned level;          /* its distance from the root of the tree */
+    const char *directory;   /* in the file system */
+    const char *container;   /* the argument of --container, or NULL */
+    const char *description; /* for messages: "the container web" */
+    bool has_io_controller;
+    uint64_t net_namespace; /* the inode number of a network namespace of its own, or 0 */
+    pid_list pids;          /* its processes before the run */
+    int main_pid;           /* the oldest of those, if they have one root directory; else 0 */
+};
+
+struct diagnostics;
 struct target;
 
 struct options {
@@ -79,6 +93,9 @@ struct options {
     int target_pid;                  /* the oldest of those processes, or 0 */
     int last_pass;                   /* -p1 to -p4 print that pass's result and stop; 0 runs the script */
     int verbosity;
+    struct target_cgroup cgroup;
+    int namespace_pid;      /* the process of --target-namespaces, or cgroup.main_pid */
+    uint64_t pid_namespace; /* the inode number of that process's pid namespace, or 0 */
     bool guru_mode;
     bool skip_bad_variables;
     bool suppress_handler_errors;
@@ -106,4 +123,12 @@ struct options {
     uint64_t (*look_up_address)(struct target *target, const char *name);
     /* Copies up to a page of the running kernel's memory. May be NULL. */
     bool (*read_kernel)(struct target *target, uint64_t address, void *buffer, size_t size);
+    /* Lists the running containers as "NAME=ID NAME=ID", with the ids of their cgroups. May be NULL. */
+    const char *(*name_containers)(struct arena *arena, struct diagnostics *diagnostics);
 };
+
+/* Whether the processes to trace are target() and its descendants. In a confined run the command of -c only
+ * drives the cgroup's work from outside, and sets the length of the run. */
+static inline bool traces_target_family(const struct options *options) {
+    return options->target_pid || (options->command && !options->cgroup.id);
+}

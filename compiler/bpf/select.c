@@ -27,12 +27,13 @@ static const uint8_t bpf_operations[] = {
     [BELOW_EQUAL] = BPF_JLE,
 };
 
-/* Routines that are just one BPF helper without arguments. They are called directly, and need no slot. */
+/* Routines that are just one BPF helper. They are called directly, and need no slot. */
 static const enum bpf_func_id bare_helpers[ROUTINE_COUNT] = {
     [ROUTINE_pid_and_tid] = BPF_FUNC_get_current_pid_tgid,
     [ROUTINE_gid_and_uid] = BPF_FUNC_get_current_uid_gid,
     [ROUTINE_current_task] = BPF_FUNC_get_current_task,
     [ROUTINE_current_cpu] = BPF_FUNC_get_smp_processor_id,
+    [ROUTINE_ancestor_cgroup] = BPF_FUNC_get_current_ancestor_cgroup_id,
     [ROUTINE_monotonic_ns] = BPF_FUNC_ktime_get_ns,
     [ROUTINE_boot_ns] = BPF_FUNC_ktime_get_boot_ns,
     [ROUTINE_tai_ns] = BPF_FUNC_ktime_get_tai_ns,
@@ -186,7 +187,8 @@ static int select_routine(struct generator *generator, const struct instruction 
         struct operand string = {.kind = call->operands[0].kind, .value = SINK_REF(call->operands[0].value)};
         select_store(generator, sizeof(word), string, offsetof(struct string, length), constant(0));
     }
-    prepare_call(generator, arguments, bare_helpers[id] ? 0 : routines[id].arity);
+    size_t first = bare_helpers[id] ? 1 : 0; /* a helper takes no slot */
+    prepare_call(generator, arguments + first, routines[id].arity - first);
     put(&generator->code, bare_helpers[id] ? insn_call_helper(bare_helpers[id]) : insn_call(id));
     return BPF_REG_0;
 }

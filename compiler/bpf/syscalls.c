@@ -170,6 +170,18 @@ static void put_identification(struct dispatch *dispatch, word table, bool is_co
     }
 }
 
+/* In a confined run, a task outside the cgroup is not marked, and none of its pages is brought in. */
+static void put_cgroup_test(struct dispatch *dispatch) {
+    const struct target_cgroup *cgroup = &dispatch->plan->options->cgroup;
+    struct assembler *code = &dispatch->code;
+    if (!cgroup->id)
+        return;
+    put_constant(code, BPF_REG_1, cgroup->level);
+    put(code, insn_call_helper(BPF_FUNC_get_current_ancestor_cgroup_id));
+    put_constant(code, BPF_REG_1, (int64_t)cgroup->id);
+    put_jump(code, insn_branch(BPF_JNE, BPF_REG_0, BPF_REG_1, 0), dispatch->done);
+}
+
 /* Loads the call's row into ROW. One load gives both the 64-bit and the 32-bit row, so the caller's word size
  * is tested only for a number that is probed. */
 static void put_row(struct dispatch *dispatch, bool is_exit) {
@@ -184,6 +196,7 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
     put_number(code, is_exit);
     put_lookup(code, ROW, table, NUMBER);
     put_jump(code, insn_branch_immediate(BPF_JEQ, ROW, 0, 0), dispatch->done);
+    put_cgroup_test(dispatch);
 
     unsigned is_native = new_label(code);
     unsigned found = new_label(code);

@@ -293,6 +293,8 @@ struct operand lower_builtin(struct lowering *lowering, const struct node *call)
         return lower_pid_set(lowering, call->list.items[0]->text);
     case BUILTIN_SITE_BITS:
         return lower_site_bits(lowering, call->list.items[0]->text);
+    case BUILTIN_ASKS_ABOUT_TASK:
+        return constant((lowering->source->function->effects.traits & TRAIT_ASKS_ABOUT_TASK) != 0);
     case BUILTIN_SETTING:
         return lower_setting(lowering, call->list.items[0]);
     case BUILTIN_REFUSE:

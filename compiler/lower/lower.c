@@ -75,6 +75,14 @@ static void start_handler(struct lowering *lowering) {
     open_locking(lowering);
 }
 
+/* In a confined run, ends the hit if the current task is outside the cgroup. This needs no slot. */
+static void test_current_task(struct lowering *lowering) {
+    const struct target_cgroup *cgroup = &lowering->plan->options->cgroup;
+    if (lowering->source->tests_current_task && handler_event(lowering->source)->kind != EVENT_TIMER)
+        jump_if(lowering, NOT_EQUAL, ASK(lowering, ancestor_cgroup, constant(cgroup->level)),
+                constant((int64_t)cgroup->id), lowering->finish);
+}
+
 /* Adds one ending of the handler. It sends the output before it unlocks, so that output has the order in
  * which the handlers ran. */
 static void add_ending(struct lowering *lowering, struct block *block, unsigned duties, bool is_skipped) {
@@ -205,6 +213,7 @@ struct ir_handler *lower_handler(struct plan *plan, const struct handler *handle
     start_handler(&lowering);
     await_tick(&lowering);
     start_watching(&lowering);
+    test_current_task(&lowering);
     if (handler->notes_handovers)
         shape_for_entry_values(plan, sizeof(word));
     if (handler->entry)

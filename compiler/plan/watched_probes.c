@@ -73,7 +73,8 @@ static void note_file(struct plan *plan, struct watched_probe *watched, const st
         .name = image_name(site->image),
         .path = file->path,
         .inode = file->inode,
-        .is_foreign_to_command = plan->options->command && is_foreign_to_command(plan, file->path),
+        .is_foreign_to_command =
+            plan->options->command && !plan->options->cgroup.id && is_foreign_to_command(plan, file->path),
     };
 }
 

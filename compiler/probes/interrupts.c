@@ -19,20 +19,26 @@ static bool matches_any(const char *const *patterns, const char *name) {
     return false;
 }
 
-static bool only_tasks_call(const struct kernel_place *place) {
-    static const char *const functions[] = {"__*_sys_*",    "do_sys_*", "__sys_*", "ksys_*",
-                                            "vfs_*",        "do_futex", "do_exit", "mutex_*",
-                                            "kernel_clone", "nfs*",     "rpc_*",   NULL};
+bool only_tasks_pass(const char *type_name) {
     static const char *const types[] = {"struct file*",         "struct filename*",       "struct path*",
                                         "struct dentry*",       "struct iov_iter*",       "struct msghdr*",
                                         "struct linux_binprm*", "struct socket*",         "struct svc_rqst*",
                                         "struct vm_fault*",     "struct vm_area_struct*", NULL};
+    for (const char *const *type = types; *type; type++)
+        if (strcmp(type_name, *type) == 0)
+            return true;
+    return false;
+}
+
+static bool only_tasks_call(const struct kernel_place *place) {
+    static const char *const functions[] = {"__*_sys_*",    "do_sys_*", "__sys_*", "ksys_*",
+                                            "vfs_*",        "do_futex", "do_exit", "mutex_*",
+                                            "kernel_clone", "nfs*",     "rpc_*",   NULL};
     static const char *const exceptions[] = {"fput", "rpc_wake_up*", NULL};
     bool has_sign = matches_any(functions, place->function);
     struct prototype prototype = btf_function_prototype(place->image, place->btf_id);
     vector_each (parameter, &prototype.parameters)
-        for (const char *const *type = types; *type; type++)
-            has_sign |= strcmp(ctype_name(parameter->type), *type) == 0;
+        has_sign |= only_tasks_pass(ctype_name(parameter->type));
     return has_sign && !matches_any(exceptions, place->function);
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/probes/registry.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
+#include "compiler/target/root.h"
 
 #include <fnmatch.h>
 #include <linux/hw_breakpoint.h>
@@ -176,7 +177,9 @@ static void resolve_perf(struct probe_context *context, struct resolution *resol
                       : point_component(point, "data") ? describe_watchpoint(context, point, &event)
                                                        : describe_profile(context, point, &event);
     const char *path = point_string(point, "process");
-    char *real_path = path ? realpath(path, NULL) : NULL;
+    bool is_in_root = path && is_meant_in_root(path);
+    char *own_path = path && !is_in_root ? realpath(path, NULL) : NULL;
+    const char *real_path = is_in_root ? find_in_root(context->arena, path).name : own_path;
     char *guard = NULL;
     if (real_path)
         guard = arena_printf(
@@ -190,7 +193,7 @@ static void resolve_perf(struct probe_context *context, struct resolution *resol
         why = ".process without a path needs -c or -x";
     else if (point_component(point, "process"))
         guard = arena_strdup(context->arena, "if (pid() != target()) next");
-    free(real_path);
+    free(own_path);
 
     resolution->why = why;
     if (why)

@@ -5,6 +5,7 @@
 
 #include "compiler/base/command.h"
 #include "compiler/probes/point_text.h"
+#include "compiler/target/root.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -29,9 +30,11 @@ static image_list find_files(struct probe_context *context, const char *pattern,
     *why = arena_printf(context->arena, "no program or library matches '%s'", pattern);
     glob_t found;
     const char *ignored;
-    int status = glob(pattern, 0, NULL, &found);
+    const char *root = *pattern == '/' && is_meant_in_root(pattern) ? root_prefix(context->arena) : "";
+    int status = glob(arena_printf(context->arena, "%s%s", root, pattern), 0, NULL, &found);
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)
-        add_image(context->arena, &images, target_open_file(context->target, found.gl_pathv[i], &ignored));
+        add_image(context->arena, &images,
+                  target_open_named(context->target, found.gl_pathv[i] + strlen(root), &ignored));
     globfree(&found);
     return images;
 }
@@ -61,6 +64,9 @@ static image_list find_programs(struct probe_context *context, struct resolution
         vector_each (each, &options->target_pids)
             add_image(context->arena, &images,
                       target_program_of_process(context->target, *each, &resolution->why));
+    } else if (options->cgroup.main_pid) {
+        add_image(context->arena, &images,
+                  target_program_of_process(context->target, options->cgroup.main_pid, &resolution->why));
     } else if (options->command) {
         const char *name = command_words(context->arena, options->command)[0];
         add_image(context->arena, &images, target_find_program(context->target, name, &resolution->why));
@@ -94,7 +100,7 @@ static image_list find_libraries(struct probe_context *context, struct resolutio
                                  struct image *program) {
     const char *pattern = point_string(resolution->point, "library");
     int pid = pid_in(resolution->point);
-    pid_list pids = pid ? (pid_list){&pid, 1, 1} : context->options->target_pids;
+    pid_list pids = pid ? (pid_list){&pid, 1, 1} : processes_to_search(context->options);
     image_list images = {0};
     resolution->why = arena_printf(context->arena, "%s uses no library '%s'", image_name(program), pattern);
     vector_each (each, &pids)
@@ -127,7 +133,7 @@ static struct process_scope scope_of(struct probe_context *context, const struct
     }
     if (context->options->target_pids.count > 1)
         scope.exclusion = "!target_set_pid(pid())";
-    else if (context->options->command || context->options->target_pid)
+    else if (traces_target_family(context->options))
         scope.exclusion = "pid() != target() && !__descends_from_target()";
     if (program) {
         const struct executable *file = image_executable(program);

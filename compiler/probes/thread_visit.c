@@ -101,7 +101,7 @@ static cvariable_list visit_variables(struct probe_context *context, const struc
 /* The call of __end_run_at_once() does nothing itself, but pulls in its tapset file, whose probe ends the
  * run. */
 static const char *visit_guard(struct probe_context *context, const struct site *site) {
-    bool has_target = context->options->target_pid || context->options->command;
+    bool has_target = traces_target_family(context->options);
     return arena_printf(context->arena, "%s%s", has_target ? "if (!target_set_pid(pid())) next;" : "",
                         site_attribute(site, "ends_run")->number ? "__end_run_at_once();" : "");
 }

@@ -147,6 +147,7 @@ static void open_entry_handler(struct binder *top, struct location location) {
     top->entry = new_entry_binder(top);
     top->handler->entry = top->entry->handler;
     top->entry->handler->exit = top->handler;
+    top->entry->handler->is_confined = top->handler->is_confined;
     vector_push(top->sema->arena, &top->entry->function->body->list, bind_guard(top->entry));
     bind_frame_key(top);
     bind_frame_key(top->entry);

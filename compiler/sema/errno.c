@@ -44,7 +44,7 @@ struct node *bind_errno(struct binder *binder, struct node *node) {
     struct target *target = sema->probes->target;
     const struct site *site = binder_site(binder);
     struct image *image = site && site->image && image_executable(site->image) ? site->image : NULL;
-    int pid = sema->options->target_pid;
+    int pid = sema->options->target_pid ? sema->options->target_pid : sema->options->namespace_pid;
     const char *offset = offset_in(sema->arena, image);
     if (!offset && image && !pid)
         offset = offset_in_libc(sema, image_needed_libraries(image));

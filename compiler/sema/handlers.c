@@ -3,6 +3,7 @@
  * Sites that were reached through the same aliases have the same body. Each such site gets a "signature": a
  * text that describes everything that the body needs from the site, such as the expressions of its
  * $variables. Sites with equal signatures share a handler. */
+#include "compiler/probes/confinement.h"
 #include "compiler/sema/sema.h"
 #include "compiler/sema/supply.h"
 
@@ -12,6 +13,7 @@
 /* A probe's body, wrapped in the prologues and epilogues of one chain of aliases. */
 struct assembly {
     struct node *body;
+    bool is_confined;
     string_list read_names;
     struct dictionary needs_value; /* a bool for each name: whether it is read before it is set */
     struct summary summary;
@@ -125,6 +127,7 @@ static void redirect_variables(struct node **link, void *data) {
 static struct assembly *assemble(struct sema *sema, const struct probe *probe, const struct layer *layers) {
     struct assembly *assembly = arena_new(sema->arena, struct assembly);
     assembly->body = node_new(sema->arena, NODE_BLOCK, probe->location);
+    assembly->is_confined = sema->options->cgroup.id && !is_built_in(probe->location);
     if (!only_takes_notes(layers))
         append_conditions(sema, assembly->body, layers);
     append_layers(sema->arena, assembly->body, layers, probe->body);
@@ -224,6 +227,19 @@ static void describe_site(struct sema *sema, FILE *signature, const struct site 
     }
 }
 
+static void describe_confinement(struct sema *sema, FILE *signature, const struct site *site,
+                                 const struct summary *summary) {
+    struct confinement confinement = confine_site(sema->probes, site, &summary->target_variables);
+    fprintf(signature, "%d%d %s\n", confinement.tests_current_task, confinement.is_decided_at_entry,
+            confinement.guard);
+    const struct site *entry = entry_site_of(sema, site);
+    if (entry && confinement.is_decided_at_entry) {
+        describe_site(sema, signature, entry, summary, true);
+        describe_confinement(sema, signature, entry, summary);
+        fprintf(signature, "%s\n", site->frame_key ? site->frame_key : "");
+    }
+}
+
 static const char *signature_of(struct sema *sema, const struct site *site, struct assembly *assembly) {
     char *text = NULL;
     size_t size = 0;
@@ -232,6 +248,8 @@ static const char *signature_of(struct sema *sema, const struct site *site, stru
     const struct site *entry = assembly->summary.depends_on_probe ? entry_site_of(sema, site) : NULL;
     if (entry)
         describe_site(sema, signature, entry, &assembly->summary, true);
+    if (assembly->is_confined)
+        describe_confinement(sema, signature, site, &assembly->summary);
     vector_each (name, &assembly->read_names) {
         const char *value = supplied_value(sema, site, assembly, *name);
         if (value)
@@ -259,16 +277,27 @@ static const char *distinguish_repeats(struct sema *sema, struct assembly *assem
     }
 }
 
-static struct node *guard_block(struct sema *sema, const struct expansion *first) {
+/* Returns the statements that filter the handler's hits. `used` lists the $variables that it mentions. */
+static struct node *guard_block(struct binder *binder, const string_list *used) {
+    struct sema *sema = binder->sema;
+    const struct expansion *first = binder->handler->sites.items;
     struct node *block = node_new(sema->arena, NODE_BLOCK, first->location);
     const char *guard = guard_of(sema, first->site);
     if (guard)
         vector_push(sema->arena, &block->list, parse_once(sema, guard, parse_statements));
+    if (!binder->handler->is_confined)
+        return block;
+    struct confinement confinement = confine_site(sema->probes, first->site, used);
+    binder->handler->tests_current_task = confinement.tests_current_task;
+    if (*confinement.guard)
+        vector_push(sema->arena, &block->list, parse_once(sema, confinement.guard, parse_statements));
+    if (confinement.is_decided_at_entry)
+        bind_entry(binder, node_number(sema->arena, first->location, 0), first->location);
     return block;
 }
 
 struct node *bind_guard(struct binder *binder) {
-    return bind_statement(binder, guard_block(binder->sema, binder->handler->sites.items));
+    return bind_statement(binder, guard_block(binder, &(string_list){0}));
 }
 
 /* Inserts the assignments of the provider's variables, which behave like those of an innermost alias. */
@@ -317,6 +346,7 @@ static void add_assistant(struct sema *sema, const struct handler *served, expan
     assistant->sites = sites;
     assistant->is_assistant = true;
     assistant->notes_handovers = notes_handovers;
+    assistant->is_confined = served->is_confined && !notes_handovers;
     assistant->function = new_function(sema, served->function->name, served->function->location);
     struct binder binder = {.sema = sema, .function = assistant->function, .handler = assistant};
     binder.top = &binder;
@@ -354,12 +384,13 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     const struct expansion *first = handler->sites.items;
     sema->called_from = cause_of(sema, first);
     handler->probe = probe;
+    handler->is_confined = draft.assembly->is_confined;
     handler->function = new_function(sema, first->site->point, first->location);
     handler->function->site = first->site;
     struct binder binder = {
         .sema = sema, .function = handler->function, .handler = handler, .probe_body = probe->body};
     binder.top = &binder;
-    struct node *body = guard_block(sema, first);
+    struct node *body = guard_block(&binder, &draft.assembly->summary.target_variables);
     append(sema->arena, body, draft.assembly->body);
     supply_variables(sema, &vector_last(&body->list), first->site, draft.assembly);
     handler->function->body = bind_statement(&binder, body);

@@ -108,6 +108,9 @@ struct handler {
     struct function *function;
     expansion_list sites;
     bool reads_counters;
+    /* In a confined run, all handlers are confined but those that keep the built-in tapsets' own state. See
+     * compiler/probes/confinement.h. */
+    bool is_confined, tests_current_task;
 
     /* For @entry, a return handler has a second handler at the entries of the same functions. The return
      * handler's `entry` and the entry handler's `exit` point to each other. The entry handler passes on the
@@ -145,6 +148,7 @@ enum builtin {
     BUILTIN_FUNCTION_ADDRESS,
     BUILTIN_KERNEL_STACK,
     BUILTIN_SETTING,
+    BUILTIN_ASKS_ABOUT_TASK,
     BUILTIN_PID_SET_HAS,
     BUILTIN_PID_SET,
     BUILTIN_REFUSE,

@@ -100,6 +100,12 @@ bool assigns_to(const struct node *tree, const struct node *variable);
 /* prune.c: removes assignments to locals that nothing reads. Returns the names that are still read. */
 string_list prune_unread(struct sema *sema, struct node *body);
 
+/* container_facts.c: each replaces a call of the intrinsic of the same name. */
+struct node *fold_target_number(struct binder *binder, struct node *call);
+struct node *fold_mapped_id(struct binder *binder, struct node *call);
+struct node *fold_container_names(struct binder *binder, struct node *call);
+struct node *fold_per_cpu_offset(struct binder *binder, struct node *call);
+
 /* handlers.c */
 void add_handlers(struct sema *sema, const struct probe *probe);
 void add_handlers_at(struct sema *sema, const struct probe *probe, expansion_list expansions);

@@ -239,6 +239,22 @@ const struct ctype *btf_find_variable_type(struct image *image, const char *name
     return id ? type_of(image, id) : NULL;
 }
 
+int64_t btf_per_cpu_offset(struct image *image, const char *name) {
+    uint32_t variable = find_id(image, KIND(VAR), name);
+    if (!variable)
+        return -1;
+    const struct btf_file *file = &image->btf->file;
+    for (uint32_t id = file->end_id; id-- > file->first_id;) {
+        const struct btf_type *section = btf_record(file, id);
+        if (!btf_is_datasec(section) || strcmp(btf_string(file, section->name_off), ".data..percpu") != 0)
+            continue;
+        for (unsigned i = 0; i < btf_vlen(section); i++)
+            if (btf_var_secinfos(section)[i].type == variable)
+                return btf_var_secinfos(section)[i].offset;
+    }
+    return -1;
+}
+
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) {
     if (!image_has_btf(image))
         return false;

@@ -14,6 +14,8 @@ bool image_has_btf(struct image *image);
  * image has no BTF. */
 const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const char *name);
 const struct ctype *btf_find_variable_type(struct image *image, const char *name);
+/* Where a variable lies in each CPU's own area, or -1 if it is not there. */
+int64_t btf_per_cpu_offset(struct image *image, const char *name);
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value);
 void btf_offer_type_names(struct image *image, struct near_matches *matches);
 /* Like btf_find_type, but for a module it searches the kernel too. */

@@ -2,6 +2,7 @@
  * not. */
 #include "compiler/target/debug_files.h"
 
+#include "compiler/target/root.h"
 #include "compiler/target/sections.h"
 
 #include <elfutils/libdwelf.h>
@@ -67,7 +68,8 @@ static const char *read_supplement_link(Elf *elf, struct build_id *id) {
     return name;
 }
 
-static struct debug_file open_build(const struct debug_search *search, const char *path, struct build_id id) {
+static struct debug_file open_if_build(const struct debug_search *search, const char *path,
+                                       struct build_id id) {
     struct debug_file file = open_elf_file(search, path);
     struct build_id own = build_id_of(file.elf);
     if (file.elf && own.length <= 0)
@@ -76,9 +78,17 @@ static struct debug_file open_build(const struct debug_search *search, const cha
     return is_same ? file : (struct debug_file){0};
 }
 
+/* A container's program may have its debuginfo in the container, or on the host. */
+static struct debug_file open_build(const struct debug_search *search, const char *path, struct build_id id) {
+    const char *in_root = find_in_root(search->arena, path).path;
+    struct debug_file file = in_root ? open_if_build(search, in_root, id) : (struct debug_file){0};
+    return file.elf ? file : open_if_build(search, path, id);
+}
+
 static struct debug_file open_with_checksum(const struct debug_search *search, const char *path,
                                             GElf_Word checksum) {
-    struct debug_file file = open_elf_file(search, path);
+    const char *in_root = find_in_root(search->arena, path).path;
+    struct debug_file file = open_elf_file(search, in_root ? in_root : path);
     size_t size;
     const char *bytes = elf_rawfile(file.elf, &size);
     return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum ? file : (struct debug_file){0};

@@ -9,6 +9,10 @@
 /* Opens a program or library. All names of one file give the same image. On failure, returns NULL and sets
  * `why` to a message that names the file. */
 struct image *target_open_file(struct target *target, const char *path, const char **why);
+/* As target_open_file, for a path that the user wrote. It may mean a file in another root (root.h). */
+struct image *target_open_named(struct target *target, const char *path, const char **why);
+/* The processes whose mapped files a script's names may mean: those of -x, or else those of a container. */
+pid_list processes_to_search(const struct options *options);
 /* Finds the program in process("NAME"). A name without a slash is looked up in $PATH, and a #! script means
  * its interpreter. If a process given with -x has mapped a file of that name, that file is used, even if it
  * is deleted or in a container. */

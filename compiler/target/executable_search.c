@@ -5,6 +5,7 @@
 #include "compiler/base/same_file.h"
 #include "compiler/target/executable.h"
 #include "compiler/target/image.h"
+#include "compiler/target/root_search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,28 @@ static const char *resolved_path(struct arena *arena, const char *path) {
 struct image *target_open_file(struct target *target, const char *path, const char **why) {
     path = resolved_path(target->arena, path);
     return target_open_mapped(target, &(struct mapped_file){.name = path, .path = path}, why);
+}
+
+static struct image *open_rooted(struct target *target, struct rooted_file file, const char *wanted,
+                                 const char **why) {
+    if (file.name)
+        return target_open_mapped(target, &(struct mapped_file){.name = file.name, .path = file.path}, why);
+    *why = arena_printf(target->arena,
+                        "there is no '%s' in the target's root directory; --sysroot=/ means "
+                        "tapster's own",
+                        wanted);
+    return NULL;
+}
+
+struct image *target_open_named(struct target *target, const char *path, const char **why) {
+    return *path == '/' && is_meant_in_root(path)
+               ? open_rooted(target, find_in_root(target->arena, path), path, why)
+               : target_open_file(target, path, why);
+}
+
+pid_list processes_to_search(const struct options *options) {
+    bool is_container = !options->target_pid && options->cgroup.main_pid && has_other_root();
+    return is_container ? options->cgroup.pids : options->target_pids;
 }
 
 /* `link` is a symbolic link under /proc to the file called `name`. If both lead to the same file, the name is
@@ -123,6 +146,9 @@ mapped_file_list image_needed_libraries(struct image *program) {
     struct arena *arena = program->target->arena;
     mapped_file_list *files =
         target_memory(program->target, arena_printf(arena, "needed by %p", (void *)program), sizeof *files);
+    if (!files->count && has_other_root() &&
+        strncmp(program->executable->path, "/proc/", strlen("/proc/")) == 0)
+        return *files = libraries_in_root(program);
     pid_t child;
     FILE *stream = files->count || names_auditor(program->executable->elf)
                        ? NULL
@@ -145,7 +171,8 @@ mapped_file_list image_needed_libraries(struct image *program) {
     return *files;
 }
 
-/* The interpreter that a line such as "#!/bin/sh" or "#!/usr/bin/env python3" names, or NULL. */
+/* The interpreter that a line such as "#!/bin/sh" or "#!/usr/bin/env python3" names, or NULL. It may
+ * still have to be looked up in $PATH. */
 static const char *interpreter_of(struct arena *arena, const char *path) {
     char line[256] = "", *rest;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -159,7 +186,7 @@ static const char *interpreter_of(struct arena *arena, const char *path) {
         return word ? arena_strdup(arena, word) : NULL;
     while ((word = strtok_r(NULL, " \t", &rest)) && (word[0] == '-' || strchr(word, '=')))
         continue;
-    return word ? find_program(arena, arena_strdup(arena, word)) : NULL;
+    return word ? arena_strdup(arena, word) : NULL;
 }
 
 static const char *library_advice(struct target *target, const char *name) {
@@ -185,13 +212,31 @@ static const struct mapped_file *file_of_process(struct target *target, int pid,
     return NULL;
 }
 
+static const struct mapped_file *running_file(struct target *target, const char *name, const char *path) {
+    const struct mapped_file *running = file_of_process(target, target->options->target_pid, name, path);
+    pid_list pids = processes_to_search(target->options);
+    vector_each (pid, &pids)
+        running = running ? running : file_of_process(target, *pid, name, path);
+    return running;
+}
+
+static struct image *find_rooted_program(struct target *target, const char *name, const char **why) {
+    struct rooted_file file = find_program_in_root(target, name);
+    const struct mapped_file *running = running_file(target, name, file.name ? file.name : name);
+    if (running)
+        return target_open_mapped(target, running, why);
+    const char *interpreter = file.name ? interpreter_of(target->arena, file.path) : NULL;
+    return interpreter ? open_rooted(target, find_program_in_root(target, interpreter), interpreter, why)
+                       : open_rooted(target, file, name, why);
+}
+
 struct image *target_find_program(struct target *target, const char *name, const char **why) {
+    if (is_meant_in_root(name))
+        return find_rooted_program(target, name, why);
     struct arena *arena = target->arena;
     const char *found = strchr(name, '/') ? name : find_program(arena, name);
     const char *path = resolved_path(arena, found ? found : name);
-    const struct mapped_file *running = file_of_process(target, target->options->target_pid, name, path);
-    vector_each (pid, &target->options->target_pids)
-        running = running ? running : file_of_process(target, *pid, name, path);
+    const struct mapped_file *running = running_file(target, name, path);
     if (running)
         return target_open_mapped(target, running, why);
     if (!found && access(name, F_OK) != 0) {
@@ -199,5 +244,7 @@ struct image *target_find_program(struct target *target, const char *name, const
         return NULL;
     }
     const char *interpreter = interpreter_of(arena, path);
+    if (interpreter && !strchr(interpreter, '/'))
+        interpreter = find_program(arena, interpreter);
     return target_open_file(target, interpreter ? interpreter : path, why);
 }

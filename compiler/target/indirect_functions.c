@@ -122,7 +122,8 @@ static void add_choices(struct image *image, const struct code_symbol *resolver,
 version_list chosen_versions(struct image *image, const struct code_symbol *resolver) {
     struct target *target = image->target;
     version_list versions = {0};
-    add_choices(image, resolver, &target->options->target_pids, &versions);
+    pid_list traced = processes_to_search(target->options);
+    add_choices(image, resolver, &traced, &versions);
     if (versions.count)
         return versions;
     pid_list *reference_pids = target_memory(target, "stand-ins for resolvers", sizeof *reference_pids);

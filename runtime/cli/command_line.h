@@ -31,12 +31,14 @@ struct command_line {
     struct options options;
     struct run_options run;
     struct fleet_options fleet;
-    int64_t lifeline_ns;          /* if set, this process is the remote end of --remote */
-    const char *script_text;      /* -e, or NULL */
-    const char *script_path;      /* if there is no -e; "-" is standard input */
-    const char *pattern;          /* of -l and -L */
-    const char *output_path;      /* -o, or NULL */
-    size_t file_size, file_count; /* -S, or 0 */
+    int64_t lifeline_ns;                      /* if set, this process is the remote end of --remote */
+    const char *script_text;                  /* -e, or NULL */
+    const char *script_path;                  /* if there is no -e; "-" is standard input */
+    const char *pattern;                      /* of -l and -L */
+    const char *output_path;                  /* -o, or NULL */
+    size_t file_size, file_count;             /* -S, or 0 */
+    const char *cgroup, *container, *sysroot; /* as given, or NULL */
+    int namespaces_of;                        /* --target-namespaces, or 0 */
     enum colour_choice colour;
     bool names_example; /* the script's path is the name of a bundled example */
     bool hide_warnings, warnings_are_errors;

@@ -104,6 +104,7 @@ static const char *try_probe(const struct invocation *invocation, const struct t
     if (!is_statically_linked())
         dladdr((void *)getsid, &libc);
     options.command = NULL;
+    options.cgroup = (struct target_cgroup){0};
     options.last_pass = 0;
     options.may_preempt = NULL;    /* or the compiler could use kprobes instead of fentry */
     options.denies_kprobes = NULL; /* or it could use fentry instead of kprobes */

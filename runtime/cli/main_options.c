@@ -42,6 +42,26 @@ static void add_target(struct parser *parser, const char *text) {
     vector_push(parser->arena, &parser->target_words, text);
 }
 
+static void set_cgroup(struct parser *parser, const char *path) {
+    if (parser->line->cgroup)
+        complain(parser, "--cgroup can be given only once; name a cgroup that holds both");
+    parser->line->cgroup = path;
+}
+
+static void set_container(struct parser *parser, const char *name) {
+    if (parser->line->container)
+        complain(parser, "--container can be given only once; --cgroup can name a cgroup that holds both");
+    parser->line->container = name;
+}
+
+static void set_namespaces(struct parser *parser, const char *pid) {
+    parser->line->namespaces_of = (int)parse_number(parser, "--target-namespaces", pid, 10, 1, INT_MAX);
+}
+
+static void set_sysroot(struct parser *parser, const char *directory) {
+    parser->line->sysroot = directory;
+}
+
 static int64_t parse_seconds(struct parser *parser, const char *text) {
     char *end;
     double seconds = strtod(text, &end);
@@ -200,6 +220,12 @@ const struct option_row main_options[] = {
     {'i', "interactive", NULL, "build and run a script in a shell", .action = ACTION_SHELL, .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
     {'x', NULL, "PIDS|NAME", "make running processes the target", .apply = add_target},
+    {0, "container", "NAME|ID", "see only the events of that container or systemd unit",
+     .apply = set_container},
+    {0, "cgroup", "PATH", "see only the events of that cgroup and those below it", .apply = set_cgroup},
+    {0, "target-namespaces", "PID", "take programs, ns_pid() and ns_uid() as PID sees them",
+     .apply = set_namespaces},
+    {0, "sysroot", "DIRECTORY", "look for programs and libraries under DIRECTORY", .apply = set_sysroot},
     {'T', NULL, "SECONDS", "stop after that long", .apply = set_timeout},
     {'G', NULL, "NAME=VALUE", "set a global of the script", .apply = add_global_value},
     {'D', NULL, "NAME[=VALUE]", "set a limit, or define a name for @const", .apply = add_definition},

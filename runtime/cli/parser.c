@@ -3,9 +3,11 @@
 #include "compiler/base/spelling.h"
 #include "runtime/attach/attach.h"
 #include "runtime/attach/preemption.h"
+#include "runtime/cli/confinement.h"
 #include "runtime/cli/downloads.h"
 #include "runtime/cli/option_table.h"
 #include "runtime/cli/targets.h"
+#include "runtime/containers/containers.h"
 #include "runtime/kernel/seccomp.h"
 #include "runtime/kernel/symbol_lookup.h"
 #include "runtime/session/monitor.h"
@@ -261,6 +263,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                                   .options.filters_return_probes = seccomp_filters_return_probes,
                                   .options.look_up_address = look_up_address,
                                   .options.read_kernel = read_kernel_memory,
+                                  .options.name_containers = name_running_containers,
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;
@@ -272,6 +275,8 @@ bool extend_command_line(struct arena *arena, struct diagnostics *diagnostics, i
     struct parser parser = {.arena = arena, .diagnostics = diagnostics, .line = line};
     unsigned errors_before = diagnostics->errors;
     string_list operands = read_options(&parser, argc, argv);
+    if (diagnostics->errors == errors_before)
+        resolve_confinement(&parser);
     if (diagnostics->errors == errors_before)
         resolve_targets(&parser);
     if (diagnostics->errors != errors_before)

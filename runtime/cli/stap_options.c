@@ -32,10 +32,6 @@ static void check_release(struct parser *parser, const char *release) {
             NO_CROSS_BUILDS);
 }
 
-static void check_root(struct parser *parser, const char *directory) {
-    require(parser, strcmp(directory, "/") == 0, directory, NO_CROSS_BUILDS);
-}
-
 static void check_privilege(struct parser *parser, const char *level) {
     require(parser, !level || strcmp(level, "stapdev") == 0, level, NO_CONFINEMENT);
 }
@@ -115,7 +111,6 @@ const struct option_row stap_options[] = {
 
     {.letter = 'a', .argument = "ARCHITECTURE", .apply = check_architecture},
     {.letter = 'r', .argument = "RELEASE", .apply = check_release},
-    {.name = "sysroot", "DIRECTORY", .apply = check_root},
     {.name = "privilege", "[LEVEL]", .apply = check_privilege},
     {.name = "runtime", "MODE", .apply = check_runtime},
 
@@ -125,8 +120,5 @@ const struct option_row stap_options[] = {
     {.name = "dyninst", .refusal = NO_DYNINST},
     {.name = "list-servers", "[SERVERS]", .refusal = NO_SERVERS},
     {.name = "trust-servers", "[TRUST]", .refusal = NO_SERVERS},
-    {.name = "target-namespaces",
-     "PID",
-     .refusal = "ids are those of tapster's own namespaces; start it in the target's with nsenter"},
     {0},
 };

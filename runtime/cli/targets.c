@@ -34,6 +34,14 @@ static void add_target(struct parser *parser, int pid) {
     vector_push(parser->arena, pids, pid);
 }
 
+static bool is_outside_cgroup(const struct parser *parser, int pid) {
+    const struct target_cgroup *cgroup = &parser->line->options.cgroup;
+    vector_each (member, &cgroup->pids)
+        if (*member == pid)
+            return false;
+    return cgroup->id;
+}
+
 static void add_numbered(struct parser *parser, const char *text) {
     int thread = (int)parse_number(parser, "-x", text, 10, 0, INT_MAX);
     if (!thread)
@@ -41,6 +49,11 @@ static void add_numbered(struct parser *parser, const char *text) {
     int pid = process_of_thread(thread);
     if (!pid) {
         complain(parser, "-x %s: there is no such process", text);
+        return;
+    }
+    if (is_outside_cgroup(parser, pid)) {
+        complain(parser, "-x %s: that process is not in %s; give a name, or an id as ps shows it here", text,
+                 parser->line->options.cgroup.description);
         return;
     }
     if (pid != thread)
@@ -65,6 +78,8 @@ static bool add_named(struct parser *parser, const char *name, struct near_match
     process_table table = read_process_table(parser->arena);
     bool is_found = false;
     vector_each (process, &table) {
+        if (is_outside_cgroup(parser, process->pid))
+            continue;
         near_matches_offer(matches, process->name);
         if (process->pid == getpid() || !has_name(parser->arena, process, name))
             continue;
@@ -79,7 +94,9 @@ static void add_word(struct parser *parser, const char *text) {
     if (text[strspn(text, "0123456789 ,\t\n")]) {
         if (add_named(parser, text, &matches))
             return;
-        complain(parser, "-x %s: no running process has that name", text);
+        const char *place = parser->line->options.cgroup.description;
+        complain(parser, "-x %s: no running process %s%s%shas that name", text, place ? "in " : "",
+                 place ? place : "", place ? " " : "");
         const char *hint = near_matches_hint(parser->arena, &matches);
         report_note(parser->diagnostics, nowhere, "%s", hint ? hint : "-c starts a command as the target");
         return;
@@ -91,17 +108,6 @@ static void add_word(struct parser *parser, const char *text) {
         add_numbered(parser, number);
 }
 
-/* Returns the oldest process, which for a server is its master, in whatever order the ids were given. */
-static int oldest_of(const pid_list *pids) {
-    struct process_entry oldest = {0}, entry;
-    vector_each (pid, pids)
-        if (read_process_entry(*pid, &entry) &&
-            (!oldest.pid || entry.start_ticks < oldest.start_ticks ||
-             (entry.start_ticks == oldest.start_ticks && entry.pid < oldest.pid)))
-            oldest = entry;
-    return oldest.pid || !pids->count ? oldest.pid : pids->items[0];
-}
-
 void resolve_targets(struct parser *parser) {
     struct options *options = &parser->line->options;
     if (!parser->target_words.count || parser->line->fleet.hosts.count)
@@ -109,5 +115,5 @@ void resolve_targets(struct parser *parser) {
     options->target_pids = (pid_list){0};
     vector_each (text, &parser->target_words)
         add_word(parser, *text);
-    options->target_pid = oldest_of(&options->target_pids);
+    options->target_pid = oldest_process(&options->target_pids);
 }

@@ -147,3 +147,13 @@ pid_list find_descendants(struct arena *arena, const pid_list *roots) {
     arena_free(&scratch);
     return members;
 }
+
+int oldest_process(const pid_list *pids) {
+    struct process_entry oldest = {0}, entry;
+    vector_each (pid, pids)
+        if (read_process_entry(*pid, &entry) &&
+            (!oldest.pid || entry.start_ticks < oldest.start_ticks ||
+             (entry.start_ticks == oldest.start_ticks && entry.pid < oldest.pid)))
+            oldest = entry;
+    return oldest.pid || !pids->count ? oldest.pid : pids->items[0];
+}

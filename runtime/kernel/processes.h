@@ -22,3 +22,5 @@ process_table read_process_table(struct arena *arena);
 /* Returns the roots and their descendants. Descendants that are tapster or its ancestors are left out: they
  * pass on tapster's output, and tracing that would never end. */
 pid_list find_descendants(struct arena *arena, const pid_list *roots);
+/* Returns the oldest process, which for a server is its master, or 0 if the list is empty. */
+int oldest_process(const pid_list *pids);

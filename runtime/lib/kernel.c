@@ -17,6 +17,11 @@ HELPER_ROUTINE(tai_ns, bpf_ktime_get_tai_ns)
 HELPER_ROUTINE(current_jiffies, bpf_jiffies64)
 HELPER_ROUTINE(random_u32, bpf_get_prandom_u32)
 
+ROUTINE_FUNCTION word ancestor_cgroup(word slot, word level) {
+    (void)slot;
+    return bpf_get_current_ancestor_cgroup_id((int)level);
+}
+
 /* Returns how many bytes of a little-endian word come before its first NUL. */
 INLINE word bytes_before_nul(word bytes) {
     const word ones = 0x0101010101010101;

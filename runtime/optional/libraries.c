@@ -13,8 +13,8 @@ struct libedit_symbols libedit;
 
 const struct optional_library debuginfod_library = {"libdebuginfod.so.1", "libdebuginfod1", "--debuginfod",
                                                     NAMES(DEBUGINFOD_SYMBOLS), &debuginfod};
-const struct optional_library jansson_library = {"libjansson.so.4", "libjansson4", "JSON and --remote",
-                                                 NAMES(JANSSON_SYMBOLS), &jansson};
+const struct optional_library jansson_library = {
+    "libjansson.so.4", "libjansson4", "JSON, --remote and --container", NAMES(JANSSON_SYMBOLS), &jansson};
 const struct optional_library microhttpd_library = {"libmicrohttpd.so.12", "libmicrohttpd12", "--metrics",
                                                     NAMES(MICROHTTPD_SYMBOLS), &microhttpd};
 const struct optional_library libedit_library = {"libedit.so.2", "libedit2", "the shell (-i)",

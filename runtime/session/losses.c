@@ -21,6 +21,8 @@ static const struct loss_wording {
                         "use fewer keys, or delete those that are done with"},
     [LOSS_SEMAPHORE] = {"semaphores", "semaphore", "not raised in a new process, whose mark will not fire",
                         "start the process first"},
+    [LOSS_NO_OWNER] = {"no_owner", "hit", "left out because the kernel does not say which cgroup they served",
+                       "that is so for interrupts, flushes of a disk's cache, and packets without a socket"},
     [LOSS_ENTRY_VALUES] = {"entry_values", "return", "skipped for lack of room for values saved at entry",
                            "leave -D KRETACTIVE out, or raise -D MAXMEMORY"},
     [LOSS_RING_FULL] = {"buffer_full", "output record", "lost because the buffer was full",

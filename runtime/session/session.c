@@ -294,6 +294,7 @@ static void visit_in_state(struct session *session, enum event_kind kind, enum r
     int error = visit_threads(&(struct visit){
         .services = {&session->executor.interpreter, session->output.symbols, drain_ring, session},
         .diagnostics = session->diagnostics,
+        .options = session->options,
         .kind = kind,
         .ignored_pid = state == STATE_STARTING ? session->child.pid : 0,
         .should_go_on = should_visit_go_on,

@@ -2,6 +2,7 @@
 
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/lib.h"
+#include "runtime/session/cgroup_fate.h"
 #include "runtime/session/silence_causes.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
 void silence_start(struct silence *silence) {
     silence->items_at_start = silence->output->items_shown;
     silence->cpu_ns_at_start = cpu_time_of_target(silence);
+    if (silence->options->cgroup.id)
+        silence->cgroup_ns_at_start = cgroup_cpu_ns(&silence->options->cgroup);
     silence->start_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
@@ -19,6 +22,8 @@ void silence_stop(struct silence *silence) {
         return;
     silence->duration_ns = clock_ns(CLOCK_MONOTONIC) - silence->start_ns;
     silence->target_cpu_ns = cpu_time_of_target(silence) - silence->cpu_ns_at_start;
+    if (silence->options->cgroup.id)
+        silence->cgroup_cpu_ns = cgroup_cpu_ns(&silence->options->cgroup) - silence->cgroup_ns_at_start;
 }
 
 static bool has_reached(const struct watched_probe *probe, enum hit_stage stage) {
@@ -131,9 +136,15 @@ void report_silence(const struct silence *silence) {
         return;
     const struct program *program = silence->output->program;
     struct diagnostics *diagnostics = silence->output->diagnostics;
-    if (diagnostics->hide_warnings || has_lost_hits())
-        return;
     struct arena arena = {0};
+    /* A restart explains an empty answer, and makes any other answer incomplete. */
+    const char *replacement = cgroup_replacement(&arena, &silence->options->cgroup);
+    if (replacement)
+        report_warning(diagnostics, (struct location){0}, "%s", replacement);
+    if (replacement || diagnostics->hide_warnings || has_lost_hits()) {
+        arena_free(&arena);
+        return;
+    }
     struct silent_probes silent = find_silent_probes(&arena, silence);
     const char *finding = were_all_probes_idle(program) && sampling_period_ns(program)
                               ? "the profile has no samples"

@@ -1,8 +1,10 @@
 #include "runtime/session/silence_causes.h"
 
 #include "compiler/base/command.h"
+#include "runtime/containers/cgroups.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/file_users.h"
+#include "runtime/session/cgroup_fate.h"
 
 #include <paths.h>
 #include <string.h>
@@ -31,8 +33,11 @@ static int64_t cpu_time_of_ended_children(void) {
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
-/* Returns the processes of -x or -c and their descendants, as far as they still exist. */
+/* Returns the processes of -x or -c and their descendants, or those of the cgroup, as far as they still
+ * exist. */
 static pid_list traced_processes(struct arena *arena, const struct silence *silence) {
+    if (silence->options->cgroup.id && !silence->options->target_pid)
+        return cgroup_processes(arena, silence->options->cgroup.directory);
     pid_list roots = silence->options->target_pids;
     if (silence->child->pid && !silence->child->has_ended)
         roots = (pid_list){arena_copy(arena, &silence->child->pid, sizeof(int)), 1, 1};
@@ -40,7 +45,7 @@ static pid_list traced_processes(struct arena *arena, const struct silence *sile
 }
 
 int64_t cpu_time_of_target(const struct silence *silence) {
-    if (!silence->output->program->watched_probes.count)
+    if (!silence->output->program->watched_probes.count || !traces_target_family(silence->options))
         return 0;
     if (silence->child->is_held)
         return cpu_time_of_ended_children() + cpu_time_of_process(silence->child->pid);
@@ -72,13 +77,13 @@ static const char *cause_in_file(struct arena *arena, const struct silence *sile
     if (stat(file->path, &status) == 0 && status.st_ino != file->inode)
         return arena_printf(arena, "%s was replaced during the run, and the probes are in the old file",
                             file->name);
-    if (silence->child->pid)
+    if (silence->child->pid && !silence->options->cgroup.id)
         return file->is_foreign_to_command
                    ? arena_printf(arena, "the command is not %s, and is not linked with it", file->name)
                    : NULL;
 
     pid_list traced = traced_processes(arena, silence);
-    bool has_target = silence->options->target_pid;
+    bool has_target = silence->options->target_pid || silence->options->cgroup.id;
     if (has_target && !traced.count)
         return NULL;
     struct file_users users = find_file_users(arena, file->name, file->inode, has_target ? &traced : NULL);
@@ -116,6 +121,9 @@ static const char *cause_in_comparison(struct arena *arena, const struct silence
     const struct options *options = silence->options;
     if (!silence->output->program->compares_with_target)
         return NULL;
+    if (options->command && options->cgroup.id)
+        return arena_printf(arena, "target() is the command, which starts outside %s",
+                            options->cgroup.description);
     if (options->command && strcmp(command_words(arena, options->command)[0], _PATH_BSHELL) == 0)
         return "target() is the shell that runs the command; target_set_pid(pid()) covers its children too";
     size_t count = traced_processes(arena, silence).count;
@@ -142,7 +150,11 @@ static const char *cause_in_target(struct arena *arena, const struct silence *si
         return "the target has exited";
     if (options->target_pid && silence->target_cpu_ns == 0)
         return arena_printf(arena, "the target was idle or blocked for all of the %s", duration);
-    if ((options->target_pid || options->command) && silence->target_cpu_ns >= 0 &&
+    if (options->cgroup.id && silence->cgroup_cpu_ns > 0 &&
+        silence->cgroup_cpu_ns < FEW_SAMPLING_PERIODS * period_ns)
+        return arena_printf(arena, "%s used only %s of CPU time in %s", options->cgroup.description,
+                            duration_text(arena, silence->cgroup_cpu_ns), duration);
+    if (traces_target_family(options) && silence->target_cpu_ns >= 0 &&
         silence->target_cpu_ns < FEW_SAMPLING_PERIODS * period_ns)
         return arena_printf(arena, "the target used only %s of CPU time in %s",
                             duration_text(arena, silence->target_cpu_ns), duration);
@@ -168,11 +180,19 @@ const char *cause_of_silence(struct arena *arena, const struct silence *silence,
                              const struct silent_probes *silent) {
     const struct program *program = silence->output->program;
     bool has_target = silence->options->target_pid || silence->options->command;
-    if (silent->filtered.count && program->needs_target && !has_target)
+    const struct target_cgroup *cgroup = &silence->options->cgroup;
+    if (silent->filtered.count && program->needs_target && !has_target &&
+        (!cgroup->id || program->compares_with_target))
         return "target() is 0 without -x or -c";
-    const char *cause = cause_in_probes(arena, silence, silent);
+    const char *cause = cgroup->id && silent->is_answer_empty && !silent->filtered.count
+                            ? why_cgroup_was_quiet(arena, cgroup, silence->cgroup_cpu_ns)
+                            : NULL;
+    if (!cause)
+        cause = cause_in_probes(arena, silence, silent);
     if (!cause && silent->filtered.count)
         cause = cause_in_comparison(arena, silence);
+    if (!cause && silent->has_fired_elsewhere && cgroup->id && !silence->options->target_pid)
+        cause = arena_printf(arena, "only processes outside %s ran that code", cgroup->description);
     if (!cause && silent->has_fired_elsewhere && has_target)
         cause = "only processes outside the target ran that code";
     if (!cause && silent->is_answer_empty)

@@ -15,4 +15,5 @@ struct silence {
     uint64_t items_at_start;
     int64_t start_ns, duration_ns;
     int64_t cpu_ns_at_start, target_cpu_ns;
+    int64_t cgroup_ns_at_start, cgroup_cpu_ns;
 };

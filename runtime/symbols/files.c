@@ -1,5 +1,6 @@
 /* The files that traced processes map. Each is opened as soon as it is reported, and stays open while
  * anything refers to it. So it can be read after its process has exited or the file was deleted. */
+#include "compiler/target/root.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/elf_file.h"
 #include "runtime/symbols/inside.h"
@@ -186,10 +187,12 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     struct arena scratch = {0};
     char mapped[MAPPING_PATH_BYTES];
     spell_mapping_path(mapped, pid, mapping->start, mapping->end);
-    const char *routes[] = {mapped, arena_printf(&scratch, "/proc/%" PRIu64 "/root%s", pid, path), path};
+    const char *routes[] = {mapped, arena_printf(&scratch, "/proc/%" PRIu64 "/root%s", pid, path),
+                            find_in_root(&scratch, path).path, path};
     symbols->lacks_descriptors = false;
     for (size_t i = 0; i < COUNT_OF(routes) && !file->is_available; i++)
-        open_numbered(symbols, routes[i], path, number);
+        if (routes[i])
+            open_numbered(symbols, routes[i], path, number);
     if (!file->is_available && symbols->lacks_descriptors && !file->lacked_descriptor) {
         file->lacked_descriptor = true;
         count_loss(0, LOSS_NO_DESCRIPTOR);

@@ -79,6 +79,7 @@ struct symbols {
     struct known_file *files[MOST_USER_FILES];
     /* The perf buffers that report new mappings, one for each CPU. */
     VECTOR(struct perf_event_mmap_page *) watches;
+    bool watches_family; /* only the mappings of target() and its descendants matter */
 
     struct word_map spaces;
     struct indexed_mapping *mappings; /* those of all spaces, sorted by start; valid if is_indexed */
@@ -158,7 +159,7 @@ word resolve_address(struct symbols *symbols, const struct address_space *space,
 void preload_files(struct symbols *symbols, const struct options *options);
 
 /* read_ahead.c */
-void watch_mappings(struct symbols *symbols);
+void watch_mappings(struct symbols *symbols, const struct options *options);
 void stop_watching_mappings(struct symbols *symbols);
 
 /* snapshots.c */

@@ -77,17 +77,18 @@ void preload_files(struct symbols *symbols, const struct options *options) {
         return;
     const char *why;
     pid_list family =
-        options->target_pid ? find_descendants(symbols->arena, &options->target_pids) : (pid_list){0};
+        options->target_pid ? find_descendants(symbols->arena, &options->target_pids) : options->cgroup.pids;
     int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + SYSTEM_BUDGET_NS;
     vector_each (pid, &family)
-        if (*pid == options->target_pid || clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+        if (*pid == options->target_pid || *pid == options->cgroup.main_pid ||
+            clock_ns(CLOCK_MONOTONIC) < deadline_ns)
             preload_process(&preloading, *pid, true);
     if (!(symbols->needs & NEED_ANY_TABLE))
         return;
-    if (options->command)
+    if (options->command && !options->cgroup.main_pid)
         preload_command(&preloading, options->command);
     vector_each (path, &options->named_modules)
-        preload_image(&preloading, target_open_file(program->target, *path, &why));
+        preload_image(&preloading, target_open_named(program->target, *path, &why));
     const char *last_path = NULL;
     vector_each (hook, &program->hooks)
         if ((hook->event.kind == EVENT_UPROBE || hook->event.kind == EVENT_URETPROBE) &&
@@ -95,10 +96,10 @@ void preload_files(struct symbols *symbols, const struct options *options) {
             preload_image(&preloading,
                           target_open_file(program->target, last_path = hook->event.uprobe.path, &why));
 
-    bool has_target = options->command || options->target_pid;
+    bool has_target = options->command || options->target_pid || options->cgroup.id;
     bool reads_system = !has_target && !last_path && !(symbols->needs & NEED_LINE_TABLES);
     if (symbols->needs & NEED_TABLES_AHEAD && (has_target || reads_system))
-        watch_mappings(symbols);
+        watch_mappings(symbols, options);
     if (!has_target && symbols->needs & NEED_RUBY_TABLES)
         preload_command(&preloading, "ruby");
     if (reads_system && symbols->needs & (NEED_SYMBOL_TABLES | NEED_TABLES_AHEAD))

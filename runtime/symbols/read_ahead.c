@@ -2,11 +2,13 @@
  *
  * The kernel reports each new executable mapping through a dummy perf event. A mapping is missed if the
  * buffer is full, or if its CPU came online later. Its file is then read at its first hit, like any other. */
+#include "compiler/target/root.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -37,14 +39,25 @@ static size_t buffer_size(void) {
     return (size_t)getpagesize() + DATA_BYTES;
 }
 
-void watch_mappings(struct symbols *symbols) {
+/* Opens the event for the tasks of a cgroup. That takes the cgroup's perf_event controller, which cgroup v2
+ * has unless cgroup v1 uses it. Without it, or without a cgroup, the event is for all tasks. */
+static int open_watch(struct perf_event_attr *attributes, int cgroup_fd, int cpu) {
+    int fd = cgroup_fd < 0 ? -1
+                           : (int)syscall(SYS_perf_event_open, attributes, cgroup_fd, cpu, -1,
+                                          PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+    return fd >= 0 ? fd : (int)syscall(SYS_perf_event_open, attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+void watch_mappings(struct symbols *symbols, const struct options *options) {
+    int cgroup_fd = options->cgroup.id ? open(options->cgroup.directory, O_RDONLY | O_CLOEXEC) : -1;
+    symbols->watches_family = traces_target_family(options);
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .mmap = 1,
                                          .mmap2 = 1};
     for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-        int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        int fd = open_watch(&attributes, cgroup_fd, cpu);
         if (fd < 0)
             continue;
         /* The buffer keeps the event alive. */
@@ -53,6 +66,8 @@ void watch_mappings(struct symbols *symbols) {
         if (buffer != MAP_FAILED)
             vector_push(symbols->arena, &symbols->watches, buffer);
     }
+    if (cgroup_fd >= 0)
+        close(cgroup_fd);
 }
 
 void stop_watching_mappings(struct symbols *symbols) {
@@ -73,16 +88,17 @@ static word parent_of(word pid) {
     return name_end && strlen(name_end) > strlen(") S ") ? strtoull(name_end + strlen(") S "), NULL, 10) : 0;
 }
 
-static bool may_be_traced(word pid) {
-    for (int depth = 0; CONTROL->target && pid && pid != CONTROL->target && depth < MOST_ANCESTORS; depth++)
+static bool may_be_traced(const struct symbols *symbols, word pid) {
+    for (int depth = 0; symbols->watches_family && pid && pid != CONTROL->target && depth < MOST_ANCESTORS;
+         depth++)
         pid = parent_of(pid);
-    return CONTROL->target ? pid == CONTROL->target : pid != 0;
+    return symbols->watches_family ? pid == CONTROL->target : pid != 0;
 }
 
 static void read_mapped_file(struct symbols *symbols, struct mapping_event *event) {
     word seen = FRAME(
         KEPT_INODE, hash_word(hash_word(hash_word(0, event->device), event->inode), event->inode_generation));
-    if (!event->inode || find_kept(symbols, seen) || !may_be_traced(event->pid))
+    if (!event->inode || find_kept(symbols, seen) || !may_be_traced(symbols, event->pid))
         return;
     char *suffix = event->path + strlen(event->path) - MIN(strlen(event->path), strlen(DELETED_SUFFIX));
     if (strcmp(suffix, DELETED_SUFFIX) == 0)
@@ -90,9 +106,12 @@ static void read_mapped_file(struct symbols *symbols, struct mapping_event *even
     char route[MAPPING_PATH_BYTES];
     spell_mapping_path(route, event->pid, event->start, event->start + event->length);
     /* A program that has already ended is likely to run again. */
+    struct arena scratch = {0};
+    const char *in_root = find_in_root(&scratch, event->path).path;
     if (adopt_file(symbols, route, event->path, event->pid) ||
-        adopt_file(symbols, event->path, event->path, event->pid))
+        adopt_file(symbols, in_root ? in_root : event->path, event->path, event->pid))
         keep(symbols, seen, NULL, 0);
+    arena_free(&scratch);
 }
 
 /* A record may wrap around the end. */

@@ -1,5 +1,6 @@
 #include "runtime/visit/visit.h"
 
+#include "runtime/containers/cgroups.h"
 #include "runtime/kernel/processes.h"
 #include "runtime/lib/lib.h"
 
@@ -21,7 +22,8 @@ static bool is_wanted(const struct visit *visit, int pid) {
     word targets = visit->services.interpreter->program->target_set;
     if (pid == getpid() || pid == visit->ignored_pid)
         return false;
-    return !CONTROL->target || *HEAP(word, targets + pid / 64 * sizeof(word)) >> pid % 64 & 1;
+    return !traces_target_family(visit->options) ||
+           *HEAP(word, targets + pid / 64 * sizeof(word)) >> pid % 64 & 1;
 }
 
 static int visit_process(const struct visit *visit, const visiting_hooks *hooks,
@@ -55,6 +57,8 @@ int visit_threads(const struct visit *visit) {
     /* The list must hold at least tapster itself. */
     if (!error && !processes.count)
         error = -ENOENT;
+    if (visit->options->cgroup.id)
+        processes = cgroup_processes(&scratch, visit->options->cgroup.directory);
     vector_each (pid, &processes)
         if (!error && is_wanted(visit, *pid))
             error = visit_process(visit, &hooks, thread, *pid);

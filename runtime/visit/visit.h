@@ -7,6 +7,7 @@
 struct visit {
     struct visit_services services;
     struct diagnostics *diagnostics;
+    const struct options *options;
     enum event_kind kind;
     int ignored_pid; /* besides tapster itself; or 0 */
     bool (*should_go_on)(void *data);

@@ -11,8 +11,8 @@ run 0 tapster "${hello[@]}" -k -m name -B A=b -R /none --modinfo a=b --tmpdir /n
 assert_file stdout <<<hello
 assert_empty stderr
 run 0 tapster --clean-cache
-for option in -b -aarm -r2.6.32 --sysroot=/mnt --sysenv=A=b --unprivileged --privilege=stapusr --dyninst \
-    --runtime=dyninst --list-servers --trust-servers --target-namespaces=1; do
+for option in -b -aarm -r2.6.32 --sysenv=A=b --unprivileged --privilege=stapusr --dyninst \
+    --runtime=dyninst --list-servers --trust-servers; do
     run 1 tapster "${hello[@]}" $option
     assert_empty stdout
     assert_match stderr 'is not supported: [a-z]+ [A-Za-z]+ '
