@@ -55,7 +55,8 @@ pid_list processes_to_search(const struct options *options) {
 }
 
 /* `link` is a symbolic link under /proc to the file called `name`. If both lead to the same file, the name is
- * used as the path, since it outlasts the process and debuginfo may lie beside it. */
+ * used as the path, since it outlasts the process and debuginfo may lie beside it. The same goes
+ * for that name in the other root. */
 static struct mapped_file name_and_path(struct arena *arena, const char *name, const char *link) {
     size_t length = strlen(name);
     if (length > strlen(DELETED) && strcmp(name + length - strlen(DELETED), DELETED) == 0)
@@ -65,6 +66,9 @@ static struct mapped_file name_and_path(struct arena *arena, const char *name, c
     bool differs =
         stat(name, &named) != 0 ||
         (stat(link, &linked) == 0 && (named.st_dev != linked.st_dev || named.st_ino != linked.st_ino));
+    const char *in_root = differs ? find_in_root(arena, name).path : NULL;
+    if (in_root && is_same_file(in_root, link))
+        link = in_root;
     return (struct mapped_file){.name = name, .path = differs ? link : name};
 }
 

@@ -6,6 +6,7 @@
 #include "compiler/probes/kernel_site.h"
 #include "compiler/target/debug_info.h"
 #include "compiler/target/kernel.h"
+#include "compiler/target/root.h"
 #include "runtime/attach/attach.h"
 #include "runtime/cli/actions.h"
 #include "runtime/kernel/features.h"
@@ -105,6 +106,7 @@ static const char *try_probe(const struct invocation *invocation, const struct t
         dladdr((void *)getsid, &libc);
     options.command = NULL;
     options.cgroup = (struct target_cgroup){0};
+    use_root(NULL);
     options.last_pass = 0;
     options.may_preempt = NULL;    /* or the compiler could use kprobes instead of fentry */
     options.denies_kprobes = NULL; /* or it could use fentry instead of kprobes */

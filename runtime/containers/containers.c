@@ -43,8 +43,8 @@ static bool is_unit_name(const char *name) {
 
 struct joining {
     struct arena *arena;
-    container_list containers;
-    struct dictionary positions; /* in that list, by id */
+    VECTOR(struct container *) containers;
+    struct dictionary by_id;
 };
 
 /* A long id is unique on the host. A name given as an id, as runc takes it, is unique only in its runtime. */
@@ -53,14 +53,12 @@ static void join(struct joining *joining, struct container record) {
     const char *key = is_long_id(record.id) || !record.path
                           ? record.id
                           : arena_printf(arena, "%s %s", record.id, record.path);
-    const size_t *position = dictionary_get(&joining->positions, key);
-    if (!position) {
-        dictionary_put(arena, &joining->positions, key,
-                       arena_copy(arena, &joining->containers.count, sizeof(size_t)));
-        vector_push(arena, &joining->containers, record);
-        return;
+    struct container *known = dictionary_get(&joining->by_id, key);
+    if (!known) {
+        known = arena_copy(arena, &record, sizeof record);
+        dictionary_put(arena, &joining->by_id, key, known);
+        vector_push(arena, &joining->containers, known);
     }
-    struct container *known = &joining->containers.items[*position];
     known->path = known->path ? known->path : record.path;
     known->names = known->names.count ? known->names : record.names;
 }
@@ -68,8 +66,9 @@ static void join(struct joining *joining, struct container record) {
 container_list list_containers(struct arena *arena, struct diagnostics *diagnostics,
                                const char *mount_point) {
     struct joining joining = {.arena = arena};
+    container_list all = {0};
     if (!load_library(&jansson_library, diagnostics))
-        return joining.containers;
+        return all;
     string_list paths = list_cgroups(arena, mount_point);
     vector_each (path, &paths) {
         const char *id = id_in_name(arena, basename(*path));
@@ -84,7 +83,9 @@ container_list list_containers(struct arena *arena, struct diagnostics *diagnost
             record->path = NULL;
         join(&joining, *record);
     }
-    return joining.containers;
+    vector_each (container, &joining.containers)
+        vector_push(arena, &all, **container);
+    return all;
 }
 
 /* From the best to the worst. */

@@ -54,6 +54,10 @@ assert_match stderr '[0-9]+ hits left out because the kernel does not say which 
 quiet='probe syscall.getpgid { print(1) }'
 run 0 tapster --cgroup ours -c 'storm 1 5' -e "$quiet"
 assert_match stderr 'never fired: the cgroup ours was idle or blocked for the whole run$'
+echo 1 >$cgroups/ours/cgroup.freeze
+wait_for grep -qx 'frozen 1' $cgroups/ours/cgroup.events
+run 0 tapster --cgroup ours -c true -e "$quiet"
+assert_match stderr 'never fired: the cgroup ours is frozen$'
 run 0 tapster --cgroup ours2 -c 'storm 1 5' -e "$quiet"
 assert_match stderr 'never fired: the cgroup ours2 has no processes$'
 run 0 tapster --cgroup ours2 -c "rmdir $cgroups/ours2" -e "$quiet"
