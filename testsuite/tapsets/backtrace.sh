@@ -40,11 +40,19 @@ sleep 600 &
 trap 'kill $!' EXIT
 wait_for grep -q nanosleep "/proc/$!/stack"
 script='probe oneshot { print_stack(task_backtrace(pid2task(target()))) }'
-if [[ $ARCH == arm64 ]]; then
-    run 1 tapster -x $! -e "$script"
-    assert_match stderr 'needs a kernel with CONFIG_UNWINDER_ORC'
-    exit
-fi
 run 0 tapster -x $! -e "$script"
 assert_match stdout ' : __schedule\+'
 assert_equal "$(cut -d ' ' -f 2 "/proc/$!/stack" | tail -n 4)" "$(cut -d ' ' -f 4 stdout | tail -n 4)"
+[[ $ARCH == arm64 ]] || exit 0
+
+# The stack is the same when a kretprobe has replaced one of its return addresses.
+run 0 tapster -c 'sleep 600' -e 'probe kprobe.function("hrtimer_nanosleep").return { println("woken") }
+  probe kprobe.function("hrtimer_nanosleep") { if (pid() == target()) sleeps = 1 }
+  probe timer.ms(50) {
+    if (!sleeps || !task_state(pid2task(target()))) next
+    if ((trace = task_backtrace(pid2task(target()))) == "") next
+    print_stack(trace)
+    exit()
+  }
+  global sleeps'
+assert_equal "$(cut -d ' ' -f 2 "/proc/$!/stack" | tail -n 7)" "$(grep : stdout | cut -d ' ' -f 4 | tail -n 7)"
