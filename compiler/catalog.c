@@ -166,7 +166,8 @@ static void add_probe_types(struct catalog *catalog) {
     for (const struct provider *const *provider = providers; *provider; provider++) {
         string_list patterns = provider_patterns(&catalog->front_end->probes, *provider, "*");
         vector_each (pattern, &patterns)
-            vector_push(catalog->arena, &catalog->lines, spell_out(catalog->arena, *pattern));
+            if (!strstr(*pattern, ".__")) /* Such a form is only for the library. */
+                vector_push(catalog->arena, &catalog->lines, spell_out(catalog->arena, *pattern));
     }
 }
 

@@ -12,6 +12,7 @@
 #include "compiler/probes/registry.h"
 #include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
+#include "compiler/target/kernel_code.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <fnmatch.h>
@@ -38,6 +39,7 @@ static const char *const function_patterns[] = {
     STATEMENT_FORMS("kernel.statement(N)"),
     "kernel.statement(N).absolute",
     "kprobe.statement(N).absolute",
+    "kernel.function(S).return.__unless_it_calls(S)",
     NULL,
 };
 
@@ -353,6 +355,9 @@ static void resolve_function(struct probe_context *context, struct resolution *r
         resolve_linked_address(context, resolution);
         return;
     }
+    const char *callee = point_string(point, "__unless_it_calls");
+    if (callee && kernel_function_calls(context->target, source_text_of(point), callee))
+        return;
     image_list images = images_of(context, point);
     if (!images.count) {
         resolution->why = arena_printf(arena, "no module '%s' is loaded", point_string(point, "module"));

@@ -1,6 +1,7 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
 #include "compiler/sema/remedies.h"
 #include "compiler/sema/traits.h"
+#include "compiler/target/kernel_code.h"
 #include "compiler/target/vmcoreinfo.h"
 #include "compiler/text/format.h"
 #include "compiler/text/names.h"
@@ -29,6 +30,12 @@ static struct node *fold_kernel_symbol(struct binder *binder, struct node *call)
         intrinsic_call(binder, "__refuse", call->location, node_string(arena, call->location, why), NULL);
     refusal->meaning->signature = call->meaning->signature;
     return refusal;
+}
+
+static struct node *fold_kernel_calls(struct binder *binder, struct node *call) {
+    return node_number(binder->sema->arena, call->location,
+                       kernel_function_calls(binder->sema->probes->target, call->list.items[0]->text,
+                                             call->list.items[1]->text));
 }
 
 static struct node *fold_kernel_config(struct binder *binder, struct node *call) {
@@ -89,6 +96,7 @@ static const struct intrinsic intrinsics[] = {
     {"__container_names", "s:", BUILTIN_NONE, fold_container_names},
     {"__context", "l:l", BUILTIN_CONTEXT, NULL},
     {"__context_address", "l:", BUILTIN_CONTEXT_ADDRESS, NULL},
+    {"__kernel_calls", "l:SS", BUILTIN_NONE, fold_kernel_calls},
     {"__kernel_config", "s:S", BUILTIN_NONE, fold_kernel_config},
     {"__function_address", "l:", BUILTIN_FUNCTION_ADDRESS, NULL},
     {"__kernel_stack", "l:l", BUILTIN_KERNEL_STACK, NULL},

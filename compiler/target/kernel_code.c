@@ -84,18 +84,24 @@ static void find_extent(struct image *image, struct function_code *code) {
     }
 }
 
+/* Stops early at a page that cannot be read. Returns how many bytes it has read. */
+static uint64_t read_pages(struct target *target, uint64_t address, uint8_t *bytes, uint64_t size) {
+    uint64_t done = 0;
+    for (uint64_t length; done < size; done += length) {
+        length = MIN(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
+        if (!read_kernel(target, address + done, bytes + done, length))
+            break;
+    }
+    return done;
+}
+
 const char *read_kernel_code(struct image *image, struct function_code *code) {
     struct target *target = image->target;
     if (!code->address)
         return "/proc/kallsyms hides where its code is";
     find_extent(image, code);
     uint8_t *bytes = arena_alloc(target->arena, code->size);
-    uint64_t done = 0;
-    for (uint64_t length; done < code->size; done += length) {
-        length = MIN(code->size - done, PAGE_BYTES - (code->address + done) % PAGE_BYTES);
-        if (!read_kernel(target, code->address + done, bytes + done, length))
-            break;
-    }
+    uint64_t done = read_pages(target, code->address, bytes, code->size);
     code->bytes = bytes;
     code->size = done;
     if (!done)
@@ -114,4 +120,39 @@ const char *read_kernel_code(struct image *image, struct function_code *code) {
                 bytes[patch->address + i - code->address] = patch->original[i];
     return patches->are_known ? NULL
                               : "the kernel does not show which of its code other kprobes have patched";
+}
+
+/* Only /proc/kallsyms tells where a function ends, and reading that is slow. So the search stops at the first
+ * instruction that the processor cannot pass, unless a conditional jump has led beyond it. */
+static bool find_call(struct target *target, const char *caller, const char *callee) {
+    if (!target->options->look_up_address)
+        return false;
+    uint64_t start = target->options->look_up_address(target, caller);
+    uint64_t wanted = target->options->look_up_address(target, callee);
+    if (!start || !wanted)
+        return false;
+    uint8_t bytes[PAGE_BYTES];
+    uint64_t end = start + read_pages(target, start, bytes, sizeof bytes), reached = start;
+    struct cursor cursor = {.bytes = bytes, .start = start, .end = end, .next = start};
+    while (cursor.next <= reached && advance(&cursor)) {
+        if (cursor.target == wanted)
+            return true;
+        if (cursor.flow == FLOW_CONDITIONAL_JUMP && cursor.target < end)
+            reached = MAX(reached, cursor.target);
+        if (cursor.flow != FLOW_JUMP && cursor.flow != FLOW_RETURN)
+            reached = MAX(reached, cursor.next);
+    }
+    return false;
+}
+
+/* The answer is kept, as another tracer may patch the code between two questions. */
+bool kernel_function_calls(struct target *target, const char *caller, const char *callee) {
+    struct {
+        bool is_known, calls;
+    } *answer =
+        target_memory(target, arena_printf(target->arena, "%s calls %s", caller, callee), sizeof *answer);
+    if (!answer->is_known)
+        answer->calls = find_call(target, caller, callee);
+    answer->is_known = true;
+    return answer->calls;
 }

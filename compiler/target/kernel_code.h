@@ -13,3 +13,7 @@ struct function_code {
 
 /* Given the symbol and the address, fills in the rest. Returns NULL, or why the code cannot be read. */
 const char *read_kernel_code(struct image *image, struct function_code *code);
+
+/* Whether the caller's code shows a call to the callee, which the compiler has therefore not inlined there.
+ * It is false in case of doubt, as when the kernel hides its addresses. */
+bool kernel_function_calls(struct target *target, const char *caller, const char *callee);

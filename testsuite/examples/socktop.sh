@@ -4,12 +4,6 @@
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"
 
-if [[ $ARCH == arm64 && $PLACE == 6.1 ]]; then
-    run 1 tapster --example socktop -c true
-    assert_match stderr 'most receives cannot be seen'
-    exit
-fi
-
 run 0 tapster "$TOP/examples/network/socktop.stp" -G interval=1000 -c 'converse 4 open stream nothing reset datagrams'
 assert_empty stderr
 cut -c 9- stdout >table

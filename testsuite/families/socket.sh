@@ -4,13 +4,15 @@
 # shellcheck source=testsuite/lib/network.sh
 . "$TOP/testsuite/lib/network.sh"
 
-run 0 tapster -c 'converse 4 open stream vectors file nothing reset datagrams' -e '
-  probe socket.send, socket.receive {
-    if (pid() == target()) printdln(" ", name, size, success, family, type, protocol, state, flags & 7)
-  }'
-assert_empty stderr
-uniq -c stdout >counts
-assert_file counts <<'END'
+count_messages() {
+    run 0 tapster -c 'converse 4 open stream vectors file nothing reset datagrams' -e '
+      probe socket.send, socket.receive {
+        if (pid() == target()) printdln(" ", name, size, success, family, type, protocol, state, flags & 7)
+      }'
+    assert_empty stderr
+    uniq -c stdout | assert_file expected
+}
+cat >expected <<'END'
       1 socket.send 1000 1 2 1 6 3 0
       1 socket.receive 1000 1 2 1 6 3 0
       1 socket.send 1000 1 2 1 6 3 0
@@ -27,7 +29,16 @@ assert_file counts <<'END'
       3 socket.send 10 1 2 2 17 1 0
       3 socket.receive 10 1 2 2 17 1 0
 END
+count_messages
 [[ $PLACE != host ]] || exit 0
+
+# Without addresses, tapster cannot read from the kernel's code where sock_recvmsg() is inlined.
+if [[ $PLACE == 6.1 ]]; then
+    trap 'sysctl -q kernel.kptr_restrict=0' EXIT
+    sysctl -q kernel.kptr_restrict=2
+    count_messages
+    sysctl -q kernel.kptr_restrict=0
+fi
 
 run 0 tapster -c 'converse 6 bad open vectors finish datagrams' -e '
   probe socket.{sendmsg, recvmsg, write_iter, read_iter, writev, readv, aio_write, aio_read} {
