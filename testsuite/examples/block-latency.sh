@@ -1,11 +1,9 @@
 # shellcheck shell=bash
-# on: guests x86_64
 # block-latency.stp counts the requests of one disk, which takes at least 20 ms over each.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_disk num_parts=0
-echo 20000000 >/sys/bus/pseudo/drivers/scsi_debug/ndelay
+make_null_disk irqmode=2 completion_nsec=20000000
 cat >workload <<END
 dd if=/dev/$disk of=/dev/null bs=4096 count=8 iflag=direct status=none
 dd if=/dev/zero of=/dev/$disk bs=8192 count=3 oflag=direct status=none

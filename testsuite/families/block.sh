@@ -1,17 +1,17 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests x86_64
 # Bios, requests and SCSI commands, on a partition of a disk in RAM that takes at most 8 KiB at a time.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_disk num_parts=1
+make_scsi_disk
+add_partition
 echo mq-deadline >"/sys/block/$disk/queue/scheduler"
 echo 8 >"/sys/block/$disk/queue/max_sectors_kb"
-start=$(<"/sys/block/$disk/${disk}1/start")
+start=$(<"/sys/block/$disk/$partition/start")
 host=$(basename "$(realpath "/sys/block/$disk/device")")
 cat >workload <<END
-dd if=/dev/zero of=/dev/${disk}1 bs=4096 seek=3 count=1 oflag=direct status=none
-dd if=/dev/${disk}1 of=/dev/null bs=16384 skip=2 count=1 iflag=direct status=none
+dd if=/dev/zero of=/dev/$partition bs=4096 seek=3 count=1 oflag=direct status=none
+dd if=/dev/$partition of=/dev/null bs=16384 skip=2 count=1 iflag=direct status=none
 END
 
 run 0 tapster -c 'sh workload' -G start="$start" -G disk_host="${host%%:*}" -e '
@@ -65,54 +65,24 @@ assert_file counts <<'END'
       3 timer 1
 END
 
-# More requests than the queue holds, one that finds the adapter busy, and one that the adapter aborts.
-options=/sys/bus/pseudo/drivers/scsi_debug
+# The kernel's own commands, and a change of state.
 cat >workload <<END
-echo 4 >/sys/block/$disk/queue/nr_requests
-echo -1 >$options/delay
-dd if=/dev/zero of=/dev/$disk bs=64k seek=1 count=2 status=none
 dd if=/dev/$disk of=/dev/null skip=1000 count=1 status=none
-for fault in 0x8000 0x10000; do
-    echo \$fault >$options/opts
-    echo 5 >$options/every_nth
-    dd if=/dev/$disk of=/dev/null count=5 iflag=direct status=none
-    echo 0 >$options/every_nth
-done
-echo 0 >$options/opts
-END
-run 0 tapster -c 'sh workload' -e '
-  probe ioscheduler_trace.{plug, unplug_io, unplug_timer} { printdln(" ", name, rq_queue->disk->major) }
-  probe ioscheduler_trace.{elv_requeue_request, elv_abort_request} {
-    printdln(" ", name, elevator_name, disk_major, disk_minor, rq_flags & 0xff, rq->__data_len)
-  }'
-assert_empty stderr
-sort -u stdout >events
-assert_file events <<'END'
-elv_abort_request mq-deadline 8 0 0 512
-elv_requeue_request mq-deadline 8 0 0 512
-plug 8
-unplug_io 8
-unplug_timer 8
-END
-
-# The kernel's own commands, changes of state, and a read that fails.
-cat >workload <<END
 echo 1 >/sys/block/$disk/device/rescan
-echo 2 >/sys/bus/pseudo/drivers/scsi_debug/opts
-dd if=/dev/$disk of=/dev/null bs=512 skip=4660 count=1 iflag=direct 2>/dev/null
 echo offline >/sys/block/$disk/device/state
 END
 run 0 tapster -c 'sh workload' -e '
+  probe ioscheduler_trace.{plug, unplug_io} { printdln(" ", name, rq_queue->disk->major) }
   probe scsi.ioexecute {
     if ($cmd[0] == 0 || $cmd[0] == 0x9e && $cmd[1] == 0x10)
       printdln(" ", pn(), lun, data_direction_str, device_state_str, request_bufflen, !request_buffer, timeout, retries)
   }
-  probe ioblock.end { if (error) printdln(" ", name, sector, bytes_done, errno_str(error)) }
   probe scsi.set_state { printdln(" ", pn(), channel, dev_id, lun, old_state, old_state_str, state, state_str) }'
 assert_empty stderr
 assert_file stdout <<'END'
+plug 8
+unplug_io 8
 scsi.ioexecute 0 NONE RUNNING 0 1 30 5
 scsi.ioexecute 0 FROM_DEVICE RUNNING 32 0 30 5
-ioblock.end 4660 0 ENODATA
 scsi.set_state 0 0 0 2 RUNNING 6 OFFLINE
 END

@@ -1,14 +1,13 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests x86_64
 # A page of a block device on its way through the cache, and the inode behind a write to the middle of a folio.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_disk sector_size=4096
+make_null_disk blocksize=4096 memory_backed=1
 mke2fs -qF -t ext4 -O ^has_journal -b 4096 -N 64 /dev/vda 8M >/dev/null
 mkdir disk
 mount /dev/vda disk
-trap 'umount disk; modprobe -r scsi_debug' EXIT
+trap 'umount disk; remove_disk' EXIT
 dd if=/dev/zero of=disk/data bs=64k count=1 conv=fsync status=none
 cat >workload <<END
 use_pages /dev/$disk disk/data

@@ -1,10 +1,9 @@
 # shellcheck shell=bash disable=SC2016
-# on: guests x86_64
 # Functions that look into bios, queues, SCSI commands, timers and tasks.
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_disk num_parts=0
+make_scsi_disk
 run 0 tapster -c "dd if=/dev/zero of=/dev/$disk bs=4096 count=1 oflag=direct status=none" -e '
   probe kernel.trace("block_bio_queue") {
     if (pid() != target()) next
