@@ -17,7 +17,8 @@ wait $program
 # The trace says which thread takes each processor, and on which processor each goroutine starts.
 # But a thread that leaves a system call can take the processor from another that is in one, and then the
 # trace only shows that the other's goroutine is blocked.
-"$(go env GOTOOLDIR)/trace" -d trace 2>/dev/null | tr '=' ' ' | awk '
+if [[ $ARCH == x86_64 ]]; then reader=$(go env GOTOOLDIR)/trace; else reader=go-trace; fi
+"$reader" -d trace 2>/dev/null | tr '=' ' ' | awk '
     $2 == "ProcStart" { thread[$4] = $10; is_taken[$4] = 0 }
     $2 == "GoSysBlock" { is_taken[$4] = 1 }
     $2 == "GoStart" && is_taken[$4] { thread[$4] = last[$6]; is_taken[$4] = 0 }

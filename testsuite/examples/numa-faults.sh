@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# on: guests x86_64
+# on: guests kallsyms-all
 # numa-faults.stp finds the node of each page, and tells it from that of the CPU.
 
 run 0 tapster "$TOP/examples/memory/numa-faults.stp" -c 'pages nodes'

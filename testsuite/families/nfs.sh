@@ -36,7 +36,7 @@ END
 run 0 tapster -c 'sh workload' "$TOP/testsuite/families/nfs.script"
 assert_empty stderr
 sort -u stdout >events
-assert_file events <<'END'
+assert_file events <<END
 client 127.0.0.1 2049 2049 6 6 3 3 0 0 1 1
 inode 127.0.0.1 6 1 8192 3 1
 nfs.aop.readpages 3 8192 2
@@ -49,7 +49,7 @@ nfs.fop.aio_read / data 0 8192 1 1
 nfs.fop.aio_write / data 0 4096 1 1
 nfs.fop.aio_write / data 4096 8192 1 1
 nfs.fop.check_flags 2048
-nfs.fop.check_flags 32834
+nfs.fop.check_flags $((O_LARGEFILE | 66))
 nfs.fop.flush data 1 1 0
 nfs.fop.fsync 3 3
 nfs.fop.fsync data 1 1 0

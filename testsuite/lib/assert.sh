@@ -101,12 +101,12 @@ stop_tracing() {
 # clock, which goes on while a guest's CPU is stalled.
 PATIENT=(-DMAXTRYLOCK=20000 -DSTP_NO_OVERLOAD)
 
-# What tests that name a system call by its number, its function or its registers need to know.
+# What tests that name a system call by its number, its function, its registers or its flags need to know.
 # shellcheck disable=SC2034
 if [[ $ARCH == x86_64 ]]; then
     SYS_GETSID=124 SYS_GETPGID=121 SYS_GETPPID=110 SYS_EXECVE=59 SYS_EXECVEAT=322 SYS_EXIT_GROUP=231
-    SYS_PREFIX=__x64_sys_ SAVED_NUMBER=orig_ax SAVED_FIRST=di
+    SYS_PREFIX=__x64_sys_ SAVED_NUMBER=orig_ax SAVED_FIRST=di O_LARGEFILE=32768
 else
     SYS_GETSID=156 SYS_GETPGID=155 SYS_GETPPID=173 SYS_EXECVE=221 SYS_EXECVEAT=281 SYS_EXIT_GROUP=94
-    SYS_PREFIX=__arm64_sys_ SAVED_NUMBER=syscallno SAVED_FIRST=orig_x0
+    SYS_PREFIX=__arm64_sys_ SAVED_NUMBER=syscallno SAVED_FIRST=orig_x0 O_LARGEFILE=131072
 fi

@@ -108,6 +108,7 @@ fetch_debuginfo() {
     local members=("boot/vmlinux-$release")
     if [[ $kernel == *-arm64 ]]; then
         use_arm64_packages "$1/apt"
+        members+=("lib/modules/$release/kernel/crypto/"{md4,michael_mic}.ko)
     else
         members+=("lib/modules/$release/kernel/arch/x86/kernel/"{cpuid,msr}.ko)
     fi

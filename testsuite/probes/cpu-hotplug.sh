@@ -2,7 +2,7 @@
 # Clocks, counters and watchpoints follow a CPU that comes online, and each gap is counted.
 online=/sys/devices/system/cpu/cpu1/online
 trap 'echo 1 >$online' EXIT
-watched=0x$(awk '$3 == "max_threads" { print $1 }' /proc/kallsyms)
+watched=$(tapster -e 'probe oneshot { printf("%p", &task_current()->nsproxy->uts_ns->name->sysname) }')
 
 # Four watchpoints take all the debug registers, so those of the dead events must be given back.
 cat >follow.stp <<END
@@ -23,7 +23,7 @@ for _ in \$(seq "\$1"); do
   echo 1 >$online
   for _ in \$(seq 100); do [ "\$(links | grep -cvxF "\$before")" -ge 6 ] && break; sleep 0.05; done
 done
-taskset -c 1 cat /proc/sys/kernel/threads-max >/dev/null
+taskset -c 1 cat /proc/sys/kernel/ostype >/dev/null
 END
 
 for initially in 1 0; do

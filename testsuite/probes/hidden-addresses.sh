@@ -4,9 +4,13 @@
 sysctl -q kernel.kptr_restrict=2
 trap 'sysctl -q kernel.kptr_restrict=0' EXIT
 
-for script in 'probe begin { println(&@var("max_threads")) }' 'probe begin { println(get_cycles()) }' \
-    'probe softirq.entry { println(vec) }' 'probe kernel.data("max_threads").write { exit() }' \
-    'probe kernel.function("vfs_read") { println(addr()) }'; do
+scripts=('probe kernel.function("vfs_read") { println(addr()) }')
+# Debian's 6.1 for arm64 lists no variables, hidden or not.
+if [[ $ARCH != arm64 || $PLACE != 6.1 ]]; then
+    scripts+=('probe begin { println(&@var("max_threads")) }' 'probe begin { println(get_cycles()) }'
+        'probe softirq.entry { println(vec) }' 'probe kernel.data("max_threads").write { exit() }')
+fi
+for script in "${scripts[@]}"; do
     run 1 tapster -c 'cat /dev/null' -e "$script"
     assert_empty stdout
     assert_match stderr 'the kernel hides .*kernel.kptr_restrict'

@@ -26,7 +26,6 @@ probe workqueue.execute { if (@is_writeback) @note(sprint(task_execname(wq_threa
 probe scheduler.kthread_stop { if (execname() == "umount" && pid2execname(thread_pid) =~ "ext4-") @note(sprint(thread_priority)) }
 probe scheduler.kthread_stop.return { if (execname() == "umount") @note(sprint(name, " ", return_value)) }
 probe scheduler.wait_task { if (execname() == "mount" && pid2task(task_pid)) @note(sprint(name, " ", task_priority)) }
-probe scheduler.tick { if (tid()) @note(sprint(name, " ", idle)) }
 probe scheduler.balance { @note(name) }
 probe end {
   foreach (fact+ in facts) println(fact)
@@ -43,16 +42,18 @@ run 0 tapster script.stp "$irq" -c 'taskset 1 sh job'
 assert_empty stderr
 flags='2097152 [IRQF_COND_ONESHOT]'
 [[ $PLACE != 6.1 ]] || flags='0 []'
+softirq='run_timer_softirq softirq_vec 8'
+# Debian's 6.1 for arm64 lists no variables.
+[[ $ARCH != arm64 || $PLACE != 6.1 ]] || softirq='0x0 0x0 0'
 assert_file stdout <<END
 irq_handler.entry virtio0-req.0 vring_interrupt $flags 1 0 1 0000
 irq_handler.exit virtio0-req.0 1
 scheduler.balance balance
 scheduler.kthread_stop 100
 scheduler.kthread_stop.return kthread_stop 0
-scheduler.tick tick 0
 scheduler.wait_task wait_task 120
-softirq.entry TIMER run_timer_softirq softirq_vec 8
-softirq.exit TIMER run_timer_softirq softirq_vec 8
+softirq.entry TIMER $softirq
+softirq.exit TIMER $softirq
 workqueue.create cpu -1
 workqueue.create mount 1
 workqueue.destroy umount 1
@@ -60,3 +61,8 @@ workqueue.execute 1
 workqueue.insert 1
 interrupts $(($(awk '{ print $2 + $3 }' after) - $(awk '{ print $2 + $3 }' before)))
 END
+
+# The tick has a run of its own, as the kernel skips a kprobe that interrupts the handler of a kretprobe.
+run 0 tapster -c 'sh -c "while :; do :; done"' -e '
+  probe scheduler.tick { if (pid() == target()) { println(name, " ", idle); exit() } }'
+assert_equal 'tick 0' "$(<stdout)"

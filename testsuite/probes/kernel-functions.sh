@@ -22,8 +22,6 @@ probe kernel.function("do_mmap").return { if (is_ours() && $len == 12288) printf
 probe kernel.function("from_kgid_munged") { if (is_ours() && $kgid->val) printdln(" ", $kgid->val, $kgid$) }
 probe kernel.function("make_kgid").return { if (is_ours() && $gid == 77) println($return->val) }
 END
-O_LARGEFILE=32768
-[[ $ARCH == x86_64 ]] || O_LARGEFILE=131072
 run 0 tapster parameters.stp -c kernel_calls
 assert_file stdout <<END
 -100 "/proc/loadavg" {.flags=163840, .mode=0, .resolve=0}

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # on: guests x86_64
-# The variables of kvm.entry and kvm.exit under AMD-V.
+# The variables of kvm.entry and kvm.exit under AMD-V. kvm-arm64.sh has those of arm64.
 
 modprobe kvm_amd
 # shellcheck disable=SC2016 # a variable of the script

@@ -16,7 +16,7 @@ assert_match stdout '^relay 1$'
 
 # In a sandbox of its own, tapster cannot try the kernel, and assumes the worst of one that has the call.
 check sandboxed tapster
-if grep -q sys_uretprobe /proc/kallsyms; then
+if grep -qw __x64_sys_uretprobe /proc/kallsyms; then
     run 1 sandboxed tapster "${jump[@]}"
     assert_match stderr 'error: cannot probe .*relay.*: it may end in a jump, .* seccomp filter'
     run 1 sandboxed tapster -c sandboxed -e 'probe process.plt("getppid").return { }'

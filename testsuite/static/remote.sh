@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# on: host guests x86_64
+# on: host guests
 # timeout: 240
 # --remote brings the static file to a host that has no tapster, and leaves nothing there however the run ends.
 # shellcheck disable=SC2016
