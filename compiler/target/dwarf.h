@@ -22,6 +22,7 @@ struct debug_info {
     uint64_t lowest_shifted; /* lower addresses are offsets of per-CPU variables, and are not shifted */
     VECTOR(struct function_symbol {
         Dwarf_Addr address;
+        uint64_t size;
         const char *name;
     }) functions; /* by address */
     struct dictionary types, tagged_types, first_lines;
@@ -105,8 +106,12 @@ typedef VECTOR(Dwarf_Addr) address_list;
 address_list find_symbol_addresses(struct image *image, const char *name, bool only_global);
 /* Finds a thread-local variable's offset. Fails unless exactly one has that symbol. */
 bool find_thread_local_symbol(struct image *image, const char *name, uint64_t *offset);
-/* The name of the function symbol that starts at the address, or "". */
+/* The name of the symbol of the function that DWARF says starts at the address, or "". */
 const char *symbol_starting_at(struct image *image, Dwarf_Addr address);
+/* Where calls enter the function that DWARF says starts at the address. That may be a few nops earlier. */
+Dwarf_Addr called_address(struct image *image, Dwarf_Addr entry);
+/* The address at which DWARF describes the place. It has no description of those nops. */
+Dwarf_Addr described_address(const struct code_place *place);
 /* Whether the code at the address still exists: the kernel has not freed it after boot, and the linker has
  * not dropped it. */
 bool is_live_code(struct image *image, Dwarf_Addr address);

@@ -1,4 +1,5 @@
 /* Finds and opens an image's DWARF, and looks up symbols and sections in the same file. */
+#include "compiler/arch/machine.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
@@ -296,7 +297,7 @@ static int compare_symbols(const void *a, const void *b) {
 }
 
 /* Keeps a sorted index, because libdwfl would search the whole symbol table for each address. */
-const char *symbol_starting_at(struct image *image, Dwarf_Addr address) {
+static const struct function_symbol *function_symbol_for(struct image *image, Dwarf_Addr entry) {
     struct debug_info *info = image->debug_info;
     if (!info->functions.count) {
         for (int i = 0, count = dwfl_module_getsymtab(info->module); i < count; i++) {
@@ -305,16 +306,35 @@ const char *symbol_starting_at(struct image *image, Dwarf_Addr address) {
             const char *name = dwfl_module_getsym_info(info->module, i, &symbol, &start, NULL, NULL, NULL);
             if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
                 vector_push(image->target->arena, &info->functions,
-                            (struct function_symbol){start - info->module_bias, name});
+                            (struct function_symbol){start - info->module_bias, symbol.st_size, name});
         }
         if (!info->functions.count)
-            return "";
+            return NULL;
         qsort(info->functions.items, info->functions.count, sizeof *info->functions.items, compare_symbols);
     }
-    const struct function_symbol *found =
-        bsearch(&(struct function_symbol){.address = address}, info->functions.items, info->functions.count,
-                sizeof *found, compare_symbols);
-    return found ? found->name : "";
+    for (Dwarf_Addr before = 0; before <= MOST_BYTES_BEFORE_DWARF_ENTRY; before += INSTRUCTION_ALIGNMENT) {
+        const struct function_symbol *found =
+            bsearch(&(struct function_symbol){.address = entry - before}, info->functions.items,
+                    info->functions.count, sizeof *found, compare_symbols);
+        if (found)
+            return !before || before < found->size ? found : NULL;
+    }
+    return NULL;
+}
+
+const char *symbol_starting_at(struct image *image, Dwarf_Addr address) {
+    const struct function_symbol *symbol = function_symbol_for(image, address);
+    return symbol ? symbol->name : "";
+}
+
+Dwarf_Addr called_address(struct image *image, Dwarf_Addr entry) {
+    const struct function_symbol *symbol =
+        MOST_BYTES_BEFORE_DWARF_ENTRY ? function_symbol_for(image, entry) : NULL;
+    return symbol ? symbol->address : entry;
+}
+
+Dwarf_Addr described_address(const struct code_place *place) {
+    return place->is_entry ? place->instance->entry : place->address - place->image->debug_info->shift;
 }
 
 bool is_live_code(struct image *image, Dwarf_Addr address) {

@@ -1,4 +1,5 @@
 /* Finds the copies of functions, and the lines and labels within each. */
+#include "compiler/arch/machine.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
 
@@ -65,9 +66,10 @@ struct code_place place_of_instance(struct image *image, const struct function_i
     bool is_inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
     Dwarf_Word view = 0;
     bool has_view = !is_inlined || die_number(&die, DW_AT_GNU_entry_view, &view);
+    Dwarf_Addr start = is_inlined ? instance->entry : called_address(image, instance->entry);
     return (struct code_place){.image = image,
                                .view = {has_view, view},
-                               .address = instance->entry + image->debug_info->shift,
+                               .address = start + image->debug_info->shift,
                                .function = full_name_of(image, &die),
                                .file = first.file,
                                .line = first.line,
@@ -400,13 +402,19 @@ static bool take_if_starting(Dwarf_Die *die, void *data) {
 bool find_place_at(struct image *image, uint64_t address, struct code_place *place) {
     if (!image_has_dwarf(image))
         return false;
-    struct function_instance instance = {.entry = address - image->debug_info->shift};
+    Dwarf_Addr start = called_address(image, address - image->debug_info->shift);
     Dwarf_Die unit;
-    if (!find_unit_at(image, instance.entry, &unit) ||
-        !visit_declarations(&unit, take_if_starting, &instance))
-        return false;
-    *place = place_of_instance(image, &instance);
-    return true;
+    for (Dwarf_Addr entry = start; entry <= start + MOST_BYTES_BEFORE_DWARF_ENTRY;
+         entry += INSTRUCTION_ALIGNMENT) {
+        struct function_instance instance = {.entry = entry};
+        if (called_address(image, entry) != start)
+            break;
+        if (find_unit_at(image, entry, &unit) && visit_declarations(&unit, take_if_starting, &instance)) {
+            *place = place_of_instance(image, &instance);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void enter_inlined(struct function_instance *instance, Dwarf_Die *scope, Dwarf_Addr address,
@@ -431,6 +439,16 @@ static bool take_if_holding(Dwarf_Die *die, void *data) {
     return true;
 }
 
+/* For an address among the nops that precede the entry which DWARF gives. */
+static bool find_place_before_entry(struct image *image, Dwarf_Addr address, struct code_place *place) {
+    struct code_place function;
+    Dwarf_Addr instruction = address - address % INSTRUCTION_ALIGNMENT;
+    if (!find_place_at(image, instruction + image->debug_info->shift, &function))
+        return false;
+    *place = place_within(&function, address, function.line);
+    return true;
+}
+
 bool find_place_holding(struct image *image, uint64_t address, struct code_place *place) {
     if (!image_has_dwarf(image))
         return false;
@@ -438,7 +456,7 @@ bool find_place_holding(struct image *image, uint64_t address, struct code_place
     struct function_instance instance = {.entry = address};
     Dwarf_Die unit;
     if (!find_unit_at(image, address, &unit) || !visit_declarations(&unit, take_if_holding, &instance))
-        return false;
+        return find_place_before_entry(image, address, place);
     struct code_place function = place_of_instance(image, &instance);
     int line = function.line;
     dwarf_lineno(dwarf_getsrc_die(&unit, address), &line);
@@ -448,7 +466,7 @@ bool find_place_holding(struct image *image, uint64_t address, struct code_place
 
 bool starts_statement(const struct code_place *place) {
     struct line_table table;
-    Dwarf_Addr address = place->address - place->image->debug_info->shift;
+    Dwarf_Addr address = described_address(place);
     if (!read_line_table(place, &table))
         return false;
     size_t row = first_row_from(&table, address);

@@ -14,8 +14,7 @@ struct cvariable *find_variable_named(const cvariable_list *variables, const cha
 }
 
 static struct program_point point_at(const struct code_place *place) {
-    return (struct program_point){place->image, place->instance,
-                                  place->address - place->image->debug_info->shift, place->view,
+    return (struct program_point){place->image, place->instance, described_address(place), place->view,
                                   place->keeps_entry_values};
 }
 
@@ -169,7 +168,9 @@ const char *code_place_frame(const struct code_place *place) {
 uint64_t code_place_function_start(const struct code_place *place) {
     Dwarf_Die function = place->instance->frame;
     Dwarf_Addr entry;
-    return function_entry(&function, &entry) ? entry + place->image->debug_info->shift : 0;
+    return function_entry(&function, &entry)
+               ? called_address(place->image, entry) + place->image->debug_info->shift
+               : 0;
 }
 
 struct variable_search {

@@ -4,7 +4,7 @@
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_scsi_debug_disk
+make_scsi_debug_disk num_parts=0
 echo mq-deadline >"/sys/block/$disk/queue/scheduler"
 echo 8 >"/sys/block/$disk/queue/max_sectors_kb"
 

@@ -58,8 +58,7 @@ probe kernel.function($2) { @count(sprint("function ", ppfunc(), " ", $count)) }
 probe kernel.statement($1) { @count(sprint("statement ", ppfunc())) }
 probe end { foreach (count = what+ in hits) println(what, " x", count) }
 END
-running() { grep -m1 " $1$" /proc/kallsyms | sed 's/^/0x/; s/ .*//'; }
-linked=$((0xffffffff81000000 + $(running vfs_write) - $(running _stext)))
+linked=$((0x$(nm -gp "/usr/lib/debug/boot/vmlinux-$(uname -r)" | awk '$3 == "vfs_write" { print $1 }')))
 run 0 tapster -w callees.stp -c 'transfer 2 3 4097' "$(printf %#x $linked)" "$(printf %#x $((linked + 1)))"
 assert_file stdout <<'END'
 any caller x5

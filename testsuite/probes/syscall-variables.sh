@@ -24,7 +24,12 @@ probe end {
 }
 END
 run 0 tapster variables.stp -c odd_calls
-assert_empty stderr
+if [[ $ARCH == x86_64 ]]; then
+    assert_empty stderr
+else
+    assert_match stderr '^tapster: warning: nd_syscall.mknod .line 5. and syscall.utime .line 11. never fired'
+    assert_equal 1 "$(wc -l <stderr)"
+fi
 cat >expected.x86_64 <<'END'
 -100 AT_FDCWD O_RDWR|O_CREAT|O_EXCL|O_CLOEXEC 0640 1
 0 missing/file

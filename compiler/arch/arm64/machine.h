@@ -36,6 +36,7 @@ enum {
     CALL_BYTES = 4,
     LANDING_PAD_BYTES = 4,            /* "bti c" */
     FTRACE_CALL_END = 2 * CALL_BYTES, /* "mov x9, x30" comes first */
+    MOST_BYTES_BEFORE_DWARF_ENTRY = 32,
 
     GENERATED_CODE_LIES_ABOVE_KERNEL = 0,
     URETPROBE_SYSCALL = -1,

@@ -57,6 +57,9 @@ enum {
     LANDING_PAD_BYTES = 4, /* a function may start with an endbr64, which direct calls can skip */
     /* How far into a kernel function ftrace's call ends, if there is no landing pad. */
     FTRACE_CALL_END = CALL_BYTES,
+    /* How far a function's symbol may start before the entry that DWARF gives. For arm64, GCC 12 leaves out
+     * the nops of -fpatchable-function-entry, with which the kernel is built. */
+    MOST_BYTES_BEFORE_DWARF_ENTRY = 0,
 
     /* Whether BPF programs and trampolines always have higher addresses than the kernel's own code. */
     GENERATED_CODE_LIES_ABOVE_KERNEL = 1,
