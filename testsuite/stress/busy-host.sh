@@ -43,7 +43,7 @@ function interrupt() {
 }
 
 probe timer.profile.freq.hz(997) { samples++; interrupt() }
-probe kernel.trace("local_timer_entry") { interrupts++; interrupt() }
+probe kernel.trace(%( arch == "x86_64" %? "local_timer_entry" %: "irq_handler_entry" %)) { interrupts++; interrupt() }
 
 function check() {
   foreach (thread in start) under_way++

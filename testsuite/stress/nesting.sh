@@ -14,7 +14,7 @@ function step() {
 }
 
 probe syscall.getpgid { if (pid() == target()) { calls++; step() } }
-probe kernel.trace("local_timer_entry"), timer.profile, perf.sw.cpu_clock.hz(500) { step() }
+probe kernel.trace(%( arch == "x86_64" %? "local_timer_entry" %: "irq_handler_entry" %)), timer.profile, perf.sw.cpu_clock.hz(500) { step() }
 probe end { printdln(" ", "torn", torn, first - second, calls, first) }
 END
 
