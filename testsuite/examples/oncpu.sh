@@ -16,7 +16,7 @@ assert_match stdout '^# up to 2 s$'
 assert_match stdout "^# in all, $(weight .) samples\$"
 
 run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'stacks clock 300'
-assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|clock_gettime|__vdso_)')"
+assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|clock_gettime|__vdso_|__kernel_)')"
 assert_no_match stdout 'truncated.*(vdso|clock_gettime)'
 assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"
 

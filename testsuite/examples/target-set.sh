@@ -24,7 +24,7 @@ mkfs.ext4 -qF /dev/vda
 mkdir disk cgroups
 mount /dev/vda disk
 mount -t cgroup2 none cgroups
-modprobe kvm_amd
+[[ $ARCH != x86_64 ]] || modprobe kvm_amd
 mkfifo commands results
 exec 3<>commands 4<>results
 sleep 1000 3>&- 4>&- &
