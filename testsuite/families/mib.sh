@@ -47,6 +47,8 @@ assert_equal 'CurrEstab 0' "$(grep ' 0$' counted)"
 # This has a run of its own, as it probes the return of a function that every send calls. On a kernel without fexit,
 # TCP's timers would interrupt that handler, and the kernel would skip their kprobes.
 pressures() { kernel_counters | awk '$1 == "TCPMemoryPressures" { print $2 }'; }
+# The kernel ends the earlier pressure only when TCP next takes memory.
+converse 4 open stream reset
 before=$(pressures)
 run 0 tapster -c 'sh flood' -e 'global total probe linuxmib.TCPMemoryPressures { total += op } probe end { println(total) }'
 assert_empty stderr

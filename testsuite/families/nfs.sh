@@ -36,7 +36,7 @@ END
 run 0 tapster -c 'sh workload' "$TOP/testsuite/families/nfs.script"
 assert_empty stderr
 sort -u stdout >events
-assert_file events <<END
+sort <<END | assert_file events
 client 127.0.0.1 2049 2049 6 6 3 3 0 0 1 1
 inode 127.0.0.1 6 1 8192 3 1
 nfs.aop.readpages 3 8192 2
