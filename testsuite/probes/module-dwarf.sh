@@ -39,11 +39,11 @@ else
     parameters='\$desc:struct shash_desc\* .*\$len:' inlined='rol32@include/linux/bitops.h' dropped_function=michael_mic_init
     # The hash takes its input 4 bytes at a time, and starts from the halves of its key.
     cat >module.stp <<'END'
-global lines, progress, key
+global lines, progress, key, start
 probe module("michael_mic").function("michael_update") { printdln(" ", $len, kernel_string_n($data, 4)) }
 probe module("michael_mic").statement("michael_update@michael_mic.c:*") {
   lines[pp()] = 1
-  if (@defined($len)) progress[$len] = 1
+  if (@defined($data)) { if (!start) start = $data; progress[$data - start] = 1 }
   if (@defined($mctx->l) && key == 0) key = $mctx->l
 }
 probe module("michael_mic").function("michael_update").return {
@@ -51,7 +51,7 @@ probe module("michael_mic").function("michael_update").return {
 }
 probe module("md4").function("md4_update").return { printdln(" ", ppfunc(), $return, $len) }
 probe end {
-  foreach (left- in progress) printdln(" ", "progress", left)
+  foreach (done+ in progress) printdln(" ", "progress", done)
   printf("%x\n", key)
   foreach (line in lines) count++
   println(count > 5)
@@ -66,7 +66,7 @@ for name, key in ("michael_mic", b"12345678"), ("md4", None):
     hash.accept()[0].send(b"twelve bytes")'
 END
     modprobe algif_hash
-    expected() { printf '%s\n' '12 twel' '0 12 1' 'md4_update 0 12' 'progress '{12,8,4,0} 34333231 1; }
+    expected() { printf '%s\n' '12 twel' '0 12 1' 'md4_update 0 12' 'progress '{0,4,8,12} 34333231 1; }
 fi
 modprobe -a $module $other
 trap 'rmmod $module $other' EXIT
