@@ -140,15 +140,18 @@ struct node *sort_loop(struct parser *parser, struct location location, struct n
     return loop;
 }
 
+/* A number that the compiler has computed, such as -5, has no text. */
+static bool is_written_number(const struct node *node) {
+    return node->kind == NODE_NUMBER && node->text;
+}
+
 struct node *read_decimal(struct parser *parser, struct node *node) {
-    if (node->kind != NODE_BINARY || node->op != OP_CONCATENATE || node->left->kind != NODE_NUMBER ||
-        node->right->kind != NODE_NUMBER)
+    if (node->kind != NODE_BINARY || node->op != OP_CONCATENATE || !is_written_number(node->left) ||
+        !is_written_number(node->right))
         return node;
     struct arena *arena = parser->context->arena;
-    struct location whole = node->left->location, fraction = node->right->location;
     return node_string(arena, node->location,
-                       arena_printf(arena, "%.*s.%.*s", (int)whole.length, whole.source->text + whole.offset,
-                                    (int)fraction.length, fraction.source->text + fraction.offset));
+                       arena_printf(arena, "%s.%s", node->left->text, node->right->text));
 }
 
 struct node *make_operator(struct parser *parser, struct location location, const char *name,

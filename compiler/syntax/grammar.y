@@ -358,7 +358,7 @@ postfix:
   | postfix DOLLARS      { $$ = make_pretty(parser, @$, $1, $2.text); }
 
 primary:
-    NUMBER                    { $$ = node_number(ARENA, @$, $1.number); }
+    NUMBER                    { $$ = node_number(ARENA, @$, $1.number); $$->text = $1.text; }
   | STRING                    { $$ = node_string(ARENA, @$, $1.text); }
   | EMBEDDED                  { $$ = NODE(NODE_EMBEDDED, @$, .text = $1.text); }
   | TARGET_NAME               { $$ = make_suffixed(parser, @$, NODE_TARGET_VARIABLE, NULL, $1.text + 1); }
