@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -54,6 +55,7 @@ static size_t log_size(void) {
 
 static struct perf_event_attr attributes_of(const struct event *event) {
     struct perf_event_attr attributes = {.type = event->perf.type,
+                                         .disabled = !event->perf.only_counts,
                                          .pinned = event->perf.only_counts, /* or reading it fails */
                                          .freq = event->perf.frequency != 0,
                                          .read_format =
@@ -81,6 +83,17 @@ static int share_counter(const struct sampled_hook *sampled, int cpu, int event_
     return fd < 0 ? -errno : fd;
 }
 
+/* Starts the event only once it has its program, as an earlier sample would go to the log and pass for a
+ * pause. Returns the link. */
+static int start_handler(const struct sampled_hook *sampled, int event_fd) {
+    int link_fd = open_perf_link(sampled->hook, sampled->program_fd, event_fd);
+    if (link_fd < 0 || ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
+        return link_fd;
+    int error = -errno;
+    close(link_fd);
+    return error;
+}
+
 /* An offline CPU gives -ENODEV. */
 static int open_sampler(const struct sampled_hook *sampled, int cpu) {
     struct perf_event_attr attributes = attributes_of(&sampled->hook->event);
@@ -89,10 +102,9 @@ static int open_sampler(const struct sampled_hook *sampled, int cpu) {
         return event_fd;
     /* Being read-only, the log is overwritten and never full. */
     void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, event_fd, 0);
-    int link_fd = log == MAP_FAILED ? -errno
-                  : sampled->hook->event.perf.only_counts
-                      ? share_counter(sampled, cpu, event_fd)
-                      : open_perf_link(sampled->hook, sampled->program_fd, event_fd);
+    int link_fd = log == MAP_FAILED                       ? -errno
+                  : sampled->hook->event.perf.only_counts ? share_counter(sampled, cpu, event_fd)
+                                                          : start_handler(sampled, event_fd);
     if (link_fd >= 0) {
         sampled->samplers[cpu] = (struct sampler){event_fd, link_fd, log};
         return 0;

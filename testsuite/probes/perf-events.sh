@@ -19,3 +19,7 @@ assert_equal '1 0 1 1 1' "$(<stdout)"
 
 run 1 tapster -e 'probe perf.hw.instructions { }'
 assert_match stderr 'this machine cannot sample that event'
+
+# The samples that fall due while a probe is being attached are no pauses in sampling.
+run 0 strace -o /dev/null -e trace=bpf -e inject=bpf:delay_enter=50ms tapster -e 'probe timer.profile.freq.hz(997) { exit() }'
+assert_empty stderr
