@@ -12,6 +12,7 @@ converse 4 open stream stream reset datagrams
 wait_for has_reported $(($(grep -c DEVICES stdout) + 2))
 kill -TERM "$(pgrep -P $wrapper)"
 wait $wrapper
+set_aside_late_ticks
 assert_empty stderr
 assert_equal '6 6' "$(awk '$NF == "converse" { sent += $3; received += $4 } END { print sent, received }' stdout)"
 assert_match stdout ' TCP +INET +converse'

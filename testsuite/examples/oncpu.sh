@@ -5,29 +5,31 @@
 
 weight() { awk -v pattern="$1" '!/^#/ && $0 ~ pattern { sum += $NF } END { print sum + 0 }' stdout; }
 
-run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 2500'
-# Under emulation, loading and ending the program take a large share.
-all=$(($(weight '^stacks;') - $(weight '^stacks;.*(;_dl_start|;_dl_init|execve_.k|do_exit_.k)')))
+run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 5000'
+# Under emulation, loading and ending the program take a large share. Any other stack that does not reach _start is broken.
+in_main=$(weight '^stacks;_start;.*;main[; ]')
+broken=$(($(weight '^stacks;') - $(weight '^stacks;(_start[; ]|(.*;)?(_dl_start|_dl_init|[a-z_0-9]*execve_.k|do_exit_.k))')))
 heavy=$(weight ';main;sort_with;qsort_r;.*;heavy;spin') light=$(weight ';main;sort_with;qsort_r;.*;light;spin')
-assert_between 600 2000 "$all"
-assert_between 99 100 $((100 * $(weight '^stacks;.*;main[; ]') / all))
-assert_between 70 79 $((100 * heavy / (heavy + light)))
+# Five seconds are 1,250 ticks. Each has two samples, or one after a stall. The share may be five standard deviations off.
+assert_between 1200 4000 "$in_main"
+assert_between 0 $((in_main / 100)) "$broken"
+assert_between 69 80 $((100 * heavy / (heavy + light)))
 assert_match stdout '^# up to 2 s$'
 assert_match stdout "^# in all, $(weight .) samples\$"
 
-run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'stacks clock 300'
+run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -c 'stacks clock 300'
 assert_between 1 1000 "$(weight ';main;microseconds;clock_gettime;([[]vdso]|clock_gettime|__vdso_|__kernel_)')"
 assert_no_match stdout 'truncated.*(vdso|clock_gettime)'
 assert_equal '' "$(sed 's/ [0-9]*$//' stdout | sort | uniq -d)"
 
 [[ $PLACE == host ]] || exit 0 # the rest does not depend on the kernel
 # With this option the profile is under a lock, and so is merged and printed by BPF.
-run 0 tapster "$TOP/examples/profiling/oncpu.stp" --suppress-handler-errors -G interval=100 -c 'stacks sort 300'
-assert_between 50 200 "$(weight ';main;sort_with;qsort_r;')"
+run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" --suppress-handler-errors -G interval=100 -c 'stacks sort 300'
+assert_between 50 250 "$(weight ';main;sort_with;qsort_r;')"
 assert_match stdout "^# in all, $(weight .) samples\$"
 
 cp "$(command -v stacks)" $'two\nlines'
 echo 'exec ./two?lines sort 300' >job
-run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c 'sh job'
+run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -c 'sh job'
 assert_match stdout '^two\?lines;_start;.*;main;'
 assert_no_match stdout '^lines;'

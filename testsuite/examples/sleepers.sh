@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # sleepers.stp shows each sleep that passes the threshold once, with its stack, even one that never ends.
 
-run 0 tapster "$TOP/examples/process/sleepers.stp" -G threshold=90 -o report \
-    -c "sh -c 'stacks nap 3; sleep 600 & until grep -q ^sleep report; do sleep 0.02; done; cp report early; kill \$!'"
+run 0 tapster "$TOP/examples/process/sleepers.stp" -o report \
+    -c "sh -c 'stacks nap 3 500; sleep 600 & until grep -q ^sleep report; do sleep 0.02; done; cp report early; kill \$!'"
 naps() { awk '/has slept/ { timed = 0 } /^do_nanosleep/ { timed = 1 } /^nap$/ && timed { n++ } END { print n }' report; }
 assert_equal 3 "$(naps)"
 assert_between 3 99 "$(grep -cE '^stacks\[[0-9]+\] runs after [0-9]{2,} ms$' report)"

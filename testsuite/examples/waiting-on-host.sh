@@ -17,10 +17,10 @@ trap 'fsfreeze -u disk; wait $hung; umount disk' EXIT
 wait_for test -s mapped
 fsfreeze -f disk
 echo >&3
-wait_for is_stuck "$hung" 2
+wait_for is_stuck "$hung" 2 D
 
 for target in '' "$hung"; do
-    run 0 timeout -s KILL 30 tapster --example waiting ${target:+-x "$target"}
+    run 0 timeout -s KILL 90 tapster --example waiting ${target:+-x "$target"}
     for thread in "/proc/$hung"/task/*; do block_of "${thread##*/}"; done >blocks
     assert_match blocks "thread $hung of process $hung: D for .*[|]in munmap[(].*munmap_.k.*[|].truncated.[|]$"
     assert_match blocks "of process $hung: D for [0-9.]+ s[|].*ext4_page_mkwrite.*[|].truncated.[|]$"

@@ -18,7 +18,8 @@ link set left down
 link delete left
 END
 run 0 tapster -c 'sh -c "ip -batch changes; converse 4 greet; busybox ifconfig lo mtu 9000; cat /sys/class/net/lo/statistics/rx_bytes >/dev/null"' -e '
-  probe netdev.{register, unregister, open, close} { printdln(" ", pn(), dev_name) }
+  // The kernel may still be removing the devices of an earlier test.
+  probe netdev.{register, unregister, open, close} { if (target_set_pid(pid())) printdln(" ", pn(), dev_name) }
   probe netdev.change_mtu { printdln(" ", pn(), dev_name, old_mtu, new_mtu) }
   probe netdev.change_mac { printdln(" ", pn(), dev_name, old_mac, new_mac, mac_len) }
   probe netdev.set_promiscuity { printdln(" ", pn(), dev_name, inc, enable, disable) }

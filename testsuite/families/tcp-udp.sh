@@ -14,8 +14,9 @@ run 0 tapster -c 'sh -c "for v in 4 6; do converse \$v open vectors nothing rese
              sprint(urg, ack, psh, rst, syn, fin))
   }'
 assert_empty stderr
-sed 's/0000:0000:0000:0000:0000:0000:0000:000/::/g' stdout | awk '!seen[$0]++' >events
-assert_file events <<'END'
+# A packet usually arrives within the call that sends it, but the kernel may leave it to ksoftirqd.
+sed 's/0000:0000:0000:0000:0000:0000:0000:000/::/g' stdout | sort -u >events
+sort <<'END' | assert_file events
 tcp.ipv4.receive 2 6 127.0.0.1 4002 127.0.0.1 4001 4 000010
 tcp.ipv4.receive 2 6 127.0.0.1 4001 127.0.0.1 4002 4 010010
 tcp.ipv4.receive 2 6 127.0.0.1 4002 127.0.0.1 4001 4 010000

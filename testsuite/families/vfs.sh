@@ -5,7 +5,8 @@
 
 mount_blank_disk
 touch disk/data
-run 0 tapster -c 'use_file disk/data' -G wanted="$(stat -c %i disk/data)" -e '
+# Pages that were added on another CPU would be removed after the others.
+run 0 tapster -c 'taskset 1 use_file disk/data' -G wanted="$(stat -c %i disk/data)" -e '
   global wanted
   @define ours %( if (devname != "vda" || dev != MKDEV(254, 0) || ino != wanted) next %)
   probe vfs.open { @ours; printdln(" ", name, pathname, cred == task_current()->cred) }

@@ -1,13 +1,15 @@
 # shellcheck shell=bash
 # on: host
 # timeout: 900
-# The unit, language and error tests pass under the sanitizers, and so does a short, seeded run of each fuzzer.
+# The unit, language and error tests pass under the sanitizers, and so do the inputs that each fuzzer starts from.
+# Even with a seed, a fuzzer's own inputs differ from run to run, so looking for new ones is left to testsuite/fuzz/run.
 make -s -C "$TOP" -j"$(nproc)" sanitized >/dev/null
 
 TAPSTER_BUILD=$TOP/generated/sanitized run 0 "$TOP/testsuite/run" -n unit/ language/ errors/
 assert_match stdout '^[1-9][0-9]+ passed, 0 failed$'
 
-for case in syntax:2000 compiler:300 format:50000 regex:3000 mark:50000; do
-    run 0 "$TOP/testsuite/fuzz/run" "${case%:*}" -seed=1 -runs="${case#*:}"
-    assert_match stderr "^Done ${case#*:} runs"
+for target in syntax compiler format regex mark; do
+    run 0 "$TOP/testsuite/fuzz/run" $target -runs=0 -timeout=120
+    assert_match stderr 'seed corpus: files: [1-9]'
+    assert_match stderr '^Done [1-9][0-9]* runs'
 done

@@ -9,7 +9,7 @@ trap 'echo "$mode" >debug/sched/preempt; umount debug; sysctl -q kernel.kptr_res
 # expect_all STEPS SCRIPT: the script counts each step in `calls` and in `returns`, and the kernel skips nothing.
 expect_all() {
     local steps
-    run 0 tapster -c "preempted 4 $1 1000" -e "global calls, returns $2"' probe end { printdln("\n", calls, returns) }'
+    run 0 tapster "${PATIENT[@]}" -c "preempted 4 $1 1000" -e "global calls, returns $2"' probe end { printdln("\n", calls, returns) }'
     read -r steps <stdout
     printf '%s\n' "$steps" "$steps" "$steps" | assert_file stdout
     assert_empty stderr

@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # For tests of threads that were stuck before tapster started.
 
-# is_stuck PID COUNT: that many of its threads sleep, and none has run since the last call.
+# is_stuck PID COUNT [STATE]: that many of its threads sleep, and none has run since the last call. The state is S by
+# default, since a thread in D may only be waiting for a page of its program.
 is_stuck() {
     local previous=${switches_seen:-}
     switches_seen=$(cat "/proc/$1"/task/*/status | grep -E '^State|ctxt_switches')
-    [[ $switches_seen == "$previous" ]] && (($(grep -cE '^State:.[SD]' <<<"$switches_seen") == $2))
+    [[ $switches_seen == "$previous" ]] && (($(grep -cE "^State:.${3:-S}" <<<"$switches_seen") == $2))
 }
 
 # Starts the workload "deadlock" as $stuck, with its input on descriptor 3. Sets $left, $right, $reader and $handler to

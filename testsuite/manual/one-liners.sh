@@ -7,7 +7,7 @@
 work_on_disk
 cat >activity <<'END'
 exec >/dev/null 2>&1
-sleep 9 &
+sleep 900 &
 dd if=/dev/zero of=scratch bs=4k count=20 oflag=dsync
 cat /etc/passwd missing
 sync scratch

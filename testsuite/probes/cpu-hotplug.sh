@@ -21,7 +21,7 @@ for _ in \$(seq "\$1"); do
   echo 0 >$online
   before=\$(links)
   echo 1 >$online
-  for _ in \$(seq 100); do [ "\$(links | grep -cvxF "\$before")" -ge 6 ] && break; sleep 0.05; done
+  until [ "\$(links | grep -cvxF "\$before")" -ge 6 ]; do sleep 0.05; done
 done
 taskset -c 1 cat /proc/sys/kernel/ostype >/dev/null
 END

@@ -35,7 +35,7 @@ assert_file sorted <<'END'
 END
 
 # A call that sleeps is switched out at least once, which @entry shows.
-run 0 tapster -c 'sleep 0.05' -e 'probe perf.sw.context_switches.counter("switches") { }
+run 0 tapster -c 'sleep 0.5' -e 'probe perf.sw.context_switches.counter("switches") { }
   probe syscall.clock_nanosleep.return { if (pid() == target()) println(@perf("switches") > @entry(@perf("switches"))) }'
 assert_equal 1 "$(<stdout)"
 

@@ -52,17 +52,12 @@ END
 mkfifo go
 (read -r <go && exec taskset 1 offspring) &
 workload=$!
-tapster script.stp -x $workload -E 'probe begin { printf("ready\n") }' >stdout 2>stderr &
-tracer=$!
-wait_for grep -q ready stdout
+start_tracing script.stp -x $workload
 echo >go
 wait $workload
 wait_for grep -q process_free stdout
-kill $tracer
-wait $tracer
-assert_empty stderr
+stop_tracing
 assert_file stdout <<END
-ready
 process_free 1 125
 kprocess.create child child
 kprocess.create parent thread

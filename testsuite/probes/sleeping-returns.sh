@@ -14,7 +14,7 @@ probe kernel.function("hrtimer_*").return {
 probe end { printdln(" ", plain, paired, ordered) }
 END
 for count in 60 3000; do
-    run 0 tapster returns.stp -c "sleepers $count nanosleep"
+    run 0 tapster "${PATIENT[@]}" returns.stp -c "sleepers $count nanosleep"
     assert_file stdout <<<"$count $count $count"
     assert_no_match stderr 'missed|lack of room'
 done

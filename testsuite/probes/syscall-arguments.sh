@@ -10,9 +10,9 @@ trace() {
     run 0 tapster -c odd_calls -e "
         global started, text
         probe syscall.getppid { if (pid() == target()) started = 1 }
-        probe syscall.$1 { if (started && pid() == target()) text = argstr }
+        probe syscall.$1 { if (pid() == target() && started) text = argstr }
         probe syscall.$1.return {
-            if (started && pid() == target() && name !~ \"^get\") printf(\"%s(%s) = %s\\n\", name, text, retstr)
+            if (pid() == target() && started && name !~ \"^get\") printf(\"%s(%s) = %s\\n\", name, text, retstr)
         }"
     assert_match stderr '^tapster: warning: 3 values replaced because user memory was unreadable'
     assert_equal 1 "$(wc -l <stderr)"

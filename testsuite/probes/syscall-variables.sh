@@ -5,7 +5,7 @@
 
 cat >variables.stp <<'END'
 global started, filename, counts
-@define traced %( (started && pid() == target()) %)
+@define traced %( (pid() == target() && started) %)
 probe syscall.getppid { if (pid() == target()) started = 1 }
 probe syscall.openat { if (@traced && dfd == -100) printf("%d %s %s %#o %d\n", dfd, dfd_str, flags_str, mode, $flags == flags) }
 probe nd_syscall.mknod { if (@traced) println(pathname, " ", pathname_unquoted, " ", pathname_uaddr == $filename) }

@@ -10,11 +10,11 @@ probe vm.brk { if (pid() == target() && execname() == "heap") printf("%s %d from
 probe vm.pagefault {
   if (!@ours) next
   seen[execname(), name, sprintf("write %d offset %d", write_access, address & 0xfff)]++
-  pending = tid()
+  pending[tid()] = 1
 }
 probe vm.pagefault.return {
-  if (pending != tid() || !pending) next
-  pending = 0
+  if (!(tid() in pending)) next
+  delete pending[tid()]
   if (execname() == "fresh") seen[execname(), name, sprintf("minor %d", vm_fault_contains(fault_type, VM_FAULT_MINOR))]++
 }
 %( @1 != "host" %?

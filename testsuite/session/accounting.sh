@@ -8,7 +8,7 @@ reported() {
 }
 
 # The timer competes with both CPUs for the lock, and its retries are no skipped hits.
-run 0 tapster -c 'getsids 20000' -e "$hit"'
+run 0 tapster -DSTP_NO_OVERLOAD -c 'getsids 20000' -e "$hit"'
     global count, total
     probe hit { count[cpu()]++ }
     probe timer.ms(5), end { foreach (c in count) total += count[c]; delete count }
@@ -16,7 +16,7 @@ run 0 tapster -c 'getsids 20000' -e "$hit"'
 assert_equal 40000 $(($(<stdout) + $(reported 'hits\? skipped')))
 
 # The pipe is not read until the command has ended.
-{ tapster -s 1 -c 'getsids 50000; touch finished' -e "$hit"' probe hit { printf("%200d\n", tid()) }' 2>stderr; } |
+{ tapster -DSTP_NO_OVERLOAD -s 1 -c 'getsids 50000; touch finished' -e "$hit"' probe hit { printf("%200d\n", tid()) }' 2>stderr; } |
     { wait_for test -e finished && wc -l >printed; }
 assert_between 1 99999 "$(reported 'output records lost')"
 assert_equal 100000 $(($(<printed) + $(reported 'output records lost')))

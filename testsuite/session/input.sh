@@ -16,7 +16,7 @@ assert_match stderr '1 string cut short'
 # On a terminal a key needs no Enter, and the terminal is left as it was.
 cat >keys.sh <<'END'
 stty -g >before
-tapster -o keys -e 'probe timer.ms(10) { println("ready") } probe input.char { println("key ", char); exit() }'
+tapster -o keys -e 'probe timer.ms(10) { println("ready") } probe input.char { println("key ", char); exit() }' 2>stderr
 stty -g >after
 END
 { wait_for grep -qs ready keys && printf k && wait_for test -s after; } | script -qec 'sh keys.sh' /dev/null >terminal

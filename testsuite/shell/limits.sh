@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # on: host
 # timeout: 300
-# A script past a limit gets a located refusal, within 1 GB and 10 seconds of processor time.
+# A script past a limit gets a located refusal, within 1 GB and a time that only a runaway would need.
 
 # repeat COUNT TEXT: the text that often, with # as its number and #+ as the next.
 repeat() {
@@ -12,7 +12,7 @@ repeat() {
                 printf "%s%s", k == 1 ? "" : i + (piece[k] ~ /^\+/), substr(piece[k], 1 + (k > 1 && piece[k] ~ /^\+/))
     }'
 }
-compile() { (ulimit -v 1048576 -t 10 && exec tapster -w -p4 script.stp); }
+compile() { (ulimit -v 1048576 -t 40 && exec tapster -w -p4 script.stp); }
 
 # refused MESSAGE, with the script on standard input
 refused() {

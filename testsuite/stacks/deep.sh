@@ -60,7 +60,7 @@ assert_file stderr <<<'tapster: warning: 1 string cut short; raise -D MAXSTRINGL
 cat >kernel.stp <<'END'
 global counts, seen
 probe kernel.function("tcp_v4_send_reset") {
-  if (seen++) next
+  if (tid() != target() || seen++) next
   println("== printed"); print_backtrace()
   counts[backtrace()]++
 }
@@ -72,7 +72,9 @@ probe end {
   }
 }
 END
-run 0 tapster kernel.stp -D MAXSTRINGLEN=256 -c 'bash -c "! : 2>/dev/null </dev/tcp/127.0.0.1/1" 2>/dev/null'
+# Now and then the kernel leaves the soft interrupt to ksoftirqd.
+echo 'until [[ -s stdout ]]; do true 2>/dev/null </dev/tcp/127.0.0.1/1; sleep 0.1; done' >connect
+run 0 tapster kernel.stp -D MAXSTRINGLEN=256 -c 'bash connect'
 assert_empty stderr
 assert_between 21 127 "$(section printed | wc -l)"
 assert_match <(section printed | tail -n 1) 'entry_SYSCALL_64|el0t_64_sync'

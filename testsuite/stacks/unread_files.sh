@@ -106,7 +106,7 @@ until grep -q later stdout; do sleep 0.05; done
 echo >fifo
 wait
 END
-run 0 timeout 60 tapster -c 'exec sh late $PPID' -e '
+run 0 tapster -c 'exec sh late $PPID' -e '
   probe syscall.mkdir, syscall.mkdirat { if (target_set_pid(pid())) println("later") }
   probe syscall.getppid { if (execname() == "new" && target_set_pid(pid())) println(usymname(ustack(2)) == "marking") }'
 assert_file stdout <<<$'later\n1'

@@ -24,7 +24,8 @@ trace() {
     mkfifo gate
     (read -r <gate && exec "${@:2}") &
     target=$!
-    env -i "$(command -v chroot)" root /tapster --example "$1" -x $target -E 'probe begin { warn("armed") }' >stdout 2>stderr &
+    env -i "$(command -v chroot)" root /tapster --example "$1" -x $target \
+        -E 'probe input.line { warn("armed") }' <<<'' >stdout 2>stderr &
     tracer=$!
     until grep -qs armed stderr; do
         kill -0 $tracer || fail "$1 did not start"
@@ -43,7 +44,7 @@ trace strace mkdir made
 assert_match stdout 'mkdir(at)?\((AT_FDCWD, )?"made", 0777\) += 0'
 
 trace timeouts perl -e 'select(undef, undef, undef, 0.001) for 1 .. 7'
-assert_match stdout 'perl.* 7( |$)| 7 .*perl'
+assert_equal 7 "$(awk '$2 == "perl" { sum += $4 } END { print sum }' stdout)"
 
 trace oncpu perl -e '$n++ while (times)[0] < 0.5'
 assert_match stdout '^perl;.*;main;perl_run;Perl_runops_standard'

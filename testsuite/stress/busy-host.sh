@@ -76,14 +76,12 @@ for variant in ${STRESS_VARIANTS:-plain paired walked}; do
     echo "variant $variant"
     before=$(timer_interrupts)
     # shellcheck disable=SC2086 # a list of options
-    run 0 tapster ${STRESS_OPTIONS:-} latency.stp "$variant" -c "readers $((events / 4))"
+    run 0 tapster "${PATIENT[@]}" ${STRESS_OPTIONS:-} latency.stp "$variant" -c "readers $((events / 4))"
     most_interrupts=$(($(timer_interrupts) - before))
     {
         read -r true_reads true_bytes least_interrupts
         read -r entries reads bytes torn samples interrupts walks
     } <stdout
-    # The kernel throttles the samples of an idle CPU, whose tick has stopped.
-    sed -i '/ pauses\? in sampling/d' stderr
     assert_empty stderr
     assert_equal "$((events / 4 * 4))" "$true_reads"
     assert_equal "$true_reads $true_reads $true_bytes 0" "$entries $reads $bytes $torn"

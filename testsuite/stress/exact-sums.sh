@@ -40,7 +40,7 @@ probe end {
 END
 
 for storage in deltas wrapping; do
-    run 0 tapster -w sums.stp $storage -c "storm 4 $((events / 4))"
+    run 0 tapster "${PATIENT[@]}" -w sums.stp $storage -c "storm 4 $((events / 4))"
     assert_file stdout <<<"$events $events $events $events $((events * 9 / 2)) $((events * 9 / 2)) 0 1"
     assert_no_match stderr 'skipped|lost'
 done

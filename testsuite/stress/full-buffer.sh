@@ -11,7 +11,7 @@ padding=$(printf '%0200d' 0)
 # stall SCRIPT [OPTION...]: nobody reads until the command has ended.
 stall() {
     rm -f ended
-    { tapster -s 1 "${@:2}" -e "$1" "$padding" -c 'sh -c "storm 4 4000; : >ended"' 2>stderr ||
+    { tapster "${PATIENT[@]}" -s 1 "${@:2}" -e "$1" "$padding" -c 'sh -c "storm 4 4000; : >ended"' 2>stderr ||
         echo $? >status; } | { wait_for test -e ended && cat >stdout; }
 }
 
@@ -34,5 +34,5 @@ assert_match stdout '^stopped at 15000$'
 mkdir small
 mount -t tmpfs -o size=64k small small
 trap 'umount small' EXIT
-run 1 tapster -o small/out -e "$talk }" "$padding" -c 'storm 4 4000'
+run 1 tapster "${PATIENT[@]}" -o small/out -e "$talk }" "$padding" -c 'storm 4 4000'
 assert_match stderr 'cannot write to small/out: No space left on device'

@@ -8,7 +8,7 @@ read -ra options <<<"${STRESS_OPTIONS:-}"
 
 # trace_keys STATEMENT [MORE]: the workload brings each key twice.
 trace_keys() {
-    run 0 tapster "${options[@]}" -c "distinct_keys $keys" \
+    run 0 tapster "${PATIENT[@]}" "${options[@]}" -c "distinct_keys $keys" \
         -e "global a; probe syscall.getpgid { if (pid() == target()) $1 } ${2:-}"
     assert_empty stderr
 }
@@ -57,6 +57,6 @@ probe end {
   printdln(" ", entries_at_first_return, returns, wrong, left)
 }
 END
-run 0 tapster "${options[@]}" threads.stp -c "crowd $threads"
+run 0 tapster "${PATIENT[@]}" "${options[@]}" threads.stp -c "crowd $threads"
 assert_file stdout <<<"$threads $threads 0 0"
 assert_empty stderr

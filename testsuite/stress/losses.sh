@@ -37,11 +37,12 @@ lose -c 'storm 1 3' -e "global task probe syscall.getpgid { if (pid() == target(
     probe $helper { if (pointer_arg(2) == 1) task = kernel_long(task) }"
 assert_lost lock_nested 3 3 'hits skipped on interrupting a handler'
 
-lose -DMAXTRYLOCK=1 -DMAXACTION=100000 -DMAXSKIPPED=1000 -c 'storm 2 15' -e 'global n, calls
+# Either thread alone would hold the lock for seconds, so the two meet even if one starts late.
+lose -DMAXTRYLOCK=1 -DMAXACTION=100000 -DMAXSKIPPED=1000 -DSTP_NO_OVERLOAD -c 'storm 2 400' -e 'global n, calls
     probe syscall.getpgid { if (pid() == target()) { for (i = 0; i < 20000; i++) n = n * 3 + i; calls++ } }
     probe end { printf("calls %d\n", calls) }'
-assert_lost lock_timeout 1 30 'hits? skipped because another CPU'
-assert_match stdout "calls $((30 - $(lost lock_timeout)))\\\\n"
+assert_lost lock_timeout 1 800 'hits? skipped because another CPU'
+assert_match stdout "calls $((800 - $(lost lock_timeout)))\\\\n"
 
 lose --executor=bpf -s 1 -DMAXACTION=1000000 -e 'probe oneshot { for (i = 0; i < 4000; i++) print(sprintf("%400d", i)) }'
 assert_lost buffer_full 1 4000 'output records? lost because the buffer was full'

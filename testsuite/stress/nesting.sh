@@ -19,7 +19,7 @@ probe end { printdln(" ", "torn", torn, first - second, calls, first) }
 END
 
 # Under emulation these handlers take most of every CPU.
-run 0 tapster -DSTP_NO_OVERLOAD -t nest.stp -c 'storm 4 4000'
+run 0 tapster "${PATIENT[@]}" -t nest.stp -c 'storm 4 4000'
 assert_empty stderr
 read -r _ torn difference calls steps <stdout
 assert_equal '0 0 16000' "$torn $difference $calls"

@@ -3,7 +3,7 @@
 cat >inside <<'END'
 sh -c 'until [ -e armed ]; do sleep 0.05; done; exec storm 1 1' &
 ps -o pid= -p $! | xargs >expected
-tapster -x $! -e 'probe begin { system("touch armed") }
+echo | tapster -x $! -e 'probe input.line { system("touch armed") }
     probe syscall.getpgid { if (execname() == "storm") { printdln(" ", pid(), target(), target_set_pid(pid())); exit() } }'
 END
 run 0 unshare --pid --fork --mount-proc sh inside

@@ -10,16 +10,17 @@ assert_equal '0-239 0-1' "$(<$possible) $(</sys/devices/system/cpu/online)"
 
 # Each runs its example, checks the report, and prints the peak of its memory. The arguments go before tapster.
 iotop_memory() {
-    peak_memory stdout "$@" tapster "$TOP/examples/io/iotop.stp" -G interval=1000 -c 'readers 8000' 2>stderr
+    peak_memory stdout "$@" tapster "${PATIENT[@]}" "$TOP/examples/io/iotop.stp" -G interval=1000 -c 'readers 8000' 2>stderr
     assert_match stdout '^readers +[0-9]+ +[0-9]+ '
     read -r reads bytes _ <stdout
     assert_between "$reads" $((reads + 20)) "$(awk '$1 == "readers" { print $2 }' stdout)"
     assert_between "$bytes" $((bytes + 50000)) "$(awk '$1 == "readers" { print $3 }' stdout)"
+    set_aside_late_ticks
     assert_empty stderr
 }
 
 oncpu_memory() {
-    peak_memory stdout "$@" tapster "$TOP/examples/profiling/oncpu.stp" -c 'readers 200000' 2>stderr
+    peak_memory stdout "$@" tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -c 'readers 200000' 2>stderr
     assert_match stdout '^readers;.*read_zeroes;.*vfs_read_\[k\].* [0-9]+$'
     assert_no_match stderr 'skipped|error'
 }

@@ -6,10 +6,10 @@
 same_as_reference() {
     run 0 tapster -p3 -e "$3"
     assert_match stdout '^global a: in a shard'
-    run "$1" tapster -u -c "$2" -e "$3"
+    run "$1" tapster "${PATIENT[@]}" -u -c "$2" -e "$3"
     mv stdout reference
     mv stderr reference-errors
-    run "$1" tapster -c "$2" -e "$3"
+    run "$1" tapster "${PATIENT[@]}" -c "$2" -e "$3"
     assert_file stdout <reference
     assert_file stderr <reference-errors
 }

@@ -9,8 +9,13 @@ probe syscall.getpgid, vfs.read.return, timer.profile,
       process("./traced").function("call") { n++ }
 probe end { println(n >= 0 ? "ended" : "") }'
 
-is_clean() { [[ $(bpf_objects) == "$before" ]] && ! pgrep -x 'tapster|traced' >/dev/null; }
-before=$(bpf_objects)
+# A command that was let go at the last moment may take its name only later.
+is_clean() {
+    pkill -KILL -x traced || true
+    [[ $(bpf_objects) == '0 0 0' ]] && ! pgrep -x 'tapster|traced' >/dev/null
+}
+# The kernel may still be freeing the programs of an earlier test.
+wait_for is_clean
 
 # Whether the command's code is as in its file, with no breakpoint in it.
 is_unpatched() {
@@ -32,7 +37,7 @@ for signal in INT TERM HUP KILL; do
         tracer=$!
         [[ -z $stage ]] || wait_for grep -q "$stage" stderr
         wait_for grep -qx tapster /proc/$tracer/comm
-        [[ $stage != *begin* || $(bpf_objects) != "$before" ]] || fail 'the count misses what is loaded'
+        [[ $stage != *begin* || $(bpf_objects) != '0 0 0' ]] || fail 'the count misses what is loaded'
         [[ $signal$stage != KILL*begin* ]] || wait_for is_patched
         kill -$signal $tracer
         wait $tracer || true
@@ -42,7 +47,6 @@ for signal in INT TERM HUP KILL; do
         fi
         # A command that was let go lives on, as under stap, but is never left stopped.
         assert_equal '' "$(pgrep -x -r T,t traced || true)"
-        pkill -KILL -x traced || true
         wait_for is_clean
     done
 done

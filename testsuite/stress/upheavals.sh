@@ -10,7 +10,7 @@ wait
 exec storm 1 7
 END
 storm 1 100000000 & # a stranger
-run 0 tapster -e "$count" -c 'sh forks'
+run 0 tapster "${PATIENT[@]}" -e "$count" -c 'sh forks'
 kill $!
 assert_file stdout <<<4007
 assert_no_match stderr 'skipped|lost'
@@ -22,7 +22,17 @@ assert_match stderr 'ended by signal 9'
 
 online=/sys/devices/system/cpu/cpu3/online
 trap 'echo 1 >$online' EXIT
-echo "storm 4 20000 & echo 0 >$online; wait; storm 3 1000; echo 1 >$online; storm 4 1000" >unplugs
-run 0 tapster -e "$count probe timer.profile { if (n < 0) exit() }" -c 'sh unplugs'
+cat >unplugs <<'END'
+links() { cat /proc/$PPID/fdinfo/* 2>/dev/null | grep ^link_id; }
+storm 4 20000 &
+echo 0 >"$1"
+wait
+storm 3 1000
+before=$(links)
+echo 1 >"$1"
+while [ "$(links)" = "$before" ]; do sleep 0.05; done # until tapster has noticed
+storm 4 1000
+END
+run 0 tapster "${PATIENT[@]}" -e "$count probe timer.profile { if (n < 0) exit() }" -c "sh unplugs $online"
 assert_file stdout <<<87000
 assert_match stderr '^tapster: warning: 1 gap in sampling, as a CPU came online'

@@ -13,7 +13,8 @@ assert_equal 'EAST|-19800|Thu Jan  1 05:30:00 1970 EAST' "$(sed -n 2p stdout)"
 assert_equal "$(zcat -f /proc/config.gz "/boot/config-$(uname -r)" 2>/dev/null | sed -n 's/^CONFIG_HZ=//p' | head -n 1 || true)" \
     "$(sed -n 3p stdout)"
 
-# Two requests wait from the start. One runs from the first tick to the second; the other keeps waiting.
+# Two requests wait from the start. One runs from the first tick on; the other keeps waiting. It runs for two
+# seconds, so that a stall between two readings of a clock stays within the tolerance.
 run 0 tapster -e 'global ticks, start, ran, ended, cycles, start_jiffies
   probe begin {
     qsq_start("q") qs_wait("q") qs_wait("q")
@@ -23,6 +24,7 @@ run 0 tapster -e 'global ticks, start, ran, ended, cycles, start_jiffies
   function near(a, b) { return a * 10 >= b * 8 && a * 8 <= b * 10 }
   probe timer.ms(500) {
     if (++ticks == 1) { qs_run("q"); ran = local_clock_us(); next }
+    if (local_clock_us() - ran < 2000000) next
     qs_done("q")
     ended = cpu_clock_us(0)
     all = ended - start

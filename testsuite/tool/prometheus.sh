@@ -75,7 +75,8 @@ api=http://$(grep -om 1 '127.0.0.1:[1-9][0-9]*' log)/api/v1/query
 query() { get "$api" --data-urlencode "query=$1" | jq -ce ".data.result[0] | $2" >answer 2>/dev/null; }
 wait_for query 'tapster_calls{key2="1"}' 'select(.) | [.metric.key1, .value[1]]'
 assert_file answer <<<'["say \"hi\"\n\\","3"]'
-query 'histogram_quantile(1, sum by (le) (tapster_sizes_bucket))' '.value[1]'
+# After a scrape that took longer than the interval, the series are missing until the next one.
+wait_for query 'histogram_quantile(1, sum by (le) (tapster_sizes_bucket))' '.value[1]'
 assert_file answer <<<'"3"'
 stop
 

@@ -8,13 +8,15 @@ script='global total, by_cpu, sizes
       if ($id != '"$SYS_GETSID"' || execname() != "getsids") next
       total++; by_cpu[cpu()]++; sizes <<< 2
     }'
+has_counted() { [[ $(curl --noproxy '*' -sS "$url") =~ tapster_total\ [1-9] ]]; }
 for storage in -DUNUSED -u; do
-    tapster $storage -DMAXSKIPPED=999999999 --metrics 0 -e "$script" >/dev/null 2>"served$storage" &
+    tapster $storage "${PATIENT[@]}" --metrics 0 -e "$script" >/dev/null 2>"served$storage" &
     tracer=$!
     wait_for grep -qs serving "served$storage"
     url=$(sed -n 's/^tapster: serving //p' "served$storage")
     curl --noproxy '*' -sS "$url" >/dev/null
     getsids 999999999 &
+    wait_for has_counted
     curl --noproxy '*' -sS "$url?[1-20]" >scrapes
     pkill -P $! && kill $!
     kill $tracer

@@ -12,6 +12,8 @@ assert_match stdout $'\e\\[1;31merror:\e\\[m there is no'
 for plain in "NO_COLOR=1 $mistake" "TERM=dumb $mistake" "$mistake --color=never" "$mistake 2>&1 | cat; false"; do
     run 1 on_terminal "$plain"
     assert_match stdout 'error: there is no'
+    # A slow start shows its progress, which is erased without any colour.
+    [[ $plain != *NO_COLOR* && $plain != *never ]] || sed -i $'s/\e\\[K//g' stdout
     assert_no_match stdout $'\e'
 done
 run 1 sh -c "$mistake --color"

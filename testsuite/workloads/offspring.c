@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
     pid_t child = fork();
     if (child == 0) {
         move_to(1);
-        usleep(50000);
+        usleep(500000);
         /* On the stack, the paths are sure to be in memory. */
         char missing[] = "/missing", self[] = "/proc/self/exe";
         execl(missing, missing, NULL);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sdt.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +115,10 @@ int main(int count, char **arguments) {
     pthread_t thread;
     pthread_create(&thread, NULL, work, NULL);
     pthread_join(thread, NULL);
+    /* The join returns before the thread's exit is over. The directory has two links, and one for each
+     * thread. */
+    for (struct stat threads; stat("/proc/self/task", &threads) == 0 && threads.st_nlink > 3;)
+        usleep(1000);
     descend(70);
     if (fork() == 0)
         _exit(note(getppid()) < 0 || execl("/bin/true", "true", NULL));

@@ -41,6 +41,12 @@ static long count(int fd) {
     return value;
 }
 
+/* A sleep may be over before the thread has left its CPU. */
+static void leave_cpu(int switches) {
+    for (long before = count(switches); count(switches) == before;)
+        usleep(1000);
+}
+
 static void measure(long number, int faults, int switches) {
     long pages = number * PAGES_PER_NUMBER;
     long page_size = getpagesize();
@@ -54,7 +60,7 @@ static void measure(long number, int faults, int switches) {
     for (long page = 0; page < pages; page++) {
         memory[page * page_size] = 1;
         if (page % PAGES_PER_SLEEP == 0)
-            usleep(1000);
+            leave_cpu(switches);
     }
     taken += count(faults);
     least += count(switches);

@@ -9,7 +9,15 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+/* The child's waits add up to seconds, so that a stall of the machine hardly changes their sum. */
+static void use_long_turn(void) {
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
+        continue;
+    sched_yield();
+}
 
 static void take_turns(void) {
     prctl(PR_SET_NAME, "rival");
@@ -35,6 +43,9 @@ int main(void) {
     cpu_set_t one = {0};
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
+    /* Only among real-time tasks is a yield sure to hand over the CPU. */
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}))
+        return 1;
     pid_t child = fork();
     if (child == 0) {
         take_turns();
@@ -42,7 +53,7 @@ int main(void) {
     }
     siginfo_t ended = {0};
     while (waitid(P_PID, child, &ended, WEXITED | WNOWAIT | WNOHANG) == 0 && !ended.si_pid)
-        continue;
+        use_long_turn();
     long waited = waited_ns(child);
     struct rusage usage;
     wait4(child, NULL, 0, &usage);

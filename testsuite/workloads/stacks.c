@@ -2,14 +2,16 @@
  *
  *   stacks sort MS         spends three times as long in heavy() as in light(), both under qsort
  *   stacks clock MS        reads the clock, which is in the vDSO
- *   stacks nap COUNT       sleeps that often for 100 ms, and prints how many microseconds that took
+ *   stacks nap COUNT [MS]  sleeps that often, for 100 ms by default, and prints how many microseconds that
+ *                          took, in all and off the CPU
  *   stacks deep DEPTH      marks a stack with that many frames of descend()
  *   stacks signal          marks one in a signal handler, in a frame that realigns the stack, and under qsort
  *   stacks load LIBRARY    loads a library and at once calls its plugin(), with a function that marks
  *   stacks wait FIFO       marks one under qsort for each byte that it reads
  *   stacks                 marks one under calls that never return
  *
- * MS is milliseconds of CPU time, from the start of main().
+ * For sort and clock, MS is milliseconds of CPU time, from the start of main(). It is counted in the kernel's
+ * ticks, because a stalled guest misses those just as it misses samples, while its other clocks go on.
  *
  * cflags: -O2 -g0 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf
  */
@@ -19,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -61,8 +64,15 @@ FRAME long microseconds(void) {
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-FRAME void nap(void) {
-    usleep(100000);
+FRAME long ticked_ms(void) {
+    const clockid_t own_ticks = -8; /* the kernel's CPUCLOCK_PROF of the calling process */
+    struct timespec used;
+    syscall(SYS_clock_gettime, own_ticks, &used);
+    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+FRAME void nap(long ms) {
+    usleep(ms * 1000);
 }
 
 FRAME void descend(long depth) {
@@ -97,20 +107,22 @@ FRAME _Noreturn void give_up(void) {
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
     long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
-    clock_t end = clock() + count * 1000;
+    long end = ticked_ms() + count;
     if (!strcmp(mode, "sort")) {
-        for (long i = 0; i % 16 || clock() < end; i++) {
+        for (long i = 0; i % 16 || ticked_ms() < end; i++) {
             sort_with(heavy);
             sort_with(light);
         }
     } else if (!strcmp(mode, "clock")) {
-        for (long i = 0; i % 1024 || clock() < end; i++)
+        for (long i = 0; i % 1024 || ticked_ms() < end; i++)
             microseconds();
     } else if (!strcmp(mode, "nap")) {
-        long start = microseconds();
+        long start = microseconds(), on_cpu = -clock();
         while (count--)
-            nap();
-        printf("%ld\n", microseconds() - start);
+            nap(argc > 3 ? strtol(argv[3], NULL, 10) : 100);
+        on_cpu += clock();
+        long all = microseconds() - start;
+        printf("%ld %ld\n", all, all - on_cpu);
     } else if (!strcmp(mode, "deep")) {
         descend(count);
     } else if (!strcmp(mode, "signal")) {
