@@ -19,7 +19,7 @@ assert_file counts <<<'1 begin 5 /ours 300 5 /ours/below 7'
 
 # Two pairs of rivals share one CPU, so each is switched to from tasks of the other.
 echo 'in_cgroup ours2 rivals >/dev/null & in_cgroup ours rivals >theirs; wait' >race
-run 0 tapster --cgroup $cgroups/ours --example run-queue-latency -c 'taskset 1 sh race'
+run 0 tapster --cgroup $cgroups/ours --example run-queue-latency -c 'taskset 1 chrt -f 1 sh race'
 read -r _ child switches _ <theirs
 assert_equal "$child" "$(awk '$2 == "rival" { print $1 }' stdout)"
 assert_between "$switches" $((switches + 1)) "$(awk '$2 == "rival" { print $3 }' stdout)"

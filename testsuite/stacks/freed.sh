@@ -12,7 +12,8 @@ tracer=$1 batches=$2 program=$(command -v "$3")
 await_stacks() { until [ "$(grep -c ';getppid$' stdout)" = "$1" ]; do sleep 0.02; done; }
 for name in as_key as_handle as_number forgotten; do
     cp "$program" $name
-    ./$name deep 1
+    # A lone address has no name if another process has another file there, so that one gets a layout of its own.
+    if [ $name = as_number ]; then setarch -RL ./$name deep 1; else ./$name deep 1; fi
 done
 await_stacks 4
 rm as_key as_handle as_number forgotten
