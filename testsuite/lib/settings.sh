@@ -6,7 +6,7 @@ declare -A settings
 # read_settings FILE: fills $settings, starting from the defaults of the file's kind.
 # It starts no process, since that is slow in a guest.
 read_settings() {
-    local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout): (.*)$'
+    local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout|needs): (.*)$'
     settings=([args]='' [status]=0 [on]=guests [cpus]='2 serial' [timeout]=180)
     case $1 in
     unit/*) settings[on]=host ;;
