@@ -7,7 +7,7 @@ declare -A settings
 # It starts no process, since that is slow in a guest.
 read_settings() {
     local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout|needs): (.*)$'
-    settings=([args]='' [status]=0 [on]=guests [cpus]='2 serial' [timeout]=180)
+    settings=([args]='' [status]=0 [on]=guests [cpus]='2 serial' [timeout]=180 [needs]='')
     case $1 in
     unit/*) settings[on]=host ;;
     stress/*) settings[cpus]=2 ;;

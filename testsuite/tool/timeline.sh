@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # --format=perfetto, as Perfetto's trace processor reads it.
 # on: host
+# needs: micromamba
 
 # shellcheck source=testsuite/lib/perfetto.sh
 . "$TOP/testsuite/lib/perfetto.sh"
