@@ -63,6 +63,7 @@ struct paged_table {
 struct user_file {
     word key;       /* a hash of the inode's identity; 0 while the entry is free */
     word is_ready;  /* user space has stored the tables that the script needs, as far as it could */
-    word deferrals; /* how many stacks were left to user space because the file was not ready */
+    uint32_t deferrals; /* how many stacks were left to user space because the file was not ready */
+    uint32_t jit_page;  /* the page with a struct jit_facts, for a window of code that can be named */
     struct paged_table tables[FILE_TABLE_COUNT];
 };

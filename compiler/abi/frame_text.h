@@ -6,6 +6,8 @@ enum {
 };
 
 #define CUT_FRAME_NAME "[truncated]"
+#define INLINED_NAME_MARK "_[i]"
+#define DOUBTFUL_NAME_MARK "_[?]"
 
 /* Changes to a text with handles, which user space applies once it has expanded them. */
 enum text_change {

@@ -8,7 +8,9 @@ enum {
     MOST_USER_FRAMES = 1000,
     MOST_LISTED_FRAMES = MOST_KERNEL_FRAMES + MOST_USER_FRAMES + 2,
     MOST_USER_FILES = 4096,
-    VDSO_FILE = 1, /* the vDSO's file number; 0 means no file */
+    VDSO_FILE = 1,    /* the vDSO's file number; 0 means no file */
+    METHODS_FILE = 2, /* the file number of method addresses (jit.h) */
+    FIRST_CLAIMED_FILE,
 };
 
 /* How many frames to ask the kernel for: `depth`, plus those that the tracing itself adds to the stack. */

@@ -114,6 +114,7 @@ enum loss {
     LOSS_NO_MEMORY,         /* hits skipped: the pool had not grown in time */
     LOSS_SEMAPHORE,         /* USDT semaphores that could not be raised in a new process */
     LOSS_NO_OWNER,          /* hits left out of a confined run, as the kernel does not say whose they are */
+    LOSS_32BIT_STACK,       /* backtraces cut because the architecture's 32-bit code cannot be unwound */
     LOSS_COUNT,
 };
 

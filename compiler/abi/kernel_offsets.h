@@ -13,6 +13,8 @@
     OFFSET(return_next, "return_instance", "next")                                             \
     OFFSET(mm_root, "mm_struct", "mm_mt.ma_root")                                              \
     OFFSET(mm_vdso, "mm_struct", "context.vdso")                                               \
+    OFFSET(mm_vdso_image, "mm_struct", "context.vdso_image")                                   \
+    OFFSET(vdso_bytes, "vdso_image", "data")                                                   \
     OFFSET(mm_start_stack, "mm_struct", "start_stack")                                         \
     OFFSET(mm_start_code, "mm_struct", "start_code")                                           \
     OFFSET(mm_code_pages, "mm_struct", "exec_vm")                                              \
@@ -20,6 +22,7 @@
     OFFSET(area_end, "vm_area_struct", "vm_end")                                               \
     OFFSET(area_flags, "vm_area_struct", "vm_flags")                                           \
     OFFSET(area_page, "vm_area_struct", "vm_pgoff")                                            \
+    OFFSET(area_operations, "vm_area_struct", "vm_ops")                                        \
     OFFSET(area_file, "vm_area_struct", "vm_file")                                             \
     OFFSET(file_inode, "file", "f_inode")                                                      \
     OFFSET(file_path, "file", "f_path")                                                        \

@@ -19,6 +19,8 @@ enum note_kind {
     NOTE_CHANGE,      /* an id; an enum text_change, and a struct string to apply it to */
     NOTE_STACK_PIECE, /* a snapshot's id; its next bytes, starting from the stack pointer */
     NOTE_SNAPSHOT,    /* a snapshot's id; a struct snapshot_note. It is sent after the pieces. */
+    NOTE_JIT_CODE,    /* a stamped file address in code of HotSpot's that was not reported before */
+    NOTE_JAVA_METHOD, /* a file address in HotSpot's interpreter; a Method, and its method address */
 };
 
 enum {
@@ -31,15 +33,23 @@ struct note_header {
     word subject;
 };
 
+enum mapping_kind {
+    MAPPING_OF_FILE,
+    MAPPING_OF_JIT,        /* the part of an area of generated code that lies in one window (jit.h) */
+    MAPPING_OF_32BIT_VDSO, /* tapster has only the 64-bit one itself, so it copies this from the kernel */
+};
+
 struct user_mapping {
     word start, end;
     word file_address; /* of `start`; 0 if no file is mapped */
-    word is_code;
+    uint32_t is_code;
+    uint32_t kind; /* enum mapping_kind */
 };
 
 struct mapping_note {
     struct user_mapping mapping;
     word pid;
+    word vdso_image; /* for MAPPING_OF_32BIT_VDSO: where the kernel has its bytes, or 0 */
     word names_length;
     char names[]; /* the parts of the file's path, last first, each ended by a NUL */
 };
@@ -53,5 +63,6 @@ struct late_name {
 struct snapshot_note {
     word address_space;
     word limit, frames_left;
-    struct unwind_cursor cursor; /* at the last frame that the handler listed */
+    word lists_cursor;           /* the handler has left the cursor's own frame to user space too */
+    struct unwind_cursor cursor; /* at the last frame that the handler reached */
 };

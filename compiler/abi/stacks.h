@@ -8,6 +8,7 @@
 
 #include "compiler/abi/file_tables.h"
 #include "compiler/abi/frame_text.h"
+#include "compiler/abi/jit.h"
 #include "compiler/abi/stack_notes.h"
 
 enum {
@@ -43,6 +44,7 @@ struct stack_work {
     word task;                   /* the current task, or one that is being visited */
     word mm, address_space, pid; /* of that task; mm is 0 if there is none to look at */
     struct user_mapping mapping; /* the mapping that was last found */
+    struct hotspot_blob blob;    /* the code at the address that was last located, if it is HotSpot's */
     word last_address;           /* of the area or gap that find_area found */
     word node[32];               /* a copy of a node of the kernel's tree of VMAs */
     struct {

@@ -20,5 +20,17 @@ enum step_outcome {
     STEP_FAILED,
 };
 
+/* How far an interrupted function has got with its frame. Its "link" is the caller's frame pointer. */
+enum frame_state {
+    FRAME_IS_BUILT,
+    FRAME_IS_ABSENT,     /* the stack is as the call left it */
+    FRAME_HAS_ONLY_LINK, /* the link is pushed, and nothing else */
+    FRAME_LACKS_LINK,    /* the frame has its full size, but the link is still in its register */
+    FRAME_IS_UNKNOWN,
+};
+
+/* BPF cannot call through a pointer, so a function that takes a stack_reader must be inlined. */
+#define UNWINDER static inline __attribute__((always_inline, unused))
+
 /* Returns the word at an address of the stack, or 0 if it cannot be read. */
 typedef word stack_reader(const void *memory, word address);

@@ -29,6 +29,7 @@ enum go_fact {
     GO_FRAME_SIZE, /* without the return address */
     GO_FILE,
     GO_LINE,
+    GO_INLINED_CALL, /* an index into the function's tree of inlined calls, or -1 */
 };
 
 /* A range of instructions over which a fact has one value. */
@@ -42,5 +43,13 @@ struct go_run {
 /* Returns an iterator over the function's runs. Call next_go_run() to get the first. */
 struct go_run go_runs(const struct go_function *function, enum go_fact fact);
 bool next_go_run(struct go_run *run);
+/* Returns -1 if the fact has no value there. */
+int32_t go_value_at(const struct go_function *function, enum go_fact fact, uint64_t address);
 /* The file name for a value of GO_FILE. */
 const char *go_file_name(const struct go_function *function, int32_t number);
+
+/* Returns the data that holds the functions' trees of inlined calls. It is empty if it cannot be found. */
+struct bytes find_go_inline_trees(struct arena *arena, Elf *elf, const struct go_table *table);
+/* Returns the name of the innermost function that is inlined at the address, or NULL. Also moves the address
+ * to one that has the file, the line and the inlining of that function's call. */
+const char *go_inlined_at(const struct go_function *function, struct bytes trees, uint64_t *address);

@@ -3,8 +3,9 @@
 
 #include "compiler/abi/unwind.h"
 #include "compiler/base/bytes.h"
+#include "runtime/arch/go_stacks.h"
 
-#include <libelf.h>
+#include <gelf.h>
 
 /* Where a function has put a register of its caller's. */
 struct saved_register {
@@ -37,15 +38,20 @@ struct frame_row {
     struct bytes expression;
     struct saved_register saved[TRACKED_COUNT];
     bool is_signal_frame;
+    bool is_32bit; /* so its registers have the numbers of the 32-bit architecture */
 };
 
-/* In DWARF's numbering. */
-extern const uint64_t tracked_registers[TRACKED_COUNT];
+/* Whether rules can be made for the code of such a file. */
+bool has_unwindable_code(const GElf_Ehdr *header);
+/* Returns the register's number in DWARF. */
+uint64_t tracked_column(const struct frame_row *row, enum tracked_register tracked);
 
 word rule_for_row(const struct frame_row *row);
 /* For a Go function that has lowered the stack pointer by `size`. `is_injected` says that it is one whose
  * call a signal handler fakes. */
 word rule_for_go_frame(int32_t size, bool is_injected);
+/* For the part of a Go function that may run on another stack than its frame of that size is on. */
+word rule_for_go_switch(int32_t size, enum go_switch kind);
 
 typedef void rule_taker(const void *context, word start, word end, word rule);
 

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Global only so that the verifier checks them once. */
-word claim_file(word slot, word area);
+word claim_number(word slot, word key);
 word announce_mapping(word slot, word area);
 
 INLINE word enter(word slot, word task, word pid, word tgid) {
@@ -46,14 +46,12 @@ ROUTINE_FUNCTION word find_area(word slot, word address) {
 }
 
 INLINE word number_to_probe(word key, word probe) {
-    return VDSO_FILE + 1 + ((key >> 8) + probe * probe) % (MOST_USER_FILES - VDSO_FILE - 1);
+    return FIRST_CLAIMED_FILE + ((key >> 8) + probe * probe) % (MOST_USER_FILES - FIRST_CLAIMED_FILE);
 }
 
-/* Returns the number of the area's file, and gives a new file a number. Returns 0 if the area has no file, or
- * if the table is full, which is counted as a loss. A file that is written to gets a new number. Under
+/* Identifies the area's file, or returns 0 if it has none. A file that is written to gets a new key. Under
  * overlayfs the inode is the underlying one, which stat() does not show. */
-ROUTINE_FUNCTION word claim_file(word slot, word area) {
-    (void)slot;
+INLINE word key_of_file(word area) {
     const struct kernel_offsets *offsets = OFFSETS;
     word file = kernel_word(area + offsets->area_file);
     if (!file)
@@ -63,8 +61,15 @@ ROUTINE_FUNCTION word claim_file(word slot, word area) {
         hash_word(kernel_word(inode + offsets->inode_block), kernel_word(inode + offsets->inode_number));
     key = hash_word(key, kernel_word(inode + offsets->inode_size));
     key = hash_word(key, kernel_word(inode + offsets->inode_seconds));
-    key = hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
+    return hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
+}
 
+/* Returns the number of the file with that key, and gives a new file a number. Returns 0 if the key is 0, or
+ * if the table is full, which is counted as a loss. */
+ROUTINE_FUNCTION word claim_number(word slot, word key) {
+    (void)slot;
+    if (!key)
+        return 0;
     /* Entries can be freed, so the search does not stop at a free one. */
     for (word probe = 0; probe < FILE_PROBES; probe++)
         if (file_of(FILE_ADDRESS(number_to_probe(key, probe), 0))->key == key)
@@ -124,6 +129,8 @@ ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     word note_ref = WORK_REF(slot, body);
     struct mapping_note *note = HEAP_ALIGNED(struct mapping_note, note_ref);
     *note = (struct mapping_note){.mapping = work->mapping, .pid = work->pid};
+    if (work->mapping.kind == MAPPING_OF_32BIT_VDSO && OFFSETS->mm_vdso_image != ABSENT_OFFSET)
+        note->vdso_image = kernel_word(kernel_word(work->mm + OFFSETS->mm_vdso_image) + OFFSETS->vdso_bytes);
     start_path(work, kernel_word(area + OFFSETS->area_file));
     for (int part = 0; part < MOST_PATH_PARTS && climb_path(work, note_ref); part++)
         continue;
@@ -134,30 +141,65 @@ ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     return 0;
 }
 
+/* Generated code is in anonymous memory, or in shared memory that is mapped a second time for writing, as in
+ * .NET. The loader maps files privately, and the kernel's own areas have operations. */
+INLINE bool holds_generated_code(word area, word flags) {
+    return flags & AREA_IS_EXECUTABLE &&
+           (flags & AREA_IS_SHARED || !kernel_word(area + OFFSETS->area_operations));
+}
+
+/* Completes stack_work.mapping, which has the bounds of the area. */
+INLINE void identify_mapping(word slot, word area, word address) {
+    struct stack_work *work = stack_work(slot);
+    struct user_mapping *mapping = &work->mapping;
+    word flags = kernel_word(area + OFFSETS->area_flags);
+    word key, offset = 0;
+    mapping->is_code = flags & AREA_IS_EXECUTABLE;
+    if (holds_generated_code(area, flags)) {
+        word window = address & -JIT_WINDOW_BYTES;
+        mapping->kind = MAPPING_OF_JIT;
+        mapping->start = mapping->start > window ? mapping->start : window;
+        mapping->end = mapping->end - window < JIT_WINDOW_BYTES ? mapping->end : window + JIT_WINDOW_BYTES;
+        key = hash_word(work->address_space, window) | 1;
+        offset = mapping->start - window;
+    } else if (mapping->start != kernel_word(work->mm + OFFSETS->mm_vdso)) {
+        key = key_of_file(area);
+        offset = kernel_word(area + OFFSETS->area_page) << CONTROL->page_shift;
+    } else if (address > UINT32_MAX) {
+        mapping->file_address = FILE_ADDRESS(VDSO_FILE, 0);
+        return;
+    } else {
+        mapping->kind = MAPPING_OF_32BIT_VDSO;
+        key = hash_word(0, MAPPING_OF_32BIT_VDSO) | 1;
+    }
+    word file = claim_number(slot, key);
+    if (file)
+        mapping->file_address = FILE_ADDRESS(file, offset);
+}
+
 ROUTINE_FUNCTION word locate(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     struct user_mapping *mapping = &work->mapping;
+    work->blob.kind = BLOB_NONE;
+    if (is_method_address(address))
+        return file_address_of_method(address);
     if (address < mapping->start || address >= mapping->end) {
         const struct kernel_offsets *offsets = OFFSETS;
         word area = work->mm ? find_area(slot, address) : 0;
-        *mapping = (struct user_mapping){kernel_word(area + offsets->area_start),
-                                         kernel_word(area + offsets->area_end), 0, 0};
+        *mapping = (struct user_mapping){.start = kernel_word(area + offsets->area_start),
+                                         .end = kernel_word(area + offsets->area_end)};
         if (address < mapping->start || address >= mapping->end) {
             mapping->end = 0;
             return 0;
         }
-        mapping->is_code = kernel_word(area + offsets->area_flags) & AREA_IS_EXECUTABLE;
-        word file = claim_file(slot, area);
-        if (file)
-            mapping->file_address =
-                FILE_ADDRESS(file, kernel_word(area + offsets->area_page) << CONTROL->page_shift);
-        /* A 32-bit process has another vDSO than tapster. */
-        else if (address > UINT32_MAX && mapping->start == kernel_word(work->mm + offsets->mm_vdso))
-            mapping->file_address = FILE_ADDRESS(VDSO_FILE, 0);
+        identify_mapping(slot, area, address);
         if (mapping->file_address)
             announce_mapping(slot, area);
     }
-    return mapping->file_address ? mapping->file_address + (address - mapping->start) : 0;
+    if (!mapping->file_address)
+        return 0;
+    word file_address = mapping->file_address + (address - mapping->start);
+    return mapping->kind == MAPPING_OF_JIT ? stamp_code(slot, address, file_address) : file_address;
 }
 
 ROUTINE_FUNCTION word note_address(word slot, word address) {
@@ -168,7 +210,17 @@ ROUTINE_FUNCTION word note_address(word slot, word address) {
 ROUTINE_FUNCTION word own_file_at(word slot, word address) {
     enter_process(slot, 0, true);
     word area = find_area(slot, address);
-    return area ? claim_file(slot, area) : 0;
+    return area ? claim_number(slot, key_of_file(area)) : 0;
+}
+
+ROUTINE_FUNCTION word own_file_size_at(word slot, word address) {
+    enter_process(slot, 0, true);
+    word file = kernel_word(find_area(slot, address) + OFFSETS->area_file);
+    return file ? kernel_word(file + OFFSETS->file_inode) + OFFSETS->inode_size : 0;
+}
+
+ROUTINE_FUNCTION word copy_kernel_piece(word slot, word address) {
+    return !bpf_probe_read_kernel(stack_work(slot)->body, STACK_PIECE_BYTES, (const void *)address);
 }
 
 /* Checks the next area for a Ruby interpreter. Leaves the interpreter's address in `number`, and sets

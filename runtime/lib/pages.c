@@ -50,7 +50,7 @@ ROUTINE_FUNCTION word file_address_of(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     if (FRAME_KIND(address) != FRAME_USER_ADDRESS)
         return 0;
-    if (work->mm)
+    if (work->mm || is_method_address(address))
         return locate(slot, address);
     word start = search_pages(slot, STACK_STATE->known_mappings.root, address);
     if (start == AMBIGUOUS_FILE_ADDRESS)
@@ -59,8 +59,13 @@ ROUTINE_FUNCTION word file_address_of(word slot, word address) {
 }
 
 ROUTINE_FUNCTION word is_pending(word slot, word address, word file_address) {
-    (void)slot;
-    return is_rest(address) || (file_address && !file_is_ready(file_address));
+    if (is_rest(address) || is_method_address(address) || (file_address && !file_is_ready(file_address)))
+        return true;
+    /* The tables of generated code, if there are any, lag behind it. Their keys include the stamps. */
+    const struct jit_facts *facts = facts_of_window(file_address);
+    if (facts && facts->hotspot.interpreter_start)
+        return !find_row(slot, file_address, TABLE_SYMBOLS);
+    return facts && (!facts->tabled_stamp || stamp_of(file_address) != facts->tabled_stamp);
 }
 
 ROUTINE_FUNCTION word ruby_version_at(word slot, word sink, word file_address) {

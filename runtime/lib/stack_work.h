@@ -102,19 +102,49 @@ INLINE word *memory_of(word fact) {
  * frame. */
 word find_area(word slot, word address);
 
+/* Returns the file address of generated code with its stamp, and sets stack_work.blob. Uses one call frame,
+ * as do the next two. */
+word stamp_code(word slot, word address, word file_address);
+/* Returns what to list for the cursor's frame, which is in HotSpot's interpreter. */
+word interpreted_frame(word slot, word file_address);
+/* Moves the cursor out of stack_work.blob, and returns an enum step_outcome. */
+word take_hotspot_step(word slot, word file_address);
+
+/* Returns NULL unless the file address is in generated code that can be named. */
+INLINE const struct jit_facts *facts_of_window(word file_address) {
+    uint32_t page = file_of(file_address)->jit_page;
+    return page ? bpf_map_lookup_elem(pages_map, &page) : NULL;
+}
+
+INLINE word user_word(const void *unused, word address) {
+    (void)unused;
+    word value;
+    bpf_probe_read_user(&value, sizeof value, (const void *)address);
+    return value;
+}
+
 enum {
     AREA_IS_EXECUTABLE = 4, /* VM_EXEC */
+    AREA_IS_SHARED = 8,     /* VM_SHARED */
+    MOST_WINDOWS_IN_AREA = 8, /* that a search of a process announces */
     MOST_AREAS = 1 << 13,   /* that one search of a process looks at, gaps included */
 };
 
 /* Moves stack_work.position past the area or gap that starts there, or to 0 after the last one. If the area
- * is executable, calls locate on it and returns its file address; otherwise returns 0. */
+ * is executable, calls locate on it and returns its file address; otherwise returns 0. An area of generated
+ * code is taken a window at a time. */
 INLINE word locate_next_code(word slot) {
     struct stack_work *work = stack_work(slot);
     word address = work->position;
     word area = find_area(slot, address);
     work->position = work->last_address + 1;
-    return area && kernel_word(area + OFFSETS->area_flags) & AREA_IS_EXECUTABLE ? locate(slot, address) : 0;
+    if (!area || !(kernel_word(area + OFFSETS->area_flags) & AREA_IS_EXECUTABLE))
+        return 0;
+    word file_address = locate(slot, address);
+    if (work->mapping.kind == MAPPING_OF_JIT &&
+        work->position - work->mapping.end < MOST_WINDOWS_IN_AREA * JIT_WINDOW_BYTES)
+        work->position = work->mapping.end;
+    return file_address;
 }
 
 #endif

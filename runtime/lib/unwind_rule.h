@@ -28,3 +28,9 @@ INLINE enum step_outcome step_to_caller(struct unwind_cursor *cursor, union unwi
         without_signature(cursor->registers[UNWIND_IP], CONTROL->user_address_mask);
     return outcome;
 }
+
+/* Whether a step leaves the stack incomplete. No thread starts in generated code,
+ * so a frame pointer of 0 there does not mark the end. */
+INLINE bool is_broken_step(enum step_outcome outcome, bool is_generated) {
+    return outcome == STEP_FAILED || (outcome == STEP_AT_END && is_generated);
+}

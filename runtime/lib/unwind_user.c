@@ -16,13 +16,6 @@ enum {
 /* Global only so that the verifier checks it once. */
 word take_step(word slot, word rule);
 
-INLINE word user_word(const void *unused, word address) {
-    (void)unused;
-    word value;
-    bpf_probe_read_user(&value, sizeof value, (const void *)address);
-    return value;
-}
-
 ROUTINE_FUNCTION word take_step(word slot, word rule) {
     return step_to_caller(&stack_work(slot)->cursor, (union unwind_rule){rule}, user_word, NULL);
 }
@@ -63,13 +56,15 @@ static long unwind_step(word index, const word *slot) {
         cut_list(list, loss_at_limit(work->limit, MOST_USER_FRAMES));
         return 1;
     }
-    push_frame(list, work->cursor.registers[UNWIND_IP]);
+    push_frame(list, work->blob.kind == BLOB_INTERPRETER ? interpreted_frame(*slot, file_address)
+                                                         : work->cursor.registers[UNWIND_IP]);
     if (file_address && !file_is_ready(file_address)) {
         work->outcome = file_address;
         return 1;
     }
-    word outcome = take_step(*slot, find_row(*slot, file_address, TABLE_UNWIND));
-    if (outcome == STEP_FAILED)
+    word outcome = work->blob.kind ? take_hotspot_step(*slot, file_address)
+                                   : take_step(*slot, find_row(*slot, file_address, TABLE_UNWIND));
+    if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT))
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);
 }
@@ -91,7 +86,7 @@ static long send_piece_step(word index, const word *slot) {
     (void)index;
     struct stack_work *work = stack_work(*slot);
     word size = STACK_PIECE_BYTES - work->position % STACK_PIECE_BYTES;
-    if (bpf_probe_read_user(work->body, at_most(size, STACK_PIECE_BYTES), (const void *)work->position))
+    if (work->position > work->last_address || bpf_probe_read_user(work->body, at_most(size, STACK_PIECE_BYTES), (const void *)work->position))
         return 1;
     work->position += size;
     return stop_if(!send_note(WORK_REF(*slot, header), NOTE_STACK_PIECE, work->number, size, false));
@@ -103,18 +98,23 @@ INLINE bool defer_stack(word slot) {
     if (__sync_fetch_and_add(&file_of(work->outcome)->deferrals, 1) >= MOST_DEFERRALS ||
         bpf_ringbuf_query(ring_map, BPF_RB_AVAIL_DATA) > CONTROL->ring_size / 2)
         return false;
+    /* User space may have something better than the address to list for a frame of generated code. */
+    bool lists_cursor = work->mapping.kind == MAPPING_OF_JIT && !work->cursor.was_interrupted;
     announce_code(slot);
 
     work->number = REST_ID(hash_word(0, __sync_fetch_and_add(&STACK_STATE->snapshots, 1) + 1));
     work->position = snapshot_start(&work->cursor);
+    find_area(slot, work->cursor.registers[UNWIND_SP]); /* the copy stops where the stack's area does */
     repeat(MOST_SNAPSHOT_PIECES, send_piece_step, slot);
     struct snapshot_note *note = (struct snapshot_note *)work->body;
     note->address_space = work->address_space;
-    note->frames_left = work->limit - list_at(list)->count;
+    note->frames_left = work->limit - list_at(list)->count + lists_cursor;
+    note->lists_cursor = lists_cursor;
     note->limit = work->limit;
     bpf_probe_read_kernel(&note->cursor, sizeof note->cursor, &work->cursor);
     if (!send_note(WORK_REF(slot, header), NOTE_SNAPSHOT, work->number, sizeof *note, true))
         return false;
+    list_at(list)->count -= lists_cursor;
     push_frame(list, FRAME(FRAME_DEFERRED, work->number));
     return true;
 }
@@ -143,9 +143,9 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     __sync_fetch_and_add(&STACK_STATE->user_stacks, 1);
     if (!locate(slot, registers[UNWIND_IP]))
         __sync_fetch_and_add(&STACK_STATE->unmapped_stacks, 1);
-    if (!is_64bit_code(registers)) {
+    if (!can_unwind(registers)) {
         push_frame(list, registers[UNWIND_IP]);
-        cut_list(list, LOSS_BROKEN_STACK);
+        cut_list(list, LOSS_32BIT_STACK);
         return 0;
     }
     work->outcome = 0;

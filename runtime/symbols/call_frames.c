@@ -33,6 +33,10 @@ struct machine {
     unsigned depth;
 };
 
+static bool is_32bit(const struct frame_section *section) {
+    return section->file->header.e_ident[EI_CLASS] == ELFCLASS32;
+}
+
 static word take_address(const struct frame_section *section, struct bytes *bytes, uint8_t encoding) {
     word base = (encoding & 0x70) == DW_EH_PE_pcrel
                     ? section->address + (bytes->next - (const uint8_t *)section->data->d_buf)
@@ -49,6 +53,8 @@ static word take_address(const struct frame_section *section, struct bytes *byte
         return base + take_fixed(bytes, 4);
     case DW_EH_PE_sdata4:
         return base + (int32_t)take_fixed(bytes, 4);
+    case DW_EH_PE_absptr:
+        return base + take_fixed(bytes, is_32bit(section) ? 4 : 8);
     default:
         return base + take_fixed(bytes, 8);
     }
@@ -61,7 +67,7 @@ static void set_base(struct frame_row *row, word column) {
 
 static void set_column(struct frame_row *row, word column, struct saved_register saved) {
     for (size_t i = 0; i < TRACKED_COUNT; i++)
-        if (column == tracked_registers[i])
+        if (column == tracked_column(row, i))
             row->saved[i] = saved;
 }
 
@@ -72,7 +78,7 @@ static void save_column(struct machine *machine, word column, word factor) {
 
 static void restore_column(struct machine *machine, word column) {
     for (size_t i = 0; i < TRACKED_COUNT; i++)
-        if (column == tracked_registers[i])
+        if (column == tracked_column(&machine->state, i))
             machine->state.saved[i] = machine->initial.saved[i];
 }
 
@@ -211,9 +217,9 @@ static bool load_common_entry(struct machine *machine, const struct frame_sectio
     if (offset >= section->data->d_size || next_entry(section, offset, &offset, &entry) != 0 ||
         !dwarf_cfi_cie_p(&entry))
         return false;
-    *machine = (struct machine){.section = section, .common = entry.cie, .state.base = UINT64_MAX};
+    *machine = (struct machine){.section = section, .common = entry.cie, .state = {.base = UINT64_MAX, .is_32bit = is_32bit(section)}};
     /* Assembly that moves its return address to another register may name that as the column. */
-    if (entry.cie.return_address_register != DWARF_RETURN_ADDRESS)
+    if (entry.cie.return_address_register != tracked_column(&machine->state, TRACKED_RETURN_ADDRESS))
         machine->state.saved[TRACKED_RETURN_ADDRESS] = (struct saved_register){
             .kind = SAVED_IN_REGISTER, .number = (int64_t)entry.cie.return_address_register};
     struct bytes data = {entry.cie.augmentation_data, entry.cie.initial_instructions};
@@ -272,7 +278,7 @@ static void read_section(const struct elf_file *file, const char *name, bool is_
 /* For a Go release whose runtime table cannot be read. Go's .debug_frame describes the outermost functions of
  * its stacks as if they had callers, so this marks them as outermost. */
 static void add_go_roots(const struct elf_file *file) {
-    static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0"};
+    static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0", "runtime.goexit", "runtime.mstart"};
     GElf_Sym symbol;
     for (size_t i = 0; i < COUNT_OF(roots) && section_named(file->elf, ".go.buildinfo"); i++)
         if (find_symbol(file->elf, ".symtab", roots[i], &symbol))

@@ -56,7 +56,11 @@ static void hold_user_address(struct marking *marking, word address) {
 }
 
 static void hold_frame(struct marking *marking, word frame, word generation) {
-    if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
+    if (is_method_address(frame))
+        hold_kept(marking, key_of_method(frame), generation);
+    else if (FRAME_KIND(frame) == FRAME_FILE_ADDRESS && FILE_NUMBER_OF(frame) == METHODS_FILE)
+        hold_kept(marking, key_of_method(wide_offset_of(frame)), generation);
+    else if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
         hold_user_address(marking, frame);
     else if (FRAME_KIND(frame) == FRAME_FILE_ADDRESS)
         hold_file(marking->symbols, frame, generation);

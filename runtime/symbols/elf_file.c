@@ -1,5 +1,6 @@
 #include "runtime/symbols/elf_file.h"
 
+#include "runtime/arch/frame_rules.h"
 #include "runtime/symbols/table_readers.h"
 
 #include <elfutils/libdwelf.h>
@@ -59,6 +60,7 @@ struct rows read_file_table(Elf *elf, const char *path, enum file_table table, s
     bool is_usable = read_headers(&file);
     bool is_for_own_machine =
         file.header.e_machine == ELF_MACHINE && file.header.e_ident[EI_CLASS] == ELFCLASS64;
+    is_for_own_machine |= table == TABLE_UNWIND && has_unwindable_code(&file.header);
     if (table == TABLE_MODULE || (is_usable && (is_for_own_machine || !readers[table].needs_own_machine)))
         readers[table].read(&file);
     struct rows rows = finish_rows(&builder, arena);

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -16,18 +15,15 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end) {
-    snprintf(path, MAPPING_PATH_BYTES, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
-}
-
-bool is_alive(word pid) {
-    return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
-}
-
 /* Files that nothing uses are kept up to these limits, since programs tend to run again. */
 enum {
     MOST_IDLE_FILES = 128,
     MOST_IDLE_BYTES = 32 << 20,
+};
+
+enum {
+    MOST_DWARF_BYTES = 512 << 20, /* of all files together */
+    LARGEST_VDSO = 1 << 20,
 };
 
 /* Opens tapster's own vDSO, which all 64-bit processes share. It is copied, as libelf wants writable
@@ -60,6 +56,12 @@ static void forget_tables(struct known_file *file) {
     }
 }
 
+static Elf *open_elf(const struct known_file *file) {
+    return file->image          ? elf_memory(file->image, file->image_size)
+           : is_unchanged(file) ? elf_begin(file->fd, ELF_C_READ, NULL)
+                                : NULL;
+}
+
 static const struct rows *table_of(struct symbols *symbols, word number, enum file_table table) {
     static const struct rows none;
     struct known_file *file = symbols->files[number];
@@ -67,9 +69,7 @@ static const struct rows *table_of(struct symbols *symbols, word number, enum fi
         return &none;
     if (!file->is_read[table]) {
         struct arena scratch = {0};
-        Elf *elf = number == VDSO_FILE  ? open_vdso(&scratch)
-                   : is_unchanged(file) ? elf_begin(file->fd, ELF_C_READ, NULL)
-                                        : NULL;
+        Elf *elf = number == VDSO_FILE ? open_vdso(&scratch) : open_elf(file);
         struct rows rows = read_file_table(elf, file->path, table, &scratch);
         rows.items = own_copy(rows.items, rows.count * sizeof *rows.items);
         rows.texts = own_copy(rows.texts, rows.text_size);
@@ -82,12 +82,37 @@ static const struct rows *table_of(struct symbols *symbols, word number, enum fi
 }
 
 struct row row_at(struct symbols *symbols, word file_address, enum file_table table) {
+    if (table == TABLE_SYMBOLS && is_generated(symbols, file_address)) {
+        struct generated_code code = generated_code_at(symbols, file_address);
+        return (struct row){FILE_OFFSET_OF(file_address) - code.offset, TEXT_ROW(code.size, code.name != NULL)};
+    }
     return search_rows(table_of(symbols, FILE_NUMBER_OF(file_address), table), FILE_OFFSET_OF(file_address));
 }
 
 const char *text_at(struct symbols *symbols, word file_address, enum file_table table) {
+    if ((table == TABLE_SYMBOLS || table == TABLE_MODULE) && is_generated(symbols, file_address)) {
+        struct generated_code code = generated_code_at(symbols, file_address);
+        return table == TABLE_SYMBOLS ? code.name : code.module;
+    }
     word value = row_at(symbols, file_address, table).value;
     return value ? table_of(symbols, FILE_NUMBER_OF(file_address), table)->texts + ROW_TEXT(value) : NULL;
+}
+
+size_t inlined_calls_at(struct symbols *symbols, word file_address, struct inlined_call calls[MOST_INLINED_CALLS]) {
+    struct known_file *file = symbols->files[FILE_NUMBER_OF(file_address)];
+    if (is_generated(symbols, file_address))
+        return generated_inlined_calls(symbols, file_address, calls);
+    if (!file || file->fd < 0)
+        return 0;
+    if (!file->inlining) {
+        file->inlining = open_inlining(open_elf(file), file->path, MOST_DWARF_BYTES - symbols->dwarf_bytes);
+        symbols->dwarf_bytes += inlining_bytes(file->inlining);
+        if (inlining_refused_bytes(file->inlining))
+            warn_once(symbols, WARNED_OF_LARGE_DWARF,
+                      "inlined functions of %s have no frames, as tapster keeps only %d MB of DWARF in memory",
+                      text_at(symbols, file_address, TABLE_MODULE), MOST_DWARF_BYTES >> 20);
+    }
+    return find_inlined_calls(file->inlining, FILE_OFFSET_OF(file_address), calls);
 }
 
 /* Gives the kernel the tables that the script's handlers search. */
@@ -204,10 +229,33 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
         make_ready(symbols, number);
 }
 
+static void copy_vdso(struct symbols *symbols, struct known_file *file, const struct mapping_note *note) {
+    size_t size = MIN(note->mapping.end - note->mapping.start, LARGEST_VDSO);
+    const word *piece = stack_work(symbols->program->interpreter_slot)->body;
+    file->image = resize_block(NULL, size);
+    for (; file->image_size + STACK_PIECE_BYTES <= size &&
+           call_kernel(symbols, ROUTINE_copy_kernel_piece, note->vdso_image + file->image_size, 0, 0);
+         file->image_size += STACK_PIECE_BYTES)
+        memcpy(file->image + file->image_size, piece, STACK_PIECE_BYTES);
+    file->is_available = true;
+    file->generation = FOREVER;
+}
+
+void seek_unfiled_code(struct symbols *symbols, word space, const struct mapping_note *note) {
+    word number = FILE_NUMBER_OF(note->mapping.file_address);
+    if (note->mapping.kind == MAPPING_OF_JIT && !use_number(symbols, number)->jit) {
+        open_window(symbols, number, space, note->pid, note->mapping.start);
+    } else if (note->mapping.kind == MAPPING_OF_32BIT_VDSO && !file_numbered(symbols, number, "vdso")->image) {
+        copy_vdso(symbols, symbols->files[number], note);
+        make_ready(symbols, number);
+    }
+}
+
 void add_vdso(struct symbols *symbols) {
     file_numbered(symbols, VDSO_FILE, "vdso")->is_available = true;
     symbols->files[VDSO_FILE]->generation = FOREVER;
     make_ready(symbols, VDSO_FILE);
+    file_of(FILE_ADDRESS(METHODS_FILE, 0))->is_ready = true;
 }
 
 void hold_file(struct symbols *symbols, word file_address, word generation) {
@@ -220,8 +268,12 @@ void free_file(struct symbols *symbols, word number) {
     struct known_file *file = symbols->files[number];
     if (!file)
         return;
+    symbols->dwarf_bytes -= inlining_bytes(file->inlining);
+    close_inlining(file->inlining);
+    close_window(symbols, file);
     if (file->fd >= 0)
         close(file->fd);
+    free(file->image);
     forget_tables(file);
     free(file->path);
     free(file);
@@ -240,7 +292,7 @@ static void release_number(struct symbols *symbols, word number) {
         drop_pages(&symbols->pages, symbols->files[number]->pages[i]);
     free_file(symbols, number);
     struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
-    shared->is_ready = shared->deferrals = 0;
+    shared->is_ready = shared->deferrals = shared->jit_page = 0;
     memset(shared->tables, 0, sizeof shared->tables);
     __atomic_store_n(&shared->key, 0, __ATOMIC_RELEASE);
 }
@@ -251,7 +303,7 @@ static bool can_run_again(const struct known_file *file) {
 }
 
 static size_t bytes_of_tables(const struct known_file *file) {
-    size_t bytes = 0;
+    size_t bytes = inlining_bytes(file->inlining);
     for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++)
         bytes += file->tables[table].count * sizeof(struct row) + file->tables[table].text_size;
     return bytes;

@@ -52,18 +52,41 @@ static bool is_injected(const struct go_function *function) {
            strcmp(function->name, "runtime.sigpanic") == 0;
 }
 
+static enum go_switch switch_in(const struct go_function *function) {
+    return strcmp(function->name, "runtime.systemstack") == 0  ? GO_SWITCH_SYSTEMSTACK
+           : strcmp(function->name, "runtime.asmcgocall") == 0 ? GO_SWITCH_CGO_CALL
+                                                               : GO_SWITCH_NONE;
+}
+
+/* A signal handler returns to the first instruction of this function, in a program without cgo. */
+static bool returns_from_signal(const struct go_function *function) {
+    return strcmp(function->name, "runtime.sigreturn") == 0 ||
+           strcmp(function->name, "runtime.sigreturn__sigaction") == 0;
+}
+
+static int32_t full_frame_size(const struct go_function *function) {
+    int32_t full = 0;
+    for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);)
+        full = MAX(full, size.value);
+    return full;
+}
+
 static void add_frames(const struct elf_file *file, const struct go_function *function) {
-    if (is_root(function)) {
-        add_address_range(file, function->address, function->address + function->size,
-                          (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
-    } else if (function->switches_stacks) {
-        /* Past its first instruction, the function is unwound by its frame pointer. */
-        add_address_range(file, function->address, function->address + 1, rule_for_go_frame(0, false), 0);
-    } else {
-        for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);)
-            if (size.value >= 0)
-                add_address_range(file, size.start, size.end,
-                                  rule_for_go_frame(size.value, is_injected(function)), 0);
+    word start = function->address, end = start + function->size;
+    if (is_root(function))
+        return add_address_range(file, start, end, (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
+    /* A return address is looked up as that of the byte before it. */
+    if (returns_from_signal(function))
+        return add_address_range(file, start - 1, end, (union unwind_rule){.method = UNWIND_SIGNAL}.packed, 0);
+    /* A function switches stacks only after its first instruction, and once it has its whole frame. */
+    int32_t switching_size = function->switches_stacks ? full_frame_size(function) : -1;
+    for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);) {
+        if (size.value < 0)
+            continue;
+        add_address_range(file, size.start, size.end, rule_for_go_frame(size.value, is_injected(function)), 1);
+        if (size.value == switching_size)
+            add_address_range(file, MAX(size.start, start + 1), size.end,
+                              rule_for_go_switch(size.value, switch_in(function)), 0);
     }
 }
 

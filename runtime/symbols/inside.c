@@ -3,9 +3,30 @@
 
 #include "runtime/lib/notes.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 struct symbols *open_symbols;
+
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end) {
+    snprintf(path, MAPPING_PATH_BYTES, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+}
+
+bool is_alive(word pid) {
+    return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
+}
+
+void warn_once(struct symbols *symbols, enum warning warning, const char *format, ...) {
+    if (symbols->warnings & 1U << warning)
+        return;
+    symbols->warnings |= 1U << warning;
+    va_list arguments;
+    va_start(arguments, format);
+    report_warning(symbols->diagnostics, (struct location){0}, "%s", arena_vprintf(symbols->arena, format, arguments));
+    va_end(arguments);
+}
 
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third) {
     return symbols->kernel.call(symbols->kernel.data, routine,

@@ -3,9 +3,11 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/abi/stacks.h"
+#include "compiler/base/diagnostics.h"
 #include "compiler/base/options.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/lib/kernel_caller.h"
+#include "runtime/symbols/inlined.h"
 #include "runtime/symbols/rows.h"
 #include "runtime/symbols/word_map.h"
 
@@ -29,6 +31,11 @@ struct known_file {
     bool is_read[FILE_TABLE_COUNT];
     struct rows tables[FILE_TABLE_COUNT];
     struct page_range pages[2]; /* its tables in MAP_PAGES: from before it was opened, and from after */
+    struct inlining *inlining;  /* NULL until a frame in the file is printed with its inlined calls */
+    struct jit_process *jit;    /* for a window of generated code (compiler/abi/jit.h), its process */
+    word window;                /* and its first address */
+    char *image;                /* the bytes of a vDSO that was copied from a process */
+    size_t image_size;
 };
 
 /* The mappings of one process, from one execve to the next. */
@@ -70,8 +77,21 @@ struct kept {
     word words[];
 };
 
+/* Each of these is said once in a run. */
+enum warning {
+    WARNED_OF_NODE,
+    WARNED_OF_JVM,
+    WARNED_OF_DOTNET,
+    WARNED_OF_REFUSED_LOG,
+    WARNED_OF_DOUBTFUL_NAME,
+    WARNED_OF_JIT_MEMORY,
+    WARNED_OF_LARGE_DWARF,
+};
+
 struct symbols {
     struct arena *arena;
+    struct diagnostics *diagnostics;
+    unsigned warnings; /* a bit for each enum warning that was given */
     const struct program *program;
     struct kernel_caller kernel;
     unsigned needs;
@@ -91,6 +111,14 @@ struct symbols {
 
     struct word_map kept;
 
+    struct {
+        struct jit_process *processes;
+        size_t bytes;
+        int64_t start_ns, start_time_ns; /* of the run, by the monotonic clock and by the wall clock */
+        char marked_name[MOST_NAME_BYTES + sizeof DOUBTFUL_NAME_MARK];
+    } jit;
+    size_t dwarf_bytes; /* that are in memory for inlined calls */
+
     word generation;
     size_t bytes, collected_bytes; /* of `spaces` and `kept`: now, and after the last collection */
     size_t new_files;              /* since the last collection */
@@ -103,13 +131,24 @@ static inline bool is_in_use(const struct symbols *symbols, word generation) {
     return generation >= symbols->generation - 1;
 }
 
+/* The key under which the name of an interpreted method is kept, from an address within 1 of its own. */
+static inline word key_of_method(word address) {
+    return FRAME(FRAME_TEXT, method_address(address));
+}
+
 /* inside.c */
 extern struct symbols *open_symbols;
+
+void warn_once(struct symbols *symbols, enum warning warning, const char *format, ...) PRINTF_LIKE(3, 4);
 
 word put_native_text(word slot, word sink, const char *text);
 word call_kernel(struct symbols *symbols, enum routine_id routine, word first, word second, word third);
 /* Returns the kernel's text for an address, in a buffer that the next call reuses. */
 char *kernel_symbol_text(struct symbols *symbols, word address, bool with_offset);
+#define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
+/* Writes the path in /proc/PID/map_files of the file that a process has mapped at that range. */
+void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
+bool is_alive(word pid);
 
 /* kept.c */
 /* Returns NULL if nothing is kept under the key. */
@@ -121,22 +160,42 @@ struct kept *keep(struct symbols *symbols, word key, const void *bytes, size_t s
 const char *keep_text(struct symbols *symbols, word key, const char *text);
 const char *kept_text(struct symbols *symbols, word key);
 
+/* jit_processes.c */
+/* Makes file `number` the window of that process which holds the address. */
+void open_window(struct symbols *symbols, word number, word space, word pid, word address);
+/* Does nothing unless the file is a window. */
+void close_window(struct symbols *symbols, struct known_file *file);
+/* Reads what processes have logged, and tells handlers. */
+void tend_jit_processes(struct symbols *symbols);
+
+/* jit_names.c */
+struct generated_code {
+    const char *name, *module; /* NULL if unknown; they last until the next look-up of other code */
+    word offset, size;
+};
+
+/* Whether the file address is that of generated code, or of an interpreted method. */
+bool is_generated(const struct symbols *symbols, word file_address);
+struct generated_code generated_code_at(struct symbols *symbols, word file_address);
+size_t generated_inlined_calls(struct symbols *symbols, word file_address, struct inlined_call *calls);
+void take_jit_note(struct symbols *symbols, enum note_kind kind, word file_address, const word body[2]);
+
 /* files.c */
-#define MAPPING_PATH_BYTES sizeof "/proc/18446744073709551615/map_files/ffffffffffffffff-ffffffffffffffff"
-/* Writes the path in /proc/PID/map_files of the file that a process has mapped at that range. */
-void spell_mapping_path(char path[MAPPING_PATH_BYTES], word pid, word start, word end);
-bool is_alive(word pid);
 /* Opens a file by its path, and returns its number or 0. The file is kept while process `pid` lives, or for
  * the whole run if `pid` is 0. */
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
 /* Finds and opens the file of a mapping, unless it is open already. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
+/* The same for a mapping that is not of a file. */
+void seek_unfiled_code(struct symbols *symbols, word space, const struct mapping_note *note);
 void add_vdso(struct symbols *symbols);
 /* Looks up a file address, reading the table first if need be. The row's value is 0 if the table has nothing
  * there. */
 struct row row_at(struct symbols *symbols, word file_address, enum file_table table);
 /* The text of that row, or NULL. */
 const char *text_at(struct symbols *symbols, word file_address, enum file_table table);
+/* Lists the functions that are inlined at a file address, innermost first, and returns their number. */
+size_t inlined_calls_at(struct symbols *symbols, word file_address, struct inlined_call calls[MOST_INLINED_CALLS]);
 void hold_file(struct symbols *symbols, word file_address, word generation);
 void sweep_files(struct symbols *symbols);
 void free_file(struct symbols *symbols, word number);
@@ -162,11 +221,17 @@ void preload_files(struct symbols *symbols, const struct options *options);
 void watch_mappings(struct symbols *symbols, const struct options *options);
 void stop_watching_mappings(struct symbols *symbols);
 
-/* snapshots.c */
+/* steps.c */
 struct located_frame {
     word address, file_address;
 };
 
+/* Sets `frame` to what a stack lists for the cursor, whose cursor_address() has that file address, and moves
+ * the cursor to the caller. */
+enum step_outcome leave_frame(struct symbols *symbols, struct unwind_cursor *cursor, word file_address,
+                              stack_reader *read, const void *stack, struct located_frame *frame);
+
+/* snapshots.c */
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size);
 void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note *note);
 

@@ -56,7 +56,7 @@ static void preload_process(struct preloading *preloading, int pid, bool is_targ
         if (number && is_target)
             add_mapping(
                 preloading->symbols, 0, pid,
-                (struct user_mapping){file->start, file->end, FILE_ADDRESS(number, file->offset), true});
+                (struct user_mapping){file->start, file->end, FILE_ADDRESS(number, file->offset), true, MAPPING_OF_FILE});
     }
 }
 

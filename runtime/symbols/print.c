@@ -52,6 +52,22 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
     }
 }
 
+/* Gives each inlined function a line of the usual form, with the frame's address. Each function is at the
+ * place where it calls the one before, so this moves the place in `facts` outwards. */
+static void write_inlined_calls(struct symbols *symbols, FILE *stream, word within, struct frame_facts *facts) {
+    struct inlined_call calls[MOST_INLINED_CALLS];
+    for (size_t i = 0, count = inlined_calls_at(symbols, within, calls); i < count; i++) {
+        struct frame_facts inlined = *facts;
+        inlined.name = calls[i].name;
+        write_pattern(stream,
+                      inlined.source ? " %a : %n" INLINED_NAME_MARK "+%o/%s at %f:%l [%m]\n"
+                                     : " %a : %n" INLINED_NAME_MARK "+%o/%s [%m]\n",
+                      &inlined);
+        facts->source = calls[i].source;
+        facts->line = calls[i].line;
+    }
+}
+
 static void write_user_stack(struct symbols *symbols, FILE *stream, enum frame_style style,
                              const struct whole_stack *stack, bool starts_at_return) {
     /* If the handler did not find every address in its own process, the stack may come from another
@@ -101,6 +117,8 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
     }
     __typeof__(*styles) patterns = styles[style];
     struct frame_facts facts = facts_of(symbols, address, file_address, is_return, patterns.with_line);
+    if (style == STYLE_WITH_LINES && facts.name)
+        write_inlined_calls(symbols, stream, file_address - is_return, &facts);
     write_pattern(stream,
                   address == FRAME_CUT                                  ? patterns.cut
                   : facts.source && (facts.name || !patterns.with_name) ? patterns.with_line

@@ -48,7 +48,10 @@ void take_mapping_note(struct symbols *symbols, word space, const struct mapping
         *start = '/';
     }
     add_mapping(symbols, space, note->pid, note->mapping);
-    seek_file(symbols, &note->mapping, note->pid, start);
+    if (note->mapping.kind == MAPPING_OF_FILE)
+        seek_file(symbols, &note->mapping, note->pid, start);
+    else
+        seek_unfiled_code(symbols, space, note);
 }
 
 static int compare_starts(const void *left, const void *right) {
@@ -125,6 +128,8 @@ static word likeliest_file_address(struct symbols *symbols, const struct address
 }
 
 word resolve_address(struct symbols *symbols, const struct address_space *space, word address) {
+    if (is_method_address(address))
+        return file_address_of_method(address);
     word file_address = likeliest_file_address(symbols, space, address);
     if (file_address != AMBIGUOUS_FILE_ADDRESS)
         return file_address;

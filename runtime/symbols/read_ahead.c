@@ -124,6 +124,7 @@ static void copy_record(void *to, const struct perf_event_mmap_page *buffer, wor
 }
 
 void symbols_read_ahead(struct symbols *symbols) {
+    tend_jit_processes(symbols);
     vector_each (item, &symbols->watches) {
         struct perf_event_mmap_page *buffer = *item;
         word head = __atomic_load_n(&buffer->data_head, __ATOMIC_ACQUIRE);

@@ -31,6 +31,18 @@ uint32_t add_text(struct row_builder *builder, const char *text) {
     return position;
 }
 
+void make_name_harmless(char *name) {
+    for (unsigned char *at = (unsigned char *)name; *at; at++) {
+        bool is_utf8_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+        bool opens_handle = strncmp((char *)at, HANDLE_OPENING, strlen(HANDLE_OPENING)) == 0 &&
+                            strspn((char *)at + strlen(HANDLE_OPENING), "0123456789abcdef") == HANDLE_DIGITS;
+        if (is_utf8_control)
+            at[1] = '?';
+        if (*at < ' ' || *at == 0x7f || is_utf8_control || opens_handle)
+            *at = '?';
+    }
+}
+
 uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, const char *text) {
     uint32_t *position = dictionary_get(known, text);
     if (!position) {

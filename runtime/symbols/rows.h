@@ -36,6 +36,8 @@ struct row_builder {
 void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
 /* Adds a text and returns its position. A long text is cut, and control characters become question marks. */
 uint32_t add_text(struct row_builder *builder, const char *text);
+/* Replaces what could break a line, steer a terminal, or pass for a handle. */
+void make_name_harmless(char *name);
 /* As add_text, but adds each text only once. `known` holds the positions of the texts so far. */
 uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, const char *text);
 struct rows finish_rows(struct row_builder *builder, struct arena *arena);

@@ -42,9 +42,9 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
     struct located_frame frames[MOST_USER_FRAMES + 1];
     size_t count = 0;
     word file_address = file_address_of_code(space, cursor_address(&cursor));
-    for (;;) {
-        union unwind_rule rule = {row_at(symbols, file_address, TABLE_UNWIND).value};
-        enum step_outcome outcome = step_to_caller(&cursor, rule, read_copy, &copy);
+    for (bool is_listed = note->lists_cursor;; is_listed = true) {
+        enum step_outcome outcome = leave_frame(symbols, &cursor, file_address, read_copy, &copy, &frames[count]);
+        count += is_listed;
         if (outcome == STEP_AT_END)
             break;
         file_address = outcome == STEP_TAKEN ? file_address_of_code(space, cursor_address(&cursor)) : 0;
@@ -53,8 +53,6 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
             frames[count++] = (struct located_frame){FRAME_CUT, 0};
             break;
         }
-        frames[count++] =
-            (struct located_frame){cursor.registers[UNWIND_IP], file_address + !cursor.was_interrupted};
     }
     resize_kept(symbols, FRAME(KEPT_PIECES, id), 0);
     keep(symbols, FRAME(FRAME_DEFERRED, id), frames, count * sizeof *frames);

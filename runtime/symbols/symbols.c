@@ -14,15 +14,18 @@ enum {
     LARGE_BLOCK_BYTES = 128 * 1024
 };
 
-struct symbols *symbols_open(struct arena *arena, const struct program *program, struct kernel_caller kernel,
+struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics, const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
     symbols->arena = arena;
+    symbols->diagnostics = diagnostics;
     symbols->program = program;
     symbols->kernel = kernel;
     symbols->needs = program->stack_needs;
     symbols->pages.fd = pages_fd;
     symbols->generation = 1;
+    symbols->jit.start_ns = clock_ns(CLOCK_MONOTONIC);
+    symbols->jit.start_time_ns = clock_ns(CLOCK_REALTIME);
     symbols->collection_due_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_GENERATION_NS;
     if (symbols->needs & NEED_USER_FILES) {
         /* Left to itself, glibc raises this, and the scratch memory for each new file fragments its heap. */
@@ -71,6 +74,10 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
         break;
     case NOTE_SNAPSHOT:
         take_snapshot(symbols, *subject, body);
+        break;
+    case NOTE_JIT_CODE:
+    case NOTE_JAVA_METHOD:
+        take_jit_note(symbols, note->id, *subject, body);
         break;
     }
 }

@@ -4,6 +4,7 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/abi/stacks.h"
+#include "compiler/base/diagnostics.h"
 #include "compiler/base/options.h"
 #include "runtime/lib/kernel_caller.h"
 
@@ -15,7 +16,7 @@ struct heap_range {
 
 /* Also reads the files that the first hits are likely to need. Only one struct symbols can be open, as the
  * routines reach it through a global. */
-struct symbols *symbols_open(struct arena *arena, const struct program *program, struct kernel_caller kernel,
+struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics, const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd);
 /* `symbols` may be NULL. */
 void symbols_close(struct symbols *symbols);
@@ -38,7 +39,8 @@ char *symbols_expanded(struct symbols *symbols, const char *text);
  * handler can name addresses of other processes. */
 void symbols_share_mappings(struct symbols *symbols);
 
-/* Reads the files that were mapped since the last call, if hits would be lost without their tables. */
+/* Reads the files that were mapped since the last call, if hits would be lost without their tables, and
+ * what processes have logged of their generated code. */
 void symbols_read_ahead(struct symbols *symbols);
 
 /* Whether enough has piled up for symbols_collect to be worth its time. */

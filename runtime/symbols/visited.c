@@ -77,11 +77,14 @@ void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], co
     if (!cursor->registers[UNWIND_IP] || !mapping.end)
         return;
     STACK_STATE->user_stacks++;
-    for (;;) {
+    if (!can_unwind(cursor->registers)) {
         push_frame(list, cursor->registers[UNWIND_IP]);
-        union unwind_rule rule = {row_at(symbols, file_address, TABLE_UNWIND).value};
-        enum step_outcome outcome =
-            is_64bit_code(cursor->registers) ? step_to_caller(cursor, rule, read, memory) : STEP_FAILED;
+        return cut_list(list, LOSS_32BIT_STACK);
+    }
+    for (;;) {
+        struct located_frame frame;
+        enum step_outcome outcome = leave_frame(symbols, cursor, file_address, read, memory, &frame);
+        push_frame(list, frame.address);
         if (outcome == STEP_AT_END)
             return;
         file_address = find_in_visited(symbols, cursor_address(cursor), &mapping);

@@ -3,7 +3,14 @@
 #include "runtime/arch/unwind.h"
 
 /* arm64 needs no TRACKED_SPARE, as no code uses a third register as the base of its frame. */
-const uint64_t tracked_registers[TRACKED_COUNT] = {DWARF_RETURN_ADDRESS, DWARF_FRAME_POINTER, UINT64_MAX};
+uint64_t tracked_column(const struct frame_row *row, enum tracked_register tracked) {
+    (void)row;
+    return (const uint64_t[TRACKED_COUNT]){DWARF_RETURN_ADDRESS, DWARF_FRAME_POINTER, UINT64_MAX}[tracked];
+}
+
+bool has_unwindable_code(const GElf_Ehdr *header) {
+    return header->e_machine == ELF_MACHINE && header->e_ident[EI_CLASS] == ELFCLASS64;
+}
 
 static word only_method(enum unwind_method method) {
     return (union unwind_rule){.method = method}.packed;
@@ -57,4 +64,8 @@ word rule_for_go_frame(int32_t size, bool is_injected) {
     if (is_injected && rule.method == UNWIND_PLAIN)
         rule.method = UNWIND_INJECTED;
     return rule.packed;
+}
+
+word rule_for_go_switch(int32_t size, enum go_switch kind) {
+    return (union unwind_rule){.frame_words = size / sizeof(word), .return_at = kind}.packed;
 }

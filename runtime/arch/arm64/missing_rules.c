@@ -29,7 +29,7 @@ struct code_walk {
 static void note_transfer(struct frame_row *row, const struct transfer *transfer, unsigned moved,
                           int64_t offset) {
     for (size_t i = 0; i < TRACKED_COUNT && !transfer->is_vector; i++)
-        if (moved == tracked_registers[i] && (transfer->is_load || row->saved[i].kind == SAVED_NOWHERE))
+        if (moved == tracked_column(row, i) && (transfer->is_load || row->saved[i].kind == SAVED_NOWHERE))
             row->saved[i] = (struct saved_register){
                 .kind = transfer->is_load ? SAVED_NOWHERE : SAVED_IN_FRAME, .number = offset - row->offset};
 }
