@@ -1,25 +1,36 @@
 // A known call tree: main -> run -> interpreted -> compiled -> folded -> heavy or light -> spin. The test tells
-// the JVM never to compile `interpreted`, and to inline only `folded`. "java Tree MILLISECONDS" uses that much CPU
-// time. "java Tree wait" then blocks in the tree.
+// the JVM never to compile `interpreted`, and to inline only `folded`. Once that is done it prints "ready" and
+// reads a line. Then "java Tree MILLISECONDS ROUNDS" uses that much CPU time, and "java Tree wait" blocks in the tree.
 import java.lang.management.ManagementFactory;
 
 public class Tree {
     static int rounds = 100000, total;
-    static volatile boolean waits;
+    static int blocksEvery = 2, calls;
+    static boolean isWarm;
 
-    static synchronized void block() {
-        System.out.println("waiting");
+    static void readLine() {
         try {
-            Tree.class.wait();
-        } catch (InterruptedException ignored) {
+            for (int letter = 0; letter >= 0 && letter != '\n';)
+                letter = System.in.read();
+        } catch (java.io.IOException ignored) {
         }
+    }
+
+    static void block() {
+        if (!isWarm)
+            return;
+        System.out.println("waiting");
+        readLine();
+        System.out.println("woken");
+        readLine();
+        System.exit(0);
     }
 
     static int spin(int count) {
         int sum = 0;
         for (int i = 0; i < count; i++)
             sum = sum * 31 + (i ^ sum >> 3);
-        if (waits)
+        if (blocksEvery != 0 && ++calls % blocksEvery == 0)
             block();
         return sum;
     }
@@ -41,11 +52,18 @@ public class Tree {
         boolean shouldWait = arguments[0].equals("wait");
         // Many cheap calls get the tree compiled at once.
         int wanted = arguments.length > 1 ? Integer.parseInt(arguments[1]) : rounds;
-        rounds = 1;
-        for (int i = 0; i < 20000; i++)
+        // They take each branch, since the JVM would throw away compiled code on reaching a branch that is new to it.
+        for (int i = 0; i < 20000; i++) {
+            rounds = 1 + i % 64;
+            blocksEvery = i % 3;
             interpreted(2);
+        }
         rounds = wanted;
-        waits = shouldWait;
+        blocksEvery = shouldWait ? 1 : 0;
+        isWarm = true;
+        ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+        System.out.println("ready");
+        readLine();
         run(shouldWait ? 0 : Long.parseLong(arguments[0]));
     }
 }

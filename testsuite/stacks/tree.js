@@ -1,12 +1,13 @@
 // A known call tree, which passes through native code: run -> sortWith -> (V8's sort) -> compare -> heavy or
-// light -> spin. "node tree.js MILLISECONDS" uses that much CPU time. "node tree.js wait" blocks in it instead.
+// light -> spin. It prints "ready" and reads a line. Then "node tree.js MILLISECONDS [ROUNDS]" uses that much CPU
+// time, and "node tree.js wait" blocks in the tree.
 const fs = require('fs');
 const waits = process.argv[2] === 'wait';
 
 function spin(rounds) {
   if (waits) {
     fs.writeSync(1, 'waiting\n');
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    fs.readSync(0, Buffer.alloc(1));
   }
   let sum = 0;
   for (let i = 0; i < rounds; i++) sum = (Math.imul(sum, 31) + i) & 0xfffff;
@@ -25,4 +26,6 @@ function run(milliseconds) {
 }
 
 const rounds = Number(process.argv[3] || 100000);
+fs.writeSync(1, 'ready\n');
+fs.readSync(0, Buffer.alloc(1));
 run(Number(process.argv[2]));

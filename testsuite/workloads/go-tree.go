@@ -1,5 +1,6 @@
 // A known call tree with inlined functions, which uses a set amount of CPU time: go-tree MILLISECONDS.
-// With the argument "callers" it prints the tree's stack as Go's own runtime sees it.
+// With the argument "callers" it prints the tree's stack as Go's own runtime sees it. With "switches" it
+// starts a goroutine and takes a signal, both of which the runtime does on other stacks.
 package main
 
 import (
@@ -55,6 +56,12 @@ func work() {
 	watch(1000)
 }
 
+//go:noinline
+func switchStacks() {
+	go func() {}()
+	syscall.Tgkill(syscall.Getpid(), syscall.Gettid(), syscall.SIGURG)
+}
+
 func usedMilliseconds() int64 {
 	var usage syscall.Rusage
 	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
@@ -62,6 +69,11 @@ func usedMilliseconds() int64 {
 }
 
 func main() {
+	if os.Args[1] == "switches" {
+		runtime.LockOSThread()
+		switchStacks()
+		return
+	}
 	showsCallers = os.Args[1] == "callers"
 	milliseconds, _ := strconv.ParseInt(os.Args[1], 10, 64)
 	for more := true; more; more = usedMilliseconds() < milliseconds {

@@ -96,8 +96,11 @@ word rule_for_row(const struct frame_row *row) {
         set_base_expression(&rule, row);
     else
         set_base(&rule, row, row->base);
-    if (row->is_signal_frame)
-        return (union unwind_rule){.method = UNWIND_SIGNAL, .offset = rule.offset}.packed;
+    if (row->is_signal_frame) {
+        /* An older vDSO describes the saved stack pointer, and a newer one the start of the saved registers. */
+        int64_t offset = ip->kind == SAVED_IN_FRAME ? rule.offset + ip->number - SIGNAL32_IP : rule.offset;
+        return (union unwind_rule){.method = UNWIND_SIGNAL, .offset = row->is_32bit ? (int32_t)offset : 0}.packed;
+    }
     if (ip->kind == SAVED_IN_REGISTER && rule.method == UNWIND_PLAIN && register_index(row, ip->number) >= 0) {
         rule.method = UNWIND_IN_REGISTER;
         rule.extra = (int8_t)register_index(row, ip->number);
