@@ -136,7 +136,8 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
     /* runtime/symbols has the kernel run these routines. */
     if (plan->program->stack_needs & NEED_USER_FILES)
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] =
-            hooking.is_called_in_kernel[ROUTINE_own_file_size_at] = hooking.is_called_in_kernel[ROUTINE_copy_kernel_piece] = true;
+            hooking.is_called_in_kernel[ROUTINE_own_file_size_at] =
+                hooking.is_called_in_kernel[ROUTINE_copy_kernel_piece] = true;
     if (plan->program->stack_needs & (NEED_USER_FILES | NEED_KERNEL_NAMES))
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_symbol_text] = true;
     if (hooking.needs_routine_caller) {

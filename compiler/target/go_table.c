@@ -30,7 +30,7 @@ struct module_data {
 enum record_field {
     FIELD_NAME = 1,
     FIELD_ARGUMENTS_SIZE = 2,
-    FIELD_FACTS = 4, /* one for each enum go_fact up to GO_LINE */
+    FIELD_FACTS = 4,      /* one for each enum go_fact up to GO_LINE */
     FIELD_MORE_FACTS = 7, /* the number of further facts, which follow FIELD_KINDS */
     FIELD_UNIT = 8,
     FIELD_KINDS = 9,
@@ -77,7 +77,8 @@ static struct bytes find_module(struct arena *arena, Elf *elf, const struct go_t
         relocated_section(arena, elf, section_named(elf, ".go.module") ? ".go.module" : ".noptrdata");
     for (; data.end - data.next >= (ptrdiff_t)sizeof *module; data.next += sizeof(uint64_t)) {
         memcpy(module, data.next, sizeof *module);
-        if (module->header == table->address && module->names.address == table->address + table->header.names &&
+        if (module->header == table->address &&
+            module->names.address == table->address + table->header.names &&
             module->lowest_address == module->text_start + row_at(table, 0).text_offset)
             return data;
     }
@@ -241,7 +242,8 @@ static bool holds_inline_trees(const struct go_table *table, struct bytes trees)
 static struct bytes bytes_at_address(Elf *elf, uint64_t address) {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
-        if (header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_ALLOC && address - header.sh_addr < header.sh_size)
+        if (header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_ALLOC &&
+            address - header.sh_addr < header.sh_size)
             return bytes_from(bytes_of(elf_getdata(section, NULL)), address - header.sh_addr);
     return (struct bytes){0};
 }

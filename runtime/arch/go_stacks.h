@@ -39,7 +39,8 @@ UNWINDER word sp_before_switch(enum go_switch kind, word sp, word current, word 
         goroutine = read(memory, thread + THREAD_GOROUTINE);
         if (read(memory, goroutine + GOROUTINE_THREAD) != thread)
             return 0;
-        before = is_on_stack_of(goroutine, sp, read, memory) ? sp : read(memory, goroutine + GOROUTINE_SAVED_SP);
+        before =
+            is_on_stack_of(goroutine, sp, read, memory) ? sp : read(memory, goroutine + GOROUTINE_SAVED_SP);
     }
     return is_on_stack_of(goroutine, before, read, memory) ? before : 0;
 }

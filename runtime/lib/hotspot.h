@@ -112,7 +112,8 @@ INLINE bool may_skip_frames(const word *registers, struct hotspot_memory memory)
 INLINE enum step_outcome leave_interpreted_frame(struct unwind_cursor *cursor, struct hotspot_memory memory) {
     word *registers = cursor->registers;
     word fp = registers[UNWIND_FP], sp = registers[UNWIND_SP];
-    if (fp - sp > LARGEST_INTERPRETED_FRAME || (cursor->was_interrupted && may_skip_frames(registers, memory)))
+    if (fp - sp > LARGEST_INTERPRETED_FRAME ||
+        (cursor->was_interrupted && may_skip_frames(registers, memory)))
         return STEP_FAILED;
     registers[UNWIND_SP] =
         fp == sp ? registers[HOTSPOT_CALLER_SP] : stack_word(memory, fp - INTERPRETED_CALLER_SP);

@@ -124,10 +124,10 @@ INLINE word user_word(const void *unused, word address) {
 }
 
 enum {
-    AREA_IS_EXECUTABLE = 4, /* VM_EXEC */
-    AREA_IS_SHARED = 8,     /* VM_SHARED */
+    AREA_IS_EXECUTABLE = 4,   /* VM_EXEC */
+    AREA_IS_SHARED = 8,       /* VM_SHARED */
     MOST_WINDOWS_IN_AREA = 8, /* that a search of a process announces */
-    MOST_AREAS = 1 << 13,   /* that one search of a process looks at, gaps included */
+    MOST_AREAS = 1 << 13,     /* that one search of a process looks at, gaps included */
 };
 
 /* Moves stack_work.position past the area or gap that starts there, or to 0 after the last one. If the area

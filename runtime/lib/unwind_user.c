@@ -86,7 +86,8 @@ static long send_piece_step(word index, const word *slot) {
     (void)index;
     struct stack_work *work = stack_work(*slot);
     word size = STACK_PIECE_BYTES - work->position % STACK_PIECE_BYTES;
-    if (work->position > work->last_address || bpf_probe_read_user(work->body, at_most(size, STACK_PIECE_BYTES), (const void *)work->position))
+    if (work->position > work->last_address ||
+        bpf_probe_read_user(work->body, at_most(size, STACK_PIECE_BYTES), (const void *)work->position))
         return 1;
     work->position += size;
     return stop_if(!send_note(WORK_REF(*slot, header), NOTE_STACK_PIECE, work->number, size, false));

@@ -36,7 +36,8 @@ static const struct loss_wording {
     [LOSS_BROKEN_STACK] =
         {"broken_backtraces", "backtrace", "cut short where the caller could not be found",
          "the code has neither unwind tables nor frame pointers, or its stack could not be read"},
-    [LOSS_32BIT_STACK] = {"arm32_backtraces", "backtrace", "cut short after one frame in a 32-bit Arm program",
+    [LOSS_32BIT_STACK] = {"arm32_backtraces", "backtrace",
+                          "cut short after one frame in a 32-bit Arm program",
                           "tapster does not read the unwind tables of such programs (.ARM.exidx)"},
     [LOSS_TORN_STACK] = {"torn_backtraces", "Ruby backtrace", "torn",
                          "the interpreter was changing the stack, or it was not in memory"},

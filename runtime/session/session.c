@@ -592,9 +592,9 @@ static bool arm_and_run(struct session *session, struct phase_clock *phases) {
         return false;
     phase_done(phases, "armed the probes");
     if (session->program->stack_needs) {
-        session->output.symbols =
-            symbols_open(session->arena, session->diagnostics, session->program, session->executor.interpreter.kernel,
-                         session->options, session->maps.fds[MAP_PAGES]);
+        session->output.symbols = symbols_open(session->arena, session->diagnostics, session->program,
+                                               session->executor.interpreter.kernel, session->options,
+                                               session->maps.fds[MAP_PAGES]);
         phase_done(phases, "read the first programs' tables");
     }
 

@@ -29,6 +29,7 @@ struct machine {
     Dwarf_CIE common;
     uint8_t address_encoding;
     word location, end;
+    word lead; /* how many bytes before `location` the present row starts */
     struct frame_row state, initial, remembered[MOST_REMEMBERED_STATES];
     unsigned depth;
 };
@@ -84,10 +85,11 @@ static void restore_column(struct machine *machine, word column) {
 
 /* Ends the present row. */
 static void advance_to(struct machine *machine, word location) {
-    add_address_range(machine->section->file, machine->location,
+    add_address_range(machine->section->file, machine->location - machine->lead,
                       location < machine->end ? location : machine->end, rule_for_row(&machine->state),
                       !machine->section->is_eh_frame);
     machine->location = location;
+    machine->lead = 0;
 }
 
 static void advance_by(struct machine *machine, word units) {
@@ -217,7 +219,9 @@ static bool load_common_entry(struct machine *machine, const struct frame_sectio
     if (offset >= section->data->d_size || next_entry(section, offset, &offset, &entry) != 0 ||
         !dwarf_cfi_cie_p(&entry))
         return false;
-    *machine = (struct machine){.section = section, .common = entry.cie, .state = {.base = UINT64_MAX, .is_32bit = is_32bit(section)}};
+    *machine = (struct machine){.section = section,
+                                .common = entry.cie,
+                                .state = {.base = UINT64_MAX, .is_32bit = is_32bit(section)}};
     /* Assembly that moves its return address to another register may name that as the column. */
     if (entry.cie.return_address_register != tracked_column(&machine->state, TRACKED_RETURN_ADDRESS))
         machine->state.saved[TRACKED_RETURN_ADDRESS] = (struct saved_register){
@@ -247,6 +251,9 @@ static void run_function(struct machine *machine, const Dwarf_FDE *function) {
         take_block(&code);
     machine->state = machine->initial;
     machine->depth = 0;
+    /* A return address is looked up as that of the byte before it. A signal handler returns to a function's
+     * first instruction, and newer kernels leave the byte before that out of the 32-bit vDSO's rules. */
+    machine->lead = machine->state.is_signal_frame && machine->state.is_32bit;
     run_instructions(machine, code);
     advance_to(machine, machine->end);
 }
@@ -278,7 +285,8 @@ static void read_section(const struct elf_file *file, const char *name, bool is_
 /* For a Go release whose runtime table cannot be read. Go's .debug_frame describes the outermost functions of
  * its stacks as if they had callers, so this marks them as outermost. */
 static void add_go_roots(const struct elf_file *file) {
-    static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0", "runtime.goexit", "runtime.mstart"};
+    static const char *const roots[] = {"runtime.goexit.abi0", "runtime.mstart.abi0", "runtime.goexit",
+                                        "runtime.mstart"};
     GElf_Sym symbol;
     for (size_t i = 0; i < COUNT_OF(roots) && section_named(file->elf, ".go.buildinfo"); i++)
         if (find_symbol(file->elf, ".symtab", roots[i], &symbol))

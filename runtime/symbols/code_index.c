@@ -112,7 +112,8 @@ static const struct code_entry *find_in_log(struct search *search, word stamp, b
     return entry ? entry : later;
 }
 
-const struct code_entry *find_code(const struct jit_process *process, word address, word stamp, bool *is_sure) {
+const struct code_entry *find_code(const struct jit_process *process, word address, word stamp,
+                                   bool *is_sure) {
     const struct bucket *bucket = word_map_get(&process->buckets, address >> BUCKET_SHIFT);
     struct search search = {bucket, bucket ? bucket->count : 0, address};
     *is_sure = true;

@@ -84,7 +84,8 @@ static const struct rows *table_of(struct symbols *symbols, word number, enum fi
 struct row row_at(struct symbols *symbols, word file_address, enum file_table table) {
     if (table == TABLE_SYMBOLS && is_generated(symbols, file_address)) {
         struct generated_code code = generated_code_at(symbols, file_address);
-        return (struct row){FILE_OFFSET_OF(file_address) - code.offset, TEXT_ROW(code.size, code.name != NULL)};
+        return (struct row){FILE_OFFSET_OF(file_address) - code.offset,
+                            TEXT_ROW(code.size, code.name != NULL)};
     }
     return search_rows(table_of(symbols, FILE_NUMBER_OF(file_address), table), FILE_OFFSET_OF(file_address));
 }
@@ -98,7 +99,8 @@ const char *text_at(struct symbols *symbols, word file_address, enum file_table 
     return value ? table_of(symbols, FILE_NUMBER_OF(file_address), table)->texts + ROW_TEXT(value) : NULL;
 }
 
-size_t inlined_calls_at(struct symbols *symbols, word file_address, struct inlined_call calls[MOST_INLINED_CALLS]) {
+size_t inlined_calls_at(struct symbols *symbols, word file_address,
+                        struct inlined_call calls[MOST_INLINED_CALLS]) {
     struct known_file *file = symbols->files[FILE_NUMBER_OF(file_address)];
     if (is_generated(symbols, file_address))
         return generated_inlined_calls(symbols, file_address, calls);
@@ -108,9 +110,10 @@ size_t inlined_calls_at(struct symbols *symbols, word file_address, struct inlin
         file->inlining = open_inlining(open_elf(file), file->path, MOST_DWARF_BYTES - symbols->dwarf_bytes);
         symbols->dwarf_bytes += inlining_bytes(file->inlining);
         if (inlining_refused_bytes(file->inlining))
-            warn_once(symbols, WARNED_OF_LARGE_DWARF,
-                      "inlined functions of %s have no frames, as tapster keeps only %d MB of DWARF in memory",
-                      text_at(symbols, file_address, TABLE_MODULE), MOST_DWARF_BYTES >> 20);
+            warn_once(
+                symbols, WARNED_OF_LARGE_DWARF,
+                "inlined functions of %s have no frames, as tapster keeps only %d MB of DWARF in memory",
+                text_at(symbols, file_address, TABLE_MODULE), MOST_DWARF_BYTES >> 20);
     }
     return find_inlined_calls(file->inlining, FILE_OFFSET_OF(file_address), calls);
 }
@@ -245,7 +248,8 @@ void seek_unfiled_code(struct symbols *symbols, word space, const struct mapping
     word number = FILE_NUMBER_OF(note->mapping.file_address);
     if (note->mapping.kind == MAPPING_OF_JIT && !use_number(symbols, number)->jit) {
         open_window(symbols, number, space, note->pid, note->mapping.start);
-    } else if (note->mapping.kind == MAPPING_OF_32BIT_VDSO && !file_numbered(symbols, number, "vdso")->image) {
+    } else if (note->mapping.kind == MAPPING_OF_32BIT_VDSO &&
+               !file_numbered(symbols, number, "vdso")->image) {
         copy_vdso(symbols, symbols->files[number], note);
         make_ready(symbols, number);
     }

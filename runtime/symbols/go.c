@@ -77,13 +77,15 @@ static void add_frames(const struct elf_file *file, const struct go_function *fu
         return add_address_range(file, start, end, (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, 0);
     /* A return address is looked up as that of the byte before it. */
     if (returns_from_signal(function))
-        return add_address_range(file, start - 1, end, (union unwind_rule){.method = UNWIND_SIGNAL}.packed, 0);
+        return add_address_range(file, start - 1, end, (union unwind_rule){.method = UNWIND_SIGNAL}.packed,
+                                 0);
     /* A function switches stacks only after its first instruction, and once it has its whole frame. */
     int32_t switching_size = function->switches_stacks ? full_frame_size(function) : -1;
     for (struct go_run size = go_runs(function, GO_FRAME_SIZE); next_go_run(&size);) {
         if (size.value < 0)
             continue;
-        add_address_range(file, size.start, size.end, rule_for_go_frame(size.value, is_injected(function)), 1);
+        add_address_range(file, size.start, size.end, rule_for_go_frame(size.value, is_injected(function)),
+                          1);
         if (size.value == switching_size)
             add_address_range(file, MAX(size.start, start + 1), size.end,
                               rule_for_go_switch(size.value, switch_in(function)), 0);

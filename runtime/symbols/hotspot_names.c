@@ -34,8 +34,9 @@ static bool read_method_name(const struct hotspot *hotspot, word method, char na
     for (size_t i = 0; i < class_length; i++)
         name[i] = (char)(name[i] == '/' ? '.' : name[i]);
     name[class_length] = '.';
-    size_t own_length = read_symbol(hotspot, hotspot_word(hotspot, pool + hotspot->pool_size + index * sizeof(word)),
-                                    name + class_length + 1, MOST_NAME_BYTES / 2 - 2);
+    size_t own_length =
+        read_symbol(hotspot, hotspot_word(hotspot, pool + hotspot->pool_size + index * sizeof(word)),
+                    name + class_length + 1, MOST_NAME_BYTES / 2 - 2);
     name[class_length + 1 + own_length] = '\0';
     return class_length && own_length;
 }
@@ -53,14 +54,14 @@ void learn_java_method(struct symbols *symbols, struct jit_process *process, wor
     }
 }
 
-/* The JIT compiler records a "scope" for each call: the offset of the scope into which this one is inlined, or
- * 0, and the number of its method in a list. */
+/* The JIT compiler records a "scope" for each call: the offset of the scope into which this one is inlined,
+ * or 0, and the number of its method in a list. */
 struct scope_reader {
     struct symbols *symbols;
     struct jit_process *process;
     word scopes, methods, root_method;
     unsigned lowest_byte;
-    struct word_map names;  /* by the number of the method; each value points to its name */
+    struct word_map names; /* by the number of the method; each value points to its name */
     bool has_failed;
 };
 
@@ -138,7 +139,8 @@ static void read_call_sites(struct symbols *symbols, struct jit_process *process
         const struct inlined_method *innermost = scope ? read_scope(&reader, scope) : NULL;
         if (innermost)
             vector_push(&scratch, &sites,
-                        (struct call_site){code + (uint32_t)hotspot_word(hotspot, site + hotspot->site_offset), innermost});
+                        (struct call_site){
+                            code + (uint32_t)hotspot_word(hotspot, site + hotspot->site_offset), innermost});
     }
     size_t size = sites.count * sizeof *sites.items;
     if (size && !reader.has_failed && spend_on_code(symbols, process, size)) {
@@ -168,7 +170,8 @@ void learn_hotspot_code(struct symbols *symbols, struct jit_process *process, wo
             return;
     } else if (blob.kind != BLOB_INTERPRETER) {
         const size_t longest_stub_name = 100;
-        read_hotspot(hotspot, hotspot_word(hotspot, blob.start + hotspot->layout.blob_name), name, longest_stub_name);
+        read_hotspot(hotspot, hotspot_word(hotspot, blob.start + hotspot->layout.blob_name), name,
+                     longest_stub_name);
     }
     /* The code may have been freed while it was read. */
     if (address < blob.start || address >= end ||
@@ -176,7 +179,8 @@ void learn_hotspot_code(struct symbols *symbols, struct jit_process *process, wo
         return;
     struct code_entry *entry = add_code(
         symbols, process,
-        (struct code_entry){.start = blob.start, .end = end, .name = name, .stamp = blob.stamp, .is_doubtful = is_doubtful});
+        (struct code_entry){
+            .start = blob.start, .end = end, .name = name, .stamp = blob.stamp, .is_doubtful = is_doubtful});
     if (entry && method)
         read_call_sites(symbols, process, method, entry);
 }

@@ -50,7 +50,8 @@ static const char *name_at(struct reading *reading, word pointer) {
 }
 
 static void put_value(struct reading *reading, const char *name, word value) {
-    dictionary_put(&reading->arena, &reading->values, name, arena_copy(&reading->arena, &value, sizeof value));
+    dictionary_put(&reading->arena, &reading->values, name,
+                   arena_copy(&reading->arena, &value, sizeof value));
 }
 
 static void read_members(struct reading *reading) {
@@ -63,8 +64,10 @@ static void read_members(struct reading *reading) {
     word address = exported(reading, "Struct", "EntryAddressOffset");
     for (int count = 0; count < MOST_TABLE_ROWS && hotspot_word(hotspot, row + type); count++, row += stride)
         put_value(reading,
-                  arena_printf(&reading->arena, "%s::%s", name_at(reading, row + type), name_at(reading, row + member)),
-                  hotspot_word(hotspot, row + ((uint32_t)hotspot_word(hotspot, row + is_static) ? address : offset)));
+                  arena_printf(&reading->arena, "%s::%s", name_at(reading, row + type),
+                               name_at(reading, row + member)),
+                  hotspot_word(hotspot,
+                               row + ((uint32_t)hotspot_word(hotspot, row + is_static) ? address : offset)));
 }
 
 static void read_sizes(struct reading *reading) {
@@ -135,7 +138,8 @@ static void read_offsets(struct reading *reading) {
 }
 
 /* Up to Java 22 all parts are in the blob. Java 23 moved the sites and their scopes out, and 25 the list of
- * methods too. If a part is elsewhere still, what is read there does not lead to the method, and is dropped. */
+ * methods too. If a part is elsewhere still, what is read there does not lead to the method, and is dropped.
+ */
 static void find_parts(struct reading *reading) {
     struct hotspot *hotspot = reading->hotspot;
     /* Java 8 gives the version of its virtual machine, which is 25. */
@@ -148,7 +152,8 @@ static void find_parts(struct reading *reading) {
     hotspot->sites_end = (struct hotspot_part){
         outside, (int16_t)(outside < 0 ? optional(reading, "nmethod::_dependencies_offset") : scopes), -1};
     hotspot->scopes = (struct hotspot_part){
-        (int16_t)(scopes < 0 ? optional(reading, "CompiledMethod::_scopes_data_begin") : outside), scopes, -1};
+        (int16_t)(scopes < 0 ? optional(reading, "CompiledMethod::_scopes_data_begin") : outside), scopes,
+        -1};
     if (has(reading, "CodeBlob::_mutable_data"))
         hotspot->methods = (struct hotspot_part){optional(reading, "CodeBlob::_mutable_data"),
                                                  optional(reading, "CodeBlob::_relocation_size"), -1};
@@ -186,7 +191,8 @@ bool find_hotspot_code(struct hotspot *hotspot) {
     word start = queue ? hotspot_word(hotspot, queue + hotspot->queue_buffer) : 0;
     if (start) {
         hotspot->layout.interpreter_start = start;
-        hotspot->layout.interpreter_end = start + (uint32_t)hotspot_word(hotspot, queue + hotspot->queue_limit);
+        hotspot->layout.interpreter_end =
+            start + (uint32_t)hotspot_word(hotspot, queue + hotspot->queue_limit);
         read_heaps(hotspot);
     }
     return start;
@@ -202,7 +208,7 @@ static const char *read_structures(struct reading *reading, struct arena *arena)
     read_offsets(reading);
     find_parts(reading);
     if (!hotspot_word(reading->hotspot, reading->bias + code_segment(reading->elf).p_vaddr))
-        return "it has exited";
+        return "its memory cannot be read";
     return reading->missing ? arena_printf(arena, "it does not describe %s", reading->missing) : NULL;
 }
 
@@ -213,7 +219,8 @@ struct hotspot *open_hotspot(struct jit_process *process, const char *library, w
     struct hotspot *hotspot = arena_new(&process->arena, struct hotspot);
     hotspot->memory = open(path, O_RDONLY | O_CLOEXEC);
     struct reading reading = {.hotspot = hotspot};
-    reading.elf = open_elf_file(&(struct debug_search){.arena = &reading.arena, .access = ELF_C_READ}, library).elf;
+    reading.elf =
+        open_elf_file(&(struct debug_search){.arena = &reading.arena, .access = ELF_C_READ}, library).elf;
     GElf_Phdr code = code_segment(reading.elf);
     reading.bias = start - offset + code.p_offset - code.p_vaddr;
     *why = read_structures(&reading, &process->arena);

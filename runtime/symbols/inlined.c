@@ -38,7 +38,8 @@ struct answer {
 /* libdw reads all these sections into memory, and decompresses them. */
 static size_t size_of_dwarf(Elf *elf) {
     size_t names, total = 0;
-    for (Elf_Scn *section = NULL; elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         GElf_Chdr compressed;
         const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
@@ -133,7 +134,8 @@ static void index_functions(struct inlining *inlining, struct unit *unit, struct
                             Dwarf_Die *parent, int depth) {
     each_child (child, parent) {
         int tag = dwarf_tag(child);
-        if (tag == DW_TAG_subprogram && (dwarf_hasattr(child, DW_AT_low_pc) || dwarf_hasattr(child, DW_AT_ranges))) {
+        if (tag == DW_TAG_subprogram &&
+            (dwarf_hasattr(child, DW_AT_low_pc) || dwarf_hasattr(child, DW_AT_ranges))) {
             vector_push(&inlining->arena, &unit->functions, *child);
             add_ranges_of(builder, child, unit->functions.count);
         }
@@ -164,7 +166,8 @@ static bool find_function(struct inlining *inlining, Dwarf_Addr address, Dwarf_D
 static bool enter_scope(Dwarf_Die *scope, Dwarf_Addr address) {
     each_child (child, scope) {
         int tag = dwarf_tag(child);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && dwarf_haspc(child, address) > 0) {
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            dwarf_haspc(child, address) > 0) {
             *scope = *child;
             return true;
         }
@@ -207,7 +210,8 @@ static size_t find_in_dwarf(struct inlining *inlining, Dwarf_Addr address, struc
     size_t count = 0;
     if (!find_function(inlining, address, &scope))
         return 0;
-    for (int depth = 0; depth < DEEPEST_DIE && count < MOST_INLINED_CALLS && enter_scope(&scope, address); depth++)
+    for (int depth = 0; depth < DEEPEST_DIE && count < MOST_INLINED_CALLS && enter_scope(&scope, address);
+         depth++)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             found[count++] = scope;
     for (size_t i = 0; i < count; i++)

@@ -24,7 +24,8 @@ void warn_once(struct symbols *symbols, enum warning warning, const char *format
     symbols->warnings |= 1U << warning;
     va_list arguments;
     va_start(arguments, format);
-    report_warning(symbols->diagnostics, (struct location){0}, "%s", arena_vprintf(symbols->arena, format, arguments));
+    report_warning(symbols->diagnostics, (struct location){0}, "%s",
+                   arena_vprintf(symbols->arena, format, arguments));
     va_end(arguments);
 }
 

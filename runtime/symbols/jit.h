@@ -35,8 +35,8 @@ struct code_log {
     bool has_usable_times;
     bool was_quiet; /* when it was opened, it had not changed since the run began */
     int64_t changed_ns;
-    word position;   /* of the first byte that is not parsed yet */
-    word first_size; /* when it was opened */
+    word position;                    /* of the first byte that is not parsed yet */
+    word first_size;                  /* when it was opened */
     word last_stamp, replacing_stamp; /* of the newest entry, and of the newest that replaced other code */
     struct stat status;               /* when it was last read */
     char last_bytes[64];              /* those before `position`, by which a rewriting is noticed */
@@ -70,11 +70,11 @@ struct jit_process {
     word own_pid; /* as the process sees it */
     uid_t owner;
     int64_t start_time_ns; /* by the wall clock */
-    const char *refusal; /* why a log that was found is not used */
+    const char *refusal;   /* why a log that was found is not used */
     bool is_jitdump_refused;
     struct code_log log;
 
-    struct hotspot *hotspot; /* NULL unless it is a JVM whose structures are understood */
+    struct hotspot *hotspot;     /* NULL unless it is a JVM whose structures are understood */
     const char *hotspot_failure; /* why they are not */
 
     struct jit_facts facts;
@@ -93,7 +93,8 @@ const char *copy_code_name(struct jit_process *process, const char *name, size_t
 bool overlaps_known_code(const struct jit_process *process, word start, word end);
 /* Returns the code that a hit with that stamp saw at the address, or NULL. Sets `is_sure` to false if it may
  * have seen other code. */
-const struct code_entry *find_code(const struct jit_process *process, word address, word stamp, bool *is_sure);
+const struct code_entry *find_code(const struct jit_process *process, word address, word stamp,
+                                   bool *is_sure);
 
 /* log_files.c */
 /* Notes where the process would keep a perf map. */
@@ -119,7 +120,7 @@ struct hotspot {
     uint16_t blob_size, nmethod_method, pool_size, symbol_length, symbol_text;
     /* The description of call sites: each is found from a base, which is the blob or a pointer in it. */
     struct hotspot_part {
-        int16_t pointer; /* where the blob has the base, or -1 */
+        int16_t pointer;              /* where the blob has the base, or -1 */
         int16_t offset, short_offset; /* where it has numbers of 32 and 16 bits to add to that, or -1 */
     } sites, sites_end, scopes, methods;
     uint16_t site_size, site_offset, site_scope;

@@ -46,7 +46,8 @@ static void explain_missing_name(struct symbols *symbols, const struct jit_proce
                   runtime->name, (int)process->pid, runtime->advice);
 }
 
-static const struct code_entry *code_at(struct symbols *symbols, word file_address, word *address, bool *is_sure) {
+static const struct code_entry *code_at(struct symbols *symbols, word file_address, word *address,
+                                        bool *is_sure) {
     struct jit_process *process = process_at(symbols, file_address, address);
     word stamp = stamp_of(file_address);
     refresh_jit_process(symbols, process);
@@ -85,7 +86,8 @@ struct generated_code generated_code_at(struct symbols *symbols, word file_addre
     struct generated_code code = {entry->name, module_of_code(process), address - entry->start,
                                   entry->end - entry->start};
     if (!is_sure) {
-        snprintf(symbols->jit.marked_name, sizeof symbols->jit.marked_name, "%s" DOUBTFUL_NAME_MARK, code.name);
+        snprintf(symbols->jit.marked_name, sizeof symbols->jit.marked_name, "%s" DOUBTFUL_NAME_MARK,
+                 code.name);
         code.name = symbols->jit.marked_name;
         warn_once(symbols, WARNED_OF_DOUBTFUL_NAME,
                   "a name that ends in " DOUBTFUL_NAME_MARK " may be wrong, as process %d may have had other "

@@ -22,7 +22,8 @@ static const struct jit_runtime runtimes[] = {
     {"libjvm.so*", "JVM", WARNED_OF_JVM,
      "start it with -XX:+PreserveFramePointer, and run \"jcmd PID Compiler.perfmap\" before tracing"},
     {"libcoreclr.so*", ".NET", WARNED_OF_DOTNET, "start it with DOTNET_PerfMapEnabled=1 in its environment"},
-    {"libnode.so*", "Node", WARNED_OF_NODE, "start it with --perf-basic-prof --interpreted-frames-native-stack"},
+    {"libnode.so*", "Node", WARNED_OF_NODE,
+     "start it with --perf-basic-prof --interpreted-frames-native-stack"},
     {"node", "Node", WARNED_OF_NODE, "start it with --perf-basic-prof --interpreted-frames-native-stack"},
 };
 
@@ -91,8 +92,8 @@ static void add_entry_rows(const struct jit_process *process, word window, const
     word start = MAX(entry->start, window), end = MIN(entry->end, window + JIT_WINDOW_BYTES);
     word stamp = process->hotspot ? entry->stamp : process->facts.known_stamp;
     bool is_sure;
-    if (start != entry->start || start >= end || find_code(process, start, stamp, &is_sure) != entry || !is_sure ||
-        entry->is_doubtful)
+    if (start != entry->start || start >= end || find_code(process, start, stamp, &is_sure) != entry ||
+        !is_sure || entry->is_doubtful)
         return;
     word key = FILE_OFFSET_OF(with_stamp(start - window, stamp));
     add_range(&builders[0], key, key + (end - start),
@@ -209,7 +210,8 @@ void close_window(struct symbols *symbols, struct known_file *file) {
     *link = process->next;
     if (process->page)
         drop_pages(&symbols->pages, (struct page_range){process->page, process->page + 1});
-    const int descriptors[] = {process->log.fd, process->directory, process->hotspot ? process->hotspot->memory : -1};
+    const int descriptors[] = {process->log.fd, process->directory,
+                               process->hotspot ? process->hotspot->memory : -1};
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);

@@ -1,7 +1,7 @@
 /* Parses the two logs of generated code that perf defines.
  *
- * A perf map has a line "START SIZE NAME" for each piece of code, with the numbers in hex. A jitdump has binary
- * records, which also hold a time and the code itself. Neither says when code is freed. */
+ * A perf map has a line "START SIZE NAME" for each piece of code, with the numbers in hex. A jitdump has
+ * binary records, which also hold a time and the code itself. Neither says when code is freed. */
 #include "runtime/symbols/jit.h"
 
 #include <stdlib.h>
@@ -88,7 +88,8 @@ static void read_perf_map(struct symbols *symbols, struct jit_process *process, 
         before = log->position;
         ssize_t count = pread(log->fd, chunk, MIN(CHUNK_BYTES, size - before), (off_t)before);
         char *line = chunk, *end = chunk + MAX(count, 0);
-        for (char *newline; !log->is_abandoned && (newline = memchr(line, '\n', end - line)); line = newline + 1) {
+        for (char *newline; !log->is_abandoned && (newline = memchr(line, '\n', end - line));
+             line = newline + 1) {
             *newline = '\0';
             log->position += newline + 1 - line;
             if (!log->is_in_long_line)
@@ -114,7 +115,8 @@ static void take_record(struct symbols *symbols, struct jit_process *process, st
         add_logged(symbols, process, record->load.address, record->load.size, record->load.name, is_old);
     } else if (record->kind == CODE_MOVE) {
         const struct code_entry *moved = find_code(process, record->move.from, LAST_STAMP + 1, &is_sure);
-        add_logged(symbols, process, record->move.to, record->move.size, moved ? moved->name : "[unknown]", is_old);
+        add_logged(symbols, process, record->move.to, record->move.size, moved ? moved->name : "[unknown]",
+                   is_old);
     }
 }
 
@@ -125,7 +127,8 @@ static void read_jitdump(struct symbols *symbols, struct jit_process *process, w
     if (!log->position) {
         if (pread(log->fd, &header, sizeof header, 0) != sizeof header)
             return;
-        log->is_abandoned = header.magic != JITDUMP_MAGIC || header.size < sizeof header || header.size > size;
+        log->is_abandoned =
+            header.magic != JITDUMP_MAGIC || header.size < sizeof header || header.size > size;
         log->has_usable_times = !(header.flags & JITDUMP_USES_CYCLES);
         log->position = log->is_abandoned ? 0 : header.size;
     }

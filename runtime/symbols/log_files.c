@@ -78,13 +78,14 @@ static const char *reason_to_refuse(const struct jit_process *process, const str
 }
 
 /* O_PATH does not open the file itself, so a FIFO cannot block, and a device is not touched. */
-static bool open_checked(struct symbols *symbols, struct jit_process *process, int directory, const char *name,
-                         const char *shown_path) {
+static bool open_checked(struct symbols *symbols, struct jit_process *process, int directory,
+                         const char *name, const char *shown_path) {
     int found = openat(directory, name, O_PATH | O_CLOEXEC | (directory == AT_FDCWD ? 0 : O_NOFOLLOW));
     if (found < 0)
         return false;
     struct code_log *log = &process->log;
-    const char *refusal = fstat(found, &log->status) ? "it cannot be read" : reason_to_refuse(process, &log->status);
+    const char *refusal =
+        fstat(found, &log->status) ? "it cannot be read" : reason_to_refuse(process, &log->status);
     char path[MAPPING_PATH_BYTES];
     snprintf(path, sizeof path, "/proc/self/fd/%d", found);
     log->fd = refusal ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -106,7 +107,8 @@ static bool open_in_tmp(struct symbols *symbols, struct jit_process *process, bo
     snprintf(path, sizeof path, is_jitdump ? "/tmp/jit-%" PRIu64 ".dump" : "/tmp/perf-%" PRIu64 ".map",
              process->own_pid);
     process->log.is_jitdump = is_jitdump;
-    return process->directory >= 0 && open_checked(symbols, process, process->directory, basename(path), path);
+    return process->directory >= 0 &&
+           open_checked(symbols, process, process->directory, basename(path), path);
 }
 
 /* A perf map comes first, since runtimes that write both write that one without delay. */

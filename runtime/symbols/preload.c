@@ -54,9 +54,9 @@ static void preload_process(struct preloading *preloading, int pid, bool is_targ
     vector_each (file, &files) {
         word number = adopt_file(preloading->symbols, file->path, file->name, pid);
         if (number && is_target)
-            add_mapping(
-                preloading->symbols, 0, pid,
-                (struct user_mapping){file->start, file->end, FILE_ADDRESS(number, file->offset), true, MAPPING_OF_FILE});
+            add_mapping(preloading->symbols, 0, pid,
+                        (struct user_mapping){file->start, file->end, FILE_ADDRESS(number, file->offset),
+                                              true, MAPPING_OF_FILE});
     }
 }
 

@@ -54,7 +54,8 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
 
 /* Gives each inlined function a line of the usual form, with the frame's address. Each function is at the
  * place where it calls the one before, so this moves the place in `facts` outwards. */
-static void write_inlined_calls(struct symbols *symbols, FILE *stream, word within, struct frame_facts *facts) {
+static void write_inlined_calls(struct symbols *symbols, FILE *stream, word within,
+                                struct frame_facts *facts) {
     struct inlined_call calls[MOST_INLINED_CALLS];
     for (size_t i = 0, count = inlined_calls_at(symbols, within, calls); i < count; i++) {
         struct frame_facts inlined = *facts;

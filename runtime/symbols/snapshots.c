@@ -43,7 +43,8 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
     size_t count = 0;
     word file_address = file_address_of_code(space, cursor_address(&cursor));
     for (bool is_listed = note->lists_cursor;; is_listed = true) {
-        enum step_outcome outcome = leave_frame(symbols, &cursor, file_address, read_copy, &copy, &frames[count]);
+        enum step_outcome outcome =
+            leave_frame(symbols, &cursor, file_address, read_copy, &copy, &frames[count]);
         count += is_listed;
         if (outcome == STEP_AT_END)
             break;

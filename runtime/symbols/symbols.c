@@ -14,7 +14,8 @@ enum {
     LARGE_BLOCK_BYTES = 128 * 1024
 };
 
-struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics, const struct program *program, struct kernel_caller kernel,
+struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics,
+                             const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
     symbols->arena = arena;

@@ -16,7 +16,8 @@ struct heap_range {
 
 /* Also reads the files that the first hits are likely to need. Only one struct symbols can be open, as the
  * routines reach it through a global. */
-struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics, const struct program *program, struct kernel_caller kernel,
+struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostics,
+                             const struct program *program, struct kernel_caller kernel,
                              const struct options *options, int pages_fd);
 /* `symbols` may be NULL. */
 void symbols_close(struct symbols *symbols);

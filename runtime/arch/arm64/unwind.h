@@ -84,7 +84,7 @@ UNWINDER union unwind_rule undo_go_switch(word *registers, union unwind_rule rul
 }
 
 UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind_rule rule,
-                                           stack_reader *read, const void *memory) {
+                                      stack_reader *read, const void *memory) {
     word *registers = cursor->registers;
     bool has_link_register = cursor->was_interrupted, is_sp_guessed = cursor->followed_frame_pointer;
     if (rule.method == UNWIND_BY_FRAME_POINTER && rule.return_at) {

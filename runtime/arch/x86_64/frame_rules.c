@@ -43,8 +43,8 @@ static void set_base(union unwind_rule *rule, const struct frame_row *row, word 
 
 static bool describes_plt(const struct frame_row *row) {
     static const uint8_t plts[2][11] = {
-        {DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11, DW_OP_ge, DW_OP_lit3, DW_OP_shl,
-         DW_OP_plus},
+        {DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11, DW_OP_ge, DW_OP_lit3,
+         DW_OP_shl, DW_OP_plus},
         {DW_OP_breg4, 4, DW_OP_breg8, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11, DW_OP_ge, DW_OP_lit2, DW_OP_shl,
          DW_OP_plus},
     };
@@ -97,11 +97,14 @@ word rule_for_row(const struct frame_row *row) {
     else
         set_base(&rule, row, row->base);
     if (row->is_signal_frame) {
-        /* An older vDSO describes the saved stack pointer, and a newer one the start of the saved registers. */
+        /* An older vDSO describes the saved stack pointer, and a newer one the start of the saved registers.
+         */
         int64_t offset = ip->kind == SAVED_IN_FRAME ? rule.offset + ip->number - SIGNAL32_IP : rule.offset;
-        return (union unwind_rule){.method = UNWIND_SIGNAL, .offset = row->is_32bit ? (int32_t)offset : 0}.packed;
+        return (union unwind_rule){.method = UNWIND_SIGNAL, .offset = row->is_32bit ? (int32_t)offset : 0}
+            .packed;
     }
-    if (ip->kind == SAVED_IN_REGISTER && rule.method == UNWIND_PLAIN && register_index(row, ip->number) >= 0) {
+    if (ip->kind == SAVED_IN_REGISTER && rule.method == UNWIND_PLAIN &&
+        register_index(row, ip->number) >= 0) {
         rule.method = UNWIND_IN_REGISTER;
         rule.extra = (int8_t)register_index(row, ip->number);
     } else if (slot_of(row, TRACKED_RETURN_ADDRESS) != -1) {
@@ -123,6 +126,7 @@ word rule_for_go_frame(int32_t size, bool is_injected) {
 
 /* With a frame, the function has saved the frame pointer, and that leads to its caller on either stack. */
 word rule_for_go_switch(int32_t size, enum go_switch kind) {
-    return size ? (union unwind_rule){.method = UNWIND_PLAIN, .base = UNWIND_FP, .offset = 16, .saved_bp = -2}.packed
+    return size ? (union unwind_rule){.method = UNWIND_PLAIN, .base = UNWIND_FP, .offset = 16, .saved_bp = -2}
+                      .packed
                 : (union unwind_rule){.extra = (int8_t)kind}.packed;
 }

@@ -1,6 +1,7 @@
 /* On x86-64 the linker describes the procedure linkage table, and the kernel its vDSO. What lacks rules is
- * V8's builtins, which are compiled into Node. They keep a frame pointer, but build a frame late or not at all,
- * and following the frame pointer before that would skip their caller. This gives rules to those parts. */
+ * V8's builtins, which are compiled into Node. They keep a frame pointer, but build a frame late or not at
+ * all, and following the frame pointer before that would skip their caller. This gives rules to those parts.
+ */
 #include "compiler/arch/x86_64/encoding.h"
 #include "compiler/base/vector.h"
 #include "compiler/target/sections.h"
@@ -62,22 +63,26 @@ static int written_pointer(const struct encoding *encoding) {
 }
 
 static bool copies_register(const struct encoding *encoding, unsigned from, unsigned to) {
-    return !encoding->is_memory && ((full_opcode(encoding) == 0x89 && encoding->reg == from && encoding->rm == to) ||
-                                    (full_opcode(encoding) == 0x8b && encoding->rm == from && encoding->reg == to));
+    return !encoding->is_memory &&
+           ((full_opcode(encoding) == 0x89 && encoding->reg == from && encoding->rm == to) ||
+            (full_opcode(encoding) == 0x8b && encoding->rm == from && encoding->reg == to));
 }
 
 static struct position after_instruction(struct position at, const struct encoding *encoding) {
     unsigned opcode = full_opcode(encoding), operand = opcode % 8 + (encoding->rex & REX_B ? 8 : 0);
     bool pushes_register = opcode / 8 == 0x50 / 8, pops_register = opcode / 8 == 0x58 / 8;
     if (at.place == IN_FRAME)
-        return (pops_register && operand == ENCODED_BP) || opcode == 0xc9 ? (struct position){ON_STACK, 0} : at;
+        return (pops_register && operand == ENCODED_BP) || opcode == 0xc9 ? (struct position){ON_STACK, 0}
+                                                                          : at;
     if (at.place == IN_REGISTER)
         return pushes_register && operand == at.number ? (struct position){ON_STACK, 0} : at;
-    if (copies_register(encoding, ENCODED_SP, ENCODED_BP) || copies_register(encoding, ENCODED_BP, ENCODED_SP))
+    if (copies_register(encoding, ENCODED_SP, ENCODED_BP) ||
+        copies_register(encoding, ENCODED_BP, ENCODED_SP))
         return (struct position){IN_FRAME, 0};
     if (pops_register && !at.number)
         return (struct position){IN_REGISTER, operand};
-    if (pushes_register || opcode == 0x68 || opcode == 0x6a || (opcode == 0xff && opcode_extension(encoding) == 6))
+    if (pushes_register || opcode == 0x68 || opcode == 0x6a ||
+        (opcode == 0xff && opcode_extension(encoding) == 6))
         at.number += sizeof(word);
     else if (pops_register || opcode == 0x8f)
         at.number -= sizeof(word);
@@ -86,14 +91,16 @@ static struct position after_instruction(struct position at, const struct encodi
     return at.number < 0 ? (struct position){LOST, 0} : at;
 }
 
-/* Callers find their own frames by the frame pointer, so the rules need not restore the stack pointer exactly. */
+/* Callers find their own frames by the frame pointer, so the rules need not restore the stack pointer
+ * exactly. */
 static word rule_for_position(struct position at) {
     if (at.place == IN_REGISTER)
         return (union unwind_rule){.method = UNWIND_IN_REGISTER,
                                    .base = UNWIND_SP,
                                    .extra = (int8_t)word_of_register(dwarf_number_of(at.number))}
             .packed;
-    return (union unwind_rule){.method = UNWIND_PLAIN, .base = UNWIND_SP, .offset = (int32_t)(at.number + sizeof(word))}
+    return (union unwind_rule){
+        .method = UNWIND_PLAIN, .base = UNWIND_SP, .offset = (int32_t)(at.number + sizeof(word))}
         .packed;
 }
 
@@ -132,7 +139,8 @@ static void find_builtins(Elf *elf, uint64_t *start, uint64_t *end) {
     const unsigned header_bytes = 12, table_encoding_at = 3;
     GElf_Shdr header;
     struct bytes table = bytes_of(elf_section(elf, ".eh_frame_hdr", &header));
-    if (table.end - table.next < header_bytes || table.next[table_encoding_at] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+    if (table.end - table.next < header_bytes ||
+        table.next[table_encoding_at] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return;
     table = bytes_from(table, header_bytes);
     for (uint64_t last = 0; table.next < table.end;) {
@@ -154,11 +162,12 @@ void add_missing_rules(Elf *elf, rule_taker *add, const void *context) {
     find_builtins(elf, &start, &end);
     if (end - start < SMALLEST_BUILTINS_BYTES || start < text.sh_addr || end > text.sh_addr + text.sh_size)
         return;
-    const Elf_Data *code =
-        elf_getdata_rawchunk(elf, (int64_t)(text.sh_offset + (start - text.sh_addr)), end - start, ELF_T_BYTE);
+    const Elf_Data *code = elf_getdata_rawchunk(elf, (int64_t)(text.sh_offset + (start - text.sh_addr)),
+                                                end - start, ELF_T_BYTE);
     struct code_walk walk = {.cursor = {.bytes = code ? code->d_buf : NULL, .start = start, .end = end}};
     walk.was_seen = arena_array(&walk.arena, bool, end - start);
-    for (uint64_t at = (start + BUILTIN_ALIGNMENT) & -BUILTIN_ALIGNMENT; code && at < end; at += BUILTIN_ALIGNMENT)
+    for (uint64_t at = (start + BUILTIN_ALIGNMENT) & -BUILTIN_ALIGNMENT; code && at < end;
+         at += BUILTIN_ALIGNMENT)
         if (walk.cursor.bytes[at - start - 1] == BREAKPOINT && walk.cursor.bytes[at - start] != BREAKPOINT)
             walk_builtin(&walk, at, add, context);
     arena_free(&walk.arena);

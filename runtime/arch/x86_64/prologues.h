@@ -67,7 +67,8 @@ UNWINDER enum frame_state state_of_frame(word ip, word top, stack_reader *read, 
     word around = read(memory, ip - 1), code = around >> 8;
     if (starts_frame(around))
         return FRAME_HAS_ONLY_LINK;
-    /* V8 returns with "jg +3; ret $N; pop %r10", since a function may have more arguments than it declares. */
+    /* V8 returns with "jg +3; ret $N; pop %r10", since a function may have more arguments than it declares.
+     */
     if (is_return(code) || starts_frame(code) || (code & THREE_BYTES) == 0xc2037f)
         return FRAME_IS_ABSENT;
     if (!follows_call(top, read, memory))

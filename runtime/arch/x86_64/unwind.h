@@ -103,8 +103,8 @@ UNWINDER bool step_without_frame(word *registers, union unwind_rule rule, bool w
     word sp = registers[UNWIND_SP];
     enum frame_state state = FRAME_IS_BUILT;
     if (rule.extra) {
-        sp = sp_before_switch((enum go_switch)rule.extra, sp, registers[GO_CURRENT_G], sp + CGO_CALL_GOROUTINE,
-                              sp + CGO_CALL_DEPTH, read, memory);
+        sp = sp_before_switch((enum go_switch)rule.extra, sp, registers[GO_CURRENT_G],
+                              sp + CGO_CALL_GOROUTINE, sp + CGO_CALL_DEPTH, read, memory);
         state = sp ? FRAME_IS_ABSENT : FRAME_IS_BUILT;
     } else if (was_interrupted && !is_32bit_code(registers)) {
         state = state_of_frame(registers[UNWIND_IP], read(memory, sp), read, memory);
@@ -116,8 +116,8 @@ UNWINDER bool step_without_frame(word *registers, union unwind_rule rule, bool w
     return true;
 }
 
-UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind_rule rule, stack_reader *read,
-                                      const void *memory) {
+UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind_rule rule,
+                                      stack_reader *read, const void *memory) {
     word *registers = cursor->registers;
     bool was_interrupted = cursor->was_interrupted;
     cursor->was_interrupted = rule.method == UNWIND_SIGNAL;
@@ -146,8 +146,8 @@ UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind
     if (rule.saved_bx)
         registers[UNWIND_BX] = mask & read(memory, sp + rule.saved_bx * size);
     if (rule.saved_bp)
-        registers[UNWIND_FP] =
-            mask & read(memory, rule.saved_bp == SAVED_AT_BP ? registers[UNWIND_FP] : sp + rule.saved_bp * size);
+        registers[UNWIND_FP] = mask & read(memory, rule.saved_bp == SAVED_AT_BP ? registers[UNWIND_FP]
+                                                                                : sp + rule.saved_bp * size);
     registers[UNWIND_SP] = sp;
     return registers[UNWIND_IP] ? STEP_TAKEN : STEP_FAILED;
 }
