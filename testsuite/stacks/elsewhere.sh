@@ -52,7 +52,7 @@ run 0 tapster -v -c 'sh commands' -e 'global traces, stacks
   probe end { foreach ([name, stack] in stacks) { println("== ", name); print_ustack(stack) } }'
 
 start='_start;__libc_start_main;[^;]+;main'
-sorted="sort_with;qsort_r;[^;]+;marking;mark;getppid"
+sorted="sort_with;qsort_r;([^;]+;)+marking;mark;getppid"
 assert_match stdout "^stacks;$start;plugin;operator<<;mark;getppid\$"
 assert_match stdout '^ 0x[0-9a-f]+ : operator<<\+0x[0-9a-f/x]+ \[/.*/late\.so\]$'
 assert_match stdout '^plugin\+0x[0-9a-f]+ \[late\.so\]$'

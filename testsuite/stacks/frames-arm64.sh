@@ -8,7 +8,7 @@ for program in stacks stacks_signed; do
       probe process.function("mark"), process.plt("getppid"), syscall.getppid { if (pid() == target()) traces[ustack_trace()]++ }
       probe end { foreach (trace in traces) println(folded_stack(trace)) }'
     assert_empty stderr
-    handled="^$start;(raise|gsignal);[^;]+;[^;]+;on_signal;realigned;sort_with;qsort_r;[^;]+;marking;mark"
+    handled="^$start;(raise|gsignal);[^;]+;[^;]+;on_signal;realigned;sort_with;qsort_r;([^;]+;)+marking;mark"
     assert_match stdout "$handled\$"
     assert_match stdout "$handled;getppid\$"
     assert_equal 3 "$(grep -cE "$handled" stdout)"

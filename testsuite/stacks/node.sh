@@ -21,7 +21,7 @@ profile() {
     trace_to_end $pid "$TOP/examples/profiling/oncpu.stp"
 }
 # V8 puts the kind of code before a function's name, and its place after it. Both vary with the release.
-plain_names() { sed -E 's/[A-Za-z]+:[~^+*'\'']*([A-Za-z]+) [^;]*tree\.js:[0-9:]+/\1/g' "$1"; }
+plain_names() { sed -E 's/[A-Za-z]+:o?[~^+*'\'']*([A-Za-z]+) [^;]*tree\.js:[0-9:]+/\1/g' "$1"; }
 flags=(--perf-basic-prof --interpreted-frames-native-stack)
 builtins='((Builtin[^;]*|\[libnode[^;]*);)+'
 

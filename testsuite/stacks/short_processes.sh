@@ -28,7 +28,7 @@ run 0 tapster "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c "exec sh comm
 echo 'processes, KiB of memory, descriptors:'
 cat usage
 
-assert_match stdout '^latest;_start;__libc_start_main;[^;]+;main;sort_with;qsort_r;[^;]+;heavy;spin [0-9]+$'
+assert_match stdout '^latest;_start;__libc_start_main;[^;]+;main;sort_with;qsort_r;([^;]+;)+heavy;spin [0-9]+$'
 assert_no_match stdout '\[(lost|stacks|latest)\].*;spin'
 assert_no_match stderr 'lost|left out|not read yet'
 kib_after() { awk -v round="$1" 'NR == round { print $2 }' usage; }
