@@ -99,7 +99,7 @@ const char *text_at(struct symbols *symbols, word file_address, enum file_table 
     return value ? table_of(symbols, FILE_NUMBER_OF(file_address), table)->texts + ROW_TEXT(value) : NULL;
 }
 
-size_t inlined_calls_at(struct symbols *symbols, word file_address,
+size_t inlined_calls_at(struct symbols *symbols, word file_address, bool wants_sources,
                         struct inlined_call calls[MOST_INLINED_CALLS]) {
     struct known_file *file = symbols->files[FILE_NUMBER_OF(file_address)];
     if (is_generated(symbols, file_address))
@@ -115,7 +115,7 @@ size_t inlined_calls_at(struct symbols *symbols, word file_address,
                 "inlined functions of %s have no frames, as tapster keeps only %d MB of DWARF in memory",
                 text_at(symbols, file_address, TABLE_MODULE), MOST_DWARF_BYTES >> 20);
     }
-    return find_inlined_calls(file->inlining, FILE_OFFSET_OF(file_address), calls);
+    return find_inlined_calls(file->inlining, FILE_OFFSET_OF(file_address), wants_sources, calls);
 }
 
 /* Gives the kernel the tables that the script's handlers search. */

@@ -44,7 +44,7 @@ static const char *kernel_name(struct symbols *symbols, word address) {
 
 static void write_name_at(struct symbols *symbols, FILE *stream, word file_address) {
     struct inlined_call calls[MOST_INLINED_CALLS];
-    for (size_t i = 0, count = inlined_calls_at(symbols, file_address, calls); i < count; i++)
+    for (size_t i = 0, count = inlined_calls_at(symbols, file_address, false, calls); i < count; i++)
         fprintf(stream, "%s" INLINED_NAME_MARK "\n", calls[i].name);
     const char *name = text_at(symbols, file_address, TABLE_SYMBOLS);
     const char *module = text_at(symbols, file_address, TABLE_MODULE);

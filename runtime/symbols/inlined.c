@@ -27,7 +27,7 @@ struct inlining {
         VECTOR(Dwarf_Die) functions;
     }) units;
     struct dictionary names; /* each is stored once */
-    struct word_map answers; /* by file offset */
+    struct word_map answers; /* by file offset, and whether they have sources */
 };
 
 struct answer {
@@ -98,6 +98,12 @@ struct inlining *open_inlining(Elf *elf, const char *path, size_t most_bytes) {
         inlining->go_trees = find_go_inline_trees(&inlining->arena, elf, inlining->go);
     else if (elf)
         open_dwarf_of(inlining, path, most_bytes);
+    /* Most files have neither, and then nothing of them needs to stay in memory. */
+    if (!inlining->go && !inlining->dwarf) {
+        arena_free(&inlining->arena);
+        elf_end(elf);
+        *inlining = (struct inlining){.refused_bytes = inlining->refused_bytes};
+    }
     return inlining;
 }
 
@@ -186,14 +192,15 @@ static const char *name_of_function(struct inlining *inlining, Dwarf_Die *die) {
     return name;
 }
 
-static struct inlined_call describe_call(struct inlining *inlining, Dwarf_Die *die) {
+static struct inlined_call describe_call(struct inlining *inlining, Dwarf_Die *die, bool wants_source) {
     struct inlined_call call = {.name = name_of_function(inlining, die)};
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Die unit;
     Dwarf_Files *files;
-    if (!die_number(die, DW_AT_call_file, &index) || !die_number(die, DW_AT_call_line, &call.line) ||
-        !dwarf_diecu(die, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    if (!wants_source || !die_number(die, DW_AT_call_file, &index) ||
+        !die_number(die, DW_AT_call_line, &call.line) || !dwarf_diecu(die, &unit, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return call;
     const char *name = dwarf_filesrc(files, index, NULL, NULL);
     const char *directory = dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &attribute));
@@ -205,7 +212,8 @@ static struct inlined_call describe_call(struct inlining *inlining, Dwarf_Die *d
     return call;
 }
 
-static size_t find_in_dwarf(struct inlining *inlining, Dwarf_Addr address, struct inlined_call *calls) {
+static size_t find_in_dwarf(struct inlining *inlining, Dwarf_Addr address, bool wants_sources,
+                            struct inlined_call *calls) {
     Dwarf_Die scope, found[MOST_INLINED_CALLS];
     size_t count = 0;
     if (!find_function(inlining, address, &scope))
@@ -215,7 +223,7 @@ static size_t find_in_dwarf(struct inlining *inlining, Dwarf_Addr address, struc
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             found[count++] = scope;
     for (size_t i = 0; i < count; i++)
-        calls[i] = describe_call(inlining, &found[count - 1 - i]);
+        calls[i] = describe_call(inlining, &found[count - 1 - i], wants_sources);
     return count;
 }
 
@@ -241,17 +249,20 @@ static word address_of_offset(Elf *elf, word offset) {
     return 0;
 }
 
-size_t find_inlined_calls(struct inlining *inlining, word file_offset, struct inlined_call *calls) {
+size_t find_inlined_calls(struct inlining *inlining, word file_offset, bool wants_sources,
+                          struct inlined_call *calls) {
     if (!inlining->go && !inlining->dwarf)
         return 0;
-    struct answer *answer = word_map_get(&inlining->answers, file_offset);
+    word question = file_offset * 2 + wants_sources;
+    struct answer *answer = word_map_get(&inlining->answers, question);
     if (!answer) {
         word address = address_of_offset(inlining->elf, file_offset);
-        size_t count = (inlining->go ? find_in_go : find_in_dwarf)(inlining, address, calls);
+        size_t count = inlining->go ? find_in_go(inlining, address, calls)
+                                    : find_in_dwarf(inlining, address, wants_sources, calls);
         answer = resize_block(NULL, sizeof *answer + count * sizeof *calls);
         answer->count = count;
         memcpy(answer->calls, calls, count * sizeof *calls);
-        word_map_put(&inlining->answers, file_offset, answer);
+        word_map_put(&inlining->answers, question, answer);
     }
     memcpy(calls, answer->calls, answer->count * sizeof *calls);
     return answer->count;

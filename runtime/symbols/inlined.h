@@ -26,5 +26,7 @@ void close_inlining(struct inlining *inlining);
 /* The size of the DWARF that is in memory, and of DWARF that was left out as too large. */
 size_t inlining_bytes(const struct inlining *inlining);
 size_t inlining_refused_bytes(const struct inlining *inlining);
-/* Fills `calls`, innermost first, and returns their number. The texts last until the file is closed. */
-size_t find_inlined_calls(struct inlining *inlining, word file_offset, struct inlined_call *calls);
+/* Fills `calls`, innermost first, and returns their number. The texts last until the file is closed.
+ * Sources cost more, since libdw reads all the lines of a unit to get the names of its files. */
+size_t find_inlined_calls(struct inlining *inlining, word file_offset, bool wants_sources,
+                          struct inlined_call *calls);

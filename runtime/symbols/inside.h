@@ -195,7 +195,7 @@ struct row row_at(struct symbols *symbols, word file_address, enum file_table ta
 /* The text of that row, or NULL. */
 const char *text_at(struct symbols *symbols, word file_address, enum file_table table);
 /* Lists the functions that are inlined at a file address, innermost first, and returns their number. */
-size_t inlined_calls_at(struct symbols *symbols, word file_address,
+size_t inlined_calls_at(struct symbols *symbols, word file_address, bool wants_sources,
                         struct inlined_call calls[MOST_INLINED_CALLS]);
 void hold_file(struct symbols *symbols, word file_address, word generation);
 void sweep_files(struct symbols *symbols);

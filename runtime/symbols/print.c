@@ -57,7 +57,7 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
 static void write_inlined_calls(struct symbols *symbols, FILE *stream, word within,
                                 struct frame_facts *facts) {
     struct inlined_call calls[MOST_INLINED_CALLS];
-    for (size_t i = 0, count = inlined_calls_at(symbols, within, calls); i < count; i++) {
+    for (size_t i = 0, count = inlined_calls_at(symbols, within, true, calls); i < count; i++) {
         struct frame_facts inlined = *facts;
         inlined.name = calls[i].name;
         write_pattern(stream,
