@@ -198,6 +198,11 @@ void open_window(struct symbols *symbols, word number, word space, word pid, wor
     if (!file->jit->runtime)
         inspect_mappings(symbols, file->jit);
     refresh_jit_process(symbols, file->jit);
+    /* An open directory would keep its file system from being unmounted. */
+    if (file->jit->directory >= 0 && (file->jit->hotspot || file->jit->log.fd >= 0)) {
+        close(file->jit->directory);
+        file->jit->directory = -1;
+    }
     publish(symbols, file->jit);
 }
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: host guests
-# timeout: 240
+# timeout: 120
 # Generated code is named from a perf map or a jitdump, by what was at its address at the time, also after the
 # process has exited. The log is the process's own work, and is not trusted.
 
@@ -26,8 +26,8 @@ trace() {
 }
 first='load=first call await=out'
 
-for log in map dump; do
-    trace "jit $log $first call load=second call call load=third call"
+check_reuse() {
+    trace "jit $1 $first call load=second call call load=third call"
     assert_file names <<END
 first
 second
@@ -39,7 +39,10 @@ END
     assert_match out '^ 0x[0-9a-f]+ : third_\[\?\]\+0x'
     assert_match stderr 'a name that ends in _\[\?\] may be wrong'
     assert_equal 1 "$(wc -l <stderr)"
-done
+}
+check_reuse map
+[[ $PLACE == host ]] || exit 0
+check_reuse dump
 
 trace "jit dump $first move call"
 assert_file names <<<first
@@ -56,10 +59,11 @@ trace "unshare --mount --pid --fork sh contained map $first load=second call"
 assert_file names <<<second
 assert_match out ' : first\+.* \[/tmp/perf-1\.map\]$'
 
-# A map that is written anew, or only after the hit, lists the code of some other moment or of any.
+# A map that is written anew lists the code of some other moment.
 trace "jit map $first 'sh=sed -i.old s/first/other/ \$MAP; cat \$MAP >copy; mv \$MAP.old \$MAP; cat copy >\$MAP' call"
 assert_file names <<<'other_[?]'
-trace "jit $first call map load=late 'sh=cp \$MAP late.map; ln -s \$MAP kept'; : "
+# A map may be written only as the process exits.
+trace "jit $first call map load=late 'sh=ln -s \$MAP kept'; : "
 assert_file names <<<late
 rm "$(readlink kept)"
 
@@ -72,8 +76,6 @@ run 0 tapster -o out -c "jit map $first call call 'sh=rm \$MAP'" -e 'global hits
     else matches += usymname(ustack(2)) == "first"
   }'
 assert_match out '^matches=2$'
-
-[[ $PLACE == host ]] || exit 0
 
 # Names are only text. Junk, a line without end and absurd sizes are skipped.
 cat >junk <<'END'

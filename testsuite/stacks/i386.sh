@@ -11,12 +11,15 @@ libc='(\[libc.so.6\];|qsort(_r)?;|raise;|gsignal;)+'
 start="^_start;__libc_start_main;${libc}main"
 mark='mark;getppid;__kernel_vsyscall$'
 
+# Kernels differ in how their vDSO describes a signal's frame.
+stack_of signal
+assert_match stdout "$start;${libc}__kernel_vsyscall;[^;]*;on_signal;realigned;sort_with;${libc}marking;$mark"
+[[ $PLACE == host ]] || exit 0
+
 stack_of deep 3
 assert_match stdout "$start;descend;descend;descend;$mark"
 stack_of
 assert_match stdout "$start;give_up;finish;$mark"
-stack_of signal
-assert_match stdout "$start;${libc}__kernel_vsyscall;[^;]*;on_signal;realigned;sort_with;${libc}marking;$mark"
 
 mkfifo fifo
 stacks_i386 wait fifo &
