@@ -41,7 +41,8 @@ static void note_kernel_routines(struct hooking *hooking, const struct ir_handle
 static void note_visit_routines(struct hooking *hooking) {
     bool *is_called = hooking->is_called_in_kernel;
     hooking->needs_routine_caller = is_called[ROUTINE_read_kernel] = is_called[ROUTINE_current_task] = true;
-    is_called[ROUTINE_unwind_kernel] = is_called[ROUTINE_unwind_user] = false;
+    is_called[ROUTINE_unwind_kernel] = is_called[ROUTINE_unwind_user] = is_called[ROUTINE_weave_frames] =
+        false;
     if (hooking->plan->program->stack_needs & NEED_USER_FILES)
         is_called[ROUTINE_enter_task] = is_called[ROUTINE_file_address_of] =
             is_called[ROUTINE_displaced_return_address] = true;

@@ -14,7 +14,9 @@ enum file_table {
     TABLE_MODULE,  /* TEXT_ROW(the file's size in memory, its path) */
     TABLE_SYMBOLS, /* TEXT_ROW(size, name) */
     TABLE_LINES,   /* TEXT_ROW(line, source file) */
-    TABLE_RUBY,    /* keyed by enum ruby_fact; empty unless the file is a Ruby interpreter */
+    /* Empty unless the file is an interpreter. Its texts then start with a struct language_facts, and it has
+     * TEXT_ROW(the address as linked, what is wrong with the interpreter or "") for each segment of code. */
+    TABLE_LANGUAGE,
     FILE_TABLE_COUNT,
 };
 
@@ -23,13 +25,10 @@ enum file_table {
 #define ROW_NUMBER(value) ((value) >> 32)
 #define ROW_TEXT(value) ((uint32_t)(value))
 
-/* The keys of TABLE_RUBY. Its addresses are relative to where the code's mapping would put offset 0. */
-enum ruby_fact {
-    RUBY_VERSION,        /* TEXT_ROW(1, version) */
-    RUBY_MODULE_ID,      /* where the dynamic linker stores the library's TLS module id; 0 in a program */
-    RUBY_CONTEXT_OFFSET, /* of ruby_current_ec in the file's thread-local storage */
-    RUBY_SYMBOL_TABLE,   /* ruby_global_symbols, or 0 */
-};
+/* A file address as the file was linked, from the key and the value of its row in TABLE_LANGUAGE. */
+static inline word linked_address(word file_address, word key, word value) {
+    return ROW_NUMBER(value) + FILE_OFFSET_OF(file_address) - key;
+}
 
 enum {
     PAGE_ROWS = 248, /* with the map's own header, a page fills 4 KiB */

@@ -8,6 +8,7 @@ enum {
 #define CUT_FRAME_NAME "[truncated]"
 #define INLINED_NAME_MARK "_[i]"
 #define DOUBTFUL_NAME_MARK "_[?]"
+#define C_FUNCTION_NAME "(C function)" /* for a method of Ruby's whose name was not found */
 
 /* Changes to a text with handles, which user space applies once it has expanded them. */
 enum text_change {

@@ -24,9 +24,10 @@ static inline word frames_to_capture(word depth) {
 enum frame_kind {
     FRAME_USER_ADDRESS,
     FRAME_FILE_ADDRESS,
-    FRAME_TEXT,     /* the id of a NOTE_TEXT */
-    FRAME_DEFERRED, /* the id of a NOTE_SNAPSHOT, from which user space finds the remaining frames */
-    FRAME_TAIL,     /* the id of a NOTE_TAIL, with the frames that a string had no room for */
+    FRAME_TEXT,        /* the id of a NOTE_TEXT */
+    FRAME_DEFERRED,    /* the id of a NOTE_SNAPSHOT, from which user space finds the remaining frames */
+    FRAME_TAIL,        /* the id of a NOTE_TAIL, with the frames that a string had no room for */
+    FRAME_INTERPRETED, /* a place in the code of Python or Ruby (languages.h) */
     FRAME_KERNEL_ADDRESS = 15,
 };
 

@@ -105,7 +105,7 @@ enum loss {
     LOSS_KERNEL_RETURNS,    /* returns that the kernel missed */
     LOSS_DEEP_STACK,        /* backtraces cut to a limit that cannot be raised */
     LOSS_BROKEN_STACK,      /* backtraces cut where the caller could not be found */
-    LOSS_TORN_STACK,        /* Ruby backtraces that could not be read to their end */
+    LOSS_TORN_STACK,        /* stacks of Python or Ruby that could not be read to their end */
     LOSS_EARLY_LOOKUP,      /* backtraces cut in a file whose tables were not ready */
     LOSS_LATE_NAME,         /* hits ended because they needed a name or a frame from such a file */
     LOSS_AMBIGUOUS_ADDRESS, /* look-ups of an address at which processes have different files */

@@ -7,6 +7,8 @@
 #define KERNEL_OFFSETS(OFFSET)                                                                 \
     OFFSET(task_mm, "task_struct", "mm")                                                       \
     OFFSET(task_utask, "task_struct", "utask")                                                 \
+    OFFSET(task_thread_pointer, "task_struct", THREAD_POINTER_MEMBER)                          \
+    OFFSET(task_id_address, "task_struct", "clear_child_tid")                                  \
     OFFSET(utask_returns, "uprobe_task", "return_instances")                                   \
     OFFSET(return_stack, "return_instance", "stack")                                           \
     OFFSET(return_address, "return_instance", "orig_ret_vaddr")                                \

@@ -11,16 +11,20 @@
 /* The `id` of an ITEM_NOTE. Its body starts with note_header.subject. Each comment below says what the
  * subject is, and what follows it. */
 enum note_kind {
-    NOTE_MAPPING,     /* an address space; a struct mapping_note */
-    NOTE_TEXT,        /* an id; a struct string */
-    NOTE_FRAMES,      /* an id; a struct frame_list */
-    NOTE_TAIL,        /* an id; a struct frame_list with the frames that did not fit in a string */
-    NOTE_LATE_NAME,   /* an id; a struct late_name */
-    NOTE_CHANGE,      /* an id; an enum text_change, and a struct string to apply it to */
-    NOTE_STACK_PIECE, /* a snapshot's id; its next bytes, starting from the stack pointer */
-    NOTE_SNAPSHOT,    /* a snapshot's id; a struct snapshot_note. It is sent after the pieces. */
-    NOTE_JIT_CODE,    /* a stamped file address in code of HotSpot's that was not reported before */
-    NOTE_JAVA_METHOD, /* a file address in HotSpot's interpreter; a Method, and its method address */
+    NOTE_MAPPING,          /* an address space; a struct mapping_note */
+    NOTE_TEXT,             /* an id; a struct string */
+    NOTE_FRAMES,           /* an id; a struct frame_list */
+    NOTE_TAIL,             /* an id; a struct frame_list with the frames that did not fit in a string */
+    NOTE_LATE_NAME,        /* an id; a struct late_name */
+    NOTE_CHANGE,           /* an id; an enum text_change, and a struct string to apply it to */
+    NOTE_STACK_PIECE,      /* a snapshot's id; its next bytes, starting from the stack pointer */
+    NOTE_SNAPSHOT,         /* a snapshot's id; a struct snapshot_note. It is sent after the pieces. */
+    NOTE_JIT_CODE,         /* a stamped file address in code of HotSpot's that was not reported before */
+    NOTE_JAVA_METHOD,      /* a file address in HotSpot's interpreter; a Method, and its method address */
+    NOTE_CODE,             /* an id; a struct code_note (languages.h) */
+    NOTE_LINES,            /* the id of a NOTE_CODE; a struct lines_note with more of its line table */
+    NOTE_WOVEN,            /* a snapshot's id; a struct woven_note. It is sent after the snapshot. */
+    NOTE_UNKNOWN_LANGUAGE, /* an id; a file address in an interpreter whose frames cannot be woven */
 };
 
 enum {
@@ -62,6 +66,7 @@ struct late_name {
 
 struct snapshot_note {
     word address_space;
+    word has_met_interpreter; /* if not, the handler adds no frames of Python or Ruby */
     word limit, frames_left;
     word lists_cursor;           /* the handler has left the cursor's own frame to user space too */
     struct unwind_cursor cursor; /* at the last frame that the handler reached */

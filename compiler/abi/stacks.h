@@ -9,27 +9,31 @@
 #include "compiler/abi/file_tables.h"
 #include "compiler/abi/frame_text.h"
 #include "compiler/abi/jit.h"
+#include "compiler/abi/languages.h"
 #include "compiler/abi/stack_notes.h"
 
 enum {
     REMEMBERED_FACTS = 1 << 14,
     REMEMBERED_INTERPRETERS = 1 << 10,
+    REMEMBERED_THREADS = 1 << 10,
 };
 
 /* At control.stack_state. */
 struct stack_state {
     /* From addresses to file addresses, for handlers that the session runs outside the traced process. */
     struct paged_table known_mappings;
-    word snapshots;                               /* how many snapshot ids were given out */
-    word first_core_address, last_core_address;   /* the lowest and highest seen in the kernel's own image */
-    word user_stacks, unmapped_stacks, ruby_hits; /* for -v */
+    word snapshots;                             /* how many snapshot ids were given out */
+    word first_core_address, last_core_address; /* the lowest and highest seen in the kernel's own image */
+    word user_stacks, unmapped_stacks;          /* for -v */
+    word has_met_ruby;                          /* to explain an empty answer */
     struct {
         word length;
         char text[MOST_NAME_BYTES + sizeof(word)];
     } kernel_name; /* a struct string for the session's own look-ups */
 
-    /* Two caches, in which a new entry replaces an old one with the same index. */
-    word interpreters[REMEMBERED_INTERPRETERS]; /* where each address space has a Ruby interpreter */
+    /* Caches, in which a new entry replaces an old one with the same index. */
+    word interpreters[REMEMBERED_INTERPRETERS]; /* where each address space has an interpreter */
+    word thread_states[REMEMBERED_THREADS];     /* the PyThreadState of each thread */
     word facts[REMEMBERED_FACTS];               /* hashes, such as those of the notes that were sent */
 
     struct user_file files[MOST_USER_FILES];
@@ -63,6 +67,8 @@ struct stack_work {
         word frame;
         uint32_t start, count;
     } tails[LIST_SCRATCH + 1];
+
+    struct language_work language;
 
     word kernel[FRAME_LIST_WORDS(MOST_KERNEL_FRAMES)];
     word user[FRAME_LIST_WORDS(MOST_USER_FRAMES)];

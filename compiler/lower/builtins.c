@@ -48,9 +48,8 @@ struct operand lower_routine(struct lowering *lowering, const struct node *call,
         refuse(lowering, call->location,
                "this works only in user space: in begin and end probes, and in timers that do no more with "
                "the kernel handlers' globals than read and clear what those add up");
-    /* The interpreter reads the tables of files itself, so the kernel does not need them. The exception is
-     * Ruby's tables, because the kernel finds the Ruby interpreter for it. */
-    unsigned unneeded = lowering->own_plan->runs_as_bpf ? 0 : NEED_ANY_TABLE & ~NEED_RUBY_TABLES;
+    /* The interpreter reads the tables of files itself, so the kernel does not need them. */
+    unsigned unneeded = lowering->own_plan->runs_as_bpf ? 0 : NEED_ANY_TABLE;
     if (lowering->block)
         lowering->plan->program->stack_needs |= NEEDS_OF_ROUTINE(routine->flags) & ~unneeded;
     bool has_process =

@@ -21,4 +21,5 @@ extern const struct provider process_stub_provider;
 extern const struct provider process_mark_provider;
 extern const struct provider process_life_provider;
 extern const struct provider process_call_provider;
+extern const struct provider python_function_provider;
 extern const struct provider unavailable_provider;

@@ -37,8 +37,8 @@ static const struct unavailable rows[] = {
      "a module's file has no fixed addresses; name the function or the line, or use "
      "kernel.statement(ADDRESS).absolute"},
     {"java(S) java(N)", "class(S).method(S)", "it needs SystemTap's helper inside the JVM"},
-    {"python2 python3", "module(S).function(S) module(S).function(S).call",
-     "it needs SystemTap's helper inside Python; use python.function.entry"},
+    {"python2", "module(S).function(S) module(S).function(S).call",
+     "it needs SystemTap's helper inside Python 2; use python.function.entry"},
     {"stap",
      "cache_add_mod cache_add_nss cache_add_src cache_clean cache_get pass0 pass0.end pass1a pass1b "
      "pass1.end pass2 "

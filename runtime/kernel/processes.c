@@ -39,6 +39,7 @@ bool read_process_entry(int pid, struct process_entry *entry) {
     memcpy(entry->name, name + 1, MIN((size_t)(rest - name - 1), sizeof entry->name - 1));
     strsep(&rest, " ");
     bool is_zombie = rest && *rest == 'Z';
+    entry->is_uninterruptible = rest && *rest == 'D';
     for (int field = STATE_FIELD; rest && field <= START_FIELD; field++) {
         uint64_t value = strtoull(strsep(&rest, " "), NULL, 10);
         if (field == PARENT_FIELD)
@@ -85,6 +86,15 @@ pid_list list_processes(struct arena *arena) {
 
 pid_list list_threads(struct arena *arena, int pid) {
     return list_ids(arena, arena_printf(arena, "/proc/%d/task", pid));
+}
+
+bool has_uninterruptible_thread(struct arena *arena, int pid) {
+    pid_list threads = list_threads(arena, pid);
+    struct process_entry entry;
+    vector_each (thread, &threads)
+        if (read_process_entry(*thread, &entry) && entry.is_uninterruptible)
+            return true;
+    return false;
 }
 
 process_table read_process_table(struct arena *arena) {

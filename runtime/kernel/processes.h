@@ -7,6 +7,7 @@ struct process_entry {
     int pid, parent;
     uint64_t start_ticks;
     char name[16];
+    bool is_uninterruptible;
     bool has_exited; /* but its parent has not waited for it yet */
 };
 
@@ -15,6 +16,7 @@ typedef VECTOR(struct process_entry) process_table;
 /* Both return false, or 0, if there is no such thread. */
 bool read_process_entry(int pid, struct process_entry *entry);
 int process_of_thread(int thread);
+bool has_uninterruptible_thread(struct arena *arena, int pid);
 /* All three lists are sorted by id. */
 pid_list list_processes(struct arena *arena);
 pid_list list_threads(struct arena *arena, int pid);

@@ -2,7 +2,6 @@
 #include "runtime/lib/notes.h"
 
 enum {
-    SMALLEST_PAGE_SHIFT = 12,
     MOST_PATH_PARTS = 40,
     MOST_PART_BYTES = 256,
     FILE_PROBES = 32,
@@ -195,6 +194,10 @@ ROUTINE_FUNCTION word locate(word slot, word address) {
         identify_mapping(slot, area, address);
         if (mapping->file_address)
             announce_mapping(slot, area);
+        if (mapping->is_code && file_of(mapping->file_address)->tables[TABLE_LANGUAGE].root) {
+            work->language.space = work->address_space;
+            work->language.address = address;
+        }
     }
     if (!mapping->file_address)
         return 0;
@@ -221,44 +224,4 @@ ROUTINE_FUNCTION word own_file_size_at(word slot, word address) {
 
 ROUTINE_FUNCTION word copy_kernel_piece(word slot, word address) {
     return !bpf_probe_read_kernel(stack_work(slot)->body, STACK_PIECE_BYTES, (const void *)address);
-}
-
-/* Checks the next area for a Ruby interpreter. Leaves the interpreter's address in `number`, and sets
- * `outcome` if some file's tables were not ready. */
-static long seek_interpreter_step(word index, const word *slot) {
-    (void)index;
-    word file_address = locate_next_code(*slot);
-    struct stack_work *work = stack_work(*slot);
-    if (file_address && !file_is_ready(file_address))
-        work->outcome = true;
-    else if (file_address && file_of(file_address)->tables[TABLE_RUBY].root)
-        work->number = work->mapping.start;
-    return stop_if(work->number || !work->position);
-}
-
-/* The answer is cached until the process maps more code. Its cache word also holds part of the key's hash, to
- * detect collisions. */
-ROUTINE_FUNCTION word ruby_interpreter(word slot) {
-    enum {
-        CHECK_SHIFT = 56 - SMALLEST_PAGE_SHIFT
-    };
-    struct stack_work *work = stack_work(slot);
-    if (!work->mm)
-        return 0;
-    word question = hash_word(work->address_space, kernel_word(work->mm + OFFSETS->mm_code_pages));
-    word check = (question >> CHECK_SHIFT | 1) << CHECK_SHIFT;
-    word *memory =
-        HEAP_ALIGNED(word, STATE_REF(interpreters) + question % REMEMBERED_INTERPRETERS * sizeof(word));
-    word remembered = *memory ^ check;
-    if (!(remembered >> CHECK_SHIFT))
-        return remembered << SMALLEST_PAGE_SHIFT;
-
-    work->position = work->number = work->outcome = 0;
-    repeat(MOST_AREAS, seek_interpreter_step, slot);
-    if (!work->number && work->outcome) {
-        count_loss(slot, LOSS_LATE_NAME);
-        return -1;
-    }
-    *memory = check | work->number >> SMALLEST_PAGE_SHIFT;
-    return work->number;
 }

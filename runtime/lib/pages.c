@@ -59,24 +59,14 @@ ROUTINE_FUNCTION word file_address_of(word slot, word address) {
 }
 
 ROUTINE_FUNCTION word is_pending(word slot, word address, word file_address) {
-    if (is_rest(address) || is_method_address(address) || (file_address && !file_is_ready(file_address)))
+    if (is_rest(address) || is_method_address(address) || FRAME_KIND(address) == FRAME_INTERPRETED ||
+        (file_address && !file_is_ready(file_address)))
         return true;
     /* The tables of generated code, if there are any, lag behind it. Their keys include the stamps. */
     const struct jit_facts *facts = facts_of_window(file_address);
     if (facts && facts->hotspot.interpreter_start)
         return !find_row(slot, file_address, TABLE_SYMBOLS);
     return facts && (!facts->tabled_stamp || stamp_of(file_address) != facts->tabled_stamp);
-}
-
-ROUTINE_FUNCTION word ruby_version_at(word slot, word sink, word file_address) {
-    STACK_STATE->ruby_hits++;
-    return find_row(slot, FILE_ADDRESS(FILE_NUMBER_OF(file_address), RUBY_VERSION), TABLE_RUBY)
-               ? put_row_text(slot, sink)
-               : 0;
-}
-
-ROUTINE_FUNCTION word ruby_fact_at(word slot, word file_address, word fact) {
-    return find_row(slot, FILE_ADDRESS(FILE_NUMBER_OF(file_address), fact), TABLE_RUBY);
 }
 
 /* Does nothing in BPF, as only user space can expand rests (runtime/symbols/routines.c). */

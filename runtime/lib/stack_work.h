@@ -42,6 +42,11 @@ INLINE bool file_is_ready(word file_address) {
     return is_ready;
 }
 
+/* Whether `locate` has seen the code of an interpreter in the current process. */
+INLINE bool has_met_interpreter(const struct stack_work *work) {
+    return work->language.space == work->address_space;
+}
+
 INLINE word list_ref(word slot, word choice) {
     return choice == LIST_KERNEL ? WORK_REF(slot, kernel)
            : choice == LIST_USER ? WORK_REF(slot, user)

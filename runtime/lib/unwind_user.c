@@ -111,6 +111,7 @@ INLINE bool defer_stack(word slot) {
     note->address_space = work->address_space;
     note->frames_left = work->limit - list_at(list)->count + lists_cursor;
     note->lists_cursor = lists_cursor;
+    note->has_met_interpreter = has_met_interpreter(work);
     note->limit = work->limit;
     bpf_probe_read_kernel(&note->cursor, sizeof note->cursor, &work->cursor);
     if (!send_note(WORK_REF(slot, header), NOTE_SNAPSHOT, work->number, sizeof *note, true))

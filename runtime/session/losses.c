@@ -39,7 +39,7 @@ static const struct loss_wording {
     [LOSS_32BIT_STACK] = {"arm32_backtraces", "backtrace",
                           "cut short after one frame in a 32-bit Arm program",
                           "tapster does not read the unwind tables of such programs (.ARM.exidx)"},
-    [LOSS_TORN_STACK] = {"torn_backtraces", "Ruby backtrace", "torn",
+    [LOSS_TORN_STACK] = {"torn_backtraces", "backtrace", "torn in Python or Ruby",
                          "the interpreter was changing the stack, or it was not in memory"},
     [LOSS_EARLY_LOOKUP] = {"early_backtraces", "backtrace", "cut short in a file that was not read yet",
                            "name the file with -d"},

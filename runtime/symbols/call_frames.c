@@ -298,6 +298,17 @@ static void add_guess(const void *file, word start, word end, word rule) {
     add_address_range(file, start, end, rule, RANK_OF_GUESS);
 }
 
+static bool has_rule_at_entry(const struct elf_file *file) {
+    vector_each (segment, &file->segments) {
+        word offset = file->header.e_entry - segment->p_vaddr;
+        vector_each (range, &file->builder->ranges)
+            if (offset < segment->p_filesz &&
+                offset + segment->p_offset - range->start < range->end - range->start)
+                return true;
+    }
+    return false;
+}
+
 void read_call_frames(const struct elf_file *file) {
     read_section(file, ".eh_frame", true);
     if (!read_go_frames(file)) {
@@ -305,9 +316,11 @@ void read_call_frames(const struct elf_file *file) {
         read_section(file, ".debug_frame", false);
     }
     add_missing_rules(file->elf, add_guess, file);
-    /* The dynamic loader does not describe its first instructions. */
+    /* The dynamic loader does not describe its first instructions. Nor do programs that were linked against
+     * an old glibc in order to run anywhere, such as conda's. */
     if (file->header.e_entry && file->builder->ranges.count && section_named(file->elf, ".dynamic") &&
-        !section_named(file->elf, ".interp") && !section_named(file->elf, ".init_array"))
+        (section_named(file->elf, ".interp") ? !has_rule_at_entry(file)
+                                             : !section_named(file->elf, ".init_array")))
         add_address_range(file, file->header.e_entry, file->header.e_entry + ENTRY_STUB_BYTES,
                           (union unwind_rule){.method = UNWIND_OUTERMOST}.packed, RANK_OF_GUESS);
 }

@@ -64,13 +64,16 @@ static void hold_frame(struct marking *marking, word frame, word generation) {
         hold_user_address(marking, frame);
     else if (FRAME_KIND(frame) == FRAME_FILE_ADDRESS)
         hold_file(marking->symbols, frame, generation);
+    else if (FRAME_KIND(frame) == FRAME_INTERPRETED)
+        hold_kept(marking, CODE_KEY(frame), generation);
     else
         hold_kept(marking, frame, generation);
 }
 
 /* Scripts never hold file addresses. */
 static void hold_number(struct marking *marking, word number) {
-    if (FRAME_KIND(number) == FRAME_USER_ADDRESS || is_rest(number))
+    if (FRAME_KIND(number) == FRAME_USER_ADDRESS || FRAME_KIND(number) == FRAME_INTERPRETED ||
+        is_rest(number))
         hold_frame(marking, number, marking->symbols->generation);
 }
 

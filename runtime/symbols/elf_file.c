@@ -52,7 +52,7 @@ struct rows read_file_table(Elf *elf, const char *path, enum file_table table, s
     } readers[FILE_TABLE_COUNT] = {
         [TABLE_UNWIND] = {read_call_frames, true}, [TABLE_MODULE] = {read_module, false},
         [TABLE_SYMBOLS] = {read_symbols, false},   [TABLE_LINES] = {read_lines, false},
-        [TABLE_RUBY] = {read_ruby_facts, true},
+        [TABLE_LANGUAGE] = {read_language, true},
     };
     struct arena scratch = {0};
     struct row_builder builder = {.arena = &scratch};

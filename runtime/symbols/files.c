@@ -118,18 +118,17 @@ size_t inlined_calls_at(struct symbols *symbols, word file_address, bool wants_s
     return find_inlined_calls(file->inlining, FILE_OFFSET_OF(file_address), wants_sources, calls);
 }
 
-/* Gives the kernel the tables that the script's handlers search. */
-static void make_ready(struct symbols *symbols, word number) {
+/* Gives the kernel those of the file's tables that `wanted`, an enum stack_need, asks for. */
+static void share_tables(struct symbols *symbols, word number, unsigned wanted, struct page_range *pages) {
     static const enum stack_need needs[FILE_TABLE_COUNT] = {
-        [TABLE_UNWIND] = NEED_UNWIND_TABLES,  [TABLE_MODULE] = NEED_SYMBOL_TABLES,
-        [TABLE_SYMBOLS] = NEED_SYMBOL_TABLES, [TABLE_LINES] = NEED_LINE_TABLES,
-        [TABLE_RUBY] = NEED_RUBY_TABLES,
+        [TABLE_UNWIND] = NEED_UNWIND_TABLES,     [TABLE_MODULE] = NEED_SYMBOL_TABLES,
+        [TABLE_SYMBOLS] = NEED_SYMBOL_TABLES,    [TABLE_LINES] = NEED_LINE_TABLES,
+        [TABLE_LANGUAGE] = NEED_LANGUAGE_TABLES,
     };
     struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
-    struct page_range *pages = &symbols->files[number]->pages[symbols->files[number]->is_available];
     pages->first = symbols->pages.last_number + 1;
     for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++) {
-        if (!(symbols->needs & needs[table]))
+        if (!(wanted & needs[table]))
             continue;
         const struct rows *rows = table_of(symbols, number, table);
         struct page_range used;
@@ -139,7 +138,17 @@ static void make_ready(struct symbols *symbols, word number) {
         __atomic_store(&shared->tables[table], &paged, __ATOMIC_RELEASE);
     }
     pages->end = symbols->pages.last_number + 1;
-    __atomic_store_n(&shared->is_ready, true, __ATOMIC_RELEASE);
+}
+
+static bool is_ready(word number) {
+    return file_is_ready(FILE_ADDRESS(number, 0));
+}
+
+/* Gives the kernel the tables that the script's handlers search. */
+static void make_ready(struct symbols *symbols, word number) {
+    struct known_file *file = symbols->files[number];
+    share_tables(symbols, number, symbols->needs, &file->pages[file->is_available]);
+    __atomic_store_n(&file_of(FILE_ADDRESS(number, 0))->is_ready, true, __ATOMIC_RELEASE);
 }
 
 static struct known_file *use_number(struct symbols *symbols, word number) {
@@ -171,7 +180,7 @@ static word number_of_open_file(struct symbols *symbols, int fd) {
 }
 
 /* Opens the file and returns its number. Returns 0 if that fails, or if `wanted` is neither 0 nor the file's
- * number. */
+ * number. Handlers get its TABLE_LANGUAGE, and its other tables only to replace empty ones. */
 static word open_numbered(struct symbols *symbols, const char *path, const char *shown_path, word wanted) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -190,14 +199,17 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
         file->fd = fd;
         file->status = status;
         file->is_available = true;
-        make_ready(symbols, number);
+        if (is_ready(number))
+            make_ready(symbols, number);
+        else
+            share_tables(symbols, number, symbols->needs & NEED_LANGUAGE_TABLES, &file->pages[0]);
     } else {
         close(fd);
     }
     return number;
 }
 
-word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
+word adopt_interpreter(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
     word number = open_numbered(symbols, path, shown_path, 0);
     if (number && !pid)
         symbols->files[number]->generation = FOREVER;
@@ -206,11 +218,18 @@ word adopt_file(struct symbols *symbols, const char *path, const char *shown_pat
     return number;
 }
 
+word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
+    word number = adopt_interpreter(symbols, path, shown_path, pid);
+    if (number && !is_ready(number))
+        make_ready(symbols, number);
+    return number;
+}
+
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path) {
     word number = FILE_NUMBER_OF(mapping->file_address);
     struct known_file *file = file_numbered(symbols, number, path);
     file->was_met = true;
-    if (file->is_available)
+    if (file->is_available && is_ready(number))
         return;
     struct arena scratch = {0};
     char mapped[MAPPING_PATH_BYTES];
@@ -228,7 +247,7 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     arena_free(&scratch);
     /* Without the file, handlers get empty tables. The next process that maps it gives another chance to open
      * it. */
-    if (!file_of(mapping->file_address)->is_ready)
+    if (!is_ready(number))
         make_ready(symbols, number);
 }
 

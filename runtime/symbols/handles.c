@@ -62,6 +62,9 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
     } else if (FRAME_KIND(frame) == FRAME_TEXT) {
         const char *text = kept_text(symbols, frame);
         fprintf(stream, "%s\n", text ? text : LOST_FRAME_NAME);
+    } else if (FRAME_KIND(frame) == FRAME_INTERPRETED) {
+        if (!write_interpreted_frame(symbols, stream, STYLE_BRIEF, frame))
+            fputs(LOST_FRAME_NAME "\n", stream);
     } else if (FRAME_KIND(frame) == FRAME_DEFERRED) {
         struct whole_stack rest;
         rest.count = 0;
@@ -70,7 +73,7 @@ static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
             if (rest.items[i].file_address)
                 write_name_at(symbols, stream, rest.items[i].file_address - 1);
             else
-                fputs(CUT_FRAME_NAME "\n", stream);
+                write_frame(symbols, stream, rest.items[i].address);
     } else {
         write_name_at(symbols, stream, frame);
     }

@@ -25,12 +25,13 @@ struct known_file {
     bool is_available;
     bool was_met; /* a handler has seen it mapped */
     bool lacked_descriptor;
+    bool has_warned; /* that it is an interpreter whose frames cannot be woven */
     bool is_retired; /* handlers can no longer find its number */
     word generation;
     word pid; /* of a process for which it was read ahead, or 0 */
     bool is_read[FILE_TABLE_COUNT];
     struct rows tables[FILE_TABLE_COUNT];
-    struct page_range pages[2]; /* its tables in MAP_PAGES: from before it was opened, and from after */
+    struct page_range pages[2]; /* its tables in MAP_PAGES: the first ones, and those of the opened file */
     struct inlining *inlining;  /* NULL until a frame in the file is printed with its inlined calls */
     struct jit_process *jit;    /* for a window of generated code (compiler/abi/jit.h), its process */
     word window;                /* and its first address */
@@ -61,6 +62,7 @@ struct indexed_mapping {
  *   FRAME_TEXT             a text
  *   FRAME_KERNEL_ADDRESS   the name of that address
  *   FRAME_TAIL             addresses
+ *   FRAME_INTERPRETED      the name, the file and the line table of some code
  *   FRAME_DEFERRED         a struct located_frame for each frame
  *
  * These further kinds occur only in keys. */
@@ -90,9 +92,9 @@ enum warning {
 
 struct symbols {
     struct arena *arena;
-    struct diagnostics *diagnostics;
     unsigned warnings; /* a bit for each enum warning that was given */
     const struct program *program;
+    struct diagnostics *diagnostics;
     struct kernel_caller kernel;
     unsigned needs;
     struct page_store pages;
@@ -184,6 +186,8 @@ void take_jit_note(struct symbols *symbols, enum note_kind kind, word file_addre
 /* Opens a file by its path, and returns its number or 0. The file is kept while process `pid` lives, or for
  * the whole run if `pid` is 0. */
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
+/* As adopt_file, but gives handlers only the file's TABLE_LANGUAGE, which takes little time to make. */
+word adopt_interpreter(struct symbols *symbols, const char *path, const char *shown_path, word pid);
 /* Finds and opens the file of a mapping, unless it is open already. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
 /* The same for a mapping that is not of a file. */
@@ -235,6 +239,17 @@ enum step_outcome leave_frame(struct symbols *symbols, struct unwind_cursor *cur
 /* snapshots.c */
 void take_stack_piece(struct symbols *symbols, word id, const word *piece, size_t size);
 void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note *note);
+
+/* interpreted.c */
+void take_code_note(struct symbols *symbols, word id, const struct code_note *note);
+void take_lines_note(struct symbols *symbols, word id, const struct lines_note *note);
+void take_woven_note(struct symbols *symbols, word id, const struct woven_note *note);
+/* Returns false, and writes nothing, unless the frame is a FRAME_INTERPRETED whose code is known. */
+bool write_interpreted_frame(struct symbols *symbols, FILE *stream, enum frame_style style, word frame);
+/* Warns once if the file is an interpreter whose frames cannot be woven. */
+void warn_of_unknown_language(struct symbols *symbols, word file_address);
+/* Whether the address is in the loop of an interpreter. It gives that warning too. */
+bool runs_interpreted_code(struct symbols *symbols, word file_address);
 
 /* rests.c */
 struct whole_stack {

@@ -5,10 +5,12 @@
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/processes.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/languages.h"
 
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define SHELL_SEPARATORS " \t\n;|&()<>'\"`"
@@ -70,6 +72,31 @@ static void preload_system(struct preloading *preloading) {
     globfree(&found);
 }
 
+/* Native frames can be unwound later, from a copy of the stack, but an interpreter's frames must be read at
+ * once. So the interpreters that are running are looked for, by the names of their programs. */
+static void preload_interpreters(struct preloading *preloading) {
+    struct arena *arena = preloading->symbols->arena;
+    pid_list processes = list_processes(arena);
+    vector_each (pid, &processes) {
+        char link[sizeof "/proc/-2147483648/exe"], path[PATH_MAX];
+        struct stat status;
+        snprintf(link, sizeof link, "/proc/%d/exe", *pid);
+        ssize_t length = readlink(link, path, sizeof path - 1);
+        path[MAX(0, length)] = '\0';
+        if (!is_named_like_interpreter(path) || stat(link, &status) != 0)
+            continue;
+        char *identity = arena_printf(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+        /* Reading the mappings of a process that hangs with their lock taken would hang tapster too. */
+        if (dictionary_get(&preloading->done, identity) || has_uninterruptible_thread(arena, *pid))
+            continue;
+        dictionary_put(arena, &preloading->done, identity, identity);
+        mapped_file_list files = target_process_files(preloading->target, *pid);
+        vector_each (file, &files)
+            if (is_named_like_interpreter(file->name))
+                adopt_interpreter(preloading->symbols, file->path, file->name, *pid);
+    }
+}
+
 void preload_files(struct symbols *symbols, const struct options *options) {
     const struct program *program = symbols->program;
     struct preloading preloading = {symbols, program->target, {0}};
@@ -98,9 +125,11 @@ void preload_files(struct symbols *symbols, const struct options *options) {
 
     bool has_target = options->command || options->target_pid || options->cgroup.id;
     bool reads_system = !has_target && !last_path && !(symbols->needs & NEED_LINE_TABLES);
-    if (symbols->needs & NEED_TABLES_AHEAD && (has_target || reads_system))
+    if (symbols->needs & (NEED_TABLES_AHEAD | NEED_LANGUAGE_TABLES) && (has_target || reads_system))
         watch_mappings(symbols, options);
-    if (!has_target && symbols->needs & NEED_RUBY_TABLES)
+    if (!has_target && symbols->needs & NEED_LANGUAGE_TABLES)
+        preload_interpreters(&preloading);
+    if (!has_target && symbols->needs & NEED_RUBY)
         preload_command(&preloading, "ruby");
     if (reads_system && symbols->needs & (NEED_SYMBOL_TABLES | NEED_TABLES_AHEAD))
         preload_system(&preloading);

@@ -116,6 +116,8 @@ void write_user_frame(struct symbols *symbols, FILE *stream, enum frame_style st
         write_user_stack(symbols, stream, style, &rest, true);
         return;
     }
+    if (write_interpreted_frame(symbols, stream, style, address))
+        return;
     __typeof__(*styles) patterns = styles[style];
     struct frame_facts facts = facts_of(symbols, address, file_address, is_return, patterns.with_line);
     if (style == STYLE_WITH_LINES && facts.name)

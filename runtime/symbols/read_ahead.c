@@ -1,10 +1,12 @@
-/* Reads files as processes map them, which is mostly before a handler needs them.
+/* Reads files as processes map them, which is mostly before a handler needs them. For a script
+ * that loses nothing if other files are read late, it reads only the interpreters of Python and Ruby.
  *
  * The kernel reports each new executable mapping through a dummy perf event. A mapping is missed if the
  * buffer is full, or if its CPU came online later. Its file is then read at its first hit, like any other. */
 #include "compiler/target/root.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/languages.h"
 #include "runtime/symbols/symbols.h"
 
 #include <bpf/libbpf.h>
@@ -98,7 +100,9 @@ static bool may_be_traced(const struct symbols *symbols, word pid) {
 static void read_mapped_file(struct symbols *symbols, struct mapping_event *event) {
     word seen = FRAME(
         KEPT_INODE, hash_word(hash_word(hash_word(0, event->device), event->inode), event->inode_generation));
-    if (!event->inode || find_kept(symbols, seen) || !may_be_traced(symbols, event->pid))
+    bool reads_all = symbols->needs & NEED_TABLES_AHEAD;
+    if (!event->inode || (!reads_all && !is_named_like_interpreter(event->path)) ||
+        find_kept(symbols, seen) || !may_be_traced(symbols, event->pid))
         return;
     char *suffix = event->path + strlen(event->path) - MIN(strlen(event->path), strlen(DELETED_SUFFIX));
     if (strcmp(suffix, DELETED_SUFFIX) == 0)
@@ -108,8 +112,9 @@ static void read_mapped_file(struct symbols *symbols, struct mapping_event *even
     /* A program that has already ended is likely to run again. */
     struct arena scratch = {0};
     const char *in_root = find_in_root(&scratch, event->path).path;
-    if (adopt_file(symbols, route, event->path, event->pid) ||
-        adopt_file(symbols, in_root ? in_root : event->path, event->path, event->pid))
+    __auto_type adopt = reads_all ? adopt_file : adopt_interpreter;
+    if (adopt(symbols, route, event->path, event->pid) ||
+        adopt(symbols, in_root ? in_root : event->path, event->path, event->pid))
         keep(symbols, seen, NULL, 0);
     arena_free(&scratch);
 }

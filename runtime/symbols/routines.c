@@ -1,10 +1,12 @@
 /* The interpreter's form of the routines that BPF answers from the current task and from MAP_PAGES. */
+#include "runtime/lib/language_walk.h"
 #include "runtime/lib/notes.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/symbols.h"
 #include "runtime/symbols/visited.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void take_native_note(const struct item_header *note) {
     symbols_take_note(open_symbols, note);
@@ -22,6 +24,14 @@ word locate(word slot, word address) {
     return open_symbols->visited ? symbols_locate_in_visited(open_symbols, address) : 0;
 }
 
+bool read_visited_memory(void *to, word address, word size) {
+    const struct visited_task *visited = open_symbols->visited;
+    if (visited && visited->read(visited->thread, to, address, size))
+        return true;
+    memset(to, 0, size);
+    return false;
+}
+
 word file_address_of(word slot, word address) {
     return open_symbols->visited ? locate(slot, address)
                                  : resolve_address(open_symbols, open_symbols->chosen_space, address);
@@ -29,7 +39,7 @@ word file_address_of(word slot, word address) {
 
 word is_pending(word slot, word address, word file_address) {
     (void)slot, (void)file_address;
-    return is_rest(address);
+    return is_rest(address) || FRAME_KIND(address) == FRAME_INTERPRETED;
 }
 
 word late_name(word slot, word sink, word address, word file_address, word style) {

@@ -42,7 +42,10 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
     struct located_frame frames[MOST_USER_FRAMES + 1];
     size_t count = 0;
     word file_address = file_address_of_code(space, cursor_address(&cursor));
+    bool lacks_interpreted_frames = false;
     for (bool is_listed = note->lists_cursor;; is_listed = true) {
+        if (symbols->needs & NEED_LANGUAGE_TABLES && !note->has_met_interpreter)
+            lacks_interpreted_frames |= runs_interpreted_code(symbols, file_address);
         enum step_outcome outcome =
             leave_frame(symbols, &cursor, file_address, read_copy, &copy, &frames[count]);
         count += is_listed;
@@ -54,6 +57,10 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
             frames[count++] = (struct located_frame){FRAME_CUT, 0};
             break;
         }
+    }
+    if (lacks_interpreted_frames && (!count || frames[count - 1].address != FRAME_CUT)) {
+        count_loss(0, LOSS_EARLY_LOOKUP);
+        frames[count++] = (struct located_frame){FRAME_CUT, 0};
     }
     resize_kept(symbols, FRAME(KEPT_PIECES, id), 0);
     keep(symbols, FRAME(FRAME_DEFERRED, id), frames, count * sizeof *frames);

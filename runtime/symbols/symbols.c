@@ -19,8 +19,8 @@ struct symbols *symbols_open(struct arena *arena, struct diagnostics *diagnostic
                              const struct options *options, int pages_fd) {
     struct symbols *symbols = open_symbols = arena_new(arena, struct symbols);
     symbols->arena = arena;
-    symbols->diagnostics = diagnostics;
     symbols->program = program;
+    symbols->diagnostics = diagnostics;
     symbols->kernel = kernel;
     symbols->needs = program->stack_needs;
     symbols->pages.fd = pages_fd;
@@ -70,6 +70,18 @@ void symbols_take_note(struct symbols *symbols, const struct item_header *note) 
     case NOTE_CHANGE:
         take_change_note(symbols, *subject, subject[1], (const struct string *)&subject[2]);
         break;
+    case NOTE_CODE:
+        take_code_note(symbols, *subject, body);
+        break;
+    case NOTE_LINES:
+        take_lines_note(symbols, *subject, body);
+        break;
+    case NOTE_WOVEN:
+        take_woven_note(symbols, *subject, body);
+        break;
+    case NOTE_UNKNOWN_LANGUAGE:
+        warn_of_unknown_language(symbols, subject[1]);
+        break;
     case NOTE_STACK_PIECE:
         take_stack_piece(symbols, *subject, body, note->size - sizeof *note - sizeof *subject);
         break;
@@ -90,7 +102,7 @@ static void explain_file(FILE *stream, const char *path, const char *why) {
 }
 
 bool symbols_found_no_ruby(const struct symbols *symbols) {
-    return symbols && symbols->needs & NEED_RUBY_TABLES && !STACK_STATE->ruby_hits;
+    return symbols && symbols->needs & NEED_RUBY && !STACK_STATE->has_met_ruby;
 }
 
 void symbols_explain(struct symbols *symbols, FILE *stream) {

@@ -26,3 +26,15 @@ size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sy
     }
     return 0;
 }
+
+const void *bytes_at(const struct elf_file *file, word address, size_t size) {
+    vector_each (segment, &file->segments) {
+        word offset = address - segment->p_vaddr;
+        if (offset < segment->p_filesz && size <= segment->p_filesz - offset) {
+            const Elf_Data *data =
+                elf_getdata_rawchunk(file->elf, (int64_t)(segment->p_offset + offset), size, ELF_T_BYTE);
+            return data ? data->d_buf : NULL;
+        }
+    }
+    return NULL;
+}

@@ -16,11 +16,13 @@ struct elf_file {
 void add_address_range(const struct elf_file *file, word start, word end, word value, uint32_t rank);
 /* Returns the index of a symbol that the file defines in that section, or 0. */
 size_t find_symbol(Elf *elf, const char *section_name, const char *name, GElf_Sym *symbol);
+/* The file's bytes at a link-time address, or NULL if it does not hold that many there. */
+const void *bytes_at(const struct elf_file *file, word address, size_t size);
 
 void read_call_frames(const struct elf_file *file);
 void read_symbols(const struct elf_file *file);
 void read_lines(const struct elf_file *file);
-void read_ruby_facts(const struct elf_file *file);
+void read_language(const struct elf_file *file);
 
 /* From the table that Go's runtime keeps. The first two fail if the file has none. */
 bool read_go_symbols(const struct elf_file *file);

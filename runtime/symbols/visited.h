@@ -10,6 +10,8 @@ struct visited_task {
     word task, pid, tgid;
     void (*drain_ring)(void *data);
     void *data;
+    bool (*read)(void *thread, void *to, word address, size_t size); /* from its memory */
+    void *thread;
 };
 
 /* Makes user addresses refer to that task, until a call with NULL. `task` must stay valid until then. */

@@ -199,6 +199,26 @@ static word answer_unwind_user(struct visited_thread *thread, const word argumen
     return 0;
 }
 
+static bool read_for_walk(void *thread, void *to, word address, size_t size) {
+    return read_for_handler(thread, to, address, size) == size;
+}
+
+/* An interpreter's frames are not in the copy of the stack. A thread that waits for Python's GIL wakes often,
+ * so the frames count if the thread is back at the same place. */
+static word answer_weave(struct visited_thread *thread, word slot, word limit) {
+    if (!weave_frames(slot, limit))
+        return false;
+    word registers = thread->capturer.capture->registers_address, list = WORK_REF(slot, user);
+    bool has_moved = false;
+    const word places[] = {UNWIND_IP, UNWIND_SP};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        has_moved |= read_live(thread, registers + places[i] * sizeof(word), sizeof(word)) !=
+                     thread_register(thread, places[i]);
+    if (has_moved && *frame_at(list, list_at(list)->count - 1) != FRAME_CUT)
+        cut_list(list, LOSS_TORN_STACK);
+    return true;
+}
+
 static word answer(void *data, enum routine_id routine, const word arguments[5]) {
     struct visited_thread *thread = data;
     switch (routine) {
@@ -228,6 +248,13 @@ static word answer(void *data, enum routine_id routine, const word arguments[5])
         return answer_unwind_kernel(thread, arguments[0], arguments[2]);
     case ROUTINE_unwind_user:
         return answer_unwind_user(thread, arguments);
+    case ROUTINE_find_language: /* which may open the process's files */
+        if (!thread->is_memory_stuck)
+            return symbols_call_for_visited(thread->services.symbols, routine, arguments);
+        note_obstacle(thread, stuck_memory);
+        return LANGUAGE_NONE;
+    case ROUTINE_weave_frames:
+        return answer_weave(thread, arguments[0], arguments[1]);
     default:
         return NEEDS_OF_ROUTINE(routines[routine].flags) & (NEED_USER_FILES | NEED_HANDLES)
                    ? symbols_call_for_visited(thread->services.symbols, routine, arguments)
@@ -302,6 +329,8 @@ static void copy_stack(struct visited_thread *thread) {
         .tgid = copied_member(thread, thread->offsets.tgid, sizeof(int)),
         .drain_ring = thread->services.drain_ring,
         .data = thread->services.data,
+        .read = read_for_walk,
+        .thread = thread,
     };
     symbols_visit(symbols, &thread->task);
     if (thread->is_on_cpu || thread->is_memory_stuck ||

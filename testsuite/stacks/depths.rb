@@ -2,8 +2,11 @@
 # that and calls getppid, for a probe to take the same stack.
 $stdout.sync = true
 
+# From Ruby 3.4 on, `caller` has other quotes and names the class.
+def frames(lines) = lines.map { |line| line.sub(/in '(.* in )?(?:[\w:]+[#.])?(.*)'/, "in `\\1\\2'") }
+
 def mark
-  puts([*caller(0), "end"].join("\n")) || Process.ppid
+  puts([*frames(caller(0)), "end"].join("\n")) || Process.ppid
 end
 
 def descend(left)

@@ -9,8 +9,17 @@ enum {
 };
 
 const char ruby_version[] = "3.1.0";
-static long stack[2 * FRAME_WORDS] = {8, 8, 8, 8, 8};
-static struct { long *stack, size, *frame; } context = {stack, sizeof stack / sizeof *stack, stack};
+static long dummy_flags = 0x79990001;
+static long stack[2 * FRAME_WORDS] = {8, 8, 8, 8, 8, [FRAME_WORDS + 4] = (long)&dummy_flags};
+static struct context {
+    long *stack, size, *frame, others[3];
+    void *thread;
+} context;
+static struct {
+    long others[5];
+    void *context;
+} thread = {.context = &context};
+static struct context context = {stack, sizeof stack / sizeof *stack, stack, .thread = &thread};
 __thread void *ruby_current_ec = &context;
 
 int main(void) {

@@ -7,10 +7,13 @@
 #define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
 /* What comes before "sys_read" in the name of the kernel's function for that system call. */
 #define SYSCALL_SYMBOL_PREFIX "__x64_"
+/* Where struct task_struct has the address from which a thread finds its thread-local variables. */
+#define THREAD_POINTER_MEMBER "thread.fsbase"
 
 /* These are names from <elf.h>. */
 #define ELF_MACHINE EM_X86_64
 #define RELOCATION_RELATIVE R_X86_64_RELATIVE
+#define RELOCATION_GLOBAL_DATA R_X86_64_GLOB_DAT
 #define RELOCATION_INDIRECT_FUNCTION R_X86_64_IRELATIVE
 /* The relocation through which a library finds one of its own thread-local variables. */
 #define RELOCATION_THREAD_LOCAL R_X86_64_DTPMOD64
