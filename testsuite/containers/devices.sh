@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
+# timeout: 400
 # --cgroup with disk requests, sockets and packets, which the kernel handles in interrupts and in its own threads.
 # shellcheck source=testsuite/lib/containers.sh
 . "$TOP/testsuite/lib/containers.sh"

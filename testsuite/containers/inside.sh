@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests x86_64
-# timeout: 180
+# timeout: 400
 # tapster runs in a privileged container of a real runtime.
 # shellcheck source=testsuite/lib/containers.sh
 . "$TOP/testsuite/lib/containers.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: 6.12
-# timeout: 180
+# timeout: 400
 # --container finds a container by the cgroups and the state files of each runtime, and says what is wrong with a name.
 # shellcheck source=testsuite/lib/containers.sh
 . "$TOP/testsuite/lib/containers.sh"

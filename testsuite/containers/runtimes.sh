@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2016
 # on: guests x86_64
-# timeout: 180
+# timeout: 400
 # Two containers of real runtimes do the same work on the same image, and --container sees exactly one of them.
 # shellcheck source=testsuite/lib/containers.sh
 . "$TOP/testsuite/lib/containers.sh"

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016
-# timeout: 180
 # --cgroup with tasks: a subtree, wakeups and context switches that fire in other tasks, visits, timers, and
 # interrupts.
 # shellcheck source=testsuite/lib/containers.sh

@@ -27,7 +27,7 @@ script='global n
       if (n == 6004) flight_recorder_dump()
     }
     probe end { println("the end") }'
-record -s 1 -x $! -e "$script" -E 'probe timer.ms(10) { if (!started++) system("touch running") } global started'
+record -s 1 "${PATIENT[@]}" -x $! -e "$script" -E 'probe timer.ms(10) { if (!started++) system("touch running") } global started'
 wait_for test -e running
 
 order 2

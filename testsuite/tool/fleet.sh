@@ -52,7 +52,8 @@ run 1 tapster --remote libvirt://machine half.stp
 assert_match stderr 'only by ssh'
 
 # One connection is cut, and Ctrl-C, which reaches the whole group, ends the other.
-endless='global name, n probe begin { n = 1; println(pid()) } probe end { println("end") }'
+# The id comes from a timer, since a connection that is cut during the begin probes has another message.
+endless='global name, n, told probe begin { n = 1 } probe timer.ms(50) { if (!told++) println(stp_pid()) } probe end { println("end") }'
 has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 setsid env --default-signal tapster "${both[@]}" -e "$endless" >stdout 2>stderr &
 wait_for grep -qs ^one: stdout
