@@ -17,7 +17,7 @@ assert_stacks() {
 # end of its input. Stops tapster when the process has exited. Leaves the files stdout and stderr.
 trace_to_end() {
     rm -f stderr
-    tapster -x "$1" -s 64 -E 'probe begin { warn("armed") }' "${@:2}" >stdout 2>stderr 3>&- &
+    tapster -x "$1" -s 64 -E 'probe input.line { warn("armed") }' "${@:2}" <<<'' >stdout 2>stderr 3>&- &
     local tracer=$!
     wait_for grep -qs armed stderr
     echo >&3

@@ -79,7 +79,7 @@ assert_match out '^matches=2$'
 
 # Names are only text. Junk, a line without end and absurd sizes are skipped.
 cat >junk <<'END'
-head -c 200000 /dev/urandom | tr -d '\n' >>"$MAP"
+perl -e 'srand 1; print chr rand 256 for 1 .. 200000' | tr -d '\n' >>"$MAP"
 printf '\nffffffffffffff00 ffffffffffffffff wraps\n1000 fffffffffff huge\n-1 -1 negative\n\n2000\n' >>"$MAP"
 END
 trace "jit map $first 'sh=sh junk' \"load=\$(printf 'a;b\\033[2J{{000000000000000}}%%s')\" call"

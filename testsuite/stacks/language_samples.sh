@@ -37,7 +37,7 @@ END
 # check COMMAND PATH...: each PATH lists the interpreted frames down to one leaf, where a + stands for native frames.
 # A sample may also be in one of the callers, and the first two paths must have their share.
 check() {
-    run 0 tapster $(libraries_of "$1") "$TOP/examples/profiling/oncpu.stp" 1999 -c "$1" </dev/null
+    run 0 tapster "${PATIENT[@]}" $(libraries_of "$1") "$TOP/examples/profiling/oncpu.stp" 1999 -c "$1" </dev/null
     printf '%s\n' "${@:2}" >paths
     read -r all right first second < <(sed "s,$PWD/,,g" stdout | awk '
         NR == FNR { paths[NR] = $0; next }
@@ -58,6 +58,7 @@ check() {
           print "unexpected:", $0, weight >"/dev/stderr" }
         END { print all + 0, right + 0, leaves[1] + 0, leaves[2] + 0 }' paths -)
     echo "$right of $all samples are right with $1"
+    ((all >= 100)) || fail 'too few samples'
     assert_between $(((all * 99 + 99) / 100)) "$all" "$right"
     assert_between $((all / 3)) "$all" "$first"
     assert_between $((all / 20)) "$all" "$second"
