@@ -17,8 +17,8 @@ for go in go newest_go; do
     sed -En '1,/main.showCallers/d; s/^ 0x[0-9a-f]+ : ([a-zA-Z.]+)(_\[i\])?\+[0-9a-fx/]+ at ([^ ]*) .*/\1 \3/p' traced >frames
     assert_file frames <stdout
 
-    run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c './tree 1000'
+    run 0 tapster "$TOP/examples/profiling/oncpu.stp" -c './tree 2000'
     clock='main.watch(;time.[^;]*_\[i\])*(;time.Now(_\[i\])?(;time.runtimeNow)?(;time.now(;[_a-z]*clock_gettime)?(;\[vdso\])*)?)?'
     assert_stacks stdout '^tree;.*(main\.(work|spin|watch)|;time\.|truncated|unknown)' \
-        "tree;runtime.goexit;runtime.main;main.main;main.work(;main.outer_\\[i\\];main.inner_\\[i\\](;main.spin)?|;$clock)?(;runtime.(asyncPreempt|sig).*)?" 150
+        "tree;runtime.goexit;runtime.main;main.main;main.work(;main.outer_\\[i\\];main.inner_\\[i\\](;main.spin)?|;$clock)?(;runtime.(asyncPreempt|sig|cgoSig).*)?" 150
 done
