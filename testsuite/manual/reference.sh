@@ -11,7 +11,7 @@ trap stop_servers EXIT
 start_servers web1 web2
 end_runs_with -T 0.1
 echo 'probe begin { println(argc) }' >script.stp
-echo 'all:' >Makefile
+ln -s /bin/true bin/make # the arm64 guest has none
 for page in running export fleet; do
     follow_page $page
     assert_between 1 99 "$commands_run"

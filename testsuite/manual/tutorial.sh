@@ -6,10 +6,11 @@
 . "$TOP/testsuite/lib/manual.sh"
 
 # Only what is measured may differ from the page: times, the number of requests, and the rows of a histogram.
+# Also, arm64 has no system call access.
 as_pattern() {
     sed -E -e '/^\.\.\.$/d; s/\.\.\./\x01/g; s/[][\\.*^$+?(){}|]/\\&/g; s/\x01/.*/g' \
         -e 's/ *[0-9]+ (us|ms|requests)\b/ *[0-9]+ \1/g; s/^ *[0-9]+ \\\|@+ +[0-9]+$/ *[0-9]+ \\|@+ +[0-9]+/' \
-        -e 's/^value / *value /; s/^/^/; s/$/$/'
+        -e 's/ access\\\(/ (access\\(|faccessat\\(AT_FDCWD, )/' -e 's/^value / *value /; s/^/^/; s/$/$/'
 }
 
 # Output without a line of three dots is shown whole.

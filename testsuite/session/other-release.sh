@@ -32,6 +32,8 @@ END
 
 run 0 disguised/tapster --doctor
 assert_match stdout '^Linux 5\.14\.0'
+# Linux 6.1 has no fentry on arm64, whatever it calls itself.
+[[ $ARCH != arm64 || $PLACE != 6.1 ]] || sed -i '/^no .* by fentry/d' stdout
 assert_no_match stdout '^no +(a recent|tracepoints|system calls|kernel functions|user-space|CPU sampling)'
 
 read -ra cases <<<"${RELEASE_CASES:-language/operators.stp:probe language/full-array.stp:probe probes/target-variables.stp:}"

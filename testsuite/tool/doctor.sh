@@ -19,7 +19,11 @@ if [[ $PLACE == host ]]; then
     [[ ! -e /sys/bus/event_source/devices/kprobe ]] || verdict=yes
     assert_match findings "^$verdict +kernel functions by kprobes"
 else
-    assert_match findings '^yes  kernel functions by fentry$'
+    if [[ $ARCH == arm64 && $PLACE == 6.1 ]]; then
+        assert_match findings '^no   kernel functions by fentry'
+    else
+        assert_match findings '^yes  kernel functions by fentry$'
+    fi
     assert_match findings '^yes  kernel functions by kprobes$'
     assert_match findings "^no   kernel locals.*DWARF is not installed"
     assert_match findings "^     .*linux-image-.*-dbg"
