@@ -3,7 +3,7 @@
 PATH=$(pg_config --bindir):$PATH
 as_nobody=(setpriv --reuid nobody --regid nogroup --clear-groups)
 data=$(mktemp -d /dev/shm/postgres.XXXXXX)
-tar -xf "$TOP/generated/workloads/postgres-cluster.tar" -C "$data"
+tar -xf "$BUILD/generated/workloads/postgres-cluster.tar" -C "$data"
 chown -R nobody "$data"
 "${as_nobody[@]}" postgres -D "$data" -h 127.0.0.1 -p 8472 -k '' -F -B 128 \
     -c autovacuum=off -c dynamic_shared_memory_type=sysv 2>server.log &
