@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -45,7 +46,8 @@ int main(int argc, char **argv) {
     long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
     pthread_attr_t attributes;
     if (count < 1 || count > MOST_THREADS || pipe(gate) || pthread_attr_init(&attributes) ||
-        pthread_attr_setstacksize(&attributes, STACK_SIZE) || pthread_attr_setguardsize(&attributes, 0))
+        pthread_attr_setstacksize(&attributes, MAX(STACK_SIZE, PTHREAD_STACK_MIN)) ||
+        pthread_attr_setguardsize(&attributes, 0))
         return EXIT_FAILURE;
     for (long i = 0; i < count; i++)
         if (pthread_create(&members[i].thread, &attributes, sleep_at_gate, &members[i]))
