@@ -23,19 +23,23 @@ assert_lost cut_strings 1 1000 'strings? cut short'
 assert_lost cut_backtraces 3 3 'backtraces cut short'
 assert_lost suppressed_errors 3 3 'handler errors suppressed'
 
-# Each of these handlers probes the helper that the one before it calls, so they nest 20 deep.
-helper='kernel.function("copy_from_user_nofault")'
-chain=$(for depth in $(seq 19); do echo "probe $helper { if (pointer_arg(2) == $depth) { n++; user_int($((depth + 1))) } }"; done)
-lose -w -c 'storm 1 1' -e "global n probe syscall.getpgid { if (pid() == target()) { n++; user_int(1) } } $chain
-    probe end { printf(\"deepest %d\", n) }"
-assert_match stdout 'deepest 17'
-assert_lost no_slot 1 1000 'hits? skipped because too many handlers'
-assert_lost kernel_nested 1 1000 'hits skipped by the kernel'
+# A kprobe never fires within a handler, and Linux 6.1 has no fentry on arm64.
+has_fentry() { [[ $ARCH != arm64 || $PLACE != 6.1 ]]; }
+if has_fentry; then
+    # Each of these handlers probes the helper that the one before it calls, so they nest 20 deep.
+    helper='kernel.function("copy_from_user_nofault")'
+    chain=$(for depth in $(seq 19); do echo "probe $helper { if (pointer_arg(2) == $depth) { n++; user_int($((depth + 1))) } }"; done)
+    lose -w -c 'storm 1 1' -e "global n probe syscall.getpgid { if (pid() == target()) { n++; user_int(1) } } $chain
+        probe end { printf(\"deepest %d\", n) }"
+    assert_match stdout 'deepest 17'
+    assert_lost no_slot 1 1000 'hits? skipped because too many handlers'
+    assert_lost kernel_nested 1 1000 'hits skipped by the kernel'
 
-# The inner handler cannot be put off, since what it reads depends on a global.
-lose -c 'storm 1 3' -e "global task probe syscall.getpgid { if (pid() == target()) { task = task_current(); user_int(1) } }
-    probe $helper { if (pointer_arg(2) == 1) task = kernel_long(task) }"
-assert_lost lock_nested 3 3 'hits skipped on interrupting a handler'
+    # The inner handler cannot be put off, since what it reads depends on a global.
+    lose -c 'storm 1 3' -e "global task probe syscall.getpgid { if (pid() == target()) { task = task_current(); user_int(1) } }
+        probe $helper { if (pointer_arg(2) == 1) task = kernel_long(task) }"
+    assert_lost lock_nested 3 3 'hits skipped on interrupting a handler'
+fi
 
 # Either thread alone would hold the lock for seconds, so the two meet even if one starts late.
 lose -DMAXTRYLOCK=1 -DMAXACTION=100000 -DMAXSKIPPED=1000 -DSTP_NO_OVERLOAD -c 'storm 2 400' -e 'global n, calls
@@ -51,20 +55,25 @@ assert_lost incomplete_output 1 1 'hit printed only in part'
 run 1 tapster --format=json -c 'storm 1 8' -e 'global seen[4] probe syscall.getpgid { seen[$pid]++ }'
 assert_match stdout "\"type\": ?\"error\".*size limit \(4\); 'seen' is full"
 
-# A handler in the code of the ring's lock must not print while another handler holds it.
-lose -c 'storm 1 5' -e 'probe syscall.getpgid { if (pid() == target()) println("call") }
-    probe kernel.function("_raw_spin_unlock_irqrestore") { if (execname() == "storm") println("unlock") }'
-assert_equal 5 "$(grep -c '"call' stdout)"
-assert_match stdout '"unlock'
-if [[ $PLACE != newest ]]; then # there the ring has another kind of lock
-    assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
-    assert_equal 1 "$(wc -l <stderr)"
+# The kernels for arm64 inline their spin locks.
+if [[ $ARCH == x86_64 ]]; then
+    # A handler in the code of the ring's lock must not print while another handler holds it.
+    lose -c 'storm 1 5' -e 'probe syscall.getpgid { if (pid() == target()) println("call") }
+        probe kernel.function("_raw_spin_unlock_irqrestore") { if (execname() == "storm") println("unlock") }'
+    assert_equal 5 "$(grep -c '"call' stdout)"
+    assert_match stdout '"unlock'
+    if [[ $PLACE != newest ]]; then # there the ring has another kind of lock
+        assert_lost kernel_nested 5 100000000 'hits skipped by the kernel'
+        assert_equal 1 "$(wc -l <stderr)"
+    fi
 fi
 
-lose -c 'storm 1 2' -e 'probe kernel.function("security_task_getpgid"), kernel.function("perf_callchain_kernel") {
-    if (pid() == target()) println(backtrace()) }'
-assert_lost broken_backtraces 2 2 'backtraces cut short'
-assert_equal 2 "$(grep -c '"0xffffffffffffffff ' stdout)"
+if has_fentry; then
+    lose -c 'storm 1 2' -e 'probe kernel.function("security_task_getpgid"), kernel.function("perf_callchain_kernel") {
+        if (pid() == target()) println(backtrace()) }'
+    assert_lost broken_backtraces 2 2 'backtraces cut short'
+    assert_equal 2 "$(grep -c '"0xffffffffffffffff ' stdout)"
+fi
 
 rate=/proc/sys/kernel/perf_event_max_sample_rate depth=/proc/sys/kernel/perf_event_max_stack jit=/proc/sys/net/core/bpf_jit_enable
 # The depth cannot change until the last program that takes stacks has been freed.
