@@ -43,7 +43,11 @@ function interrupt() {
 }
 
 probe timer.profile.freq.hz(997) { samples++; interrupt() }
-probe kernel.trace(%( arch == "x86_64" %? "local_timer_entry" %: "irq_handler_entry" %)) { interrupts++; interrupt() }
+%( arch == "x86_64" %?
+probe kernel.trace("local_timer_entry") { interrupts++; interrupt() }
+%:
+probe irq_handler.entry { if (kernel_string(dev_name) == "arch_timer") { interrupts++; interrupt() } }
+%)
 
 function check() {
   foreach (thread in start) under_way++
@@ -69,7 +73,7 @@ probe end {
 END
 
 timer_interrupts() {
-    awk '$1 == "LOC:" { for (i = 2; i <= NF; i++) sum += $i; print sum }' /proc/interrupts
+    awk '$1 == "LOC:" || $NF == "arch_timer" { for (i = 2; i <= NF; i++) sum += $i; print sum }' /proc/interrupts
 }
 
 for variant in ${STRESS_VARIANTS:-plain paired walked}; do

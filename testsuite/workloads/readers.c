@@ -22,10 +22,12 @@ static long timer_interrupts(void) {
         length += got;
     text[length] = '\0';
     close(fd);
-    char *next = strstr(text, "LOC:");
+    /* The counts follow the colon, on the line that starts with LOC or, on arm64, ends with arch_timer. */
+    char *name = strstr(text, "arch_timer");
+    char *next = name ? memrchr(text, ':', name - text) : strstr(text, "LOC:");
     if (!next)
         exit(EXIT_FAILURE);
-    next += strlen("LOC:");
+    next = strchr(next, ':') + 1;
     long sum = 0;
     for (char *number = NULL; number != next;) {
         number = next;
