@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host
-# timeout: 120
 # Inlined functions have frames in handles and in print_ubacktrace_fileline(). The other functions print a line for
 # each address, as SystemTap's do.
 

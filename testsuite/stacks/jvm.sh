@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # on: host
-# timeout: 120
 # A JVM that was started with no options for profilers has whole stacks: interpreted, compiled and inlined methods,
 # and the native frames on both sides of them.
 # shellcheck source=testsuite/lib/profiles.sh

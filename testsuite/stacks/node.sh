@@ -1,16 +1,21 @@
 # shellcheck shell=bash disable=SC2016
 # on: host
-# timeout: 120
 # Node's stacks are whole, through interpreted and compiled JavaScript, V8's builtins and native code.
 # shellcheck source=testsuite/lib/profiles.sh
 . "$TOP/testsuite/lib/profiles.sh"
 
 cp "$TOP/testsuite/stacks/tree.js" .
 trap 'xargs -I PID rm -f /tmp/perf-PID.map <pids' EXIT
+# V8 does not log what it inlines. Which of its compilers there are depends on the release.
+node --v8-options >options
+no_inlining=(--no-turbo-inlining) only_interpreter=(--no-opt --no-sparkplug)
+if grep -q -- --maglev-inlining options; then
+    no_inlining+=(--no-maglev-inlining) only_interpreter+=(--no-maglev)
+fi
 start_node() {
     rm -f go said
     mkfifo go
-    node --no-turbo-inlining "$@" <go >said &
+    node "${no_inlining[@]}" "$@" <go >said &
     pid=$!
     echo $pid >>pids
     exec 3>go
@@ -30,6 +35,11 @@ plain_names stdout >plain
 assert_stacks plain '^node[^;]*;.*(;spin|truncated|unknown)' \
     "node[^;]*;_start;.*;node::Start;.*;v8::Function::Call;.*;run;sortWith;${builtins}compare;(heavy|light);spin" 200
 assert_no_match stderr 'no names'
+
+# The interpreter's handlers have no frames of their own, so following the frame pointer would skip `spin`.
+profile "${flags[@]}" "${only_interpreter[@]}" tree.js 700
+plain_names stdout >plain
+assert_stacks plain '^node[^;]*;.*;(heavy|light)' ".*;run;sortWith;${builtins}compare;(heavy|light);spin(;[^;]+)*" 100
 
 start_node "${flags[@]}" tree.js wait
 echo >&3
