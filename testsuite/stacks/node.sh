@@ -37,7 +37,7 @@ assert_stacks plain '^node[^;]*;.*(;spin|truncated|unknown)' \
 assert_no_match stderr 'no names'
 
 # The interpreter's handlers have no frames of their own, so following the frame pointer would skip `spin`.
-profile "${flags[@]}" "${only_interpreter[@]}" tree.js 700
+profile "${flags[@]}" "${only_interpreter[@]}" tree.js 1500
 plain_names stdout >plain
 assert_stacks plain '^node[^;]*;.*;(heavy|light)' ".*;run;sortWith;${builtins}compare;(heavy|light);spin(;[^;]+)*" 100
 

@@ -26,6 +26,7 @@ struct position {
     enum {
         ON_STACK,    /* `number` bytes above the stack pointer */
         IN_REGISTER, /* with that number in the processor's numbering */
+        MOVING,      /* the frame pointer is the caller's again, and a tail call is being prepared */
         IN_FRAME,
         LOST,
     } place;
@@ -38,7 +39,7 @@ struct code_walk {
     VECTOR(struct path {
         uint64_t next;
         struct position position;
-    }) waiting;
+    }) waiting[2];  /* without a frame, and with one */
     bool *was_seen; /* for each byte */
 };
 
@@ -71,6 +72,11 @@ static bool copies_register(const struct encoding *encoding, unsigned from, unsi
 static struct position after_instruction(struct position at, const struct encoding *encoding) {
     unsigned opcode = full_opcode(encoding), operand = opcode % 8 + (encoding->rex & REX_B ? 8 : 0);
     bool pushes_register = opcode / 8 == 0x50 / 8, pops_register = opcode / 8 == 0x58 / 8;
+    if (at.place == MOVING)
+        return at;
+    if (at.place == IN_FRAME && opcode == 0x8b && encoding->reg == ENCODED_BP && encoding->is_memory &&
+        encoding->base == RBP && !encoding->displacement)
+        return (struct position){MOVING, 0};
     if (at.place == IN_FRAME)
         return (pops_register && operand == ENCODED_BP) || opcode == 0xc9 ? (struct position){ON_STACK, 0}
                                                                           : at;
@@ -94,6 +100,8 @@ static struct position after_instruction(struct position at, const struct encodi
 /* Callers find their own frames by the frame pointer, so the rules need not restore the stack pointer
  * exactly. */
 static word rule_for_position(struct position at) {
+    if (at.place == MOVING)
+        return (union unwind_rule){.method = UNWIND_UNKNOWN}.packed;
     if (at.place == IN_REGISTER)
         return (union unwind_rule){.method = UNWIND_IN_REGISTER,
                                    .base = UNWIND_SP,
@@ -104,26 +112,71 @@ static word rule_for_position(struct position at) {
         .packed;
 }
 
+/* The return address is back on top of the stack at a tail call's jump. That tells where it is before, unless
+ * something is stored on the stack in between. */
+static struct position during_tail_call(struct cursor cursor) {
+    const int most_instructions = 16;
+    struct position at = {ON_STACK, 0};
+    struct encoding encoding;
+    for (int count = 0; count < most_instructions && read_encoding(&cursor, &encoding); count++) {
+        unsigned opcode = full_opcode(&encoding);
+        if (cursor.flow == FLOW_JUMP)
+            return at;
+        if ((opcode == 0x83 || opcode == 0x81) && written_pointer(&encoding) == ENCODED_SP &&
+            !opcode_extension(&encoding))
+            at.number += encoding.immediate;
+        else if (after_instruction((struct position){ON_STACK, 0}, &encoding).place != ON_STACK ||
+                 after_instruction((struct position){ON_STACK, 0}, &encoding).number ||
+                 (opcode == 0x89 && encoding.is_memory && encoding.base == RSP))
+            break;
+        if (!advance(&cursor))
+            break;
+    }
+    return (struct position){MOVING, 0};
+}
+
+static bool may_start_builtin(const struct cursor *cursor, uint64_t address) {
+    return address % BUILTIN_ALIGNMENT == 0 && address > cursor->start && address < cursor->end &&
+           cursor->bytes[address - cursor->start - 1] == BREAKPOINT &&
+           cursor->bytes[address - cursor->start] != BREAKPOINT;
+}
+
+static void add_path(struct code_walk *walk, uint64_t next, struct position position) {
+    vector_push(&walk->arena, &walk->waiting[position.place == IN_FRAME], (struct path){next, position});
+}
+
+/* Paths without a frame come first. A path with one may seem to run on into them, after a call that throws.
+ */
+static bool take_path(struct code_walk *walk, struct path *path) {
+    __typeof__(*walk->waiting) *list = &walk->waiting[!walk->waiting[0].count];
+    if (!list->count)
+        return false;
+    *path = list->items[--list->count];
+    return true;
+}
+
 /* A call gets no rule, so a wrong guess of where a builtin starts can affect only an innermost frame. */
 static void walk_builtin(struct code_walk *walk, uint64_t start, rule_taker *add, const void *context) {
     struct cursor *cursor = &walk->cursor;
-    vector_push(&walk->arena, &walk->waiting, (struct path){start, {ON_STACK, 0}});
-    while (walk->waiting.count) {
-        struct path path = walk->waiting.items[--walk->waiting.count];
+    add_path(walk, start, (struct position){ON_STACK, 0});
+    for (struct path path; take_path(walk, &path);) {
         struct encoding encoding;
         cursor->next = path.next;
         if (path.next < start || path.next >= cursor->end || walk->was_seen[path.next - cursor->start] ||
             !advance(cursor) || !read_encoding(cursor, &encoding))
             continue;
         walk->was_seen[path.next - cursor->start] = true;
-        if (path.position.place < IN_FRAME && cursor->flow != FLOW_CALL)
-            add(context, cursor->address, cursor->next, rule_for_position(path.position));
+        struct position here = path.position.place == MOVING ? during_tail_call(*cursor) : path.position;
+        if (here.place < IN_FRAME && cursor->flow != FLOW_CALL)
+            add(context, cursor->address, cursor->next, rule_for_position(here));
         if (path.position.place != LOST)
             path.position = after_instruction(path.position, &encoding);
-        if (cursor->target && is_jump(cursor))
-            vector_push(&walk->arena, &walk->waiting, (struct path){cursor->target, path.position});
+        /* A builtin that this one jumps to is walked from its own start. */
+        if (cursor->target && is_jump(cursor) &&
+            (path.position.place == IN_FRAME || !may_start_builtin(cursor, cursor->target)))
+            add_path(walk, cursor->target, path.position);
         if (cursor->flow != FLOW_JUMP && cursor->flow != FLOW_RETURN && cursor->flow != FLOW_TRAP)
-            vector_push(&walk->arena, &walk->waiting, (struct path){cursor->next, path.position});
+            add_path(walk, cursor->next, path.position);
     }
 }
 
@@ -168,7 +221,7 @@ void add_missing_rules(Elf *elf, rule_taker *add, const void *context) {
     walk.was_seen = arena_array(&walk.arena, bool, end - start);
     for (uint64_t at = (start + BUILTIN_ALIGNMENT) & -BUILTIN_ALIGNMENT; code && at < end;
          at += BUILTIN_ALIGNMENT)
-        if (walk.cursor.bytes[at - start - 1] == BREAKPOINT && walk.cursor.bytes[at - start] != BREAKPOINT)
+        if (may_start_builtin(&walk.cursor, at))
             walk_builtin(&walk, at, add, context);
     arena_free(&walk.arena);
 }

@@ -55,12 +55,6 @@ UNWINDER bool follows_call(word address, stack_reader *read, const void *memory)
            (before >> 16 & 0xffff) == 0x15ff;
 }
 
-/* V8's interpreter calls its bytecode handlers with "mov (%r15,%r10,8), %rcx; call *%rcx". The handlers have
- * no frame of their own. */
-UNWINDER bool follows_v8_dispatch(word address, stack_reader *read, const void *memory) {
-    return read(memory, address - sizeof(word)) >> 16 == 0xd1ffd70c8b4b;
-}
-
 /* For code that keeps a frame pointer. `top` is the word at the stack pointer. A frame may end in an unused
  * slot with an old return address, so that alone proves nothing. */
 UNWINDER enum frame_state state_of_frame(word ip, word top, stack_reader *read, const void *memory) {
@@ -73,7 +67,7 @@ UNWINDER enum frame_state state_of_frame(word ip, word top, stack_reader *read, 
         return FRAME_IS_ABSENT;
     if (!follows_call(top, read, memory))
         return FRAME_IS_BUILT;
-    return (uint8_t)around == POP_BP || follows_v8_dispatch(top, read, memory) ||
+    return (uint8_t)around == POP_BP ||
                    is_ahead(starts_frame, ip, LONGEST_ENTRY_CHECK, LONGEST_ENTRY_CHECK, read, memory)
                ? FRAME_IS_ABSENT
                : FRAME_IS_BUILT;
