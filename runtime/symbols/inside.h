@@ -180,6 +180,8 @@ struct generated_code {
 bool is_generated(const struct symbols *symbols, word file_address);
 struct generated_code generated_code_at(struct symbols *symbols, word file_address);
 size_t generated_inlined_calls(struct symbols *symbols, word file_address, struct inlined_call *calls);
+/* For -v: lists the processes whose generated code has no names. */
+void explain_generated_code(const struct symbols *symbols, FILE *stream);
 void take_jit_note(struct symbols *symbols, enum note_kind kind, word file_address, const word body[2]);
 
 /* files.c */

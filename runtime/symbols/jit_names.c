@@ -31,6 +31,14 @@ void take_jit_note(struct symbols *symbols, enum note_kind kind, word file_addre
         learn_hotspot_code(symbols, process, address, stamp_of(file_address), false);
 }
 
+void explain_generated_code(const struct symbols *symbols, FILE *stream) {
+    for (const struct jit_process *process = symbols->jit.processes; process; process = process->next)
+        if (!process->hotspot && process->log.fd < 0)
+            fprintf(stream,
+                    "tapster: no symbols: process %d generates code, and has no perf map or jitdump\n",
+                    (int)process->pid);
+}
+
 static void explain_missing_name(struct symbols *symbols, const struct jit_process *process) {
     const struct jit_runtime *runtime = process->runtime;
     if (process->log.fd < 0 && process->refusal)

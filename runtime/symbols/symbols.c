@@ -114,6 +114,7 @@ void symbols_explain(struct symbols *symbols, FILE *stream) {
     if (state->unmapped_stacks)
         fprintf(stream, "tapster: no mapping: %" PRIu64 " stacks began in code that is in no file\n",
                 state->unmapped_stacks);
+    explain_generated_code(symbols, stream);
 
     for (word number = 0; number < MOST_USER_FILES; number++) {
         const struct known_file *file = symbols->files[number];

@@ -100,3 +100,9 @@ refused 'touch -d yesterday $MAP' 'it is older than the process'
 # A damaged jitdump is read up to the damage. Later code may have replaced what it names.
 trace "jit dump $first 'sh=head -c 64 /dev/zero >>jit-\$PPID.dump' call"
 assert_file names <<<'first_[?]'
+
+# Without a log the stack is whole all the same, and -v says why it has no name.
+rm out
+run 0 tapster -v named.stp -o out -c "jit $first call"
+assert_match out '^_start;.*;main;\[unknown\];mark;getppid$'
+assert_match stderr '^tapster: no symbols: process [0-9]+ generates code, and has no perf map or jitdump$'
