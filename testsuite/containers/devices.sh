@@ -24,7 +24,7 @@ run 0 tapster --cgroup ours -c 'sh reads' -e '
     probe kernel.function("bio_endio").return { returns++ }'
 assert_equal 'ends=122880 returns=30' "$(xargs <stdout)"
 
-# A kernel thread writes the files back. The kernel's own account of the cgroup is the judge.
+# A kernel thread writes the regular files back. The kernel's own account of the cgroup is the judge.
 mke2fs -qF -t ext4 -O ^has_journal -E nodiscard,lazy_itable_init=0 -b 4096 -N 64 /dev/vda 16M >/dev/null
 mkdir disk
 mount /dev/vda disk
@@ -36,7 +36,7 @@ END
 run 0 tapster --cgroup ours -c 'sh writes' -e '
     global bytes, pages
     probe kernel.trace("block_rq_complete") { if (($rq->cmd_flags & 0xff) == @const("REQ_OP_WRITE")) bytes += $nr_bytes }
-    probe kernel.trace("writeback_single_inode") { if ($inode->i_ino > 10) pages += $nr_to_write - $wbc->nr_to_write }'
+    probe kernel.trace("writeback_single_inode") { if ($inode->i_mode >> 12 == 8) pages += $nr_to_write - $wbc->nr_to_write }'
 assert_equal "bytes=$(grep -oP 'wbytes=\K[0-9]+' $cgroups/ours/io.stat) pages=100" "$(xargs <stdout)"
 umount disk
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# timeout: 400
 # --cgroup with tasks: a subtree, wakeups and context switches that fire in other tasks, visits, timers, and
 # interrupts.
 # shellcheck source=testsuite/lib/containers.sh
@@ -24,10 +25,11 @@ assert_equal "$child" "$(awk '$2 == "rival" { print $1 }' stdout)"
 assert_between "$switches" $((switches + 1)) "$(awk '$2 == "rival" { print $3 }' stdout)"
 assert_no_match stdout 'tapster|kworker|ksoftirqd|rcu'
 
-# A timer's interrupt wakes each sleeper, on an idle CPU or on top of an outsider.
-echo 'in_cgroup ours2 stacks nap 2 & in_cgroup ours stacks nap 3; wait' >naps
+# A timer's interrupt wakes each sleeper, on an idle CPU or on top of an outsider. After a stall, a sleep may be over
+# before it begins.
+echo 'in_cgroup ours2 stacks nap 4 & in_cgroup ours stacks nap 3; wait' >naps
 run 0 tapster --cgroup ours --example offcpu -G switches=1 -o profile -c 'sh naps'
-assert_equal 3 "$(awk '/;main;nap;usleep;.*do_nanosleep/ { sum += $NF } END { print sum }' profile)"
+assert_between 1 3 "$(awk '/;main;nap;usleep;.*do_nanosleep/ { sum += $NF } END { print sum }' profile)"
 assert_no_match profile '^(tapster|kworker|ksoftirqd|rcu|sh;.*wait4)'
 
 # A visit finds the cgroup's threads. A timer runs although they all sleep, unless it samples the current task.

@@ -14,9 +14,10 @@ check_command() {
     local pattern
     [[ $1 ]] || return 0
     run 0 bash -c "$1"
-    # A short run in an idle, emulated machine may lose a hit or a tick, or see no event at all.
+    # A short run in an idle, emulated machine may lose a hit or a tick, or see no event at all. A test may
+    # set $tolerated to a pattern for further messages.
     grep -avE -e '^tapster: warning: [0-9]+ (hit|value|timer tick)s? |note: .* skipped [0-9]+ of its hits$' \
-        -e '^tapster: serving|never fired: the run lasted' stderr >complaints || true
+        -e '^tapster: serving|never fired: the run lasted' -e "${tolerated:-^$}" stderr >complaints || true
     [[ ! -s complaints ]] || fail "complaints from: $1"
     while read -r pattern; do
         grep -aqE -e "$pattern" stdout || fail "no line matches $pattern from: $1"
