@@ -32,7 +32,8 @@ const char *library_remedy(struct arena *arena, const struct optional_library *l
 /* The linker redirects these calls here:
  * - dlopen, by which libdw looks for libdebuginfod;
  * - libmicrohttpd's calls to GnuTLS, which it only initialises and shuts down, as TLS is never used;
- * - calls to libdw's disassemblers, and newer libelf's to zstd's compressor, which are large and unused. */
+ * - calls to libdw's disassemblers and to the compressors of bzip2 and zstd, which are large and unused;
+ * - zstd's calls to the decoders of its formats before 1.0, which then fail for lack of a context. */
 void *absent_function(void);
 void *absent_function(void) {
     return NULL;
