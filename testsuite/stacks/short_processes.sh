@@ -7,6 +7,8 @@ processes=${STRESS_PROCESSES:-10000}
 
 cat >commands <<'END'
 tracer=$1 each=$(($2 / 100))
+# The first sample in awk's libm makes tapster read that library's DWARF, so it must not come by chance in a later round.
+awk 'BEGIN { for (i = 0; i < 3000000; i++) sum += sin(i) }'
 for round in $(seq 10); do
     names=$(seq -f "$round.%g" $each)
     mkdir $names
