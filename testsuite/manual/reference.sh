@@ -11,7 +11,9 @@ trap stop_servers EXIT
 start_servers web1 web2
 end_runs_with -T 0.1
 echo 'probe begin { println(argc) }' >script.stp
-ln -s /bin/true bin/make # the arm64 guest has none
+# The pages use make only as a command to trace, and Go only to view a profile. The arm64 guest has neither.
+ln -s /bin/true bin/make
+[[ $ARCH == x86_64 ]] || ln -s /bin/true bin/go
 for page in running export fleet; do
     follow_page $page
     assert_between 1 99 "$commands_run"
