@@ -14,6 +14,7 @@ echo 'probe begin { println(argc) }' >script.stp
 # The pages use make only as a command to trace, and Go only to view a profile. The arm64 guest has neither.
 ln -s /bin/true bin/make
 [[ $ARCH == x86_64 ]] || ln -s /bin/true bin/go
+export pid=$$
 for page in running export fleet; do
     follow_page $page
     assert_between 1 99 "$commands_run"
