@@ -77,6 +77,8 @@ static void print_jump(FILE *stream, const struct bytecode *bytecode, size_t at)
         fputs("exit", stream);
     } else if (insn_names_function(instruction)) {
         fprintf(stream, "call %s", function_named_by(bytecode, at));
+    } else if (operation == BPF_CALL && instruction.src_reg == BPF_PSEUDO_KFUNC_CALL) {
+        fprintf(stream, "call kernel function %d", instruction.imm);
     } else if (operation == BPF_CALL) {
         fprintf(stream, "call bpf_%s", NAME_IN(helper_names, instruction.imm));
     } else {

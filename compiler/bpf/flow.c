@@ -103,7 +103,7 @@ static void put_defer(struct flow *flow, const struct block *target) {
     put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, deferral.state),
                                    (int32_t)flow->blocks[target->index].state));
     if (!generator->is_step) {
-        put_deferral(code);
+        put_deferral(generator);
         return;
     }
     set_state(code, MACHINE_DEFERRED);
@@ -373,7 +373,7 @@ static void put_machine_run(struct flow *flow, size_t stepper) {
     put_release(generator, true);
     bind_label(code, deferred);
     if (can_defer)
-        put_deferral(code);
+        put_deferral(generator);
 }
 
 static bool uses_context(const struct ir_handler *ir) {

@@ -93,10 +93,12 @@ void claim_slot(struct generator *generator);
 void return_unless_running(struct generator *generator);
 /* Frees the slot, in such a way that the handler's earlier writes are visible first. It may change r0. */
 void put_slot_release(struct assembler *code);
+/* Turns preemption on again, if claim_slot() turned it off. It changes r0 to r5. */
+void allow_preemption(struct generator *generator);
 void point_to_slot(struct assembler *code, int ref);
 void put_release(struct generator *generator, bool is_skipped);
 /* Ends the program, and leaves the slot to the handler that this one has interrupted. */
-void put_deferral(struct assembler *code);
+void put_deferral(struct generator *generator);
 /* Has bpf_loop call the function with a pointer to the slot's ref. */
 void put_loop(struct assembler *code, size_t stepper);
 void put_early_returns(struct generator *generator);
@@ -106,7 +108,7 @@ void put_attempts(struct assembler *code, size_t handler);
 void put_attempt_start(struct assembler *code);
 void put_faults_to_pass(struct assembler *code, int holder);
 /* Frees the slot and pages in the wanted address. r2 must hold slot.wanted_page. */
-void put_page_in(struct assembler *code);
+void put_page_in(struct generator *generator);
 
 /* select.c */
 enum {

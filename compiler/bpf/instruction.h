@@ -58,6 +58,11 @@ static inline struct bpf_insn insn_call(int symbol) {
     return insn(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, 0, symbol);
 }
 
+/* Calls a function that the kernel offers to BPF, by its id in the kernel's BTF. */
+static inline struct bpf_insn insn_call_kernel(uint32_t id) {
+    return insn(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, (int32_t)id);
+}
+
 static inline struct bpf_insn insn_exit(void) {
     return insn(BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
 }

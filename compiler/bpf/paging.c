@@ -38,9 +38,13 @@ void put_faults_to_pass(struct assembler *code, int holder) {
     put(code, insn_alu_immediate(BPF_RSH, holder, 32));
 }
 
-void put_page_in(struct assembler *code) {
+void put_page_in(struct generator *generator) {
+    struct assembler *code = &generator->code;
     put(code, insn_store_immediate(BPF_DW, SLOT_POINTER, offsetof(struct slot, wanted_page), 0));
     put_slot_release(code);
+    put(code, insn_alu(BPF_MOV, BPF_REG_7, BPF_REG_2));
+    allow_preemption(generator);
+    put(code, insn_alu(BPF_MOV, BPF_REG_2, BPF_REG_7));
     put(code, insn_load(BPF_DW, BPF_REG_6, BPF_REG_10, STACK_ATTEMPT));
     put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_6, offsetof(struct attempt, progress)));
     put(code, insn_call(ROUTINE_page_in));

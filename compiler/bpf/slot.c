@@ -43,6 +43,16 @@ void put_slot_release(struct assembler *code) {
     }
 }
 
+static void put_preemption_switch(struct generator *generator, bool is_on) {
+    const struct handler_plan *own = &generator->plan->handlers[generator->ir->source->index];
+    if (own->preemption_off)
+        put(&generator->code, insn_call_kernel(is_on ? own->preemption_on : own->preemption_off));
+}
+
+void allow_preemption(struct generator *generator) {
+    put_preemption_switch(generator, true);
+}
+
 void point_to_slot(struct assembler *code, int ref) {
     put(code, insn_store(BPF_DW, BPF_REG_10, STACK_SLOT_REF, ref));
     put(code, insn_alu_immediate(BPF_AND, ref, UNLINKED_ALIGNED_HEAP_MASK));
@@ -114,6 +124,7 @@ void claim_slot(struct generator *generator) {
      * return_unless_running() would add. */
     if (HAS_WEAK_MEMORY_ORDER && is_kernel_event(generator) && !generator->machine.saw_running)
         put_state_test(generator, BPF_REG_0);
+    put_preemption_switch(generator, false);
     put_claim(generator);
     generator->machine.has_slot = generator->machine.saw_running = true;
     if (!is_kernel_event(generator))
@@ -140,8 +151,10 @@ static void put_last_return(struct generator *generator, bool is_skipped) {
         put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_2, 0, 0),
                  label_on_demand(code, &generator->page_in));
     }
-    if (generator->machine.has_slot)
+    if (generator->machine.has_slot) {
         put_slot_release(&generator->code);
+        allow_preemption(generator);
+    }
     put_return(&generator->code, generator->ir->can_restart || (is_skipped && !is_kernel_event(generator)));
 }
 
@@ -167,9 +180,11 @@ void put_release(struct generator *generator, bool is_skipped) {
     put_timed_release(generator, is_skipped);
 }
 
-void put_deferral(struct assembler *code) {
+void put_deferral(struct generator *generator) {
+    struct assembler *code = &generator->code;
     put_slot_argument(code);
     put(code, insn_call(ROUTINE_hit_defer));
+    allow_preemption(generator);
     put_return(code, 0);
 }
 
@@ -209,10 +224,12 @@ void put_early_returns(struct generator *generator) {
             continue;
         bind_label(&generator->code, labels[i]);
         generator->machine.has_slot = labels[i] == generator->slot_not_running;
+        if (labels[i] == generator->no_slot)
+            allow_preemption(generator);
         put_last_return(generator, true);
     }
     if (generator->page_in) {
         bind_label(&generator->code, generator->page_in);
-        put_page_in(&generator->code);
+        put_page_in(generator);
     }
 }

@@ -121,8 +121,10 @@ void make_plan(struct plan *plan) {
     plan->handlers = arena_array(plan->arena, struct handler_plan, model->handlers.count);
     choose_classes(plan);
     assign_locks(plan);
-    vector_each (handler, &model->handlers)
+    vector_each (handler, &model->handlers) {
         choose_executor(plan, *handler);
+        plan_preemption(plan, *handler);
+    }
     plan->deferral_room = deferral_room(plan);
     count_slots(plan);
     lay_out_globals(plan);

@@ -74,6 +74,10 @@ struct handler_plan {
     /* The key is read more than once from memory that others may change, so the handler keeps to the value
      * that it read first. */
     bool rereads_key;
+
+    /* The BTF ids of the kernel functions that turn preemption off and on, if the handler must call them
+     * while it has a slot. Otherwise both are 0. */
+    uint32_t preemption_off, preemption_on;
 };
 
 struct plan {
@@ -118,6 +122,8 @@ void print_storage(FILE *stream, const struct plan *plan);
 
 /* Groups the shared globals, and splits each group into shards if it can. */
 void assign_locks(struct plan *plan);
+/* Keeps a uprobe's handler that takes a lock from being preempted, where the kernel allows that. */
+void plan_preemption(struct plan *plan, const struct handler *handler);
 void count_slots(struct plan *plan);
 void lay_out_globals(struct plan *plan);
 /* Returns the shape of the table of @entry values, enlarged if need be to hold values of this size. */
