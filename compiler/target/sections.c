@@ -176,10 +176,23 @@ static void translate_supplement_forms(struct arena *arena, Elf *elf) {
     replace_contents(abbreviations, translation.tables.items, translation.tables.count);
 }
 
+/* libdw 0.188 reads past the end of a section whose last string has no NUL. */
+static void drop_unterminated_string(struct arena *arena, Elf_Scn *section) {
+    Elf_Data *data = decompress_section(arena, section) ? elf_getdata(section, NULL) : NULL;
+    if (!data || !data->d_buf)
+        return;
+    const char *last = memrchr(data->d_buf, '\0', data->d_size);
+    size_t size = last ? (size_t)(last + 1 - (const char *)data->d_buf) : 0;
+    if (size < data->d_size)
+        replace_contents(section, data->d_buf, size);
+}
+
 void make_dwarf_readable(struct arena *arena, Elf *elf) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (is_zstd_section(section))
             decompress_section(arena, section);
+    drop_unterminated_string(arena, section_named(elf, ".debug_str"));
+    drop_unterminated_string(arena, section_named(elf, ".debug_line_str"));
     if (decompress_section(arena, section_named(elf, ".debug_sup")))
         translate_supplement_forms(arena, elf);
 }

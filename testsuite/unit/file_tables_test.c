@@ -3,6 +3,7 @@
 #include "runtime/arch/unwind.h"
 #include "runtime/symbols/elf_file.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -108,7 +109,8 @@ static void damaged_files_do_no_harm(void **state) {
         read_all_tables(bytes, length);
     for (size_t at = 0; at < size; at++) {
         char intact = bytes[at];
-        if (!intact && at % 7)
+        /* Most zeros are padding, but those after text may end a string. */
+        if (!intact && at % 7 && !isgraph((unsigned char)bytes[at - 1]))
             continue;
         bytes[at] = (char)(at % 2 ? 0xff : intact + 1);
         read_all_tables(bytes, size);
