@@ -244,6 +244,11 @@ static int select_kernel_stack(struct generator *generator, const struct instruc
     struct assembler *code = &generator->code;
     const struct operand arguments[] = {capture->operands[0], {0}, constant(capture->immediate), constant(0)};
     prepare_call(generator, arguments, COUNT_OF(arguments));
+    /* A uprobe has no kernel stack, and there the helper may not be called while preemption is off. */
+    if (generator->plan->handlers[generator->ir->source->index].preemption_off) {
+        put_constant(code, BPF_REG_0, 0);
+        return BPF_REG_0;
+    }
     put_heap_pointer(code, BPF_REG_2, BPF_REG_1);
     put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_CONTEXT));
     put(code, insn_call_helper(BPF_FUNC_get_stack));

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # on: host guests
 # timeout: 600
 # Every public function has a doc comment, compiles against this kernel's types and passes its verifier in a
@@ -32,6 +32,10 @@ $(<"$part")
 }
 END
     run 0 tapster -w script.stp -c true
+    # Recent kernels allow less in a uprobe's handler that holds a lock, since it turns preemption off.
+    [[ $PLACE == newest ]] || continue
+    sed -i 's/kernel.trace("sys_enter")/process.function("step")/; s/$id != 9999/$thread != number++/' script.stp
+    run 0 tapster -w script.stp -c 'preempted 1 0'
 done
 
 if [[ $PLACE == host ]]; then
