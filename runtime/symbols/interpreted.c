@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistr.h>
 
 /* What is kept under a CODE_KEY. */
 struct kept_code {
@@ -55,10 +56,12 @@ static void write_code_point(FILE *stream, uint32_t point) {
     /* Python keeps the bytes of a file name that are not UTF-8 as these surrogates. */
     if (point >= 0xdc80 && point <= 0xdcff)
         return (void)fputc((uint8_t)point, stream);
-    unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    fputc((uint8_t)((more ? 0xff80 >> more : 0) | point >> 6 * more), stream);
-    while (more--)
-        fputc((uint8_t)(0x80 | (point >> 6 * more & 0x3f)), stream);
+    uint8_t encoded[4];
+    int length = u8_uctomb(encoded, point, sizeof encoded);
+    if (length > 0)
+        fwrite(encoded, 1, (size_t)length, stream);
+    else
+        fputc('?', stream);
 }
 
 /* Writes the text as UTF-8, with a question mark for each control character. */
