@@ -174,6 +174,17 @@ static size_t wanted_reserve(void) {
     return MAX(MIN(8 * used, growth.full_reserve), used / 4);
 }
 
+/* Sorting and merging at the end need the memory that is set aside for the report. So the pool gets part of
+ * that only once it has nearly run dry. */
+static size_t most_to_add(size_t extra, size_t last_reserve) {
+    size_t most = bytes_allowed(false);
+    if (run_state() > STATE_RUNNING && bytes_left() < last_reserve / 4 + extra) {
+        size_t spare = bytes_allowed(true);
+        most = MAX(most, MIN(spare, roundup(MAX(extra, spare / 4), POOL_PAGE_BYTES)));
+    }
+    return most / POOL_PAGE_BYTES * POOL_PAGE_BYTES;
+}
+
 /* Adds segments until the reserve and `extra` bytes are free. Creating a segment takes time in proportion to
  * its size, so each is not much larger than what is still free. */
 static void keep_reserve(size_t extra) {
@@ -182,7 +193,7 @@ static void keep_reserve(size_t extra) {
     for (size_t wanted; bytes_left() < (wanted = wanted_reserve() + extra);) {
         size_t size = MIN(wanted - bytes_left(), MAX(2 * bytes_left(), extra));
         size = MIN(roundup(MAX(size, MAX(MEBIBYTE, wanted / 4)), POOL_PAGE_BYTES), LARGEST_SEGMENT);
-        size = MIN(size, bytes_allowed(run_state() > STATE_RUNNING) / POOL_PAGE_BYTES * POOL_PAGE_BYTES);
+        size = MIN(size, most_to_add(extra, last_reserve));
         int error = size ? add_segment(size) : 0;
         if (size && !error)
             continue;

@@ -12,7 +12,7 @@ END
 
 # assert_whole_report LEAST: no hit was applied in part, and none that was applied is missing.
 assert_whole_report() {
-    read -r hits elements <stdout
+    read -r hits elements <stdout || fail 'the end probe printed nothing'
     assert_equal "$hits" "$elements"
     assert_between "$1" 1000000 "$elements"
 }
