@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016
 # on: host
 # timeout: 200
-# The turns of the test runner cover every case, and a guest that QEMU spoils gets one more try.
+# The turns of the test runner cover every case, and a guest that QEMU spoils gets two more tries.
 
 "$TOP/testsuite/run" -l >all
 for turn in 7 8 9; do
@@ -27,12 +27,12 @@ for argument; do [[ $argument != *.sh: ]] || echo "PASS ${argument%.sh:}"; done
 END
 chmod +x testsuite/guest
 
-printf '%s\n' 126 0 0 >statuses
+printf '%s\n' 126 126 0 0 >statuses
 run 0 testsuite/run -k 6.1
 assert_match stdout '^RETRY probes/first.sh \(6.1\): QEMU hung'
 assert_equal '2 passed, 0 failed' "$(tail -n 1 stdout)"
 
-printf '%s\n' 126 126 0 >statuses
+printf '%s\n' 126 126 126 0 >statuses
 run 1 testsuite/run -k 6.1
 assert_match stdout '^FAIL probes/first.sh'
 assert_equal '1 passed, 1 failed' "$(tail -n 1 stdout)"
