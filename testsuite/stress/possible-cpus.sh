@@ -11,6 +11,8 @@ assert_equal '0-239 0-1' "$(<$possible) $(</sys/devices/system/cpu/online)"
 # Whose debuginfo a profile reads depends on where its samples fall, and that takes more memory than all the rest.
 mount -t tmpfs none /usr/lib/debug
 trap 'umount /usr/lib/debug' EXIT
+strip -o tapster "$BUILD/tapster"
+PATH=$PWD:$PATH
 
 # Each runs its example, checks the report, and prints the peak of its memory. The arguments go before tapster.
 iotop_memory() {
