@@ -53,24 +53,29 @@ INLINE word area_holding(word slot, word mm, word address) {
     return entry;
 }
 
-ROUTINE_FUNCTION word page_table_step(word entry, word address, word shift) {
-    word within = ((word)1 << shift) * (TABLE_ENTRIES - 1);
-    if (!leads_to_table(entry))
-        return entry_for_next_level(entry, address, within);
-    const word *table = (const word *)(LAYOUT->direct_map + (entry & LAYOUT->physical_mask));
-    return bpf_probe_read_kernel(&entry, sizeof entry, table + ((address & within) >> shift)) ? UNKNOWN_ENTRY
-                                                                                              : entry;
+INLINE word table_entry(word table, word address, word shift) {
+    word entry;
+    const word *slot = (const word *)table + (address >> shift) % TABLE_ENTRIES;
+    return bpf_probe_read_kernel(&entry, sizeof entry, slot) ? UNKNOWN_ENTRY : entry;
 }
 
+ROUTINE_FUNCTION word page_table_step(word entry, word address, word shift) {
+    if (!leads_to_table(entry))
+        return entry_for_next_level(entry, address, ((word)1 << shift) * (TABLE_ENTRIES - 1));
+    return table_entry(LAYOUT->direct_map + (entry & LAYOUT->physical_mask), address, shift);
+}
+
+/* The top table need not start a page: with 52 address bits, arm64's has only 16 entries. */
 INLINE word page_table_entry(word mm, word address) {
-    word entry = (kernel_word(mm + LAYOUT->mm_page_table) - LAYOUT->direct_map) | ENTRY_OF_TABLE;
-    if (LAYOUT->table_levels == 5)
-        entry = page_table_step(entry, address, PAGE_SHIFT + 4 * TABLE_SHIFT);
-    if (LAYOUT->table_levels >= 4)
+    word levels = LAYOUT->table_levels;
+    word entry = table_entry(kernel_word(mm + LAYOUT->mm_page_table), address,
+                             PAGE_SHIFT + (levels - 1) * TABLE_SHIFT);
+    if (levels == 5)
         entry = page_table_step(entry, address, PAGE_SHIFT + 3 * TABLE_SHIFT);
-    for (int level = 2; level >= 0; level--)
-        entry = page_table_step(entry, address, PAGE_SHIFT + level * TABLE_SHIFT);
-    return entry;
+    if (levels >= 4)
+        entry = page_table_step(entry, address, PAGE_SHIFT + 2 * TABLE_SHIFT);
+    entry = page_table_step(entry, address, PAGE_SHIFT + TABLE_SHIFT);
+    return page_table_step(entry, address, PAGE_SHIFT);
 }
 
 INLINE bool is_internal(word entry) {

@@ -8,7 +8,6 @@ enum {
     ENTRY_IS_PRESENT = 1 << 0,
     ENTRY_IS_HUGE = 1 << 7,
     ENTRY_IS_PROTECTED = 1 << 8, /* if not present: the page is there, and the entry has its frame inverted */
-    ENTRY_OF_TABLE = ENTRY_IS_PRESENT,
 };
 
 static inline bool leads_to_table(uint64_t entry) {
