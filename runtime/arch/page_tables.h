@@ -2,7 +2,6 @@
  *
  * Each architecture's page_tables.h defines:
  *
- *   ENTRY_OF_TABLE           the flags of an entry that leads to another table
  *   leads_to_table()         whether an entry above the last level leads to another table
  *   entry_for_next_level()   for any other entry, the equivalent entry one level down, where the address's
  *                            bits `within` would index a table

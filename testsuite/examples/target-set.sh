@@ -76,7 +76,7 @@ sees signals ' signals +SIGUSR1 +4$' signals-by-pid
 sees children ' children +4 ' wait4time
 sees waits ' waits +7 +6 ' timeouts -G interval=1000
 sees futexes ' futexes +0x500000000 ' futex-contention
-sees tiny_machine '^CPUID +25 ' kvm-service-time
+sees tiny_machine '^(CPUID|HVC64) +25 ' kvm-service-time
 sees 'stacks sort 300' '^stacks;.*;spin' oncpu
 sees 'stacks nap 1' '^stacks;.*nap' offcpu
 sees 'ruby --disable-gems -e "nil while Process.times.utime < 0.5 + (\$from ||= Process.times.utime)"' '^<main>' ruby 997
