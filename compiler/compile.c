@@ -40,6 +40,7 @@ static void run_passes(struct front_end *front_end, const struct source *source,
                         .possible_cpus = target_possible_cpus(target),
                         .online_cpus = target_online_cpus(target)};
     program->target = target;
+    program->metrics = model->metrics;
     progress_note("compiling");
     make_plan(&plan);
     check_late_names(&plan);

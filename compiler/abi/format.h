@@ -17,6 +17,7 @@ enum conversion_flag {
 };
 
 enum {
+    CONVERSION_UNSHOWN = 'n', /* the letter of a number that is a field of a row, but not part of its text */
     WIDTH_SHIFT = 16,
     PRECISION_SHIFT = 32,
     MOST_FIELD_BYTES = 8192,  /* greater widths and precisions count as this */

@@ -16,11 +16,25 @@ struct format_piece {
     const char *text;
     size_t text_length;
     word conversion;
+    const char *name; /* of a field of a row, as in %(name)d; or NULL */
     bool width_from_argument, precision_from_argument;
     bool is_report; /* part of tapster's report of unread globals: control characters are escaped */
 };
 
 typedef VECTOR(struct format_piece) format_pieces;
+
+/* With --format=json, a printf with named fields gets a last piece that sends the time. */
+static inline bool is_row_format(const format_pieces *pieces) {
+    return pieces->count && pieces->items[pieces->count - 1].name;
+}
+
+/* What @metric says of a global. */
+struct metric {
+    const char *global, *name, *help;
+    string_list labels; /* one for each key */
+};
+
+typedef VECTOR(const struct metric *) metric_list;
 
 /* A function within a linked program, as BPF_PROG_LOAD needs it described. */
 struct bytecode_function {
@@ -101,5 +115,6 @@ struct program {
 
     VECTOR(format_pieces) formats;
     VECTOR(struct histogram) histograms;
+    metric_list metrics;
     VECTOR(struct location) fault_locations;
 };

@@ -204,6 +204,6 @@ struct operand lower_value(struct lowering *lowering, const struct node *node) {
                                        : lower_builtin(lowering, node);
     default:
         refuse(lowering, node->location,
-               "embedded C cannot run on BPF; write this in the script language, with @cast and @const");
+               arena_printf(lowering->arena, "this embedded C cannot run on BPF; %s", node->meaning->advice));
     }
 }

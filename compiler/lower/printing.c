@@ -185,7 +185,7 @@ static void capture_memory(struct lowering *lowering, struct field *field) {
 static void fold_literal(struct lowering *lowering, struct field *field) {
     const struct format_piece *piece = &field->piece;
     if (!field->value.literal || piece->conversion != 's' || field->width.kind || field->precision.kind ||
-        piece->is_report)
+        piece->is_report || piece->name)
         return;
     const char *text =
         arena_printf(lowering->arena, "%.*s%s", (int)piece->text_length, piece->text, field->value.literal);

@@ -159,8 +159,8 @@ static bool is_call_of(const struct node *node, const char *name) {
 static void count_target_uses(struct node **link, void *data) {
     struct target_uses *uses = data;
     struct node *node = *link;
-    uses->calls += is_call_of(node, "target");
-    uses->set_tests += is_call_of(node, "target_set_pid");
+    uses->calls += is_call_of(node, "target") || is_call_of(node, "in_target");
+    uses->set_tests += is_call_of(node, "target_set_pid") || is_call_of(node, "in_target");
     if (node->kind == NODE_BINARY && (node->op == OP_EQUAL || node->op == OP_NOT_EQUAL))
         uses->comparisons += (is_call_of(node->left, "target") && node->right->kind != NODE_NUMBER) ||
                              (is_call_of(node->right, "target") && node->left->kind != NODE_NUMBER);

@@ -297,6 +297,8 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
         return bind_call(binder, node);
     case NODE_AT:
         return bind_operator(binder, node);
+    case NODE_EMBEDDED:
+        return bind_embedded_expression(binder, node);
     default:
         return node;
     }

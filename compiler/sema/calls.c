@@ -53,6 +53,10 @@ static struct node *fold_output_format(struct binder *binder, struct node *call)
                        output_format_name(binder->sema->options->format));
 }
 
+static struct node *fold_serves_metrics(struct binder *binder, struct node *call) {
+    return node_number(binder->sema->arena, call->location, binder->sema->options->serves_metrics);
+}
+
 static struct node *fold_page_shift(struct binder *binder, struct node *call) {
     return node_number(binder->sema->arena, call->location, __builtin_ctz(getpagesize()));
 }
@@ -114,6 +118,7 @@ static const struct intrinsic intrinsics[] = {
     {"__pid_set_has", "l:ll", BUILTIN_PID_SET_HAS, NULL},
     {"__raise", "*:s", BUILTIN_RAISE, NULL},
     {"__refuse", "*:S", BUILTIN_REFUSE, NULL},
+    {"__serves_metrics", "l:", BUILTIN_NONE, fold_serves_metrics},
     {"__setting", "l:S", BUILTIN_SETTING, NULL},
     {"__site_bits", "l:S", BUILTIN_SITE_BITS, NULL},
     {"__site_number", "l:S", BUILTIN_SITE_NUMBER, NULL},
@@ -422,7 +427,7 @@ struct node *bind_call(struct binder *binder, struct node *call) {
                         ? bind_histogram(binder, *argument)
                         : bind_expression(binder, *argument);
     if (variant)
-        return resolve_print(binder->sema, call);
+        return bind_row(binder, resolve_print(binder->sema, call));
     struct node *intrinsic = is_own ? NULL : resolve_intrinsic(binder, call);
     if (intrinsic)
         return intrinsic;

@@ -76,6 +76,7 @@ struct model *elaborate(struct syntax_context *syntax, struct probe_context *pro
         check_for_profile(&sema);
     number_counters(&sema);
     infer_types(&sema);
+    collect_metrics(&sema);
     warn_of_slips(&sema);
     analyze_effects(&sema);
     choose_task_timers(&sema);

@@ -55,7 +55,7 @@ const char *export_statement(const struct sema *sema, const struct variable *glo
         needs_buckets ? histogram_call(arena, global, element) : "", call);
 }
 
-static bool has_prometheus_probe(const struct model *model) {
+bool has_prometheus_handler(const struct model *model) {
     vector_each (handler, &model->handlers)
         if (handler_event(*handler)->kind == EVENT_PROMETHEUS)
             return true;
@@ -85,12 +85,19 @@ static void add_statement(struct sema *sema, struct probe *probe, const struct v
     vector_push(sema->arena, &probe->body->list, statement);
 }
 
+static bool is_in_snapshot(const struct sema *sema, const struct variable *global) {
+    if (global->metric && sema->options->serves_metrics)
+        return global->has_shape;
+    return is_of_script(global) && (sema->options->is_monitored || !sema->model->metrics.count);
+}
+
 bool add_snapshot_probe(struct sema *sema) {
-    if (!sema->options->is_monitored && (!sema->options->serves_metrics || has_prometheus_probe(sema->model)))
+    if (!sema->options->is_monitored &&
+        (!sema->options->serves_metrics || has_prometheus_handler(sema->model)))
         return false;
     struct probe *probe = new_probe(sema, "__snapshot", NULL);
     vector_each (global, &sema->model->globals)
-        if (is_of_script(*global))
+        if (is_in_snapshot(sema, *global))
             add_statement(sema, probe, *global, export_statement(sema, *global, ELEMENT_SNAPSHOT));
     add_handlers(sema, probe);
     return true;

@@ -43,6 +43,8 @@ struct variable {
         int64_t share; /* see compiler/abi/sketch.h */
         bool is_sorted_by;
     }) percentiles;
+    const struct metric *metric; /* from @metric, or NULL */
+    struct location metric_at;
     bool needs_sum, needs_extremes, needs_variance;
 };
 
@@ -175,6 +177,7 @@ enum {
 struct meaning {
     struct variable *variable; /* of a NODE_NAME */
     const struct ctype *ctype; /* if the value is a pointer of a known C type */
+    const char *advice;        /* of a NODE_EMBEDDED: what to write instead */
 
     /* The next fields are for a NODE_CALL. In a NODE_FOREACH over statistics, `builtin` is the extractor to
      * sort by. */
@@ -195,6 +198,7 @@ struct model {
     VECTOR(struct handler *) handlers;   /* in the order in which they run at one event */
     VECTOR(struct function *) functions; /* including the bodies of handlers */
     variable_list globals;
+    metric_list metrics;
 };
 
 /* The variable that a NODE_NAME or an array's NODE_INDEX stands for; NULL for any other node. */

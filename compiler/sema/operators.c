@@ -2,7 +2,6 @@
 #include "compiler/base/spelling.h"
 #include "compiler/sema/remedies.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct at_operator {
@@ -86,45 +85,6 @@ static struct node *bind_probewrite(struct binder *binder, struct node *node) {
     return node_number(binder->sema->arena, node->location, assigns_to(binder->probe_body, variable));
 }
 
-static bool find_limit(const struct options *options, const char *name, int64_t *value) {
-#define LIMIT_ROW(limit, initial, least, most) {#limit, options->limits.limit},
-    const struct {
-        const char *name;
-        int64_t value;
-    } known[] = {LIMITS(LIMIT_ROW){"STP_SKIP_BADVARS", options->skip_bad_variables}};
-#undef LIMIT_ROW
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcmp(known[i].name, name) == 0) {
-            *value = known[i].value;
-            return true;
-        }
-    size_t length = strlen(name);
-    vector_each (definition, &options->definitions)
-        if (strncmp(*definition, name, length) == 0 && strchr("=", (*definition)[length])) {
-            char *end = NULL;
-            *value = (*definition)[length] ? (int64_t)strtoull(*definition + length + 1, &end, 0) : 1;
-            return !end || !*end;
-        }
-    return false;
-}
-
-static struct node *bind_const(struct binder *binder, struct node *node) {
-    struct sema *sema = binder->sema;
-    const char *name = literal_argument(binder, node, 0);
-    int64_t value = 0;
-    if (find_limit(sema->options, name, &value))
-        return node_number(sema->arena, node->location, value);
-    struct node *call =
-        library_call(sema->arena, arena_printf(sema->arena, "__const_%s", name), node->location, NULL);
-    if (functions_of_call(sema, call).count)
-        return bind_call(binder, call);
-    if (!target_find_constant(sema->probes->target, name, &value))
-        unresolved(binder, node->location,
-                   "constants of C headers are not on this system; give it with -D NAME=VALUE",
-                   arena_printf(sema->arena, "the constant %s is not known", name));
-    return node_number(sema->arena, node->location, value);
-}
-
 static struct node *bind_dereference(struct binder *binder, struct node *node) {
     struct node *size = bind_expression(binder, node->list.items[0]);
     if (size->kind != NODE_NUMBER || size->number < 1 || size->number > 8 ||
@@ -156,6 +116,7 @@ static const struct at_operator operators[] = {
     {"kderef", 2, 2, bind_dereference, BUILTIN_NONE},
     {"kregister", 1, 1, bind_through_library, BUILTIN_NONE},
     {"max", 1, 1, bind_extractor, BUILTIN_MAX},
+    {"metric", 3, 3 + MAX_KEYS, bind_metric, BUILTIN_NONE},
     {"min", 1, 1, bind_extractor, BUILTIN_MIN},
     {"percentile", 2, 2, bind_extractor, BUILTIN_PERCENTILE},
     {"perf", 1, 1, bind_counter, BUILTIN_NONE},
@@ -197,8 +158,8 @@ void check_operator(struct sema *sema, const struct node *node) {
     if (least == found->most_arguments)
         sema_fail(sema, node->location, remedy_for_operator(node), "@%s takes %zu argument%s, not %zu",
                   node->text, least, least == 1 ? "" : "s", node->list.count);
-    sema_fail(sema, node->location, NULL, "@%s takes %zu or %zu arguments, not %zu", node->text, least,
-              found->most_arguments, node->list.count);
+    sema_fail(sema, node->location, NULL, "@%s takes %zu %s %zu arguments, not %zu", node->text, least,
+              found->most_arguments == least + 1 ? "or" : "to", found->most_arguments, node->list.count);
 }
 
 const char *literal_argument(struct binder *binder, const struct node *node, size_t index) {

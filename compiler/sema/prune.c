@@ -16,6 +16,13 @@ static bool assigns_to_name(const struct node *statement) {
            statement->left->op != OP_ACCUMULATE && statement->left->left->kind == NODE_NAME;
 }
 
+static void note_read(struct pruning *pruning, const char *name) {
+    if (dictionary_get(&pruning->is_read, name))
+        return;
+    dictionary_put(pruning->sema->arena, &pruning->is_read, name, pruning);
+    vector_push(pruning->sema->arena, &pruning->read, name);
+}
+
 static void note_reads(struct node **link, void *data) {
     struct pruning *pruning = data;
     struct node *node = *link;
@@ -23,9 +30,12 @@ static void note_reads(struct node **link, void *data) {
         note_reads(&node->left->right, data);
         return;
     }
-    if (node->kind == NODE_NAME && !dictionary_get(&pruning->is_read, node->text)) {
-        dictionary_put(pruning->sema->arena, &pruning->is_read, node->text, node);
-        vector_push(pruning->sema->arena, &pruning->read, node->text);
+    if (node->kind == NODE_NAME)
+        note_read(pruning, node->text);
+    if (node->kind == NODE_EMBEDDED) {
+        string_list parameters = embedded_parameters(pruning->sema->arena, node);
+        vector_each (name, &parameters)
+            note_read(pruning, *name);
     }
     node_each_child(node, note_reads, data);
 }

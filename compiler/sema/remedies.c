@@ -1,5 +1,7 @@
 #include "compiler/sema/remedies.h"
 
+#include "compiler/sema/c_expressions.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -22,7 +24,7 @@ static const struct remedy function_remedies[] = {
     {" str copyinstr ", "user_string() and kernel_string() read the text at an address"},
     {" time now nsecs timestamp ", "write gettimeofday_ns(), or ctime(gettimeofday_s()) for the date"},
     {" sleep usleep wait ", "a handler cannot wait; do the later part in probe timer.ms(N)"},
-    {" sizeof ", "there is no sizeof; &@cast(0, \"TYPE\")[1] is the size of a type"},
+    {" sizeof ", "the size of a type is written @const(\"sizeof(struct TYPE)\")"},
     {" elif elsif elseif ", "write else if"},
     {" switch ", "there is no switch; write if and else if"},
     {" strcmp strncmp streq ", "== and < compare strings, and isinstr() or =~ look within one"},
@@ -93,6 +95,57 @@ static const struct remedy operator_remedies[] = {
     {0},
 };
 
+/* By a name that the C mentions. The first row that applies wins, so particular names come before common
+ * ones. */
+static const struct remedy embedded_remedies[] = {
+    {" send_sig send_sig_info force_sig kill_pid panic mdelay udelay msleep copy_to_user put_user ",
+     "tapster only observes, so there is nothing to take its place"},
+    {" d_path file_path ", "fullpath_struct_file() and fullpath_struct_path() give a file's path"},
+    {" d_name d_iname ", "d_name() gives the name in a dentry"},
+    {" fget fcheck fcheck_files files_fdtable lookup_fd_rcu ", "task_fd_lookup() gives a descriptor's file"},
+    {" find_task_by_pid find_task_by_vpid find_get_pid find_vpid pid_task ", "pid2task() finds a task"},
+    {" for_each_process for_each_thread do_each_thread for_each_process_thread ",
+     "probe thread.at_begin visits every thread"},
+    {" dump_stack show_stack stack_trace_save ", "print_backtrace() prints the kernel's stack"},
+    {" get_mm_rss get_mm_counter ", "proc_mem_rss() gives a process's resident pages"},
+    {" current_uid current_euid from_kuid from_kuid_munged ", "uid(), euid() and task_uid() give users' ids"},
+    {" get_task_comm comm ", "execname() and task_execname() give a task's name"},
+    {" real_parent ", "ppid() and task_parent() give a task's parent"},
+    {" task_pid_nr task_tgid_nr task_pid_vnr task_tgid_vnr tgid ",
+     "pid(), tid() and task_pid() give a task's ids"},
+    {" smp_processor_id raw_smp_processor_id ", "cpu() gives the current CPU"},
+    {" in_interrupt in_irq in_softirq ", "the library has in_interrupt()"},
+    {" jiffies jiffies_64 get_jiffies_64 ", "the library has jiffies()"},
+    {" ktime_get ktime_get_ns sched_clock local_clock ", "the library has ktime_get_ns()"},
+    {" do_gettimeofday getnstimeofday ktime_get_real ktime_get_real_ns ktime_get_real_ts64 ",
+     "gettimeofday_ns() gives the time of day"},
+    {" get_cycles rdtsc ", "the library has get_cycles()"},
+    {" get_random_bytes get_random_u32 prandom_u32 ", "randint() gives a random number"},
+    {" kallsyms_lookup sprint_symbol ", "symname() names an address"},
+    {" kallsyms_lookup_name ", "&@var(\"NAME\") is a symbol's address"},
+    {" bdevname ", "the library has bdevname()"},
+    {" NIPQUAD NIP6 ", "ip_ntop() and format_ipaddr() turn an address into text"},
+    {" ip_hdr tcp_hdr udp_hdr skb_network_header skb_transport_header ",
+     "the probes tcp.receive and netfilter.ip.* have the fields of a packet's headers as variables"},
+    {" ntohs ntohl htons htonl be16_to_cpu be32_to_cpu ",
+     "the library has ntohs(), ntohl(), htons() and htonl()"},
+    {" tcp_sk inet_sk inet_csk ",
+     "@cast(sk, \"tcp_sock\") and @cast(sk, \"inet_sock\") reach a socket's members"},
+    {" container_of list_entry ", "write @container_of(pointer, \"type\", member)"},
+    {" atomic_read atomic_long_read ", "the library has atomic_read() and atomic_long_read()"},
+    {" strncpy_from_user _stp_strncpy_from_user ", "user_string() reads a process's text"},
+    {" copy_from_user _stp_copy_from_user get_user uread ",
+     "user_long() and user_int() read a process's memory"},
+    {" kderef_string ", "kernel_string() reads the kernel's text"},
+    {" kread kderef ", "@cast(pointer, \"type\")->member and kernel_long() read the kernel's memory"},
+    {" simple_strtol simple_strtoul kstrtol ", "strtol() turns a string into a number"},
+    {" strstr strncmp strcmp ", "isinstr(), == and =~ compare strings"},
+    {" printk pr_info STAP_PRINTF _stp_printf ", "printf() prints"},
+    {" snprintf sprintf strlcpy strscpy ", "sprintf() makes a string, and kernel_string() reads one"},
+    {" current ", "task_current() is the current task, as in task_current()->flags"},
+    {0},
+};
+
 static const char *look_up(const struct remedy *remedies, const char *name) {
     size_t length = strlen(name);
     for (; remedies->names; remedies++)
@@ -104,6 +157,14 @@ static const char *look_up(const struct remedy *remedies, const char *name) {
 
 const char *remedy_for_function(const char *name) {
     return look_up(function_remedies, name);
+}
+
+const char *remedy_for_embedded_c(const string_list *names) {
+    for (const struct remedy *row = embedded_remedies; row->names; row++)
+        vector_each (name, names)
+            if (look_up((const struct remedy[]){*row, {0}}, *name))
+                return row->advice;
+    return NULL;
 }
 
 static const char *text_behind(struct location location) {
@@ -160,7 +221,6 @@ static const char *remedy_for_field(struct sema *sema, const struct site *site, 
 static const char *remedy_for_constant(struct sema *sema, const struct variable *variable) {
     struct arena *arena = sema->arena;
     const char *name = variable->name, *script = variable->location.source->text;
-    int64_t value;
     if (strstr(script, arena_printf(arena, "#define %s ", name)))
         return arena_printf(arena, "# starts a comment; write @define %s %%( VALUE %%), and use it as @%s",
                             name, name);
@@ -168,11 +228,9 @@ static const char *remedy_for_constant(struct sema *sema, const struct variable 
         return arena_printf(arena, "a macro is used as @%s", name);
     if (strlen(name) < 3 || name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")])
         return NULL;
-    if (find_functions(sema, arena_printf(arena, "__const_%s", name), 0, (struct location){0}).count ||
-        target_find_constant(sema->probes->target, name, &value))
+    if (is_c_constant(sema, name, variable->location))
         return arena_printf(arena, "a constant of C is written @const(\"%s\")", name);
-    return "the constants of C headers are not known by name; write the number, or test a name, as in "
-           "errno_str(retval) == \"ENOENT\" or isinstr(flags_str, \"O_CREAT\")";
+    return "tapster knows no constant of C by that name; write the number";
 }
 
 static const char *remedy_for_name(struct sema *sema, const char *name, struct location location) {

@@ -9,6 +9,8 @@
 /* For a function or an @operator that does not exist, or that is given the wrong number of arguments. */
 const char *remedy_for_function(const char *name);
 const char *remedy_for_operator(const struct node *node);
+/* For embedded C that mentions these names. */
+const char *remedy_for_embedded_c(const string_list *names);
 /* For a local of the function that nothing assigns. */
 const char *remedy_for_variable(struct sema *sema, const struct function *function,
                                 const struct variable *variable);

@@ -27,6 +27,7 @@ struct sema {
     struct dictionary entry_sites;
     struct dictionary warned;
     struct dictionary assigned_names; /* in the script's handlers; filled when a remedy first needs it */
+    struct dictionary c_definitions;  /* the #defines of the script's embedded C; filled on first use */
     node_list counters;               /* the first @perf of each name, in the order of their numbers */
     struct location called_from; /* the location in the user's script that led to the current library code */
     unsigned binding_depth;
@@ -188,6 +189,22 @@ bool is_plain_word(struct sema *sema, const struct site *site, const struct cvar
 struct node *expand_variable_group(struct binder *binder, const struct node *variable, int64_t pretty_depth);
 struct node *bind_entry(struct binder *binder, struct node *expression, struct location location);
 
+/* rows.c: completes a bound call of the print families whose format may name its fields. */
+struct node *bind_row(struct binder *binder, struct node *call);
+
+/* metrics.c */
+struct node *bind_metric(struct binder *binder, struct node *node);
+/* Checks each @metric against its global, whose type must be known by now, and lists them in the model. */
+void collect_metrics(struct sema *sema);
+
+/* embedded_c.c */
+struct node *bind_const(struct binder *binder, struct node *node);
+/* C that cannot be translated stays a NODE_EMBEDDED, which is an error only if a handler reaches it. */
+struct node *bind_embedded_expression(struct binder *binder, struct node *node);
+struct node *bind_embedded_body(struct binder *binder, struct node *node);
+/* The parameters that embedded C may read. */
+string_list embedded_parameters(struct arena *arena, const struct node *node);
+
 /* counters.c, errno.c */
 struct node *bind_errno(struct binder *binder, struct node *node);
 struct node *bind_counter(struct binder *binder, struct node *node);
@@ -201,6 +218,7 @@ void choose_task_timers(struct sema *sema);
 void infer_bounds(struct sema *sema);
 /* Adds an end probe that prints the globals that the script never reads. Returns false if there are none. */
 bool print_unread_globals(struct sema *sema);
+bool has_prometheus_handler(const struct model *model);
 /* Adds the probe that sends all globals as data. Returns false if the options do not call for one. */
 bool add_snapshot_probe(struct sema *sema);
 /* Adds the probe for the key of --monitor that resets the globals. That option also adds a snapshot probe. */

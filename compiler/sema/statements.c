@@ -186,7 +186,7 @@ static struct node *bind_by_kind(struct binder *binder, struct node *node) {
         node->recovery = bind_statement(binder, node->recovery);
         return node;
     default: /* a function's body in embedded C */
-        return statement_of(sema->arena, node);
+        return bind_embedded_body(binder, node);
     }
 }
 

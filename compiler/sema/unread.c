@@ -15,7 +15,7 @@ static const unsigned *all_accesses(struct arena *arena, const struct model *mod
 
 static bool is_unread(const struct variable *global, unsigned access) {
     return (access & (ACCESS_WRITE | ACCESS_ACCUMULATE)) && !(access & ACCESS_READ) &&
-           !is_library_location(global->location);
+           !is_library_location(global->location) && !global->metric;
 }
 
 static const char *conversion_for(enum value_type type) {

@@ -2,6 +2,7 @@
 #include "compiler/target/btf.h"
 #include "compiler/target/dwarf.h"
 #include "compiler/target/executable.h"
+#include "compiler/target/libc_types.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,19 +16,23 @@ static struct image *kernel_interface(struct target *target) {
     return target->kernel_interface;
 }
 
+static bool is_kernel_header(const char *header) {
+    return strncmp(header, "<linux/", strlen("<linux/")) == 0 || strncmp(header, "<asm", strlen("<asm")) == 0;
+}
+
+static bool names_libc_header(struct target *target, const char *where) {
+    for (char *rest = where ? arena_strdup(target->arena, where) : NULL, *module_text;
+         (module_text = strsep(&rest, ":"));)
+        if (module_text[0] == '<' && !is_kernel_header(module_text))
+            return true;
+    return false;
+}
+
 /* Finds the image for one of the colon-separated modules in @cast or @var, such as "kernel<linux/sched.h>".
  * The header is ignored, since BTF has all types that the kernel uses. */
 static struct image *image_for(struct target *target, const char *module_text, const char **why) {
-    if (module_text[0] == '<') {
-        if (strncmp(module_text, "<linux/", strlen("<linux/")) == 0 ||
-            strncmp(module_text, "<asm", strlen("<asm")) == 0)
-            return kernel_interface(target);
-        *why =
-            arena_printf(target->arena,
-                         "tapster has no C compiler to read %s: name a program or library with DWARF instead",
-                         module_text);
-        return NULL;
-    }
+    if (module_text[0] == '<')
+        return is_kernel_header(module_text) ? kernel_interface(target) : NULL;
     const char *name = arena_strndup(target->arena, module_text, strcspn(module_text, "<"));
     if (!*name || strcmp(name, "kernel") == 0)
         return target_kernel(target);
@@ -118,6 +123,12 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
     vector_each (image, &images)
         if (!type)
             type = dwarf_find_type(*image, tag, bare);
+    if (!type && names_libc_header(target, where)) {
+        type = find_libc_type(kernel_interface(target), tag, bare);
+        why_no_image =
+            "tapster reads no headers, and knows only the types that the C library shares with the "
+            "kernel; name a program or library with DWARF instead";
+    }
     if (type)
         return type;
 
@@ -200,7 +211,7 @@ bool kernel_member_offset(struct target *target, const char *structure, const ch
     return true;
 }
 
-bool target_find_constant(struct target *target, const char *name, int64_t *value) {
+bool target_find_enumerator(struct target *target, const char *name, int64_t *value) {
     if (btf_find_enumerator(target_kernel(target), name, value))
         return true;
     image_list modules = target_modules(target);
@@ -208,4 +219,21 @@ bool target_find_constant(struct target *target, const char *name, int64_t *valu
         if (btf_find_enumerator(*module, name, value))
             return true;
     return false;
+}
+
+/* A newline, and then a line NAME=EXPANSION for each macro. */
+extern const char c_macros[];
+
+const char *target_find_macro(struct target *target, const char *name) {
+    const char *start = arena_printf(target->arena, "\n%s=", name);
+    const char *line = strstr(c_macros, start);
+    if (!line)
+        return NULL;
+    const char *expansion = line + strlen(start);
+    return arena_strndup(target->arena, expansion, strcspn(expansion, "\n"));
+}
+
+void target_offer_macro_names(struct target *target, struct near_matches *matches) {
+    for (const char *line = c_macros + 1; *line; line = strchr(line, '\n') + 1)
+        near_matches_offer(matches, arena_strndup(target->arena, line, strcspn(line, "=")));
 }

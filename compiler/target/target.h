@@ -4,6 +4,7 @@
 
 #include "compiler/base/diagnostics.h"
 #include "compiler/base/options.h"
+#include "compiler/base/spelling.h"
 #include "compiler/target/ctype.h"
 
 struct target;
@@ -61,7 +62,10 @@ const struct ctype *target_find_type(struct target *target, struct image *home, 
  * target_find_type. */
 bool target_find_variable(struct target *target, struct image *home, const char *name, const char *where,
                           struct cvariable *variable, const char **why);
-/* An enumerator of the kernel, for @const. */
-bool target_find_constant(struct target *target, const char *name, int64_t *value);
+/* An enumerator of the kernel or of a loaded module. */
+bool target_find_enumerator(struct target *target, const char *name, int64_t *value);
+/* The expansion of one of the macros that macros.def lists, such as "0100" for O_CREAT; or NULL. */
+const char *target_find_macro(struct target *target, const char *name);
+void target_offer_macro_names(struct target *target, struct near_matches *matches);
 
 bool image_is_user_space(const struct image *image);

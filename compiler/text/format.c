@@ -50,6 +50,20 @@ static void parse_modifiers(const char **text, struct format_piece *piece) {
         ++*text;
 }
 
+/* Parses the "(name)" that may follow a %. Returns false if it is malformed. */
+static bool parse_name(struct arena *arena, const char **text, struct format_piece *piece) {
+    if (**text != '(')
+        return true;
+    size_t length = 0;
+    for (++*text; isalnum((unsigned char)(*text)[length]) || (*text)[length] == '_';)
+        length++;
+    if (!length || (*text)[length] != ')')
+        return false;
+    piece->name = arena_strndup(arena, *text, length);
+    *text += length + 1;
+    return true;
+}
+
 const char *parse_format(struct arena *arena, const char *text, format_pieces *pieces) {
     char *literal = arena_alloc(arena, strlen(text) + 1);
     struct format_piece piece = {.text = literal};
@@ -60,12 +74,14 @@ const char *parse_format(struct arena *arena, const char *text, format_pieces *p
             piece.text_length++;
             continue;
         }
+        if (!parse_name(arena, &text, &piece))
+            return "a field is named with letters, digits and _, as in %(bytes_read)8d";
         parse_modifiers(&text, &piece);
         if (!*text)
             return arena_printf(arena, "the format ends within the conversion '%s'", start);
         if (!isgraph((unsigned char)*text))
             return arena_printf(arena, "the conversion '%.*s' has no letter", (int)(text - start), start);
-        if (!strchr(letters, *text))
+        if (!strchr(letters, *text) && !(piece.name && *text == CONVERSION_UNSHOWN))
             return arena_printf(arena, "unknown conversion '%.*s': its letter must be one of %s",
                                 (int)(text + 1 - start), start, letters);
         piece.conversion |= *text;

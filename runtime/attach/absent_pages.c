@@ -15,7 +15,7 @@ static bool read_types(struct target *target, struct memory_layout *layout) {
     const char *why;
     const struct ctype *page = target_find_type(target, NULL, "struct page", NULL, &why);
     int64_t uptodate_bit;
-    if (!page || !target_find_constant(target, "PG_uptodate", &uptodate_bit))
+    if (!page || !target_find_enumerator(target, "PG_uptodate", &uptodate_bit))
         return false;
     layout->page_struct_size = page->size;
     layout->uptodate_flag = (word)1 << uptodate_bit;

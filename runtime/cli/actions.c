@@ -9,9 +9,31 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Words that name no example are a symptom, with or without quotes. */
+static bool search_by_symptom(const struct invocation *invocation) {
+    const struct command_line *line = invocation->line;
+    string_list symptom = {0};
+    vector_push(invocation->arena, &symptom, line->script_path);
+    vector_each (argument, &line->options.arguments)
+        vector_push(invocation->arena, &symptom, *argument);
+    return search_examples(invocation->arena, &symptom);
+}
+
+/* Such a command line is meant to trace, so a wrong name must fail. */
+static bool has_run_options(const struct command_line *line) {
+    return line->options.command || line->options.target_pid || line->options.global_values.count ||
+           line->options.last_pass || line->options.serves_metrics || line->options.format != FORMAT_TEXT ||
+           line->output_path || line->cgroup || line->container || line->fleet.hosts.count ||
+           line->run.timeout_ns;
+}
+
 static bool run(const struct invocation *invocation) {
-    if (invocation->line->names_example && !invocation->line->script_path)
+    const struct command_line *line = invocation->line;
+    if (line->names_example && !line->script_path)
         return list_examples(invocation);
+    if (line->names_example && !has_example(invocation->arena, line->script_path) && !has_run_options(line) &&
+        search_by_symptom(invocation))
+        return true;
     const struct source *source = load_script(invocation);
     return source && run_source(invocation, source);
 }

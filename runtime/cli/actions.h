@@ -30,8 +30,18 @@ bool has_example(struct arena *arena, const char *name);
 bool is_example(struct arena *arena, const struct source *source);
 string_list example_names(struct arena *arena);
 bool list_examples(const struct invocation *invocation);
-void note_example_usage(struct diagnostics *diagnostics, const struct source *example);
+/* Lists the examples for a symptom such as "slow disk". Returns false, and prints nothing, if there are none.
+ */
+bool search_examples(struct arena *arena, const string_list *symptom);
 bool print_example_help(const struct invocation *invocation);
+
+/* example_header.c */
+/* Returns the text after a label such as "Usage:" in an example's opening comment, with the indented lines
+ * that continue it, as one line. It is "" if there is no such label. */
+const char *example_field(struct arena *arena, const char *text, const char *label);
+void note_example_usage(const struct invocation *invocation, const struct source *example);
+/* Checks each -G against the example's usage. */
+bool check_example_parameters(const struct invocation *invocation, const struct source *example);
 
 /* doctor.c */
 bool examine_system(const struct invocation *invocation);

@@ -3,7 +3,9 @@
 #include "compiler/front_end.h"
 #include "runtime/cli/actions.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* For each example its path, such as "io/iotop.stp", and its text, each with a NUL; then an empty path. */
 extern const unsigned char example_archive[];
@@ -60,6 +62,7 @@ const struct source *find_example(const struct invocation *invocation, const cha
 
 bool has_example(struct arena *arena, const char *name) {
     example_list examples = all_examples(arena);
+    name = with_hyphens(arena, name);
     vector_each (example, &examples)
         if (answers_to(arena, example, name))
             return true;
@@ -82,18 +85,11 @@ string_list example_names(struct arena *arena) {
     return names;
 }
 
-/* Prints the "# Purpose:" line and the indented comment lines that continue it. */
-static void print_purpose(const char *text) {
-    static const char label[] = "# Purpose:";
-    const char *at = strstr(text, label);
-    for (at = at ? at + strlen(label) : NULL; at;) {
-        at += strspn(at, " ");
-        int length = (int)strcspn(at, "\n");
-        printf(" %.*s", length, at);
-        at = strncmp(at + length, "\n#  ", strlen("\n#  ")) == 0 ? at + length + strlen("\n#") : NULL;
-    }
-    putchar('\n');
+static void print_purpose(struct arena *arena, const struct example *example) {
+    printf("  %-20s %s\n", example->name, example_field(arena, example->text, "Purpose:"));
 }
+
+static const char next_step[] = "\nRun one with --example NAME; add --help for its options.";
 
 bool list_examples(const struct invocation *invocation) {
     example_list examples = all_examples(invocation->arena);
@@ -101,23 +97,82 @@ bool list_examples(const struct invocation *invocation) {
         int length = (int)strcspn(example->path, "/");
         if (example == examples.items || strncmp(example[-1].path, example->path, length + 1) != 0)
             printf("%.*s:\n", length, example->path);
-        printf("  %-20s", example->name);
-        print_purpose(example->text);
+        print_purpose(invocation->arena, example);
     }
-    puts("\nRun one with --example NAME; add --help for its options.");
+    puts(next_step);
+    puts("To search by symptom, write for example --example 'slow disk'.");
     return true;
 }
 
-void note_example_usage(struct diagnostics *diagnostics, const struct source *example) {
-    static const char label[] = "# Usage:";
-    const char *usage = strstr(example->text, label);
-    if (!usage)
-        return;
-    usage += strlen(label) + strspn(usage + strlen(label), " ");
-    /* The line starts with the name of the example's file. */
-    const char *arguments = usage + strcspn(usage, " \n");
-    report_note(diagnostics, (struct location){0}, "usage: tapster --example %.*s%.*s",
-                (int)strcspn(usage, ". \n"), usage, (int)strcspn(arguments, "\n"), arguments);
+/* Whether a word of the text starts with the given one, apart from an ending such as that of "leaks". */
+static bool mentions(struct arena *arena, const char *text, const char *wanted) {
+    static const char *const endings[] = {"ing", "ed", "es", "s"};
+    size_t length = strlen(wanted), stem = length;
+    for (size_t i = 0; i < COUNT_OF(endings) && stem == length; i++)
+        if (length > strlen(endings[i]) + 3 &&
+            strcasecmp(wanted + length - strlen(endings[i]), endings[i]) == 0)
+            stem -= strlen(endings[i]);
+    wanted = arena_strndup(arena, wanted, stem);
+    for (const char *at = text; (at = strcasestr(at, wanted)); at++)
+        if ((at == text || !isalnum((unsigned char)at[-1])) &&
+            (stem > 3 || !isalpha((unsigned char)at[stem])))
+            return true;
+    return false;
+}
+
+static size_t count_mentioned(struct arena *arena, const char *text, const string_list *words) {
+    size_t count = 0;
+    vector_each (wanted, words)
+        count += mentions(arena, text, *wanted);
+    return count;
+}
+
+struct match {
+    const struct example *example;
+    size_t words, words_in_one_symptom;
+};
+
+static struct match match_example(struct arena *arena, const struct example *example,
+                                  const string_list *words) {
+    const char *symptoms = example_field(arena, example->text, "Symptoms:");
+    const char *all = arena_printf(arena, "%s %s %s", example->path,
+                                   example_field(arena, example->text, "Purpose:"), symptoms);
+    struct match match = {example, count_mentioned(arena, all, words), 0};
+    for (char *rest = arena_strdup(arena, symptoms), *symptom; (symptom = strsep(&rest, ","));)
+        match.words_in_one_symptom = MAX(match.words_in_one_symptom, count_mentioned(arena, symptom, words));
+    return match;
+}
+
+static string_list search_words(struct arena *arena, const string_list *symptom) {
+    static const char common[] =
+        " a an and are do does for i in is it my of on or so the this to too very what "
+        "which who why with show print ";
+    string_list words = {0};
+    vector_each (part, symptom)
+        for (char *rest = arena_strdup(arena, *part), *wanted; (wanted = strsep(&rest, " ,?"));)
+            if (*wanted && !strcasestr(common, arena_printf(arena, " %s ", wanted)))
+                vector_push(arena, &words, wanted);
+    return words;
+}
+
+/* Only the examples that mention the most words are shown, and first those that have them in one symptom. */
+bool search_examples(struct arena *arena, const string_list *symptom) {
+    string_list words = search_words(arena, symptom);
+    example_list examples = all_examples(arena);
+    VECTOR(struct match) matches = {0};
+    size_t most = 0;
+    vector_each (example, &examples) {
+        vector_push(arena, &matches, match_example(arena, example, &words));
+        most = MAX(most, vector_last(&matches).words);
+    }
+    if (!most)
+        return false;
+    for (size_t rank = most + 1; rank-- > 0;)
+        vector_each (match, &matches)
+            if (match->words == most && match->words_in_one_symptom == rank)
+                print_purpose(arena, match->example);
+    puts(next_step);
+    return true;
 }
 
 /* An example's help is the comment that it starts with. */

@@ -215,8 +215,8 @@ static void set_executor(struct parser *parser, const char *name) {
 const struct option_row main_options[] = {
     {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script, .is_local = true},
     {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
-    {0, "example", NULL, "run the bundled example named instead of FILE, or list them", SETS(names_example),
-     .is_local = true},
+    {0, "example", NULL, "run the bundled tool named instead of FILE; list or search them",
+     SETS(names_example), .is_local = true},
     {'i', "interactive", NULL, "build and run a script in a shell", .action = ACTION_SHELL, .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
     {'x', NULL, "PIDS|NAME", "make running processes the target", .apply = add_target},

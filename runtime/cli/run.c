@@ -94,7 +94,7 @@ static const struct program *compile_source(const struct invocation *invocation,
     struct phase_clock phases = phase_clock_start(diagnostics->stream, line->options.verbosity);
     const struct program *program = compile(invocation->arena, diagnostics, &line->options, source, stdout);
     if (!program && line->names_example && diagnostics->errors)
-        note_example_usage(diagnostics, source);
+        note_example_usage(invocation, source);
     if (!program)
         return NULL;
     warn_of_split_command(invocation, source);
@@ -170,11 +170,13 @@ static bool open_recorder(const struct invocation *invocation, struct run_option
 bool run_source(const struct invocation *invocation, const struct source *source) {
     const struct command_line *line = invocation->line;
     struct diagnostics *diagnostics = invocation->diagnostics;
+    struct run_options run = line->run;
+    run.is_bundled_tool = is_example(invocation->arena, source);
+    if (run.is_bundled_tool && !check_example_parameters(invocation, source))
+        return false;
     if (line->options.last_pass)
         return compile_source(invocation, source);
 
-    struct run_options run = line->run;
-    run.is_bundled_tool = is_example(invocation->arena, source);
     run.output = arena_new(invocation->arena, struct stream);
     run.output->rotation.format = line->output_path;
     run.output->rotation.script_path = line->names_example ? NULL : line->script_path;

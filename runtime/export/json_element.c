@@ -1,4 +1,4 @@
-/* Elements to JSON, and back again for merging them across hosts. */
+/* Rows and elements to JSON, and elements back again for merging them across hosts. */
 #include "compiler/abi/sketch.h"
 #include "runtime/export/json_lines.h"
 #include "runtime/optional/jansson.h"
@@ -13,6 +13,15 @@ static void set_number(json_t *object, const char *key, int64_t number) {
 
 static json_t *json_of_datum(struct datum datum) {
     return datum.text ? json_of_text(datum.text, strlen(datum.text)) : jansson.json_integer(datum.number);
+}
+
+json_t *json_of_row(const row_field_list *fields, const char *text, size_t length) {
+    const struct row_field *time = &vector_last(fields);
+    json_t *values = jansson.json_object();
+    for (const struct row_field *field = fields->items; field < time; field++)
+        jansson.json_object_set_new(values, field->name, json_of_datum(field->value));
+    return jansson.json_pack("{ss sI so so}", "type", "row", "time_ns", (json_int_t)time->value.number,
+                             "fields", values, "text", json_of_text(text, length));
 }
 
 static json_t *json_of_shape(const struct histogram *histogram) {

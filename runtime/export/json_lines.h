@@ -1,7 +1,7 @@
 /* --format=json: one object on each line. doc/manual/export.md describes the records. */
 #pragma once
 
-#include "runtime/render/element.h"
+#include "runtime/render/render.h"
 
 struct json_t;
 
@@ -27,6 +27,8 @@ void json_lines_message(void *json, const char *severity, struct location locati
 
 /* The text may hold any bytes. */
 struct json_t *json_of_text(const char *text, size_t length);
+/* The last of the fields is the time. */
+struct json_t *json_of_row(const row_field_list *fields, const char *text, size_t length);
 struct json_t *json_of_element(const struct element *element);
 /* Returns false if the record is not one that json_of_element makes. */
 bool element_of_json(struct arena *arena, struct json_t *record, struct element *element);

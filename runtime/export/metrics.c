@@ -69,8 +69,35 @@ void snapshot_add_message(struct snapshot *snapshot, enum message_kind kind, con
 /* The elements of one global. */
 struct family {
     const struct element *first, *end;
-    const char *name;
+    const struct metric *metric; /* NULL if the script declares none */
+    const char *wanted_name, *name;
+    int decimals; /* by how many places a value is shifted to give seconds */
 };
+
+static bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/* Prometheus expects times in seconds, which a script cannot count in. */
+static void name_in_seconds(struct arena *arena, struct family *family) {
+    static const char *const units[] = {"_milliseconds", "_microseconds", "_nanoseconds"};
+    const char *name = family->wanted_name;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        const char *unit = strstr(name, units[i]);
+        if (!unit)
+            continue;
+        family->wanted_name =
+            arena_printf(arena, "%.*s_seconds%s", (int)(unit - name), name, unit + strlen(units[i]));
+        family->decimals = 3 * ((int)i + 1);
+    }
+}
+
+static const char *number_text(struct arena *arena, int64_t value, int decimals) {
+    char *digits = arena_printf(arena, "%0*" PRIu64, decimals + 1, value < 0 ? -(word)value : (word)value);
+    int whole = (int)strlen(digits) - decimals;
+    return arena_printf(arena, "%s%.*s%s%s", value < 0 ? "-" : "", whole, digits, decimals ? "." : "",
+                        digits + whole);
+}
 
 static const char *const histogram_suffixes[] = {"", "_bucket", "_sum", "_count"};
 
@@ -98,17 +125,23 @@ static const char *add_label(struct arena *arena, const char *labels, const char
                                    : arena_printf(arena, "\"%" PRId64 "\"", value.number));
 }
 
-static const char *key_labels(struct arena *arena, const struct element *element) {
+static const char *key_labels(struct arena *arena, const struct family *family,
+                              const struct element *element) {
     const char *labels = "";
     for (unsigned i = 0; i < element->key_count; i++)
-        labels = add_label(arena, labels, arena_printf(arena, "key%u", i + 1), element->keys[i]);
+        labels =
+            add_label(arena, labels,
+                      family->metric ? family->metric->labels.items[i] : arena_printf(arena, "key%u", i + 1),
+                      element->keys[i]);
     return labels;
 }
 
 static void put_sample(struct snapshot *snapshot, const struct family *family, const char *suffix,
                        const char *labels, int64_t value) {
-    snapshot_printf(snapshot, "%s%s%s%s%s %" PRId64 "\n", family->name, suffix, *labels ? "{" : "", labels,
-                    *labels ? "}" : "", value);
+    bool is_count = strcmp(suffix, "_bucket") == 0 || strcmp(suffix, "_count") == 0;
+    snapshot_printf(snapshot, "%s%s%s%s%s %s\n", family->name, suffix, *labels ? "{" : "", labels,
+                    *labels ? "}" : "",
+                    number_text(&snapshot->arena, value, is_count ? 0 : family->decimals));
 }
 
 struct bucket_span {
@@ -131,10 +164,12 @@ static struct bucket_span shown_buckets(const struct family *family) {
 static void put_histograms(struct snapshot *snapshot, const struct family *family) {
     struct bucket_span span = shown_buckets(family);
     for (const struct element *element = family->first; element < family->end; element++) {
-        const char *labels = key_labels(&snapshot->arena, element);
+        const char *labels = key_labels(&snapshot->arena, family, element);
         word so_far = 0;
         for (unsigned i = span.first; element->buckets && i < span.end; i++) {
-            struct datum bound = {.number = bucket_range(&element->histogram, i).most};
+            struct datum bound = {.text =
+                                      number_text(&snapshot->arena, bucket_range(&element->histogram, i).most,
+                                                  family->decimals)};
             so_far += element->buckets[i];
             put_sample(snapshot, family, "_bucket", add_label(&snapshot->arena, labels, "le", bound),
                        (int64_t)so_far);
@@ -150,7 +185,7 @@ static void put_histograms(struct snapshot *snapshot, const struct family *famil
 
 static void put_values(struct snapshot *snapshot, const struct family *family) {
     for (const struct element *element = family->first; element < family->end; element++) {
-        const char *labels = key_labels(&snapshot->arena, element);
+        const char *labels = key_labels(&snapshot->arena, family, element);
         if (element->value.text)
             put_sample(snapshot, family, "", add_label(&snapshot->arena, labels, "value", element->value), 1);
         else
@@ -165,31 +200,48 @@ static void add_percentile_family(struct snapshot *snapshot, struct dictionary *
         vector_each (percentile, &element->percentiles.asked) {
             if (!family.name) {
                 family.name =
-                    claim_name(arena, taken, arena_printf(arena, "%s_percentile", element->name), false);
+                    claim_name(arena, taken, arena_printf(arena, "%s_percentile", family.wanted_name), false);
                 snapshot_printf(snapshot,
                                 "# HELP %s Percentiles of the script's global %s.\n# TYPE %s gauge\n",
                                 family.name, element->name, family.name);
             }
             struct datum percentage = {.text = percentage_text(arena, percentile->share)};
             put_sample(snapshot, &family, "",
-                       add_label(arena, key_labels(arena, element), "percentile", percentage),
+                       add_label(arena, key_labels(arena, &family, element), "percentile", percentage),
                        percentile->value);
         }
 }
 
-void snapshot_add_families(struct snapshot *snapshot) {
+static void add_family(struct snapshot *snapshot, struct dictionary *taken, struct family family) {
+    struct arena *arena = &snapshot->arena;
+    const struct metric *metric = family.metric;
+    bool is_statistic = family.first->is_statistic;
+    family.wanted_name = metric ? metric->name : family.first->name;
+    if (metric)
+        name_in_seconds(arena, &family);
+    family.name = claim_name(arena, taken, family.wanted_name, is_statistic);
+    const char *type = !metric ? "untyped" : ends_with(metric->name, "_total") ? "counter" : "gauge";
+    snapshot_printf(snapshot, "# HELP %s %s\n# TYPE %s %s\n", family.name,
+                    metric ? valid_text(arena, metric->help)
+                           : arena_printf(arena, "The script's global %s.", family.first->name),
+                    family.name, is_statistic ? "histogram" : type);
+    (is_statistic ? put_histograms : put_values)(snapshot, &family);
+    add_percentile_family(snapshot, taken, family);
+}
+
+void snapshot_add_families(struct snapshot *snapshot, const metric_list *metrics) {
     struct dictionary taken = {0};
     dictionary_put(&snapshot->arena, &taken, LOSSES_METRIC, snapshot);
     const struct element *end = snapshot->elements.items + snapshot->elements.count;
     for (struct family family = {.end = snapshot->elements.items}; family.end < end;) {
-        family.first = family.end;
+        family = (struct family){.first = family.end, .end = family.end};
         while (family.end < end && strcmp(family.end->name, family.first->name) == 0)
             family.end++;
-        bool is_statistic = family.first->is_statistic;
-        family.name = claim_name(&snapshot->arena, &taken, family.first->name, is_statistic);
-        snapshot_printf(snapshot, "# HELP %s The script's global %s.\n# TYPE %s %s\n", family.name,
-                        family.first->name, family.name, is_statistic ? "histogram" : "untyped");
-        (is_statistic ? put_histograms : put_values)(snapshot, &family);
-        add_percentile_family(snapshot, &taken, family);
+        vector_each (metric, metrics)
+            if (strcmp((*metric)->global, family.first->name) == 0 &&
+                (*metric)->labels.count == family.first->key_count)
+                family.metric = *metric;
+        if (family.metric || !metrics->count)
+            add_family(snapshot, &taken, family);
     }
 }

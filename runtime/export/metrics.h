@@ -14,6 +14,7 @@ struct snapshot {
 
 /* Acts on one of the MESSAGE_METRIC kinds. */
 void snapshot_add_message(struct snapshot *snapshot, enum message_kind kind, const char *text, size_t length);
-/* Adds a family of metrics to the text for each global among the elements. */
-void snapshot_add_families(struct snapshot *snapshot);
+/* Adds a family to the text for each of the metrics, or if there are none, for each global among the
+ * elements. */
+void snapshot_add_families(struct snapshot *snapshot, const metric_list *metrics);
 void snapshot_printf(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -171,6 +171,26 @@ static void output_print(struct output *output, FILE *stream, const format_piece
     }
 }
 
+static void output_row(struct output *output, const format_pieces *pieces, const void *arguments,
+                       size_t size) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *draft = open_memstream(&text, &length);
+    if (!draft) {
+        output->records_dropped++;
+        return;
+    }
+    output_print(output, draft, pieces, arguments, size);
+    fclose(draft);
+    struct arena scratch = {0};
+    row_field_list fields = decode_row(&scratch, pieces, arguments, size);
+    vector_each (field, &fields)
+        expand_handles(output, &scratch, &field->value);
+    json_lines_write(output->json, json_of_row(&fields, text, length));
+    arena_free(&scratch);
+    free(text);
+}
+
 static bool holds_figures(const struct program *program, const struct item_header *item) {
     if (item->kind != ITEM_PRINT)
         return item->kind == ITEM_HISTOGRAM || item->kind == ITEM_ELEMENT || item->kind == ITEM_USER_FRAMES;
@@ -208,7 +228,10 @@ static void output_item(struct output *output, const struct item_header *item) {
     output->has_shown_figures = output->has_shown_figures || holds_figures(program, item);
     switch ((enum item_kind)item->kind) {
     case ITEM_PRINT:
-        output_print(output, text, &program->formats.items[item->id], body, item->size - sizeof(*item));
+        if (output->json && is_row_format(&program->formats.items[item->id]))
+            output_row(output, &program->formats.items[item->id], body, item->size - sizeof(*item));
+        else
+            output_print(output, text, &program->formats.items[item->id], body, item->size - sizeof(*item));
         break;
     case ITEM_USER_FRAMES:
         symbols_print_frames(output->symbols, text, item);

@@ -125,7 +125,7 @@ __attribute__((noinline)) static void add_conversion(struct draft *draft, const 
     word length = at_most(value, arguments->left);
     if (CONVERSION_LETTER(conversion) == 's') {
         add_string(draft, piece, conversion, take_bytes(arguments, length), length);
-    } else {
+    } else if (CONVERSION_LETTER(conversion) != CONVERSION_UNSHOWN) {
         lay_out_number(&field, value, conversion);
         add_field(draft, &field, field.digits + sizeof(field.digits) - field.body_length);
     }
@@ -157,6 +157,41 @@ void render_print(FILE *stream, const format_pieces *pieces, const void *argumen
         }
     }
     send_draft(&draft);
+}
+
+/* A number that the format shows in another way than in decimal, such as an address, is given as that text.
+ */
+static struct datum datum_of_number(struct arena *arena, word value, word conversion) {
+    word letter = CONVERSION_LETTER(conversion);
+    if (letter == 'd' || letter == 'i' || letter == CONVERSION_UNSHOWN ||
+        (letter == 'u' && value <= INT64_MAX))
+        return (struct datum){.number = (int64_t)value};
+    struct field field;
+    lay_out_number(&field, value, conversion & (CONVERSION_ALTERNATE | UINT8_MAX));
+    return (struct datum){.text = arena_printf(arena, "%.*s%.*s", (int)field.prefix_length,
+                                               (const char *)&field.prefix, (int)field.body_length,
+                                               field.digits + sizeof(field.digits) - field.body_length)};
+}
+
+row_field_list decode_row(struct arena *arena, const format_pieces *pieces, const void *arguments,
+                          size_t size) {
+    struct arguments rest = {arguments, size};
+    row_field_list fields = {0};
+    vector_each (piece, pieces) {
+        if (!piece->conversion)
+            continue;
+        take_bytes(&rest, (piece->width_from_argument + piece->precision_from_argument) * sizeof(word));
+        word value = take_word(&rest);
+        word length = at_most(value, rest.left);
+        struct row_field field = {.name = piece->name};
+        if (CONVERSION_LETTER(piece->conversion) == 's' || conversion_reads_memory(piece->conversion))
+            field.value.text = arena_strndup(arena, take_bytes(&rest, length), length);
+        else
+            field.value = datum_of_number(arena, value, piece->conversion);
+        if (field.name)
+            vector_push(arena, &fields, field);
+    }
+    return fields;
 }
 
 static void write_repeated(FILE *stream, word byte, word count) {

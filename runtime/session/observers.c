@@ -45,7 +45,7 @@ static const char *scrape(void *data, struct snapshot *snapshot) {
     bool has_probe = has_prometheus_probe(observers->program);
     const char *problem =
         observers->take_snapshot(observers->session, has_probe ? EVENT_PROMETHEUS : EVENT_SNAPSHOT, snapshot);
-    snapshot_add_families(snapshot);
+    snapshot_add_families(snapshot, &observers->program->metrics);
     add_losses(observers, snapshot, !has_probe);
     return problem;
 }
