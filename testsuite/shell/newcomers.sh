@@ -85,6 +85,6 @@ run 0 tapster -l 'perf.**'
 assert_match stdout '^perf.sw.cpu_clock$'
 # Every function that a remedy names exists.
 tapster --dump-functions | sed 's/[: ].*//' >functions
-grep -o '[a-z_]\+()' "$TOP/compiler/sema/remedies.c" | tr -d '()' | sort -u | while read -r name; do
+grep -o '[a-z_][a-z0-9_]*()' "$TOP/compiler/sema/remedies.c" | tr -d '()' | sort -u | while read -r name; do
     [[ $name == *print* || $name == s ]] || assert_match functions "^$name\$"
 done
