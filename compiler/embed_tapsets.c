@@ -35,15 +35,38 @@ static void write_literal(const char *text) {
     putchar('"');
 }
 
+/* Returns the end of a comment that starts at `text` and has nothing after it on its last line, or NULL. */
+static const char *end_of_comment(const char *text) {
+    if (strncmp(text, "//", 2) == 0)
+        return strchrnul(text, '\n');
+    const char *closing = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
+    return closing && closing[2] == '\n' ? closing + 2 : NULL;
+}
+
+/* Comments on lines of their own are a quarter of the text. Their line ends stay, for the locations in
+ * messages. */
+static const char *without_comments(struct arena *arena, const char *text) {
+    char *copy = arena_alloc(arena, strlen(text) + 1), *next = copy;
+    while (*text) {
+        const char *comment_end = end_of_comment(text + strspn(text, " "));
+        const char *end = comment_end ? comment_end : strchrnul(text, '\n');
+        for (end += *end == '\n'; text < end; text++)
+            if (!comment_end || *text == '\n')
+                *next++ = *text;
+    }
+    return copy;
+}
+
 /* Each array ends with a spare element, because C does not allow an empty array. */
-static void write_index(const struct tapset_index *index) {
+static void write_index(struct arena *arena, const struct tapset_index *index) {
     puts("#include \"compiler/syntax/index.h\"\n\nstatic const struct source files[] = {");
     for (size_t i = 0; i < index->file_count; i++) {
         fputs("    {", stdout);
         write_literal(index->files[i].name);
         fputs(",\n     ", stdout);
-        write_literal(index->files[i].text);
-        printf(", %zu, true},\n", index->files[i].length);
+        const char *text = without_comments(arena, index->files[i].text);
+        write_literal(text);
+        printf(", %zu, true},\n", strlen(text));
     }
     puts("    {0},\n};\n\nstatic const struct index_entry entries[] = {");
     for (size_t i = 0; i < index->entry_count; i++)
@@ -90,7 +113,7 @@ int main(int argc, char **argv) {
                     arena_printf(&arena, "<tapset>/%s", argv[i]));
     vector_push(&arena, &files, shared_constants(&arena));
     add_syscall_tapsets(&arena, &files);
-    write_index(library_open_files(&context, files));
+    write_index(&arena, library_open_files(&context, files));
     arena_free(&arena);
     if (fclose(stdout) != 0)
         err(EXIT_FAILURE, "cannot write the index");

@@ -4,11 +4,36 @@
 #include "runtime/cli/actions.h"
 
 #include <ctype.h>
+#include <err.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
-/* For each example its path, such as "io/iotop.stp", and its text, each with a NUL; then an empty path. */
+/* In gzip's format: for each example its path, such as "io/iotop.stp", and its text, each with a NUL. */
 extern const unsigned char example_archive[];
+extern const unsigned example_archive_size;
+
+/* The result ends with an empty path. */
+static const char *unpacked_archive(void) {
+    enum {
+        GZIP_FORMAT = 16
+    };
+    static struct arena kept;
+    static unsigned char *text;
+    if (text)
+        return (const char *)text;
+    uint32_t size; /* the last field of that format */
+    memcpy(&size, example_archive + example_archive_size - sizeof size, sizeof size);
+    text = arena_alloc(&kept, size + 1);
+    z_stream stream = {
+        .next_in = example_archive, .avail_in = example_archive_size, .next_out = text, .avail_out = size};
+    if (inflateInit2(&stream, GZIP_FORMAT + MAX_WBITS) != Z_OK || inflate(&stream, Z_FINISH) != Z_STREAM_END)
+        errx(EXIT_FAILURE, "cannot unpack the examples");
+    inflateEnd(&stream);
+    return (const char *)text;
+}
 
 struct example {
     const char *path, *text;
@@ -19,7 +44,7 @@ typedef VECTOR(struct example) example_list;
 
 static example_list all_examples(struct arena *arena) {
     example_list examples = {0};
-    for (const char *path = (const char *)example_archive; *path;) {
+    for (const char *path = unpacked_archive(); *path;) {
         const char *text = strchr(path, '\0') + 1;
         const char *file = basename(path);
         vector_push(arena, &examples,
@@ -70,6 +95,8 @@ bool has_example(struct arena *arena, const char *name) {
 }
 
 bool is_example(struct arena *arena, const struct source *source) {
+    if (!strstr(source->text, "\n# Purpose:")) /* saves unpacking the archive */
+        return false;
     example_list examples = all_examples(arena);
     vector_each (example, &examples)
         if (strcmp(example->text, source->text) == 0)
