@@ -13,6 +13,7 @@
 #include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/kernel_code.h"
+#include "compiler/target/renamed.h"
 #include "compiler/target/symbol_roles.h"
 
 #include <fnmatch.h>
@@ -188,29 +189,13 @@ static struct image *find_places(struct probe_context *context, const struct pro
     return lacking;
 }
 
-/* For a function that older scripts probe, returns its replacement in the supported kernels, or NULL. */
-static const char *successor_of(const char *name) {
-    static const char *const successors[][2] = {
-        {"do_fork", "kernel_clone"},
-        {"_do_fork", "kernel_clone"},
-        {"generic_make_request", "submit_bio_noacct"},
-        {"add_to_page_cache_lru", "filemap_add_folio"},
-        {"blk_start_request", "blk_mq_start_request"},
-        {"generic_file_aio_read", "generic_file_read_iter"},
-        {"generic_file_aio_write", "generic_file_write_iter"},
-    };
-    for (size_t i = 0; i < COUNT_OF(successors); i++)
-        if (strcmp(name, successors[i][0]) == 0)
-            return successors[i][1];
-    return NULL;
-}
-
 static const char *missing_function_hint(struct probe_context *context, const image_list *images,
                                          const char *name) {
     struct arena *arena = context->arena;
     struct target *target = context->target;
-    if (successor_of(name))
-        return arena_printf(arena, "the kernel has replaced it with %s", successor_of(name));
+    const char *successor = hint_for_gone_function(target, name);
+    if (successor)
+        return successor;
     kernel_symbol_list elsewhere = target_symbols_named(target, name);
     vector_each (symbol, &elsewhere) {
         if (!strchr("tTwW", symbol->letter))

@@ -46,9 +46,9 @@ static bool is_system_call(struct probe_context *context, const char *name) {
     return false;
 }
 
-/* The kernel names a system call's functions and tracepoints with one of these prefixes. */
+/* The kernel names, or once named, a system call's functions and tracepoints with one of these prefixes. */
 static const char *without_syscall_prefix(const char *name) {
-    static const char *const prefixes[] = {"sys_enter_", "sys_exit_", "sys_"};
+    static const char *const prefixes[] = {"sys_enter_", "sys_exit_", "sys_", "SyS_", "SYSC_", "compat_sys_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return name + strlen(prefixes[i]);

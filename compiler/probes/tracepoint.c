@@ -4,6 +4,7 @@
 #include "compiler/probes/remedies.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/architecture.h"
+#include "compiler/target/renamed.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ static void add_tracepoint(struct probe_context *context, struct resolution *res
 static const char *missing_tracepoint_hint(struct probe_context *context, const char *module,
                                            const char *name) {
     const char *remedy = module ? NULL : remedy_for_event_name(context, basename(name));
-    if (remedy)
+    if (remedy || (remedy = hint_for_gone_tracepoint(context->target, name)))
         return remedy;
     struct near_matches matches = {.wanted = name};
     tracepoint_list all = find_tracepoints(context->target, module, "*");

@@ -2,6 +2,7 @@
 #include "compiler/base/spelling.h"
 #include "compiler/sema/remedies.h"
 #include "compiler/sema/traits.h"
+#include "compiler/target/renamed.h"
 
 #include <string.h>
 
@@ -156,6 +157,9 @@ static const char *suggest_variables(struct sema *sema, const struct site *site,
     struct near_matches near = {.wanted = arena_printf(sema->arena, "$%s", wanted)};
     const char *all = NULL;
     cvariable_list variables = site_variables(sema, site);
+    const char *successor = hint_for_gone_variable(sema->probes->target, &variables, wanted);
+    if (successor)
+        return successor;
     vector_each (variable, &variables) {
         const char *name = arena_printf(sema->arena, "$%s", variable->name);
         near_matches_offer(&near, name);
@@ -250,6 +254,15 @@ static void offer_members(const struct ctype *type, struct near_matches *near) {
     }
 }
 
+static const char *suggest_member(struct sema *sema, const struct ctype *type, const char *wanted) {
+    const char *successor = hint_for_gone_member(sema->probes->target, type, wanted);
+    if (successor)
+        return successor;
+    struct near_matches near = {.wanted = wanted};
+    offer_members(type, &near);
+    return near_matches_hint(sema->arena, &near);
+}
+
 /* If the kernel has dropped the member `name` and a library function can compute it from a newer member, this
  * returns the newer member's name (tapsets/traits.stpm). Members that were only renamed get no such help,
  * because a script can use the new name. */
@@ -287,15 +300,14 @@ static struct cvalue bind_member(struct binder *binder, struct node *node) {
     if (successor && has_members && !image_is_user_space(object.type->image) &&
         ctype_find_member(object.type, successor, &member))
         return bind_dropped_member(binder, unbound, successor);
-    struct near_matches near = {.wanted = node->text};
-    if (has_members && !binder->probing)
-        offer_members(object.type, &near);
+    const char *hint =
+        has_members && !binder->probing ? suggest_member(binder->sema, object.type, node->text) : NULL;
     struct location name = node->location;
     size_t length = strlen(node->text);
     if (name.length > length &&
         strncmp(name.source->text + name.offset + name.length - length, node->text, length) == 0)
         name = (struct location){name.source, name.offset + name.length - (uint32_t)length, (uint32_t)length};
-    return unresolved(binder, name, near_matches_hint(arena, &near),
+    return unresolved(binder, name, hint,
                       arena_printf(arena, "%s has no member '%s'", ctype_name(object.type), node->text));
 }
 

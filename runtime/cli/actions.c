@@ -23,8 +23,7 @@ static bool search_by_symptom(const struct invocation *invocation) {
 static bool has_run_options(const struct command_line *line) {
     return line->options.command || line->options.target_pid || line->options.global_values.count ||
            line->options.last_pass || line->options.serves_metrics || line->options.format != FORMAT_TEXT ||
-           line->output_path || line->cgroup || line->container || line->fleet.hosts.count ||
-           line->run.timeout_ns;
+           line->output_path || line->cgroup || line->container || line->fleet.hosts.count;
 }
 
 static bool run(const struct invocation *invocation) {

@@ -2,7 +2,6 @@
  * takes:
  * [-G top=ROWS] is a number that is not negative, [-G failed=1] is 0 or 1, and [-G format=text|flame] is one
  * of those words. A parameter whose default is a string takes any text. */
-#include "compiler/base/spelling.h"
 #include "runtime/cli/actions.h"
 
 #include <ctype.h>
@@ -29,15 +28,15 @@ void note_example_usage(const struct invocation *invocation, const struct source
                 (int)strcspn(usage, ". "), usage, usage + strcspn(usage, " "));
 }
 
-static const char *unknown_parameter(struct arena *arena, const char *usage, const char *name) {
-    struct near_matches near = {.wanted = name};
-    for (const char *at = usage; (at = strstr(at, "-G "));) {
-        at += strlen("-G ");
-        near_matches_offer(&near, arena_strndup(arena, at, strcspn(at, "=")));
+static bool declares_global(struct arena *arena, const char *text, const char *name) {
+    for (const char *line = text; (line = strstr(line, "\nglobal "));) {
+        line += strlen("\nglobal ");
+        char *rest, *names = arena_strndup(arena, line, strcspn(line, "\n#"));
+        for (char *found = strtok_r(names, " ,%", &rest); found; found = strtok_r(NULL, " ,%", &rest))
+            if (strcmp(found, name) == 0)
+                return true;
     }
-    const char *hint = near_matches_hint(arena, &near);
-    return arena_printf(arena, "this example has no parameter '%s'%s%s", name, hint ? "; " : "",
-                        hint ? hint : "");
+    return false;
 }
 
 /* Returns what is wrong with NAME=VALUE, or NULL. */
@@ -47,8 +46,10 @@ static const char *check_parameter(struct arena *arena, const struct source *exa
     const char *name = arena_strndup(arena, assignment, strcspn(assignment, "="));
     const char *value = assignment + strlen(name) + 1;
     const char *option = strstr(usage, arena_printf(arena, "-G %s=", name));
-    if (!option)
-        return unknown_parameter(arena, usage, name);
+    if (!option) /* any other name may be a global of the library, which the compiler checks */
+        return declares_global(arena, example->text, name)
+                   ? arena_printf(arena, "'%s' is not a parameter of this example", name)
+                   : NULL;
     const char *form = strchr(option, '=') + 1;
     form = strncmp(form, "1]", strlen("1]")) == 0 ? "0|1" : arena_strndup(arena, form, strcspn(form, "] "));
     if (strchr(form, '|'))
