@@ -52,3 +52,13 @@ assert_file log <<'END'
 60 operator<< match
 10 say "a:b" match
 END
+
+# In JSON, the other two formats give a row for each stack.
+for format in folded text; do
+    run 0 tapster --format=json -e 'probe oneshot {
+        profile_format("'$format'", "", "samples")
+        profile_add("inner\nmain", 60)
+        profile_print()
+      }'
+    assert_equal '["main;inner",60]' "$(jq -c 'select(.type == "row").fields | [.stack, .weight]' stdout)"
+done
