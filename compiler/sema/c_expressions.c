@@ -134,7 +134,7 @@ static struct c_value parse_literal(struct c_parser *parser, const char *text) {
 
 static const struct ctype *find_type(struct c_parser *parser, const char *name) {
     const char *why;
-    return target_find_type(parser->binder->sema->probes->target, NULL, name, NULL, &why);
+    return *name ? target_find_type(parser->binder->sema->probes->target, NULL, name, NULL, &why) : NULL;
 }
 
 static struct c_value parse_sizeof(struct c_parser *parser) {

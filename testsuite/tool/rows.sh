@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154
 # on: host
 # A printf that names its fields is plain text, or a typed object with a time. @metric names a series.
 
