@@ -139,7 +139,7 @@ unlinked_program_list make_hooks(struct plan *plan, ir_handler_list handlers) {
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_own_file_at] =
             hooking.is_called_in_kernel[ROUTINE_own_file_size_at] =
                 hooking.is_called_in_kernel[ROUTINE_copy_kernel_piece] = true;
-    if (plan->program->stack_needs & (NEED_USER_FILES | NEED_KERNEL_NAMES))
+    if (plan->program->stack_needs & (NEED_USER_FILES | NEED_KERNEL_NAMES | NEED_HANDLES))
         hooking.needs_routine_caller = hooking.is_called_in_kernel[ROUTINE_symbol_text] = true;
     if (hooking.needs_routine_caller) {
         struct unlinked_program caller = new_program(plan->arena, EVENT_NEVER, (struct location){0});
