@@ -25,7 +25,7 @@ run 0 tapster -c 'sh workload' -G wanted="$(stat -c %i disk/data)" -e '
     if ($mapping->host->i_sb->s_magic == 0x62646576 && $index == 5) printdln(" ", pn(), retstr, size)
   }
   probe vfs.do_mpage_readpage, vfs.buffer_migrate_page { @ours; printdln(" ", name, index, size, units) }
-  probe vfs.do_mpage_readpage.return { @ours; printdln(" ", name, "=", size, retstr =~ "^0xffff") }
+  probe vfs.do_mpage_readpage.return { @ours; printdln(" ", name, "=", size, retstr =~ "^0xfff") }
   probe vfs.buffer_migrate_page.return { @ours; if (size) printdln(" ", name, "=", retstr, size) }
   probe vfs.do_sync_read { @ours; printdln(" ", name, len, size, units) }
   probe vfs.do_sync_read.return { @ours; printdln(" ", name, "=", size, ret) }

@@ -6,10 +6,20 @@ chmod a+rx . ..
 with() { setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$1" --ambient-caps="$1" ./tapster "${@:2}"; }
 counting() { echo "global n; probe $1 { if (pid() == target()) n++ } probe end { println(n) }"; }
 
-for point in syscall.getpgid 'kernel.function("security_task_getpgid").return'; do
-    run 0 with +bpf,+perfmon -e "$(counting "$point")" -c './storm 1 1'
-    assert_file stdout <<<1
-done
+# counts EXPECTED ARGUMENT...: for a kernel function. On arm64, Linux 6.1 has only kprobes, which Debian denies.
+counts() {
+    if [[ $ARCH == arm64 && $PLACE == 6.1 ]]; then
+        run 1 with +bpf,+perfmon "${@:2}"
+        assert_match stderr 'kernel.perf_event_paranoid is above 2'
+    else
+        run 0 with +bpf,+perfmon "${@:2}"
+        assert_file stdout <<<"$1"
+    fi
+}
+
+run 0 with +bpf,+perfmon -e "$(counting syscall.getpgid)" -c './storm 1 1'
+assert_file stdout <<<1
+counts 1 -e "$(counting 'kernel.function("security_task_getpgid").return')" -c './storm 1 1'
 
 run 0 with +bpf,+perfmon -c './storm 1 1' -e 'probe syscall.getpgid { if (pid() == target()) println(is_myproc()) }'
 assert_file stdout <<<1
@@ -32,10 +42,9 @@ run 0 with -all -e 'probe begin { println("no kernel needed"); exit() }'
 paranoia=$(sysctl -n kernel.perf_event_paranoid)
 trap 'sysctl -q kernel.perf_event_paranoid="$paranoia"' EXIT
 sysctl -q kernel.perf_event_paranoid=3
-run 0 with +bpf,+perfmon -c './storm 1 3' \
+counts 3 -c './storm 1 3' \
     -e 'global n; probe kernel.function("security_task_*") { if (pid() == target() && ppfunc() == "security_task_getpgid") n++ }
         probe end { println(n) }'
-assert_file stdout <<<3
 if ! with +bpf,+perfmon -e "$(counting timer.profile)" -c './storm 1 1' >stdout 2>stderr; then
     assert_match stderr 'kernel.perf_event_paranoid is above 2.*lower it to 2'
 fi
