@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -28,6 +29,25 @@ static void set_script(struct parser *parser, const char *text) {
     if (parser->line->script_text)
         complain(parser, "-e can be given only once");
     parser->line->script_text = text;
+}
+
+/* With --triage, the name of the file can ask for a page. A -G format before or after it wins. */
+static void choose_page_for_triage(struct parser *parser) {
+    struct command_line *line = parser->line;
+    if (!line->script_path || strcmp(line->script_path, "triage") != 0 || !line->output_path ||
+        fnmatch("*.html", line->output_path, FNM_CASEFOLD) != 0)
+        return;
+    vector_each (assignment, &line->options.global_values)
+        if (strncmp(*assignment, "format=", strlen("format=")) == 0)
+            return;
+    vector_push(parser->arena, &line->options.global_values, "format=html");
+    vector_push(parser->arena, &line->fleet.arguments, "-Gformat=html");
+}
+
+static void choose_triage(struct parser *parser, const char *unused) {
+    (void)unused;
+    parser->line->script_path = "triage";
+    choose_page_for_triage(parser);
 }
 
 static void set_command(struct parser *parser, const char *command) {
@@ -136,6 +156,7 @@ static void set_lifeline(struct parser *parser, const char *seconds) {
 
 static void set_output(struct parser *parser, const char *path) {
     parser->line->output_path = path;
+    choose_page_for_triage(parser);
 }
 
 static void set_ring_size(struct parser *parser, const char *text) {
@@ -216,6 +237,8 @@ const struct option_row main_options[] = {
     {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script, .is_local = true},
     {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
     {0, "example", NULL, "run the bundled tool named instead of FILE; list or search them",
+     SETS(names_example), .is_local = true},
+    {0, "triage", NULL, "watch for ten seconds, and rank where time is lost", choose_triage,
      SETS(names_example), .is_local = true},
     {'i', "interactive", NULL, "build and run a script in a shell", .action = ACTION_SHELL, .is_local = true},
     {'c', NULL, "COMMAND", "start COMMAND as target(), and stop when it ends", .apply = set_command},
