@@ -3,7 +3,7 @@
 # shellcheck source=testsuite/lib/disk.sh
 . "$TOP/testsuite/lib/disk.sh"
 
-make_null_disk
+make_null_disk irqmode=1
 cat >workload <<END
 dd if=/dev/$disk of=/dev/null bs=4096 count=10 iflag=direct status=none
 for block in 50 30 70; do
