@@ -142,6 +142,9 @@ static struct confinement confine_kernel_site(struct probe_context *context, con
         return by_task;
     if (has_name_in(arena, site, of_nobody))
         test = NOBODY;
+    const char *timer = first_of_type(arena, &variables, "struct hrtimer*");
+    if (timer && has_name_in(arena, site, "sched_cfs_period_timer"))
+        test = arena_printf(arena, "__owns_period_timer(%s)", timer);
     for (const struct owner *owner = owners; !test && owner < owners + COUNT_OF(owners); owner++)
         if (first_of_type(arena, &variables, owner->type))
             test = test_of_owner(context, site, owner, &variables);
