@@ -1,6 +1,7 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
 #include "compiler/sema/remedies.h"
 #include "compiler/sema/traits.h"
+#include "compiler/target/btf.h"
 #include "compiler/target/kernel_code.h"
 #include "compiler/target/vmcoreinfo.h"
 #include "compiler/text/format.h"
@@ -41,6 +42,13 @@ static struct node *fold_kernel_calls(struct binder *binder, struct node *call) 
 static struct node *fold_kernel_config(struct binder *binder, struct node *call) {
     return node_string(binder->sema->arena, call->location,
                        target_config(binder->sema->probes->target, call->list.items[0]->text));
+}
+
+/* Gives a list for __name_of, for an enum whose values differ between kernels. */
+static struct node *fold_enumerators(struct binder *binder, struct node *call) {
+    return node_string(binder->sema->arena, call->location,
+                       btf_list_enumerators(target_kernel(binder->sema->probes->target),
+                                            call->list.items[0]->text, call->list.items[1]->text));
 }
 
 static struct node *fold_vmcoreinfo(struct binder *binder, struct node *call) {
@@ -100,6 +108,7 @@ static const struct intrinsic intrinsics[] = {
     {"__container_names", "s:", BUILTIN_NONE, fold_container_names},
     {"__context", "l:l", BUILTIN_CONTEXT, NULL},
     {"__context_address", "l:", BUILTIN_CONTEXT_ADDRESS, NULL},
+    {"__enumerators", "s:SS", BUILTIN_NONE, fold_enumerators},
     {"__kernel_calls", "l:SS", BUILTIN_NONE, fold_kernel_calls},
     {"__kernel_config", "s:S", BUILTIN_NONE, fold_kernel_config},
     {"__function_address", "l:", BUILTIN_FUNCTION_ADDRESS, NULL},

@@ -275,6 +275,21 @@ bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) 
     return false;
 }
 
+const char *btf_list_enumerators(struct image *image, const char *tag, const char *prefix) {
+    const struct ctype *found = btf_find_type(image, TAG_ENUM, tag);
+    if (!found)
+        return "";
+    const struct btf_type *type = btf_record(&image->btf->file, ((const struct type_record *)found)->btf_id);
+    const char *list = "";
+    for (unsigned i = 0; btf_is_enum(type) && i < btf_vlen(type); i++) {
+        const char *name = name_at(image, btf_enum(type)[i].name_off);
+        if (strncmp(name, prefix, strlen(prefix)) == 0)
+            list = arena_printf(image->target->arena, "%s%s=%u ", list, name + strlen(prefix),
+                                (uint32_t)btf_enum(type)[i].val);
+    }
+    return list;
+}
+
 void btf_offer_type_names(struct image *image, struct near_matches *matches) {
     if (image_has_btf(image))
         vector_each (item, &image->btf->named_types)

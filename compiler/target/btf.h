@@ -17,6 +17,9 @@ const struct ctype *btf_find_variable_type(struct image *image, const char *name
 /* Where a variable lies in each CPU's own area, or -1 if it is not there. */
 int64_t btf_per_cpu_offset(struct image *image, const char *name);
 bool btf_find_enumerator(struct image *image, const char *name, int64_t *value);
+/* The enumerators of a 32-bit enum that start with `prefix`, as words NAME=VALUE without that prefix. It is
+ * "" if there is no such enum. */
+const char *btf_list_enumerators(struct image *image, const char *tag, const char *prefix);
 void btf_offer_type_names(struct image *image, struct near_matches *matches);
 /* Like btf_find_type, but for a module it searches the kernel too. */
 const struct ctype *btf_find_definition(struct image *image, enum type_tag tag, const char *name);
