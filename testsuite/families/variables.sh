@@ -8,7 +8,7 @@
 modprobe -a scsi_mod bridge nfsd nfsv2 nfsv3 nfsv4
 # The variables of a helper alias, or of NFS version 2, are compiled where the kernel has its points.
 # nfs.proc3 and its kin need a suffix.
-list_aliases | awk '!/^(__)?(go|json|procfs|oneshot|timer)|^nfs\.proc[234]/ {
+list_aliases | awk '!/^(__)?(go|heap|json|procfs|oneshot|timer)|^nfs\.proc[234]/ {
     sub(/,.*/, "", $1)
     printf "probe %s%s {", $1, /^(__|nfsd\.proc2)/ ? " ?" : ""
     for (i = 2; i <= NF; i++) if ($i != "=") printf " print(%s)", $i

@@ -14,6 +14,7 @@ for example in "$TOP"/examples/*/*.stp; do
     line-times.stp) arguments=("process(\"$program\")" call) ;;
     variable-watch.stp) arguments=("process(\"$program\").statement(\"main@*:*\")" '$argc') ;;
     gmigrate.stp) arguments=(-c go-migrants) ;;
+    memory-leaks.stp) arguments=(-c use_memory) ;;
     python-calls.stp) arguments=(-c /usr/bin/python3) ;;
     nginx-latency.stp) arguments=(-c /usr/sbin/nginx) ;;
     postgres-queries.stp) arguments=(-c "$(pg_config --bindir)/postgres") ;;
