@@ -29,4 +29,4 @@ in_cgroup sender use_memory send
 use_memory receive
 kill "$tracer"
 wait "$tracer"
-assert_count 300 300 '"msgsnd" in stack and bytes >= 2048'
+assert_count 300 300 '"msgsnd" in stack and bytes == 2048 * count'
