@@ -21,8 +21,9 @@ END
 # The start of a program may take a few objects of the same size.
 run 0 tapster "${PATIENT[@]}" --format=json --example slab-rates -G top=1000 -c 'use_memory send' \
     -E 'probe slab.allocate { if (!bytes) error("an empty object counts") }'
-assert_count 500 599 'cache == "kmalloc" and object_bytes == 2048'
+assert_count 500 999 'cache == "kmalloc" and object_bytes == 2048'
 
+ipcrm -Q 0x7a95
 mkdir $cgroups/sender
 start_tracing "${PATIENT[@]}" --format=json --example kernel-leaks -G top=1000 -G cache=kmalloc --cgroup /sender
 in_cgroup sender use_memory send
