@@ -25,5 +25,5 @@ assert_between 1 "$(sed -n 's/^max //p' cgroups/small/memory.events)" "$stalls"
 # 16 MiB have passed through 8 MiB.
 ((freed >= 2048)) || fail "only $freed pages were freed"
 
-run 0 tapster --example memory-stalls -G threshold=1000000 -c 'sh load'
+run 0 tapster --example memory-stalls -G threshold=1000000 -c 'sh -c "echo 1 >/proc/sys/vm/compact_memory"'
 assert_equal 1 "$(wc -l <stdout)"

@@ -13,8 +13,7 @@ wait $hog || :
 
 in_cgroup small sleep 1000 &
 sleeper=$!
-wait_for grep -qx sleep /proc/$sleeper/comm
-wait_for grep -q '^State:.S' /proc/$sleeper/status
+wait_for grep -q nanosleep /proc/$sleeper/stack
 echo 4096 >$cgroups/small/memory.max
 wait $sleeper || :
 stop_tracing

@@ -4,7 +4,7 @@
 . "$TOP/testsuite/lib/disk.sh"
 
 mount_blank_disk
-run 0 tapster --example page-cache -c 'sh -c "use_memory cache disk/read; pages file disk/mapped"' \
+run 0 tapster --example page-cache -c 'use_memory cache disk/data' \
     -E 'probe page_cache.read, page_cache.read.return, page_cache.fault, page_cache.fault.return { }'
 assert_empty stderr
 awk '$1 ~ /^(cold|warm|half)$/ { print $1, $2, $3, $4, $5 }' stdout | sort >counts
@@ -13,4 +13,4 @@ cold 200 0 200 0
 half 400 200 200 50
 warm 202 202 0 100
 END
-assert_match stdout '^major +0 +0 +0 +- +50$'
+assert_match stdout '^mapped +0 +0 +0 +- +50$'

@@ -3,7 +3,7 @@
 
 # zram writes at once, so a page that is swapped out does not linger in memory.
 modprobe zram
-trap 'swapoff /dev/zram0; echo 1 >/sys/block/zram0/reset' EXIT
+trap 'swapoff /dev/zram0; modprobe -r zram' EXIT
 echo 16M >/sys/block/zram0/disksize
 mkswap -q /dev/zram0
 swapon /dev/zram0

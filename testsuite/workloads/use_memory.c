@@ -122,15 +122,27 @@ static void use_swap(void) {
     CHECK(!memchr(pages, 0, size));
 }
 
+enum {
+    PAGE = 4096,
+    SIZE = 200 * PAGE,
+};
+
+/* The kernel keeps a page that is still in use, as by the end of its writeback, so this may take several
+ * tries. */
+static void evict(int file, void *mapping) {
+    unsigned char is_cached[SIZE / PAGE];
+    do
+        CHECK(posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) == 0 && mincore(mapping, SIZE, is_cached) == 0);
+    while (memchr(is_cached, 1, sizeof is_cached));
+}
+
 static void use_cache(const char *path) {
-    enum {
-        PAGE = 4096,
-        SIZE = 200 * PAGE,
-    };
     static char text[SIZE];
     int file = open(path, O_RDWR | O_CREAT, 0600), null = open("/dev/null", O_WRONLY);
     CHECK(write(file, text, SIZE) == SIZE && fsync(file) == 0);
-    CHECK(posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    char *mapping = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, file, 0);
+    CHECK(mapping != MAP_FAILED && madvise(mapping, SIZE, MADV_RANDOM) == 0);
+    evict(file, mapping);
     prctl(PR_SET_NAME, "cold");
     for (off_t at = 0; at < SIZE; at += PAGE)
         CHECK(pread(file, text, PAGE, at) == PAGE);
@@ -138,9 +150,14 @@ static void use_cache(const char *path) {
     CHECK(pread(file, text, SIZE, 0) == SIZE && pread(file, text, 2, PAGE - 1) == 2);
     CHECK(pread(file, text, 1, SIZE) == 0);
     prctl(PR_SET_NAME, "half");
-    CHECK(posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    evict(file, mapping);
     for (int i = 0; i < 2; i++)
         CHECK(sendfile(null, file, &(off_t){0}, SIZE) == SIZE);
+    evict(file, mapping);
+    prctl(PR_SET_NAME, "mapped");
+    for (long i = 0; i < 50; i++)
+        CHECK(!mapping[i * PAGE]);
+    prctl(PR_SET_NAME, "done");
 }
 
 int main(int argc, char **argv) {
