@@ -15,3 +15,9 @@ run 0 tapster "$TOP/examples/profiling/function-times.stp" 'kernel.function("ksy
     -c 'transfer 30 20 1'
 assert_match stdout '^ksys_read +31 '
 assert_match stdout '^ksys_write +20 '
+
+# The histogram holds every call, and none in a bucket below that of 100 ms.
+run 0 tapster "$TOP/examples/profiling/function-times.stp" 'kernel.function("hrtimer_nanosleep")' -G histogram=1 \
+    -c 'sh -c "sleep 0.1; sleep 0.1"'
+assert_match stdout '^Nanoseconds in hrtimer_nanosleep:$'
+assert_equal 2 "$(awk '/\|/ && $1 + 0 >= 2 ^ 26 { calls += $NF } END { print calls }' stdout)"
