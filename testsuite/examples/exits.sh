@@ -13,7 +13,7 @@ crashes: SIGSEGV from kernel
 aborts: SIGABRT from aborts ($aborts), core dumped
 times-out: SIGALRM from kernel
 terminated: SIGTERM from lives ($parent)
-$(yes 'threaded: status 7' | head -n 20)
+$(printf 'threaded: status 7\n%.0s' {1..20})
 END
 assert_between 200 180000 "$(awk '$3 == "fails" { print $4 }' report)"
 assert_match report "^ *$parent +[0-9]+ lives +[0-9]+ status 0$"
