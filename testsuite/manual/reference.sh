@@ -15,6 +15,9 @@ echo 'probe begin { println(argc) }' >script.stp
 ln -s /bin/true bin/make
 [[ $ARCH == x86_64 ]] || ln -s /bin/true bin/go
 export pid=$$
+# A profile of the whole guest may sample any code, also some that cannot be unwound.
+# shellcheck disable=SC2034
+tolerated='^tapster: warning: [0-9] backtraces? cut short where the caller could not be found'
 for page in running export fleet; do
     follow_page $page
     assert_between 1 99 "$commands_run"

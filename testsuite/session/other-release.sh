@@ -6,6 +6,7 @@
 mkdir disguised
 printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$(command -v other_release)" "$(command -v tapster)" >disguised/tapster
 chmod +x disguised/tapster
+ln -s "$BUILD/generated" disguised
 echo 5.14.0-503.el9 >osrelease
 mount --bind osrelease /proc/sys/kernel/osrelease
 ln -s "/boot/config-$(uname -r)" "/boot/config-$(<osrelease)"
