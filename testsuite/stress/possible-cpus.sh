@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# on: guests x86_64
 # cpus: 2,240
 # timeout: 300
 # CPUs that are possible but offline cost little memory.
