@@ -36,6 +36,6 @@ awk '{ of[$1] = $2 } END { print "/ours 100000000 50000", of["nr_throttled"], of
     $cgroups/ours/cpu.stat | assert_file seen
 
 run 0 tapster "$TOP/examples/cpu/cpu-throttling.stp" --cgroup other -o report \
-    -c 'in_cgroup ours await other nr_throttled 4' -E 'probe scheduler.quota_period { assert(path == "/other") }'
+    -c 'in_cgroup ours await other nr_throttled 4' -E 'probe cpu_quota.period { assert(path == "/other") }'
 assert_empty stderr
 assert_match report '^ +5000 +40000( +[1-9][0-9]*){3} /other$'
