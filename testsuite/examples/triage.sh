@@ -65,3 +65,9 @@ END
 assert_match stdout '^finding: [0-9]\. locks: threads waited [0-9]+ ms for mutexes'
 assert_match stdout '^next: tapster --example mutex-contention '
 assert_match stdout '^height: [1-9][0-9]{2}$'
+
+# Eight threads cannot wait for longer than eight times the run.
+run 0 tapster --triage --format=json -G duration=2 -c 'incidents locker'
+assert_equal true "$(jq -s 'map(select(.type == "row").fields) | .[0].watched_ms as $watched | map(select(.kind == "locks")) |
+    .[1].program == "locker" and .[1].unit == "ms" and .[1].amount <= 8 * ($watched + 1) and
+    .[2].command == "tapster --example mutex-contention -x \(.[1].pid) -T 10"' stdout)"
