@@ -28,6 +28,9 @@ NF == 3 {
     if (part[1] == "possible" && $1 in listed)
         possibles = possibles sprintf("| %s | %.1f | %.1f | %s | %s |\n", part[2], smaller[$1] / 1024, $3 / 1024,
                                       ratio($3, smaller[$1]), verdict($3 <= 2 * smaller[$1]))
+    if (part[1] == "triage" && $1 in listed)
+        triages = triages sprintf("| %s | %d | %d | %.1f%% | %s |\n", part[2], smaller[$1], $3, 100 * ($3 / smaller[$1] - 1),
+                                  verdict($3 < 1.03 * smaller[$1]))
     # Samples are taken by the clock, so their counts only have to be near.
     if (part[1] == "answer" && $1 in listed && (part[2] == "stacks" ? $3 < 0.8 * smaller[$1] || $3 > 1.25 * smaller[$1] : $3 != smaller[$1])) {
         printf "%s: %s answered %s, and the workload or another tool %s\n", part[2], $2, $3, smaller[$1] >"/dev/stderr"
@@ -67,5 +70,8 @@ END {
         printf "\n| Ten times the | Larger size | Ratio | At most 12 |\n|---|--:|--:|---|\n%s", scales
     if (possibles)
         printf "\n| Peak memory, MiB | 2 possible CPUs | 240 possible CPUs | Ratio | At most 2 |\n|---|--:|--:|--:|---|\n%s", possibles
+    if (triages)
+        printf "\n| Instructions for a request | Alone | With --triage | Added | Under 3%% |\n|---|--:|--:|--:|---|\n%s\n" \
+            "To start and to report, --triage takes %d million instructions.\n", triages, value["triage:start", "tapster"] / 1e6
     exit disagree
 }
