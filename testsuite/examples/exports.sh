@@ -4,8 +4,9 @@
 
 mkdir cgroups
 mount -t cgroup2 none cgroups
+echo +io +memory >cgroups/cgroup.subtree_control
 mkdir cgroups/tools
-trap 'rmdir cgroups/tools; umount cgroups' EXIT
+trap 'rmdir cgroups/tools; echo -io >cgroups/cgroup.subtree_control; umount cgroups' EXIT
 
 declare -A arguments=([function-times]='kernel.function("ksys_write")' [variable-watch]='kernel.function("vfs_write") $count')
 for file in "$TOP"/examples/*/*.stp; do

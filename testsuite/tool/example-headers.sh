@@ -9,8 +9,9 @@ for file in "$TOP"/examples/*/*.stp; do
         assert_match stdout "^$field: +[^ ]"
     done
     assert_match stdout '^Sample output:'
-    assert_match "$file" '@metric\('
-    assert_match "$file" '%\([a-z_]+\)|profile_print|triage'
+    # The tapsets of the triage have its rows and metrics.
+    [[ $name == triage ]] || assert_match "$file" '@metric\('
+    [[ $name == triage ]] || assert_match "$file" '%\([a-z_]+\)|profile_print'
     # shellcheck disable=SC2016 # the manual quotes a name in backticks
     assert_match "$TOP/doc/manual/tools.md" '`(--)?'"$name"'[ `]'
 
