@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# on: host guests
 # mutex-contention.stp counts the waits for each kind of mutex, with the stacks of the waiter and of the holder, and
 # leaves out a condition variable.
 
