@@ -9,6 +9,10 @@
  * ever. The cursor should also cover the code before the instruction. */
 bool suits_uprobe(const struct cursor *cursor);
 
+/* Whether the instruction only fills a vector register with copies of a value. A probe after it then sees
+ * the same arguments as one before it. */
+bool is_broadcast(const struct cursor *cursor);
+
 /* Whether a uprobe would overwrite the function's data, on a kernel that turns probes into calls. The cursor
  * covers the function if `is_function`, and else only the instruction. */
 bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function);

@@ -145,11 +145,13 @@ static struct site_data *new_site_data(struct arena *arena, const struct user_pl
         .place = *place, .is_go = is_go_code(image, place->address), .address = place->address};
     if (place->code)
         data->code = *place->code;
+    if (place->symbol || place->is_indirect)
+        data->address = data->place.address = probeable_entry(image, place->address);
     struct code_place body;
     if (place->symbol && data->is_go) {
         data->address = after_go_stack_check(image, place->symbol);
     } else if (place->symbol && place->code && !(place->copy && place->copy->note) &&
-               find_place_after_prologue(place->code, &body) &&
+               find_place_after_prologue(place->code, &body) && body.address >= data->address &&
                runs_once_for_each_call(image, place->symbol, body.address) && code_place_frame(&body)) {
         data->code = body;
         data->address = body.address;

@@ -49,6 +49,23 @@ bool can_probe_instruction(struct image *image, uint64_t address) {
     return !decode_at(image, address, &cursor, &is_in_function) || suits_uprobe(&cursor);
 }
 
+uint64_t probeable_entry(struct image *image, uint64_t start) {
+    enum {
+        SIZE_WITHOUT_SYMBOL = 2048 /* generous for the string functions of a stripped C library */
+    };
+    struct cursor cursor;
+    bool is_in_function;
+    if (!decode_at(image, start, &cursor, &is_in_function) || !is_broadcast(&cursor))
+        return start;
+    uint64_t second = cursor.next;
+    if (!is_in_function)
+        cursor = cursor_over(image, start, SIZE_WITHOUT_SYMBOL);
+    while (advance(&cursor))
+        if (is_jump(&cursor) && cursor.target == second)
+            return start;
+    return cursor.next > second ? second : start;
+}
+
 bool probe_may_overwrite_stack(struct image *image, uint64_t address) {
     struct cursor cursor;
     bool is_in_function;

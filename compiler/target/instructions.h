@@ -20,6 +20,10 @@ bool starts_instruction(struct image *image, uint64_t address);
 /* Whether the kernel accepts a uprobe there, and the program survives it. */
 bool can_probe_instruction(struct image *image, uint64_t address);
 
+/* Returns where to probe the entry of the function that starts at the address. That is its second instruction
+ * if the first is a broadcast, which the kernel cannot probe, as in the C library's memset for AVX-512. */
+uint64_t probeable_entry(struct image *image, uint64_t start);
+
 /* Whether a uprobe at the address could corrupt the stack. From Linux 6.18 the kernel may replace a probed
  * nop with a call, whose return address would overwrite any data that the function keeps below the stack
  * pointer. */

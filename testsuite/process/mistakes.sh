@@ -43,6 +43,13 @@ echo 'int main(void) { __asm__(".globl locked, vector; .type locked, @function; 
 refused 'cannot probe the instruction' 'process("./odd").function("locked") { }'
 refused 'cannot probe the instruction' 'process("./odd").function("vector") { }'
 
+# A probe may follow a leading broadcast, unless a loop starts there.
+echo 'int main(void) { __asm__(".globl fills, loops; .type fills, @function; .type loops, @function;"
+    "fills: vpbroadcastb %esi, %zmm16; mov %rdi, %rax; ret;"
+    "loops: vpbroadcastb %esi, %zmm16; 1: dec %rdi; jnz 1b; ret"); }' | gcc -x c -o broadcasts -
+run 0 tapster -p4 -e 'probe process("./broadcasts").function("fills").{call,return} { println(1) }'
+refused 'cannot probe the instruction' 'process("./broadcasts").function("loops") { }'
+
 strip -g -o bare "$orders"
 refused 'needs the DWARF of /.*/bare' 'process("./bare").statement("price@orders.c:*") { }'
 refused 'install the debuginfo of /.*/bare, or use long_arg' 'process("./bare").function("price") { println($order) }'

@@ -50,6 +50,12 @@ bool uprobe_call_overwrites_stack(const struct cursor *cursor, bool is_function)
     return false;
 }
 
+/* The kernel can probe those, so there is no need to recognize them. */
+bool is_broadcast(const struct cursor *cursor) {
+    (void)cursor;
+    return false;
+}
+
 bool may_hold_kprobe(struct cursor code) {
     while (advance(&code))
         if (instruction_after(&code, 0) == 0xd4200080) /* brk #4 */

@@ -28,6 +28,12 @@ bool suits_uprobe(const struct cursor *cursor) {
            !(encoding.is_vector && looks_like_jump);
 }
 
+bool is_broadcast(const struct cursor *cursor) {
+    struct encoding encoding = encoding_at(cursor);
+    return encoding.is_vector && encoding.map == MAP_0F38 && encoding.opcode >= 0x78 &&
+           encoding.opcode <= 0x7c;
+}
+
 /* Whether the function may keep data in the red zone below the stack pointer, which compilers do only in
  * functions that make no calls. A vector instruction's base may really be r12 or r13, which errs on the safe
  * side. */
