@@ -7,10 +7,10 @@ patterns=(
     '\b(orig_[re]?ax|orig_x0|eflags|[fg]sbase|pstate|syscallno|tp_value)\b'
     'register\(("|[0-9])|__context\([0-9]{2}'
     '\b(EM|R)_(X86_64|386|AARCH64)|__(x86_64|aarch64)__|\bARCH_(X86_64|ARM64)|__(x64|ia32|arm64)_|<asm/ptrace'
-    '__NR_|\b(syscall|SYSCALL_KEY|syscall_name)\([0-9]|(syscall_nr|\$syscall|syscall_number\([^)]*\)) *[=!]= *[0-9]'
+    '(^|[^"])__NR_|\b(syscall|SYSCALL_KEY|syscall_name)\([0-9]|(syscall_nr|\$syscall|syscall_number\([^)]*\)) *[=!]= *[0-9]'
 )
 
-# offenders DIRECTORY...: comments may name a register as an example.
+# offenders DIRECTORY...: comments may name a register as an example, and @const("__NR_read") suits any processor.
 offenders() {
     grep -rnE --include='*.'{c,h,def,stp,stpm} --exclude-dir=arch "${patterns[@]/#/-e}" "$@" |
         grep -vE '^[^:]*:[0-9]+: *(/\*|\* |//|#( |$))' || true
