@@ -14,6 +14,24 @@ struct hooking {
     bool needs_routine_caller, visits_threads;
 };
 
+/* A handler with @entry values has none, as its entry handler would go on saving them. */
+static struct off_switch off_switch_of(const struct plan *plan, const struct handler *handler) {
+    if (!handler->flag || handler->entry)
+        return (struct off_switch){0};
+    const struct storage *storage = &plan->storage[handler->flag->index];
+    bool is_final = handler->is_flag_negated ? storage->stays_nonzero : storage->stays_zero;
+    return is_final ? (struct off_switch){storage->ref, handler->is_flag_negated} : (struct off_switch){0};
+}
+
+static bool share_off_switch(const struct plan *plan, ir_handler_list handlers, struct off_switch wanted) {
+    vector_each (ir, &handlers) {
+        struct off_switch own = off_switch_of(plan, (*ir)->source);
+        if (own.ref != wanted.ref || own.is_off_when_set != wanted.is_off_when_set)
+            return false;
+    }
+    return true;
+}
+
 static struct hook hook_for(const struct plan *plan, const struct handler *handler, size_t site) {
     const struct expansion *expansion = &handler->sites.items[site];
     return (struct hook){
@@ -23,6 +41,7 @@ static struct hook hook_for(const struct plan *plan, const struct handler *handl
         .location = expansion->location,
         .may_fail = expansion->may_fail,
         .reads_totals = plan->handlers[handler->index].reads_totals,
+        .off_switch = off_switch_of(plan, handler),
     };
 }
 
@@ -98,7 +117,11 @@ static void add_syscall_hooks(struct hooking *hooking, enum event_kind kind, ir_
     while (handlers.count || returns.count) {
         struct hook hook = hook_for(plan, (handlers.count ? handlers : returns).items[0]->source, 0);
         struct unlinked_program program = new_program(plan->arena, kind, hook.location);
-        generate_syscall_dispatch(plan, take_programful(plan, &handlers), returns, notes, &program);
+        ir_handler_list taken = take_programful(plan, &handlers);
+        generate_syscall_dispatch(plan, taken, returns, notes, &program);
+        if (!share_off_switch(plan, taken, hook.off_switch) ||
+            !share_off_switch(plan, returns, hook.off_switch))
+            hook.off_switch.ref = 0;
         returns.count = 0;
         hook.event.kind = kind;
         hook.may_fail = hook.event.is_one_of_many = false;

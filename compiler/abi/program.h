@@ -54,6 +54,12 @@ struct bytecode {
     int site_patch; /* the instruction to patch with the site's number, or -1 if one load serves all sites */
 };
 
+/* A global that turns a hook off for the rest of the run, so that the hook can then be detached. */
+struct off_switch {
+    word ref; /* of the global, or 0 if there is no such switch */
+    bool is_off_when_set;
+};
+
 /* A hook is a site with its compiled handler. Hooks on the same event must run in the order that they are
  * listed. */
 struct hook {
@@ -65,6 +71,7 @@ struct hook {
     bool reads_totals;        /* the session must collect the deltas before it runs the handler */
     /* If set, the run goes on when the kernel refuses the program, with this warning unless it is empty. */
     const char *if_refused;
+    struct off_switch off_switch;
 
     /* One of these two is set. The session runs the bytecode of a SITE_FROM_SESSION event with
      * BPF_PROG_TEST_RUN, as a raw tracepoint; the program returns non-zero if it could not get a slot or its

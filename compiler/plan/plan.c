@@ -56,6 +56,9 @@ static void choose_classes(struct plan *plan) {
     vector_each (global, &model->globals) {
         struct storage *storage = &plan->storage[(*global)->index];
         storage->class = choose_class(plan, *global, usage[(*global)->index]);
+        unsigned while_running = usage[(*global)->index].by_kernel | usage[(*global)->index].by_session;
+        storage->stays_zero = !(while_running & (ACCESS_ACCUMULATE | ACCESS_MAY_SET));
+        storage->stays_nonzero = !(while_running & (ACCESS_ACCUMULATE | ACCESS_DELETE | ACCESS_MAY_CLEAR));
         storage->is_walked = usage[(*global)->index].by_any & ACCESS_WALK;
         storage->is_constant = storage->class == STORAGE_PLAIN &&
                                !(usage[(*global)->index].by_any & ACCESS_CHANGE) &&

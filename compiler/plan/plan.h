@@ -42,8 +42,9 @@ struct storage {
     unsigned cleared_size; /* how many bytes at the start of the value are zeroed to empty it */
     word sketch;           /* the layout of its sketch (compiler/abi/sketch.h), or 0 if it has none */
     bool is_constant;      /* nothing changes it at all */
-    bool is_walked;        /* a foreach reveals the order of its elements */
-    bool is_seen_by_bpf;   /* BPF code uses it, other than by adding deltas */
+    bool stays_zero, stays_nonzero; /* once it is so, until the end probes */
+    bool is_walked;                 /* a foreach reveals the order of its elements */
+    bool is_seen_by_bpf;            /* BPF code uses it, other than by adding deltas */
     /* A timer that closes the gate merges its deltas, as BPF. That merge takes the keys as they are, so they
      * cannot hold packed stacks or late names. */
     bool is_merged_in_bpf;

@@ -21,6 +21,8 @@ static void note_traits(struct survey *survey, unsigned traits) {
 static void note_access(struct survey *survey, struct variable *variable, unsigned access) {
     if (!variable->declaration)
         return;
+    if ((access & ACCESS_WRITE) && !(access & (ACCESS_MAY_SET | ACCESS_MAY_CLEAR)))
+        access |= ACCESS_MAY_SET | ACCESS_MAY_CLEAR;
     if (access & ACCESS_CHANGE) {
         note_traits(survey, TRAIT_CHANGES_GLOBALS);
         access |= survey->in_try;
@@ -88,6 +90,8 @@ static void survey_change(struct survey *survey, struct node *node, bool is_used
     unsigned access = node->op == OP_ACCUMULATE || (adds && !is_used) ? ACCESS_ACCUMULATE : ACCESS_WRITE;
     if (is_used && node->op != OP_NONE && node->op != OP_ACCUMULATE)
         access |= ACCESS_READ;
+    if (node->op == OP_NONE && node->right && node->right->kind == NODE_NUMBER)
+        access |= node->right->number ? ACCESS_MAY_SET : ACCESS_MAY_CLEAR;
     survey_lvalue(survey, node->left, access);
     if (node->right)
         survey_node(&node->right, survey);

@@ -379,6 +379,19 @@ static struct location cause_of(const struct sema *sema, const struct expansion 
     return is_library_location(expansion->location) ? sema->file_use : expansion->location;
 }
 
+static void note_flag(struct sema *sema, struct handler *handler) {
+    const struct layer *layers = handler->sites.items[0].layers;
+    for (const struct layer *layer = only_takes_notes(layers) ? NULL : layers; layer; layer = layer->outer) {
+        const struct node *test = layer->condition;
+        bool is_negated = test && test->kind == NODE_UNARY && test->op == OP_NOT;
+        const struct node *name = is_negated ? test->left : test;
+        if (name && name->kind == NODE_NAME) {
+            handler->flag = global_variable(sema, find_global(sema, name->text, name->location));
+            handler->is_flag_negated = is_negated;
+        }
+    }
+}
+
 static void bind_handler(struct sema *sema, const struct probe *probe, struct draft draft) {
     struct handler *handler = draft.handler;
     const struct expansion *first = handler->sites.items;
@@ -395,6 +408,7 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     supply_variables(sema, &vector_last(&body->list), first->site, draft.assembly);
     handler->function->body = bind_statement(&binder, body);
     note_offered_names(&binder, probe);
+    note_flag(sema, handler);
     if (first->site->misses_returns &&
         !(handler->entry && handler->entry->sites.items[0].site->counts_misses))
         add_miss_counter(sema, handler);

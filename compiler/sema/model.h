@@ -58,6 +58,9 @@ enum access {
     ACCESS_SORT = 1 << 4,
     ACCESS_IN_TRY = 1 << 5, /* a change whose failure the script may catch */
     ACCESS_WALK = 1 << 6,   /* by foreach, which reveals the order of the elements */
+    /* An ACCESS_WRITE comes with both of these, unless it assigns a constant. */
+    ACCESS_MAY_SET = 1 << 7,   /* it may store a value other than 0 */
+    ACCESS_MAY_CLEAR = 1 << 8, /* it may store 0 */
     ACCESS_CHANGE = ACCESS_WRITE | ACCESS_ACCUMULATE | ACCESS_DELETE,
 };
 
@@ -113,6 +116,9 @@ struct handler {
     /* In a confined run, all handlers are confined but those that keep the built-in tapsets' own state. See
      * compiler/probes/confinement.h. */
     bool is_confined, tests_current_task;
+    /* The global of a probe condition of the form `if (flag)` or `if (!flag)`, or NULL. */
+    const struct variable *flag;
+    bool is_flag_negated;
 
     /* For @entry, a return handler has a second handler at the entries of the same functions. The return
      * handler's `entry` and the entry handler's `exit` point to each other. The entry handler passes on the

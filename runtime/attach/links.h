@@ -7,8 +7,9 @@
 
 /* A descriptor that keeps hooks attached: one, or many for a kprobe_multi or uprobe_multi link. */
 struct link {
-    int fd;
+    int fd; /* -1 once its off switch has closed it */
     enum event_kind kind;
+    struct off_switch off_switch;
 };
 
 struct attachments {

@@ -426,8 +426,10 @@ static void serve(struct session *session) {
     session->collected_ns = session->swept_ns = start_ns;
 
     for (int64_t now_ns = start_ns; now_ns < end_ns && should_go_on(session);) {
-        if (session->attachments)
+        if (session->attachments) {
             tend_task_timers(session->attachments);
+            detach_switched_off_hook(session->attachments);
+        }
         serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
         procfs_serve_readers(&session->procfs, session->diagnostics, &runner);
         now_ns = MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
