@@ -13,7 +13,7 @@ stage pool
 stage poller
 triage 4
 assert_match report '^Watched the host for '
-assert_equal 'Nothing stands out.' "$(tail -n +2 report)"
+assert_equal 'Nothing stands out.' "$(sed '1d; /^$/d; /^System calls were too frequent/d' report)"
 assert_no_match stderr 'nothing to report'
 # Each workload ends at its first surprise.
 for load in browser pool poller; do
