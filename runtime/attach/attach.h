@@ -18,10 +18,6 @@ struct attachments *attach_program(const struct program *program, const struct m
 /* The totals so far. */
 struct kernel_misses attachments_misses(const struct attachments *attachments);
 
-/* Detaches one hook on a tracepoint or on system calls that the script has turned off for good, if there is
- * one. Call it only after the begin probes. */
-void detach_switched_off_hook(struct attachments *attachments);
-
 /* Detaches and frees. A handler that had started may still be running. NULL is allowed. */
 void detach_program(struct attachments *attachments);
 

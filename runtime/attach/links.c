@@ -2,9 +2,6 @@
  * parallel and share the wait. */
 #include "runtime/attach/links.h"
 
-#include "runtime/attach/attach.h"
-#include "runtime/lib/lib.h"
-
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -35,24 +32,8 @@ static void *close_some(void *data) {
     return NULL;
 }
 
-static bool is_on_tracepoint(const struct link *link) {
+bool is_on_tracepoint(const struct link *link) {
     return link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT;
-}
-
-static bool is_switched_off(struct off_switch off_switch) {
-    return off_switch.ref && (*HEAP(volatile word, off_switch.ref) != 0) == off_switch.is_off_when_set;
-}
-
-/* Other kinds of link take so long to close that the output of the remaining probes could be lost. */
-void detach_switched_off_hook(struct attachments *attachments) {
-    for (size_t i = attachments->links.count; i-- > 0;) {
-        struct link *link = &attachments->links.items[i];
-        if (link->fd >= 0 && is_on_tracepoint(link) && is_switched_off(link->off_switch)) {
-            close(link->fd);
-            link->fd = -1;
-            return;
-        }
-    }
 }
 
 /* The kernel removes tracepoint links one at a time, under tracepoints_mutex, so threads would only add to

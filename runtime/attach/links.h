@@ -100,4 +100,5 @@ void stop_sampling(struct attachments *attachments);
 void prepare_for_absent_pages(struct attachments *attachments, const struct program *program,
                               const struct maps *maps);
 
+bool is_on_tracepoint(const struct link *link);
 void close_links(struct attachments *attachments);

@@ -5,6 +5,7 @@
 
 #include "compiler/base/progress.h"
 #include "runtime/attach/attach.h"
+#include "runtime/attach/off_switches.h"
 #include "runtime/attach/task_timer.h"
 #include "runtime/kernel/clock.h"
 #include "runtime/kernel/features.h"

@@ -25,3 +25,13 @@ stage opener
 triage 1
 assert_first errors "$culprit opener +[0-9]+ times dup failed with EMFILE"
 assert_next "errsnoop -x $culprit" 'opener +EMFILE +dup'
+
+# Beside a flood of system calls, failures are watched for a while only, and the report says so.
+stage opener
+dd if=/dev/zero of=/dev/null bs=1 &
+flood=$!
+triage 4
+kill $flood
+assert_first errors "$culprit opener +[0-9]+ times dup failed with EMFILE"
+assert_match report '^System calls were too frequent to watch for failures after the first [1-3] s\.$'
+remove_cgroup opener
