@@ -38,11 +38,18 @@ struct descent {
     unsigned alias_use;
 };
 
+/* An optional point whose code exists, but cannot be probed. */
+struct omission {
+    struct location location;
+    const char *why;
+};
+
 struct expanding {
     const struct expander *expander;
     struct arena *arena;
     string_list library_aliases;
     expansion_list found;
+    VECTOR(struct omission) omissions;
     const char *why, *hint; /* about the first point without a site */
     size_t points_tried;
 };
@@ -310,6 +317,9 @@ static void resolve_sites(struct expanding *expanding, const struct match *match
     context->diagnostics->cause = (struct location){0};
     if (!resolution.sites.count && resolution.why)
         note_failure(expanding, resolution.why, resolution.hint);
+    if (!resolution.sites.count && resolution.sites_left_out && !descent->from_wildcard)
+        vector_push(expanding->arena, &expanding->omissions,
+                    (struct omission){descent->location, resolution.why});
     vector_each (site, &resolution.sites) {
         if (descent->alias_use)
             site_set_number(expanding->arena, *site, "alias_use", descent->alias_use);
@@ -397,10 +407,15 @@ static const struct probe_point *with_suffix(struct arena *arena, const struct p
 
 static void expand_points(struct expanding *expanding, const probe_point_list *points,
                           const struct match *through, struct descent descent) {
-    vector_each (point, points)
-        if (expand_point(expanding, with_suffix(expanding->arena, *point, through), descent) &&
-            (*point)->sufficient)
+    vector_each (point, points) {
+        size_t omitted_before = expanding->omissions.count;
+        bool has_sites = expand_point(expanding, with_suffix(expanding->arena, *point, through), descent);
+        if (has_sites && (*point)->sufficient)
             break;
+        /* The next point stands in for this one. */
+        if ((*point)->sufficient)
+            expanding->omissions.count = omitted_before;
+    }
 }
 
 expansion_list expand_probe(const struct expander *expander, const struct probe *probe) {
@@ -408,5 +423,8 @@ expansion_list expand_probe(const struct expander *expander, const struct probe 
                                   .arena = expander->context->arena,
                                   .library_aliases = library_names(expander->library, LIBRARY_ALIAS)};
     expand_points(&expanding, &probe->points, NULL, (struct descent){0});
+    vector_each (omission, &expanding.omissions)
+        report_warning(expander->context->diagnostics, omission->location, "a site is left out; %s",
+                       omission->why);
     return expanding.found;
 }

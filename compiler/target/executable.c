@@ -43,7 +43,8 @@ static const char *read_elf(struct arena *arena, int fd, struct executable *file
     if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
         return "is not an ELF program or library";
     elf_version(EV_CURRENT);
-    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    /* The kernel would put the breakpoints of other tracers into a mapping that is not writable. */
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     arena_defer(arena, end_elf, file->elf);
     if (!gelf_getehdr(file->elf, &file->header) || elf_cntl(file->elf, ELF_C_FDREAD) != 0)
         return "is truncated or damaged";

@@ -43,6 +43,13 @@ echo 'int main(void) { __asm__(".globl locked, vector; .type locked, @function; 
 refused 'cannot probe the instruction' 'process("./odd").function("locked") { }'
 refused 'cannot probe the instruction' 'process("./odd").function("vector") { }'
 
+# An optional point that exists is not dropped in silence, unless another stands in for it.
+run 0 tapster -p4 -e 'probe process("./odd").{function("main"), function("locked")?, function("absent")?} { println(1) }'
+assert_match stderr 'warning: a site is left out; cannot probe .*locked.*: the kernel cannot probe the instruction'
+assert_no_match stderr 'warning.*absent'
+run 0 tapster -p4 -e 'probe process("./odd").function("locked")!, process("./odd").function("main") { println(1) }'
+assert_empty stderr
+
 # A probe may follow a leading broadcast, unless a loop starts there.
 echo 'int main(void) { __asm__(".globl fills, loops; .type fills, @function; .type loops, @function;"
     "fills: vpbroadcastb %esi, %zmm16; mov %rdi, %rax; ret;"
