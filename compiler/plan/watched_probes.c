@@ -35,9 +35,14 @@ static bool probes_system_call(struct plan *plan, const char *name) {
     struct dictionary *calls = &plan->probed_calls;
     if (!calls->count)
         vector_each (handler, &plan->model->handlers)
-            vector_each (site, &(*handler)->sites)
-                if (is_watched(*handler) && system_call_of(site->site))
-                    dictionary_put(plan->arena, calls, system_call_of(site->site), *handler);
+            vector_each (site, &(*handler)->sites) {
+                /* The two names can differ, as with fstatat and the kernel's newfstatat. */
+                const char *names[] = {system_call_of(site->site),
+                                       string_attribute(site->site, "kernel_name")};
+                for (size_t i = 0; i < COUNT_OF(names) && is_watched(*handler); i++)
+                    if (names[i])
+                        dictionary_put(plan->arena, calls, names[i], *handler);
+            }
     return dictionary_get(calls, name);
 }
 

@@ -96,3 +96,8 @@ stop_tracing 'never fired: the target has exited$'
 echo 'int tiny(int n) { return n - 1; } int main(int n) { return tiny(n); }' | gcc -O2 -x c -o inlined -
 says '.* never fired: if it did run, the compiler has inlined it, and only debuginfo shows such copies' \
     -c ./inlined -e 'probe process.function("tiny") { println(1) }'
+
+# A successor that the script already probes under its other name is not suggested.
+run 0 tapster -c getsids -e 'probe syscall.{stat,fstatat} { if (pid() == target() && filename == "none") println(1) }'
+assert_match stderr 'warning: '
+assert_no_match stderr newfstatat
