@@ -14,7 +14,7 @@ END
 cat /proc/interrupts /proc/softirqs >before
 run 0 tapster "$TOP/examples/cpu/interrupts.stp" -G per_cpu=1 -G top=1000 --format=json -o json -c 'sh -e load'
 cat /proc/interrupts /proc/softirqs >after
-assert_empty stderr
+assert_file stderr <<<'WARNING: interrupts belong to no process, so those of the whole host are counted'
 jq '.fields // empty' json >rows
 
 # growth REGEX FILE FILE: of the kernel's counters in the lines that match.

@@ -5,7 +5,8 @@
 
 weight() { awk -v pattern="$1" '!/^#/ && $0 ~ pattern { sum += $NF } END { print sum + 0 }' stdout; }
 
-run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -G interval=1 -c 'stacks sort 5000'
+run 0 tapster "${PATIENT[@]}" "$TOP/examples/profiling/oncpu.stp" -G interval=1 \
+    -c 'sh -c "stacks sort 5000; until grep -q up.to.2 stdout; do sleep 0.1; done"'
 # Under emulation, loading and ending the program take a large share. Any other stack that does not reach _start is broken.
 in_main=$(weight '^stacks;_start;.*;main[; ]')
 broken=$(($(weight '^stacks;') - $(weight '^stacks;(_start[; ]|(.*;)?(_dl_start|_dl_init|[a-z_0-9]*execve_.k|do_exit_.k))')))
