@@ -13,6 +13,8 @@ storm 1 100000000 & # a stranger
 run 0 tapster "${PATIENT[@]}" -e "$count" -c 'sh forks'
 kill $!
 assert_file stdout <<<4007
+# Linux 7 may skip the library's probe on exits while another thread is preempted in it. The count does not depend on it.
+[[ $PLACE != newest ]] || sed -i '/skipped by the kernel/d' stderr
 assert_no_match stderr 'skipped|lost'
 
 echo 'storm 4 100; kill -KILL $$' >dies
