@@ -57,6 +57,12 @@ static inline const char *output_format_name(enum output_format format) {
     return (const char *const[]){"text", "json", "pprof", "perfetto"}[format];
 }
 
+enum script_language {
+    SCRIPT_BY_TEXT, /* by the script's name, its first line and its first words */
+    SCRIPT_SYSTEMTAP,
+    SCRIPT_BPFTRACE,
+};
+
 typedef VECTOR(int) pid_list;
 
 /* Sets `path` to a local copy of the debuginfo with that build id, or returns a negative errno value. */
@@ -105,7 +111,10 @@ struct options {
     bool serves_metrics, is_monitored;
     bool has_monitor_keys; /* so probes can be switched off, and the globals reset */
     enum output_format format;
-    bool unoptimized; /* -u: no shards, no deltas and no optional IR pass */
+    enum script_language language;
+    bool bpftrace_json;    /* a bpftrace script prints the JSON of bpftrace -f json */
+    bool announces_probes; /* a bpftrace script first says how many probes it has, as without bpftrace -q */
+    bool unoptimized;      /* -u: no shards, no deltas and no optional IR pass */
     enum executor_choice executor;
     debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */
     /* Whether a seccomp filter can kill a process because a uretprobe has replaced a return address. May be

@@ -233,9 +233,25 @@ static void set_executor(struct parser *parser, const char *name) {
     parser->line->options.executor = choose(parser, name, "auto|bpf");
 }
 
+static void set_language(struct parser *parser, const char *name) {
+    parser->line->options.language = choose(parser, name, "auto|systemtap|bpftrace");
+}
+
+static void choose_translation(struct parser *parser, const char *unused) {
+    (void)unused;
+    parser->line->options.last_pass = 1;
+}
+
 const struct option_row main_options[] = {
     {'e', NULL, "SCRIPT", "run SCRIPT instead of a file", .apply = set_script, .is_local = true},
     {'E', NULL, "SCRIPT", "add SCRIPT to the main one; may be repeated", .apply = add_extra_script},
+    {0, "language", "NAME", "systemtap or bpftrace; by default, the script shows which",
+     .apply = set_language},
+    {0, "translate", NULL, "print a bpftrace script in tapster's own language", .apply = choose_translation},
+    {0, "bpftrace-json", NULL, "have a bpftrace script print as with bpftrace -f json",
+     SETS(options.bpftrace_json)},
+    {0, "announce-probes", NULL, "have a bpftrace script say how many probes it has attached",
+     SETS(options.announces_probes)},
     {0, "example", NULL, "run the bundled tool named instead of FILE; list or search them",
      SETS(names_example), .is_local = true},
     {0, "triage", NULL, "watch for ten seconds, and rank where time is lost", choose_triage,
