@@ -44,6 +44,7 @@ include compiler/text/build.am
 include compiler/syntax/build.am
 include compiler/target/build.am
 include compiler/probes/build.am
+include compiler/bpftrace/build.am
 include compiler/sema/build.am
 include compiler/ir/build.am
 include compiler/plan/build.am

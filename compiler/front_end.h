@@ -6,6 +6,7 @@
 #include "compiler/syntax/parse.h"
 
 struct front_end {
+    struct options options; /* a copy, whose limits the script may raise */
     struct probe_context probes;
     struct syntax_context syntax;
 };

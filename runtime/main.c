@@ -18,5 +18,5 @@ int main(int argc, char *argv[]) {
     bool succeeded = parse_command_line(&arena, &diagnostics, argc, argv, &line) &&
                      obey(&(struct invocation){&arena, &diagnostics, &line, run_shell});
     arena_free(&arena);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return succeeded ? diagnostics.exit_status : EXIT_FAILURE;
 }

@@ -17,6 +17,7 @@ const struct event_traits event_traits[EVENT_KIND_COUNT] = {
     [EVENT_RESET] = {"reset", SITE_FROM_SESSION, "none"},
     [EVENT_FILE_WRITE] = {"file_write", SITE_FROM_SESSION, "none"},
     [EVENT_TRACEPOINT] = {"tracepoint", SITE_FROM_PATCH, "arguments"},
+    [EVENT_TRACE_RECORD] = {"tracepoint", SITE_FROM_COOKIE, "record"},
     [EVENT_SYSCALL_ENTER] = {"syscall_enter", SITE_FROM_SYSCALL_NUMBER, "syscall"},
     [EVENT_SYSCALL_EXIT] = {"syscall_exit", SITE_FROM_SYSCALL_NUMBER, "syscall"},
     [EVENT_FENTRY] = {"fentry", SITE_FROM_PATCH, "arguments"},

@@ -23,6 +23,7 @@ enum event_kind {
     EVENT_SNAPSHOT, /* sends every global as ITEM_ELEMENTs */
     EVENT_RESET,    /* gives the globals their initial values, for --monitor */
     EVENT_TRACEPOINT,
+    EVENT_TRACE_RECORD, /* a tracepoint through its perf event, which passes the record of tracefs */
     EVENT_SYSCALL_ENTER,
     EVENT_SYSCALL_EXIT,
     EVENT_FENTRY,
@@ -50,6 +51,7 @@ struct event_traits {
     /* What __context(n) reads. Tapsets see this name as __site_string("context").
      *   "none"       nothing
      *   "arguments"  the n-th argument; at a return, the result follows the arguments
+     *   "record"     the n-th word of a trace event's record
      *   "registers"  the n-th word of struct pt_regs
      *   "syscall"    word 0 is the address of the user's struct pt_regs, and word 1 is the call's number on
      *                entry or its result on exit */
@@ -93,6 +95,7 @@ struct event {
         } file;
         struct {
             const char *name;
+            uint64_t id; /* of the perf event of an EVENT_TRACE_RECORD */
         } tracepoint;
         struct {
             int key; /* a SYSCALL_KEY, NO_SYSCALL or EVERY_SYSCALL */

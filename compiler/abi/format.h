@@ -14,6 +14,7 @@ enum conversion_flag {
     CONVERSION_ALTERNATE = 1 << 12,
     CONVERSION_HAS_WIDTH = 1 << 13,
     CONVERSION_HAS_PRECISION = 1 << 14,
+    CONVERSION_FILTERED = 1 << 15, /* see enum format_filter */
 };
 
 enum {

@@ -11,12 +11,36 @@
 
 #include <linux/bpf.h>
 
+/* What user space does to a value as it prints it, as in %{error}d. Each row is FILTER(id, name, the letter of
+ * its conversion). */
+#define FORMAT_FILTERS(FILTER)            \
+    FILTER(TIME, time, 'd')               \
+    FILTER(ERROR, error, 'd')             \
+    FILTER(SIGNAL, signal, 'd')           \
+    FILTER(USER, user, 'd')               \
+    FILTER(CGROUP, cgroup, 'd')           \
+    FILTER(FILE, file, 's')               \
+    FILTER(COMMAND, command, 's')         \
+    FILTER(BYTES, bytes, 's')             \
+    FILTER(KERNEL_STACK, kernel_stack, 's') \
+    FILTER(USER_STACK, user_stack, 's')
+
+enum format_filter {
+    FILTER_NONE,
+#define FILTER_ID(id, name, letter) FILTER_##id,
+    FORMAT_FILTERS(FILTER_ID)
+#undef FILTER_ID
+};
+
 /* Literal text, then a conversion (format.h) unless that is 0. */
 struct format_piece {
     const char *text;
     size_t text_length;
     word conversion;
     const char *name; /* of a field of a row, as in %(name)d; or NULL */
+    enum format_filter filter;
+    const char *filter_option; /* what follows the colon in %{time:%T}d, or "" */
+    bool escapes_json;
     bool width_from_argument, precision_from_argument;
     bool is_report; /* part of tapster's report of unread globals: control characters are escaped */
 };

@@ -37,6 +37,8 @@ enum message_kind {
     MESSAGE_COMMAND,   /* system() */
     MESSAGE_NEXT_FILE, /* switch_file() */
     MESSAGE_DUMP,      /* flight_recorder_dump() */
+    MESSAGE_REMARK,    /* a line for standard error, as it is */
+    MESSAGE_EXIT_STATUS, /* in decimal */
     /* Parts of the answer to a Prometheus scrape. */
     MESSAGE_METRIC_TEXT = 16,
     MESSAGE_METRIC_RESTART, /* replaces the text so far */

@@ -232,6 +232,13 @@ static void send_named_histogram(struct lowering *lowering, const struct node *c
     send_element(lowering, call->location, fields);
 }
 
+/* A filter that prints a stack needs what the routine that prints such frames needs. */
+static void note_filter(struct lowering *lowering, enum format_filter filter) {
+    enum routine_id printer = filter == FILTER_USER_STACK ? ROUTINE_list_print_parsed : ROUTINE_rest_print;
+    if (filter == FILTER_USER_STACK || filter == FILTER_KERNEL_STACK)
+        lowering->plan->program->stack_needs |= NEEDS_OF_ROUTINE(routines[printer].flags);
+}
+
 void lower_print(struct lowering *lowering, const struct node *call) {
     field_list fields = lower_fields(lowering, call);
     note_output(lowering);
@@ -242,6 +249,8 @@ void lower_print(struct lowering *lowering, const struct node *call) {
             capture_memory(lowering, field);
         else
             fold_literal(lowering, field);
+    vector_each (field, &fields)
+        note_filter(lowering, field->piece.filter);
     size_t unsent = 0;
     for (size_t i = 0; i < fields.count; i++) {
         struct field field = fields.items[i];

@@ -35,9 +35,13 @@ static const char of_both_tasks[] = "*signal*|*send_sig*|*kill*|*ptrace*|sched_w
 static const char of_nobody[] = "irq_handler_e*|softirq_e*|tasklet_e*|*timer_expire_e*|workqueue_execute_*|"
                                 "napi_poll|cpu_idle";
 
+static bool is_tracepoint(enum event_kind kind) {
+    return kind == EVENT_TRACEPOINT || kind == EVENT_TRACE_RECORD;
+}
+
 static bool has_name_in(struct arena *arena, const struct site *site, const char *patterns) {
     const struct attribute *function = site_attribute(site, "function");
-    const char *name = site->event.kind == EVENT_TRACEPOINT ? site->event.tracepoint.name
+    const char *name = is_tracepoint(site->event.kind) ? site->event.tracepoint.name
                        : function                           ? function->string
                                                             : NULL;
     return name && fnmatch(arena_printf(arena, "@(%s)", patterns), name, FNM_EXTMATCH) == 0;
@@ -160,7 +164,7 @@ struct confinement confine_site(struct probe_context *context, const struct site
     struct confinement confinement = {.guard = ""};
     if (visits_threads(kind))
         confinement.guard = skip_unless(context->arena, "task_in_target_cgroup(task_current())");
-    else if (kind == EVENT_TRACEPOINT || kind == EVENT_FENTRY || kind == EVENT_KPROBE || is_return_site(site))
+    else if (is_tracepoint(kind) || kind == EVENT_FENTRY || kind == EVENT_KPROBE || is_return_site(site))
         confinement = confine_kernel_site(context, site, used);
     else /* a timer is tested only if it later turns out to sample the current task */
         confinement.tests_current_task =

@@ -8,5 +8,5 @@ const struct provider *const providers[] = {
     &counter_provider,         &process_function_provider, &process_address_provider,
     &process_stub_provider,    &process_mark_provider,     &process_life_provider,
     &process_call_provider,    &syscall_provider,          &thread_visit_provider,
-    &python_function_provider, &unavailable_provider,      NULL,
+    &python_function_provider, &trace_event_provider, &unavailable_provider,      NULL,
 };

@@ -10,6 +10,7 @@ extern const struct provider procfs_reply_provider;
 extern const struct provider lifetime_provider;
 extern const struct provider timer_provider;
 extern const struct provider tracepoint_provider;
+extern const struct provider trace_event_provider;
 extern const struct provider kernel_function_provider;
 extern const struct provider syscall_provider;
 extern const struct provider thread_visit_provider;

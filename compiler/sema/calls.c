@@ -1,4 +1,5 @@
 /* Binds calls: of script functions, of the print families, of intrinsics and of routines. */
+#include "compiler/abi/format.h"
 #include "compiler/sema/remedies.h"
 #include "compiler/sema/traits.h"
 #include "compiler/target/btf.h"
@@ -253,6 +254,9 @@ static void read_format(struct sema *sema, struct node *call) {
     if (why)
         sema_fail(sema, call->list.items[0]->location, remedy_for_format(call->list.items[0]->text), "%s",
                   why);
+    vector_each (piece, format)
+        if ((piece->conversion & CONVERSION_FILTERED) && call->meaning->builtin == BUILTIN_SPRINT)
+            sema_fail(sema, call->list.items[0]->location, NULL, "a filter such as %%{time}d works only in printf");
     size_t needed = 0;
     vector_each (piece, format)
         needed +=

@@ -87,8 +87,8 @@ static char read_escape(const char **cursor) {
     return (char)(known ? "\a\b\f\n\r\t\v"[known - letters] : letter);
 }
 
-static void decode_string(struct arena *arena, struct token *token) {
-    char *value = arena_alloc(arena, token->location.length);
+void decode_string(struct arena *arena, struct token *token) {
+    char *value = arena_alloc(arena, strlen(token->text));
     for (const char *cursor = token->text + 1; *cursor != '"';) {
         char next = *cursor++;
         value[token->number++] = (char)(next == '\\' ? read_escape(&cursor) : next);
@@ -110,9 +110,8 @@ static void decode_number(struct arena *arena, struct token *token) {
         invalidate(token, arena_printf(arena, "%.40s does not fit in 64 bits", token->text));
 }
 
-/* Returns the message for a character that starts no token. Most such characters come from scripts that were
- * pasted from web pages and documents. */
-static const char *describe_stray(struct arena *arena, const char *character) {
+/* Most stray characters come from scripts that were pasted from web pages and documents. */
+const char *describe_stray(struct arena *arena, const char *character) {
     static const struct {
         const char *characters, *message;
     } known[] = {

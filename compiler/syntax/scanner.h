@@ -25,6 +25,11 @@ void scanner_open(struct scanner *scanner, struct syntax_context *context, const
  * still drop it. */
 struct token scanner_next(struct scanner *scanner);
 
+/* Replaces a string literal's text by its value, and sets `number` to its length. */
+void decode_string(struct arena *arena, struct token *token);
+/* Returns the message for a character that starts no token. */
+const char *describe_stray(struct arena *arena, const char *character);
+
 /* Whether a token is a name or a keyword. */
 bool token_is_word(const struct token *token);
 

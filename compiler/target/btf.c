@@ -255,9 +255,9 @@ int64_t btf_per_cpu_offset(struct image *image, const char *name) {
     return -1;
 }
 
-bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) {
+const char *btf_find_enumerator(struct image *image, const char *name, int64_t *value) {
     if (!image_has_btf(image))
-        return false;
+        return NULL;
     for (uint32_t id = image->btf->file.first_id; id < image->btf->file.end_id; id++) {
         const struct btf_type *type = btf_record(&image->btf->file, id);
         for (unsigned i = 0; btf_is_any_enum(type) && i < btf_vlen(type); i++) {
@@ -269,10 +269,10 @@ bool btf_find_enumerator(struct image *image, const char *name, int64_t *value) 
                 *value = (int64_t)btf_enum64_value(&btf_enum64(type)[i]);
             else
                 *value = btf_kflag(type) ? (int64_t)btf_enum(type)[i].val : (uint32_t)btf_enum(type)[i].val;
-            return true;
+            return name_at(image, type->name_off);
         }
     }
-    return false;
+    return NULL;
 }
 
 const char *btf_list_enumerators(struct image *image, const char *tag, const char *prefix) {

@@ -16,7 +16,8 @@ const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const 
 const struct ctype *btf_find_variable_type(struct image *image, const char *name);
 /* Where a variable lies in each CPU's own area, or -1 if it is not there. */
 int64_t btf_per_cpu_offset(struct image *image, const char *name);
-bool btf_find_enumerator(struct image *image, const char *name, int64_t *value);
+/* Returns the tag of its enum, which may be "", or NULL if there is no such enumerator. */
+const char *btf_find_enumerator(struct image *image, const char *name, int64_t *value);
 /* The enumerators of a 32-bit enum that start with `prefix`, as words NAME=VALUE without that prefix. It is
  * "" if there is no such enum. */
 const char *btf_list_enumerators(struct image *image, const char *tag, const char *prefix);

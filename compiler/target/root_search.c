@@ -71,6 +71,21 @@ static const char *system_library_path(struct arena *arena) {
                         system.machine, system.machine);
 }
 
+const char *find_library(struct target *target, const char *name) {
+    struct arena *arena = target->arena;
+    const char *prefix = root_prefix(arena), *path = NULL;
+    /* A plain .so is for the linker, and may be a script. */
+    const char *version = strstr(name, ".so.") ? "" : strstr(name, ".so") ? ".[0-9]*" : ".so.[0-9]*";
+    for (char *rest = arena_strdup(arena, system_library_path(arena)); rest && !path;) {
+        const char *directory = strsep(&rest, ":");
+        glob_t found = {0};
+        if (*directory && glob(arena_printf(arena, "%s%s/%s%s", prefix, directory, name, version), 0, NULL, &found) == 0)
+            path = arena_strdup(arena, found.gl_pathv[0] + strlen(prefix));
+        globfree(&found);
+    }
+    return path;
+}
+
 /* The strings that the file's dynamic section has under a tag. */
 static string_list dynamic_strings(const struct image *image, int64_t tag) {
     Elf *elf = image->executable->elf;

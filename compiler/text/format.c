@@ -64,6 +64,30 @@ static bool parse_name(struct arena *arena, const char **text, struct format_pie
     return true;
 }
 
+/* Parses the "{json,FILTER:OPTION}" that may follow a %. Within it, }} stands for a brace. Returns the letters
+ * that the conversion may have, or NULL if the filter is unknown. */
+static const char *parse_filter(struct arena *arena, const char **text, struct format_piece *piece) {
+#define FILTER_ROW(id, name, letter) [FILTER_##id] = {#name, {letter}},
+    static const struct {
+        const char *name;
+        char letters[sizeof "cs"];
+    } filters[] = {{"", "cs"}, FORMAT_FILTERS(FILTER_ROW)};
+    VECTOR(char) inside = {0};
+    for (++*text; **text && (**text != '}' || *++*text == '}'); ++*text)
+        vector_push(arena, &inside, **text);
+    vector_push(arena, &inside, '\0');
+    char *option = inside.items;
+    const char *name = strsep(&option, ":");
+    piece->filter_option = option ? option : "";
+    piece->escapes_json = strcmp(name, "json") == 0 || strncmp(name, "json,", strlen("json,")) == 0;
+    if (piece->escapes_json)
+        name += strlen("json") + (name[strlen("json")] == ',');
+    for (piece->filter = FILTER_NONE; piece->filter < COUNT_OF(filters); piece->filter++)
+        if (strcmp(name, filters[piece->filter].name) == 0)
+            return filters[piece->filter].letters;
+    return NULL;
+}
+
 const char *parse_format(struct arena *arena, const char *text, format_pieces *pieces) {
     char *literal = arena_alloc(arena, strlen(text) + 1);
     struct format_piece piece = {.text = literal};
@@ -76,14 +100,18 @@ const char *parse_format(struct arena *arena, const char *text, format_pieces *p
         }
         if (!parse_name(arena, &text, &piece))
             return "a field is named with letters, digits and _, as in %(bytes_read)8d";
+        const char *allowed = *text == '{' ? parse_filter(arena, &text, &piece) : letters;
+        if (!allowed)
+            return arena_printf(arena, "'%.*s' names no filter", (int)(text - start), start);
         parse_modifiers(&text, &piece);
+        piece.conversion |= piece.filter_option ? CONVERSION_FILTERED : 0;
         if (!*text)
             return arena_printf(arena, "the format ends within the conversion '%s'", start);
         if (!isgraph((unsigned char)*text))
             return arena_printf(arena, "the conversion '%.*s' has no letter", (int)(text - start), start);
-        if (!strchr(letters, *text) && !(piece.name && *text == CONVERSION_UNSHOWN))
+        if (!strchr(allowed, *text) && !(piece.name && *text == CONVERSION_UNSHOWN))
             return arena_printf(arena, "unknown conversion '%.*s': its letter must be one of %s",
-                                (int)(text + 1 - start), start, letters);
+                                (int)(text + 1 - start), start, allowed);
         piece.conversion |= *text;
         vector_push(arena, pieces, piece);
         piece = (struct format_piece){.text = ++literal}; /* each text ends in a NUL */

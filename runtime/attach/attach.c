@@ -23,6 +23,7 @@ enum {
 
 static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
     [EVENT_TRACEPOINT] = &tracepoint_attacher,
+    [EVENT_TRACE_RECORD] = &trace_record_attacher,
     [EVENT_SYSCALL_ENTER] = &tracepoint_attacher,
     [EVENT_SYSCALL_EXIT] = &tracepoint_attacher,
     [EVENT_FENTRY] = &fentry_attacher,
@@ -133,12 +134,14 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     if (group->is_batch)
         request.expected_attach_type = attacher->batch_type;
 
+    struct bytecode code =
+        attacher->adapt ? attacher->adapt(&attachments->arena, first->bytecode) : *first->bytecode;
     int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
-    if (fd == 0 && (fd = load_bytecode(attaching->maps, first->bytecode, &request)) < 0 &&
+    if (fd == 0 && (fd = load_bytecode(attaching->maps, &code, &request)) < 0 &&
         is_refusal(&request, fd)) {
         if (first->if_refused)
             return go_on_without(attaching, first);
-        report_refusal(attaching->maps, first->bytecode, &request, attaching->diagnostics,
+        report_refusal(attaching->maps, &code, &request, attaching->diagnostics,
                        attaching->verbosity);
         return false;
     }

@@ -56,6 +56,8 @@ struct attacher {
     /* If set, may load and attach a hook in a better way, and returns whether it did. */
     bool (*attach_otherwise)(struct attachments *attachments, const struct maps *maps,
                              const struct hook *hook);
+    /* If set, returns the code to load instead of the hook's own. */
+    struct bytecode (*adapt)(struct arena *arena, const struct bytecode *bytecode);
     /* If set, completes the request for one hook. */
     int (*prepare)(struct attachments *attachments, const struct hook *hook, struct load_request *request);
     int (*attach)(struct attachments *attachments, const struct hook *hook, int program_fd);
@@ -69,7 +71,7 @@ struct attacher {
     const char *(*explain)(const struct hook *hook, int error);
 };
 
-extern const struct attacher tracepoint_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
+extern const struct attacher tracepoint_attacher, trace_record_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
     kretprobe_attacher, perf_attacher, task_timer_attacher, uprobe_attacher;
 
 bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);

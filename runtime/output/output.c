@@ -4,6 +4,7 @@
 #include "compiler/abi/record.h"
 #include "runtime/export/escapes.h"
 #include "runtime/lib/lib.h"
+#include "runtime/output/filters.h"
 #include "runtime/render/render.h"
 
 #include <inttypes.h>
@@ -100,10 +101,26 @@ static void show_warning(struct output *output, const struct string *warning) {
     fputc('\n', output->diagnostics->stream);
 }
 
+static void show_remark(struct output *output, const char *text) {
+    fflush(output->stream->file);
+    if (output->json)
+        json_lines_message(output->json, "note", (struct location){0}, text);
+    if (!output->diagnostics->stream)
+        return;
+    print_visibly(output->diagnostics->stream, text, strlen(text));
+    fputc('\n', output->diagnostics->stream);
+}
+
 static void output_message(struct output *output, enum message_kind kind, const struct string *text) {
     switch (kind) {
     case MESSAGE_WARNING:
         show_warning(output, text);
+        break;
+    case MESSAGE_REMARK:
+        show_remark(output, strndupa(text->text, length_without_newline(text)));
+        break;
+    case MESSAGE_EXIT_STATUS:
+        output->diagnostics->exit_status = (int)strtol(strndupa(text->text, text->length), NULL, 10);
         break;
     case MESSAGE_COMMAND:
         shell_queue_add(&output->commands, text->text, text->length);
@@ -161,9 +178,9 @@ static void output_print(struct output *output, FILE *stream, const format_piece
     char *text = NULL;
     size_t length = 0;
     FILE *draft = may_hold_handles ? open_memstream(&text, &length) : NULL;
-    const struct text_filter completion = {symbols_completed, output->symbols};
-    render_print(draft ? draft : stream, pieces, arguments, size,
-                 output->program->stack_needs & NEED_HANDLES ? &completion : NULL);
+    const struct text_filter filter = {output->program->stack_needs & NEED_HANDLES ? symbols_completed : NULL,
+                                       output->symbols, print_filtered};
+    render_print(draft ? draft : stream, pieces, arguments, size, &filter);
     if (draft) {
         fclose(draft);
         symbols_expand(output->symbols, stream, text, length);

@@ -88,14 +88,22 @@ INLINE void add_decimal(struct draft *draft, word value, word conversion) {
     add_repeated(draft, ' ', conversion & CONVERSION_LEFT ? padding : 0);
 }
 
+static void print_through_filter(struct draft *draft, const struct format_piece *piece, word conversion,
+                                 struct datum value) {
+    send_draft(draft);
+    draft->filter->print(draft->filter->data, draft->stream, piece, conversion, value);
+}
+
 static void add_string(struct draft *draft, const struct format_piece *piece, word conversion,
                        const char *bytes, size_t length) {
-    char *filtered = draft->filter ? draft->filter->apply(draft->filter->data, bytes, length) : NULL;
+    char *filtered = draft->filter->apply ? draft->filter->apply(draft->filter->data, bytes, length) : NULL;
     if (filtered) {
         bytes = filtered;
         length = strlen(filtered);
     }
-    if (conversion == 's' && piece->is_report) {
+    if ((conversion & CONVERSION_FILTERED) && draft->filter->print) {
+        print_through_filter(draft, piece, conversion, (struct datum){.text = strndupa(bytes, length)});
+    } else if (conversion == 's' && piece->is_report) {
         send_draft(draft);
         print_visibly(draft->stream, bytes, length);
     } else if (conversion == 's') {
@@ -125,7 +133,11 @@ __attribute__((noinline)) static void add_conversion(struct draft *draft, const 
     word length = at_most(value, arguments->left);
     if (CONVERSION_LETTER(conversion) == 's') {
         add_string(draft, piece, conversion, take_bytes(arguments, length), length);
-    } else if (CONVERSION_LETTER(conversion) != CONVERSION_UNSHOWN) {
+    } else if (CONVERSION_LETTER(conversion) == CONVERSION_UNSHOWN) {
+        return;
+    } else if ((conversion & CONVERSION_FILTERED) && draft->filter->print) {
+        print_through_filter(draft, piece, conversion, (struct datum){.number = (int64_t)value});
+    } else {
         lay_out_number(&field, value, conversion);
         add_field(draft, &field, field.digits + sizeof(field.digits) - field.body_length);
     }
@@ -137,12 +149,13 @@ void render_print(FILE *stream, const format_pieces *pieces, const void *argumen
     struct arguments rest = {arguments, size};
     struct draft draft;
     draft.stream = stream;
-    draft.filter = filter;
+    static const struct text_filter no_filter;
+    draft.filter = filter ? filter : &no_filter;
     draft.length = 0;
     vector_each (piece, pieces) {
         add_bytes(&draft, piece->text, piece->text_length);
         bool is_plain = !piece->width_from_argument && !piece->precision_from_argument;
-        if (is_plain && piece->conversion == 's' && !piece->is_report && !filter) {
+        if (is_plain && piece->conversion == 's' && !piece->is_report && !draft.filter->apply) {
             word length = take_word(&rest);
             length = at_most(length, rest.left);
             add_bytes(&draft, take_bytes(&rest, length), length);

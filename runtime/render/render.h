@@ -4,10 +4,11 @@
 #include "runtime/render/element.h"
 
 /* `apply` returns text to print instead of a string argument, which the caller frees, or NULL to print the
- * argument unchanged. */
+ * argument unchanged. `print` takes over the conversions with CONVERSION_FILTERED. Either may be NULL. */
 struct text_filter {
     char *(*apply)(void *data, const char *bytes, size_t length);
     void *data;
+    void (*print)(void *data, FILE *stream, const struct format_piece *piece, word conversion, struct datum value);
 };
 
 /* `arguments` are the bytes behind an ITEM_PRINT's header. `filter` may be NULL. */

@@ -160,3 +160,52 @@ void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct it
     for (size_t i = 0; i < stack.count; i++)
         write_kernel_frame(symbols, stream, stack.items[i].address);
 }
+
+static struct frame_facts kernel_facts(struct symbols *symbols, word address, bool is_return) {
+    char *text = kernel_symbol_text(symbols, address - is_return, true);
+    char *offset = strstr(text, "+0x");
+    if (!offset)
+        return (struct frame_facts){0};
+    *offset = '\0';
+    return (struct frame_facts){.name = text, .offset_in_symbol = strtoull(offset + 1, NULL, 16) + is_return};
+}
+
+static void write_plain_frame(FILE *stream, word address, struct frame_facts facts, bool is_user,
+                              const char *layout) {
+    bool is_perf = strcmp(layout, "perf") == 0;
+    if (is_perf)
+        fprintf(stream, "\t%" PRIx64 " ", address);
+    else if (!*layout)
+        fputs("        ", stream);
+    if (address == FRAME_CUT)
+        fputs(CUT_FRAME_NAME, stream);
+    else if (strcmp(layout, "raw") == 0)
+        fprintf(stream, "%" PRIx64, address);
+    else if (facts.name)
+        fprintf(stream, "%s+%" PRIu64, facts.name, facts.offset_in_symbol);
+    else
+        fprintf(stream, "0x%" PRIx64, address);
+    if (is_perf && is_user)
+        fprintf(stream, " (%s)", facts.module ? facts.module : "[unknown]");
+    fputc('\n', stream);
+}
+
+void symbols_print_stack(struct symbols *symbols, FILE *stream, const char *addresses, bool is_user,
+                         const char *layout) {
+    struct whole_stack stack;
+    stack.count = 0;
+    char *end;
+    for (word frame; (frame = strtoull(addresses, &end, 16)); addresses = end)
+        add_whole(symbols, &stack, frame, 0);
+    word frames[COUNT_OF(stack.items)];
+    for (size_t i = 0; i < stack.count; i++)
+        frames[i] = stack.items[i].address;
+    const struct address_space *space = is_user ? guess_space(symbols, frames, stack.count) : NULL;
+    if (stack.count)
+        fputc('\n', stream);
+    for (size_t i = 0; i < stack.count; i++)
+        write_plain_frame(stream, frames[i],
+                          is_user ? facts_of(symbols, frames[i], resolve_address(symbols, space, frames[i]), i, false)
+                                  : kernel_facts(symbols, frames[i], i),
+                          is_user, layout);
+}

@@ -24,6 +24,10 @@ void symbols_close(struct symbols *symbols);
 
 void symbols_take_note(struct symbols *symbols, const struct item_header *note);
 void symbols_print_frames(struct symbols *symbols, FILE *stream, const struct item_header *item);
+/* Prints addresses in hex, as backtrace() gives them, in one of bpftrace's layouts: "" for names and offsets,
+ * "bare" for the same without indentation, "perf" or "raw". A newline comes before the first. */
+void symbols_print_stack(struct symbols *symbols, FILE *stream, const char *addresses, bool is_user,
+                         const char *layout);
 /* Returns the text with its rests and late names replaced (placeholders.c), which the caller frees. Returns
  * NULL if it has none. */
 char *symbols_completed(void *symbols, const char *bytes, size_t length);

@@ -6,6 +6,7 @@
  * script names gets script text of its own. */
 #include "compiler/probes/registry.h"
 #include "compiler/probes/syscall/catalog.h"
+#include "compiler/probes/syscall/events.h"
 #include "compiler/probes/syscall/variables.h"
 #include "compiler/target/kernel.h"
 
@@ -82,6 +83,43 @@ static struct event syscall_event(bool returning, const struct syscall *call) {
         .context_words = 2,
         .syscall = {.key = syscall_key(call), .string_registers = call ? string_registers(call) : 0},
     };
+}
+
+/* tracefs names a call after the kernel's function, which for some differs from the name in the table. */
+static const char *const renamed_calls[][2] = {
+    {"newstat", "stat"},   {"newlstat", "lstat"},      {"newfstat", "fstat"},
+    {"newuname", "uname"}, {"sendfile64", "sendfile"}, {"umount", "umount2"},
+};
+
+static const struct syscall *native_call(struct probe_context *context, const char *kernel_name) {
+    struct dictionary *calls = target_memory(context->target, "native system calls", sizeof *calls);
+    if (!calls->count)
+        vector_each (probe, &catalog_of(context)->probes)
+            vector_each (call, calls_of(context, *probe))
+                if ((*call)->abi != SYSCALL_COMPAT && (*call)->number != NO_SYSCALL)
+                    dictionary_put(context->arena, calls, (*call)->kernel_name, (void *)*call);
+    for (size_t i = 0; i < COUNT_OF(renamed_calls); i++)
+        if (strcmp(kernel_name, renamed_calls[i][0]) == 0)
+            return dictionary_get(calls, renamed_calls[i][1]);
+    return dictionary_get(calls, kernel_name);
+}
+
+bool find_syscall_event(struct probe_context *context, const char *name, struct event *event) {
+    bool returning = strncmp(name, "sys_exit_", strlen("sys_exit_")) == 0;
+    if (!returning && strncmp(name, "sys_enter_", strlen("sys_enter_")) != 0)
+        return false;
+    const struct syscall *call = native_call(context, name + strlen(returning ? "sys_exit_" : "sys_enter_"));
+    if (!call)
+        return false;
+    *event = syscall_event(returning, call);
+    event->syscall.sees_earlier_calls = true;
+    return true;
+}
+
+const char *syscall_register(struct arena *arena, unsigned index) {
+    return index < SYSCALL_WORDS
+               ? arena_printf(arena, "__argument_register(%d)", syscall_abis[SYSCALL_NATIVE].registers[index])
+               : NULL;
 }
 
 static void describe_kinds(struct probe_context *context, struct site *site, const struct syscall *call) {
