@@ -6,12 +6,12 @@ declare -A settings
 # read_settings FILE: fills $settings, starting from the defaults of the file's kind.
 # It starts no process, since that is slow in a guest.
 read_settings() {
-    local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout|needs): (.*)$'
-    settings=([args]='' [status]=0 [on]=guests [cpus]='2 serial' [timeout]=180 [needs]='')
+    local line lines pattern='^(#|//|/\*| \*) (args|status|on|cpus|timeout|needs|format|release): (.*)$'
+    settings=([args]='' [status]=0 [on]=guests [cpus]='2 serial' [timeout]=180 [needs]='' [format]=text [release]='')
     case $1 in
-    unit/*) settings[on]=host ;;
+    unit/* | bpftrace/*.bt) settings[on]=host ;;
     stress/*) settings[cpus]=2 ;;
-    errors/*.stp) settings[on]=host settings[status]=1 ;;
+    errors/*.stp | errors/*.bt) settings[on]=host settings[status]=1 ;;
     language/*.stp | tapsets/*.stp) settings[on]='host guests' ;;
     esac
     mapfile -t -n 30 lines <"$1"
