@@ -1,5 +1,6 @@
 /* Reads the command line, and does what it asks. */
 #include "runtime/cli/actions.h"
+#include "runtime/cli/bpftrace_options.h"
 #include "runtime/cli/parser.h"
 #include "runtime/output/spinner.h"
 #include "runtime/shell/prompt.h"
@@ -15,8 +16,10 @@ int main(int argc, char *argv[]) {
     struct arena arena = {0};
     struct diagnostics diagnostics = {.stream = spinner_open()};
     struct command_line line;
-    bool succeeded = parse_command_line(&arena, &diagnostics, argc, argv, &line) &&
-                     obey(&(struct invocation){&arena, &diagnostics, &line, run_shell});
+    bool is_understood = is_called_bpftrace(argv[0])
+                             ? parse_bpftrace_command_line(&arena, &diagnostics, argc, argv, &line)
+                             : parse_command_line(&arena, &diagnostics, argc, argv, &line);
+    bool succeeded = is_understood && obey(&(struct invocation){&arena, &diagnostics, &line, run_shell});
     arena_free(&arena);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

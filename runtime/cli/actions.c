@@ -51,6 +51,11 @@ static bool print_version(const struct invocation *invocation) {
     return true;
 }
 
+static bool list(const struct invocation *invocation) {
+    bool is_bpftrace = invocation->line->options.language == SCRIPT_BPFTRACE;
+    return is_bpftrace ? list_bpftrace_probes(invocation) : list_points(invocation);
+}
+
 static bool start_shell(const struct invocation *invocation) {
     return invocation->run_shell(invocation);
 }
@@ -60,8 +65,8 @@ static bool (*const actions[])(const struct invocation *) = {
     [ACTION_HELP] = help,
     [ACTION_VERSION] = print_version,
     [ACTION_SHELL] = start_shell,
-    [ACTION_LIST_POINTS] = list_points,
-    [ACTION_LIST_VARIABLES] = list_points,
+    [ACTION_LIST_POINTS] = list,
+    [ACTION_LIST_VARIABLES] = list,
     [ACTION_DUMP_FUNCTIONS] = dump_library,
     [ACTION_DUMP_ALIASES] = dump_library,
     [ACTION_DUMP_TYPES] = dump_library,

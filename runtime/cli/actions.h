@@ -23,6 +23,9 @@ bool run_source(const struct invocation *invocation, const struct source *source
 bool list_points(const struct invocation *invocation);
 bool dump_library(const struct invocation *invocation);
 
+/* bpftrace_listing.c */
+bool list_bpftrace_probes(const struct invocation *invocation);
+
 /* examples.c */
 const struct source *find_example(const struct invocation *invocation, const char *name);
 bool has_example(struct arena *arena, const char *name);
