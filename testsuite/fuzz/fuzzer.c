@@ -3,7 +3,7 @@
 #include "compiler/compile.h"
 #include "compiler/text/format.h"
 #include "compiler/text/regex.h"
-#include "runtime/cli/command_line.h"
+#include "runtime/cli/parser.h"
 #include "runtime/lib/lib.h"
 #include "runtime/render/render.h"
 
@@ -14,23 +14,33 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size); /* NOLINT(readabi
 
 static FILE *discarded;
 
-static void compile_through(struct arena *arena, const char *text, size_t size, char *pass) {
+static void compile_through(struct arena *arena, const char *text, size_t size, char *pass,
+                            enum script_language language) {
     char *arguments[] = {(char[]){"tapster"}, pass, (char[]){"script"}, (char[]){"12"},
                          (char[]){"word"},    NULL};
     struct diagnostics diagnostics = {.stream = discarded};
     struct command_line line;
     if (!parse_command_line(arena, &diagnostics, COUNT_OF(arguments) - 1, arguments, &line))
         abort();
+    line.options.language = language;
     compile(arena, &diagnostics, &line.options,
             &(struct source){.name = "script", .text = text, .length = size}, discarded);
 }
 
 static void fuzz_syntax(struct arena *arena, const char *text, size_t size) {
-    compile_through(arena, text, size, (char[]){"-p1"});
+    compile_through(arena, text, size, (char[]){"-p1"}, SCRIPT_BY_TEXT);
 }
 
 static void fuzz_compiler(struct arena *arena, const char *text, size_t size) {
-    compile_through(arena, text, size, (char[]){"-p4"});
+    compile_through(arena, text, size, (char[]){"-p4"}, SCRIPT_BY_TEXT);
+}
+
+static void fuzz_bpftrace_syntax(struct arena *arena, const char *text, size_t size) {
+    compile_through(arena, text, size, (char[]){"-p1"}, SCRIPT_BPFTRACE);
+}
+
+static void fuzz_bpftrace(struct arena *arena, const char *text, size_t size) {
+    compile_through(arena, text, size, (char[]){"-p4"}, SCRIPT_BPFTRACE);
 }
 
 /* The input serves as the arguments too. */
@@ -78,11 +88,10 @@ static void fuzz_mark(struct arena *arena, const char *text, size_t size) {
 static const struct {
     const char *name;
     void (*take)(struct arena *arena, const char *text, size_t size);
-} targets[] = {{"syntax", fuzz_syntax},
-               {"compiler", fuzz_compiler},
-               {"format", fuzz_format},
-               {"regex", fuzz_regex},
-               {"mark", fuzz_mark}};
+} targets[] = {
+    {"syntax", fuzz_syntax},     {"compiler", fuzz_compiler}, {"bpftrace-syntax", fuzz_bpftrace_syntax},
+    {"bpftrace", fuzz_bpftrace}, {"format", fuzz_format},     {"regex", fuzz_regex},
+    {"mark", fuzz_mark}};
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { /* NOLINT(readability-identifier-naming) */
     const char *wanted = getenv("FUZZ_TARGET");

@@ -11,7 +11,7 @@ read_settings() {
     case $1 in
     unit/* | bpftrace/*.bt) settings[on]=host ;;
     stress/*) settings[cpus]=2 ;;
-    errors/*.stp | errors/*.bt) settings[on]=host settings[status]=1 ;;
+    errors/*.stp) settings[on]=host settings[status]=1 ;;
     language/*.stp | tapsets/*.stp) settings[on]='host guests' ;;
     esac
     mapfile -t -n 30 lines <"$1"
