@@ -11,11 +11,65 @@ function compare(title, ours, theirs, unit, goal, is_least) {
         is_least ? "at least" : "at most", goal, verdict(is_least ? ours >= goal * theirs : ours <= goal * theirs)
 }
 
+function whole_run(row, tool) { return value[row ":first", tool] + value[row ":stop", tool] }
+function times(row, tool) {
+    return whole_run(row, tool) ? sprintf("%.0f + %.0f", value[row ":first", tool] / 1e6, value[row ":stop", tool] / 1e6) : "-"
+}
+
+# A row also meets its goal if it is within 1.2 of its floor.
+function judge(ours, most, floor) { return !ours ? "NO" : ours <= most ? "yes" : ours <= 1.2 * floor ? "floor" : "NO" }
+
+function print_starts(    i, row, ours, theirs, floor, is_wide) {
+    print "\n| To the first event + from Ctrl-C, ms | tapster | bpftrace | Floor | To bpftrace | Goal | To floor | Met |\n|---|--:|--:|--:|--:|--:|--:|---|"
+    for (i = 1; i <= start_count; i++) {
+        row = starts[i]
+        ours = whole_run(row, "tapster"); theirs = whole_run(row, "bpftrace"); floor = whole_run(row, "floor")
+        is_wide = row ~ /^wide/
+        printf "| %s%s | %s | %s | %s | %s | %s | %s | %s |\n", is_wide ? value[row ":count", "load"] " functions, " : "", substr(row, index(row, ":") + 1),
+            times(row, "tapster"), times(row, "bpftrace"), times(row, "floor"), ratio(ours, theirs), is_wide ? 1 : 0.1, ratio(ours, floor),
+            judge(ours, (is_wide ? 1 : 0.1) * theirs, floor)
+    }
+}
+
+function print_events(    i, row, ours, theirs, c, floor, logs, compared) {
+    print "\n| Instructions for an event | tapster | bpftrace | C | Floor | To bpftrace | At most 0.8 | To C | At most 1 |\n|---|--:|--:|--:|--:|--:|---|--:|---|"
+    for (i = 1; i <= job_count; i++) {
+        row = "cost:" jobs[i]
+        ours = value[row, "tapster"]; theirs = value[row, "bpftrace"]; c = value[row, "c"]; floor = value[row, "floor"]
+        printf "| %s%s | %s | %s | %s | %s | %s | %s | %s | %s |\n", jobs[i], (row, "stap") in value ? " (SystemTap: " value[row, "stap"] ")" : "",
+            ours, theirs, c, floor, ratio(ours, theirs), judge(ours, 0.8 * theirs, floor), ratio(ours, c), judge(ours, c, floor)
+        if (ours > 0 && theirs > 0) {
+            logs += log(ours / theirs)
+            compared++
+        }
+    }
+    if (compared > 1)
+        printf "| Geometric mean (goal: at most 0.4) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.4)
+}
+
+function added(cost, alone) { return cost ? sprintf("%.1f%%", 100 * (cost / alone - 1)) : "-" }
+
+function print_servers(    i, row, name, alone, peer) {
+    print "\n| Instructions added to a request | Tool | tapster | Peer | | No more |\n|---|---|--:|--:|---|---|"
+    for (i = 1; i <= load_count; i++) {
+        row = loads[i]
+        split(row, name, ":")
+        alone = value["server:" name[2], "none"]
+        peer = (row, "bcc") in value ? "bcc" : "bpftrace"
+        printf "| %s (%d alone) | %s | %s | %s | %s | %s |\n", name[2], alone, name[3], added(value[row, "tapster"], alone), added(value[row, peer], alone),
+            peer, verdict(value[row, "tapster"] && value[row, "tapster"] <= value[row, peer])
+    }
+}
+
 NF == 3 {
     value[$1, $2] = $3
     split($1, part, ":")
     if (part[1] == "cost" && !($1 in listed))
         jobs[++job_count] = part[2]
+    if (part[1] ~ /^(start|wide)$/ && part[3] == "first" && !($1 in listed))
+        starts[++start_count] = part[1] ":" part[2]
+    if (part[1] == "server" && part[3] && !($1 in listed))
+        loads[++load_count] = $1
     if (part[1] == "compile" && $2 == "tapster" && $3 > slowest) {
         slowest = $3
         slowest_name = part[2]
@@ -43,7 +97,6 @@ NF == 3 {
 
 END {
     print "| Measure | tapster | bpftrace | Ratio | Goal | Met |\n|---|--:|--:|--:|---|---|"
-    compare("A one-liner's whole run, ms", value["start", "tapster"], value["start", "bpftrace"], 1e6, 0.1)
     compare("Slowest example to compile (" slowest_name ") beside an empty BEGIN, ms", slowest, value["compile", "bpftrace"], 1e6, 1)
     compare("Peak memory of a one-liner, MiB", value["memory", "tapster"], value["memory", "bpftrace"], 1024, 0.2)
     compare("Events printed with none lost, thousands a second", value["rate", "tapster"], value["rate", "bpftrace"], 1000, 3, 1)
@@ -52,20 +105,12 @@ END {
     if (value["size", "tapster"])
         printf "| The stripped binary, MB | %.2f | | | under 3 | %s |\n", value["size", "tapster"] / 1e6, verdict(value["size", "tapster"] < 3e6)
 
+    if (start_count)
+        print_starts()
     if (job_count)
-        print "\n| Cost per event, ns | tapster | bpftrace | C | SystemTap | To bpftrace | At most 1 | To C | At most 1.2 |\n|---|--:|--:|--:|--:|--:|---|--:|---|"
-    for (i = 1; i <= job_count; i++) {
-        row = "cost:" jobs[i]
-        ours = cell(row, "tapster"); theirs = cell(row, "bpftrace"); c = cell(row, "floor")
-        printf "| %s | %s | %s | %s | %s | %s | %s | %s | %s |\n", jobs[i], ours, theirs, c, cell(row, "stap"),
-            ratio(ours, theirs + 0), verdict(ours + 0 > 0 && ours <= theirs + 0), ratio(ours, c + 0), verdict(ours + 0 > 0 && ours <= 1.2 * c)
-        if (ours + 0 > 0 && theirs + 0 > 0) {
-            logs += log(ours / theirs)
-            compared++
-        }
-    }
-    if (compared > 1)
-        printf "| Geometric mean (goal: at most 0.7) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.7)
+        print_events()
+    if (load_count)
+        print_servers()
     if (scales)
         printf "\n| Ten times the | Larger size | Ratio | At most 12 |\n|---|--:|--:|---|\n%s", scales
     if (possibles)

@@ -1,5 +1,7 @@
-/* floor JOB COMMAND...: the hand-written tracer. It prints its maps much as bpftrace does. */
-#include "benchmark/floor.h"
+/* handwritten OBJECT JOB [COMMAND...]: the tracer that one would write for libbpf. It attaches the job's
+ * programs, and prints its maps much as bpftrace does. Without a command it prints "hit" and waits for
+ * Ctrl-C. */
+#include "benchmark/handwritten.h"
 
 #include <asm/unistd.h>
 #include <bpf/bpf.h>
@@ -14,7 +16,8 @@
 
 enum {
     POLL_US = 20 * 1000,
-    SAMPLES_PER_SECOND = 10000
+    SAMPLES_PER_SECOND = 10000,
+    PROFILE_SAMPLES_PER_SECOND = 499
 };
 
 static int print_record(void *context, void *record, size_t size) {
@@ -50,9 +53,9 @@ static void print_map(const struct bpf_map *map) {
     free(tallies);
 }
 
-static void attach(struct bpf_program *program) {
+static void attach(struct bpf_program *program, int sample_rate) {
     struct perf_event_attr clock = {
-        .type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .freq = 1, .sample_freq = SAMPLES_PER_SECOND};
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .freq = 1, .sample_freq = sample_rate};
     bool samples = bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT;
     for (int cpu = 0; cpu < (samples ? libbpf_num_possible_cpus() : 1); cpu++)
         if (!(samples ? bpf_program__attach_perf_event(
@@ -61,37 +64,61 @@ static void attach(struct bpf_program *program) {
             err(EXIT_FAILURE, "cannot attach %s", bpf_program__name(program));
 }
 
-static struct bpf_object *start_job(const char *job, pid_t target) {
-    struct bpf_object *object = bpf_object__open("floor.bpf.o");
+static struct bpf_object *start_job(const char *path, const char *job, pid_t target) {
+    struct bpf_object *object = bpf_object__open(path);
     struct bpf_program *program;
     if (!object)
-        err(EXIT_FAILURE, "floor.bpf.o");
+        err(EXIT_FAILURE, "%s", path);
     bpf_object__for_each_program(program, object)
         bpf_program__set_autoload(program, strncmp(bpf_program__name(program), job, strlen(job)) == 0);
-    bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &target, sizeof target);
+    struct bpf_map *constants = bpf_object__find_map_by_name(object, ".rodata");
+    if (constants)
+        bpf_map__set_initial_value(constants, &target, sizeof target);
     if (bpf_object__load(object))
         err(EXIT_FAILURE, "cannot load %s", job);
-    bpf_object__for_each_program(program, object) if (bpf_program__autoload(program)) attach(program);
+    bpf_object__for_each_program(program, object) if (bpf_program__autoload(program))
+        attach(program, target ? SAMPLES_PER_SECOND : PROFILE_SAMPLES_PER_SECOND);
     return object;
 }
 
-int main(int argc, char **argv) {
-    pid_t child = argc > 2 ? fork() : -1;
+static void trace_command(const char *path, const char *job, char **command) {
+    pid_t child = fork();
     if (child == 0 && raise(SIGSTOP) == 0)
-        execvp(argv[2], argv + 2);
+        execvp(command[0], command);
     if (child <= 0 || waitpid(child, NULL, WUNTRACED) < 0)
-        errx(EXIT_FAILURE, "usage: floor JOB COMMAND...");
-    struct bpf_object *object = start_job(argv[1], child);
-    struct ring_buffer *ring =
-        ring_buffer__new(bpf_object__find_map_fd_by_name(object, "ring"), print_record, NULL, NULL);
+        err(EXIT_FAILURE, "%s", command[0]);
+    struct bpf_object *object = start_job(path, job, child);
+    int ring_fd = bpf_object__find_map_fd_by_name(object, "ring");
+    struct ring_buffer *ring = ring_fd < 0 ? NULL : ring_buffer__new(ring_fd, print_record, NULL, NULL);
     kill(child, SIGCONT);
     for (bool has_ended = false; !has_ended; usleep(POLL_US)) {
         has_ended = waitpid(child, NULL, WNOHANG);
-        ring_buffer__consume(ring);
+        if (ring)
+            ring_buffer__consume(ring);
         fflush(stdout);
     }
     struct bpf_map *map;
     bpf_object__for_each_map(map, object) if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_HASH ||
                                               bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY) print_map(map);
+}
+
+static void trace_until_interrupted(const char *path, const char *job) {
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, NULL);
+    start_job(path, job, 0);
+    puts("hit");
+    fflush(stdout);
+    sigwaitinfo(&interrupt, NULL);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 3)
+        errx(EXIT_FAILURE, "usage: handwritten OBJECT JOB [COMMAND...]");
+    if (argc > 3)
+        trace_command(argv[1], argv[2], argv + 3);
+    else
+        trace_until_interrupted(argv[1], argv[2]);
     return EXIT_SUCCESS;
 }
