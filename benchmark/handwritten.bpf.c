@@ -79,7 +79,7 @@ SEC("fexit/vfs_read") int bytes_read(const long *context) {
 }
 
 SEC("fexit/vfs_read") int statistics_read(const long *context) {
-    return add(&buckets, &(int){0}, context[4]);
+    return add_by_name(&by_name, context[4]);
 }
 
 SEC("fentry/security_task_getpgid") int latency_enter(void) {

@@ -58,9 +58,11 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     unlinked_program_list programs = make_hooks(&plan, handlers);
     program->needs_kernel = programs.count;
     finish_heap(&plan);
+    struct link_constants constants = {.heap_size = program->heap_size,
+                                       .string_capacity = (size_t)options->limits.MAXSTRINGLEN - 1,
+                                       .target = target};
     vector_each (unlinked, &programs) {
-        link_bytecode(arena, unlinked->functions, program->heap_size,
-                      (size_t)options->limits.MAXSTRINGLEN - 1, unlinked->bytecode);
+        link_bytecode(arena, unlinked->functions, &constants, unlinked->bytecode);
         if (unlinked->bytecode->functions.count > MAX_PROGRAM_FUNCTIONS)
             refuse_large_handler(probes->diagnostics, unlinked->bytecode->location, "functions",
                                  unlinked->bytecode->functions.count, MAX_PROGRAM_FUNCTIONS);

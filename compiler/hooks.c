@@ -40,6 +40,7 @@ static struct hook hook_for(const struct plan *plan, const struct handler *handl
         .point = expansion->site->point,
         .location = expansion->location,
         .may_fail = expansion->may_fail,
+        .is_optional = expansion->is_optional,
         .reads_totals = plan->handlers[handler->index].reads_totals,
         .off_switch = off_switch_of(plan, handler),
     };

@@ -24,8 +24,7 @@ trace() {
 answer_sum() { awk '/measured/ { print $NF; exit }'; }
 answer_syscalls() { answer_sum; }
 answer_bytes() { answer_sum; }
-# The reads of the tracer and of the loader count too, so this is rounded.
-answer_statistics() { awk '/total|buckets/ { gsub(/[^0-9]+$/, ""); print int($NF / 640000) }'; }
+answer_statistics() { awk '/measured/ { sub(/ *}$/, ""); print $NF; exit }'; }
 answer_uprobe() { answer_sum; }
 answer_latency() { awk '/\|/ && !/value/ { sub(/\|[@ ]*\|/, ""); sum += $NF } /^@buckets/ { sum += $NF } END { print sum }'; }
 answer_print() { grep -c '^measured [0-9]'; }

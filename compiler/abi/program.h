@@ -68,6 +68,7 @@ struct hook {
     const char *point;        /* as pp() gives it */
     struct location location; /* of the probe point in the script */
     bool may_fail;            /* from a wildcard or an optional point: count a failure to attach, and go on */
+    bool is_optional;         /* the point is marked with ? or !, so all of its sites may fail */
     bool reads_totals;        /* the session must collect the deltas before it runs the handler */
     /* If set, the run goes on when the kernel refuses the program, with this warning unless it is empty. */
     const char *if_refused;

@@ -61,12 +61,19 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length) {
 }
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
+    char usual[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    if (length < 0)
         errx(EXIT_FAILURE, "error: out of memory");
-    char *copy = arena_strdup(arena, text);
-    free(text);
-    return copy;
+    char *text = arena_alloc(arena, (size_t)length + 1);
+    if ((size_t)length < sizeof usual)
+        memcpy(text, usual, length);
+    else
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...) {

@@ -121,6 +121,8 @@ struct options {
     /* Returns the address of a symbol of the running kernel, or 0, without reading /proc/kallsyms. May be
      * NULL. */
     uint64_t (*look_up_address)(struct target *target, const char *name);
+    /* Whether the running kernel says that only one symbol has this name. May be NULL. */
+    bool (*is_unique_symbol)(const char *name);
     /* Copies up to a page of the running kernel's memory. May be NULL. */
     bool (*read_kernel)(struct target *target, uint64_t address, void *buffer, size_t size);
     /* Lists the running containers as "NAME=ID NAME=ID", with the ids of their cgroups. May be NULL. */

@@ -1,15 +1,17 @@
 /* The linker. It appends each function when the code so far first refers to it, and turns symbols into
- * distances. It also patches in the script's heap size and greatest string length. */
+ * distances. It also patches in the link_constants. */
 #include "compiler/bpf/link.h"
 
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
+#include "compiler/target/kernel.h"
 
 #include <assert.h>
 
-/* What max_string_words() in runtime/lib/lib.h gives before linking. */
+/* What max_string_words() and task_name_offset() in runtime/lib/lib.h give before linking. */
 enum {
-    UNLINKED_STRING_WORDS = 0x1ffffff1
+    UNLINKED_STRING_WORDS = 0x1ffffff1,
+    UNLINKED_TASK_NAME_OFFSET = 0x1ffffff2
 };
 
 /* Functions are numbered as in packed_functions, and the generated ones follow. */
@@ -17,10 +19,14 @@ struct linker {
     struct arena *arena;
     generated_function_list generated;
     struct bytecode *bytecode;
-    size_t heap_size, string_capacity;
+    const struct link_constants *constants;
     bool *is_appended; /* by number */
     unsigned *starts;  /* by number */
 };
+
+static int32_t task_name_offset(struct target *target) {
+    return (int32_t)required_kernel_offset(target, "task_struct", "comm");
+}
 
 static void append_code(struct linker *linker, const struct bpf_insn *code, size_t length,
                         bool is_generated) {
@@ -33,10 +39,13 @@ static void append_code(struct linker *linker, const struct bpf_insn *code, size
             linker->bytecode->maps |= 1U << instruction.imm;
         } else if (instruction.code == (BPF_ALU64 | BPF_AND | BPF_K)) {
             if (instruction.imm == UNLINKED_HEAP_MASK || instruction.imm == UNLINKED_ALIGNED_HEAP_MASK)
-                instruction.imm &= (int32_t)(linker->heap_size - 1);
+                instruction.imm &= (int32_t)(linker->constants->heap_size - 1);
         } else if (instruction.code == (BPF_ALU64 | BPF_MOV | BPF_K)) {
             if (!is_generated && instruction.imm == UNLINKED_STRING_WORDS)
-                instruction.imm = (int32_t)((linker->string_capacity + sizeof(word) - 1) / sizeof(word));
+                instruction.imm =
+                    (int32_t)((linker->constants->string_capacity + sizeof(word) - 1) / sizeof(word));
+            else if (!is_generated && instruction.imm == UNLINKED_TASK_NAME_OFFSET)
+                instruction.imm = task_name_offset(linker->constants->target);
         }
         vector_push(linker->arena, &linker->bytecode->instructions, instruction);
     }
@@ -66,15 +75,14 @@ static unsigned start_of(struct linker *linker, unsigned number) {
     return start;
 }
 
-void link_bytecode(struct arena *arena, generated_function_list functions, size_t heap_size,
-                   size_t string_capacity, struct bytecode *bytecode) {
+void link_bytecode(struct arena *arena, generated_function_list functions,
+                   const struct link_constants *constants, struct bytecode *bytecode) {
     size_t function_count = packed_function_count + functions.count;
     struct linker linker = {
         .arena = arena,
         .generated = functions,
         .bytecode = bytecode,
-        .heap_size = heap_size,
-        .string_capacity = string_capacity,
+        .constants = constants,
         .is_appended = arena_array(arena, bool, function_count),
         .starts = arena_array(arena, unsigned, function_count),
     };

@@ -25,10 +25,16 @@ struct generated_function {
 
 typedef VECTOR(struct generated_function *) generated_function_list;
 
+/* What the routines cannot know when tapster is built. */
+struct link_constants {
+    size_t heap_size, string_capacity;
+    struct target *target; /* for offsets in the kernel, whose types are read only if a routine needs one */
+};
+
 /* The first function is the entry and stays at the start. Functions that it does not reach are left out.
  * Fills in the bytecode's `instructions` and `functions`. */
-void link_bytecode(struct arena *arena, generated_function_list functions, size_t heap_size,
-                   size_t string_capacity, struct bytecode *bytecode);
+void link_bytecode(struct arena *arena, generated_function_list functions,
+                   const struct link_constants *constants, struct bytecode *bytecode);
 
 /* For -p4. */
 void print_bytecode(FILE *stream, const struct bytecode *bytecode);

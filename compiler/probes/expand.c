@@ -33,6 +33,7 @@ struct descent {
     const char *name_in_script;
     struct location location;
     bool optional, from_wildcard;
+    bool is_marked_optional; /* by "?" or "!", and not just as one match of a wildcard */
     unsigned depth;
     /* Numbers this use of the outermost library alias, so that each use can keep its own state. */
     unsigned alias_use;
@@ -330,6 +331,7 @@ static void resolve_sites(struct expanding *expanding, const struct match *match
                         .name_in_script = descent->name_in_script ? descent->name_in_script : (*site)->point,
                         .location = descent->location,
                         .may_fail = descent->optional || resolution.sites.count > 1,
+                        .is_optional = descent->is_marked_optional,
                     });
     }
 }
@@ -368,6 +370,7 @@ static bool expand_point(struct expanding *expanding, const struct probe_point *
     bool required = !descent.optional && !point->optional;
     if (required)
         expanding->why = expanding->hint = NULL;
+    descent.is_marked_optional |= point->optional;
     descent.from_wildcard |= has_wildcard(point);
     descent.optional = !required || descent.from_wildcard;
     if (point->condition)
@@ -405,16 +408,26 @@ static const struct probe_point *with_suffix(struct arena *arena, const struct p
     return longer;
 }
 
+static void forget_omissions(struct expanding *expanding, size_t start, size_t end) {
+    while (end < expanding->omissions.count)
+        expanding->omissions.items[start++] = expanding->omissions.items[end++];
+    expanding->omissions.count = start;
+}
+
 static void expand_points(struct expanding *expanding, const probe_point_list *points,
                           const struct match *through, struct descent descent) {
+    /* The omissions from here on are of "!" points, and are forgotten once a later point stands in for those.
+     */
+    size_t replaceable = expanding->omissions.count;
     vector_each (point, points) {
-        size_t omitted_before = expanding->omissions.count;
+        size_t own = expanding->omissions.count;
         bool has_sites = expand_point(expanding, with_suffix(expanding->arena, *point, through), descent);
+        if (has_sites)
+            forget_omissions(expanding, replaceable, own);
         if (has_sites && (*point)->sufficient)
             break;
-        /* The next point stands in for this one. */
-        if ((*point)->sufficient)
-            expanding->omissions.count = omitted_before;
+        if (!(*point)->sufficient && (has_sites || replaceable == own))
+            replaceable = expanding->omissions.count;
     }
 }
 

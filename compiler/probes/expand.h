@@ -16,7 +16,7 @@ struct expansion {
     const struct layer *layers; /* the innermost first */
     const char *name_in_script; /* as pn() gives it */
     struct location location;
-    bool may_fail;
+    bool may_fail, is_optional; /* as in struct hook */
 };
 
 typedef VECTOR(struct expansion) expansion_list;

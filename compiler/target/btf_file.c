@@ -5,6 +5,7 @@
 #include "compiler/target/btf_file.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static const struct {
@@ -26,16 +27,37 @@ static const struct {
     [BTF_KIND_ENUM64] = {.each = sizeof(struct btf_enum64), .group = BTF_TYPES},
 };
 
+struct mapping {
+    void *start;
+    size_t size;
+};
+
+static void unmap(void *data) {
+    const struct mapping *mapping = data;
+    munmap(mapping->start, mapping->size);
+}
+
+/* From Linux 6.16 the kernel's own types can be mapped, which saves a system call and a copy for each page.
+ */
+static const void *contents_of(struct arena *arena, FILE *stream, size_t size) {
+    struct mapping mapping = {mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0), size};
+    if (mapping.start != MAP_FAILED) {
+        arena_defer(arena, unmap, arena_copy(arena, &mapping, sizeof mapping));
+        return mapping.start;
+    }
+    void *copy = arena_alloc(arena, size);
+    return fread(copy, 1, size, stream) == size ? copy : NULL;
+}
+
 static const struct btf_header *read_whole(struct arena *arena, const char *path) {
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return NULL;
     struct stat status;
     size_t size = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
-    struct btf_header *header = arena_alloc(arena, size + sizeof *header);
-    bool is_whole = fread(header, 1, size, stream) == size && header->magic == BTF_MAGIC;
+    const struct btf_header *header = size >= sizeof *header ? contents_of(arena, stream, size) : NULL;
     fclose(stream);
-    return is_whole ? header : NULL;
+    return header && header->magic == BTF_MAGIC ? header : NULL;
 }
 
 bool btf_file_read(struct arena *arena, const char *path, const struct btf_file *base,

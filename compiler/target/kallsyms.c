@@ -8,8 +8,8 @@
 
 struct kallsyms {
     FILE *stream; /* NULL at its end */
-    char *line;
-    size_t line_size;
+    const char *cut_line;
+    size_t cut_size;
     kernel_symbol_list symbols; /* those read so far */
     const char *module;         /* the module of the last symbol read */
     struct dictionary text;     /* kernel_symbol_list by image name */
@@ -20,53 +20,69 @@ static void close_kallsyms(void *data) {
     if (kallsyms->stream)
         fclose(kallsyms->stream);
     kallsyms->stream = NULL;
-    free(kallsyms->line);
-    kallsyms->line = NULL;
 }
 
 static struct kallsyms *open_kallsyms(struct target *target) {
     if (!target->kallsyms) {
-        enum {
-            BUFFER_SIZE = 1 << 16
-        };
         target->kallsyms = arena_new(target->arena, struct kallsyms);
         target->kallsyms->stream = fopen("/proc/kallsyms", "re");
-        if (target->kallsyms->stream)
-            setvbuf(target->kallsyms->stream, arena_alloc(target->arena, BUFFER_SIZE), _IOFBF, BUFFER_SIZE);
         arena_defer(target->arena, close_kallsyms, target->kallsyms);
     }
     return target->kallsyms;
 }
 
-/* A line is "ADDRESS LETTER NAME", optionally followed by "\t[MODULE]". */
-static void add_line(struct arena *arena, struct kallsyms *kallsyms, char *line) {
-    char *rest;
-    struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16)};
-    if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+/* The value of a lowercase hexadecimal digit. strtoull would take a quarter as long as the kernel's
+ * formatting. */
+static unsigned digit_value(char digit) {
+    return (digit & 15) + 9 * (digit >> 6);
+}
+
+/* A line is "ADDRESS LETTER NAME", optionally followed by "\t[MODULE]". The symbol keeps pointing into it. */
+static void add_line(struct arena *arena, struct kallsyms *kallsyms, char *line, char *end) {
+    enum {
+        DIGITS = 16,
+        NAME_START = DIGITS + sizeof " T " - 1
+    };
+    if (end - line <= NAME_START)
         return;
-    symbol.letter = rest[1];
-    rest += 3;
-    size_t length = strcspn(rest, "\t\n");
-    symbol.name = arena_strndup(arena, rest, length);
-    if (rest[length] == '\t') {
-        char *module = rest + length + 2;
-        module[strcspn(module, "]")] = '\0';
-        if (!kallsyms->module || strcmp(kallsyms->module, module) != 0)
-            kallsyms->module = arena_strdup(arena, module);
+    *end = '\0';
+    struct kernel_symbol symbol = {.letter = line[DIGITS + 1], .name = line + NAME_START};
+#pragma GCC unroll 16
+    for (int i = 0; i < DIGITS; i++)
+        symbol.address = symbol.address << 4 | digit_value(line[i]);
+    char *tab = end[-1] == ']' ? strchr(line, '\t') : NULL;
+    if (tab) {
+        *tab = end[-1] = '\0';
+        if (!kallsyms->module || strcmp(kallsyms->module, tab + 2) != 0)
+            kallsyms->module = tab + 2;
         symbol.module = kallsyms->module;
     }
     vector_push(arena, &kallsyms->symbols, symbol);
 }
 
+/* Reads more lines into a new block, after the start of a line that the last block cut. */
+static void read_block(struct arena *arena, struct kallsyms *kallsyms) {
+    enum {
+        BLOCK_SIZE = 1 << 16
+    };
+    size_t size = kallsyms->cut_size + BLOCK_SIZE;
+    char *line = arena_alloc(arena, size);
+    if (kallsyms->cut_size)
+        memcpy(line, kallsyms->cut_line, kallsyms->cut_size);
+    char *end = line + kallsyms->cut_size + fread(line + kallsyms->cut_size, 1, BLOCK_SIZE, kallsyms->stream);
+    if (end < line + size)
+        close_kallsyms(kallsyms);
+    for (char *newline; (newline = memchr(line, '\n', end - line)); line = newline + 1)
+        add_line(arena, kallsyms, line, newline);
+    kallsyms->cut_line = line;
+    kallsyms->cut_size = end - line;
+}
+
 /* Returns NULL past the last symbol. The pointer is valid until the next call. */
 static const struct kernel_symbol *symbol_at(struct target *target, size_t index) {
     struct kallsyms *kallsyms = open_kallsyms(target);
-    while (index >= kallsyms->symbols.count && kallsyms->stream) {
-        if (getline(&kallsyms->line, &kallsyms->line_size, kallsyms->stream) > 0)
-            add_line(target->arena, kallsyms, kallsyms->line);
-        else
-            close_kallsyms(kallsyms);
-    }
+    while (index >= kallsyms->symbols.count && kallsyms->stream)
+        read_block(target->arena, kallsyms);
     return index < kallsyms->symbols.count ? &kallsyms->symbols.items[index] : NULL;
 }
 
@@ -98,6 +114,10 @@ kernel_symbol_list target_symbols_named(struct target *target, const char *name)
     return found;
 }
 
+static bool is_text(char letter) {
+    return letter == 't' || letter == 'T' || letter == 'w' || letter == 'W';
+}
+
 kernel_symbol_list image_text_symbols(struct image *image) {
     struct target *target = image->target;
     struct kallsyms *kallsyms = open_kallsyms(target);
@@ -110,9 +130,10 @@ kernel_symbol_list image_text_symbols(struct image *image) {
     const struct kernel_symbol *symbol;
     for (size_t i = 0; (symbol = symbol_at(target, i)); i++) {
         /* The kernel's code after _etext ran at boot, and has been freed. */
-        if (!image->is_module && (symbol->module || strcmp(symbol->name, "_etext") == 0))
+        if (!image->is_module &&
+            (symbol->module || (symbol->name[0] == '_' && strcmp(symbol->name, "_etext") == 0)))
             break;
-        if (strchr("tTwW", symbol->letter) &&
+        if (is_text(symbol->letter) &&
             (!image->is_module || (symbol->module && strcmp(symbol->module, image->name) == 0)))
             vector_push(target->arena, text, *symbol);
     }

@@ -21,6 +21,8 @@ void *target_memory(struct target *target, const char *key, size_t size);
 
 /* `path` is a member's name, or several joined by dots. Returns false if the kernel has no such member. */
 bool kernel_member_offset(struct target *target, const char *structure, const char *path, uint64_t *offset);
+/* The same, but a missing member stops the compilation. */
+uint64_t required_kernel_offset(struct target *target, const char *structure, const char *path);
 
 struct kernel_symbol {
     const char *name;

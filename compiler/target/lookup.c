@@ -211,6 +211,15 @@ bool kernel_member_offset(struct target *target, const char *structure, const ch
     return true;
 }
 
+uint64_t required_kernel_offset(struct target *target, const char *structure, const char *path) {
+    uint64_t offset;
+    if (!kernel_member_offset(target, structure, path, &offset))
+        fail_at(target->diagnostics, (struct location){0},
+                "the kernel's BTF (/sys/kernel/btf/vmlinux) is missing, or has no '%s' in struct %s", path,
+                structure);
+    return offset;
+}
+
 bool target_find_enumerator(struct target *target, const char *name, int64_t *value) {
     if (btf_find_enumerator(target_kernel(target), name, value))
         return true;

@@ -43,6 +43,7 @@ struct group {
 
 struct attaching {
     struct attachments *attachments;
+    const struct program *program;
     const struct maps *maps;
     struct diagnostics *diagnostics;
     int verbosity;
@@ -50,7 +51,8 @@ struct attaching {
     const struct hook *first_failure;
     const char *denial; /* why the kernel denied permission for one of them, or NULL */
     size_t hook_count;
-    const char *last_warning; /* from a hook's if_refused, which several may share */
+    struct dictionary sites_left; /* for each point of the script, a size_t: its hooks that have not failed */
+    const char *last_warning;     /* from a hook's if_refused, which several may share */
 };
 
 /* Whether a load failed because of the program's code, rather than because of its attach point. In the second
@@ -95,6 +97,24 @@ int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
     return fd;
 }
 
+static size_t *sites_left_of(struct attaching *attaching, const struct hook *hook) {
+    struct arena *arena = &attaching->attachments->arena;
+    const char *key =
+        arena_printf(arena, "%p %zu", (const void *)hook->location.source, (size_t)hook->location.offset);
+    size_t *count = dictionary_get(&attaching->sites_left, key);
+    if (!count)
+        dictionary_put(arena, &attaching->sites_left, key, count = arena_new(arena, size_t));
+    return count;
+}
+
+/* Counts a failure, and returns whether the hook's point is left with no site although it needs one. */
+static bool was_last_site(struct attaching *attaching, const struct hook *hook) {
+    if (!attaching->sites_left.count)
+        vector_each (other, &attaching->program->hooks)
+            ++*sites_left_of(attaching, other);
+    return --*sites_left_of(attaching, hook) == 0 && !hook->is_optional;
+}
+
 /* Reports or counts a hook that could not be attached. Returns whether the run can go on. */
 static bool note_failure(struct attaching *attaching, const struct hook *hook, int error) {
     const struct attacher *attacher = attachers[hook->event.kind];
@@ -102,6 +122,12 @@ static bool note_failure(struct attaching *attaching, const struct hook *hook, i
     bool is_lasting = error == -EMFILE || error == -ENOMEM;
     if (is_lasting || !(hook->may_fail || hook->event.is_one_of_many)) {
         report_error(attaching->diagnostics, hook->location, "cannot probe %s: %s", hook->point,
+                     reason ? reason : kernel_error_text(error));
+        return false;
+    }
+    if (was_last_site(attaching, hook)) {
+        report_error(attaching->diagnostics, hook->location,
+                     "cannot probe any site of this point, such as %s: %s", hook->point,
                      reason ? reason : kernel_error_text(error));
         return false;
     }
@@ -126,6 +152,8 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     struct attachments *attachments = attaching->attachments;
     const struct hook *first = group->hooks.items[0];
     const struct attacher *attacher = attachers[first->event.kind];
+    if (attachments->stop_requests())
+        return false;
     if (attacher->attach_otherwise && attacher->attach_otherwise(attachments, attaching->maps, first))
         return true;
     struct load_request request = attacher->request;
@@ -154,6 +182,8 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
         return true;
     }
     vector_each (hook, &group->hooks) {
+        if (attachments->stop_requests())
+            return false;
         progress_count("arming probes", attachments->links.count, attaching->hook_count);
         int error = fd < 0 ? fd : attacher->attach(attachments, *hook, fd);
         if (error && !note_failure(attaching, *hook, error))
@@ -204,14 +234,30 @@ static bool runs_newest_first(const struct group *group) {
            (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
+static void detach(struct attachments *attachments, int earlier_requests) {
+    stop_sampling(attachments);
+    size_t left = close_links(attachments, earlier_requests);
+    if (left)
+        report_note(attachments->diagnostics, (struct location){0},
+                    "the last %zu probes trace nothing, and are being removed in the background", left);
+    vector_each (fd, &attachments->programs)
+        close(*fd);
+    struct arena arena = attachments->arena;
+    arena_free(&arena);
+}
+
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
-                                   struct diagnostics *diagnostics, int verbosity) {
+                                   struct diagnostics *diagnostics, int verbosity,
+                                   int (*stop_requests)(void)) {
     struct arena arena = {0};
     struct attachments *attachments = arena_new(&arena, struct attachments);
     attachments->arena = arena;
     attachments->target = program->target;
     attachments->maps = maps;
+    attachments->diagnostics = diagnostics;
+    attachments->stop_requests = stop_requests;
     struct attaching attaching = {.attachments = attachments,
+                                  .program = program,
                                   .maps = maps,
                                   .diagnostics = diagnostics,
                                   .verbosity = verbosity,
@@ -232,7 +278,7 @@ struct attachments *attach_program(const struct program *program, const struct m
     for (size_t i = 0; succeeded && i < groups.count; i++)
         succeeded = runs_newest_first(groups.items[i]) || attach_group(&attaching, groups.items[i]);
     if (!succeeded) {
-        detach_program(attachments);
+        detach(attachments, 0);
         return NULL;
     }
     if (attaching.failures)
@@ -265,13 +311,6 @@ struct kernel_misses attachments_misses(const struct attachments *attachments) {
 }
 
 void detach_program(struct attachments *attachments) {
-    if (!attachments)
-        return;
-    stop_sampling(attachments);
-    close_links(attachments);
-    remove_return_pools(attachments);
-    vector_each (fd, &attachments->programs)
-        close(*fd);
-    struct arena arena = attachments->arena;
-    arena_free(&arena);
+    if (attachments)
+        detach(attachments, attachments->stop_requests());
 }

@@ -11,14 +11,17 @@ struct attachments;
 
 /* Loads and attaches every kernel hook. Hooks that are allowed to fail only cause a warning with their count.
  * On any other failure it reports why, leaves nothing attached and returns NULL. From verbosity 3, it prints
- * the verifier's log for a refused program. */
+ * the verifier's log for a refused program. `stop_requests` counts the signals that have asked to stop, and
+ * the first makes it return NULL too. */
 struct attachments *attach_program(const struct program *program, const struct maps *maps,
-                                   struct diagnostics *diagnostics, int verbosity);
+                                   struct diagnostics *diagnostics, int verbosity,
+                                   int (*stop_requests)(void));
 
 /* The totals so far. */
 struct kernel_misses attachments_misses(const struct attachments *attachments);
 
-/* Detaches and frees. A handler that had started may still be running. NULL is allowed. */
+/* Detaches and frees. A handler that had started may still be running. NULL is allowed. A further signal to
+ * stop leaves a slow removal to a process in the background. */
 void detach_program(struct attachments *attachments);
 
 /* load_bytecode, with any failure reported as attach_program does. */
@@ -30,6 +33,8 @@ int load_or_report(const struct maps *maps, const struct bytecode *bytecode,
 bool kernel_denies_trampoline(uint32_t function_id);
 /* Whether this process may not open a kprobe's perf event. For options.denies_kprobes. */
 bool kernel_denies_kprobes(void);
+/* For options.is_unique_symbol. It is false if the kernel cannot tell. */
+bool is_unique_kernel_symbol(const char *name);
 /* Whether one link can hold all the uprobes of a file. */
 bool kernel_has_uprobe_links(void);
 /* Whether a program on a tracepoint may sleep, and so can fault in the strings of a system call. */

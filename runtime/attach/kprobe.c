@@ -65,6 +65,27 @@ bool kernel_denies_kprobes(void) {
     return fd == -EACCES;
 }
 
+/* Asks for a return probe far from the function's entry, which always fails, and returns why. */
+static int refusal_of_name(int type, const char *name) {
+    int fd = open_perf_event(
+        &(struct perf_event_attr){
+            .type = type, .config = true, .kprobe_func = (uintptr_t)name, .probe_offset = INT32_MAX + 2U},
+        -1, 0);
+    if (fd >= 0)
+        close(fd);
+    return fd;
+}
+
+/* Newer kernels refuse an ambiguous name with an error of its own, before they look at the offset. Every
+ * kernel has several functions called name_show. */
+bool is_unique_kernel_symbol(const char *name) {
+    int type = perf_source_type("kprobe");
+    if (type <= 0 || refusal_of_name(type, "name_show") != -EADDRNOTAVAIL)
+        return false;
+    int error = refusal_of_name(type, name);
+    return error == -ENOENT || error == -EINVAL;
+}
+
 static const char *explain_kprobe(const struct hook *hook, int error) {
     (void)hook;
     switch (-error) {

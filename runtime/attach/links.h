@@ -15,6 +15,7 @@ struct link {
 struct attachments {
     struct arena arena;
     VECTOR(struct link) links;
+    size_t switchable_count; /* of links that have an off switch */
     VECTOR(int) programs;
     struct sampling *sampling; /* NULL until a hook samples */
     VECTOR(struct armed_timer {
@@ -32,6 +33,8 @@ struct attachments {
     /* Addresses of parts of split functions that must not be probed, as the probe that hands over to them
      * failed. */
     VECTOR(uint64_t) barred_parts;
+    struct diagnostics *diagnostics;
+    int (*stop_requests)(void);
     struct target *target;
     const struct maps *maps;
     enum {
@@ -78,7 +81,14 @@ bool attach_syscall_event(struct attachments *attachments, const struct maps *ma
 uint64_t kprobe_link_misses(const struct link *link);
 
 /* Keeps `fd` and returns 0, or returns `fd` if that is an error. */
-int keep_link(struct attachments *attachments, const struct hook *hook, int fd);
+static inline int keep_link(struct attachments *attachments, const struct hook *hook, int fd) {
+    if (fd < 0)
+        return fd;
+    vector_push(&attachments->arena, &attachments->links,
+                (struct link){fd, hook->event.kind, hook->off_switch});
+    attachments->switchable_count += hook->off_switch.ref != 0;
+    return 0;
+}
 
 struct perf_event_attr;
 /* The type of a perf event that the kernel numbers at boot: "kprobe" or "uprobe". */
@@ -100,5 +110,10 @@ void stop_sampling(struct attachments *attachments);
 void prepare_for_absent_pages(struct attachments *attachments, const struct program *program,
                               const struct maps *maps);
 
-bool is_on_tracepoint(const struct link *link);
-void close_links(struct attachments *attachments);
+static inline bool is_on_tracepoint(const struct link *link) {
+    return link->kind >= EVENT_TRACEPOINT && link->kind <= EVENT_SYSCALL_EXIT;
+}
+
+/* Returns 0 when all links are closed. If more than `earlier_requests` signals have asked to stop, it may
+ * return sooner, with the number of links that another process is still closing. */
+size_t close_links(struct attachments *attachments, int earlier_requests);

@@ -11,7 +11,7 @@ static bool is_switched_off(struct off_switch off_switch) {
 
 /* Other kinds of link take so long to close that the output of the remaining probes could be lost. */
 void detach_switched_off_hook(struct attachments *attachments) {
-    for (size_t i = attachments->links.count; i-- > 0;) {
+    for (size_t i = attachments->switchable_count ? attachments->links.count : 0; i-- > 0;) {
         struct link *link = &attachments->links.items[i];
         if (link->fd >= 0 && is_on_tracepoint(link) && is_switched_off(link->off_switch)) {
             close(link->fd);

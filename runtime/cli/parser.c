@@ -262,6 +262,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                                   .options.denies_kprobes = kernel_denies_kprobes,
                                   .options.filters_return_probes = seccomp_filters_return_probes,
                                   .options.look_up_address = look_up_address,
+                                  .options.is_unique_symbol = is_unique_kernel_symbol,
                                   .options.read_kernel = read_kernel_memory,
                                   .options.name_containers = name_running_containers,
                                   .options.may_preempt = scheduler_may_preempt};

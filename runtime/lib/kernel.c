@@ -22,35 +22,34 @@ ROUTINE_FUNCTION word ancestor_cgroup(word slot, word level) {
     return bpf_get_current_ancestor_cgroup_id((int)level);
 }
 
-/* Returns how many bytes of a little-endian word come before its first NUL. */
-INLINE word bytes_before_nul(word bytes) {
-    const word ones = 0x0101010101010101;
-    word nuls = (bytes - ones) & ~bytes & ones << 7;
-    return (((nuls - 1) & ~nuls) >> 7 & ones) * ones >> 56;
+/* Returns a mask of the bytes of a little-endian word that come before its first NUL. It covers the low bits
+ * of that NUL too. */
+INLINE word mask_before_nul(word bytes) {
+    word nuls = (bytes - EACH_BYTE) & ~bytes & EACH_BYTE << 7;
+    return (nuls - 1) & ~nuls;
 }
 
+INLINE word bytes_in_mask(word mask) {
+    return (mask >> 7 & EACH_BYTE) * EACH_BYTE >> 56;
+}
+
+/* The sink is empty and has room for any name, as this routine is stable. Two loads from the task take a
+ * fifth of the time of bpf_get_current_comm. */
 ROUTINE_FUNCTION word current_name(word slot, word sink) {
     (void)slot;
-    word name[2];
-    bpf_get_current_comm(name, sizeof name);
-    word length = bytes_before_nul(name[0]);
-    if (length == sizeof(word))
-        length += bytes_before_nul(name[1]);
-
-    struct string *string = HEAP(struct string, sink);
-    word room = SINK_CAPACITY(sink) - string->length;
-    if (length > room) {
-        length = room;
-        __sync_fetch_and_add(&CONTROL->losses[LOSS_CUT_STRING], 1);
+    const word *name = (const word *)((const char *)bpf_get_current_task_btf() + task_name_offset());
+    word *string = HEAP_ALIGNED(word, sink);
+    word first = name[0], mask = mask_before_nul(first);
+    string[1] = first & mask;
+    if (~mask) {
+        string[0] = bytes_in_mask(mask);
+        return 0;
     }
-
-    word end = sink + sizeof *string + string->length;
-    word *words = HEAP(word, end);
-    words[0] = name[0];
-    if (length > sizeof(word))
-        words[1] = name[1];
-    *HEAP(word, end + length) = 0;
-    string->length += length;
+    /* A name that is being changed may lack its NUL. */
+    word second = name[1] << 8 >> 8;
+    mask = mask_before_nul(second);
+    string[0] = sizeof(word) + bytes_in_mask(mask);
+    string[2] = second & mask;
     return 0;
 }
 

@@ -54,6 +54,13 @@ INLINE word max_string_words(void) {
     return words;
 }
 
+/* Returns the offset of `comm` in struct task_struct, as a constant that linking fills in. */
+INLINE word task_name_offset(void) {
+    word offset;
+    __asm__("%0 = 0x1ffffff2" : "=r"(offset));
+    return offset;
+}
+
 #else
 
 #define ROUTINE_FUNCTION

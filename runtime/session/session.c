@@ -180,7 +180,15 @@ static bool arm_probes(struct session *session) {
         return false;
     if (!program->needs_kernel)
         return true;
-    session->attachments = attach_program(program, &session->maps, session->diagnostics, verbosity);
+    /* If a signal ended the process at once, its exit would wait for the kernel to remove each probe. */
+    signals_catch();
+    session->attachments =
+        attach_program(program, &session->maps, session->diagnostics, verbosity, signals_stop_requests);
+    signals_restore();
+    if (signals_stop_requests()) {
+        spinner_stop();
+        signals_repeat_stop();
+    }
     return session->attachments != NULL;
 }
 
@@ -365,14 +373,19 @@ static void start_watching(struct session *session, int64_t start_ns) {
         (struct pollfd){.fd = session->observers.server.ready_fd, .events = POLLIN};
 }
 
-/* Waits for a tick at most, and deals with the descriptors that are ready. */
+/* Ticks start short, so that the first events show at once. */
+static int64_t next_tick_ns(int64_t start_ns, int64_t now_ns) {
+    return now_ns + MIN(TICK_NS, NS_PER_MS + (now_ns - start_ns) / 4);
+}
+
+/* Waits until that time at most, and deals with the descriptors that are ready. */
 static void serve_descriptors(struct session *session, int64_t until_ns, const struct hook_runner *runner) {
     struct pollfd *watched = session->watched;
     struct stream *stream = session->output.stream;
     watched[WATCH_OUTPUT] = (struct pollfd){.fd = stream->fd, .events = stream->backlog.size ? POLLOUT : 0};
     for (size_t i = 0; i < session->feeds.count; i++)
         watched[WATCH_FEEDS + i] = (struct pollfd){.fd = session->feeds.items[i]->fd, .events = POLLIN};
-    struct timespec timeout = timespec_of_ns(MAX(0, MIN(TICK_NS, until_ns - clock_ns(CLOCK_MONOTONIC))));
+    struct timespec timeout = timespec_of_ns(MAX(0, until_ns - clock_ns(CLOCK_MONOTONIC)));
     if (ppoll(watched, WATCH_FEEDS + session->feeds.count, &timeout, NULL) <= 0)
         return;
 
@@ -431,7 +444,8 @@ static void serve(struct session *session) {
             tend_task_timers(session->attachments);
             detach_switched_off_hook(session->attachments);
         }
-        serve_descriptors(session, MIN(end_ns, timers_next_due(&session->timers)), &runner);
+        int64_t until_ns = next_tick_ns(start_ns, clock_ns(CLOCK_MONOTONIC));
+        serve_descriptors(session, MIN(MIN(until_ns, end_ns), timers_next_due(&session->timers)), &runner);
         procfs_serve_readers(&session->procfs, session->diagnostics, &runner);
         now_ns = MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
         const struct hook *hook;

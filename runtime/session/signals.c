@@ -10,9 +10,10 @@ enum {
     REQUESTS_THAT_KILL = 3
 };
 
-static volatile sig_atomic_t stop_requests, child_event;
+static volatile sig_atomic_t stop_requests, last_stop_signal, child_event;
 
 static void on_stop(int number) {
+    last_stop_signal = number;
     if (++stop_requests >= REQUESTS_THAT_KILL) {
         signal(number, SIG_DFL);
         raise(number);
@@ -71,6 +72,11 @@ void signals_restore(void) {
 
 int signals_stop_requests(void) {
     return stop_requests;
+}
+
+void signals_repeat_stop(void) {
+    signal(last_stop_signal, SIG_DFL);
+    raise(last_stop_signal);
 }
 
 bool signals_take_child_event(void) {

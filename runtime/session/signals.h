@@ -11,5 +11,7 @@ void signals_restore(void);
 
 /* How many signals have asked the run to stop. */
 int signals_stop_requests(void);
+/* Ends the process by the last of those signals. */
+void signals_repeat_stop(void);
 /* Whether SIGCHLD has come since the last call. */
 bool signals_take_child_event(void);

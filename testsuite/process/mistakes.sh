@@ -49,6 +49,8 @@ assert_match stderr 'warning: a site is left out; cannot probe .*locked.*: the k
 assert_no_match stderr 'warning.*absent'
 run 0 tapster -p4 -e 'probe process("./odd").function("locked")!, process("./odd").function("main") { println(1) }'
 assert_empty stderr
+run 0 tapster -p4 -e 'probe process("./odd").function("locked")!, process("./odd").function("absent")? { println(1) } probe begin { }'
+assert_match stderr 'warning: a site is left out; cannot probe .*locked'
 
 # A probe may follow a leading broadcast, unless a loop starts there.
 echo 'int main(void) { __asm__(".globl fills, loops; .type fills, @function; .type loops, @function;"

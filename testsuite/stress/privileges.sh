@@ -7,12 +7,9 @@ with() { setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$1" --am
 counting() { echo "global n; probe $1 { if (pid() == target()) n++ } probe end { println(n) }"; }
 
 # counts EXPECTED ARGUMENT...: for a kernel function. On arm64, Linux 6.1 has only kprobes, which Debian denies.
-# That is an error, but only a warning for the sites of a wildcard.
 counts() {
     if [[ $ARCH == arm64 && $PLACE == 6.1 ]]; then
-        local status=1
-        [[ $* != *'*'* ]] || status=0
-        run "$status" with +bpf,+perfmon "${@:2}"
+        run 1 with +bpf,+perfmon "${@:2}"
         assert_match stderr 'kernel.perf_event_paranoid is above 2'
     else
         run 0 with +bpf,+perfmon "${@:2}"

@@ -7,21 +7,15 @@
 #include <time.h>
 #include <unistd.h>
 
-static void the_name_is_appended_and_cut_to_fit(void **state) {
+static void a_name_of_any_length_is_read_whole(void **state) {
     (void)state;
     for (int length = 0; length < 16; length++) {
         const char *name = arena_strndup(&harness.arena, "\1bcdefg\x80ijklmn\xff", length);
         prctl(PR_SET_NAME, name);
-        word sink = harness_sink(20), guard = harness_copy("guard!!", 8);
-        memset(HEAP(struct string, sink)->text, 'x', STRING_SIZE(20) - sizeof(struct string));
-        CONTROL->losses[LOSS_CUT_STRING] = 0;
-
+        word sink = harness_sink(15), guard = harness_copy("guard!!", 8);
+        memset(HEAP(struct string, sink)->text, 'x', STRING_SIZE(15) - sizeof(struct string));
         RUN(current_name, sink);
         assert_string_equal(harness_text(sink), name);
-        RUN(current_name, sink);
-        assert_string_equal(harness_text(sink),
-                            arena_printf(&harness.arena, "%s%.*s", name, 20 - length, name));
-        assert_int_equal(CONTROL->losses[LOSS_CUT_STRING], 2 * length > 20);
         assert_string_equal(HEAP(char, guard), "guard!!");
     }
 }
@@ -67,7 +61,7 @@ static void memory_is_read_or_faults(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        BPF_TEST(the_name_is_appended_and_cut_to_fit),
+        BPF_TEST(a_name_of_any_length_is_read_whole),
         BPF_TEST(the_kernel_agrees_with_user_space),
         BPF_TEST(memory_is_read_or_faults),
     };

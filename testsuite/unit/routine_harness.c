@@ -2,6 +2,7 @@
 #include "testsuite/unit/routine_harness.h"
 
 #include "compiler/bpf/instruction.h"
+#include "compiler/target/target.h"
 #include "runtime/lib/native.h"
 #include "runtime/lib/pool.h"
 #include "runtime/store/growth.h"
@@ -166,7 +167,14 @@ static void add_function(generated_function_list *functions, const struct bpf_in
 
 static struct bytecode link_functions(generated_function_list functions) {
     struct bytecode bytecode = {.site_patch = -1};
-    link_bytecode(&harness.arena, functions, HARNESS_HEAP_SIZE, harness.string_capacity, &bytecode);
+    static struct diagnostics diagnostics;
+    static const struct options options;
+    static struct arena lasting;
+    static struct target *target;
+    diagnostics.stream = stderr;
+    target = target ? target : target_open(&lasting, &diagnostics, &options);
+    link_bytecode(&harness.arena, functions,
+                  &(struct link_constants){HARNESS_HEAP_SIZE, harness.string_capacity, target}, &bytecode);
     return bytecode;
 }
 
