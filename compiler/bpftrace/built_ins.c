@@ -66,7 +66,7 @@ static struct value call_simple(struct translator *translator, const struct term
     for (size_t i = 0; i < values.count; i++) {
         const struct type *type = values.items[i].type;
         if (row->parameters[i] == 'n' ? !is_number(type) : type->kind != KIND_STRING) {
-            refuse(translator, PART(call, i)->location, "%s needs a %s here, not %s", call->text,
+            reject(translator, PART(call, i)->location, "%s needs a %s here, not %s", call->text,
                    row->parameters[i] == 'n' ? "number" : "string", type_name(translator, type));
             return zero_of(translator, row->type);
         }
@@ -89,7 +89,7 @@ static struct value truth(struct translator *translator, const struct term *term
 
 static struct value task_id(struct translator *translator, const struct term *call) {
     if (call->parts.count && !is_one_of(word_at(call, 0), "curr_ns init"))
-        return refuse(translator, call->location, "%s takes curr_ns or init", call->text);
+        return reject(translator, call->location, "%s takes curr_ns or init", call->text);
     const char *text = TEXT(strcmp(word_at(call, 0), "init") == 0 ? "bt_initial_%s()" : "%s()", call->text);
     return (struct value){.type = &uint32_type, .text = text, .fits_int = true};
 }
@@ -97,7 +97,7 @@ static struct value task_id(struct translator *translator, const struct term *ca
 static struct value nanoseconds(struct translator *translator, const struct term *call) {
     const char *clock = call->parts.count ? word_at(call, 0) : "boot";
     if (!is_one_of(clock, "boot monotonic tai sw_tai"))
-        return refuse(translator, call->location, "nsecs takes boot, monotonic, tai or sw_tai");
+        return reject(translator, call->location, "nsecs takes boot, monotonic, tai or sw_tai");
     return typed(&uint64_type, *clock == 'b' ? "bt_nsecs()" : *clock == 'm' ? "ktime_get_ns()" : "bt_tai_nsecs()");
 }
 
@@ -109,7 +109,7 @@ static struct value cpu_count(struct translator *translator, const struct term *
 static struct value current_task(struct translator *translator, const struct term *call) {
     const struct ctype *task = find_c_type(translator, "struct task_struct");
     return task ? typed(type_of_c(translator, ctype_pointer_to(task), SPACE_KERNEL), "task_current()")
-                : refuse(translator, call->location, "the kernel's BTF has no struct task_struct");
+                : reject(translator, call->location, "the kernel's BTF has no struct task_struct");
 }
 
 static struct value about_probe(struct translator *translator, const struct term *call) {
@@ -119,7 +119,7 @@ static struct value about_probe(struct translator *translator, const struct term
     if (strcmp(call->text, "probetype") == 0)
         return literal_string(translator, variant->kind <= POINT_END ? "special" : variant->provider);
     if (variant->kind < POINT_PROFILE || variant->kind == POINT_TRACEPOINT || variant->kind == POINT_RAW_TRACEPOINT)
-        return refuse(translator, call->location, "a %s probe has no func", variant->provider);
+        return reject(translator, call->location, "a %s probe has no func", variant->provider);
     return typed(&string_type, variant->kind < POINT_KPROBE ? "probefunc()" : variant->kind == POINT_USDT ? "usymname(uaddr())" : "ppfunc()");
 }
 
@@ -144,7 +144,7 @@ static struct value numbered_argument(struct translator *translator, const struc
     if (variant->kind == POINT_KPROBE || variant->kind == POINT_UPROBE || variant->kind == POINT_FENTRY ||
         variant->kind == POINT_FEXIT || variant->kind == POINT_RAW_TRACEPOINT)
         return register_word(translator, TEXT("ulong_arg(%lu)", number));
-    return refuse(translator, term->location, "this %s probe has no %s", variant->provider, term->text);
+    return reject(translator, term->location, "this %s probe has no %s", variant->provider, term->text);
 }
 
 static struct value result(struct translator *translator, const struct term *term) {
@@ -153,7 +153,7 @@ static struct value result(struct translator *translator, const struct term *ter
         return register_word(translator, "returnval()");
     if (variant->kind == POINT_FEXIT && field_named(variant, "return"))
         return value_of_field(translator, field_named(variant, "return"), term->location);
-    return refuse(translator, term->location, "this %s probe has no retval", variant->provider);
+    return reject(translator, term->location, "this %s probe has no retval", variant->provider);
 }
 
 static struct value all_arguments(struct translator *translator, const struct term *term) {
@@ -166,14 +166,14 @@ static struct value all_arguments(struct translator *translator, const struct te
         vector_push(translator->arena, &names, field->name);
     }
     return parts.count ? composite(translator, KIND_RECORD, parts, names.items)
-                       : refuse(translator, term->location, "this %s probe has no args", translator->variant->provider);
+                       : reject(translator, term->location, "this %s probe has no args", translator->variant->provider);
 }
 
 static struct value named_register(struct translator *translator, const struct term *call) {
     const char *name = constant_string(translator, PART(call, 0));
     enum point_kind kind = translator->variant->kind;
     if (kind < POINT_PROFILE || (kind >= POINT_FENTRY && kind <= POINT_RAW_TRACEPOINT))
-        return refuse(translator, call->location, "a %s probe has no registers", translator->variant->provider);
+        return reject(translator, call->location, "a %s probe has no registers", translator->variant->provider);
     if (is_one_of(name, "ip pc"))
         return register_word(translator, "bt_instruction_pointer()");
     return register_word(translator, TEXT("u_register(%s)", quoted_text(translator->arena, name)));
@@ -183,7 +183,7 @@ static struct value stack(struct translator *translator, const struct term *call
     bool has_mode = is_one_of(word_at(call, 0), "bpftrace perf raw build_id");
     const char *mode = has_mode ? word_at(call, 0) : translator->settings.stack_mode;
     if (strcmp(mode, "build_id") == 0 || call->parts.count > 1U + has_mode)
-        return refuse(translator, call->location, "%s takes bpftrace, perf or raw, and then a number of frames", call->text);
+        return reject(translator, call->location, "%s takes bpftrace, perf or raw, and then a number of frames", call->text);
     const char *filter = TEXT("%s_stack%s", call->text[0] == 'k' ? "kernel" : "user", *mode == 'b' ? "" : TEXT(":%s", mode));
     const char *limit = call->parts.count > has_mode ? TEXT("%" PRId64, constant_number(translator, vector_last(&call->parts))) : "";
     return typed(new_type(translator, (struct type){KIND_STACK, .detail = filter}),
@@ -205,7 +205,7 @@ static struct value string(struct translator *translator, const struct term *cal
     struct value source = given ? literal_string(translator, given) : operand(translator, PART(call, 0));
     struct value size = call->parts.count > 1 ? number_operand(translator, PART(call, 1)) : no_value;
     if (size.is_constant && size.number < 0)
-        return refuse(translator, PART(call, 1)->location, "the length of a string cannot be negative");
+        return reject(translator, PART(call, 1)->location, "the length of a string cannot be negative");
     if (source.type->kind == KIND_STRING && size.type == &none_type)
         return source;
     if (source.string && size.is_constant)
@@ -217,17 +217,17 @@ static struct value string(struct translator *translator, const struct term *cal
     if (source.type->kind == KIND_STRING)
         return typed(type, TEXT("substr(%s, 0, %s)", source.text, length));
     if (source.type->kind > KIND_OBJECT)
-        return refuse(translator, PART(call, 0)->location, "str needs an address, not %s", type_name(translator, source.type));
+        return reject(translator, PART(call, 0)->location, "str needs an address, not %s", type_name(translator, source.type));
     translator->pass.longest_string = MAX(translator->pass.longest_string, most);
     return typed(type, read_string(translator, source, length));
 }
 
 static struct value buffer(struct translator *translator, const struct term *call) {
     static const struct type buffer_type = {.kind = KIND_BUFFER};
-    struct value source = evaluate(translator, PART(call, 0));
+    struct value source = value_of_term(translator, PART(call, 0));
     bool has_own_size = source.type->kind == KIND_OBJECT || source.type->kind == KIND_ARRAY || source.type->kind == KIND_STRING;
     if (!has_own_size && (call->parts.count < 2 || !is_number(source.type)))
-        return refuse(translator, call->location, "buf needs an array, or an address and a length");
+        return reject(translator, call->location, "buf needs an array, or an address and a length");
     struct value size = call->parts.count > 1 ? number_operand(translator, PART(call, 1)) : literal_number(translator, source.type->size, false);
     int64_t most = MAX(translator->settings.max_strlen - (int64_t)sizeof(uint32_t), 0);
     most = size.is_constant && size.number >= 0 ? MIN(size.number, most) : most;
@@ -248,10 +248,10 @@ static bool holds_bytes(struct value value, unsigned size) {
 
 static struct value address_text(struct translator *translator, const struct term *call) {
     const char *family = call->parts.count > 1 ? number_operand(translator, PART(call, 0)).text : NULL;
-    struct value address = pinned(translator, evaluate(translator, vector_last(&call->parts)));
+    struct value address = pinned(translator, value_of_term(translator, vector_last(&call->parts)));
     bool is_long = holds_bytes(address, sizeof(struct in6_addr));
     if (!is_long && !is_number(address.type) && !holds_bytes(address, sizeof(struct in_addr)))
-        return refuse(translator, call->location, "ntop needs a number, or an array of 4 or 16 bytes");
+        return reject(translator, call->location, "ntop needs a number, or an array of 4 or 16 bytes");
     const char *first = is_number(address.type) ? address.text : bytes_in(translator, address, 0, is_long ? 8 : 4);
     return typed(&string_type, TEXT("bt_ntop(%s, %s, %s)", family ? family : is_long ? "AF_INET6()" : "AF_INET()", first,
                                     is_long ? bytes_in(translator, address, 8, 8) : "0"));
@@ -261,7 +261,7 @@ static struct value address_bytes(struct translator *translator, const struct te
     const char *text = constant_string(translator, PART(call, 0));
     unsigned char bytes[sizeof(struct in6_addr)];
     if (inet_pton(strchr(text, ':') ? AF_INET6 : AF_INET, text, bytes) != 1)
-        return refuse(translator, PART(call, 0)->location, "this is not an IP address");
+        return reject(translator, PART(call, 0)->location, "this is not an IP address");
     value_list parts = {0};
     for (size_t i = 0; i < (strchr(text, ':') ? sizeof(struct in6_addr) : sizeof(struct in_addr)); i++)
         vector_push(translator->arena, &parts, number_value(translator, integer_type(translator, 1, false), bytes[i]));
@@ -269,9 +269,9 @@ static struct value address_bytes(struct translator *translator, const struct te
 }
 
 static struct value mac_address(struct translator *translator, const struct term *call) {
-    struct value address = pinned(translator, evaluate(translator, PART(call, 0)));
+    struct value address = pinned(translator, value_of_term(translator, PART(call, 0)));
     if (!holds_bytes(address, 6) && !is_number(address.type))
-        return refuse(translator, call->location, "macaddr needs an array of 6 bytes, or its address");
+        return reject(translator, call->location, "macaddr needs an array of 6 bytes, or its address");
     return typed(&string_type, TEXT("bt_macaddr(%s)", is_number(address.type) ? TEXT("bt_read(%s, 6)", address.text)
                                                                               : bytes_in(translator, address, 0, 6)));
 }
@@ -285,9 +285,9 @@ static struct value swapped_bytes(struct translator *translator, const struct te
 }
 
 static struct value in_space(struct translator *translator, const struct term *call) {
-    struct value value = evaluate(translator, PART(call, 0));
+    struct value value = value_of_term(translator, PART(call, 0));
     if (value.type->kind > KIND_OBJECT)
-        return refuse(translator, call->location, "%s needs an address", call->text);
+        return reject(translator, call->location, "%s needs an address", call->text);
     struct type type = *value.type;
     type.space = call->text[0] == 'k' ? SPACE_KERNEL : SPACE_USER;
     return typed(new_type(translator, type), value.text);
@@ -297,11 +297,11 @@ static struct value symbol_address(struct translator *translator, const struct t
     const char *name = constant_string(translator, PART(call, 0)), *quoted = quoted_text(translator->arena, name);
     struct target *target = translator->probes->target;
     if (call->text[0] == 'u' && !is_in_user_space(translator->variant->kind))
-        return refuse(translator, call->location, "uaddr works only in a uprobe, a uretprobe or a usdt probe");
+        return reject(translator, call->location, "uaddr works only in a uprobe, a uretprobe or a usdt probe");
     if (call->text[0] == 'u')
         return typed(type_of_c(translator, ctype_pointer_to(find_c_type(translator, "uint64")), SPACE_USER), TEXT("(&@var(%s))", quoted));
     if (!target_why_hidden(target, name) && !target_symbol_address(target, name))
-        return refuse(translator, PART(call, 0)->location, "the kernel has no symbol '%s'", name);
+        return reject(translator, PART(call, 0)->location, "the kernel has no symbol '%s'", name);
     return typed(new_type(translator, (struct type){KIND_INTEGER, 8, .space = SPACE_KERNEL}), TEXT("__kernel_symbol(%s)", quoted));
 }
 
@@ -309,13 +309,13 @@ static struct value cgroup_id(struct translator *translator, const struct term *
     const char *path = constant_string(translator, PART(call, 0));
     struct stat status;
     return stat(path, &status) == 0 ? number_value(translator, &uint64_type, (int64_t)status.st_ino)
-                                    : refuse(translator, call->location, "there is no cgroup %s", path);
+                                    : reject(translator, call->location, "there is no cgroup %s", path);
 }
 
 static struct value file_path(struct translator *translator, const struct term *call) {
-    struct value path = evaluate(translator, PART(call, 0));
+    struct value path = value_of_term(translator, PART(call, 0));
     if (!path.type->ctype || strcmp(ctype_name(path.type->ctype), "struct path") != 0)
-        return refuse(translator, call->location, "path needs a struct path");
+        return reject(translator, call->location, "path needs a struct path");
     const char *text = TEXT("__or_else(fullpath_struct_path(%s), \"\")", path.text);
     return typed(&string_type, call->parts.count > 1 ? TEXT("substr(%s, 0, %s - 1)", text, number_operand(translator, PART(call, 1)).text) : text);
 }
@@ -323,7 +323,7 @@ static struct value file_path(struct translator *translator, const struct term *
 static struct value size_of(struct translator *translator, const struct term *call) {
     const struct type *type = type_named(translator, PART(call, 0), 0);
     if (type && !type->size && !type->ctype)
-        return refuse(translator, call->location, "the size of this %s is not known", type_name(translator, type));
+        return reject(translator, call->location, "the size of this %s is not known", type_name(translator, type));
     return literal_number(translator, type ? type->size : 0, false);
 }
 
@@ -342,7 +342,7 @@ static struct value offset_of(struct translator *translator, const struct term *
     const struct ctype *ctype = c_type_of(translator, PART(call, call->parts.count - 2));
     struct cmember member = {.type = ctype};
     if (!ctype || !follow_members(vector_last(&call->parts), &member))
-        return refuse(translator, vector_last(&call->parts)->location, "the type has no such member");
+        return reject(translator, vector_last(&call->parts)->location, "the type has no such member");
     if (call->parts.count == 2)
         return literal_number(translator, (int64_t)(member.bit_offset / 8), false);
     struct value inner = number_operand(translator, PART(call, 0));
@@ -369,7 +369,7 @@ static struct value named_parameter(struct translator *translator, const struct 
     const char *name = constant_string(translator, PART(call, 0)), *given = NULL;
     struct value value = call->parts.count > 1 ? operand(translator, PART(call, 1)) : number_value(translator, &boolean_type, false);
     if (!value.is_constant)
-        return refuse(translator, call->location, "the default of getopt must be a literal");
+        return reject(translator, call->location, "the default of getopt must be a literal");
     dictionary_put(translator->arena, &translator->named_used, name, translator);
     const char *option = TEXT("--%s", name);
     vector_each (word, &translator->options->arguments)
@@ -381,7 +381,7 @@ static struct value named_parameter(struct translator *translator, const struct 
         return literal_string(translator, given + 1);
     if (value.type->kind == KIND_INTEGER && (!given || (*given && given[1] && !(value = parameter_value(translator, given + 1)).string)))
         return number_value(translator, value.type->is_signed ? &int64_type : &uint64_type, value.number);
-    return given ? refuse(translator, call->location, "%s%s does not suit this parameter's default", option, given) : value;
+    return given ? reject(translator, call->location, "%s%s does not suit this parameter's default", option, given) : value;
 }
 
 static struct value timestamp(struct translator *translator, const char *format, const char *nanoseconds) {
@@ -406,7 +406,7 @@ static struct value print(struct translator *translator, const struct term *call
     int64_t top = call->parts.count > 1 ? constant_number(translator, PART(call, 1)) : 0;
     int64_t divisor = call->parts.count > 2 ? constant_number(translator, PART(call, 2)) : 0;
     if (top < 0 || divisor < 0 || (!map && call->parts.count > 1))
-        return refuse(translator, call->location, "only a map takes further arguments, which cannot be negative");
+        return reject(translator, call->location, "only a map takes further arguments, which cannot be negative");
     if (map)
         LINE("%s;", map_report(translator, map, top, divisor));
     else
@@ -427,12 +427,12 @@ static struct value print_output_of(struct translator *translator, const struct 
     static const struct type file_type = {KIND_STACK, .detail = "file"}, command_type = {KIND_STACK, .detail = "command"};
     bool runs = call->text[0] == 's';
     if (runs && !translator->options->guru_mode)
-        return refuse(translator, call->location, "system needs --unsafe, or -g under the name tapster");
+        return reject(translator, call->location, "system needs --unsafe, or -g under the name tapster");
     for (size_t i = 1, start = translator->pass.lines.count; runs && i < call->parts.count; i++) {
         struct value value = operand(translator, PART(call, i));
         take_lines(translator, start);
         if (!value.is_constant && (!is_number(value.type) || strstr(constant_string(translator, PART(call, 0)), "%c")))
-            return refuse(translator, PART(call, i)->location, "system takes only numbers and literals, since a shell would run traced text");
+            return reject(translator, PART(call, i)->location, "system takes only numbers and literals, since a shell would run traced text");
     }
     print_record(translator, runs ? "syscall" : "cat", typed(runs ? &command_type : &file_type, formatted(translator, call, 0).text), "");
     return no_value;
@@ -456,7 +456,7 @@ static struct value assertion(struct translator *translator, const struct term *
         bool has_test = call->text[0] == 's';
         return has_test && constant_number(translator, PART(call, 0))
                    ? no_value
-                   : refuse(translator, call->location, "%s", constant_string(translator, PART(call, has_test)));
+                   : reject(translator, call->location, "%s", constant_string(translator, PART(call, has_test)));
     }
     LINE("if (!%s) {", number_operand(translator, PART(call, 0)).text);
     call_message(translator, call, "ERROR", 1);
@@ -470,14 +470,14 @@ static struct value length(struct translator *translator, const struct term *cal
         return saved(translator, typed(&int64_type, map_length(translator, map)));
     struct value value = map ? no_value : operand(translator, PART(call, 0));
     if (value.type->kind != KIND_STACK)
-        refuse(translator, call->location, "len needs a map with keys, or a stack");
+        reject(translator, call->location, "len needs a map with keys, or a stack");
     return typed(&int64_type, TEXT("bt_stack_length(%s)", value.text));
 }
 
 static struct value change_map(struct translator *translator, const struct term *call) {
     struct map *map = whole_map(translator, PART(call, 0));
     if (!map)
-        return refuse(translator, PART(call, 0)->location, "%s needs a map without keys", call->text);
+        return reject(translator, PART(call, 0)->location, "%s needs a map without keys", call->text);
     if (call->text[0] == 'z')
         zero_map(translator, map);
     else
@@ -490,7 +490,7 @@ static struct value use_key(struct translator *translator, const struct term *ca
     const struct term *first = PART(call, 0);
     bool deletes = call->text[0] == 'd', finds = call->text[0] == 'f', is_used = translator->discarded != call;
     if (first->kind != TERM_MAP || (first->parts.count && !deletes))
-        return refuse(translator, first->location, "%s needs a map here", call->text);
+        return reject(translator, first->location, "%s needs a map here", call->text);
     if (deletes && first->parts.count && call->parts.count > 1) {
         for (size_t i = 0; i < call->parts.count; i++)
             perform(translator, &(struct term){TERM_CALL, .location = call->location, .text = call->text, .parts = {&PART(call, i), 1, 1}});
@@ -498,7 +498,7 @@ static struct value use_key(struct translator *translator, const struct term *ca
     }
     struct map *map = map_named(translator, first->text, first->location);
     term_list keys = first->parts.count ? first->parts : (term_list){&PART(call, 1), call->parts.count - 1 - finds, 0};
-    struct element_of_map element = find_element(translator, map, &keys, call->location, finds || (deletes && is_used) || globals_of(translator, map).count > 1);
+    struct element_of_map element = element_with_keys(translator, map, &keys, call->location, finds || (deletes && is_used) || globals_of(translator, map).count > 1);
     struct value exists = typed(&boolean_type, element_exists(translator, element));
     exists = finds || (deletes && is_used) ? saved(translator, exists) : exists;
     if (deletes)
@@ -590,9 +590,9 @@ bool call_built_in(struct translator *translator, const struct term *term, struc
     if (fnmatch("arg[0-9]?([0-9])", name, FNM_EXTMATCH) == 0 && !count)
         *result = numbered_argument(translator, term);
     else if (why_refused(name))
-        *result = refuse(translator, term->location, "%s %s", name, why_refused(name));
+        *result = reject(translator, term->location, "%s %s", name, why_refused(name));
     else if (is_known)
-        *result = refuse(translator, term->location, "%s cannot take %zu argument%s", name, count, count == 1 ? "" : "s");
+        *result = reject(translator, term->location, "%s cannot take %zu argument%s", name, count, count == 1 ? "" : "s");
     else
         return false;
     return true;

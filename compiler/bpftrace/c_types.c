@@ -90,7 +90,7 @@ static const struct ctype *lay_out(struct translator *translator, const struct t
         uint64_t bits = is_bit_field ? (uint64_t)constant_number(translator, PART(*part, 1)) : 8 * member.type->size;
         if (member.type == &record->type || bits > 8 * member.type->size || end / 8 > MOST_TYPE_BYTES ||
             (is_bit_field && member.type->kind != CTYPE_INTEGER))
-            return refuse(translator, (*part)->location, "this member cannot be laid out"), NULL;
+            return reject(translator, (*part)->location, "this member cannot be laid out"), NULL;
         uint64_t alignment = definition->number ? 1 : alignment_of(member.type, 0), unit = 8 * alignment;
         bool stays = is_bit_field && bits && (definition->number || end / unit == (end + bits - 1) / unit);
         member.bit_offset = record->type.kind == CTYPE_UNION ? 0 : stays ? end : roundup(end, unit);
@@ -131,7 +131,7 @@ static const struct ctype *array_type(struct translator *translator, const struc
     if (!element)
         return NULL;
     if (count > MOST_TYPE_BYTES / MAX(element->size, 1))
-        return refuse(translator, term->location, "this array is too large"), NULL;
+        return reject(translator, term->location, "this array is too large"), NULL;
     struct type_record *array = type_record_new(own_image(translator), CTYPE_ARRAY, count * element->size, NULL);
     array->target = element;
     array->type.element_count = count;
@@ -144,7 +144,7 @@ static const struct ctype *c_type_of_value(struct translator *translator, const 
         return type->kind == KIND_POINTER ? ctype_pointer_to(type->ctype) : type->ctype;
     if (type && is_number(type))
         return find_c_type(translator, type_name(translator, type));
-    return refuse(translator, term->location, "this has no type of C"), NULL;
+    return reject(translator, term->location, "this has no type of C"), NULL;
 }
 
 const struct ctype *c_type_of(struct translator *translator, const struct term *term) {
@@ -179,7 +179,7 @@ const struct ctype *c_type_of(struct translator *translator, const struct term *
     const char *why = NULL;
     const struct ctype *type = find_c_type(translator, term->text);
     if (!type && !translator->pass.error.text && !target_find_type(translator->probes->target, NULL, term->text, "kernel", &why))
-        refuse(translator, term->location, "%s", why);
+        reject(translator, term->location, "%s", why);
     return type;
 }
 
@@ -229,7 +229,7 @@ const struct type *type_named(struct translator *translator, const struct term *
         return type_named(translator, PART(term, 0), size);
     if (!names_type(translator, term)) {
         size_t start = translator->pass.lines.count;
-        const struct type *type = evaluate(translator, term).type;
+        const struct type *type = value_of_term(translator, term).type;
         take_lines(translator, start);
         return type;
     }
@@ -249,7 +249,7 @@ static struct value kernel_constant(struct translator *translator, const char *n
     struct target *target = translator->probes->target;
     const char *expansion = target_find_macro(target, name);
     if (expansion)
-        return evaluate(translator, bpftrace_parse_expression(translator->syntax, expansion));
+        return value_of_term(translator, bpftrace_parse_expression(translator->syntax, expansion));
     int64_t number;
     const char *tag = btf_find_enumerator(target_kernel(target), name, &number);
     if (!tag && !target_find_enumerator(target, name, &number))

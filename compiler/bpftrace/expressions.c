@@ -16,7 +16,7 @@ enum {
 };
 
 struct value operand(struct translator *translator, const struct term *term) {
-    return as_string_if_text(translator, evaluate(translator, term));
+    return as_string_if_text(translator, value_of_term(translator, term));
 }
 
 value_list operands(struct translator *translator, const term_list *terms, size_t first) {
@@ -37,7 +37,7 @@ value_list operands(struct translator *translator, const term_list *terms, size_
 struct value expect_number(struct translator *translator, struct value value, struct location location) {
     return is_number(value.type)
                ? value
-               : refuse(translator, location, "a number is needed here, not %s", type_name(translator, value.type));
+               : reject(translator, location, "a number is needed here, not %s", type_name(translator, value.type));
 }
 
 struct value number_operand(struct translator *translator, const struct term *term) {
@@ -47,14 +47,14 @@ struct value number_operand(struct translator *translator, const struct term *te
 int64_t constant_number(struct translator *translator, const struct term *term) {
     struct value value = number_operand(translator, term);
     if (!value.is_constant)
-        refuse(translator, term->location, "a literal number is needed here");
+        reject(translator, term->location, "a literal number is needed here");
     return value.number;
 }
 
 const char *constant_string(struct translator *translator, const struct term *term) {
     struct value value = operand(translator, term);
     if (!value.string)
-        refuse(translator, term->location, "a literal string is needed here");
+        reject(translator, term->location, "a literal string is needed here");
     return value.string ? value.string : "";
 }
 
@@ -76,7 +76,7 @@ static struct value fold(struct translator *translator, enum operator_kind op, s
     if (is_comparison(op))
         return number_value(translator, &boolean_type, holds(op, (a > b) - (a < b)));
     if ((op == OP_DIVIDE || op == OP_REMAINDER) && !b)
-        return refuse(translator, location, "this divides by 0");
+        return reject(translator, location, "this divides by 0");
     switch (op) {
     case OP_ADD:
     case OP_SUBTRACT:
@@ -100,7 +100,7 @@ static struct value fold(struct translator *translator, enum operator_kind op, s
         result = op == OP_BIT_AND ? a & b : op == OP_BIT_OR ? a | b : a ^ b;
     }
     if (result < INT64_MIN || result > UINT64_MAX)
-        return refuse(translator, location, "the result does not fit in 64 bits");
+        return reject(translator, location, "the result does not fit in 64 bits");
     return literal_number(translator, (int64_t)result, result < 0);
 }
 
@@ -122,7 +122,7 @@ static struct value compare_others(struct translator *translator, enum operator_
     bool is_equality = op == OP_EQUAL || op == OP_NOT_EQUAL;
     if (!common_type(translator, left.type, right.type) || !is_comparison(op) || left.type->kind == KIND_NONE ||
         left.type->kind != right.type->kind || (!is_equality && left.type->kind != KIND_STRING)) {
-        refuse(translator, location, "%s does not apply to %s and %s", operator_text(op),
+        reject(translator, location, "%s does not apply to %s and %s", operator_text(op),
                type_name(translator, left.type), type_name(translator, right.type));
         return typed(is_comparison(op) ? &boolean_type : &unknown_type, "0");
     }
@@ -204,10 +204,10 @@ static struct value unary(struct translator *translator, const struct term *term
     if (term->op == OP_BIT_AND)
         return address_of(translator, term);
     if (term->op == OP_MULTIPLY)
-        return dereferenced(translator, evaluate(translator, PART(term, 0)), term->location);
+        return dereferenced(translator, value_of_term(translator, PART(term, 0)), term->location);
     if (term->op == OP_NONE) {
         struct value value = operand(translator, PART(term, 0));
-        return value.is_constant ? value : refuse(translator, term->location, "this is not known before the script runs");
+        return value.is_constant ? value : reject(translator, term->location, "this is not known before the script runs");
     }
     struct value value = number_operand(translator, PART(term, 0));
     if (term->op == OP_NOT)
@@ -234,7 +234,7 @@ static struct value tuple(struct translator *translator, const struct term *term
     }
     value_list parts = operands(translator, &terms, 0);
     vector_each (part, &parts)
-        *part = part->type->kind == KIND_NONE ? refuse(translator, term->location, "a part of this gives no value")
+        *part = part->type->kind == KIND_NONE ? reject(translator, term->location, "a part of this gives no value")
                                               : loaded(translator, *part, term->location);
     return composite(translator, is_record ? KIND_RECORD : KIND_TUPLE, parts, is_record ? names.items : NULL);
 }
@@ -251,7 +251,7 @@ static struct value parameter(struct translator *translator, const struct term *
     if (term->number < 0)
         return literal_number(translator, (int64_t)given->count, false);
     if (!term->number)
-        return refuse(translator, term->location, "the first parameter is $1");
+        return reject(translator, term->location, "the first parameter is $1");
     return parameter_value(translator, (size_t)term->number <= given->count ? given->items[term->number - 1] : "");
 }
 
@@ -262,7 +262,7 @@ static struct value named(struct translator *translator, const struct term *term
         struct scope *own = translator->scope;
         translator->scope = argument->scope;
         translator->discarded = translator->discarded == term ? argument->term : NULL;
-        value = evaluate(translator, argument->term);
+        value = value_of_term(translator, argument->term);
         translator->scope = own;
         return value;
     }
@@ -272,7 +272,7 @@ static struct value named(struct translator *translator, const struct term *term
     struct near_matches near = {.wanted = term->text};
     offer_built_ins(translator->arena, &near);
     const char *hint = near_matches_hint(translator->arena, &near);
-    return refuse(translator, term->location, "there is no %s '%s'%s%s",
+    return reject(translator, term->location, "there is no %s '%s'%s%s",
                   term->kind == TERM_CALL ? "function or macro" : "built-in or constant", term->text, hint ? "; " : "", hint ? hint : "");
 }
 
@@ -288,9 +288,9 @@ static struct value field_of_args(struct translator *translator, const struct te
         all = field->is_parameter ? TEXT("%s %s", all, field->name) : all;
     }
     if (!*all)
-        return refuse(translator, term->location, "this %s probe has no args%s", translator->variant->provider,
+        return reject(translator, term->location, "this %s probe has no args%s", translator->variant->provider,
                       translator->variant->kind >= POINT_KPROBE ? "; use arg0, arg1 and so on" : "");
-    return refuse(translator, term->location, "args has no '%s' at %s; it has%s", term->text,
+    return reject(translator, term->location, "args has no '%s' at %s; it has%s", term->text,
                   translator->variant->points.items->text, all);
 }
 
@@ -315,9 +315,9 @@ static struct value evaluate_by_kind(struct translator *translator, const struct
     }
     case TERM_MEMBER:
         return is_args(translator, PART(term, 0)) ? field_of_args(translator, term)
-                                                  : member_of(translator, evaluate(translator, PART(term, 0)), term);
+                                                  : member_of(translator, value_of_term(translator, PART(term, 0)), term);
     case TERM_INDEX: {
-        struct value base = evaluate(translator, PART(term, 0));
+        struct value base = value_of_term(translator, PART(term, 0));
         return element_at(translator, base, number_operand(translator, PART(term, 1)), term->location);
     }
     case TERM_TUPLE:
@@ -326,12 +326,12 @@ static struct value evaluate_by_kind(struct translator *translator, const struct
         return cast(translator, term);
     default:
         if (term->kind >= TERM_TYPE || !translator->scope)
-            return refuse(translator, term->location, "a %s is needed here", translator->scope ? "value" : "constant");
+            return reject(translator, term->location, "a %s is needed here", translator->scope ? "value" : "constant");
         return evaluate_statement(translator, term);
     }
 }
 
-struct value evaluate(struct translator *translator, const struct term *term) {
+struct value value_of_term(struct translator *translator, const struct term *term) {
     if (++translator->depth > MAX_TREE_DEPTH / 2)
         fail_at(translator->syntax->diagnostics, translator->statement,
                 "statements, expressions and macros nest more than %d deep", MAX_TREE_DEPTH / 2);

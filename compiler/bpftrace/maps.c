@@ -48,10 +48,10 @@ static void raise_flag(struct translator *translator, bool *flag) {
     *flag = true;
 }
 
-struct element_of_map find_element(struct translator *translator, struct map *map, const term_list *keys,
+struct element_of_map element_with_keys(struct translator *translator, struct map *map, const term_list *keys,
                                    struct location location, bool is_used_twice) {
     if (keys->count ? map->has_no_keys : map->has_keys)
-        refuse(translator, location, "%s is used both with and without keys", map->name);
+        reject(translator, location, "%s is used both with and without keys", map->name);
     else
         raise_flag(translator, keys->count ? &map->has_keys : &map->has_no_keys);
     if (!keys->count)
@@ -63,7 +63,7 @@ struct element_of_map find_element(struct translator *translator, struct map *ma
     widen(translator, &map->key, key.type, location);
     size_t count = leaves_of(translator, key).count;
     if (!count || count > MAX_KEYS)
-        refuse(translator, location, "a key can have from 1 to %d numbers and strings", MAX_KEYS);
+        reject(translator, location, "a key can have from 1 to %d numbers and strings", MAX_KEYS);
     return (struct element_of_map){map, TEXT("[%s]", joined_leaves(translator, is_used_twice ? pinned(translator, key) : key))};
 }
 
@@ -113,7 +113,7 @@ struct value element_value(struct translator *translator, struct element_of_map 
 
 struct value read_element(struct translator *translator, struct element_of_map element, struct location location) {
     if (element.map->aggregation > HOLDS_AVG)
-        return refuse(translator, location, "the values of %s can only be printed, with print(%s)", element.map->name, element.map->name);
+        return reject(translator, location, "the values of %s can only be printed, with print(%s)", element.map->name, element.map->name);
     return element_value(translator, element);
 }
 
@@ -125,7 +125,7 @@ static void note_assignment(struct translator *translator, struct map *map, enum
     }
     raise_flag(translator, &map->is_assigned);
     if (map->aggregation != aggregation || memcmp(map->shape, shape, sizeof map->shape) != 0)
-        refuse(translator, location, "%s is given another kind of value elsewhere", map->name);
+        reject(translator, location, "%s is given another kind of value elsewhere", map->name);
     map->changes++;
     if (counts_writes(map))
         LINE("%s__writes++;", map->global);
@@ -176,16 +176,16 @@ bool aggregate(struct translator *translator, const struct term *assignment) {
     if (!aggregation || target->kind != TERM_MAP || dictionary_get(&translator->macros, call->text))
         return false;
     if (call->parts.count < functions[aggregation].least || call->parts.count > functions[aggregation].most)
-        return refuse(translator, call->location, "%s cannot take %zu arguments", call->text, call->parts.count), true;
+        return reject(translator, call->location, "%s cannot take %zu arguments", call->text, call->parts.count), true;
     int64_t shape[3] = {0};
     for (size_t i = 1; i < call->parts.count; i++)
         shape[i - 1] = constant_number(translator, PART(call, i));
     if (mistake_in_shape(aggregation, shape))
-        return refuse(translator, call->location, "%s", mistake_in_shape(aggregation, shape)), true;
+        return reject(translator, call->location, "%s", mistake_in_shape(aggregation, shape)), true;
 
     struct map *map = map_named(translator, target->text, target->location);
     struct value sample = call->parts.count ? number_operand(translator, PART(call, 0)) : typed(&uint64_type, "1");
-    const char *keys = find_element(translator, map, &target->parts, target->location, false).keys;
+    const char *keys = element_with_keys(translator, map, &target->parts, target->location, false).keys;
     struct type type = {KIND_INTEGER, 8, .is_signed = sample.type->is_signed, .is_flexible = sample.type->is_flexible};
     widen(translator, &map->value, new_type(translator, type), call->location);
     if ((aggregation == HOLDS_MIN || aggregation == HOLDS_MAX) && needs_flip(map))

@@ -83,7 +83,7 @@ static struct value part_of(struct translator *translator, struct value base, co
         if (name ? strcmp(name, term->text) == 0 : !*end && i == position)
             return base.parts.items[i];
     }
-    return refuse(translator, term->location, "%s has no part '%s'", type_name(translator, base.type), term->text);
+    return reject(translator, term->location, "%s has no part '%s'", type_name(translator, base.type), term->text);
 }
 
 struct value member_of(struct translator *translator, struct value base, const struct term *term) {
@@ -93,7 +93,7 @@ struct value member_of(struct translator *translator, struct value base, const s
         base = dereferenced(translator, base, term->location);
     const struct ctype *ctype = base.type->ctype;
     if (!ctype || (ctype->kind != CTYPE_STRUCT && ctype->kind != CTYPE_UNION))
-        return refuse(translator, term->location, "%s has no members; cast it, as in ((struct file *)arg0)->%s",
+        return reject(translator, term->location, "%s has no members; cast it, as in ((struct file *)arg0)->%s",
                       type_name(translator, base.type), term->text);
     if (!ctype->size && !image_is_user_space(ctype->image) && find_c_type(translator, ctype_name(ctype)))
         ctype = find_c_type(translator, ctype_name(ctype));
@@ -103,7 +103,7 @@ struct value member_of(struct translator *translator, struct value base, const s
     struct near_matches near = {.wanted = term->text};
     offer_members(ctype, &near);
     const char *hint = near_matches_hint(translator->arena, &near);
-    return refuse(translator, term->location, "%s has no member '%s'%s%s", ctype_name(ctype), term->text, hint ? "; " : "",
+    return reject(translator, term->location, "%s has no member '%s'%s%s", ctype_name(ctype), term->text, hint ? "; " : "",
                   hint ? hint : "");
 }
 
@@ -112,9 +112,9 @@ static struct value element_of_parts(struct translator *translator, struct value
     if (index.is_constant && (uint64_t)index.number < base.parts.count)
         return base.parts.items[index.number];
     if (index.is_constant)
-        return refuse(translator, location, "the index is out of bounds");
+        return reject(translator, location, "the index is out of bounds");
     if (base.type->kind != KIND_ARRAY || !base.parts.count || !is_number(base.parts.items->type))
-        return refuse(translator, location, "this index must be a literal");
+        return reject(translator, location, "this index must be a literal");
     index = pinned(translator, index);
     const char *text = "0";
     for (size_t i = base.parts.count; i--;)
@@ -131,9 +131,9 @@ struct value element_at(struct translator *translator, struct value base, struct
     bool is_array = base.type->kind == KIND_OBJECT && ctype->kind == CTYPE_ARRAY;
     struct cmember element = {.type = is_array ? ctype_target(ctype) : ctype};
     if ((!is_array && base.type->kind != KIND_POINTER) || !element.type->size)
-        return refuse(translator, location, "%s has no elements", type_name(translator, base.type));
+        return reject(translator, location, "%s has no elements", type_name(translator, base.type));
     if (is_array && index.is_constant && ctype->element_count && (uint64_t)index.number >= ctype->element_count)
-        return refuse(translator, location, "the index is out of bounds");
+        return reject(translator, location, "the index is out of bounds");
     const char *address = index.is_constant && index.number >= 0
                               ? offset_by(translator, base.text, (uint64_t)index.number * element.type->size)
                               : TEXT("(%s + %s * %" PRIu64 ")", base.text, index.text, element.type->size);
@@ -145,20 +145,20 @@ struct value dereferenced(struct translator *translator, struct value pointer, s
     if (pointer.type->kind <= KIND_INTEGER)
         return typed(&uint64_type, TEXT("bt_read(%s, 8)", pointer.text));
     if (pointer.type->kind != KIND_POINTER && pointer.type->kind != KIND_OBJECT)
-        return refuse(translator, location, "%s is not a pointer", type_name(translator, pointer.type));
+        return reject(translator, location, "%s is not a pointer", type_name(translator, pointer.type));
     return element_at(translator, pointer, literal_number(translator, 0, false), location);
 }
 
 struct value address_of(struct translator *translator, const struct term *term) {
     const struct term *place = PART(term, 0);
-    struct value base = place->kind == TERM_MEMBER || place->kind == TERM_INDEX ? evaluate(translator, PART(place, 0)) : no_value;
+    struct value base = place->kind == TERM_MEMBER || place->kind == TERM_INDEX ? value_of_term(translator, PART(place, 0)) : no_value;
     const struct ctype *ctype = base.type->ctype;
     struct cmember member = {0};
     if (ctype && place->kind == TERM_INDEX) {
         member.type = base.type->kind == KIND_OBJECT && ctype->kind == CTYPE_ARRAY ? ctype_target(ctype) : ctype;
         base.text = TEXT("(%s + %s * %" PRIu64 ")", base.text, number_operand(translator, PART(place, 1)).text, member.type->size);
     } else if (!ctype || !ctype_find_member(ctype, place->text, &member) || member.bit_size) {
-        return refuse(translator, term->location, "& is supported only for a member or an element that is in memory");
+        return reject(translator, term->location, "& is supported only for a member or an element that is in memory");
     }
     return typed(type_of_c(translator, ctype_pointer_to(member.type), base.type->space),
                  offset_by(translator, base.text, member.bit_offset / 8));
@@ -196,7 +196,7 @@ struct value loaded(struct translator *translator, struct value value, struct lo
     const struct ctype *ctype = value.type->ctype;
     if (ctype->size > sizeof(uint64_t) * MOST_LOADED_PARTS || ctype->element_count > MOST_LOADED_PARTS ||
         ctype->kind < CTYPE_ARRAY || ctype->kind > CTYPE_UNION)
-        return refuse(translator, location, "%s cannot be used as a whole; use its members, or a pointer to it", ctype_name(ctype));
+        return reject(translator, location, "%s cannot be used as a whole; use its members, or a pointer to it", ctype_name(ctype));
     value = pinned(translator, value);
     value_list parts = {0};
     string_list names = {0};
@@ -250,7 +250,7 @@ static enum address_space space_of_cast(const struct translator *translator, con
 }
 
 struct value cast(struct translator *translator, const struct term *term) {
-    struct value value = evaluate(translator, PART(term, 1));
+    struct value value = value_of_term(translator, PART(term, 1));
     const struct type *from = value.type, *to = type_named(translator, PART(term, 0), from->size);
     if (!to || from->kind == KIND_UNKNOWN)
         return typed(to && is_number(to) ? to : &unknown_type, to && is_number(from) ? value.text : "0");
@@ -269,7 +269,7 @@ struct value cast(struct translator *translator, const struct term *term) {
         return cast_to_array(translator, value, to->ctype);
     if (to->kind == KIND_STRING && as_string_if_text(translator, value).type->kind == KIND_STRING)
         return as_string_if_text(translator, value);
-    return refuse(translator, term->location, "%s cannot be cast to %s", type_name(translator, from), type_name(translator, to));
+    return reject(translator, term->location, "%s cannot be cast to %s", type_name(translator, from), type_name(translator, to));
 }
 
 struct value value_of_field(struct translator *translator, const struct cvariable *field, struct location location) {
@@ -277,7 +277,7 @@ struct value value_of_field(struct translator *translator, const struct cvariabl
     enum address_space space = is_in_user_space(kind) || translator->variant->is_system_call ? SPACE_USER : SPACE_KERNEL;
     const struct type *type = type_of_c(translator, field->type, space);
     if (!field->expression || (type->kind == KIND_OBJECT && !field->in_memory))
-        return refuse(translator, location, "'%s' cannot be read here: %s", field->name,
+        return reject(translator, location, "'%s' cannot be read here: %s", field->name,
                       field->why_unavailable ? field->why_unavailable : "it is passed in registers");
     struct value value = typed(type, TEXT(type->kind == KIND_OBJECT ? "(&$%s)" : "$%s", field->name));
     if (is_in_user_space(kind) && strstr(field->expression, "__read"))

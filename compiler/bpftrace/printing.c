@@ -71,7 +71,7 @@ void print_value(struct translator *translator, struct printing *printing, struc
     value = loaded(translator, value, translator->statement);
     enum type_kind kind = value.type->kind;
     if (kind == KIND_NONE)
-        value = refuse(translator, translator->statement, "there is no value to print");
+        value = reject(translator, translator->statement, "there is no value to print");
     if (!has_parts(value.type))
         return print_scalar(translator, printing, value, style, "");
     bool is_json = style == PRINT_JSON, is_list = kind == KIND_ARRAY || (is_json && kind == KIND_TUPLE);
@@ -156,7 +156,7 @@ static void print_converted(struct translator *translator, struct printing *prin
     } else if (*letters == 's') {
         print_value(translator, printing, value, style);
     } else if (*letters == 'r' || !is_number(value.type)) {
-        refuse(translator, location, "%%%s cannot print %s", letters, type_name(translator, value.type));
+        reject(translator, location, "%%%s cannot print %s", letters, type_name(translator, value.type));
     } else if (*letters == 'c') {
         add_conversion(translator, printing, NULL, is_escaped(style), TEXT("%sc", width), value.text);
     } else {
@@ -180,12 +180,12 @@ static void print_formatted(struct translator *translator, struct printing *prin
         if (*conversion.letters == '%')
             print_literal(translator, printing, "%");
         else if (fnmatch("[cdiopsuxXr]*", conversion.letters, 0) != 0 || strchr(conversion.size, '.') != strrchr(conversion.size, '.'))
-            refuse(translator, PART(call, first)->location, "the conversion %%%s%s is not supported", conversion.size, conversion.letters);
+            reject(translator, PART(call, first)->location, "the conversion %%%s%s is not supported", conversion.size, conversion.letters);
         else if (taken++ < values.count)
             print_converted(translator, printing, conversion, values.items[taken - 1], style, PART(call, first + taken)->location);
     }
     if (taken != values.count)
-        refuse(translator, call->location, "the format needs %zu argument%s, not %zu", taken, taken == 1 ? "" : "s", values.count);
+        reject(translator, call->location, "the format needs %zu argument%s, not %zu", taken, taken == 1 ? "" : "s", values.count);
 }
 
 void call_printf(struct translator *translator, const struct term *call) {
@@ -200,7 +200,7 @@ struct value formatted(struct translator *translator, const struct term *call, s
     struct printing printing = {"", ""};
     print_formatted(translator, &printing, call, format, PRINT_TEXT);
     if (strstr(printing.format, "%{"))
-        refuse(translator, call->location, "%s cannot take a time, a stack, a buffer or the like", call->text);
+        reject(translator, call->location, "%s cannot take a time, a stack, a buffer or the like", call->text);
     return typed(&string_type, TEXT("sprintf(%s)", arguments_of(translator, printing)));
 }
 

@@ -62,7 +62,7 @@ struct value variable_value(struct translator *translator, const struct term *te
         dictionary_put(translator->arena, &translator->outliving, key, translator);
         translator->has_changed = true;
     }
-    return refuse(translator, term->location, "%s has not been assigned", term->text);
+    return reject(translator, term->location, "%s has not been assigned", term->text);
 }
 
 static void set_variable(struct translator *translator, const struct scratch_variable *variable, struct value value,
@@ -79,7 +79,7 @@ static void set_variable(struct translator *translator, const struct scratch_var
 }
 
 static struct element_of_map element_named(struct translator *translator, const struct term *term, bool is_used_twice) {
-    return find_element(translator, map_named(translator, term->text, term->location), &term->parts, term->location, is_used_twice);
+    return element_with_keys(translator, map_named(translator, term->text, term->location), &term->parts, term->location, is_used_twice);
 }
 
 void assign(struct translator *translator, const struct term *target, struct value value) {
@@ -95,7 +95,7 @@ void assign(struct translator *translator, const struct term *target, struct val
         add_lines(translator, lines);
         write_element(translator, element, value, target->location);
     } else if (target->kind != TERM_NAME || strcmp(target->text, "_") != 0) {
-        refuse(translator, target->location, "only a variable or a map can be assigned");
+        reject(translator, target->location, "only a variable or a map can be assigned");
     }
 }
 
@@ -128,7 +128,7 @@ static void translate_let(struct translator *translator, const struct term *term
     struct value value = PART(term, 1) ? operand(translator, PART(term, 1)) : no_value;
     const struct type *type = PART(term, 0) ? type_named(translator, PART(term, 0), 0) : NULL;
     if (look_up(translator->scope, term->text))
-        refuse(translator, term->location, "%s is declared already", term->text);
+        reject(translator, term->location, "%s is declared already", term->text);
     struct scratch_variable *variable = declare(translator, term->text, term);
     if (type && type->kind <= KIND_BOOLEAN)
         *variable->slot = (struct slot_type){type, type->kind != KIND_UNKNOWN};
@@ -142,7 +142,7 @@ static struct value evaluate_as(struct translator *translator, const struct term
     if (!is_used && !is_library_location(term->location))
         translator->statement = term->location;
     translator->discarded = is_used ? NULL : term;
-    struct value value = evaluate(translator, term);
+    struct value value = value_of_term(translator, term);
     translator->statement = outer;
     return is_used ? as_string_if_text(translator, value) : no_value;
 }
@@ -193,7 +193,7 @@ static struct value translate_choice(struct translator *translator, const struct
     then.value = is_used && !PART(term, 1) ? tested : then.value;
     const struct type *type = PART(term, 2) ? common_type(translator, then.value.type, otherwise.value.type) : &none_type;
     if (!type)
-        return refuse(translator, term->location, "one branch gives %s, and the other %s",
+        return reject(translator, term->location, "one branch gives %s, and the other %s",
                       type_name(translator, then.value.type), type_name(translator, otherwise.value.type));
     if (condition.is_constant) {
         struct branch taken = condition.number ? then : otherwise;
@@ -248,7 +248,7 @@ static void loop_over_range(struct translator *translator, const struct term *te
 static void loop_over_map(struct translator *translator, const struct term *term, struct scratch_variable *variable) {
     struct map *map = whole_map(translator, PART(term, 0));
     if (!map || !map->has_keys) {
-        refuse(translator, PART(term, 0)->location, "for needs a range, or a map with keys");
+        reject(translator, PART(term, 0)->location, "for needs a range, or a map with keys");
         return;
     }
     struct element_of_map element;
@@ -276,7 +276,7 @@ static void translate_for(struct translator *translator, const struct term *term
 static void translate_unroll(struct translator *translator, const struct term *term) {
     int64_t count = constant_number(translator, PART(term, 0));
     if (count < 1 || count > MOST_UNROLLS)
-        refuse(translator, PART(term, 0)->location, "unroll takes a number from 1 to %d", MOST_UNROLLS);
+        reject(translator, PART(term, 0)->location, "unroll takes a number from 1 to %d", MOST_UNROLLS);
     for (int64_t i = 0; i < count && count <= MOST_UNROLLS; i++)
         perform(translator, PART(term, 1));
 }
@@ -324,7 +324,7 @@ struct value evaluate_statement(struct translator *translator, const struct term
         break;
     default:
         if (!translator->loops && strcmp(term->text, "next") != 0)
-            refuse(translator, term->location, "%s is outside any loop", term->text);
+            reject(translator, term->location, "%s is outside any loop", term->text);
         LINE("%s;", term->text);
     }
     return no_value;
@@ -356,7 +356,7 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
     for (size_t i = 0; overloads && i < overloads->count && !macro; i++)
         macro = suits(overloads->items[i], call) ? overloads->items[i] : NULL;
     if (!macro && overloads && !call_built_in(translator, call, result))
-        *result = refuse(translator, call->location, "these arguments do not suit the parameters of the macro %s", call->text);
+        *result = reject(translator, call->location, "these arguments do not suit the parameters of the macro %s", call->text);
     if (!macro)
         return overloads;
 

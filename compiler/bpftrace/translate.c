@@ -39,14 +39,14 @@ static void apply_setting(struct translator *translator, const struct term *sett
     else if (strncmp(name, "unstable_", strlen("unstable_")) != 0 &&
              !is_one_of(name, "cache_user_symbols lazy_symbolication license log_size max_bpf_progs max_map_keys "
                               "max_probes on_stack_limit perf_rb_pages show_debug_info str_trunc_trailer"))
-        refuse(translator, setting->location, "the setting %s = %s is not supported", name, word);
+        reject(translator, setting->location, "the setting %s = %s is not supported", name, word);
 }
 
 static void declare_map(struct translator *translator, const struct term *declaration) {
     const struct term *call = PART(declaration, 0);
     struct map *map = map_named(translator, declaration->text, declaration->location);
     if (call->kind != TERM_CALL || call->parts.count != 1 || !is_one_of(call->text, "hash lruhash percpuhash percpulruhash"))
-        refuse(translator, call->location, "a map is declared with hash, lruhash, percpuhash or percpulruhash, and a size");
+        reject(translator, call->location, "a map is declared with hash, lruhash, percpuhash or percpulruhash, and a size");
     else if (strstr(call->text, "lru"))
         map->capacity = constant_number(translator, PART(call, 0));
 }
@@ -56,7 +56,7 @@ static void declare_macro(struct translator *translator, struct term *macro) {
     if (!overloads)
         dictionary_put(translator->arena, &translator->macros, macro->text, overloads = arena_new(translator->arena, term_list));
     if (overloads->count == MAX_OVERLOADS)
-        refuse(translator, macro->location, "a macro can have at most %d overloads", MAX_OVERLOADS);
+        reject(translator, macro->location, "a macro can have at most %d overloads", MAX_OVERLOADS);
     vector_push(translator->arena, overloads, macro);
 }
 
@@ -80,7 +80,7 @@ static void read_declarations(struct translator *translator) {
         } else if (term->kind != TERM_PROBE) {
             declare_c(translator, term);
         } else if ((probes += term->parts.count - 2) > MAX_DECLARATIONS) {
-            refuse(translator, term->location, "the script has more probes than the limit of %d", MAX_DECLARATIONS);
+            reject(translator, term->location, "the script has more probes than the limit of %d", MAX_DECLARATIONS);
         }
         stop_at_error(translator);
     }

@@ -6,7 +6,7 @@
  *
  * The type of a map or a variable comes from all assignments to it, which may follow its uses. So the whole
  * script is translated again until no type changes. Until then an error may only mean that a type is not known
- * yet, so refuse() notes it and the translation goes on. */
+ * yet, so reject() notes it and the translation goes on. */
 #pragma once
 
 #include "compiler/base/dictionary.h"
@@ -219,7 +219,7 @@ void add_line(struct translator *translator, const char *text);
 line_list take_lines(struct translator *translator, size_t start);
 void add_lines(struct translator *translator, line_list lines);
 /* Notes the error, and returns a value of unknown type. */
-struct value refuse(struct translator *translator, struct location location, const char *format, ...)
+struct value reject(struct translator *translator, struct location location, const char *format, ...)
     PRINTF_LIKE(3, 4);
 bool is_one_of(const char *text, const char *alternatives);
 /* Returns a name like `wanted` that is not in use, and adds it to `names`. It has no double underscore, so
@@ -282,8 +282,8 @@ struct value loaded(struct translator *translator, struct value value, struct lo
 const char *bytes_in(struct translator *translator, struct value value, unsigned offset, unsigned count);
 const char *read_string(struct translator *translator, struct value address, const char *most);
 
-/* expressions.c. evaluate() leaves an array of characters as an object, and operand() makes it a string. */
-struct value evaluate(struct translator *translator, const struct term *term);
+/* expressions.c. value_of_term() leaves an array of characters as an object, and operand() makes it a string. */
+struct value value_of_term(struct translator *translator, const struct term *term);
 struct value operand(struct translator *translator, const struct term *term);
 /* The terms from `first` on, in order, even if a later one has statements. */
 value_list operands(struct translator *translator, const term_list *terms, size_t first);
@@ -310,7 +310,7 @@ struct map *map_named(struct translator *translator, const char *name, struct lo
 /* The map that the term names without keys, or NULL. */
 struct map *whole_map(struct translator *translator, const struct term *term);
 /* `keys` may be empty. */
-struct element_of_map find_element(struct translator *translator, struct map *map, const term_list *keys,
+struct element_of_map element_with_keys(struct translator *translator, struct map *map, const term_list *keys,
                                    struct location location, bool is_used_twice);
 struct value element_value(struct translator *translator, struct element_of_map element);
 struct value read_element(struct translator *translator, struct element_of_map element, struct location location);

@@ -53,7 +53,7 @@ void add_lines(struct translator *translator, line_list lines) {
         vector_push(translator->arena, &translator->pass.lines, *line);
 }
 
-struct value refuse(struct translator *translator, struct location location, const char *format, ...) {
+struct value reject(struct translator *translator, struct location location, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     if (!translator->pass.error.text)
@@ -179,12 +179,12 @@ const struct type *common_type(struct translator *translator, const struct type 
 void widen(struct translator *translator, struct slot_type *slot, const struct type *type, struct location location) {
     const struct type *common = common_type(translator, slot->type, type);
     if (type->kind == KIND_NONE)
-        refuse(translator, location, "this gives no value");
+        reject(translator, location, "this gives no value");
     else if (!common)
-        refuse(translator, location, "this has the type %s, but elsewhere it is %s", type_name(translator, type),
+        reject(translator, location, "this has the type %s, but elsewhere it is %s", type_name(translator, type),
                type_name(translator, slot->type));
     else if (slot->is_declared && type->kind == KIND_INTEGER && type->size > slot->type->size << type->is_flexible)
-        refuse(translator, location, "%s does not fit in %s", type_name(translator, type),
+        reject(translator, location, "%s does not fit in %s", type_name(translator, type),
                type_name(translator, slot->type));
     else if (!slot->is_declared && common != slot->type) {
         slot->type = common;
@@ -240,7 +240,7 @@ struct value composite(struct translator *translator, enum type_kind kind, value
     }
     type.size = roundup(type.size, widest);
     if (weight_of(&type, 0) > MOST_LEAVES)
-        return refuse(translator, translator->statement, "a value can have at most %d parts, nested %d deep",
+        return reject(translator, translator->statement, "a value can have at most %d parts, nested %d deep",
                       MOST_LEAVES, MOST_TYPE_DEPTH);
     return (struct value){.type = new_type(translator, type), .parts = parts};
 }
