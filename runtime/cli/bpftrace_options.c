@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    OPERAND = 1 /* what getopt returns for a word that is no option */
+    OPERAND = 1,  /* what getopt returns for a word that is no option */
+    UNSAFE = 'U', /* which is not among the letters */
 };
 
 static const char help[] =
@@ -24,21 +25,18 @@ static const char help[] =
     "  -o, --output=FILE   write the output to FILE\n"
     "  -f text|json        the format of the output\n"
     "  -q, --quiet         do not say how many probes are attached\n"
+    "      --unsafe        allow system()\n"
     "  -V, --version       print tapster's version\n"
     "  -h, --help          print this help\n\n"
     "For what differs, see tapster-bpftrace(7).\n";
 
 static const char letters[] = "-:e:lvp:c:o:f:qVh";
 static const struct option long_options[] = {
-    {"list", no_argument, NULL, 'l'},
-    {"verbose", no_argument, NULL, 'v'},
-    {"pid", required_argument, NULL, 'p'},
-    {"cmd", required_argument, NULL, 'c'},
-    {"output", required_argument, NULL, 'o'},
-    {"quiet", no_argument, NULL, 'q'},
-    {"version", no_argument, NULL, 'V'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"list", no_argument, NULL, 'l'},         {"verbose", no_argument, NULL, 'v'},
+    {"pid", required_argument, NULL, 'p'},    {"cmd", required_argument, NULL, 'c'},
+    {"output", required_argument, NULL, 'o'}, {"quiet", no_argument, NULL, 'q'},
+    {"version", no_argument, NULL, 'V'},      {"help", no_argument, NULL, 'h'},
+    {"unsafe", no_argument, NULL, UNSAFE},    {0},
 };
 
 /* The value of each option that was given, by its letter; "" if it takes none. */
@@ -53,7 +51,6 @@ bool is_called_bpftrace(const char *program) {
 
 static const char *remedy_for(const char *spelling) {
     static const char *const remedies[][2] = {
-        {"--unsafe", "system() needs no option, and what changes the traced system is always refused"},
         {"--info", "tapster --doctor says what can be traced here"},
         {"--no-warnings", "tapster -w hides warnings"},
         {"--dry-run", "tapster -p4 compiles a script without running it"},
@@ -138,6 +135,7 @@ static string_list tapster_words(struct arena *arena, const struct request *requ
         {given['c'], "-c", given['c']},
         {given['o'], "-o", given['o'] ? with_doubled_percents(arena, given['o']) : NULL},
         {given['l'], given['v'] ? "-L" : "-l", pattern},
+        {given[UNSAFE], "-g", NULL},
         {given['V'], "-V", NULL},
         {true, "--", NULL},
     };

@@ -36,6 +36,11 @@ run 0 bpftrace -q -c 'sh -c "echo $$ >child"' -e 'interval:s:1000 { } end { prin
 assert_match stdout '^true$'
 assert_match child .
 
+run 1 bpftrace -e 'begin { system("echo %d", 7); }'
+assert_match stderr 'error: .*system'
+run 0 bpftrace --unsafe -e 'begin { system("echo %d", 7); }'
+assert_match stdout '^7$'
+
 # The run ends with the process of -p.
 sleep 1000 &
 target=$!
@@ -79,7 +84,7 @@ refused() {
     assert_match stderr "^tapster: error: $1"
     assert_empty stdout
 }
-for option in -k -B -d -I --unsafe --include --info --dry-run --no-warnings --usdt-file-activation --remote; do
+for option in -k -B -d -I --include --info --dry-run --no-warnings --usdt-file-activation --remote; do
     refused "the option $option is not supported" "$option" -e "$program"
 done
 refused 'the option -v is supported only with -l' -v -e "$program"

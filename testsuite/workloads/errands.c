@@ -99,14 +99,20 @@ static void hoard_memory(void) {
 }
 
 static void swap_in(void) {
-    const size_t size = (size_t)4 << 20;
-    volatile char *memory = touch_memory(size);
-    for (int round = 0; round < 3; round++) {
-        CHECK(madvise((void *)memory, size, MADV_PAGEOUT) == 0);
-        usleep(100000);
-    }
+    const size_t size = (size_t)24 << 20;
+    const volatile char *memory = touch_memory(size);
     for (size_t at = 0; at < size; at += PAGE)
         CHECK(memory[at] == 1);
+}
+
+static void send_datagram(void) {
+    struct sockaddr_in from = {.sin_family = AF_INET,
+                               .sin_port = htons(4002),
+                               .sin_addr = {htonl(INADDR_LOOPBACK)}},
+                       to = from;
+    to.sin_port = htons(4001);
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    CHECK(bind(fd, &from, sizeof from) == 0 && connect(fd, &to, sizeof to) == 0 && write(fd, buffer, 1) == 1);
 }
 
 /* A thread starts in the C library, so that its function has a name even after the process has gone. */
@@ -152,10 +158,21 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    {"disk", use_disk},         {"array", flush_array},     {"files", use_files}, {"user", change_user},
-    {"hosts", look_up_hosts},   {"signals", signal_itself}, {"nap", nap},         {"busy", stay_busy},
-    {"calls", make_many_calls}, {"hoard", hoard_memory},    {"swap", swap_in},    {"thread", start_thread},
-    {"local", talk_locally},    {"tls", use_tls},
+    {"disk", use_disk},
+    {"array", flush_array},
+    {"files", use_files},
+    {"user", change_user},
+    {"hosts", look_up_hosts},
+    {"signals", signal_itself},
+    {"nap", nap},
+    {"busy", stay_busy},
+    {"calls", make_many_calls},
+    {"hoard", hoard_memory},
+    {"swap", swap_in},
+    {"thread", start_thread},
+    {"local", talk_locally},
+    {"tls", use_tls},
+    {"datagram", send_datagram},
 };
 
 int main(int argc, char *argv[]) {
