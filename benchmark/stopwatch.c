@@ -32,8 +32,9 @@ enum {
         make(start##7) make(start##8) make(start##9)
 #define HUNDRED(start)                                                                                       \
     TEN(SPARE, start##0)                                                                                     \
-    TEN(SPARE, start##1) TEN(SPARE, start##2) TEN(SPARE, start##3) TEN(SPARE, start##4) TEN(SPARE, start##5) \
-        TEN(SPARE, start##6) TEN(SPARE, start##7) TEN(SPARE, start##8) TEN(SPARE, start##9)
+    TEN(SPARE, start##1)                                                                                     \
+    TEN(SPARE, start##2) TEN(SPARE, start##3) TEN(SPARE, start##4) TEN(SPARE, start##5) TEN(SPARE, start##6) \
+        TEN(SPARE, start##7) TEN(SPARE, start##8) TEN(SPARE, start##9)
 /* clang-format off */
 HUNDRED(0) HUNDRED(1) HUNDRED(2) HUNDRED(3) HUNDRED(4) HUNDRED(5) HUNDRED(6) HUNDRED(7) HUNDRED(8) HUNDRED(9)
 

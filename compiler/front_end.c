@@ -52,7 +52,8 @@ static void join_script(struct arena *arena, struct script *script, const struct
         vector_push(arena, &script->embedded, *code);
 }
 
-/* Raises a limit as a comment such as "pragma:limit:MAXACTION=5000" in embedded C says, unless -D has set that limit. */
+/* Raises a limit as a comment such as "pragma:limit:MAXACTION=5000" in embedded C says, unless -D has set
+ * that limit. */
 static void apply_limit(struct front_end *front_end, const struct node *code) {
     static const char pragma[] = "pragma:limit:";
     const char *name = strstr(code->text, pragma);
@@ -60,7 +61,8 @@ static void apply_limit(struct front_end *front_end, const struct node *code) {
         return;
     name += strlen(pragma);
     struct options *options = &front_end->options;
-#define LIMIT_ROW(limit, initial, least, most) {#limit "=", &options->limits.limit, options->given.limit, least, most},
+#define LIMIT_ROW(limit, initial, least, most) \
+    {#limit "=", &options->limits.limit, options->given.limit, least, most},
     const struct {
         const char *start;
         int64_t *value;
@@ -77,7 +79,8 @@ static void apply_limit(struct front_end *front_end, const struct node *code) {
             *limits[i].value = value;
         return;
     }
-    fail_at(front_end->syntax.diagnostics, code->location, "this pragma needs a limit's name, and a value in its range");
+    fail_at(front_end->syntax.diagnostics, code->location,
+            "this pragma needs a limit's name, and a value in its range");
 }
 
 const struct script *front_end_parse(struct front_end *front_end, const struct source *source) {

@@ -11,17 +11,17 @@
 
 #include <linux/bpf.h>
 
-/* What user space does to a value as it prints it, as in %{error}d. Each row is FILTER(id, name, the letter of
- * its conversion). */
-#define FORMAT_FILTERS(FILTER)            \
-    FILTER(TIME, time, 'd')               \
-    FILTER(ERROR, error, 'd')             \
-    FILTER(SIGNAL, signal, 'd')           \
-    FILTER(USER, user, 'd')               \
-    FILTER(CGROUP, cgroup, 'd')           \
-    FILTER(FILE, file, 's')               \
-    FILTER(COMMAND, command, 's')         \
-    FILTER(BYTES, bytes, 's')             \
+/* What user space does to a value as it prints it, as in %{error}d. Each row is FILTER(id, name, the letter
+ * of its conversion). */
+#define FORMAT_FILTERS(FILTER)              \
+    FILTER(TIME, time, 'd')                 \
+    FILTER(ERROR, error, 'd')               \
+    FILTER(SIGNAL, signal, 'd')             \
+    FILTER(USER, user, 'd')                 \
+    FILTER(CGROUP, cgroup, 'd')             \
+    FILTER(FILE, file, 's')                 \
+    FILTER(COMMAND, command, 's')           \
+    FILTER(BYTES, bytes, 's')               \
     FILTER(KERNEL_STACK, kernel_stack, 's') \
     FILTER(USER_STACK, user_stack, 's')
 

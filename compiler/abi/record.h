@@ -33,11 +33,11 @@ enum item_kind {
 };
 
 enum message_kind {
-    MESSAGE_WARNING,   /* warn() */
-    MESSAGE_COMMAND,   /* system() */
-    MESSAGE_NEXT_FILE, /* switch_file() */
-    MESSAGE_DUMP,      /* flight_recorder_dump() */
-    MESSAGE_REMARK,    /* a line for standard error, as it is */
+    MESSAGE_WARNING,     /* warn() */
+    MESSAGE_COMMAND,     /* system() */
+    MESSAGE_NEXT_FILE,   /* switch_file() */
+    MESSAGE_DUMP,        /* flight_recorder_dump() */
+    MESSAGE_REMARK,      /* a line for standard error, as it is */
     MESSAGE_EXIT_STATUS, /* in decimal */
     /* Parts of the answer to a Prometheus scrape. */
     MESSAGE_METRIC_TEXT = 16,

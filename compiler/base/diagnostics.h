@@ -37,7 +37,7 @@ struct diagnostics {
     bool hides_built_in_text;
     struct location cause;
     unsigned errors, warnings;
-    int exit_status; /* what the script has asked for, if the run succeeds otherwise */
+    int exit_status;  /* what the script has asked for, if the run succeeds otherwise */
     jmp_buf *on_stop; /* where stop_compiling() jumps; the arena prevents leaks */
 };
 

@@ -15,7 +15,8 @@
 #include <sys/stat.h>
 
 static const struct type small_type = {KIND_INTEGER, .size = 4}, name_type = {KIND_STRING, .size = 16};
-static const struct type error_type = {KIND_FILTERED, 8, .detail = "error"}, user_type = {KIND_FILTERED, 8, .detail = "user"};
+static const struct type error_type = {KIND_FILTERED, 8, .detail = "error"},
+                         user_type = {KIND_FILTERED, 8, .detail = "user"};
 static const struct type signal_type = {KIND_FILTERED, 8, .detail = "signal"};
 static const struct type cgroup_type = {KIND_FILTERED, 8, .detail = "cgroup:unified:"};
 
@@ -60,7 +61,8 @@ static const struct simple_built_in {
     {"usym", "n", &string_type, "usymname($1)"},
 };
 
-static struct value call_simple(struct translator *translator, const struct term *call, const struct simple_built_in *row) {
+static struct value call_simple(struct translator *translator, const struct term *call,
+                                const struct simple_built_in *row) {
     value_list values = operands(translator, &call->parts, 0);
     const char *texts[4] = {NULL};
     for (size_t i = 0; i < values.count; i++) {
@@ -98,7 +100,9 @@ static struct value nanoseconds(struct translator *translator, const struct term
     const char *clock = call->parts.count ? word_at(call, 0) : "boot";
     if (!is_one_of(clock, "boot monotonic tai sw_tai"))
         return reject(translator, call->location, "nsecs takes boot, monotonic, tai or sw_tai");
-    return typed(&uint64_type, *clock == 'b' ? "bt_nsecs()" : *clock == 'm' ? "ktime_get_ns()" : "bt_tai_nsecs()");
+    return typed(&uint64_type, *clock == 'b'   ? "bt_nsecs()"
+                               : *clock == 'm' ? "ktime_get_ns()"
+                                               : "bt_tai_nsecs()");
 }
 
 static struct value cpu_count(struct translator *translator, const struct term *call) {
@@ -118,9 +122,12 @@ static struct value about_probe(struct translator *translator, const struct term
         return typed(&string_type, variant->name);
     if (strcmp(call->text, "probetype") == 0)
         return literal_string(translator, variant->kind <= POINT_END ? "special" : variant->provider);
-    if (variant->kind < POINT_PROFILE || variant->kind == POINT_TRACEPOINT || variant->kind == POINT_RAW_TRACEPOINT)
+    if (variant->kind < POINT_PROFILE || variant->kind == POINT_TRACEPOINT ||
+        variant->kind == POINT_RAW_TRACEPOINT)
         return reject(translator, call->location, "a %s probe has no func", variant->provider);
-    return typed(&string_type, variant->kind < POINT_KPROBE ? "probefunc()" : variant->kind == POINT_USDT ? "usymname(uaddr())" : "ppfunc()");
+    return typed(&string_type, variant->kind < POINT_KPROBE  ? "probefunc()"
+                               : variant->kind == POINT_USDT ? "usymname(uaddr())"
+                                                             : "ppfunc()");
 }
 
 static const struct cvariable *field_named(const struct variant *variant, const char *name) {
@@ -162,18 +169,21 @@ static struct value all_arguments(struct translator *translator, const struct te
     vector_each (field, &translator->variant->fields) {
         if (!field->is_parameter)
             continue;
-        vector_push(translator->arena, &parts, loaded(translator, value_of_field(translator, field, term->location), term->location));
+        vector_push(translator->arena, &parts,
+                    loaded(translator, value_of_field(translator, field, term->location), term->location));
         vector_push(translator->arena, &names, field->name);
     }
     return parts.count ? composite(translator, KIND_RECORD, parts, names.items)
-                       : reject(translator, term->location, "this %s probe has no args", translator->variant->provider);
+                       : reject(translator, term->location, "this %s probe has no args",
+                                translator->variant->provider);
 }
 
 static struct value named_register(struct translator *translator, const struct term *call) {
     const char *name = constant_string(translator, PART(call, 0));
     enum point_kind kind = translator->variant->kind;
     if (kind < POINT_PROFILE || (kind >= POINT_FENTRY && kind <= POINT_RAW_TRACEPOINT))
-        return reject(translator, call->location, "a %s probe has no registers", translator->variant->provider);
+        return reject(translator, call->location, "a %s probe has no registers",
+                      translator->variant->provider);
     if (is_one_of(name, "ip pc"))
         return register_word(translator, "bt_instruction_pointer()");
     return register_word(translator, TEXT("u_register(%s)", quoted_text(translator->arena, name)));
@@ -183,9 +193,13 @@ static struct value stack(struct translator *translator, const struct term *call
     bool has_mode = is_one_of(word_at(call, 0), "bpftrace perf raw build_id");
     const char *mode = has_mode ? word_at(call, 0) : translator->settings.stack_mode;
     if (strcmp(mode, "build_id") == 0 || call->parts.count > 1U + has_mode)
-        return reject(translator, call->location, "%s takes bpftrace, perf or raw, and then a number of frames", call->text);
-    const char *filter = TEXT("%s_stack%s", call->text[0] == 'k' ? "kernel" : "user", *mode == 'b' ? "" : TEXT(":%s", mode));
-    const char *limit = call->parts.count > has_mode ? TEXT("%" PRId64, constant_number(translator, vector_last(&call->parts))) : "";
+        return reject(translator, call->location,
+                      "%s takes bpftrace, perf or raw, and then a number of frames", call->text);
+    const char *filter =
+        TEXT("%s_stack%s", call->text[0] == 'k' ? "kernel" : "user", *mode == 'b' ? "" : TEXT(":%s", mode));
+    const char *limit = call->parts.count > has_mode
+                            ? TEXT("%" PRId64, constant_number(translator, vector_last(&call->parts)))
+                            : "";
     return typed(new_type(translator, (struct type){KIND_STACK, .detail = filter}),
                  call->text[0] == 'k' && !*limit ? "backtrace()" : TEXT("bt_%s(%s)", call->text, limit));
 }
@@ -193,8 +207,11 @@ static struct value stack(struct translator *translator, const struct term *call
 /* A positional parameter is text here even if it looks like a number, and adding to it skips its start. */
 static const char *parameter_text(struct translator *translator, const struct term *term) {
     if (term->kind == TERM_PARAMETER && term->number > 0)
-        return (size_t)term->number <= translator->positional.count ? translator->positional.items[term->number - 1] : "";
-    const char *text = term->kind == TERM_BINARY && term->op == OP_ADD ? parameter_text(translator, PART(term, 0)) : NULL;
+        return (size_t)term->number <= translator->positional.count
+                   ? translator->positional.items[term->number - 1]
+                   : "";
+    const char *text =
+        term->kind == TERM_BINARY && term->op == OP_ADD ? parameter_text(translator, PART(term, 0)) : NULL;
     return text ? text + strnlen(text, (size_t)constant_number(translator, PART(term, 1))) : NULL;
 }
 
@@ -209,15 +226,19 @@ static struct value string(struct translator *translator, const struct term *cal
     if (source.type->kind == KIND_STRING && size.type == &none_type)
         return source;
     if (source.string && size.is_constant)
-        return literal_string(translator, arena_strndup(translator->arena, source.string, strnlen(source.string, (size_t)size.number)));
-    int64_t most = (size.is_constant ? MAX(MIN(size.number, settings->max_strlen), 1) : settings->max_strlen) - 1;
-    const char *length = size.is_constant || size.type == &none_type ? TEXT("%" PRId64, most)
-                                                                     : TEXT("bt_at_most(%s, %" PRId64 ") - 1", size.text, most + 1);
+        return literal_string(translator, arena_strndup(translator->arena, source.string,
+                                                        strnlen(source.string, (size_t)size.number)));
+    int64_t most =
+        (size.is_constant ? MAX(MIN(size.number, settings->max_strlen), 1) : settings->max_strlen) - 1;
+    const char *length = size.is_constant || size.type == &none_type
+                             ? TEXT("%" PRId64, most)
+                             : TEXT("bt_at_most(%s, %" PRId64 ") - 1", size.text, most + 1);
     const struct type *type = new_type(translator, (struct type){KIND_STRING, .size = (unsigned)most + 1});
     if (source.type->kind == KIND_STRING)
         return typed(type, TEXT("substr(%s, 0, %s)", source.text, length));
     if (source.type->kind > KIND_OBJECT)
-        return reject(translator, PART(call, 0)->location, "str needs an address, not %s", type_name(translator, source.type));
+        return reject(translator, PART(call, 0)->location, "str needs an address, not %s",
+                      type_name(translator, source.type));
     translator->pass.longest_string = MAX(translator->pass.longest_string, most);
     return typed(type, read_string(translator, source, length));
 }
@@ -225,16 +246,21 @@ static struct value string(struct translator *translator, const struct term *cal
 static struct value buffer(struct translator *translator, const struct term *call) {
     static const struct type buffer_type = {.kind = KIND_BUFFER};
     struct value source = value_of_term(translator, PART(call, 0));
-    bool has_own_size = source.type->kind == KIND_OBJECT || source.type->kind == KIND_ARRAY || source.type->kind == KIND_STRING;
+    bool has_own_size = source.type->kind == KIND_OBJECT || source.type->kind == KIND_ARRAY ||
+                        source.type->kind == KIND_STRING;
     if (!has_own_size && (call->parts.count < 2 || !is_number(source.type)))
         return reject(translator, call->location, "buf needs an array, or an address and a length");
-    struct value size = call->parts.count > 1 ? number_operand(translator, PART(call, 1)) : literal_number(translator, source.type->size, false);
+    struct value size = call->parts.count > 1 ? number_operand(translator, PART(call, 1))
+                                              : literal_number(translator, source.type->size, false);
     int64_t most = MAX(translator->settings.max_strlen - (int64_t)sizeof(uint32_t), 0);
     most = size.is_constant && size.number >= 0 ? MIN(size.number, most) : most;
     translator->pass.longest_string = MAX(translator->pass.longest_string, 2 * most);
-    const char *length = size.is_constant ? TEXT("%" PRId64, most) : TEXT("bt_at_most(%s, %" PRId64 ")", size.text, most);
+    const char *length =
+        size.is_constant ? TEXT("%" PRId64, most) : TEXT("bt_at_most(%s, %" PRId64 ")", size.text, most);
     if (source.type->kind != KIND_ARRAY)
-        return typed(&buffer_type, TEXT("bt_%s_in_hex(%s, %s)", source.type->kind == KIND_STRING ? "string" : "memory", source.text, length));
+        return typed(&buffer_type,
+                     TEXT("bt_%s_in_hex(%s, %s)", source.type->kind == KIND_STRING ? "string" : "memory",
+                          source.text, length));
     source = pinned(translator, source);
     const char *text = "\"\"";
     for (unsigned i = 0; i < source.type->size; i++)
@@ -252,9 +278,13 @@ static struct value address_text(struct translator *translator, const struct ter
     bool is_long = holds_bytes(address, sizeof(struct in6_addr));
     if (!is_long && !is_number(address.type) && !holds_bytes(address, sizeof(struct in_addr)))
         return reject(translator, call->location, "ntop needs a number, or an array of 4 or 16 bytes");
-    const char *first = is_number(address.type) ? address.text : bytes_in(translator, address, 0, is_long ? 8 : 4);
-    return typed(&string_type, TEXT("bt_ntop(%s, %s, %s)", family ? family : is_long ? "AF_INET6()" : "AF_INET()", first,
-                                    is_long ? bytes_in(translator, address, 8, 8) : "0"));
+    const char *first =
+        is_number(address.type) ? address.text : bytes_in(translator, address, 0, is_long ? 8 : 4);
+    return typed(&string_type, TEXT("bt_ntop(%s, %s, %s)",
+                                    family    ? family
+                                    : is_long ? "AF_INET6()"
+                                              : "AF_INET()",
+                                    first, is_long ? bytes_in(translator, address, 8, 8) : "0"));
 }
 
 static struct value address_bytes(struct translator *translator, const struct term *call) {
@@ -264,7 +294,8 @@ static struct value address_bytes(struct translator *translator, const struct te
         return reject(translator, PART(call, 0)->location, "this is not an IP address");
     value_list parts = {0};
     for (size_t i = 0; i < (strchr(text, ':') ? sizeof(struct in6_addr) : sizeof(struct in_addr)); i++)
-        vector_push(translator->arena, &parts, number_value(translator, integer_type(translator, 1, false), bytes[i]));
+        vector_push(translator->arena, &parts,
+                    number_value(translator, integer_type(translator, 1, false), bytes[i]));
     return composite(translator, KIND_ARRAY, parts, NULL);
 }
 
@@ -272,8 +303,9 @@ static struct value mac_address(struct translator *translator, const struct term
     struct value address = pinned(translator, value_of_term(translator, PART(call, 0)));
     if (!holds_bytes(address, 6) && !is_number(address.type))
         return reject(translator, call->location, "macaddr needs an array of 6 bytes, or its address");
-    return typed(&string_type, TEXT("bt_macaddr(%s)", is_number(address.type) ? TEXT("bt_read(%s, 6)", address.text)
-                                                                              : bytes_in(translator, address, 0, 6)));
+    return typed(&string_type,
+                 TEXT("bt_macaddr(%s)", is_number(address.type) ? TEXT("bt_read(%s, 6)", address.text)
+                                                                : bytes_in(translator, address, 0, 6)));
 }
 
 static struct value swapped_bytes(struct translator *translator, const struct term *call) {
@@ -281,7 +313,11 @@ static struct value swapped_bytes(struct translator *translator, const struct te
     unsigned size = value.type->size;
     const struct type *type = integer_type(translator, size, false);
     return size == 1 ? narrowed(translator, value, type)
-                     : typed(type, TEXT("%s(%s)", size == 2 ? "ntohs" : size == 4 ? "ntohl" : "ntohll", value.text));
+                     : typed(type, TEXT("%s(%s)",
+                                        size == 2   ? "ntohs"
+                                        : size == 4 ? "ntohl"
+                                                    : "ntohll",
+                                        value.text));
 }
 
 static struct value in_space(struct translator *translator, const struct term *call) {
@@ -294,15 +330,19 @@ static struct value in_space(struct translator *translator, const struct term *c
 }
 
 static struct value symbol_address(struct translator *translator, const struct term *call) {
-    const char *name = constant_string(translator, PART(call, 0)), *quoted = quoted_text(translator->arena, name);
+    const char *name = constant_string(translator, PART(call, 0)),
+               *quoted = quoted_text(translator->arena, name);
     struct target *target = translator->probes->target;
     if (call->text[0] == 'u' && !is_in_user_space(translator->variant->kind))
-        return reject(translator, call->location, "uaddr works only in a uprobe, a uretprobe or a usdt probe");
+        return reject(translator, call->location,
+                      "uaddr works only in a uprobe, a uretprobe or a usdt probe");
     if (call->text[0] == 'u')
-        return typed(type_of_c(translator, ctype_pointer_to(find_c_type(translator, "uint64")), SPACE_USER), TEXT("(&@var(%s))", quoted));
+        return typed(type_of_c(translator, ctype_pointer_to(find_c_type(translator, "uint64")), SPACE_USER),
+                     TEXT("(&@var(%s))", quoted));
     if (!target_why_hidden(target, name) && !target_symbol_address(target, name))
         return reject(translator, PART(call, 0)->location, "the kernel has no symbol '%s'", name);
-    return typed(new_type(translator, (struct type){KIND_INTEGER, 8, .space = SPACE_KERNEL}), TEXT("__kernel_symbol(%s)", quoted));
+    return typed(new_type(translator, (struct type){KIND_INTEGER, 8, .space = SPACE_KERNEL}),
+                 TEXT("__kernel_symbol(%s)", quoted));
 }
 
 static struct value cgroup_id(struct translator *translator, const struct term *call) {
@@ -317,13 +357,16 @@ static struct value file_path(struct translator *translator, const struct term *
     if (!path.type->ctype || strcmp(ctype_name(path.type->ctype), "struct path") != 0)
         return reject(translator, call->location, "path needs a struct path");
     const char *text = TEXT("__or_else(fullpath_struct_path(%s), \"\")", path.text);
-    return typed(&string_type, call->parts.count > 1 ? TEXT("substr(%s, 0, %s - 1)", text, number_operand(translator, PART(call, 1)).text) : text);
+    return typed(&string_type, call->parts.count > 1 ? TEXT("substr(%s, 0, %s - 1)", text,
+                                                            number_operand(translator, PART(call, 1)).text)
+                                                     : text);
 }
 
 static struct value size_of(struct translator *translator, const struct term *call) {
     const struct type *type = type_named(translator, PART(call, 0), 0);
     if (type && !type->size && !type->ctype)
-        return reject(translator, call->location, "the size of this %s is not known", type_name(translator, type));
+        return reject(translator, call->location, "the size of this %s is not known",
+                      type_name(translator, type));
     return literal_number(translator, type ? type->size : 0, false);
 }
 
@@ -346,7 +389,8 @@ static struct value offset_of(struct translator *translator, const struct term *
     if (call->parts.count == 2)
         return literal_number(translator, (int64_t)(member.bit_offset / 8), false);
     struct value inner = number_operand(translator, PART(call, 0));
-    return typed(type_of_c(translator, ctype_pointer_to(ctype), inner.type->space), TEXT("(%s - %" PRIu64 ")", inner.text, member.bit_offset / 8));
+    return typed(type_of_c(translator, ctype_pointer_to(ctype), inner.type->space),
+                 TEXT("(%s - %" PRIu64 ")", inner.text, member.bit_offset / 8));
 }
 
 static struct value type_test(struct translator *translator, const struct term *call) {
@@ -367,7 +411,8 @@ static struct value type_test(struct translator *translator, const struct term *
 
 static struct value named_parameter(struct translator *translator, const struct term *call) {
     const char *name = constant_string(translator, PART(call, 0)), *given = NULL;
-    struct value value = call->parts.count > 1 ? operand(translator, PART(call, 1)) : number_value(translator, &boolean_type, false);
+    struct value value = call->parts.count > 1 ? operand(translator, PART(call, 1))
+                                               : number_value(translator, &boolean_type, false);
     if (!value.is_constant)
         return reject(translator, call->location, "the default of getopt must be a literal");
     dictionary_put(translator->arena, &translator->named_used, name, translator);
@@ -379,9 +424,12 @@ static struct value named_parameter(struct translator *translator, const struct 
         return number_value(translator, &boolean_type, !is_one_of(given, "=false =0"));
     if (value.string && given && *given)
         return literal_string(translator, given + 1);
-    if (value.type->kind == KIND_INTEGER && (!given || (*given && given[1] && !(value = parameter_value(translator, given + 1)).string)))
+    if (value.type->kind == KIND_INTEGER &&
+        (!given || (*given && given[1] && !(value = parameter_value(translator, given + 1)).string)))
         return number_value(translator, value.type->is_signed ? &int64_type : &uint64_type, value.number);
-    return given ? reject(translator, call->location, "%s%s does not suit this parameter's default", option, given) : value;
+    return given ? reject(translator, call->location, "%s%s does not suit this parameter's default", option,
+                          given)
+                 : value;
 }
 
 static struct value timestamp(struct translator *translator, const char *format, const char *nanoseconds) {
@@ -406,7 +454,8 @@ static struct value print(struct translator *translator, const struct term *call
     int64_t top = call->parts.count > 1 ? constant_number(translator, PART(call, 1)) : 0;
     int64_t divisor = call->parts.count > 2 ? constant_number(translator, PART(call, 2)) : 0;
     if (top < 0 || divisor < 0 || (!map && call->parts.count > 1))
-        return reject(translator, call->location, "only a map takes further arguments, which cannot be negative");
+        return reject(translator, call->location,
+                      "only a map takes further arguments, which cannot be negative");
     if (map)
         LINE("%s;", map_report(translator, map, top, divisor));
     else
@@ -424,30 +473,37 @@ static struct value print_format(struct translator *translator, const struct ter
 
 /* For cat and system. Text from a traced program must not reach a shell, where it could run as a command. */
 static struct value print_output_of(struct translator *translator, const struct term *call) {
-    static const struct type file_type = {KIND_STACK, .detail = "file"}, command_type = {KIND_STACK, .detail = "command"};
+    static const struct type file_type = {KIND_STACK, .detail = "file"},
+                             command_type = {KIND_STACK, .detail = "command"};
     bool runs = call->text[0] == 's';
     if (runs && !translator->options->guru_mode)
         return reject(translator, call->location, "system needs --unsafe, or -g under the name tapster");
     for (size_t i = 1, start = translator->pass.lines.count; runs && i < call->parts.count; i++) {
         struct value value = operand(translator, PART(call, i));
         take_lines(translator, start);
-        if (!value.is_constant && (!is_number(value.type) || strstr(constant_string(translator, PART(call, 0)), "%c")))
-            return reject(translator, PART(call, i)->location, "system takes only numbers and literals, since a shell would run traced text");
+        if (!value.is_constant &&
+            (!is_number(value.type) || strstr(constant_string(translator, PART(call, 0)), "%c")))
+            return reject(translator, PART(call, i)->location,
+                          "system takes only numbers and literals, since a shell would run traced text");
     }
-    print_record(translator, runs ? "syscall" : "cat", typed(runs ? &command_type : &file_type, formatted(translator, call, 0).text), "");
+    print_record(translator, runs ? "syscall" : "cat",
+                 typed(runs ? &command_type : &file_type, formatted(translator, call, 0).text), "");
     return no_value;
 }
 
 static struct value join(struct translator *translator, const struct term *call) {
     const char *array = number_operand(translator, PART(call, 0)).text;
     const char *separator = call->parts.count > 1 ? constant_string(translator, PART(call, 1)) : " ";
-    translator->pass.longest_string = MAX(translator->pass.longest_string, translator->settings.max_strlen - 1);
-    LINE("bt_join%s(%s, %s);", translator->options->bpftrace_json ? "_json" : "", array, quoted_text(translator->arena, separator));
+    translator->pass.longest_string =
+        MAX(translator->pass.longest_string, translator->settings.max_strlen - 1);
+    LINE("bt_join%s(%s, %s);", translator->options->bpftrace_json ? "_json" : "", array,
+         quoted_text(translator->arena, separator));
     return no_value;
 }
 
 static struct value leave(struct translator *translator, const struct term *call) {
-    LINE("%s; next;", call->parts.count ? TEXT("bt_exit(%s)", number_operand(translator, PART(call, 0)).text) : "exit()");
+    LINE("%s; next;",
+         call->parts.count ? TEXT("bt_exit(%s)", number_operand(translator, PART(call, 0)).text) : "exit()");
     return no_value;
 }
 
@@ -456,7 +512,8 @@ static struct value assertion(struct translator *translator, const struct term *
         bool has_test = call->text[0] == 's';
         return has_test && constant_number(translator, PART(call, 0))
                    ? no_value
-                   : reject(translator, call->location, "%s", constant_string(translator, PART(call, has_test)));
+                   : reject(translator, call->location, "%s",
+                            constant_string(translator, PART(call, has_test)));
     }
     LINE("if (!%s) {", number_operand(translator, PART(call, 0)).text);
     call_message(translator, call, "ERROR", 1);
@@ -488,17 +545,22 @@ static struct value change_map(struct translator *translator, const struct term 
 /* For has_key, find and delete. The key follows the map, or for delete it may be in brackets. */
 static struct value use_key(struct translator *translator, const struct term *call) {
     const struct term *first = PART(call, 0);
-    bool deletes = call->text[0] == 'd', finds = call->text[0] == 'f', is_used = translator->discarded != call;
+    bool deletes = call->text[0] == 'd', finds = call->text[0] == 'f',
+         is_used = translator->discarded != call;
     if (first->kind != TERM_MAP || (first->parts.count && !deletes))
         return reject(translator, first->location, "%s needs a map here", call->text);
     if (deletes && first->parts.count && call->parts.count > 1) {
         for (size_t i = 0; i < call->parts.count; i++)
-            perform(translator, &(struct term){TERM_CALL, .location = call->location, .text = call->text, .parts = {&PART(call, i), 1, 1}});
+            perform(translator, &(struct term){TERM_CALL, .location = call->location, .text = call->text,
+                                               .parts = {&PART(call, i), 1, 1}});
         return no_value;
     }
     struct map *map = map_named(translator, first->text, first->location);
-    term_list keys = first->parts.count ? first->parts : (term_list){&PART(call, 1), call->parts.count - 1 - finds, 0};
-    struct element_of_map element = element_with_keys(translator, map, &keys, call->location, finds || (deletes && is_used) || globals_of(translator, map).count > 1);
+    term_list keys =
+        first->parts.count ? first->parts : (term_list){&PART(call, 1), call->parts.count - 1 - finds, 0};
+    struct element_of_map element =
+        element_with_keys(translator, map, &keys, call->location,
+                          finds || (deletes && is_used) || globals_of(translator, map).count > 1);
     struct value exists = typed(&boolean_type, element_exists(translator, element));
     exists = finds || (deletes && is_used) ? saved(translator, exists) : exists;
     if (deletes)
@@ -566,8 +628,10 @@ static const char *why_refused(const char *name) {
         return "is refused: tapster never changes what the traced system does";
     if (is_one_of(name, "count sum min max avg stats hist lhist"))
         return "can only be assigned to a map";
-    if (is_one_of(name, "config ctx debugf default_str_length dw_ustack elf_info elf_is_exe kfunc_allowed kfunc_exist "
-                        "memcmp percpu_kaddr skboutput socket_cookie strcap tseries typeinfo unwatch usdt_arg") ||
+    if (is_one_of(
+            name,
+            "config ctx debugf default_str_length dw_ustack elf_info elf_is_exe kfunc_allowed kfunc_exist "
+            "memcmp percpu_kaddr skboutput socket_cookie strcap tseries typeinfo unwatch usdt_arg") ||
         fnmatch("sarg[0-9]", name, 0) == 0)
         return "is not supported";
     return NULL;
@@ -577,7 +641,8 @@ bool call_built_in(struct translator *translator, const struct term *term, struc
     const char *name = term->text;
     size_t count = term->parts.count;
     bool is_known = false;
-    for (const struct simple_built_in *row = simple_built_ins; row < simple_built_ins + COUNT_OF(simple_built_ins); row++) {
+    for (const struct simple_built_in *row = simple_built_ins;
+         row < simple_built_ins + COUNT_OF(simple_built_ins); row++) {
         is_known |= strcmp(name, row->name) == 0;
         if (strcmp(name, row->name) == 0 && count == strlen(row->parameters))
             return *result = call_simple(translator, term, row), true;
@@ -592,7 +657,8 @@ bool call_built_in(struct translator *translator, const struct term *term, struc
     else if (why_refused(name))
         *result = reject(translator, term->location, "%s %s", name, why_refused(name));
     else if (is_known)
-        *result = reject(translator, term->location, "%s cannot take %zu argument%s", name, count, count == 1 ? "" : "s");
+        *result = reject(translator, term->location, "%s cannot take %zu argument%s", name, count,
+                         count == 1 ? "" : "s");
     else
         return false;
     return true;

@@ -26,11 +26,13 @@ struct c_name {
 static struct c_name *c_name(struct translator *translator, const char *name) {
     struct c_name *found = dictionary_get(&translator->c_names, name);
     if (!found)
-        dictionary_put(translator->arena, &translator->c_names, name, found = arena_new(translator->arena, struct c_name));
+        dictionary_put(translator->arena, &translator->c_names, name,
+                       found = arena_new(translator->arena, struct c_name));
     return found;
 }
 
-/* The types that need no BTF are made here, so that a script without kernel probes starts without reading it. */
+/* The types that need no BTF are made here, so that a script without kernel probes starts without reading it.
+ */
 static struct image *own_image(struct translator *translator) {
     struct image **image = target_memory(translator->probes->target, "bpftrace's types", sizeof *image);
     return *image ? *image : (*image = image_new(translator->probes->target, "the script"));
@@ -72,7 +74,8 @@ static uint64_t alignment_of(const struct ctype *type, unsigned depth) {
 
 /* A struct is named before its members are read, so that they can point to it. */
 static struct type_record *own_record(struct translator *translator, const char *name) {
-    struct type_record *record = type_record_new(own_image(translator), *name == 'u' ? CTYPE_UNION : CTYPE_STRUCT, 0, name);
+    struct type_record *record =
+        type_record_new(own_image(translator), *name == 'u' ? CTYPE_UNION : CTYPE_STRUCT, 0, name);
     if (strchr(name, ' '))
         c_name(translator, name)->type = &record->type;
     return record;
@@ -87,7 +90,8 @@ static const struct ctype *lay_out(struct translator *translator, const struct t
         if (!member.type)
             return NULL;
         bool is_bit_field = PART(*part, 1);
-        uint64_t bits = is_bit_field ? (uint64_t)constant_number(translator, PART(*part, 1)) : 8 * member.type->size;
+        uint64_t bits =
+            is_bit_field ? (uint64_t)constant_number(translator, PART(*part, 1)) : 8 * member.type->size;
         if (member.type == &record->type || bits > 8 * member.type->size || end / 8 > MOST_TYPE_BYTES ||
             (is_bit_field && member.type->kind != CTYPE_INTEGER))
             return reject(translator, (*part)->location, "this member cannot be laid out"), NULL;
@@ -107,7 +111,8 @@ static const struct ctype *lay_out(struct translator *translator, const struct t
 }
 
 static const struct ctype *declare_enum(struct translator *translator, const struct term *definition) {
-    struct type_record *record = type_record_new(own_image(translator), CTYPE_INTEGER, sizeof(int), definition->text);
+    struct type_record *record =
+        type_record_new(own_image(translator), CTYPE_INTEGER, sizeof(int), definition->text);
     struct type *type = arena_copy(translator->arena, &uint64_type, sizeof *type);
     const char *list = "";
     int64_t number = 0;
@@ -121,7 +126,8 @@ static const struct ctype *declare_enum(struct translator *translator, const str
     type->is_signed = record->type.is_signed;
     type->detail = quoted_text(translator->arena, list + 1);
     record->type.is_enum = strchr(definition->text, ' ');
-    *c_name(translator, definition->text) = (struct c_name){.type = &record->type, .enumerators = type->detail};
+    *c_name(translator, definition->text) =
+        (struct c_name){.type = &record->type, .enumerators = type->detail};
     return &record->type;
 }
 
@@ -132,7 +138,8 @@ static const struct ctype *array_type(struct translator *translator, const struc
         return NULL;
     if (count > MOST_TYPE_BYTES / MAX(element->size, 1))
         return reject(translator, term->location, "this array is too large"), NULL;
-    struct type_record *array = type_record_new(own_image(translator), CTYPE_ARRAY, count * element->size, NULL);
+    struct type_record *array =
+        type_record_new(own_image(translator), CTYPE_ARRAY, count * element->size, NULL);
     array->target = element;
     array->type.element_count = count;
     return &array->type;
@@ -148,9 +155,10 @@ static const struct ctype *c_type_of_value(struct translator *translator, const 
 }
 
 const struct ctype *c_type_of(struct translator *translator, const struct term *term) {
-    const struct argument *argument = term->text && (term->kind == TERM_TYPE || term->kind == TERM_NAME) && translator->scope
-                                          ? look_up(translator->scope, term->text)
-                                          : NULL;
+    const struct argument *argument =
+        term->text && (term->kind == TERM_TYPE || term->kind == TERM_NAME) && translator->scope
+            ? look_up(translator->scope, term->text)
+            : NULL;
     if (argument) {
         struct scope *own = translator->scope;
         translator->scope = argument->scope;
@@ -161,14 +169,17 @@ const struct ctype *c_type_of(struct translator *translator, const struct term *
     if (term->kind == TERM_STRUCT || term->kind == TERM_ENUM) {
         /* Each declarator refers to the same definition. */
         struct c_name *made = c_name(translator, TEXT("%p", (const void *)term));
-        return made->type ? made->type : (made->type = (term->kind == TERM_ENUM ? declare_enum : lay_out)(translator, term));
+        return made->type
+                   ? made->type
+                   : (made->type = (term->kind == TERM_ENUM ? declare_enum : lay_out)(translator, term));
     }
     if (term->kind == TERM_ARRAY_TYPE)
         return array_type(translator, term);
     if (term->kind == TERM_POINTER_TYPE) {
         /* A struct may point to one that is declared later, or never. */
         const struct term *target = PART(term, 0);
-        if (!translator->scope && target->kind == TERM_TYPE && strncmp(target->text, "struct ", strlen("struct ")) == 0 &&
+        if (!translator->scope && target->kind == TERM_TYPE &&
+            strncmp(target->text, "struct ", strlen("struct ")) == 0 &&
             !find_c_type(translator, target->text))
             own_record(translator, target->text);
         const struct ctype *type = c_type_of(translator, target);
@@ -178,7 +189,8 @@ const struct ctype *c_type_of(struct translator *translator, const struct term *
         return c_type_of_value(translator, term);
     const char *why = NULL;
     const struct ctype *type = find_c_type(translator, term->text);
-    if (!type && !translator->pass.error.text && !target_find_type(translator->probes->target, NULL, term->text, "kernel", &why))
+    if (!type && !translator->pass.error.text &&
+        !target_find_type(translator->probes->target, NULL, term->text, "kernel", &why))
         reject(translator, term->location, "%s", why);
     return type;
 }
@@ -197,14 +209,16 @@ static const char *enumerators_of(struct translator *translator, const char *nam
     return TEXT("__enumerators(\"%s\", \"\")", name + strlen("enum "));
 }
 
-const struct type *type_of_c(struct translator *translator, const struct ctype *ctype, enum address_space space) {
+const struct type *type_of_c(struct translator *translator, const struct ctype *ctype,
+                             enum address_space space) {
     struct type type = {.kind = KIND_INTEGER, .size = (unsigned)ctype->size, .is_signed = ctype->is_signed};
     if (ctype->kind == CTYPE_POINTER) {
         /* A struct that was only declared may have got its definition since, in the script or in a module. */
         const struct ctype *target = ctype_target(ctype);
-        const struct ctype *later = target->kind == CTYPE_STRUCT && !target->size && !image_is_user_space(target->image)
-                                        ? c_name(translator, ctype_name(target))->type
-                                        : NULL;
+        const struct ctype *later =
+            target->kind == CTYPE_STRUCT && !target->size && !image_is_user_space(target->image)
+                ? c_name(translator, ctype_name(target))->type
+                : NULL;
         type = (struct type){KIND_POINTER, 8, .space = space, .ctype = later ? later : target};
     } else if (ctype->kind != CTYPE_INTEGER || ctype->size > 8) {
         type = (struct type){KIND_OBJECT, type.size, .space = space, .ctype = ctype};
@@ -220,8 +234,8 @@ bool names_type(struct translator *translator, const struct term *term) {
     const struct argument *argument = term->kind == TERM_NAME ? look_up(translator->scope, term->text) : NULL;
     if (argument)
         return argument->term->kind >= TERM_TYPE;
-    return term->kind >= TERM_TYPE ||
-           (term->kind == TERM_NAME && (c_name(translator, term->text)->type || fnmatch("*_t", term->text, 0) == 0));
+    return term->kind >= TERM_TYPE || (term->kind == TERM_NAME && (c_name(translator, term->text)->type ||
+                                                                   fnmatch("*_t", term->text, 0) == 0));
 }
 
 const struct type *type_named(struct translator *translator, const struct term *term, unsigned size) {
@@ -237,7 +251,8 @@ const struct type *type_named(struct translator *translator, const struct term *
     if (base->kind == TERM_TYPE && strcmp(base->text, "string") == 0)
         return &string_type;
     const struct ctype *ctype = c_type_of(translator, term);
-    if (ctype && ctype->kind == CTYPE_ARRAY && !ctype->size && ctype_target(ctype)->size && term->kind == TERM_ARRAY_TYPE) {
+    if (ctype && ctype->kind == CTYPE_ARRAY && !ctype->size && ctype_target(ctype)->size &&
+        term->kind == TERM_ARRAY_TYPE) {
         struct type_record *array = (struct type_record *)ctype; /* array_type() has just made it */
         array->type.element_count = size / ctype_target(ctype)->size;
         array->type.size = size;
@@ -255,7 +270,8 @@ static struct value kernel_constant(struct translator *translator, const char *n
     if (!tag && !target_find_enumerator(target, name, &number))
         return (struct value){0};
     struct type type = {KIND_INTEGER, 8, .is_signed = number < 0};
-    type.detail = tag && *tag ? enumerators_of(translator, TEXT("enum %s", tag)) : TEXT("\"%s=%" PRId64 "\"", name, number);
+    type.detail = tag && *tag ? enumerators_of(translator, TEXT("enum %s", tag))
+                              : TEXT("\"%s=%" PRId64 "\"", name, number);
     return number_value(translator, new_type(translator, type), number);
 }
 

@@ -35,9 +35,9 @@ value_list operands(struct translator *translator, const term_list *terms, size_
 }
 
 struct value expect_number(struct translator *translator, struct value value, struct location location) {
-    return is_number(value.type)
-               ? value
-               : reject(translator, location, "a number is needed here, not %s", type_name(translator, value.type));
+    return is_number(value.type) ? value
+                                 : reject(translator, location, "a number is needed here, not %s",
+                                          type_name(translator, value.type));
 }
 
 struct value number_operand(struct translator *translator, const struct term *term) {
@@ -70,8 +70,8 @@ static __int128 exact_value(struct value value) {
     return value.type->is_signed ? (__int128)value.number : (__int128)(uint64_t)value.number;
 }
 
-static struct value fold(struct translator *translator, enum operator_kind op, struct value left, struct value right,
-                         struct location location) {
+static struct value fold(struct translator *translator, enum operator_kind op, struct value left,
+                         struct value right, struct location location) {
     __int128 a = exact_value(left), b = exact_value(right), result = 0;
     if (is_comparison(op))
         return number_value(translator, &boolean_type, holds(op, (a > b) - (a < b)));
@@ -109,7 +109,8 @@ static struct value compare_parts(struct translator *translator, enum operator_k
     value_list lefts = leaves_of(translator, left), rights = leaves_of(translator, right);
     const char *text = "1";
     for (size_t i = 0; i < lefts.count && i < rights.count; i++) {
-        const char *own = apply_operator(translator, OP_EQUAL, lefts.items[i], rights.items[i], location).text;
+        const char *own =
+            apply_operator(translator, OP_EQUAL, lefts.items[i], rights.items[i], location).text;
         text = i ? TEXT("%s && %s", text, own) : own;
     }
     return typed(&boolean_type, TEXT(op == OP_EQUAL ? "(%s)" : "(!(%s))", text));
@@ -120,8 +121,9 @@ static struct value compare_others(struct translator *translator, enum operator_
     left = loaded(translator, left, location);
     right = loaded(translator, right, location);
     bool is_equality = op == OP_EQUAL || op == OP_NOT_EQUAL;
-    if (!common_type(translator, left.type, right.type) || !is_comparison(op) || left.type->kind == KIND_NONE ||
-        left.type->kind != right.type->kind || (!is_equality && left.type->kind != KIND_STRING)) {
+    if (!common_type(translator, left.type, right.type) || !is_comparison(op) ||
+        left.type->kind == KIND_NONE || left.type->kind != right.type->kind ||
+        (!is_equality && left.type->kind != KIND_STRING)) {
         reject(translator, location, "%s does not apply to %s and %s", operator_text(op),
                type_name(translator, left.type), type_name(translator, right.type));
         return typed(is_comparison(op) ? &boolean_type : &unknown_type, "0");
@@ -137,9 +139,12 @@ static bool may_be_negative(const struct type *type) {
     return type->is_signed && !type->is_flexible;
 }
 
-static struct value compare(struct translator *translator, enum operator_kind op, struct value left, struct value right) {
-    bool is_wide = (!left.type->is_signed && left.type->size == 8) || (!right.type->is_signed && right.type->size == 8);
-    if (op == OP_EQUAL || op == OP_NOT_EQUAL || !is_wide || may_be_negative(left.type) || may_be_negative(right.type))
+static struct value compare(struct translator *translator, enum operator_kind op, struct value left,
+                            struct value right) {
+    bool is_wide =
+        (!left.type->is_signed && left.type->size == 8) || (!right.type->is_signed && right.type->size == 8);
+    if (op == OP_EQUAL || op == OP_NOT_EQUAL || !is_wide || may_be_negative(left.type) ||
+        may_be_negative(right.type))
         return typed(&boolean_type, TEXT("(%s %s %s)", left.text, operator_text(op), right.text));
     bool swaps = op == OP_GREATER || op == OP_LESS_EQUAL;
     return typed(&boolean_type, TEXT("(%sbt_below(%s, %s))", op == OP_LESS || op == OP_GREATER ? "" : "!",
@@ -168,16 +173,23 @@ struct value apply_operator(struct translator *translator, enum operator_kind op
         return fold(translator, op, left, right, location);
     if (is_comparison(op))
         return compare(translator, op, left, right);
-    if (left.type->kind == KIND_POINTER && (op == OP_SUBTRACT || (op == OP_ADD && right.type->kind != KIND_POINTER)))
+    if (left.type->kind == KIND_POINTER &&
+        (op == OP_SUBTRACT || (op == OP_ADD && right.type->kind != KIND_POINTER)))
         return move_pointer(translator, op, left, right);
     if (right.type->kind == KIND_POINTER && op == OP_ADD && left.type->kind != KIND_POINTER)
         return move_pointer(translator, op, right, left);
 
-    struct type type = {KIND_INTEGER, 8, .is_flexible = left.type->is_flexible && right.type->is_flexible && op != OP_SUBTRACT};
-    type.is_signed = type.is_flexible || op == OP_SUBTRACT || may_be_negative(left.type) || may_be_negative(right.type);
-    const char *text = op == OP_DIVIDE      ? TEXT("bt_divide(%s, %s)", left.text, right.text)
-                       : op == OP_REMAINDER ? TEXT("bt_remainder(%s, %s)", left.text, right.text)
-                                            : TEXT("(%s %s %s)", left.text, operator_text(op == OP_SHIFT_RIGHT ? OP_SHIFT_RIGHT_UNSIGNED : op), right.text);
+    struct type type = {KIND_INTEGER, 8,
+                        .is_flexible =
+                            left.type->is_flexible && right.type->is_flexible && op != OP_SUBTRACT};
+    type.is_signed =
+        type.is_flexible || op == OP_SUBTRACT || may_be_negative(left.type) || may_be_negative(right.type);
+    const char *text =
+        op == OP_DIVIDE ? TEXT("bt_divide(%s, %s)", left.text, right.text)
+        : op == OP_REMAINDER
+            ? TEXT("bt_remainder(%s, %s)", left.text, right.text)
+            : TEXT("(%s %s %s)", left.text,
+                   operator_text(op == OP_SHIFT_RIGHT ? OP_SHIFT_RIGHT_UNSIGNED : op), right.text);
     return typed(new_type(translator, type), text);
 }
 
@@ -207,7 +219,9 @@ static struct value unary(struct translator *translator, const struct term *term
         return dereferenced(translator, value_of_term(translator, PART(term, 0)), term->location);
     if (term->op == OP_NONE) {
         struct value value = operand(translator, PART(term, 0));
-        return value.is_constant ? value : reject(translator, term->location, "this is not known before the script runs");
+        return value.is_constant
+                   ? value
+                   : reject(translator, term->location, "this is not known before the script runs");
     }
     struct value value = number_operand(translator, PART(term, 0));
     if (term->op == OP_NOT)
@@ -217,10 +231,13 @@ static struct value unary(struct translator *translator, const struct term *term
         return fold(translator, OP_SUBTRACT, literal_number(translator, 0, false), value, term->location);
     if (value.is_constant && value.type->is_flexible)
         return literal_number(translator, ~value.number, true);
-    const struct type *type = value.type->kind == KIND_UNKNOWN ? value.type : integer_type(translator, value.type->size, value.type->is_signed);
+    const struct type *type = value.type->kind == KIND_UNKNOWN
+                                  ? value.type
+                                  : integer_type(translator, value.type->size, value.type->is_signed);
     return narrowed(translator,
-                    value.is_constant ? number_value(translator, &int64_type, ~value.number)
-                                      : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)),
+                    value.is_constant
+                        ? number_value(translator, &int64_type, ~value.number)
+                        : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)),
                     type);
 }
 
@@ -234,8 +251,9 @@ static struct value tuple(struct translator *translator, const struct term *term
     }
     value_list parts = operands(translator, &terms, 0);
     vector_each (part, &parts)
-        *part = part->type->kind == KIND_NONE ? reject(translator, term->location, "a part of this gives no value")
-                                              : loaded(translator, *part, term->location);
+        *part = part->type->kind == KIND_NONE
+                    ? reject(translator, term->location, "a part of this gives no value")
+                    : loaded(translator, *part, term->location);
     return composite(translator, is_record ? KIND_RECORD : KIND_TUPLE, parts, is_record ? names.items : NULL);
 }
 
@@ -243,7 +261,8 @@ struct value parameter_value(struct translator *translator, const char *text) {
     char *end;
     errno = 0;
     int64_t number = *text == '-' ? strtoll(text, &end, 0) : (int64_t)strtoull(text, &end, 0);
-    return *end || errno ? literal_string(translator, text) : literal_number(translator, number, *text == '-');
+    return *end || errno ? literal_string(translator, text)
+                         : literal_number(translator, number, *text == '-');
 }
 
 static struct value parameter(struct translator *translator, const struct term *term) {
@@ -252,11 +271,13 @@ static struct value parameter(struct translator *translator, const struct term *
         return literal_number(translator, (int64_t)given->count, false);
     if (!term->number)
         return reject(translator, term->location, "the first parameter is $1");
-    return parameter_value(translator, (size_t)term->number <= given->count ? given->items[term->number - 1] : "");
+    return parameter_value(translator,
+                           (size_t)term->number <= given->count ? given->items[term->number - 1] : "");
 }
 
 static struct value named(struct translator *translator, const struct term *term) {
-    const struct argument *argument = term->kind == TERM_NAME && translator->scope ? look_up(translator->scope, term->text) : NULL;
+    const struct argument *argument =
+        term->kind == TERM_NAME && translator->scope ? look_up(translator->scope, term->text) : NULL;
     struct value value;
     if (argument) {
         struct scope *own = translator->scope;
@@ -266,18 +287,21 @@ static struct value named(struct translator *translator, const struct term *term
         translator->scope = own;
         return value;
     }
-    if ((translator->scope && (expand_macro(translator, term, &value) || call_built_in(translator, term, &value))) ||
+    if ((translator->scope &&
+         (expand_macro(translator, term, &value) || call_built_in(translator, term, &value))) ||
         (term->kind == TERM_NAME && find_c_constant(translator, term->text, &value)))
         return value;
     struct near_matches near = {.wanted = term->text};
     offer_built_ins(translator->arena, &near);
     const char *hint = near_matches_hint(translator->arena, &near);
     return reject(translator, term->location, "there is no %s '%s'%s%s",
-                  term->kind == TERM_CALL ? "function or macro" : "built-in or constant", term->text, hint ? "; " : "", hint ? hint : "");
+                  term->kind == TERM_CALL ? "function or macro" : "built-in or constant", term->text,
+                  hint ? "; " : "", hint ? hint : "");
 }
 
 static bool is_args(const struct translator *translator, const struct term *term) {
-    return term->kind == TERM_NAME && strcmp(term->text, "args") == 0 && translator->scope && !look_up(translator->scope, "args");
+    return term->kind == TERM_NAME && strcmp(term->text, "args") == 0 && translator->scope &&
+           !look_up(translator->scope, "args");
 }
 
 static struct value field_of_args(struct translator *translator, const struct term *term) {
@@ -288,7 +312,8 @@ static struct value field_of_args(struct translator *translator, const struct te
         all = field->is_parameter ? TEXT("%s %s", all, field->name) : all;
     }
     if (!*all)
-        return reject(translator, term->location, "this %s probe has no args%s", translator->variant->provider,
+        return reject(translator, term->location, "this %s probe has no args%s",
+                      translator->variant->provider,
                       translator->variant->kind >= POINT_KPROBE ? "; use arg0, arg1 and so on" : "");
     return reject(translator, term->location, "args has no '%s' at %s; it has%s", term->text,
                   translator->variant->points.items->text, all);
@@ -314,8 +339,9 @@ static struct value evaluate_by_kind(struct translator *translator, const struct
         return apply_operator(translator, term->op, both.items[0], both.items[1], term->location);
     }
     case TERM_MEMBER:
-        return is_args(translator, PART(term, 0)) ? field_of_args(translator, term)
-                                                  : member_of(translator, value_of_term(translator, PART(term, 0)), term);
+        return is_args(translator, PART(term, 0))
+                   ? field_of_args(translator, term)
+                   : member_of(translator, value_of_term(translator, PART(term, 0)), term);
     case TERM_INDEX: {
         struct value base = value_of_term(translator, PART(term, 0));
         return element_at(translator, base, number_operand(translator, PART(term, 1)), term->location);
@@ -326,7 +352,8 @@ static struct value evaluate_by_kind(struct translator *translator, const struct
         return cast(translator, term);
     default:
         if (term->kind >= TERM_TYPE || !translator->scope)
-            return reject(translator, term->location, "a %s is needed here", translator->scope ? "value" : "constant");
+            return reject(translator, term->location, "a %s is needed here",
+                          translator->scope ? "value" : "constant");
         return evaluate_statement(translator, term);
     }
 }
@@ -336,7 +363,8 @@ struct value value_of_term(struct translator *translator, const struct term *ter
         fail_at(translator->syntax->diagnostics, translator->statement,
                 "statements, expressions and macros nest more than %d deep", MAX_TREE_DEPTH / 2);
     if (++translator->terms_seen > MOST_TERMS_SEEN)
-        fail_at(translator->syntax->diagnostics, translator->statement, "the script is too large to translate");
+        fail_at(translator->syntax->diagnostics, translator->statement,
+                "the script is too large to translate");
     struct value value = evaluate_by_kind(translator, term);
     translator->depth--;
     return value;

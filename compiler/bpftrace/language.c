@@ -31,7 +31,8 @@ static bool starts_like(const char *pattern, const char *text, size_t length) {
     enum {
         ENOUGH = 128
     };
-    return fnmatch(pattern, strndupa(text, length < ENOUGH ? length : ENOUGH), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return fnmatch(pattern, strndupa(text, length < ENOUGH ? length : ENOUGH), FNM_EXTMATCH | FNM_CASEFOLD) ==
+           0;
 }
 
 bool is_bpftrace_script(const struct options *options, const struct source *source) {
@@ -43,7 +44,7 @@ bool is_bpftrace_script(const struct options *options, const struct source *sour
         return true;
     /* A script of SystemTap's starts with probe, global, function, private, @define or a %. */
     const char *start = after_comments(source->text);
-    return starts_like("@(begin|end|struct|union|enum|typedef|config|macro|let|import|fn)?([!a-z0-9_.(]*)", start,
-                       strlen(start)) ||
+    return starts_like("@(begin|end|struct|union|enum|typedef|config|macro|let|import|fn)?([!a-z0-9_.(]*)",
+                       start, strlen(start)) ||
            starts_like("+([a-z*]):[!:]*", start, strlen(start));
 }

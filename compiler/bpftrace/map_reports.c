@@ -59,7 +59,8 @@ static void print_histogram(struct translator *translator, struct element_of_map
         histogram = TEXT("@hist_linear(%s, 0, %d, 1)", own, (64 - (int)shape[0]) << shape[0]);
         row = bucket;
     }
-    LINE("if (@count(%s)) foreach (%s = %s in %s) bt_add_to_row(%s, %s);", own, samples, bucket, histogram, row, samples);
+    LINE("if (@count(%s)) foreach (%s = %s in %s) bt_add_to_row(%s, %s);", own, samples, bucket, histogram,
+         row, samples);
     const char *style = translator->options->bpftrace_json ? "_json" : "";
     if (map->aggregation == HOLDS_LHIST)
         LINE("bt_print_lhist%s(%" PRId64 ", %" PRId64 ", %" PRId64 ");", style, shape[0], shape[1], shape[2]);
@@ -67,7 +68,8 @@ static void print_histogram(struct translator *translator, struct element_of_map
         LINE("bt_print_hist%s(%" PRId64 ", %" PRId64 ");", style, shape[0], divisor);
 }
 
-static void print_key(struct translator *translator, struct printing *printing, struct value key, bool is_json) {
+static void print_key(struct translator *translator, struct printing *printing, struct value key,
+                      bool is_json) {
     value_list parts = key.type->kind == KIND_TUPLE ? key.parts : (value_list){&key, 1, 1};
     print_literal(translator, printing, is_json ? "\"" : "[");
     for (size_t i = 0; i < parts.count; i++) {
@@ -81,11 +83,13 @@ static struct value divided(struct translator *translator, struct value value, i
     if (divisor > 1 && value.type->kind == KIND_RECORD)
         value.parts.items[1] = divided(translator, value.parts.items[1], divisor);
     else if (divisor > 1 && value.type->kind <= KIND_INTEGER)
-        value.text = TEXT(value.type->is_signed ? "(%s / %" PRId64 ")" : "bt_divide(%s, %" PRId64 ")", value.text, divisor);
+        value.text = TEXT(value.type->is_signed ? "(%s / %" PRId64 ")" : "bt_divide(%s, %" PRId64 ")",
+                          value.text, divisor);
     return value;
 }
 
-static void print_element(struct translator *translator, struct element_of_map element, struct value key, int64_t divisor) {
+static void print_element(struct translator *translator, struct element_of_map element, struct value key,
+                          int64_t divisor) {
     const struct map *map = element.map;
     bool is_json = translator->options->bpftrace_json;
     struct printing printing = {"", ""};
@@ -98,15 +102,19 @@ static void print_element(struct translator *translator, struct element_of_map e
         return print_histogram(translator, element, divisor);
     }
     divisor = map->aggregation == HOLDS_PLAIN && has_parts(map->value.type) ? 1 : divisor;
-    print_value(translator, &printing, divided(translator, element_value(translator, element), divisor), is_json ? PRINT_JSON : PRINT_TEXT);
+    print_value(translator, &printing, divided(translator, element_value(translator, element), divisor),
+                is_json ? PRINT_JSON : PRINT_TEXT);
     print_literal(translator, &printing, is_json ? "" : "\n");
     finish_printing(translator, printing);
 }
 
 /* The elements come in ascending order, so the top ones are the last. An empty map prints nothing. */
-static void print_elements(struct translator *translator, struct map *map, const char *length, int64_t top, int64_t divisor) {
+static void print_elements(struct translator *translator, struct map *map, const char *length, int64_t top,
+                           int64_t divisor) {
     bool is_json = translator->options->bpftrace_json;
-    const char *type = map->aggregation >= HOLDS_HIST ? "hist" : map->aggregation >= HOLDS_AVG ? "stats" : "map";
+    const char *type = map->aggregation >= HOLDS_HIST  ? "hist"
+                       : map->aggregation >= HOLDS_AVG ? "stats"
+                                                       : "map";
     const char *opening = TEXT("{\\\"type\\\": \\\"%s\\\", \\\"data\\\": {\\\"%s\\\": ", type, map->name);
     struct element_of_map element;
     struct value key = new_key(translator, map, &element);

@@ -1,9 +1,10 @@
-/* Turns each map into the globals that a script of tapster's own would use, so that the compiler can give them
- * the cheapest storage.
+/* Turns each map into the globals that a script of tapster's own would use, so that the compiler can give
+ * them the cheapest storage.
  *
- * A count or a sum is a number that handlers only add to, and the other aggregations are statistics. A tuple has
- * one key, or one array of values, for each part. A map without keys is a scalar, and NAME__writes says whether
- * it has a value. A statistic cannot be empty, so NAME__zeroed holds the keys that zero() has left. */
+ * A count or a sum is a number that handlers only add to, and the other aggregations are statistics. A tuple
+ * has one key, or one array of values, for each part. A map without keys is a scalar, and NAME__writes says
+ * whether it has a value. A statistic cannot be empty, so NAME__zeroed holds the keys that zero() has left.
+ */
 #include "compiler/bpftrace/translator.h"
 
 #include "compiler/abi/table.h"
@@ -34,11 +35,14 @@ struct map *map_named(struct translator *translator, const char *name, struct lo
 
 struct map *whole_map(struct translator *translator, const struct term *term) {
     struct scope *own = translator->scope;
-    for (const struct argument *argument; term->kind == TERM_NAME && (argument = look_up(translator->scope, term->text));) {
+    for (const struct argument *argument;
+         term->kind == TERM_NAME && (argument = look_up(translator->scope, term->text));) {
         term = argument->term;
         translator->scope = argument->scope;
     }
-    struct map *map = term->kind == TERM_MAP && !term->parts.count ? map_named(translator, term->text, term->location) : NULL;
+    struct map *map = term->kind == TERM_MAP && !term->parts.count
+                          ? map_named(translator, term->text, term->location)
+                          : NULL;
     translator->scope = own;
     return map;
 }
@@ -49,7 +53,7 @@ static void raise_flag(struct translator *translator, bool *flag) {
 }
 
 struct element_of_map element_with_keys(struct translator *translator, struct map *map, const term_list *keys,
-                                   struct location location, bool is_used_twice) {
+                                        struct location location, bool is_used_twice) {
     if (keys->count ? map->has_no_keys : map->has_keys)
         reject(translator, location, "%s is used both with and without keys", map->name);
     else
@@ -64,11 +68,13 @@ struct element_of_map element_with_keys(struct translator *translator, struct ma
     size_t count = leaves_of(translator, key).count;
     if (!count || count > MAX_KEYS)
         reject(translator, location, "a key can have from 1 to %d numbers and strings", MAX_KEYS);
-    return (struct element_of_map){map, TEXT("[%s]", joined_leaves(translator, is_used_twice ? pinned(translator, key) : key))};
+    return (struct element_of_map){
+        map, TEXT("[%s]", joined_leaves(translator, is_used_twice ? pinned(translator, key) : key))};
 }
 
 static bool has_zeroed_keys(const struct map *map) {
-    return map->is_zeroed && (map->aggregation >= HOLDS_MIN || (map->aggregation == HOLDS_COUNT && !map->has_keys));
+    return map->is_zeroed &&
+           (map->aggregation >= HOLDS_MIN || (map->aggregation == HOLDS_COUNT && !map->has_keys));
 }
 
 static bool counts_writes(const struct map *map) {
@@ -83,7 +89,8 @@ string_list globals_of(struct translator *translator, const struct map *map) {
     if (!leaves.count)
         vector_push(translator->arena, &names, map->global);
     if (counts_writes(map) || has_zeroed_keys(map))
-        vector_push(translator->arena, &names, TEXT(counts_writes(map) ? "%s__writes" : "%s__zeroed", map->global));
+        vector_push(translator->arena, &names,
+                    TEXT(counts_writes(map) ? "%s__writes" : "%s__zeroed", map->global));
     return names;
 }
 
@@ -100,20 +107,25 @@ struct value element_value(struct translator *translator, struct element_of_map 
     const char *own = TEXT("%s%s", map->global, element.keys), *count = TEXT("@count(%s)", own);
     if (map->aggregation == HOLDS_MIN || map->aggregation == HOLDS_MAX) {
         const char *extreme = TEXT("@%s(%s)", map->aggregation == HOLDS_MIN ? "min" : "max", own);
-        return typed(type, TEXT("(%s ? %s : 0)", count, needs_flip(map) ? TEXT("bt_flip(%s)", extreme) : extreme));
+        return typed(type,
+                     TEXT("(%s ? %s : 0)", count, needs_flip(map) ? TEXT("bt_flip(%s)", extreme) : extreme));
     }
     const char *total = TEXT("@__wrapped_sum(%s)", own);
-    struct value average = typed(type, TEXT("bt_%saverage(%s, %s)", type->is_signed ? "" : "unsigned_", total, count));
+    struct value average =
+        typed(type, TEXT("bt_%saverage(%s, %s)", type->is_signed ? "" : "unsigned_", total, count));
     if (map->aggregation == HOLDS_AVG)
         return average;
     struct value parts[] = {typed(&uint64_type, count), average, typed(type, total)};
-    return composite(translator, KIND_RECORD, (value_list){arena_copy(translator->arena, parts, sizeof parts), 3, 3},
+    return composite(translator, KIND_RECORD,
+                     (value_list){arena_copy(translator->arena, parts, sizeof parts), 3, 3},
                      (const char *[]){"count", "average", "total"});
 }
 
-struct value read_element(struct translator *translator, struct element_of_map element, struct location location) {
+struct value read_element(struct translator *translator, struct element_of_map element,
+                          struct location location) {
     if (element.map->aggregation > HOLDS_AVG)
-        return reject(translator, location, "the values of %s can only be printed, with print(%s)", element.map->name, element.map->name);
+        return reject(translator, location, "the values of %s can only be printed, with print(%s)",
+                      element.map->name, element.map->name);
     return element_value(translator, element);
 }
 
@@ -131,9 +143,11 @@ static void note_assignment(struct translator *translator, struct map *map, enum
         LINE("%s__writes++;", map->global);
 }
 
-void write_element(struct translator *translator, struct element_of_map element, struct value value, struct location location) {
+void write_element(struct translator *translator, struct element_of_map element, struct value value,
+                   struct location location) {
     widen(translator, &element.map->value, value.type, location);
-    copy_value(translator, stored(translator, element.map->value.type, element.map->global, element.keys), value);
+    copy_value(translator, stored(translator, element.map->value.type, element.map->global, element.keys),
+               value);
     note_assignment(translator, element.map, HOLDS_PLAIN, (int64_t[3]){0}, location);
 }
 
@@ -141,7 +155,8 @@ void add_to_element(struct translator *translator, struct element_of_map element
                     struct value amount, struct location location) {
     struct map *map = element.map;
     /* The operator is applied to 0, which scales the amount if the map holds pointers. */
-    struct value before = is_number(map->value.type) ? typed(map->value.type, "0") : zero_of(translator, map->value.type);
+    struct value before =
+        is_number(map->value.type) ? typed(map->value.type, "0") : zero_of(translator, map->value.type);
     struct value change = apply_operator(translator, op, before, amount, location);
     widen(translator, &map->value, change.type, location);
     if (change.type->kind == KIND_POINTER)
@@ -158,7 +173,8 @@ static const char *mistake_in_shape(enum aggregation aggregation, const int64_t 
         return NULL;
     if (shape[0] < 0 || shape[2] < 1 || shape[1] < shape[0] || shape[2] > shape[1] - shape[0])
         return "lhist needs a range that starts at 0 or above, and a step from 1 to the size of the range";
-    return (shape[1] - shape[0]) / shape[2] > MOST_LHIST_BUCKETS ? "lhist can have at most 1000 buckets" : NULL;
+    return (shape[1] - shape[0]) / shape[2] > MOST_LHIST_BUCKETS ? "lhist can have at most 1000 buckets"
+                                                                 : NULL;
 }
 
 bool aggregate(struct translator *translator, const struct term *assignment) {
@@ -166,8 +182,9 @@ bool aggregate(struct translator *translator, const struct term *assignment) {
         const char *name;
         size_t least, most;
     } functions[] = {
-        [HOLDS_COUNT] = {"count", 0, 0}, [HOLDS_SUM] = {"sum", 1, 1},     [HOLDS_MIN] = {"min", 1, 1},   [HOLDS_MAX] = {"max", 1, 1},
-        [HOLDS_AVG] = {"avg", 1, 1},     [HOLDS_STATS] = {"stats", 1, 1}, [HOLDS_HIST] = {"hist", 1, 2}, [HOLDS_LHIST] = {"lhist", 4, 4},
+        [HOLDS_COUNT] = {"count", 0, 0}, [HOLDS_SUM] = {"sum", 1, 1},     [HOLDS_MIN] = {"min", 1, 1},
+        [HOLDS_MAX] = {"max", 1, 1},     [HOLDS_AVG] = {"avg", 1, 1},     [HOLDS_STATS] = {"stats", 1, 1},
+        [HOLDS_HIST] = {"hist", 1, 2},   [HOLDS_LHIST] = {"lhist", 4, 4},
     };
     const struct term *target = PART(assignment, 0), *call = PART(assignment, 1);
     enum aggregation aggregation = HOLDS_LHIST;
@@ -176,7 +193,9 @@ bool aggregate(struct translator *translator, const struct term *assignment) {
     if (!aggregation || target->kind != TERM_MAP || dictionary_get(&translator->macros, call->text))
         return false;
     if (call->parts.count < functions[aggregation].least || call->parts.count > functions[aggregation].most)
-        return reject(translator, call->location, "%s cannot take %zu arguments", call->text, call->parts.count), true;
+        return reject(translator, call->location, "%s cannot take %zu arguments", call->text,
+                      call->parts.count),
+               true;
     int64_t shape[3] = {0};
     for (size_t i = 1; i < call->parts.count; i++)
         shape[i - 1] = constant_number(translator, PART(call, i));
@@ -184,9 +203,11 @@ bool aggregate(struct translator *translator, const struct term *assignment) {
         return reject(translator, call->location, "%s", mistake_in_shape(aggregation, shape)), true;
 
     struct map *map = map_named(translator, target->text, target->location);
-    struct value sample = call->parts.count ? number_operand(translator, PART(call, 0)) : typed(&uint64_type, "1");
+    struct value sample =
+        call->parts.count ? number_operand(translator, PART(call, 0)) : typed(&uint64_type, "1");
     const char *keys = element_with_keys(translator, map, &target->parts, target->location, false).keys;
-    struct type type = {KIND_INTEGER, 8, .is_signed = sample.type->is_signed, .is_flexible = sample.type->is_flexible};
+    struct type type = {KIND_INTEGER, 8, .is_signed = sample.type->is_signed,
+                        .is_flexible = sample.type->is_flexible};
     widen(translator, &map->value, new_type(translator, type), call->location);
     if ((aggregation == HOLDS_MIN || aggregation == HOLDS_MAX) && needs_flip(map))
         sample.text = TEXT("bt_flip(%s)", sample.text);
@@ -207,9 +228,9 @@ const char *element_exists(struct translator *translator, struct element_of_map 
         return TEXT("(%s != 0)", vector_last(&globals));
     const char *text = NULL;
     for (size_t i = 0; i < (has_zeroed_keys(map) ? globals.count : 1); i++) {
-        const char *own = map->has_keys                       ? TEXT("%s in %s", element.keys, globals.items[i])
+        const char *own = map->has_keys ? TEXT("%s in %s", element.keys, globals.items[i])
                           : !i && map->aggregation >= HOLDS_MIN ? TEXT("@count(%s) != 0", map->global)
-                                                              : TEXT("%s != 0", globals.items[i]);
+                                                                : TEXT("%s != 0", globals.items[i]);
         text = text ? TEXT("%s || %s", text, own) : own;
     }
     return TEXT("(%s)", text);
@@ -230,8 +251,10 @@ bool is_new_helper(struct translator *translator, const char *name) {
 }
 
 struct value new_key(struct translator *translator, const struct map *map, struct element_of_map *element) {
-    struct value key = stored(translator, map->key.type, new_name(translator, &translator->local_names, "key"), "");
-    *element = (struct element_of_map){(struct map *)map, map->has_keys ? TEXT("[%s]", joined_leaves(translator, key)) : ""};
+    struct value key =
+        stored(translator, map->key.type, new_name(translator, &translator->local_names, "key"), "");
+    *element = (struct element_of_map){(struct map *)map,
+                                       map->has_keys ? TEXT("[%s]", joined_leaves(translator, key)) : ""};
     return key;
 }
 
@@ -239,7 +262,8 @@ struct value new_key(struct translator *translator, const struct map *map, struc
 static const char *new_scratch_array(struct translator *translator, const struct map *map) {
     const char *name = TEXT("%s__keys_%zu", map->global, translator->pass.helper_names.count);
     is_new_helper(translator, name);
-    vector_push(translator->arena, &translator->pass.helpers, (struct line){TEXT("global %s", name), map->location});
+    vector_push(translator->arena, &translator->pass.helpers,
+                (struct line){TEXT("global %s", name), map->location});
     LINE("delete %s;", name);
     return name;
 }
@@ -251,21 +275,24 @@ static const char *keys_sorted_by(struct translator *translator, const value_lis
     return TEXT("[%s]", text);
 }
 
-/* A foreach sorts by one column, and keeps ties in their order. So sorting by each key in turn, from the last to
- * the first, sorts by all of them. */
-static void open_walk_by_keys(struct translator *translator, const struct map *map, struct value key, const char *array) {
+/* A foreach sorts by one column, and keeps ties in their order. So sorting by each key in turn, from the last
+ * to the first, sorts by all of them. */
+static void open_walk_by_keys(struct translator *translator, const struct map *map, struct value key,
+                              const char *array) {
     value_list leaves = leaves_of(translator, key);
     for (size_t column = leaves.count; column-- > 1;) {
         const char *sorted = new_scratch_array(translator, map);
-        LINE("foreach (%s in %s) %s[%s] = 1;", keys_sorted_by(translator, &leaves, column), array, sorted, joined_leaves(translator, key));
+        LINE("foreach (%s in %s) %s[%s] = 1;", keys_sorted_by(translator, &leaves, column), array, sorted,
+             joined_leaves(translator, key));
         array = sorted;
     }
     LINE("foreach (%s in %s) {", keys_sorted_by(translator, &leaves, 0), array);
 }
 
 void open_walk(struct translator *translator, struct map *map, struct value key, enum walk_order order) {
-    static const char *const extractors[] = {[HOLDS_MIN] = " @min",   [HOLDS_MAX] = " @max",    [HOLDS_AVG] = " @avg",
-                                             [HOLDS_STATS] = " @avg", [HOLDS_HIST] = " @count", [HOLDS_LHIST] = " @count"};
+    static const char *const extractors[] = {
+        [HOLDS_MIN] = " @min",   [HOLDS_MAX] = " @max",    [HOLDS_AVG] = " @avg",
+        [HOLDS_STATS] = " @avg", [HOLDS_HIST] = " @count", [HOLDS_LHIST] = " @count"};
     string_list globals = globals_of(translator, map);
     struct element_of_map element = {map, TEXT("[%s]", joined_leaves(translator, key))};
     translator->pass.has_loop |= translator->variant && translator->variant->kind > POINT_INTERVAL;
@@ -274,14 +301,17 @@ void open_walk(struct translator *translator, struct map *map, struct value key,
     bool flips = order == WALK_SORTED && map->aggregation == HOLDS_SUM && needs_flip(map);
     if (order != WALK_COPY && !has_zeroed_keys(map) && !flips) {
         const char *extractor = extractors[map->aggregation];
-        LINE("foreach (%s in %s%s) {", element.keys, globals.items[0], order == WALK_SORTED ? TEXT("%s+", extractor ? extractor : "") : "");
+        LINE("foreach (%s in %s%s) {", element.keys, globals.items[0],
+             order == WALK_SORTED ? TEXT("%s+", extractor ? extractor : "") : "");
         return;
     }
     const char *copy = new_scratch_array(translator, map), *rank = "0";
     if (order == WALK_SORTED && map->aggregation >= HOLDS_HIST)
         rank = TEXT("@count(%s%s)", map->global, element.keys);
     else if (order == WALK_SORTED)
-        rank = leaves_of(translator, element_value(translator, element)).items[map->aggregation == HOLDS_STATS].text;
+        rank = leaves_of(translator, element_value(translator, element))
+                   .items[map->aggregation == HOLDS_STATS]
+                   .text;
     for (size_t i = 0; i < (has_zeroed_keys(map) ? globals.count : 1); i++)
         LINE("foreach (%s in %s) %s%s = %s;", element.keys, globals.items[i], copy, element.keys,
              order == WALK_SORTED && needs_flip(map) ? TEXT("bt_flip(%s)", rank) : rank);
@@ -295,10 +325,12 @@ void zero_map(struct translator *translator, struct map *map) {
     if (!has_zeroed_keys(map)) {
         if (map->has_keys)
             open_walk(translator, map, key, WALK_COPY);
-        copy_value(translator, stored(translator, map->value.type, map->global, element.keys), zero_of(translator, map->value.type));
+        copy_value(translator, stored(translator, map->value.type, map->global, element.keys),
+                   zero_of(translator, map->value.type));
         add_line(translator, map->has_keys ? "}" : "");
     } else if (map->has_keys) {
-        LINE("foreach (%s in %s) %s__zeroed%s = 1; delete %s;", element.keys, map->global, map->global, element.keys, map->global);
+        LINE("foreach (%s in %s) %s__zeroed%s = 1; delete %s;", element.keys, map->global, map->global,
+             element.keys, map->global);
     } else {
         LINE("%s__zeroed = %s; delete %s;", map->global, element_exists(translator, element), map->global);
     }

@@ -1,7 +1,7 @@
 /* Members, elements, pointers and casts. A read that fails gives 0.
  *
- * A struct of the kernel is reached with @cast and ->, so that the translation is readable and holds no offsets.
- * Any other memory is read by its address. */
+ * A struct of the kernel is reached with @cast and ->, so that the translation is readable and holds no
+ * offsets. Any other memory is read by its address. */
 #include "compiler/bpftrace/translator.h"
 
 #include "compiler/base/spelling.h"
@@ -20,10 +20,13 @@ static const char *suffix_of(enum address_space space) {
     return space == SPACE_KERNEL ? "_kernel" : space == SPACE_USER ? "_user" : "";
 }
 
-/* What the kernel points to may be in a process, as a buffer is, so only structs are trusted to be its own. */
+/* What the kernel points to may be in a process, as a buffer is, so only structs are trusted to be its own.
+ */
 static enum address_space space_behind(const struct type *pointer) {
-    bool is_struct = pointer->ctype && (pointer->ctype->kind == CTYPE_STRUCT || pointer->ctype->kind == CTYPE_UNION);
-    return pointer->space == SPACE_KERNEL && pointer->kind != KIND_OBJECT && !is_struct ? SPACE_ANY : pointer->space;
+    bool is_struct =
+        pointer->ctype && (pointer->ctype->kind == CTYPE_STRUCT || pointer->ctype->kind == CTYPE_UNION);
+    return pointer->space == SPACE_KERNEL && pointer->kind != KIND_OBJECT && !is_struct ? SPACE_ANY
+                                                                                        : pointer->space;
 }
 
 static const char *offset_by(struct translator *translator, const char *address, uint64_t offset) {
@@ -49,7 +52,8 @@ static struct value read_at(struct translator *translator, struct cmember member
     unsigned low = member.bit_offset % 8, bits = member.bit_size ? member.bit_size : 8 * type->size;
     const char *text = TEXT("bt_read%s(%s, %u)", suffix_of(space), address, MIN(8, (low + bits + 7) / 8));
     if (member.bit_size)
-        return typed(type, TEXT("(%s << %u %s %u)", text, 64 - low - bits, type->is_signed ? ">>" : ">>>", 64 - bits));
+        return typed(
+            type, TEXT("(%s << %u %s %u)", text, 64 - low - bits, type->is_signed ? ">>" : ">>>", 64 - bits));
     return type->is_signed ? narrowed(translator, typed(&uint64_type, text), type) : typed(type, text);
 }
 
@@ -60,13 +64,15 @@ static const char *path_of(struct translator *translator, struct value base, con
     bool is_kernel_type = strcmp(image_name(ctype->image), "kernel") == 0 || image_is_module(ctype->image);
     if (!is_kernel_type || target_find_type(translator->probes->target, NULL, name, "kernel", &why) != ctype)
         return NULL;
-    return TEXT("@cast(%s, \"%s\"%s)", base.text, name, translator->variant && is_in_user_space(translator->variant->kind) ? ", \"kernel\"" : "");
+    return TEXT("@cast(%s, \"%s\"%s)", base.text, name,
+                translator->variant && is_in_user_space(translator->variant->kind) ? ", \"kernel\"" : "");
 }
 
 static struct value read_member(struct translator *translator, struct value base, const struct ctype *ctype,
                                 struct cmember member) {
     const char *path = path_of(translator, base, ctype);
-    return read_at(translator, member, base.text, base.type->space, path ? TEXT("%s->%s", path, member.name) : NULL);
+    return read_at(translator, member, base.text, base.type->space,
+                   path ? TEXT("%s->%s", path, member.name) : NULL);
 }
 
 static void offer_members(const struct ctype *ctype, struct near_matches *near) {
@@ -83,7 +89,8 @@ static struct value part_of(struct translator *translator, struct value base, co
         if (name ? strcmp(name, term->text) == 0 : !*end && i == position)
             return base.parts.items[i];
     }
-    return reject(translator, term->location, "%s has no part '%s'", type_name(translator, base.type), term->text);
+    return reject(translator, term->location, "%s has no part '%s'", type_name(translator, base.type),
+                  term->text);
 }
 
 struct value member_of(struct translator *translator, struct value base, const struct term *term) {
@@ -93,7 +100,8 @@ struct value member_of(struct translator *translator, struct value base, const s
         base = dereferenced(translator, base, term->location);
     const struct ctype *ctype = base.type->ctype;
     if (!ctype || (ctype->kind != CTYPE_STRUCT && ctype->kind != CTYPE_UNION))
-        return reject(translator, term->location, "%s has no members; cast it, as in ((struct file *)arg0)->%s",
+        return reject(translator, term->location,
+                      "%s has no members; cast it, as in ((struct file *)arg0)->%s",
                       type_name(translator, base.type), term->text);
     if (!ctype->size && !image_is_user_space(ctype->image) && find_c_type(translator, ctype_name(ctype)))
         ctype = find_c_type(translator, ctype_name(ctype));
@@ -103,8 +111,8 @@ struct value member_of(struct translator *translator, struct value base, const s
     struct near_matches near = {.wanted = term->text};
     offer_members(ctype, &near);
     const char *hint = near_matches_hint(translator->arena, &near);
-    return reject(translator, term->location, "%s has no member '%s'%s%s", ctype_name(ctype), term->text, hint ? "; " : "",
-                  hint ? hint : "");
+    return reject(translator, term->location, "%s has no member '%s'%s%s", ctype_name(ctype), term->text,
+                  hint ? "; " : "", hint ? hint : "");
 }
 
 static struct value element_of_parts(struct translator *translator, struct value base, struct value index,
@@ -122,17 +130,20 @@ static struct value element_of_parts(struct translator *translator, struct value
     return typed(base.parts.items->type, text);
 }
 
-struct value element_at(struct translator *translator, struct value base, struct value index, struct location location) {
+struct value element_at(struct translator *translator, struct value base, struct value index,
+                        struct location location) {
     if (has_parts(base.type))
         return element_of_parts(translator, base, index, location);
     if (base.type->kind == KIND_STRING)
-        return typed(integer_type(translator, 1, false), TEXT("__string_byte(%s, %s)", base.text, index.text));
+        return typed(integer_type(translator, 1, false),
+                     TEXT("__string_byte(%s, %s)", base.text, index.text));
     const struct ctype *ctype = base.type->ctype;
     bool is_array = base.type->kind == KIND_OBJECT && ctype->kind == CTYPE_ARRAY;
     struct cmember element = {.type = is_array ? ctype_target(ctype) : ctype};
     if ((!is_array && base.type->kind != KIND_POINTER) || !element.type->size)
         return reject(translator, location, "%s has no elements", type_name(translator, base.type));
-    if (is_array && index.is_constant && ctype->element_count && (uint64_t)index.number >= ctype->element_count)
+    if (is_array && index.is_constant && ctype->element_count &&
+        (uint64_t)index.number >= ctype->element_count)
         return reject(translator, location, "the index is out of bounds");
     const char *address = index.is_constant && index.number >= 0
                               ? offset_by(translator, base.text, (uint64_t)index.number * element.type->size)
@@ -151,14 +162,19 @@ struct value dereferenced(struct translator *translator, struct value pointer, s
 
 struct value address_of(struct translator *translator, const struct term *term) {
     const struct term *place = PART(term, 0);
-    struct value base = place->kind == TERM_MEMBER || place->kind == TERM_INDEX ? value_of_term(translator, PART(place, 0)) : no_value;
+    struct value base = place->kind == TERM_MEMBER || place->kind == TERM_INDEX
+                            ? value_of_term(translator, PART(place, 0))
+                            : no_value;
     const struct ctype *ctype = base.type->ctype;
     struct cmember member = {0};
     if (ctype && place->kind == TERM_INDEX) {
-        member.type = base.type->kind == KIND_OBJECT && ctype->kind == CTYPE_ARRAY ? ctype_target(ctype) : ctype;
-        base.text = TEXT("(%s + %s * %" PRIu64 ")", base.text, number_operand(translator, PART(place, 1)).text, member.type->size);
+        member.type =
+            base.type->kind == KIND_OBJECT && ctype->kind == CTYPE_ARRAY ? ctype_target(ctype) : ctype;
+        base.text = TEXT("(%s + %s * %" PRIu64 ")", base.text,
+                         number_operand(translator, PART(place, 1)).text, member.type->size);
     } else if (!ctype || !ctype_find_member(ctype, place->text, &member) || member.bit_size) {
-        return reject(translator, term->location, "& is supported only for a member or an element that is in memory");
+        return reject(translator, term->location,
+                      "& is supported only for a member or an element that is in memory");
     }
     return typed(type_of_c(translator, ctype_pointer_to(member.type), base.type->space),
                  offset_by(translator, base.text, member.bit_offset / 8));
@@ -166,12 +182,14 @@ struct value address_of(struct translator *translator, const struct term *term) 
 
 struct value as_string_if_text(struct translator *translator, struct value value) {
     const struct ctype *ctype = value.type->ctype;
-    if (value.type->kind != KIND_OBJECT || ctype->kind != CTYPE_ARRAY || strcmp(ctype_name(ctype_target(ctype)), "char") != 0)
+    if (value.type->kind != KIND_OBJECT || ctype->kind != CTYPE_ARRAY ||
+        strcmp(ctype_name(ctype_target(ctype)), "char") != 0)
         return value;
     uint64_t most = ctype->size ? ctype->size : (uint64_t)translator->settings.max_strlen - 1;
     translator->pass.longest_string = MAX(translator->pass.longest_string, (int64_t)most);
-    return typed(new_type(translator, (struct type){KIND_STRING, .size = (unsigned)ctype->size}),
-                 TEXT("__bounded(%s, %" PRIu64 ")", read_string(translator, value, TEXT("%" PRIu64, most)), most));
+    return typed(
+        new_type(translator, (struct type){KIND_STRING, .size = (unsigned)ctype->size}),
+        TEXT("__bounded(%s, %" PRIu64 ")", read_string(translator, value, TEXT("%" PRIu64, most)), most));
 }
 
 static void load_members(struct translator *translator, struct value object, const struct ctype *ctype,
@@ -196,13 +214,17 @@ struct value loaded(struct translator *translator, struct value value, struct lo
     const struct ctype *ctype = value.type->ctype;
     if (ctype->size > sizeof(uint64_t) * MOST_LOADED_PARTS || ctype->element_count > MOST_LOADED_PARTS ||
         ctype->kind < CTYPE_ARRAY || ctype->kind > CTYPE_UNION)
-        return reject(translator, location, "%s cannot be used as a whole; use its members, or a pointer to it", ctype_name(ctype));
+        return reject(translator, location,
+                      "%s cannot be used as a whole; use its members, or a pointer to it", ctype_name(ctype));
     value = pinned(translator, value);
     value_list parts = {0};
     string_list names = {0};
     for (uint64_t i = 0; i < ctype->element_count; i++)
-        vector_push(translator->arena, &parts,
-                    loaded(translator, element_at(translator, value, literal_number(translator, (int64_t)i, false), location), location));
+        vector_push(
+            translator->arena, &parts,
+            loaded(translator,
+                   element_at(translator, value, literal_number(translator, (int64_t)i, false), location),
+                   location));
     if (ctype->kind != CTYPE_ARRAY)
         load_members(translator, value, ctype, &parts, &names, location);
     return composite(translator, ctype->kind == CTYPE_ARRAY ? KIND_ARRAY : KIND_RECORD, parts, names.items);
@@ -214,12 +236,15 @@ static const char *byte_of(struct translator *translator, struct value value, un
     if (!has_parts(value.type))
         return offset < 8 && is_number(value.type) ? TEXT("(%s >> %u & 255)", value.text, 8 * offset) : "0";
     unsigned size = value.parts.count ? value.parts.items->type->size : 0;
-    return size && offset / size < value.parts.count ? byte_of(translator, value.parts.items[offset / size], offset % size) : "0";
+    return size && offset / size < value.parts.count
+               ? byte_of(translator, value.parts.items[offset / size], offset % size)
+               : "0";
 }
 
 const char *bytes_in(struct translator *translator, struct value value, unsigned offset, unsigned count) {
     if (value.type->kind == KIND_OBJECT)
-        return TEXT("bt_read%s(%s, %u)", suffix_of(value.type->space), offset_by(translator, value.text, offset), count);
+        return TEXT("bt_read%s(%s, %u)", suffix_of(value.type->space),
+                    offset_by(translator, value.text, offset), count);
     const char *text = byte_of(translator, value, offset);
     for (unsigned i = 1; i < count; i++)
         text = TEXT("(%s | %s << %u)", text, byte_of(translator, value, offset + i), 8 * i);
@@ -230,7 +255,8 @@ static bool is_array(const struct type *type) {
     return type->kind == KIND_ARRAY || (type->kind == KIND_OBJECT && type->ctype->kind == CTYPE_ARRAY);
 }
 
-static struct value cast_to_array(struct translator *translator, struct value value, const struct ctype *array) {
+static struct value cast_to_array(struct translator *translator, struct value value,
+                                  const struct ctype *array) {
     const struct type *element = type_of_c(translator, ctype_target(array), SPACE_ANY);
     value = pinned(translator, value);
     value_list parts = {0};
@@ -256,25 +282,33 @@ struct value cast(struct translator *translator, const struct term *term) {
         return typed(to && is_number(to) ? to : &unknown_type, to && is_number(from) ? value.text : "0");
     if (to->kind == KIND_BOOLEAN && (is_number(from) || from->kind == KIND_STRING))
         return apply_operator(translator, OP_NOT_EQUAL, value,
-                              is_number(from) ? literal_number(translator, 0, false) : literal_string(translator, ""), term->location);
+                              is_number(from) ? literal_number(translator, 0, false)
+                                              : literal_string(translator, ""),
+                              term->location);
     if (to->kind <= KIND_INTEGER && is_number(from))
         return narrowed(translator, value, to);
     if (to->kind == KIND_INTEGER && is_array(from) && from->size == to->size)
-        return narrowed(translator, typed(&uint64_type, bytes_in(translator, pinned(translator, value), 0, to->size)), to);
+        return narrowed(translator,
+                        typed(&uint64_type, bytes_in(translator, pinned(translator, value), 0, to->size)),
+                        to);
     if (to->kind == KIND_POINTER && (is_number(from) || from->kind == KIND_OBJECT))
-        return typed(type_of_c(translator, ctype_pointer_to(to->ctype), space_of_cast(translator, from)), value.text);
+        return typed(type_of_c(translator, ctype_pointer_to(to->ctype), space_of_cast(translator, from)),
+                     value.text);
     if (to->kind == KIND_OBJECT && is_array(to) && ctype_target(to->ctype)->kind == CTYPE_INTEGER &&
         ctype_target(to->ctype)->size <= 8 && to->ctype->element_count <= MOST_LOADED_PARTS &&
         (from->kind == KIND_STRING || ((is_number(from) || is_array(from)) && from->size <= to->size)))
         return cast_to_array(translator, value, to->ctype);
     if (to->kind == KIND_STRING && as_string_if_text(translator, value).type->kind == KIND_STRING)
         return as_string_if_text(translator, value);
-    return reject(translator, term->location, "%s cannot be cast to %s", type_name(translator, from), type_name(translator, to));
+    return reject(translator, term->location, "%s cannot be cast to %s", type_name(translator, from),
+                  type_name(translator, to));
 }
 
-struct value value_of_field(struct translator *translator, const struct cvariable *field, struct location location) {
+struct value value_of_field(struct translator *translator, const struct cvariable *field,
+                            struct location location) {
     enum point_kind kind = translator->variant->kind;
-    enum address_space space = is_in_user_space(kind) || translator->variant->is_system_call ? SPACE_USER : SPACE_KERNEL;
+    enum address_space space =
+        is_in_user_space(kind) || translator->variant->is_system_call ? SPACE_USER : SPACE_KERNEL;
     const struct type *type = type_of_c(translator, field->type, space);
     if (!field->expression || (type->kind == KIND_OBJECT && !field->in_memory))
         return reject(translator, location, "'%s' cannot be read here: %s", field->name,

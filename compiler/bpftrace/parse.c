@@ -7,8 +7,9 @@
 #include <string.h>
 
 static term_list parse(struct syntax_context *context, const struct source *source, int start) {
-    struct term_parser parser = {
-        .context = context, .start = start, .tokens = bpftrace_tokens(context, source, start == BT_START_SCRIPT)};
+    struct term_parser parser = {.context = context,
+                                 .start = start,
+                                 .tokens = bpftrace_tokens(context, source, start == BT_START_SCRIPT)};
     bpftrace_grammar_parse(&parser);
     return parser.result;
 }

@@ -19,7 +19,7 @@ struct attach_point {
     struct location location;
     enum point_kind kind;
     const char *provider;
-    string_list fields; /* after the provider */
+    string_list fields;  /* after the provider */
     string_list choices; /* probe points; unless `wants_all` is set, the first with a site is taken */
     bool wants_all;
     const char *name; /* an expression for the built-in `probe` */
@@ -91,7 +91,8 @@ static struct needs needs_of(struct translator *translator, const struct term *p
     while (waiting.count) {
         const struct term *term = waiting.items[--waiting.count];
         const char *name = term && (term->kind == TERM_NAME || term->kind == TERM_CALL) ? term->text : "";
-        if (term && term->kind == TERM_MEMBER && PART(term, 0)->kind == TERM_NAME && strcmp(PART(term, 0)->text, "args") == 0) {
+        if (term && term->kind == TERM_MEMBER && PART(term, 0)->kind == TERM_NAME &&
+            strcmp(PART(term, 0)->text, "args") == 0) {
             dictionary_put(translator->arena, &needs.members, term->text, &needs);
             needs.has_members = true;
             continue;
@@ -101,7 +102,8 @@ static struct needs needs_of(struct translator *translator, const struct term *p
         needs.numbered_arguments |= fnmatch("arg[0-9]*", name, 0) == 0;
         needs.name |= strcmp(name, "probe") == 0;
         needs.result |= strcmp(name, "retval") == 0;
-        term_list *macros = dictionary_get(&needs.macros_seen, name) ? NULL : dictionary_get(&translator->macros, name);
+        term_list *macros =
+            dictionary_get(&needs.macros_seen, name) ? NULL : dictionary_get(&translator->macros, name);
         if (macros) {
             dictionary_put(translator->arena, &needs.macros_seen, name, macros);
             vector_each (macro, macros)
@@ -124,7 +126,8 @@ static string_list split_fields(struct translator *translator, const char *text)
         if (*text == '$' && isdigit((unsigned char)text[1])) {
             char *end;
             size_t index = strtoul(text + 1, &end, 10) - 1;
-            *field = TEXT("%s%s", *field, index < translator->positional.count ? translator->positional.items[index] : "");
+            *field = TEXT("%s%s", *field,
+                          index < translator->positional.count ? translator->positional.items[index] : "");
             length = (size_t)(end - text);
         } else if (*text == '"' || (*text == ':' && !is_quoted)) {
             is_quoted ^= *text == '"';
@@ -139,8 +142,8 @@ static string_list split_fields(struct translator *translator, const char *text)
     return fields;
 }
 
-static void expect_fields(struct translator *translator, const struct attach_point *point, size_t least, size_t most,
-                          const char *form) {
+static void expect_fields(struct translator *translator, const struct attach_point *point, size_t least,
+                          size_t most, const char *form) {
     if (point->fields.count < least || point->fields.count > most || (least && !*vector_last(&point->fields)))
         FAIL(point, "this probe is written %s%s", point->provider, form);
 }
@@ -159,7 +162,9 @@ static int64_t number_in(struct translator *translator, const struct attach_poin
 static void describe_timer(struct translator *translator, struct attach_point *point) {
     expect_fields(translator, point, 1, 2, ":s:1, with s, ms, us or hz");
     const char *unit = point->fields.count == 2 ? point->fields.items[0] : "us";
-    int64_t count = number_in(translator, point, vector_last(&point->fields)) / (point->fields.count == 2 ? 1 : 1000), period;
+    int64_t count = number_in(translator, point, vector_last(&point->fields)) /
+                    (point->fields.count == 2 ? 1 : 1000),
+            period;
     if (!is_one_of(unit, "s ms us hz") || !count)
         FAIL(point, "this probe is written %s:s:1, with s, ms, us or hz", point->provider);
     point->name = QUOTED(TEXT("%s:%s:%" PRId64, point->provider, unit, count));
@@ -167,7 +172,11 @@ static void describe_timer(struct translator *translator, struct attach_point *p
         CHOICE(point, "timer.%s(%" PRId64 ")", unit, count);
     else if (*unit == 'h')
         CHOICE(point, "perf.sw.cpu_clock.hz(%" PRId64 ")", count);
-    else if (!__builtin_mul_overflow(count, *unit == 's' ? 1000000000 : *unit == 'm' ? 1000000 : 1000, &period))
+    else if (!__builtin_mul_overflow(count,
+                                     *unit == 's'   ? 1000000000
+                                     : *unit == 'm' ? 1000000
+                                                    : 1000,
+                                     &period))
         CHOICE(point, "perf.sw.cpu_clock.sample(%" PRId64 ")", period);
     else
         FAIL(point, "this period is too long");
@@ -179,7 +188,8 @@ static void describe_counter(struct translator *translator, struct attach_point 
     for (const struct counter *counter = counters; counter < counters + COUNT_OF(counters); counter++) {
         if (!is_one_of(point->fields.items[0], counter->names) || *counter->point != *point->provider)
             continue;
-        int64_t period = point->fields.count == 2 ? number_in(translator, point, point->fields.items[1]) : counter->period;
+        int64_t period =
+            point->fields.count == 2 ? number_in(translator, point, point->fields.items[1]) : counter->period;
         point->name = QUOTED(TEXT("%s:%s:%" PRId64, point->provider, point->fields.items[0], period));
         CHOICE(point, "perf.%s.sample(%" PRId64 ")", counter->point, period);
         return;
@@ -188,14 +198,17 @@ static void describe_counter(struct translator *translator, struct attach_point 
 }
 
 /* A kprobe that needs no registers can be an fentry, which costs less. */
-static void describe_function(struct translator *translator, struct attach_point *point, const struct needs *needs) {
+static void describe_function(struct translator *translator, struct attach_point *point,
+                              const struct needs *needs) {
     expect_fields(translator, point, 1, 2, ":FUNCTION, or with :MODULE before the function");
-    const char *module = point->fields.count == 2 ? point->fields.items[0] : NULL, *function = vector_last(&point->fields);
+    const char *module = point->fields.count == 2 ? point->fields.items[0] : NULL,
+               *function = vector_last(&point->fields);
     if (strchr(function, '+') || isdigit((unsigned char)*function))
         FAIL(point, "a probe at an offset or an address is not supported");
     bool is_kprobe = point->kind <= POINT_KRETPROBE;
     bool needs_registers = is_kprobe && (needs->registers || needs->numbered_arguments);
-    const char *end = TEXT("function(%s).%s", QUOTED(function), point->kind == POINT_KPROBE || point->kind == POINT_FENTRY ? "call" : "return");
+    const char *end = TEXT("function(%s).%s", QUOTED(function),
+                           point->kind == POINT_KPROBE || point->kind == POINT_FENTRY ? "call" : "return");
     if (module && strcmp(module, "vmlinux") != 0)
         CHOICE(point, "%smodule(%s).%s", needs_registers ? "kprobe." : "", QUOTED(module), end);
     else
@@ -203,17 +216,22 @@ static void describe_function(struct translator *translator, struct attach_point
     if (!module && !needs_registers)
         CHOICE(point, "module(\"*\").%s", end);
     point->wants_all = has_wildcard(function);
-    point->name = is_kprobe ? TEXT("(\"%s:\" . %s)", point->provider, module ? "bt_module() . \":\" . ppfunc()" : "ppfunc()")
+    point->name = is_kprobe ? TEXT("(\"%s:\" . %s)", point->provider,
+                                   module ? "bt_module() . \":\" . ppfunc()" : "ppfunc()")
                             : TEXT("(\"%s:\" . bt_module() . \":\" . ppfunc())", point->provider);
 }
 
 /* The kernel makes the record of a tracepoint only for the probes that need it. That of raw_syscalls has what
  * the raw tracepoint passes. */
-static void describe_tracepoint(struct translator *translator, struct attach_point *point, const struct needs *needs) {
+static void describe_tracepoint(struct translator *translator, struct attach_point *point,
+                                const struct needs *needs) {
     expect_fields(translator, point, 2, 2, ":SYSTEM:NAME");
     const char *system = point->fields.items[0], *full = TEXT("%s:%s", system, point->fields.items[1]);
-    const char *passed = strcmp(full, "raw_syscalls:sys_enter") == 0 ? "id" : strcmp(full, "raw_syscalls:sys_exit") == 0 ? "ret" : "";
-    bool needs_record = needs->all_members || needs->members.count > (dictionary_get(&needs->members, passed) != NULL);
+    const char *passed = strcmp(full, "raw_syscalls:sys_enter") == 0  ? "id"
+                         : strcmp(full, "raw_syscalls:sys_exit") == 0 ? "ret"
+                                                                      : "";
+    bool needs_record =
+        needs->all_members || needs->members.count > (dictionary_get(&needs->members, passed) != NULL);
     if (!needs_record && fnmatch(system, "syscalls", 0) != 0)
         CHOICE(point, "kernel.trace(%s)", QUOTED(full));
     CHOICE(point, "kernel.event(%s)", QUOTED(full));
@@ -233,14 +251,22 @@ static void describe_raw_tracepoint(struct translator *translator, struct attach
 static void describe_user_point(struct translator *translator, struct attach_point *point) {
     bool is_mark = point->kind == POINT_USDT;
     expect_fields(translator, point, 1, 3, is_mark ? ":PATH:PROVIDER:NAME" : ":PATH:FUNCTION");
-    const char *path = point->fields.count > 1 ? point->fields.items[0] : "", *name = vector_last(&point->fields);
+    const char *path = point->fields.count > 1 ? point->fields.items[0] : "",
+               *name = vector_last(&point->fields);
     const char *middle = point->fields.count == 3 ? point->fields.items[1] : NULL;
-    if (!is_mark && ((middle && strcmp(middle, "cpp") != 0) || fnmatch("*+[0-9]*", name, 0) == 0 || strchr(name, '@')))
+    if (!is_mark &&
+        ((middle && strcmp(middle, "cpp") != 0) || fnmatch("*+[0-9]*", name, 0) == 0 || strchr(name, '@')))
         FAIL(point, "a uprobe at an offset or a line is not supported; a name with colons goes in quotes");
-    const char *library = strncmp(path, "lib", strlen("lib")) == 0 && !strchr(path, '/') ? find_library(translator->probes->target, path) : NULL;
-    const char *end = is_mark ? TEXT("%smark(%s)", middle && *middle ? TEXT("provider(%s).", QUOTED(middle)) : "", QUOTED(name))
-                              : TEXT("function(%s)%s", isdigit((unsigned char)*name) ? TEXT("%" PRId64, number_in(translator, point, name)) : QUOTED(name),
-                                     point->kind == POINT_UPROBE ? ".call" : ".return");
+    const char *library = strncmp(path, "lib", strlen("lib")) == 0 && !strchr(path, '/')
+                              ? find_library(translator->probes->target, path)
+                              : NULL;
+    const char *end =
+        is_mark
+            ? TEXT("%smark(%s)", middle && *middle ? TEXT("provider(%s).", QUOTED(middle)) : "", QUOTED(name))
+            : TEXT("function(%s)%s",
+                   isdigit((unsigned char)*name) ? TEXT("%" PRId64, number_in(translator, point, name))
+                                                 : QUOTED(name),
+                   point->kind == POINT_UPROBE ? ".call" : ".return");
     if (!*path || strcmp(path, "*") == 0) {
         CHOICE(point, "process.%s", end);
         CHOICE(point, "process.library(\"*\").%s", end);
@@ -254,17 +280,25 @@ static void describe_user_point(struct translator *translator, struct attach_poi
                        is_mark ? "$$provider . \":\" . $$name" : "ppfunc()");
 }
 
-static struct attach_point read_point(struct translator *translator, const struct term *term, const struct needs *needs) {
+static struct attach_point read_point(struct translator *translator, const struct term *term,
+                                      const struct needs *needs) {
     string_list fields = split_fields(translator, term->text);
-    struct attach_point point = {.location = term->location, .fields = {fields.items + 1, fields.count - 1, 0}};
-    char *provider = arena_strdup(translator->arena, strcmp(fields.items[0], "U") == 0 ? "usdt" : fields.items[0]);
+    struct attach_point point = {.location = term->location,
+                                 .fields = {fields.items + 1, fields.count - 1, 0}};
+    char *provider =
+        arena_strdup(translator->arena, strcmp(fields.items[0], "U") == 0 ? "usdt" : fields.items[0]);
     for (char *letter = provider; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     while (!is_one_of(provider, provider_names[point.kind]))
         if (++point.kind == COUNT_OF(provider_names))
-            FAIL(&point, is_one_of(provider, "watchpoint w asyncwatchpoint aw iter it self test bench") || has_wildcard(provider)
-                             ? "%s probes are not supported" : "there is no kind of probe called '%s'", provider);
-    point.provider = arena_strndup(translator->arena, provider_names[point.kind], strcspn(provider_names[point.kind], " "));
+            FAIL(&point,
+                 is_one_of(provider, "watchpoint w asyncwatchpoint aw iter it self test bench") ||
+                         has_wildcard(provider)
+                     ? "%s probes are not supported"
+                     : "there is no kind of probe called '%s'",
+                 provider);
+    point.provider = arena_strndup(translator->arena, provider_names[point.kind],
+                                   strcspn(provider_names[point.kind], " "));
     if (point.kind <= POINT_END) {
         expect_fields(translator, &point, 0, 0, ", with nothing after it");
         CHOICE(&point, "%s", point.provider);
@@ -287,7 +321,8 @@ static struct attach_point read_point(struct translator *translator, const struc
 
 /* Unless the point is optional, this stops the compilation if it has no site. Its warnings are left to the
  * compiler, which resolves the point again. */
-static expansion_list sites_of(struct translator *translator, const char *text, struct location location, bool is_optional) {
+static expansion_list sites_of(struct translator *translator, const char *text, struct location location,
+                               bool is_optional) {
     struct diagnostics *diagnostics = translator->syntax->diagnostics;
     struct source *source = arena_new(translator->arena, struct source);
     *source = (struct source){"<generated>", text, strlen(text), true};
@@ -296,7 +331,8 @@ static expansion_list sites_of(struct translator *translator, const char *text, 
     probe->points.items[0]->optional = is_optional;
     bool hides_warnings = diagnostics->hide_warnings;
     diagnostics->hide_warnings = true;
-    expansion_list sites = expand_probe(&(struct expander){translator->probes, translator->syntax->library, &(struct script){0}}, probe);
+    expansion_list sites = expand_probe(
+        &(struct expander){translator->probes, translator->syntax->library, &(struct script){0}}, probe);
     diagnostics->hide_warnings = hides_warnings;
     return sites;
 }
@@ -304,7 +340,8 @@ static expansion_list sites_of(struct translator *translator, const char *text, 
 static struct variant variant_at(struct translator *translator, const struct attach_point *point,
                                  const struct site *site, const struct needs *needs) {
     struct variant variant = {.kind = point->kind, .provider = point->provider, .name = point->name};
-    variant.is_system_call = site->event.kind == EVENT_SYSCALL_ENTER || site->event.kind == EVENT_SYSCALL_EXIT;
+    variant.is_system_call =
+        site->event.kind == EVENT_SYSCALL_ENTER || site->event.kind == EVENT_SYSCALL_EXIT;
     variant.signature = TEXT("%d %d %s", point->kind, variant.is_system_call, needs->name ? point->name : "");
     bool needs_all = needs->all_members || (point->kind == POINT_USDT && needs->numbered_arguments);
     bool needs_result = needs->result && point->kind == POINT_FEXIT;
@@ -313,19 +350,23 @@ static struct variant variant_at(struct translator *translator, const struct att
         return variant;
     variant.fields = site->provider->variables(translator->probes, site);
     vector_each (field, &variant.fields)
-        if (needs_all || dictionary_get(&needs->members, field->name) || (needs_result && strcmp(field->name, "return") == 0))
-            variant.signature = TEXT("%s;%s %s %d", variant.signature, field->name, field->type ? ctype_name(field->type) : "", !field->expression);
+        if (needs_all || dictionary_get(&needs->members, field->name) ||
+            (needs_result && strcmp(field->name, "return") == 0))
+            variant.signature = TEXT("%s;%s %s %d", variant.signature, field->name,
+                                     field->type ? ctype_name(field->type) : "", !field->expression);
     return variant;
 }
 
-static void add_point(struct translator *translator, const struct term *probe, struct variant variant, struct line point) {
+static void add_point(struct translator *translator, const struct term *probe, struct variant variant,
+                      struct line point) {
     struct variant *found = NULL;
     for (size_t i = translator->variants.count; i-- && translator->variants.items[i]->probe == probe;)
         if (strcmp(translator->variants.items[i]->signature, variant.signature) == 0)
             found = translator->variants.items[i];
     if (!found) {
         variant.probe = probe;
-        vector_push(translator->arena, &translator->variants, found = arena_copy(translator->arena, &variant, sizeof variant));
+        vector_push(translator->arena, &translator->variants,
+                    found = arena_copy(translator->arena, &variant, sizeof variant));
     }
     vector_each (known, &found->points)
         if (variant.kind > POINT_END && strcmp(known->text, point.text) == 0)
@@ -334,17 +375,21 @@ static void add_point(struct translator *translator, const struct term *probe, s
 }
 
 /* A wildcard stays as it is if the body has one translation for all its sites. */
-static void add_sites(struct translator *translator, const struct term *probe, const struct attach_point *point,
-                      const char *text, expansion_list sites, const struct needs *needs) {
+static void add_sites(struct translator *translator, const struct term *probe,
+                      const struct attach_point *point, const char *text, expansion_list sites,
+                      const struct needs *needs) {
     struct variant *variants = arena_array(translator->arena, struct variant, sites.count);
     bool is_uniform = true;
     for (size_t i = 0; i < sites.count; i++) {
         variants[i] = variant_at(translator, point, sites.items[i].site, needs);
         is_uniform &= strcmp(variants[i].signature, variants->signature) == 0;
     }
-    const char *mark = is_one_of(translator->settings.missing_probes, "warn ignore") || !is_uniform ? " ?" : "";
+    const char *mark =
+        is_one_of(translator->settings.missing_probes, "warn ignore") || !is_uniform ? " ?" : "";
     for (size_t i = 0; i < (is_uniform ? 1 : sites.count); i++)
-        add_point(translator, probe, variants[i], (struct line){TEXT("%s%s", is_uniform ? text : sites.items[i].site->point, mark), point->location});
+        add_point(translator, probe, variants[i],
+                  (struct line){TEXT("%s%s", is_uniform ? text : sites.items[i].site->point, mark),
+                                point->location});
     translator->site_count += sites.count;
 }
 
@@ -352,7 +397,8 @@ static void add_sites(struct translator *translator, const struct term *probe, c
 static bool is_clone_of_listed(const struct term *probe, const struct term *term) {
     const char *dot = term->text[0] == 'k' ? strchr(term->text, '.') : NULL;
     for (size_t i = 2; dot && i < probe->parts.count; i++)
-        if (strncmp(PART(probe, i)->text, term->text, dot - term->text) == 0 && !PART(probe, i)->text[dot - term->text])
+        if (strncmp(PART(probe, i)->text, term->text, dot - term->text) == 0 &&
+            !PART(probe, i)->text[dot - term->text])
             return true;
     return false;
 }
@@ -368,7 +414,8 @@ void add_variants(struct translator *translator, const struct term *probe) {
         size_t before = translator->site_count;
         if (is_clone_of_listed(probe, PART(probe, i)))
             continue;
-        for (size_t k = 0; k < point.choices.count && (point.wants_all || translator->site_count == before); k++) {
+        for (size_t k = 0; k < point.choices.count && (point.wants_all || translator->site_count == before);
+             k++) {
             expansion_list sites = sites_of(translator, point.choices.items[k], point.location, true);
             if (sites.count)
                 add_sites(translator, probe, &point, point.choices.items[k], sites, &needs);
@@ -380,6 +427,7 @@ void add_variants(struct translator *translator, const struct term *probe) {
         if (strcmp(policy, "error") == 0 || (!*policy && translator->site_count == sites_before))
             sites_of(translator, point->choices.items[0], point->location, false);
         if (strcmp(policy, "ignore") != 0)
-            report_warning(translator->syntax->diagnostics, point->location, "this is left out, as it matches nothing");
+            report_warning(translator->syntax->diagnostics, point->location,
+                           "this is left out, as it matches nothing");
     }
 }

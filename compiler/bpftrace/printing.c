@@ -63,11 +63,13 @@ static void print_scalar(struct translator *translator, struct printing *printin
         letter = type->kind == KIND_FILTERED ? "d" : "s";
     }
     print_literal(translator, printing, is_quoted ? "\"" : is_json && filter ? "[" : "");
-    add_conversion(translator, printing, filter, is_escaped(style) && !is_number(type), TEXT("%s%s", width, letter), text);
+    add_conversion(translator, printing, filter, is_escaped(style) && !is_number(type),
+                   TEXT("%s%s", width, letter), text);
     print_literal(translator, printing, is_quoted ? "\"" : is_json && filter ? "]" : "");
 }
 
-void print_value(struct translator *translator, struct printing *printing, struct value value, enum print_style style) {
+void print_value(struct translator *translator, struct printing *printing, struct value value,
+                 enum print_style style) {
     value = loaded(translator, value, translator->statement);
     enum type_kind kind = value.type->kind;
     if (kind == KIND_NONE)
@@ -124,23 +126,28 @@ static struct conversion read_conversion(struct translator *translator, const ch
     return conversion;
 }
 
-static void print_integer(struct translator *translator, struct printing *printing, struct conversion conversion,
-                          struct value value, const char *width) {
+static void print_integer(struct translator *translator, struct printing *printing,
+                          struct conversion conversion, struct value value, const char *width) {
     char letter = conversion.letters[0];
-    const char *text = letter == 'p' ? value.text
-                                     : narrowed(translator, value, integer_type(translator, conversion.bytes, strchr("di", letter))).text;
+    const char *text =
+        letter == 'p'
+            ? value.text
+            : narrowed(translator, value, integer_type(translator, conversion.bytes, strchr("di", letter)))
+                  .text;
     bool pads_with_zeros = strchr(conversion.flags, '0') && !strchr(conversion.flags, '-');
     /* In tapster's own formats 0 has a prefix too, and the flag 0 must come first. */
     if (letter == 'p' || (letter == 'x' && strchr(conversion.flags, '#') && !pads_with_zeros))
-        return add_conversion(translator, printing, NULL, false, TEXT("%ss", width), TEXT("bt_prefixed_hex(%s)", text));
+        return add_conversion(translator, printing, NULL, false, TEXT("%ss", width),
+                              TEXT("bt_prefixed_hex(%s)", text));
     const char *flags = pads_with_zeros ? "0" : "";
     for (const char *flag = "-+#"; *flag; flag++)
         flags = strchr(conversion.flags, *flag) ? TEXT("%s%c", flags, *flag) : flags;
     add_conversion(translator, printing, NULL, false, TEXT("%s%s%c", flags, conversion.size, letter), text);
 }
 
-static void print_converted(struct translator *translator, struct printing *printing, struct conversion conversion,
-                            struct value value, enum print_style style, struct location location) {
+static void print_converted(struct translator *translator, struct printing *printing,
+                            struct conversion conversion, struct value value, enum print_style style,
+                            struct location location) {
     const char *letters = conversion.letters;
     const char *width = TEXT("%s%s", strchr(conversion.flags, '-') ? "-" : "", conversion.size);
     value = loaded(translator, value, location);
@@ -152,7 +159,8 @@ static void print_converted(struct translator *translator, struct printing *prin
     } else if (*letters == 's' && *conversion.size) {
         struct printing whole = {"", ""};
         print_value(translator, &whole, value, PRINT_TEXT);
-        print_scalar(translator, printing, typed(&string_type, TEXT("sprintf(%s)", arguments_of(translator, whole))), style, width);
+        print_scalar(translator, printing,
+                     typed(&string_type, TEXT("sprintf(%s)", arguments_of(translator, whole))), style, width);
     } else if (*letters == 's') {
         print_value(translator, printing, value, style);
     } else if (*letters == 'r' || !is_number(value.type)) {
@@ -172,20 +180,26 @@ static void print_formatted(struct translator *translator, struct printing *prin
     size_t taken = 0;
     while (*format) {
         size_t length = strcspn(format, "%");
-        print_literal(translator, printing, is_escaped(style) ? json_escaped(translator, format, length) : arena_strndup(translator->arena, format, length));
+        print_literal(translator, printing,
+                      is_escaped(style) ? json_escaped(translator, format, length)
+                                        : arena_strndup(translator->arena, format, length));
         format += length;
         if (!*format++)
             break;
         struct conversion conversion = read_conversion(translator, &format);
         if (*conversion.letters == '%')
             print_literal(translator, printing, "%");
-        else if (fnmatch("[cdiopsuxXr]*", conversion.letters, 0) != 0 || strchr(conversion.size, '.') != strrchr(conversion.size, '.'))
-            reject(translator, PART(call, first)->location, "the conversion %%%s%s is not supported", conversion.size, conversion.letters);
+        else if (fnmatch("[cdiopsuxXr]*", conversion.letters, 0) != 0 ||
+                 strchr(conversion.size, '.') != strrchr(conversion.size, '.'))
+            reject(translator, PART(call, first)->location, "the conversion %%%s%s is not supported",
+                   conversion.size, conversion.letters);
         else if (taken++ < values.count)
-            print_converted(translator, printing, conversion, values.items[taken - 1], style, PART(call, first + taken)->location);
+            print_converted(translator, printing, conversion, values.items[taken - 1], style,
+                            PART(call, first + taken)->location);
     }
     if (taken != values.count)
-        reject(translator, call->location, "the format needs %zu argument%s, not %zu", taken, taken == 1 ? "" : "s", values.count);
+        reject(translator, call->location, "the format needs %zu argument%s, not %zu", taken,
+               taken == 1 ? "" : "s", values.count);
 }
 
 void call_printf(struct translator *translator, const struct term *call) {
@@ -200,23 +214,29 @@ struct value formatted(struct translator *translator, const struct term *call, s
     struct printing printing = {"", ""};
     print_formatted(translator, &printing, call, format, PRINT_TEXT);
     if (strstr(printing.format, "%{"))
-        reject(translator, call->location, "%s cannot take a time, a stack, a buffer or the like", call->text);
+        reject(translator, call->location, "%s cannot take a time, a stack, a buffer or the like",
+               call->text);
     return typed(&string_type, TEXT("sprintf(%s)", arguments_of(translator, printing)));
 }
 
-void call_message(struct translator *translator, const struct term *call, const char *severity, size_t format) {
+void call_message(struct translator *translator, const struct term *call, const char *severity,
+                  size_t format) {
     unsigned line, column;
     location_line_and_column(call->location, &line, &column);
     const char *name = call->location.source->name, *file = *name == '<' ? "stdin" : name;
     const char *start = format ? "assert failed: " : "";
     if (!translator->options->bpftrace_json) {
-        const char *head = TEXT("%s:%u:%u-%u: %s: %s", file, line, column, column + call->location.length, severity, start);
-        LINE("bt_remark(%s . %s);", quoted_text(translator->arena, head), formatted(translator, call, format).text);
+        const char *head =
+            TEXT("%s:%u:%u-%u: %s: %s", file, line, column, column + call->location.length, severity, start);
+        LINE("bt_remark(%s . %s);", quoted_text(translator->arena, head),
+             formatted(translator, call, format).text);
         return;
     }
-    struct printing printing = {TEXT("{\"type\": \"%s\", \"msg\": \"%s", *severity == 'W' ? "warnf" : "errorf", start), ""};
+    struct printing printing = {
+        TEXT("{\"type\": \"%s\", \"msg\": \"%s", *severity == 'W' ? "warnf" : "errorf", start), ""};
     print_formatted(translator, &printing, call, format, PRINT_ESCAPED);
-    print_literal(translator, &printing, TEXT("\", \"filename\": \"%s\", \"line\": %u, \"col\": %u}\n",
-                                              json_escaped(translator, file, strlen(file)), line, column));
+    print_literal(translator, &printing,
+                  TEXT("\", \"filename\": \"%s\", \"line\": %u, \"col\": %u}\n",
+                       json_escaped(translator, file, strlen(file)), line, column));
     finish_printing(translator, printing);
 }

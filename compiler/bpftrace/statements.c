@@ -31,16 +31,20 @@ static const char *outliving_key(struct translator *translator, const char *name
     return TEXT("%s %s", translator->scope->frame->key, name);
 }
 
-/* Older releases let a variable outlive its block. One that a script uses in that way belongs to the frame. */
-static struct scratch_variable *declare(struct translator *translator, const char *name, const struct term *at) {
+/* Older releases let a variable outlive its block. One that a script uses in that way belongs to the frame.
+ */
+static struct scratch_variable *declare(struct translator *translator, const char *name,
+                                        const struct term *at) {
     struct arena *arena = translator->arena;
     struct scope *frame = translator->scope->frame;
-    bool outlives = at->kind == TERM_VARIABLE && dictionary_get(&translator->outliving, outliving_key(translator, name));
+    bool outlives =
+        at->kind == TERM_VARIABLE && dictionary_get(&translator->outliving, outliving_key(translator, name));
     const char *key = TEXT("%s %p", frame->key, (const void *)at);
     struct scratch_variable *variable = arena_new(arena, struct scratch_variable);
     variable->name = new_name(translator, &translator->local_names, name);
     if (!(variable->slot = dictionary_get(&translator->slots, key))) {
-        variable->slot = arena_copy(arena, &(struct slot_type){.type = &unknown_type}, sizeof *variable->slot);
+        variable->slot =
+            arena_copy(arena, &(struct slot_type){.type = &unknown_type}, sizeof *variable->slot);
         dictionary_put(arena, &translator->slots, key, variable->slot);
     }
     dictionary_put(arena, outlives ? &frame->names : &translator->scope->names, name, variable);
@@ -58,19 +62,21 @@ struct value variable_value(struct translator *translator, const struct term *te
     if (variable)
         return value_in(translator, variable);
     const char *key = outliving_key(translator, term->text);
-    if (dictionary_get(&translator->scope->frame->ended, term->text) && !dictionary_get(&translator->outliving, key)) {
+    if (dictionary_get(&translator->scope->frame->ended, term->text) &&
+        !dictionary_get(&translator->outliving, key)) {
         dictionary_put(translator->arena, &translator->outliving, key, translator);
         translator->has_changed = true;
     }
     return reject(translator, term->location, "%s has not been assigned", term->text);
 }
 
-static void set_variable(struct translator *translator, const struct scratch_variable *variable, struct value value,
-                         struct location location) {
+static void set_variable(struct translator *translator, const struct scratch_variable *variable,
+                         struct value value, struct location location) {
     if (has_parts(variable->slot->type))
         value = loaded(translator, value, location);
     widen(translator, variable->slot, value.type, location);
-    if (variable->slot->is_declared && value.type->kind == KIND_INTEGER && variable->slot->type->kind == KIND_INTEGER)
+    if (variable->slot->is_declared && value.type->kind == KIND_INTEGER &&
+        variable->slot->type->kind == KIND_INTEGER)
         value = narrowed(translator, value, variable->slot->type);
     /* The parts may be swapped, as in $t = ($t.1, $t.0). */
     if (has_parts(value.type) && strstr(joined_leaves(translator, value), TEXT("%s__", variable->name)))
@@ -78,14 +84,18 @@ static void set_variable(struct translator *translator, const struct scratch_var
     copy_value(translator, value_in(translator, variable), value);
 }
 
-static struct element_of_map element_named(struct translator *translator, const struct term *term, bool is_used_twice) {
-    return element_with_keys(translator, map_named(translator, term->text, term->location), &term->parts, term->location, is_used_twice);
+static struct element_of_map element_named(struct translator *translator, const struct term *term,
+                                           bool is_used_twice) {
+    return element_with_keys(translator, map_named(translator, term->text, term->location), &term->parts,
+                             term->location, is_used_twice);
 }
 
 void assign(struct translator *translator, const struct term *target, struct value value) {
-    const struct scratch_variable *variable = target->kind == TERM_VARIABLE ? look_up(translator->scope, target->text) : NULL;
+    const struct scratch_variable *variable =
+        target->kind == TERM_VARIABLE ? look_up(translator->scope, target->text) : NULL;
     if (target->kind == TERM_VARIABLE) {
-        set_variable(translator, variable ? variable : declare(translator, target->text, target), value, target->location);
+        set_variable(translator, variable ? variable : declare(translator, target->text, target), value,
+                     target->location);
     } else if (target->kind == TERM_MAP) {
         value = loaded(translator, value, target->location);
         size_t start = translator->pass.lines.count;
@@ -100,7 +110,8 @@ void assign(struct translator *translator, const struct term *target, struct val
 }
 
 /* Translates `target op= amount`. Returns the value from before or after it, if `term` is used as a value. */
-static struct value update(struct translator *translator, const struct term *term, struct value amount, bool is_used) {
+static struct value update(struct translator *translator, const struct term *term, struct value amount,
+                           bool is_used) {
     const struct term *target = PART(term, 0);
     bool only_adds = !is_used && (term->op == OP_ADD || term->op == OP_SUBTRACT);
     struct element_of_map element = {0};
@@ -110,11 +121,13 @@ static struct value update(struct translator *translator, const struct term *ter
         add_to_element(translator, element, term->op, amount, term->location);
         return no_value;
     }
-    struct value before = element.map ? read_element(translator, element, target->location) : operand(translator, target);
+    struct value before =
+        element.map ? read_element(translator, element, target->location) : operand(translator, target);
     before = is_used && term->number ? saved(translator, before) : before;
     struct value after = apply_operator(translator, term->op, before, amount, term->location);
     after = is_used && !term->number ? saved(translator, after) : after;
-    const struct scratch_variable *variable = target->kind == TERM_VARIABLE ? look_up(translator->scope, target->text) : NULL;
+    const struct scratch_variable *variable =
+        target->kind == TERM_VARIABLE ? look_up(translator->scope, target->text) : NULL;
     if (variable && variable->slot->is_declared && before.type->kind == KIND_INTEGER)
         after = narrowed(translator, after, before.type);
     if (element.map)
@@ -134,7 +147,8 @@ static void translate_let(struct translator *translator, const struct term *term
         *variable->slot = (struct slot_type){type, type->kind != KIND_UNKNOWN};
     else if (type && type->kind != KIND_OBJECT)
         widen(translator, variable->slot, type, term->location);
-    set_variable(translator, variable, PART(term, 1) ? value : zero_of(translator, variable->slot->type), term->location);
+    set_variable(translator, variable, PART(term, 1) ? value : zero_of(translator, variable->slot->type),
+                 term->location);
 }
 
 static struct value evaluate_as(struct translator *translator, const struct term *term, bool is_used) {
@@ -155,7 +169,8 @@ static struct value translate_block(struct translator *translator, const struct 
     struct value value = no_value;
     open_scope(translator);
     for (size_t i = 0; i < block->parts.count; i++)
-        value = evaluate_as(translator, PART(block, i), is_used && block->number && i + 1 == block->parts.count);
+        value =
+            evaluate_as(translator, PART(block, i), is_used && block->number && i + 1 == block->parts.count);
     translator->scope = translator->scope->outer;
     return value;
 }
@@ -180,9 +195,11 @@ static void add_branch(struct translator *translator, struct branch branch, stru
 /* For both an if and a ?:. */
 static struct value translate_choice(struct translator *translator, const struct term *term, bool is_used) {
     const struct term *test = PART(term, 0);
-    struct value tested = operand(translator, test), condition = tested = PART(term, 1) ? tested : pinned(translator, tested);
+    struct value tested = operand(translator, test),
+                 condition = tested = PART(term, 1) ? tested : pinned(translator, tested);
     if (tested.type->kind == KIND_STRING)
-        condition = apply_operator(translator, OP_NOT_EQUAL, tested, literal_string(translator, ""), test->location);
+        condition =
+            apply_operator(translator, OP_NOT_EQUAL, tested, literal_string(translator, ""), test->location);
     condition = expect_number(translator, condition, test->location);
     if (test->kind == TERM_UNARY && test->op == OP_NONE && PART(term, 1)) {
         const struct term *taken = PART(term, condition.number ? 1 : 2);
@@ -191,7 +208,8 @@ static struct value translate_choice(struct translator *translator, const struct
     struct branch then = translate_branch(translator, PART(term, 1), is_used);
     struct branch otherwise = translate_branch(translator, PART(term, 2), is_used);
     then.value = is_used && !PART(term, 1) ? tested : then.value;
-    const struct type *type = PART(term, 2) ? common_type(translator, then.value.type, otherwise.value.type) : &none_type;
+    const struct type *type =
+        PART(term, 2) ? common_type(translator, then.value.type, otherwise.value.type) : &none_type;
     if (!type)
         return reject(translator, term->location, "one branch gives %s, and the other %s",
                       type_name(translator, then.value.type), type_name(translator, otherwise.value.type));
@@ -201,9 +219,13 @@ static struct value translate_choice(struct translator *translator, const struct
         taken.value.type = has_parts(type) || has_parts(taken.value.type) ? taken.value.type : type;
         return taken.value;
     }
-    if (!then.lines.count && !otherwise.lines.count && then.value.text && otherwise.value.text && type->kind != KIND_NONE)
+    if (!then.lines.count && !otherwise.lines.count && then.value.text && otherwise.value.text &&
+        type->kind != KIND_NONE)
         return typed(type, TEXT("(%s ? %s : %s)", condition.text, then.value.text, otherwise.value.text));
-    struct value result = type->kind == KIND_NONE ? no_value : stored(translator, type, new_name(translator, &translator->local_names, "value"), "");
+    struct value result =
+        type->kind == KIND_NONE
+            ? no_value
+            : stored(translator, type, new_name(translator, &translator->local_names, "value"), "");
     LINE("if (%s) {", condition.text);
     add_branch(translator, then, result);
     if (PART(term, 2)) {
@@ -233,7 +255,8 @@ static void translate_while(struct translator *translator, const struct term *te
 }
 
 /* The body may change its variable, so the loop counts in another. */
-static void loop_over_range(struct translator *translator, const struct term *term, struct scratch_variable *variable) {
+static void loop_over_range(struct translator *translator, const struct term *term,
+                            struct scratch_variable *variable) {
     value_list range = operands(translator, &(term_list){term->parts.items, 2, 2}, 0);
     struct value from = expect_number(translator, range.items[0], PART(term, 0)->location);
     struct value to = saved(translator, expect_number(translator, range.items[1], PART(term, 1)->location));
@@ -244,8 +267,10 @@ static void loop_over_range(struct translator *translator, const struct term *te
     translate_loop_body(translator, PART(term, 2));
 }
 
-/* A foreach must not change its array, so whether it needs a copy of the keys is known only after the body. */
-static void loop_over_map(struct translator *translator, const struct term *term, struct scratch_variable *variable) {
+/* A foreach must not change its array, so whether it needs a copy of the keys is known only after the body.
+ */
+static void loop_over_map(struct translator *translator, const struct term *term,
+                          struct scratch_variable *variable) {
     struct map *map = whole_map(translator, PART(term, 0));
     if (!map || !map->has_keys) {
         reject(translator, PART(term, 0)->location, "for needs a range, or a map with keys");
@@ -269,7 +294,8 @@ static void loop_over_map(struct translator *translator, const struct term *term
 
 static void translate_for(struct translator *translator, const struct term *term) {
     open_scope(translator);
-    (PART(term, 1) ? loop_over_range : loop_over_map)(translator, term, declare(translator, term->text, term));
+    (PART(term, 1) ? loop_over_range : loop_over_map)(translator, term,
+                                                      declare(translator, term->text, term));
     translator->scope = translator->scope->outer;
 }
 
@@ -298,7 +324,8 @@ struct value evaluate_statement(struct translator *translator, const struct term
     case TERM_MAP: {
         bool is_statistic = map_named(translator, term->text, term->location)->aggregation >= HOLDS_MIN;
         bool has_several = has_parts(map_named(translator, term->text, term->location)->value.type);
-        return read_element(translator, element_named(translator, term, is_statistic || has_several), term->location);
+        return read_element(translator, element_named(translator, term, is_statistic || has_several),
+                            term->location);
     }
     case TERM_STEP:
         return update(translator, term, literal_number(translator, 1, false), is_used);
@@ -341,11 +368,13 @@ static bool suits(const struct term *macro, const struct term *call) {
     return true;
 }
 
-static void *binding_for(struct translator *translator, const struct term *parameter, const struct term *argument) {
+static void *binding_for(struct translator *translator, const struct term *parameter,
+                         const struct term *argument) {
     if (parameter->kind == TERM_MAP)
         return map_named(translator, argument->text, argument->location);
     if (parameter->kind == TERM_NAME)
-        return arena_copy(translator->arena, &(struct argument){argument, translator->scope}, sizeof(struct argument));
+        return arena_copy(translator->arena, &(struct argument){argument, translator->scope},
+                          sizeof(struct argument));
     void *variable = look_up(translator->scope, argument->text);
     return variable ? variable : declare(translator, argument->text, argument);
 }
@@ -356,12 +385,14 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
     for (size_t i = 0; overloads && i < overloads->count && !macro; i++)
         macro = suits(overloads->items[i], call) ? overloads->items[i] : NULL;
     if (!macro && overloads && !call_built_in(translator, call, result))
-        *result = reject(translator, call->location, "these arguments do not suit the parameters of the macro %s", call->text);
+        *result = reject(translator, call->location,
+                         "these arguments do not suit the parameters of the macro %s", call->text);
     if (!macro)
         return overloads;
 
     struct scope *caller = translator->scope;
-    struct scope *frame = new_frame(translator, TEXT("%s/%" PRIx32, caller->frame->key, call->location.offset));
+    struct scope *frame =
+        new_frame(translator, TEXT("%s/%" PRIx32, caller->frame->key, call->location.offset));
     for (size_t i = 0; i < call->parts.count; i++)
         dictionary_put(translator->arena, &frame->names, PART(macro, i + 1)->text,
                        binding_for(translator, PART(macro, i + 1), PART(call, i)));

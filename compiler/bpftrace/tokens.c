@@ -45,7 +45,8 @@ static bool matches(const char *pattern, const char *text) {
 }
 
 static struct reader open_reader(struct arena *arena, struct location whole) {
-    char *buffer = memcpy(arena_alloc(arena, whole.length + 2), whole.source->text + whole.offset, whole.length);
+    char *buffer =
+        memcpy(arena_alloc(arena, whole.length + 2), whole.source->text + whole.offset, whole.length);
     return (struct reader){bpftrace_lexer_open(arena, buffer, whole.length), buffer, whole};
 }
 
@@ -54,7 +55,8 @@ static struct token read_token(struct arena *arena, struct reader *reader, bool 
     bool follows_space = lexeme.kind == LEXEME_SPACE;
     while (lexeme.kind == LEXEME_SPACE)
         lexeme = bpftrace_lexer_next(reader->lexer, wants_point);
-    uint32_t offset = lexeme.kind == BT_END ? reader->whole.length : (uint32_t)(lexeme.start - reader->buffer);
+    uint32_t offset =
+        lexeme.kind == BT_END ? reader->whole.length : (uint32_t)(lexeme.start - reader->buffer);
     return (struct token){.kind = lexeme.kind,
                           .op = lexeme.op,
                           .location = {reader->whole.source, reader->whole.offset + offset, lexeme.length},
@@ -93,12 +95,15 @@ static int keyword_of(const char *text, bool starts_declaration) {
         int kind;
         bool is_declaration;
     } keywords[] = {
-        {"break", BT_BREAK, false},       {"comptime", BT_COMPTIME, false}, {"config", BT_CONFIG, true},
-        {"continue", BT_CONTINUE, false}, {"else", BT_ELSE, false},         {"enum", BT_ENUM, false},
-        {"for", BT_FOR, false},           {"if", BT_IF, false},             {"let", BT_LET, false},
-        {"macro", BT_MACRO, true},        {"return", BT_RETURN, false},     {"struct", BT_STRUCT, false},
-        {"typedef", BT_TYPEDEF, true},    {"typeof", BT_TYPEOF, false},     {"union", BT_STRUCT, false},
-        {"unroll", BT_UNROLL, false},     {"while", BT_WHILE, false},
+        {"break", BT_BREAK, false},    {"comptime", BT_COMPTIME, false},
+        {"config", BT_CONFIG, true},   {"continue", BT_CONTINUE, false},
+        {"else", BT_ELSE, false},      {"enum", BT_ENUM, false},
+        {"for", BT_FOR, false},        {"if", BT_IF, false},
+        {"let", BT_LET, false},        {"macro", BT_MACRO, true},
+        {"return", BT_RETURN, false},  {"struct", BT_STRUCT, false},
+        {"typedef", BT_TYPEDEF, true}, {"typeof", BT_TYPEOF, false},
+        {"union", BT_STRUCT, false},   {"unroll", BT_UNROLL, false},
+        {"while", BT_WHILE, false},
     };
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (strcmp(text, keywords[i].text) == 0 && (starts_declaration || !keywords[i].is_declaration))
@@ -152,8 +157,10 @@ static void add_token(struct tokenizing *tokenizing, struct token token, unsigne
     }
     if (depth == MAX_MACRO_DEPTH)
         fail_at(tokenizing->diagnostics, token.location, "macros nest more than %d deep", MAX_MACRO_DEPTH);
-    if (definition->tokens.count && definition->tokens.items->kind == '(' && !definition->tokens.items->follows_space)
-        fail_at(tokenizing->diagnostics, token.location, "a #define with parameters is not supported; use a macro");
+    if (definition->tokens.count && definition->tokens.items->kind == '(' &&
+        !definition->tokens.items->follows_space)
+        fail_at(tokenizing->diagnostics, token.location,
+                "a #define with parameters is not supported; use a macro");
     definition->is_expanding = true;
     vector_each (each, &definition->tokens) {
         struct token copy = *each;
@@ -195,14 +202,15 @@ static void follow_condition(struct tokenizing *tokenizing, const struct token *
         tokenizing->conditions.count--;
         return;
     }
-    condition->is_active =
-        !condition->is_decided && (strcmp(directive->text, "else") == 0 || holds(tokenizing, directive, words));
+    condition->is_active = !condition->is_decided &&
+                           (strcmp(directive->text, "else") == 0 || holds(tokenizing, directive, words));
     condition->is_decided |= condition->is_active;
 }
 
 static void follow_directive(struct tokenizing *tokenizing, struct location line) {
     struct arena *arena = tokenizing->arena;
-    struct reader reader = open_reader(arena, (struct location){line.source, line.offset + 1, line.length - 1});
+    struct reader reader =
+        open_reader(arena, (struct location){line.source, line.offset + 1, line.length - 1});
     struct token directive = read_token(arena, &reader, false);
     if (directive.kind == BT_END || (directive.kind == '!' && !line.offset))
         return;
@@ -212,13 +220,16 @@ static void follow_directive(struct tokenizing *tokenizing, struct location line
     if (matches("@(if|ifdef|ifndef|elif|else|endif)", directive.text))
         return follow_condition(tokenizing, &directive, words);
     /* The types of the kernel's headers come from BTF, and their common macros are built in. */
-    bool is_system_header = strcmp(directive.text, "include") == 0 && words.count && words.items->op == OP_LESS;
+    bool is_system_header =
+        strcmp(directive.text, "include") == 0 && words.count && words.items->op == OP_LESS;
     if (!is_active(tokenizing) || is_system_header || strcmp(directive.text, "pragma") == 0)
         return;
     if (strcmp(directive.text, "include") == 0)
-        fail_at(tokenizing->diagnostics, line, "tapster reads no headers; copy the declarations into the script");
+        fail_at(tokenizing->diagnostics, line,
+                "tapster reads no headers; copy the declarations into the script");
     if (!matches("@(define|undef)", directive.text) || !words.count || words.items->kind != BT_NAME)
-        fail_at(tokenizing->diagnostics, line, "this is no directive that tapster knows; a comment starts with //");
+        fail_at(tokenizing->diagnostics, line,
+                "this is no directive that tapster knows; a comment starts with //");
     struct definition definition = {.tokens = {words.items + 1, words.count - 1, 0}};
     dictionary_put(arena, &tokenizing->definitions, words.items->text,
                    directive.text[0] == 'd' ? arena_copy(arena, &definition, sizeof definition) : NULL);
@@ -238,8 +249,8 @@ static bool starts_type(const struct token *name) {
     if (after->kind != ')')
         return false;
     int next = after[1].kind;
-    return after > name + 1 || next == BT_NAME || next == BT_VARIABLE || next == BT_MAP || next == BT_NUMBER ||
-           next == BT_PARAMETER || next == '(';
+    return after > name + 1 || next == BT_NAME || next == BT_VARIABLE || next == BT_MAP ||
+           next == BT_NUMBER || next == BT_PARAMETER || next == '(';
 }
 
 /* Joins the words of each type's name into one token, and marks the ends of predicates. */
@@ -251,11 +262,13 @@ static token_list classify(struct arena *arena, const token_list *tokens) {
         if (token.kind == BT_NAME && previous != '.' && matches("@(const|volatile|__user)", token.text))
             continue;
         bool has_tag = (token.kind == BT_STRUCT || token.kind == BT_ENUM) && at[1].kind == BT_NAME;
-        for (int words = 1; has_tag ? words < 2 : words < 4 && is_c_keyword(at) && is_c_keyword(at + 1); words++) {
+        for (int words = 1; has_tag ? words < 2 : words < 4 && is_c_keyword(at) && is_c_keyword(at + 1);
+             words++) {
             token.text = arena_printf(arena, "%s %s", token.text, (++at)->text);
             token.location = location_span(token.location, at->location);
         }
-        if (has_tag ? at[1].kind != '{' : is_c_keyword(at) || (token.kind == BT_NAME && previous == '(' && starts_type(at)))
+        if (has_tag ? at[1].kind != '{'
+                    : is_c_keyword(at) || (token.kind == BT_NAME && previous == '(' && starts_type(at)))
             token.kind = BT_TYPE;
         if (token.kind == '/' && at[1].kind == '{')
             token.kind = BT_PREDICATE_END;
@@ -266,7 +279,8 @@ static token_list classify(struct arena *arena, const token_list *tokens) {
 
 token_list bpftrace_tokens(struct syntax_context *context, const struct source *source, bool is_script) {
     struct arena *arena = context->arena;
-    struct tokenizing tokenizing = {.arena = arena, .diagnostics = context->diagnostics, .wants_point = is_script};
+    struct tokenizing tokenizing = {
+        .arena = arena, .diagnostics = context->diagnostics, .wants_point = is_script};
     struct definition *one = arena_new(arena, struct definition);
     vector_push(arena, &one->tokens, (struct token){.kind = BT_NUMBER, .text = "1"});
     dictionary_put(arena, &tokenizing.definitions, "BPFTRACE_HAVE_BTF", one);
@@ -281,7 +295,8 @@ token_list bpftrace_tokens(struct syntax_context *context, const struct source *
     if (tokenizing.conditions.count)
         fail_at(context->diagnostics, vector_last(&tokenizing.conditions).location, "this #if has no #endif");
     if (tokenizing.tokens.count)
-        token.location.offset = vector_last(&tokenizing.tokens).location.offset + vector_last(&tokenizing.tokens).location.length;
+        token.location.offset =
+            vector_last(&tokenizing.tokens).location.offset + vector_last(&tokenizing.tokens).location.length;
     vector_push(arena, &tokenizing.tokens, token);
     return classify(arena, &tokenizing.tokens);
 }

@@ -33,20 +33,24 @@ static void apply_setting(struct translator *translator, const struct term *sett
         settings->stack_mode = word;
     else if (strcmp(name, "print_maps_on_exit") == 0 && is_one_of(word, "true false 1 0"))
         settings->prints_maps = is_one_of(word, "true 1");
-    else if (strcmp(name, "max_strlen") == 0 && value->kind == TERM_NUMBER && value->number > 0 && value->number <= MOST_STRING_BYTES)
+    else if (strcmp(name, "max_strlen") == 0 && value->kind == TERM_NUMBER && value->number > 0 &&
+             value->number <= MOST_STRING_BYTES)
         settings->max_strlen = value->number;
     /* The following size or tune what tapster does not have. */
     else if (strncmp(name, "unstable_", strlen("unstable_")) != 0 &&
-             !is_one_of(name, "cache_user_symbols lazy_symbolication license log_size max_bpf_progs max_map_keys "
-                              "max_probes on_stack_limit perf_rb_pages show_debug_info str_trunc_trailer"))
+             !is_one_of(name,
+                        "cache_user_symbols lazy_symbolication license log_size max_bpf_progs max_map_keys "
+                        "max_probes on_stack_limit perf_rb_pages show_debug_info str_trunc_trailer"))
         reject(translator, setting->location, "the setting %s = %s is not supported", name, word);
 }
 
 static void declare_map(struct translator *translator, const struct term *declaration) {
     const struct term *call = PART(declaration, 0);
     struct map *map = map_named(translator, declaration->text, declaration->location);
-    if (call->kind != TERM_CALL || call->parts.count != 1 || !is_one_of(call->text, "hash lruhash percpuhash percpulruhash"))
-        reject(translator, call->location, "a map is declared with hash, lruhash, percpuhash or percpulruhash, and a size");
+    if (call->kind != TERM_CALL || call->parts.count != 1 ||
+        !is_one_of(call->text, "hash lruhash percpuhash percpulruhash"))
+        reject(translator, call->location,
+               "a map is declared with hash, lruhash, percpuhash or percpulruhash, and a size");
     else if (strstr(call->text, "lru"))
         map->capacity = constant_number(translator, PART(call, 0));
 }
@@ -54,7 +58,8 @@ static void declare_map(struct translator *translator, const struct term *declar
 static void declare_macro(struct translator *translator, struct term *macro) {
     term_list *overloads = dictionary_get(&translator->macros, macro->text);
     if (!overloads)
-        dictionary_put(translator->arena, &translator->macros, macro->text, overloads = arena_new(translator->arena, term_list));
+        dictionary_put(translator->arena, &translator->macros, macro->text,
+                       overloads = arena_new(translator->arena, term_list));
     if (overloads->count == MAX_OVERLOADS)
         reject(translator, macro->location, "a macro can have at most %d overloads", MAX_OVERLOADS);
     vector_push(translator->arena, overloads, macro);
@@ -62,7 +67,8 @@ static void declare_macro(struct translator *translator, struct term *macro) {
 
 static void stop_at_error(struct translator *translator) {
     if (translator->pass.error.text)
-        fail_at(translator->syntax->diagnostics, translator->pass.error.location, "%s", translator->pass.error.text);
+        fail_at(translator->syntax->diagnostics, translator->pass.error.location, "%s",
+                translator->pass.error.text);
 }
 
 static void read_declarations(struct translator *translator) {
@@ -80,7 +86,8 @@ static void read_declarations(struct translator *translator) {
         } else if (term->kind != TERM_PROBE) {
             declare_c(translator, term);
         } else if ((probes += term->parts.count - 2) > MAX_DECLARATIONS) {
-            reject(translator, term->location, "the script has more probes than the limit of %d", MAX_DECLARATIONS);
+            reject(translator, term->location, "the script has more probes than the limit of %d",
+                   MAX_DECLARATIONS);
         }
         stop_at_error(translator);
     }
@@ -88,7 +95,8 @@ static void read_declarations(struct translator *translator) {
         if ((*term)->kind == TERM_PROBE)
             add_variants(translator, *term);
     if (!translator->variants.count)
-        fail_at(translator->syntax->diagnostics, (struct location){0}, probes ? "none of the script's probes exists on this system" : "the script has no probes");
+        fail_at(translator->syntax->diagnostics, (struct location){0},
+                probes ? "none of the script's probes exists on this system" : "the script has no probes");
 }
 
 static void translate_variant(struct translator *translator, const struct variant *variant, size_t index) {
@@ -102,7 +110,8 @@ static void translate_variant(struct translator *translator, const struct varian
     }
     add_line(translator, "{");
     if (translator->options->target_pid && variant->kind > POINT_INTERVAL && !is_in_user_space(variant->kind))
-        add_line(translator, translator->options->target_pids.count > 1 ? "if (!target_set_pid(pid())) next;" : "if (pid() != target()) next;");
+        add_line(translator, translator->options->target_pids.count > 1 ? "if (!target_set_pid(pid())) next;"
+                                                                        : "if (pid() != target()) next;");
     if (predicate) {
         translator->statement = predicate->location;
         LINE("if (!%s) next;", number_operand(translator, predicate).text);
@@ -138,7 +147,8 @@ static void declare_globals(struct translator *translator) {
     const struct limits *limits = &translator->options->limits;
     int64_t string_size = translator->pass.longest_string + 1;
     if (string_size > limits->MAXSTRINGLEN)
-        LINE("%%{ /* pragma:limit:MAXSTRINGLEN=%" PRId64 " */ %%}", string_size < MOST_STRING_BYTES ? string_size : MOST_STRING_BYTES);
+        LINE("%%{ /* pragma:limit:MAXSTRINGLEN=%" PRId64 " */ %%}",
+             string_size < MOST_STRING_BYTES ? string_size : MOST_STRING_BYTES);
     if (translator->pass.has_loop)
         LINE("%%{ /* pragma:limit:MAXACTION=%d */ %%}", LOOP_ACTIONS);
     vector_each (link, &translator->maps) {
@@ -146,7 +156,8 @@ static void declare_globals(struct translator *translator) {
         string_list globals = globals_of(translator, map);
         translator->statement = map->location;
         vector_each (global, &globals)
-            LINE("global %s%s", *global, map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
+            LINE("global %s%s", *global,
+                 map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
     }
 }
 
@@ -158,7 +169,9 @@ static void translate_once(struct translator *translator) {
     bool waits = options->command;
     translator->statement = translator->variants.items[0]->probe->location;
     if (options->announces_probes && options->bpftrace_json)
-        LINE("probe begin(-1) { print(\"{\\\"type\\\": \\\"attached_probes\\\", \\\"count\\\": %zu, \\\"data\\\": {\\\"probes\\\": %zu}}\\n\") }", count, count);
+        LINE("probe begin(-1) { print(\"{\\\"type\\\": \\\"attached_probes\\\", \\\"count\\\": %zu, "
+             "\\\"data\\\": {\\\"probes\\\": %zu}}\\n\") }",
+             count, count);
     else if (options->announces_probes)
         LINE("probe begin(-1) { bt_remark(\"Attached %zu probe%s\") }", count, count == 1 ? "" : "s");
     for (size_t i = 0; i < translator->variants.count; i++) {
@@ -209,7 +222,8 @@ static struct script *parse_lines(struct translator *translator, const struct so
     for (size_t i = 0; i < lines->count; i++)
         *stpcpy(text + starts[i], lines->items[i].text) = '\n';
     struct source source = {"<the translation>", text, starts[lines->count], true};
-    struct script *script = parse_script(translator->syntax, arena_copy(translator->arena, &source, sizeof source));
+    struct script *script =
+        parse_script(translator->syntax, arena_copy(translator->arena, &source, sizeof source));
 
     struct line_table table = {lines, starts};
     script->source = original;
@@ -233,11 +247,14 @@ static struct script *parse_lines(struct translator *translator, const struct so
 static void check_named_parameters(struct translator *translator) {
     vector_each (word, &translator->options->arguments)
         if (strncmp(*word, "--", 2) == 0 &&
-            !dictionary_get(&translator->named_used, arena_strndup(translator->arena, *word + 2, strcspn(*word + 2, "="))))
-            fail_at(translator->syntax->diagnostics, (struct location){0}, "the script has no getopt for %s", *word);
+            !dictionary_get(&translator->named_used,
+                            arena_strndup(translator->arena, *word + 2, strcspn(*word + 2, "="))))
+            fail_at(translator->syntax->diagnostics, (struct location){0}, "the script has no getopt for %s",
+                    *word);
 }
 
-struct script *bpftrace_translate(struct syntax_context *syntax, struct probe_context *probes, const struct source *source) {
+struct script *bpftrace_translate(struct syntax_context *syntax, struct probe_context *probes,
+                                  const struct source *source) {
     struct translator *translator = arena_new(syntax->arena, struct translator);
     *translator = (struct translator){
         .arena = syntax->arena,
@@ -245,7 +262,10 @@ struct script *bpftrace_translate(struct syntax_context *syntax, struct probe_co
         .probes = probes,
         .options = syntax->options,
         .declarations = bpftrace_parse(syntax, source),
-        .settings = {.missing_probes = "", .stack_mode = "bpftrace", .max_strlen = DEFAULT_MAX_STRLEN, .prints_maps = true},
+        .settings = {.missing_probes = "",
+                     .stack_mode = "bpftrace",
+                     .max_strlen = DEFAULT_MAX_STRLEN,
+                     .prints_maps = true},
     };
     vector_each (word, &syntax->options->arguments)
         if (strncmp(*word, "--", 2) != 0)
@@ -257,7 +277,8 @@ struct script *bpftrace_translate(struct syntax_context *syntax, struct probe_co
     while (translator->has_changed && ++passes < MOST_PASSES);
     stop_at_error(translator);
     if (translator->has_changed)
-        fail_at(syntax->diagnostics, translator->statement, "the types of the script's maps and variables depend on each other too deeply");
+        fail_at(syntax->diagnostics, translator->statement,
+                "the types of the script's maps and variables depend on each other too deeply");
     check_named_parameters(translator);
     return parse_lines(translator, translator->statement.source);
 }

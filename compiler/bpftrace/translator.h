@@ -1,12 +1,12 @@
 /* What the files of the translator share.
  *
  * The translator writes lines of tapster's own language, each with the location of the statement that it came
- * from. An expression becomes text, with a type of bpftrace's. Whatever in it needs statements, such as a block
- * or a macro, is written as lines before the statement that uses the text.
+ * from. An expression becomes text, with a type of bpftrace's. Whatever in it needs statements, such as a
+ * block or a macro, is written as lines before the statement that uses the text.
  *
  * The type of a map or a variable comes from all assignments to it, which may follow its uses. So the whole
- * script is translated again until no type changes. Until then an error may only mean that a type is not known
- * yet, so reject() notes it and the translation goes on. */
+ * script is translated again until no type changes. Until then an error may only mean that a type is not
+ * known yet, so reject() notes it and the translation goes on. */
 #pragma once
 
 #include "compiler/base/dictionary.h"
@@ -49,10 +49,11 @@ struct type {
     enum type_kind kind;
     unsigned size;
     bool is_signed;
-    bool is_flexible; /* it comes only from literals that are not negative, and takes the sign of another type */
+    bool is_flexible; /* it comes only from literals that are not negative, and takes the sign of another type
+                       */
     enum address_space space;
     const struct ctype *ctype; /* of an object, or of what a pointer points to */
-    const char *detail;        /* the filter that prints it; for an enum, the expression of its list of names */
+    const char *detail; /* the filter that prints it; for an enum, the expression of its list of names */
     VECTOR(struct type_part) parts;
 };
 
@@ -62,7 +63,8 @@ struct value {
     const struct type *type;
     const char *text; /* safe to use as an operand; NULL if the value has parts */
     value_list parts;
-    const char *path; /* of a pointer or an object in the kernel: an expression to which -> applies; or NULL */
+    const char
+        *path; /* of a pointer or an object in the kernel: an expression to which -> applies; or NULL */
     bool is_constant; /* then it is `number` or `string` */
     bool fits_int;    /* whatever its type says */
     int64_t number;
@@ -113,8 +115,9 @@ struct element_of_map {
 /* A block. The outermost one of a probe or a macro is a "frame", beyond which no name is looked up. */
 struct scope {
     struct scope *outer, *frame;
-    struct dictionary names; /* a struct scratch_variable for $x, a struct map for @x, a struct argument for x */
-    const char *key;         /* of a frame: the same in each pass */
+    struct dictionary
+        names;       /* a struct scratch_variable for $x, a struct map for @x, a struct argument for x */
+    const char *key; /* of a frame: the same in each pass */
     struct dictionary ended; /* of a frame: the names of variables whose blocks have ended */
 };
 
@@ -153,9 +156,9 @@ typedef VECTOR(struct line) line_list;
 struct variant {
     const struct term *probe;
     enum point_kind kind;
-    const char *provider;   /* in full, as in "kprobe" */
-    const char *name;       /* an expression for the built-in `probe` */
-    cvariable_list fields;  /* what `args` has */
+    const char *provider;  /* in full, as in "kprobe" */
+    const char *name;      /* an expression for the built-in `probe` */
+    cvariable_list fields; /* what `args` has */
     const char *signature; /* equal for the sites that can share it */
     bool is_system_call;
     line_list points;
@@ -208,7 +211,8 @@ struct translator {
 };
 
 /* values.c: lines, names, types and values. */
-extern const struct type unknown_type, none_type, boolean_type, string_type, int64_type, uint64_type, uint32_type;
+extern const struct type unknown_type, none_type, boolean_type, string_type, int64_type, uint64_type,
+    uint32_type;
 extern const struct value no_value;
 
 const char *text_of(struct translator *translator, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -233,25 +237,29 @@ bool is_text(const struct type *type);
 bool has_parts(const struct type *type);
 const char *type_name(struct translator *translator, const struct type *type);
 /* The type that holds the values of both, or NULL. It is `first` itself if that does. */
-const struct type *common_type(struct translator *translator, const struct type *first, const struct type *second);
+const struct type *common_type(struct translator *translator, const struct type *first,
+                               const struct type *second);
 /* Makes the slot's type hold `type` too, or refuses. */
-void widen(struct translator *translator, struct slot_type *slot, const struct type *type, struct location location);
+void widen(struct translator *translator, struct slot_type *slot, const struct type *type,
+           struct location location);
 
 struct value typed(const struct type *type, const char *text);
 struct value number_value(struct translator *translator, const struct type *type, int64_t number);
 struct value literal_number(struct translator *translator, int64_t number, bool is_negative);
 struct value literal_string(struct translator *translator, const char *string);
 /* `names` is NULL unless the kind is KIND_RECORD. */
-struct value composite(struct translator *translator, enum type_kind kind, value_list parts, const char **names);
+struct value composite(struct translator *translator, enum type_kind kind, value_list parts,
+                       const char **names);
 /* The value in the variables or arrays whose names start with `name`. `keys` follows each name. */
-struct value stored(struct translator *translator, const struct type *type, const char *name, const char *keys);
+struct value stored(struct translator *translator, const struct type *type, const char *name,
+                    const char *keys);
 struct value zero_of(struct translator *translator, const struct type *type);
 /* The parts that have no parts themselves, in order. */
 value_list leaves_of(struct translator *translator, struct value value);
 const char *joined_leaves(struct translator *translator, struct value value);
 void copy_value(struct translator *translator, struct value to, struct value from);
-/* Evaluates the value now, into a new variable. pinned() does so only if using its text twice would cost more, or
- * could give two results. */
+/* Evaluates the value now, into a new variable. pinned() does so only if using its text twice would cost
+ * more, or could give two results. */
 struct value saved(struct translator *translator, struct value value);
 struct value pinned(struct translator *translator, struct value value);
 /* The low bytes of a number, as an integer of that type. */
@@ -260,7 +268,8 @@ struct value narrowed(struct translator *translator, struct value value, const s
 /* c_types.c. These return NULL after refusing. */
 const struct ctype *c_type_of(struct translator *translator, const struct term *term);
 const struct ctype *find_c_type(struct translator *translator, const char *name);
-const struct type *type_of_c(struct translator *translator, const struct ctype *ctype, enum address_space space);
+const struct type *type_of_c(struct translator *translator, const struct ctype *ctype,
+                             enum address_space space);
 /* `size` is that of the value which a cast such as (int8[]) converts. */
 const struct type *type_named(struct translator *translator, const struct term *term, unsigned size);
 bool names_type(struct translator *translator, const struct term *term);
@@ -269,11 +278,13 @@ bool find_c_constant(struct translator *translator, const char *name, struct val
 
 /* memory.c */
 struct value member_of(struct translator *translator, struct value base, const struct term *term);
-struct value element_at(struct translator *translator, struct value base, struct value index, struct location location);
+struct value element_at(struct translator *translator, struct value base, struct value index,
+                        struct location location);
 struct value dereferenced(struct translator *translator, struct value pointer, struct location location);
 struct value address_of(struct translator *translator, const struct term *term);
 struct value cast(struct translator *translator, const struct term *term);
-struct value value_of_field(struct translator *translator, const struct cvariable *field, struct location location);
+struct value value_of_field(struct translator *translator, const struct cvariable *field,
+                            struct location location);
 /* Reads an array of characters as a string, and leaves any other value as it is. */
 struct value as_string_if_text(struct translator *translator, struct value value);
 /* Reads an object into parts, and leaves any other value as it is. */
@@ -282,7 +293,8 @@ struct value loaded(struct translator *translator, struct value value, struct lo
 const char *bytes_in(struct translator *translator, struct value value, unsigned offset, unsigned count);
 const char *read_string(struct translator *translator, struct value address, const char *most);
 
-/* expressions.c. value_of_term() leaves an array of characters as an object, and operand() makes it a string. */
+/* expressions.c. value_of_term() leaves an array of characters as an object, and operand() makes it a string.
+ */
 struct value value_of_term(struct translator *translator, const struct term *term);
 struct value operand(struct translator *translator, const struct term *term);
 /* The terms from `first` on, in order, even if a later one has statements. */
@@ -311,9 +323,10 @@ struct map *map_named(struct translator *translator, const char *name, struct lo
 struct map *whole_map(struct translator *translator, const struct term *term);
 /* `keys` may be empty. */
 struct element_of_map element_with_keys(struct translator *translator, struct map *map, const term_list *keys,
-                                   struct location location, bool is_used_twice);
+                                        struct location location, bool is_used_twice);
 struct value element_value(struct translator *translator, struct element_of_map element);
-struct value read_element(struct translator *translator, struct element_of_map element, struct location location);
+struct value read_element(struct translator *translator, struct element_of_map element,
+                          struct location location);
 void write_element(struct translator *translator, struct element_of_map element, struct value value,
                    struct location location);
 void add_to_element(struct translator *translator, struct element_of_map element, enum operator_kind op,
@@ -356,12 +369,14 @@ struct printing {
 };
 
 void print_literal(struct translator *translator, struct printing *printing, const char *text);
-void print_value(struct translator *translator, struct printing *printing, struct value value, enum print_style style);
+void print_value(struct translator *translator, struct printing *printing, struct value value,
+                 enum print_style style);
 void finish_printing(struct translator *translator, struct printing printing);
 /* Prints a value on a line of its own, or as a record of JSON of that type. */
 void print_record(struct translator *translator, const char *type, struct value value, const char *end);
 void call_printf(struct translator *translator, const struct term *call);
-void call_message(struct translator *translator, const struct term *call, const char *severity, size_t format);
+void call_message(struct translator *translator, const struct term *call, const char *severity,
+                  size_t format);
 /* The text of a call with a format, as a string. */
 struct value formatted(struct translator *translator, const struct term *call, size_t format);
 

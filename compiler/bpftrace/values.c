@@ -31,7 +31,8 @@ const char *text_of(struct translator *translator, const char *format, ...) {
     va_end(arguments);
     translator->text_bytes += strlen(text) + 1;
     if (translator->text_bytes > MOST_TEXT_BYTES)
-        fail_at(translator->syntax->diagnostics, translator->statement, "the script is too large to translate");
+        fail_at(translator->syntax->diagnostics, translator->statement,
+                "the script is too large to translate");
     return text;
 }
 
@@ -57,8 +58,9 @@ struct value reject(struct translator *translator, struct location location, con
     va_list arguments;
     va_start(arguments, format);
     if (!translator->pass.error.text)
-        translator->pass.error = (struct line){arena_vprintf(translator->arena, format, arguments),
-                                               is_library_location(location) ? translator->statement : location};
+        translator->pass.error =
+            (struct line){arena_vprintf(translator->arena, format, arguments),
+                          is_library_location(location) ? translator->statement : location};
     va_end(arguments);
     return typed(&unknown_type, "0");
 }
@@ -75,8 +77,9 @@ bool is_one_of(const char *text, const char *alternatives) {
 
 static bool is_taken(struct translator *translator, const struct dictionary *names, const char *name) {
     return dictionary_get(names, name) || dictionary_get(&translator->global_names, name) ||
-           is_one_of(name, "break catch continue delete else for foreach function global if in limit next private "
-                           "probe return try while") ||
+           is_one_of(name,
+                     "break catch continue delete else for foreach function global if in limit next private "
+                     "probe return try while") ||
            library_find(translator->syntax->library, LIBRARY_GLOBAL, name).count;
 }
 
@@ -119,8 +122,10 @@ bool has_parts(const struct type *type) {
 }
 
 const char *type_name(struct translator *translator, const struct type *type) {
-    static const char *const names[] = {
-        [KIND_BOOLEAN] = "bool", [KIND_STRING] = "string", [KIND_BUFFER] = "buffer", [KIND_NONE] = "no value"};
+    static const char *const names[] = {[KIND_BOOLEAN] = "bool",
+                                        [KIND_STRING] = "string",
+                                        [KIND_BUFFER] = "buffer",
+                                        [KIND_NONE] = "no value"};
     if (type->kind <= KIND_INTEGER)
         return TEXT("%sint%u", type->is_signed ? "" : "u", 8 * type->size);
     if (type->ctype)
@@ -148,7 +153,8 @@ static void join_integers(struct type *common, const struct type *first, const s
         common->detail = NULL;
 }
 
-const struct type *common_type(struct translator *translator, const struct type *first, const struct type *second) {
+const struct type *common_type(struct translator *translator, const struct type *first,
+                               const struct type *second) {
     if (first == second || first->kind == KIND_UNKNOWN || second->kind == KIND_UNKNOWN)
         return second->kind == KIND_UNKNOWN ? first : second;
     /* Older releases had no type for truth values, and took 0 for a pointer. */
@@ -163,8 +169,9 @@ const struct type *common_type(struct translator *translator, const struct type 
     common.space = first->space == second->space ? first->space : SPACE_ANY;
     if (first->kind == KIND_INTEGER)
         join_integers(&common, first, second);
-    bool is_first = common.size == first->size && common.space == first->space && common.detail == first->detail &&
-                    common.is_signed == first->is_signed && common.is_flexible == first->is_flexible;
+    bool is_first = common.size == first->size && common.space == first->space &&
+                    common.detail == first->detail && common.is_signed == first->is_signed &&
+                    common.is_flexible == first->is_flexible;
     common.parts.items = arena_array(translator->arena, struct type_part, common.parts.count + 1);
     for (size_t i = 0; i < common.parts.count; i++) {
         struct type_part own = first->parts.items[i], other = second->parts.items[i];
@@ -176,14 +183,16 @@ const struct type *common_type(struct translator *translator, const struct type 
     return is_first ? first : new_type(translator, common);
 }
 
-void widen(struct translator *translator, struct slot_type *slot, const struct type *type, struct location location) {
+void widen(struct translator *translator, struct slot_type *slot, const struct type *type,
+           struct location location) {
     const struct type *common = common_type(translator, slot->type, type);
     if (type->kind == KIND_NONE)
         reject(translator, location, "this gives no value");
     else if (!common)
-        reject(translator, location, "this has the type %s, but elsewhere it is %s", type_name(translator, type),
-               type_name(translator, slot->type));
-    else if (slot->is_declared && type->kind == KIND_INTEGER && type->size > slot->type->size << type->is_flexible)
+        reject(translator, location, "this has the type %s, but elsewhere it is %s",
+               type_name(translator, type), type_name(translator, slot->type));
+    else if (slot->is_declared && type->kind == KIND_INTEGER &&
+             type->size > slot->type->size << type->is_flexible)
         reject(translator, location, "%s does not fit in %s", type_name(translator, type),
                type_name(translator, slot->type));
     else if (!slot->is_declared && common != slot->type) {
@@ -206,14 +215,19 @@ struct value number_value(struct translator *translator, const struct type *type
 
 /* A literal has the smallest signed type that holds it. */
 struct value literal_number(struct translator *translator, int64_t number, bool is_negative) {
-    unsigned size = number == (int8_t)number ? 1 : number == (int16_t)number ? 2 : number == (int32_t)number ? 4 : 8;
+    unsigned size = number == (int8_t)number    ? 1
+                    : number == (int16_t)number ? 2
+                    : number == (int32_t)number ? 4
+                                                : 8;
     struct type type = {.kind = KIND_INTEGER, .size = size, .is_signed = true, .is_flexible = number >= 0};
-    return number_value(translator, number < 0 && !is_negative ? &uint64_type : new_type(translator, type), number);
+    return number_value(translator, number < 0 && !is_negative ? &uint64_type : new_type(translator, type),
+                        number);
 }
 
 struct value literal_string(struct translator *translator, const char *string) {
     translator->pass.longest_string = MAX(translator->pass.longest_string, (int64_t)strlen(string));
-    return (struct value){.type = new_type(translator, (struct type){KIND_STRING, .size = strlen(string) + 1}),
+    return (struct value){.type =
+                              new_type(translator, (struct type){KIND_STRING, .size = strlen(string) + 1}),
                           .text = TEXT("%s", quoted_text(translator->arena, string)),
                           .is_constant = true,
                           .string = string};
@@ -227,7 +241,8 @@ static size_t weight_of(const struct type *type, size_t depth) {
     return weight;
 }
 
-struct value composite(struct translator *translator, enum type_kind kind, value_list parts, const char **names) {
+struct value composite(struct translator *translator, enum type_kind kind, value_list parts,
+                       const char **names) {
     struct type type = {.kind = kind};
     unsigned widest = 1;
     for (size_t i = 0; i < parts.count; i++) {
@@ -245,7 +260,8 @@ struct value composite(struct translator *translator, enum type_kind kind, value
     return (struct value){.type = new_type(translator, type), .parts = parts};
 }
 
-struct value stored(struct translator *translator, const struct type *type, const char *name, const char *keys) {
+struct value stored(struct translator *translator, const struct type *type, const char *name,
+                    const char *keys) {
     struct value value = {.type = type, .text = has_parts(type) ? NULL : TEXT("%s%s", name, keys)};
     for (size_t i = 0; i < type->parts.count; i++)
         vector_push(translator->arena, &value.parts,
@@ -299,7 +315,8 @@ static struct value keep(struct translator *translator, struct value value, bool
         vector_each (part, &value.parts)
             vector_push(translator->arena, &parts, keep(translator, *part, is_forced));
         value.parts = parts;
-    } else if (!value.is_constant && value.type->kind != KIND_NONE && (is_forced || !is_cheap_and_steady(value.text))) {
+    } else if (!value.is_constant && value.type->kind != KIND_NONE &&
+               (is_forced || !is_cheap_and_steady(value.text))) {
         const char *name = new_name(translator, &translator->local_names, "value");
         LINE("%s = %s;", name, value.text);
         value.text = name;
@@ -323,13 +340,17 @@ struct value narrowed(struct translator *translator, struct value value, const s
         return number_value(translator, type, value.number);
     if (value.is_constant) {
         uint64_t raised = (uint64_t)value.number << unused;
-        return number_value(translator, type, type->is_signed ? (int64_t)raised >> unused : (int64_t)(raised >> unused));
+        return number_value(translator, type,
+                            type->is_signed ? (int64_t)raised >> unused : (int64_t)(raised >> unused));
     }
-    bool fits = type->size >= 8 || (value.fits_int && type->size == 4 && (type->is_signed || !own->is_signed)) ||
-                (own->is_signed == type->is_signed ? own->size <= type->size : !own->is_signed && own->size < type->size);
-    struct value result = typed(type, fits              ? value.text
-                                      : type->is_signed ? TEXT("bt_int%u(%s)", 8 * type->size, value.text)
-                                                        : TEXT("(%s & %" PRIu64 ")", value.text, UINT64_MAX >> unused));
+    bool fits = type->size >= 8 ||
+                (value.fits_int && type->size == 4 && (type->is_signed || !own->is_signed)) ||
+                (own->is_signed == type->is_signed ? own->size <= type->size
+                                                   : !own->is_signed && own->size < type->size);
+    struct value result =
+        typed(type, fits              ? value.text
+                    : type->is_signed ? TEXT("bt_int%u(%s)", 8 * type->size, value.text)
+                                      : TEXT("(%s & %" PRIu64 ")", value.text, UINT64_MAX >> unused));
     result.fits_int = fits && value.fits_int;
     return result;
 }

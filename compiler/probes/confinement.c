@@ -42,8 +42,8 @@ static bool is_tracepoint(enum event_kind kind) {
 static bool has_name_in(struct arena *arena, const struct site *site, const char *patterns) {
     const struct attribute *function = site_attribute(site, "function");
     const char *name = is_tracepoint(site->event.kind) ? site->event.tracepoint.name
-                       : function                           ? function->string
-                                                            : NULL;
+                       : function                      ? function->string
+                                                       : NULL;
     return name && fnmatch(arena_printf(arena, "@(%s)", patterns), name, FNM_EXTMATCH) == 0;
 }
 

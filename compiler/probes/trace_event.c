@@ -29,7 +29,8 @@ static void add_event(struct probe_context *context, struct resolution *resoluti
     const char *system = arena_strndup(arena, full_name, strcspn(full_name, ":"));
     const char *name = full_name + strlen(system) + 1;
     struct event event;
-    /* A wildcard has found the name in tracefs, so the hundreds of system calls need no look at their formats. */
+    /* A wildcard has found the name in tracefs, so the hundreds of system calls need no look at their
+     * formats. */
     bool is_syscall = strcmp(system, "syscalls") == 0 && find_syscall_event(context, name, &event);
     const struct trace_format *format =
         is_syscall && is_one_of_many ? NULL : target_trace_format(context->target, system, name);
@@ -41,7 +42,8 @@ static void add_event(struct probe_context *context, struct resolution *resoluti
                                .opaque_words = 1,
                                .is_one_of_many = is_one_of_many,
                                .tracepoint = {name, format->id}};
-    const char *point = probe_point_text(arena, point_with_string(arena, resolution->point, "event", full_name));
+    const char *point =
+        probe_point_text(arena, point_with_string(arena, resolution->point, "event", full_name));
     struct site *site = add_site(context, resolution, &trace_event_provider, point, event);
     site_set_string(arena, site, "name", name);
     site_set_string(arena, site, "system", system);
@@ -61,22 +63,26 @@ static void resolve_event(struct probe_context *context, struct resolution *reso
         else if (fnmatch(pattern, *event, 0) == 0 && strchr(*event, ':'))
             add_event(context, resolution, *event, true);
     }
-    resolution->why = events.count ? arena_printf(context->arena, "this kernel has no tracepoint '%s'", pattern)
-                                   : "cannot read the kernel's trace events from tracefs";
+    resolution->why = events.count
+                          ? arena_printf(context->arena, "this kernel has no tracepoint '%s'", pattern)
+                          : "cannot read the kernel's trace events from tracefs";
     resolution->hint = events.count ? near_matches_hint(context->arena, &near) : "run as root";
 }
 
 /* The kernel lets a program load neither the first word of a record, nor anything past its last field. */
-static const char *record_field(struct arena *arena, const struct site *site, const struct trace_field *field) {
+static const char *record_field(struct arena *arena, const struct site *site,
+                                const struct trace_field *field) {
     unsigned word = field->offset / WORD_SIZE, within = field->offset % WORD_SIZE;
     if (word >= site->event.context_words || within + field->size > WORD_SIZE)
         return arena_printf(arena, "__read_kernel(__context_address() + %u, %u)", field->offset, field->size);
     return arena_printf(arena, "(__context(%u) >>> %u)", word, 8 * within);
 }
 
-static const char *syscall_field(struct arena *arena, const struct site *site, const struct trace_field *field) {
+static const char *syscall_field(struct arena *arena, const struct site *site,
+                                 const struct trace_field *field) {
     if (field->offset < FIRST_SYSCALL_ARGUMENT)
-        return site->event.kind == EVENT_SYSCALL_ENTER ? "__context(1)" : "__saved_syscall_number(__context(0))";
+        return site->event.kind == EVENT_SYSCALL_ENTER ? "__context(1)"
+                                                       : "__saved_syscall_number(__context(0))";
     if (site->event.kind == EVENT_SYSCALL_EXIT)
         return "__context(1)";
     return syscall_register(arena, (field->offset - FIRST_SYSCALL_ARGUMENT) / WORD_SIZE);

@@ -256,7 +256,8 @@ static void read_format(struct sema *sema, struct node *call) {
                   why);
     vector_each (piece, format)
         if ((piece->conversion & CONVERSION_FILTERED) && call->meaning->builtin == BUILTIN_SPRINT)
-            sema_fail(sema, call->list.items[0]->location, NULL, "a filter such as %%{time}d works only in printf");
+            sema_fail(sema, call->list.items[0]->location, NULL,
+                      "a filter such as %%{time}d works only in printf");
     size_t needed = 0;
     vector_each (piece, format)
         needed +=

@@ -79,7 +79,8 @@ const char *find_library(struct target *target, const char *name) {
     for (char *rest = arena_strdup(arena, system_library_path(arena)); rest && !path;) {
         const char *directory = strsep(&rest, ":");
         glob_t found = {0};
-        if (*directory && glob(arena_printf(arena, "%s%s/%s%s", prefix, directory, name, version), 0, NULL, &found) == 0)
+        if (*directory &&
+            glob(arena_printf(arena, "%s%s/%s%s", prefix, directory, name, version), 0, NULL, &found) == 0)
             path = arena_strdup(arena, found.gl_pathv[0] + strlen(prefix));
         globfree(&found);
     }

@@ -42,7 +42,8 @@ static const struct ctype *declared_type(struct image *kernel, const char *decla
         if (strcmp(word, "struct") == 0 || strcmp(word, "union") == 0 || strcmp(word, "enum") == 0)
             tag = *word == 's' ? TAG_STRUCT : *word == 'u' ? TAG_UNION : TAG_ENUM;
         else if (*word && strcmp(word, "const") != 0 && strcmp(word, "volatile") != 0 &&
-                 strcmp(word, "__data_loc") != 0 && strncmp(word, "__attribute__", strlen("__attribute__")) != 0)
+                 strcmp(word, "__data_loc") != 0 &&
+                 strncmp(word, "__attribute__", strlen("__attribute__")) != 0)
             name = name ? arena_printf(arena, "%s %s", name, word) : word;
     }
     const struct ctype *type = name ? basic_type(kernel, name) : NULL;
@@ -95,14 +96,16 @@ static struct trace_field read_field(struct image *kernel, const char *line) {
 const struct trace_format *target_trace_format(struct target *target, const char *system, const char *name) {
     const char *path = arena_printf(target->arena, "events/%s/%s/format", system, name);
     struct trace_format *format = target_memory(target, path, sizeof *format);
-    string_list lines = format->id || strchr(system, '/') || strchr(name, '/') ? (string_list){0}
-                                                                                 : lines_of(target->arena, path);
+    string_list lines = format->id || strchr(system, '/') || strchr(name, '/')
+                            ? (string_list){0}
+                            : lines_of(target->arena, path);
     vector_each (line, &lines) {
         if (strncmp(*line, "ID:", strlen("ID:")) == 0)
             format->id = figure_after(*line, "ID:");
         if (strncmp(*line, "\tfield:", strlen("\tfield:")) != 0)
             continue;
-        vector_push(target->arena, &format->fields, read_field(target_kernel(target), *line + strlen("\tfield:")));
+        vector_push(target->arena, &format->fields,
+                    read_field(target_kernel(target), *line + strlen("\tfield:")));
         format->size = vector_last(&format->fields).offset + vector_last(&format->fields).size;
     }
     return format->id ? format : NULL;

@@ -64,8 +64,8 @@ static bool parse_name(struct arena *arena, const char **text, struct format_pie
     return true;
 }
 
-/* Parses the "{json,FILTER:OPTION}" that may follow a %. Within it, }} stands for a brace. Returns the letters
- * that the conversion may have, or NULL if the filter is unknown. */
+/* Parses the "{json,FILTER:OPTION}" that may follow a %. Within it, }} stands for a brace. Returns the
+ * letters that the conversion may have, or NULL if the filter is unknown. */
 static const char *parse_filter(struct arena *arena, const char **text, struct format_piece *piece) {
 #define FILTER_ROW(id, name, letter) [FILTER_##id] = {#name, {letter}},
     static const struct {

@@ -165,12 +165,10 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     struct bytecode code =
         attacher->adapt ? attacher->adapt(&attachments->arena, first->bytecode) : *first->bytecode;
     int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
-    if (fd == 0 && (fd = load_bytecode(attaching->maps, &code, &request)) < 0 &&
-        is_refusal(&request, fd)) {
+    if (fd == 0 && (fd = load_bytecode(attaching->maps, &code, &request)) < 0 && is_refusal(&request, fd)) {
         if (first->if_refused)
             return go_on_without(attaching, first);
-        report_refusal(attaching->maps, &code, &request, attaching->diagnostics,
-                       attaching->verbosity);
+        report_refusal(attaching->maps, &code, &request, attaching->diagnostics, attaching->verbosity);
         return false;
     }
     if (fd >= 0)

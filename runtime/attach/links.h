@@ -74,8 +74,8 @@ struct attacher {
     const char *(*explain)(const struct hook *hook, int error);
 };
 
-extern const struct attacher tracepoint_attacher, trace_record_attacher, fentry_attacher, fexit_attacher, kprobe_attacher,
-    kretprobe_attacher, perf_attacher, task_timer_attacher, uprobe_attacher;
+extern const struct attacher tracepoint_attacher, trace_record_attacher, fentry_attacher, fexit_attacher,
+    kprobe_attacher, kretprobe_attacher, perf_attacher, task_timer_attacher, uprobe_attacher;
 
 bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);
 

@@ -87,7 +87,8 @@ static void write_cgroup(struct filtering *filtering) {
     if (directory < 0)
         return;
     char path[PATH_MAX] = "";
-    ssize_t length = readlink(arena_printf(&filtering->arena, "/proc/self/fd/%d", directory), path, sizeof path - 1);
+    ssize_t length =
+        readlink(arena_printf(&filtering->arena, "/proc/self/fd/%d", directory), path, sizeof path - 1);
     close(directory);
     if (length >= (ssize_t)strlen(top))
         fprintf(filtering->stream, "%s%s", filtering->option, path[strlen(top)] ? path + strlen(top) : "/");
@@ -134,11 +135,13 @@ static void write_bytes(struct filtering *filtering) {
 }
 
 static void write_kernel_stack(struct filtering *filtering) {
-    symbols_print_stack(filtering->symbols, filtering->stream, filtering->value.text, false, filtering->option);
+    symbols_print_stack(filtering->symbols, filtering->stream, filtering->value.text, false,
+                        filtering->option);
 }
 
 static void write_user_stack(struct filtering *filtering) {
-    symbols_print_stack(filtering->symbols, filtering->stream, filtering->value.text, true, filtering->option);
+    symbols_print_stack(filtering->symbols, filtering->stream, filtering->value.text, true,
+                        filtering->option);
 }
 
 static void write_unchanged(struct filtering *filtering) {
@@ -168,8 +171,10 @@ void print_filtered(void *symbols, FILE *stream, const struct format_piece *piec
     static void (*const writers[])(struct filtering *) = {write_unchanged, FORMAT_FILTERS(WRITER)};
     char *text = NULL;
     size_t length = 0;
-    struct filtering filtering = {
-        .symbols = symbols, .stream = open_memstream(&text, &length), .option = piece->filter_option, .value = value};
+    struct filtering filtering = {.symbols = symbols,
+                                  .stream = open_memstream(&text, &length),
+                                  .option = piece->filter_option,
+                                  .value = value};
     if (!filtering.stream)
         return;
     writers[piece->filter](&filtering);

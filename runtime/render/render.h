@@ -8,7 +8,8 @@
 struct text_filter {
     char *(*apply)(void *data, const char *bytes, size_t length);
     void *data;
-    void (*print)(void *data, FILE *stream, const struct format_piece *piece, word conversion, struct datum value);
+    void (*print)(void *data, FILE *stream, const struct format_piece *piece, word conversion,
+                  struct datum value);
 };
 
 /* `arguments` are the bytes behind an ITEM_PRINT's header. `filter` may be NULL. */

@@ -204,8 +204,9 @@ void symbols_print_stack(struct symbols *symbols, FILE *stream, const char *addr
     if (stack.count)
         fputc('\n', stream);
     for (size_t i = 0; i < stack.count; i++)
-        write_plain_frame(stream, frames[i],
-                          is_user ? facts_of(symbols, frames[i], resolve_address(symbols, space, frames[i]), i, false)
-                                  : kernel_facts(symbols, frames[i], i),
-                          is_user, layout);
+        write_plain_frame(
+            stream, frames[i],
+            is_user ? facts_of(symbols, frames[i], resolve_address(symbols, space, frames[i]), i, false)
+                    : kernel_facts(symbols, frames[i], i),
+            is_user, layout);
 }
