@@ -230,15 +230,14 @@ static struct value unary(struct translator *translator, const struct term *term
     if (value.is_constant && term->op == OP_NEGATE)
         return fold(translator, OP_SUBTRACT, literal_number(translator, 0, false), value, term->location);
     if (value.is_constant && value.type->is_flexible)
-        return literal_number(translator, ~value.number, true);
+        return literal_number(translator, ~value.number, false);
     const struct type *type = value.type->kind == KIND_UNKNOWN
                                   ? value.type
                                   : integer_type(translator, value.type->size, value.type->is_signed);
-    return narrowed(translator,
-                    value.is_constant
-                        ? number_value(translator, &int64_type, ~value.number)
-                        : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)),
-                    type);
+    struct value result = narrowed(translator, value.is_constant ? number_value(translator, &int64_type, ~value.number)
+                        : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)), type);
+    result.type = type->kind == KIND_UNKNOWN ? type : type->is_signed ? &int64_type : &uint64_type;
+    return result;
 }
 
 static struct value tuple(struct translator *translator, const struct term *term) {

@@ -25,8 +25,7 @@ struct map *map_named(struct translator *translator, const char *name, struct lo
     *map = (struct map){.name = name,
                         .global = new_name(translator, &translator->global_names, name),
                         .location = location,
-                        .key.type = &unknown_type,
-                        .value.type = &unknown_type};
+                        .key = {TEXT("the key of %s", name), &unknown_type}, .value = {name, &unknown_type}};
     dictionary_put(translator->arena, &translator->maps_by_name, name, map);
     vector_push(translator->arena, &translator->maps, map);
     translator->has_changed = true;
@@ -44,6 +43,8 @@ struct map *whole_map(struct translator *translator, const struct term *term) {
                           ? map_named(translator, term->text, term->location)
                           : NULL;
     translator->scope = own;
+    if (map && !map->is_assigned)
+        reject(translator, term->location, "%s is never assigned", map->name);
     return map;
 }
 
@@ -263,7 +264,7 @@ static const char *new_scratch_array(struct translator *translator, const struct
     const char *name = TEXT("%s__keys_%zu", map->global, translator->pass.helper_names.count);
     is_new_helper(translator, name);
     vector_push(translator->arena, &translator->pass.helpers,
-                (struct line){TEXT("global %s", name), map->location});
+                (struct line){TEXT("private %s", name), map->location});
     LINE("delete %s;", name);
     return name;
 }
@@ -298,7 +299,8 @@ void open_walk(struct translator *translator, struct map *map, struct value key,
     translator->pass.has_loop |= translator->variant && translator->variant->kind > POINT_INTERVAL;
     if (order == WALK_SORTED && !is_number(map->value.type))
         return open_walk_by_keys(translator, map, key, globals.items[0]);
-    bool flips = order == WALK_SORTED && map->aggregation == HOLDS_SUM && needs_flip(map);
+    bool is_one_number = map->aggregation == HOLDS_PLAIN || map->aggregation == HOLDS_SUM;
+ bool flips = order == WALK_SORTED && is_one_number && needs_flip(map);
     if (order != WALK_COPY && !has_zeroed_keys(map) && !flips) {
         const char *extractor = extractors[map->aggregation];
         LINE("foreach (%s in %s%s) {", element.keys, globals.items[0],

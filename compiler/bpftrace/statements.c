@@ -1,6 +1,8 @@
 /* Translates statements, variables and macros. */
 #include "compiler/bpftrace/translator.h"
 
+#include "compiler/syntax/limits.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -44,7 +46,7 @@ static struct scratch_variable *declare(struct translator *translator, const cha
     variable->name = new_name(translator, &translator->local_names, name);
     if (!(variable->slot = dictionary_get(&translator->slots, key))) {
         variable->slot =
-            arena_copy(arena, &(struct slot_type){.type = &unknown_type}, sizeof *variable->slot);
+            arena_copy(arena, &(struct slot_type){name, .type = &unknown_type}, sizeof *variable->slot);
         dictionary_put(arena, &translator->slots, key, variable->slot);
     }
     dictionary_put(arena, outlives ? &frame->names : &translator->scope->names, name, variable);
@@ -144,7 +146,7 @@ static void translate_let(struct translator *translator, const struct term *term
         reject(translator, term->location, "%s is declared already", term->text);
     struct scratch_variable *variable = declare(translator, term->text, term);
     if (type && type->kind <= KIND_BOOLEAN)
-        *variable->slot = (struct slot_type){type, type->kind != KIND_UNKNOWN};
+        *variable->slot = (struct slot_type){term->text, type, type->kind != KIND_UNKNOWN};
     else if (type && type->kind != KIND_OBJECT)
         widen(translator, variable->slot, type, term->location);
     set_variable(translator, variable, PART(term, 1) ? value : zero_of(translator, variable->slot->type),
@@ -391,6 +393,8 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
         return overloads;
 
     struct scope *caller = translator->scope;
+    if (++translator->macro_depth > MAX_MACRO_DEPTH)
+        fail_at(translator->syntax->diagnostics, call->location, "macros nest more than %d deep at this use of %s", MAX_MACRO_DEPTH, call->text);
     struct scope *frame =
         new_frame(translator, TEXT("%s/%" PRIx32, caller->frame->key, call->location.offset));
     for (size_t i = 0; i < call->parts.count; i++)
@@ -399,5 +403,6 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
     translator->scope = frame;
     *result = evaluate_as(translator, PART(macro, 0), translator->discarded != call);
     translator->scope = caller;
+ translator->macro_depth--;
     return true;
 }

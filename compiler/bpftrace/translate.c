@@ -7,6 +7,7 @@
 #include "compiler/syntax/parse.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,11 +128,11 @@ static int compare_maps(const void *first, const void *second) {
 
 /* A probe that never fires still reads the maps, so that tapster does not print them in its own way. */
 static void report_maps(struct translator *translator) {
-    add_line(translator, translator->settings.prints_maps ? "probe end(1) {" : "probe never {");
+    add_line(translator, "probe end(1) {");
     if (!translator->options->bpftrace_json)
         add_line(translator, "print(\"\\n\\n\");");
-    if (translator->maps.count)
-        qsort((void *)translator->maps.items, translator->maps.count, sizeof(struct map *), compare_maps);
+    if (!translator->settings.prints_maps) add_line(translator, "} probe never {");
+ if (translator->maps.count) qsort((void *)translator->maps.items, translator->maps.count, sizeof(struct map *), compare_maps);
     vector_each (link, &translator->maps) {
         struct map *map = *link;
         translator->statement = map->location;
@@ -156,7 +157,7 @@ static void declare_globals(struct translator *translator) {
         string_list globals = globals_of(translator, map);
         translator->statement = map->location;
         vector_each (global, &globals)
-            LINE("global %s%s", *global,
+            LINE("%s %s%s", fnmatch("*__@(writes|zeroed)", *global, FNM_EXTMATCH) == 0 ? "private" : "global", *global,
                  map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
     }
 }
@@ -232,7 +233,8 @@ static struct script *parse_lines(struct translator *translator, const struct so
     vector_each (global, &script->globals)
         move_location(&table, &(*global)->location);
     vector_each (function, &script->functions) {
-        move_location(&table, &(*function)->location);
+        (*function)->priority = 0; /* as in a script, and not a tapset */
+ move_location(&table, &(*function)->location);
         move_node(&(*function)->body, &table);
     }
     vector_each (probe, &script->probes) {

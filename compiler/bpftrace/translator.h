@@ -73,7 +73,8 @@ struct value {
 
 /* A variable, or the keys or the values of a map. Its type lasts from one pass to the next. */
 struct slot_type {
-    const struct type *type;
+ const char *name; /* for messages */
+ const struct type *type;
     bool is_declared; /* by let, so assignments do not change it */
 };
 
@@ -207,7 +208,7 @@ struct translator {
     struct dictionary local_names;
     struct location statement;
     const struct term *discarded; /* its value is not used */
-    unsigned depth, loops;
+    unsigned depth, macro_depth, loops;
 };
 
 /* values.c: lines, names, types and values. */

@@ -189,11 +189,11 @@ void widen(struct translator *translator, struct slot_type *slot, const struct t
     if (type->kind == KIND_NONE)
         reject(translator, location, "this gives no value");
     else if (!common)
-        reject(translator, location, "this has the type %s, but elsewhere it is %s",
+        reject(translator, location, "%s is %s here, but %s elsewhere", slot->name,
                type_name(translator, type), type_name(translator, slot->type));
     else if (slot->is_declared && type->kind == KIND_INTEGER &&
              type->size > slot->type->size << type->is_flexible)
-        reject(translator, location, "%s does not fit in %s", type_name(translator, type),
+        reject(translator, location, "%s does not fit in %s, which is %s", type_name(translator, type), slot->name,
                type_name(translator, slot->type));
     else if (!slot->is_declared && common != slot->type) {
         slot->type = common;

@@ -62,8 +62,10 @@ bool has_prometheus_handler(const struct model *model) {
     return false;
 }
 
+/* A private global with a double underscore in its name is the bookkeeping of a translated script. */
 static bool is_of_script(const struct variable *global) {
-    return !is_library_location(global->location) && global->has_shape && !global->is_per_hit;
+    bool is_helper = global->declaration->is_private && strstr(global->name, "__");
+    return !is_library_location(global->location) && !is_helper && global->has_shape && !global->is_per_hit;
 }
 
 static struct probe *new_probe(struct sema *sema, const char *name, struct node *argument) {

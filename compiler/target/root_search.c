@@ -59,11 +59,11 @@ struct rooted_file find_program_in_root(struct target *target, const char *name)
 static const char *system_library_path(struct arena *arena) {
     struct utsname system;
     uname(&system);
-    const char *prefix = root_prefix(arena), *directories = "";
+    const char *prefix = has_other_root() ? root_prefix(arena) : "", *directories = "";
     glob_t found;
     int status = glob(arena_printf(arena, "%s/etc/ld.so.conf{,.d/*.conf}", prefix), GLOB_BRACE, NULL, &found);
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++) {
-        const char *path = find_in_root(arena, found.gl_pathv[i] + strlen(prefix)).path;
+        const char *path = *prefix ? find_in_root(arena, found.gl_pathv[i] + strlen(prefix)).path : found.gl_pathv[i];
         directories = arena_printf(arena, "%s%s", directories, entries_of(arena, path, '\n', "/"));
     }
     globfree(&found);
@@ -73,7 +73,7 @@ static const char *system_library_path(struct arena *arena) {
 
 const char *find_library(struct target *target, const char *name) {
     struct arena *arena = target->arena;
-    const char *prefix = root_prefix(arena), *path = NULL;
+    const char *prefix = has_other_root() ? root_prefix(arena) : "", *path = NULL;
     /* A plain .so is for the linker, and may be a script. */
     const char *version = strstr(name, ".so.") ? "" : strstr(name, ".so") ? ".[0-9]*" : ".so.[0-9]*";
     for (char *rest = arena_strdup(arena, system_library_path(arena)); rest && !path;) {

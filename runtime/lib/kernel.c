@@ -16,6 +16,7 @@ HELPER_ROUTINE(boot_ns, bpf_ktime_get_boot_ns)
 HELPER_ROUTINE(tai_ns, bpf_ktime_get_tai_ns)
 HELPER_ROUTINE(current_jiffies, bpf_jiffies64)
 HELPER_ROUTINE(random_u32, bpf_get_prandom_u32)
+HELPER_ROUTINE(current_node, bpf_get_numa_node_id)
 
 ROUTINE_FUNCTION word ancestor_cgroup(word slot, word level) {
     (void)slot;
