@@ -7,6 +7,8 @@
 #include "compiler/abi/sketch.h"
 #include "compiler/sema/sema.h"
 
+#include <string.h>
+
 /* Returns the text of a histogram argument. It uses the statistic's first histogram if there is one, so that
  * the statistic needs no more memory. */
 static const char *histogram_call(struct arena *arena, const struct variable *global, const char *element) {
