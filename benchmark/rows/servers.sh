@@ -1,115 +1,121 @@
-# shellcheck shell=bash disable=SC2154 # benchmark/collect sets the variables
+# shellcheck shell=bash disable=SC2154,SC2046 # benchmark/collect sets the variables, and peer_command prints several words
 # What the bundled tools add to each request of a real server. The server and its client keep the only CPU busy, so
 # the instructions for a request include those of the tracer.
 
-# Each starts a server, and sets $server_pid to the process that does its work.
-start_nginx() {
+servers=(nginx redis postgres)
+
+run_nginx() {
     head -c 1024 /dev/zero >page
-    echo 'daemon off; master_process off; user root; pid nginx.pid; events { }
+    echo 'daemon off; user root; pid nginx.pid; events { }
         http { access_log access.log; server { listen 127.0.0.1:8080; root .; } }' >nginx.conf
-    /usr/sbin/nginx -p "$PWD" -c nginx.conf -e errors &
-    server_pid=$!
-    until [[ -s nginx.pid ]]; do sleep 0.1; done
+    exec /usr/sbin/nginx -p "$PWD" -c nginx.conf -e errors
 }
 
 # Debian's redis-server is a link to this program, and its package would start a service.
-start_redis() {
-    (exec -a redis-server redis-check-rdb --bind 127.0.0.1 --port 8379 --save '' >/dev/null) &
-    server_pid=$!
-    until redis-cli -p 8379 ping &>/dev/null; do sleep 0.1; done
+run_redis() { exec -a redis-server redis-check-rdb --bind 127.0.0.1 --port 8379 --save '' >/dev/null; }
+
+run_postgres() {
+    mkdir /run/postgres
+    tar -xf postgres-cluster.tar -C /run/postgres
+    chown -R nobody /run/postgres
+    cd /run/postgres && exec setpriv --reuid nobody --regid nogroup --clear-groups "$(pg_config --bindir)/postgres" -D . \
+        -h 127.0.0.1 -p 8472 -k '' -F -c autovacuum=off -c dynamic_shared_memory_type=sysv 2>log
 }
 
-pgbench() { "$(pg_config --bindir)/pgbench" -h 127.0.0.1 -p 8472 -U tester "$@" postgres; }
+pgbench() { "$(pg_config --bindir)/pgbench" -h 127.0.0.1 -p 8472 -U tester "$@" postgres 2>/dev/null; }
 
-start_postgres() {
-    local data
-    data=$(mktemp -d /run/postgres.XXXXXX)
-    tar -xf postgres-cluster.tar -C "$data"
-    chown -R nobody "$data"
-    (cd "$data" && exec setpriv --reuid nobody --regid nogroup --clear-groups "$(pg_config --bindir)/postgres" -D . \
-        -h 127.0.0.1 -p 8472 -k '' -F -c autovacuum=off -c dynamic_shared_memory_type=sysv 2>log) &
-    server_pid=$!
-    until grep -qs 'ready to accept' "$data/log"; do sleep 0.1; done
-    pgbench -i -q 2>/dev/null
-}
+# Each loads its server for about $1 tenths of a second, and prints the instructions for a request.
+load_nginx() { ab -q -k -c 50 -n $(($1 * 1400)) http://127.0.0.1:8080/page | awk '/^Requests per/ { print int(1e9 / $4) }'; }
+load_redis() { redis-benchmark -p 8379 -t get -n $(($1 * 2200)) --csv | awk -F '"' '$2 == "GET" { print int(1e9 / $4) }'; }
+load_postgres() { pgbench -n -S -M prepared -c 4 -t $(($1 * 200)) | awk '/^tps/ { print int(1e9 / $3) }'; }
 
-stop_server() {
-    kill "$server_pid"
-    wait "$server_pid"
-}
-
-# Each loads its server for about $1 seconds, and prints the instructions for a request.
-load_nginx() { wrk -t 1 -c 50 -d "$1s" http://127.0.0.1:8080/page | awk '/^Requests.sec/ { print int(1e9 / $2) }'; }
-load_redis() { redis-benchmark -p 8379 -t get -n $(($1 * 22000)) --csv | awk -F '"' '$2 == "GET" { print int(1e9 / $4) }'; }
-load_postgres() { pgbench -n -S -M prepared -c 8 -T "$1" 2>/dev/null | awk '/^tps/ { print int(1e9 / $3) }'; }
-
-# Waits until a tracer has started: it has used under a fiftieth of the CPU in a tenth of a second.
-wait_until_idle() {
-    local before=-1000000000 now
-    while read -r now _ <"/proc/$1/schedstat" && ((now - before > 2000000)); do
-        before=$now
-        sleep 0.1
+# The servers run until the guest ends, as the children of the process $servers_parent.
+start_servers() {
+    local server
+    [[ -z ${servers_parent:-} ]] || return 0
+    ip link set lo up
+    {
+        for server in "${servers[@]}"; do "run_$server" & done
+        wait
+    } >/dev/null &
+    servers_parent=$!
+    until [[ -s nginx.pid ]] && redis-cli -p 8379 ping &>/dev/null && grep -qs 'ready to accept' /run/postgres/log; do sleep 0.2; done
+    pgbench -i -q
+    for server in "${servers[@]}"; do
+        "load_$server" 2 >/dev/null
+        echo "server:$server none $("load_$server" 5)"
     done
 }
 
-# load_under SERVER ROW TOOL COMMAND...
+# Waits until a tracer has nothing to do: it sleeps, not for the kernel's sake, and has used under 2% of the CPU of late.
+wait_until_idle() {
+    local before=-1000000000 now
+    while read -r now _ <"/proc/$1/schedstat" && { ((now - before > 4000000)) || ! grep -q '^State:.[SZ]' "/proc/$1/status"; }; do
+        before=$now
+        sleep 0.2
+    done
+}
+
+# load_under ROW TOOL COMMAND...: a first load lets the tracer read whatever it needs of the server's files.
 load_under() {
-    local tracer
-    uses "$3" || return
+    local tracer server
+    local -x BPFTRACE_PERF_RB_PAGES=2048
+    uses "$2" || return
     # A background command ignores Ctrl-C unless job control is on.
     set -m
-    "${@:4}" >output 2>errors &
+    "${@:3}" >output 2>errors &
     tracer=$!
     set +m
     wait_until_idle "$tracer"
-    if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$1:$2 $3 $("load_$1" 1)"; fi
+    for server in "${servers[@]}"; do
+        "load_$server" 1 >/dev/null
+        wait_until_idle "$tracer"
+        if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$server:$1 $2 $("load_$server" 5)"; fi
+    done
     kill -INT "$tracer"
     wait "$tracer" || cat errors >&2
 }
 
-# shellcheck disable=SC2046 # peer_command prints several words
-compare_tools_on() {
-    local examples=$top/examples process
-    local -x BPFTRACE_PERF_RB_PAGES=2048
-    ip link set lo up
-    "start_$1"
-    "load_$1" 1 >/dev/null
-    echo "server:$1 none $("load_$1" 1)"
-    load_under "$1" iotop tapster ./tapster "$examples/io/iotop.stp"
-    load_under "$1" iotop bcc $(peer_command filetop-libbpf) -a 5
-    load_under "$1" strace tapster ./tapster "$examples/process/strace.stp" -x "$server_pid"
-    process=$(<"/proc/$server_pid/comm")
-    load_under "$1" strace bpftrace "${bpftrace[@]}" "$here/jobs/every-call.bt" "$process"
-    load_under "$1" timeouts tapster ./tapster "$examples/profiling/timeouts.stp"
-    load_under "$1" timeouts bpftrace "${bpftrace[@]}" -e "$(sed 's/ && pid == cpid//' "$here/jobs/timeouts.bt")"
-    load_under "$1" offcpu tapster ./tapster "$examples/profiling/offcpu.stp"
-    load_under "$1" offcpu bcc $(peer_command offcputime-libbpf)
-    load_under "$1" oncpu tapster ./tapster "$examples/profiling/oncpu.stp"
-    load_under "$1" oncpu bcc $(peer_command profile-libbpf) -F 499
-    load_under "$1" iotop-elsewhere tapster ./tapster "$examples/io/iotop.stp" -c 'sleep 1000'
-    load_under "$1" iotop-elsewhere bcc $(peer_command filetop-libbpf) -a -p 2 5
-    load_under "$1" strace-elsewhere tapster ./tapster "$examples/process/strace.stp" -c 'sleep 1000'
-    load_under "$1" strace-elsewhere bcc $(peer_command syscount-libbpf) -L -p 2
-    stop_server
+# compare_under ROW EXAMPLE OPTIONS PEER COMMAND...
+compare_under() {
+    local options
+    start_servers
+    read -ra options <<<"${3//SERVERS/$servers_parent}"
+    load_under "$1" tapster ./tapster "$top/examples/$2.stp" "${options[@]}"
+    load_under "$1" "${@:4}"
 }
 
-row_nginx() { compare_tools_on nginx; }
-row_redis() { compare_tools_on redis; }
-row_postgres() { compare_tools_on postgres; }
+row_under_iotop() { compare_under iotop io/iotop '' bcc $(peer_command filetop-libbpf) -a 5; }
+row_under_strace() { compare_under strace process/strace '-x SERVERS' bpftrace "${bpftrace[@]}" "$here/jobs/every-call.bt"; }
+row_under_offcpu() { compare_under offcpu profiling/offcpu '' bcc $(peer_command offcputime-libbpf); }
+row_under_oncpu() { compare_under oncpu profiling/oncpu '' bcc $(peer_command profile-libbpf) -F 499; }
+
+row_under_timeouts() {
+    compare_under timeouts profiling/timeouts '' bpftrace "${bpftrace[@]}" -e "$(sed 's/ && pid == cpid//' "$here/jobs/timeouts.bt")"
+}
+
+# The tools watch another process, and the servers pay only for being filtered out.
+row_beside() {
+    local other
+    sleep 100000 >/dev/null &
+    other=$!
+    compare_under 'iotop,untraced' io/iotop "-x $other" bcc $(peer_command filetop-libbpf) -a -p "$other" 5
+    compare_under 'strace,untraced' process/strace "-x $other" bcc $(peer_command syscount-libbpf) -L -p "$other"
+    compare_under 'offcpu,untraced' profiling/offcpu "-x $other" bcc $(peer_command offcputime-libbpf) -p "$other"
+    kill "$other"
+}
 
 # --triage watches for ten seconds.
 row_triage() {
     local server tracer
     uses tapster || return
-    ip link set lo up
+    start_servers
     for server in nginx redis; do
-        "start_$server"
-        echo "triage:$server none $("load_$server" 10)"
+        echo "triage:$server none $("load_$server" 20)"
         tracer=$(./tapster --triage -G duration=0 -F -o triage)
-        echo "triage:$server tapster $("load_$server" 10)"
+        echo "triage:$server tapster $("load_$server" 100)"
         kill "$tracer"
         while [[ -e /proc/$tracer/fd/0 ]]; do sleep 0.1; done
-        stop_server
     done
     echo "triage:start tapster $(least "$time_field" ./tapster --triage -T 0.001)"
 }

@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # benchmark/collect sets the variables
 # By the clock: the time up to a tracer's first event, and from Ctrl-C to the prompt.
 
-# time_start ROW TOOL HOLD_MS COMMAND...: reports the fastest of up to five runs. The first fills the caches, which
-# matters only to a short run, so no more are started after twenty seconds.
+# time_start ROW TOOL HOLD_MS COMMAND...: reports the fastest of up to five runs. A third or later run starts only
+# within the first twenty seconds, and a second within a minute, as filling the caches matters little to a longer run.
 time_start() {
-    local runs=5 deadline=$((SECONDS + 20))
+    local run start=$SECONDS
     uses "$2" || return
-    while ((runs-- && SECONDS < deadline)); do
+    for ((run = 1; run <= 5 && SECONDS - start < (run == 2 ? 60 : 20); run++)); do
         ./stopwatch "${@:3}" 2>errors || cat errors >&2
     done | awk -v row="$1" -v tool="$2" '!best || $1 + $2 < best { best = $1 + $2; first = $1; stop = $2 }
         END { if (best) printf "%s:first %s %.0f\n%s:stop %s %.0f\n", row, tool, first, row, tool, stop }'

@@ -142,6 +142,9 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
     const char *name = call->list.items[0]->text;
     const char *key =
         arena_printf(lowering->arena, "column %u %d %s", lowering->source->index, call->type, name);
+    const struct operand *common = dictionary_get(&lowering->common_attributes, key);
+    if (common)
+        return *common;
     struct operand column = shared_constant(lowering, key, NULL, 0);
     if (!column.kind) {
         int64_t *words = arena_array(lowering->arena, int64_t, sites->count);
@@ -154,8 +157,11 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
             words[i] = value.value;
             differs |= words[i] != words[0];
         }
-        if (!differs)
+        if (!differs) {
+            dictionary_put(lowering->arena, &lowering->common_attributes, key,
+                           arena_copy(lowering->arena, &value, sizeof value));
             return value;
+        }
         column = shared_constant(lowering, key, words, sites->count * sizeof *words);
     }
     return load(lowering,
@@ -163,10 +169,15 @@ static struct operand lower_attribute(struct lowering *lowering, const struct no
 }
 
 static struct operand lower_site_bits(struct lowering *lowering, const char *name) {
-    int64_t bits = 0;
+    struct operand *bits = dictionary_get(&lowering->common_attributes, name);
+    if (bits)
+        return *bits;
+    bits = arena_new(lowering->arena, struct operand);
+    *bits = constant(0);
     vector_each (site, &lowering->source->sites)
-        bits |= expansion_attribute(site, name).number;
-    return constant(bits);
+        bits->value |= expansion_attribute(site, name).number;
+    dictionary_put(lowering->arena, &lowering->common_attributes, name, bits);
+    return *bits;
 }
 
 /* Captures the kernel stack. Gives the ref of the frames in the lower 32 bits, and their size in bytes or a

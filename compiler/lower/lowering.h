@@ -63,6 +63,8 @@ struct lowering {
     struct location called_from; /* the user's call that led to the current library code */
     size_t buffers_top, buffers_peak;
     unsigned inline_lookups;
+    struct dictionary
+        common_attributes; /* operands that depend on all sites, which are slow to work out again */
     const struct node *merged_element; /* see lower_keys */
     struct watched_probe *watched;     /* or NULL */
     bool has_left_prologues;
