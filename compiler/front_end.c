@@ -94,7 +94,9 @@ const struct script *front_end_parse(struct front_end *front_end, const struct s
         join_script(syntax->arena, script,
                     parse_user_script(syntax, source_of_text(syntax->arena, name, extras->items[i])));
     }
-    vector_each (code, &script->embedded)
+    vector_each (code, &script->embedded) {
         apply_limit(front_end, *code);
+        front_end->options.is_unordered |= strstr((*code)->text, "pragma:unordered") != NULL;
+    }
     return script;
 }

@@ -6,7 +6,7 @@
 #include "compiler/syntax/parse.h"
 
 struct front_end {
-    struct options options; /* a copy, whose limits the script may raise */
+    struct options options; /* a copy, which the pragmas of the script change */
     struct probe_context probes;
     struct syntax_context syntax;
 };

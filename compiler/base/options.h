@@ -115,6 +115,8 @@ struct options {
     bool bpftrace_json;    /* a bpftrace script prints the JSON of bpftrace -f json */
     bool announces_probes; /* a bpftrace script first says how many probes it has, as without bpftrace -q */
     bool unoptimized;      /* -u: no shards, no deltas and no optional IR pass */
+    /* A foreach may take the elements of an array in shards in any order, so adding one reads no clock. */
+    bool is_unordered;
     enum executor_choice executor;
     debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */
     /* Whether a seccomp filter can kill a process because a uretprobe has replaced a return address. May be

@@ -152,14 +152,18 @@ static void declare_globals(struct translator *translator) {
              string_size < MOST_STRING_BYTES ? string_size : MOST_STRING_BYTES);
     if (translator->pass.has_loop)
         LINE("%%{ /* pragma:limit:MAXACTION=%d */ %%}", LOOP_ACTIONS);
+    bool has_array = false;
     vector_each (link, &translator->maps) {
         const struct map *map = *link;
+        has_array |= map->has_keys && map->aggregation == HOLDS_PLAIN;
         string_list globals = globals_of(translator, map);
         translator->statement = map->location;
         vector_each (global, &globals)
             LINE("%s %s%s", fnmatch("*__@(writes|zeroed)", *global, FNM_EXTMATCH) == 0 ? "private" : "global", *global,
                  map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
     }
+    if (has_array)
+        add_line(translator, "%{ /* pragma:unordered */ %}");
 }
 
 static void translate_once(struct translator *translator) {

@@ -171,7 +171,7 @@ static void add_array(struct plan *plan, const struct variable *array, struct st
         while (storage->group->globals.items[position] != array)
             position++;
         spread_over_shards(plan, &shape, storage->group->ref, position);
-        shape.is_timed = storage->is_walked;
+        shape.is_timed = storage->is_walked && !plan->options->is_unordered;
     } else {
         storage->ref = heap_add_zeroes(&plan->heap, TABLE_SIZE(shape.root_mask + 1));
     }
