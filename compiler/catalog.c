@@ -261,6 +261,10 @@ string_list catalog_globals(struct catalog *catalog) {
     return names;
 }
 
+struct target *catalog_target(struct catalog *catalog) {
+    return catalog->front_end->probes.target;
+}
+
 static void find_type(struct catalog *catalog) {
     const char *why;
     catalog->type = target_find_type(catalog->front_end->probes.target, NULL, catalog->text, NULL, &why);

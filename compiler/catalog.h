@@ -35,5 +35,8 @@ string_list catalog_functions(struct catalog *catalog);
 /* The names of the script's own globals, in the order of their declarations. */
 string_list catalog_globals(struct catalog *catalog);
 
+/* The kernel and the programs that the catalog describes. */
+struct target *catalog_target(struct catalog *catalog);
+
 /* Finds a kernel type by the name that @cast would use. Returns NULL if there is none. */
 const struct ctype *catalog_type(struct catalog *catalog, const char *name);

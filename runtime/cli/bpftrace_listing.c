@@ -1,6 +1,8 @@
 /* -l and -L for a pattern in bpftrace's language, in the layout of bpftrace -l and -lv. */
 #include "compiler/catalog.h"
 #include "compiler/syntax/print.h"
+#include "compiler/target/root_search.h"
+#include "compiler/target/trace_format.h"
 #include "compiler/target/tracefs.h"
 #include "runtime/cli/actions.h"
 
@@ -23,7 +25,7 @@ static bool matches(const char *pattern, const char *text) {
     return !pattern || fnmatch(pattern, text, 0) == 0;
 }
 
-/* Returns the lines of an event's fields, without those that all events share. */
+/* Returns the lines of an event's own fields. They are the kernel's text, which keeps the names of types. */
 static const char *fields_of(struct arena *arena, const char *subsystem, const char *event) {
     FILE *format = tracefs_open(arena_printf(arena, "events/%s/%s/format", subsystem, event));
     const char *lines = "";
@@ -37,22 +39,19 @@ static const char *fields_of(struct arena *arena, const char *subsystem, const c
 }
 
 static void add_tracepoints(struct listing *listing) {
-    FILE *events = tracefs_open("available_events");
-    if (!events) {
+    struct arena *arena = listing->arena;
+    string_list events = target_trace_events(catalog_target(listing->catalog));
+    if (!events.count)
         report_error(listing->diagnostics, (struct location){0},
                      "listing tracepoints needs tracefs, and root");
-        return;
+    vector_each (whole, &events) {
+        char *event = arena_strdup(arena, *whole), *subsystem = strsep(&event, ":");
+        if (event && matches(listing->scope, subsystem) &&
+            (matches(listing->name, event) || (!listing->scope && matches(listing->name, *whole))))
+            vector_push(arena, &listing->entries,
+                        arena_printf(arena, "tracepoint:%s%s", *whole,
+                                     listing->with_arguments ? fields_of(arena, subsystem, event) : ""));
     }
-    for (char subsystem[128], event[128]; fscanf(events, " %127[^:]:%127s", subsystem, event) == 2;) {
-        const char *whole = arena_printf(listing->arena, "%s:%s", subsystem, event);
-        if (matches(listing->scope, subsystem) &&
-            (matches(listing->name, event) || (!listing->scope && matches(listing->name, whole))))
-            vector_push(
-                listing->arena, &listing->entries,
-                arena_printf(listing->arena, "tracepoint:%s%s", whole,
-                             listing->with_arguments ? fields_of(listing->arena, subsystem, event) : ""));
-    }
-    fclose(events);
 }
 
 /* Returns the text that follows `opening` in the name of a probe point, up to a character of `ends`. */
@@ -120,8 +119,16 @@ static void add_kernel_functions(struct listing *listing) {
     add_functions_of(listing, place_named(listing, "module", listing->scope ? listing->scope : "*"));
 }
 
+static const char *program_place(struct listing *listing) {
+    const char *path = listing->scope;
+    const char *library = matches("lib*", path) && !strchr(path, '/')
+                              ? find_library(catalog_target(listing->catalog), path)
+                              : NULL;
+    return place_named(listing, "process", library ? library : path);
+}
+
 static void add_user_functions(struct listing *listing) {
-    add_functions_of(listing, place_named(listing, "process", listing->scope));
+    add_functions_of(listing, program_place(listing));
 }
 
 static void add_marks(struct listing *listing) {
@@ -129,11 +136,10 @@ static void add_marks(struct listing *listing) {
     const char *colon = strchr(listing->name, ':');
     const char *provider = colon ? arena_strndup(arena, listing->name, colon - listing->name) : "*";
     listing->name = colon ? colon + 1 : listing->name;
-    listed_point_list points =
-        points_of(listing,
-                  arena_printf(arena, "%s.%s", place_named(listing, "process", listing->scope),
-                               place_named(listing, "provider", provider)),
-                  "mark");
+    listed_point_list points = points_of(
+        listing,
+        arena_printf(arena, "%s.%s", program_place(listing), place_named(listing, "provider", provider)),
+        "mark");
     vector_each (point, &points)
         add_entry(listing,
                   arena_printf(arena, "%s:%s:%s", listing->scope,

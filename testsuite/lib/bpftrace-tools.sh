@@ -25,7 +25,7 @@ make_array() {
 }
 
 make_small_cgroup() {
-    mount -t cgroup2 none /sys/fs/cgroup
+    mount -t cgroup2 cgroup2 /sys/fs/cgroup
     echo +memory >/sys/fs/cgroup/cgroup.subtree_control
     mkdir /sys/fs/cgroup/small
     echo 16M >/sys/fs/cgroup/small/memory.max
