@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The commands on the pages about running, export and fleets.
+# The commands on the pages about running, export, fleets and bpftrace.
 # timeout: 300
 # shellcheck disable=SC2016
 
@@ -18,7 +18,7 @@ export pid=$$
 # A profile of the whole guest may sample any code, also some that cannot be unwound.
 # shellcheck disable=SC2034
 tolerated='^tapster: warning: [0-9] backtraces? cut short where the caller could not be found'
-for page in running export fleet; do
+for page in running export fleet bpftrace; do
     follow_page $page
     assert_between 1 99 "$commands_run"
 done

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2016
 # on: host
 # timeout: 200
-# The turns of the test runner cover every case outside triage/, and a guest that QEMU spoils gets two more tries.
+# The turns of the test runner cover every case outside triage/ and peers/, and a guest that QEMU spoils gets two more tries.
 
-"$TOP/testsuite/run" -l | grep -v ' triage/' >all
+"$TOP/testsuite/run" -l | grep -vE ' (triage|peers)/' >all
 for turn in 7 8 9; do
     "$TOP/testsuite/run" -l -s $turn >turn$turn
     assert_between $(($(wc -l <all) / 3)) $(($(wc -l <all) * 3 / 4)) "$(wc -l <turn$turn)"
