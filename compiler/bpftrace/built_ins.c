@@ -197,9 +197,11 @@ static struct value stack(struct translator *translator, const struct term *call
                       "%s takes bpftrace, perf or raw, and then a number of frames", call->text);
     const char *filter =
         TEXT("%s_stack%s", call->text[0] == 'k' ? "kernel" : "user", *mode == 'b' ? "" : TEXT(":%s", mode));
-    const char *limit = call->parts.count > has_mode
-                            ? TEXT("%" PRId64, constant_number(translator, vector_last(&call->parts)))
-                            : "";
+    int64_t frames =
+        call->parts.count > has_mode ? constant_number(translator, vector_last(&call->parts)) : INT64_MAX;
+    if (frames < 1)
+        reject(translator, call->location, "a stack has at least one frame");
+    const char *limit = frames == INT64_MAX ? "" : TEXT("%" PRId64, frames);
     return typed(new_type(translator, (struct type){KIND_STACK, .detail = filter}),
                  call->text[0] == 'k' && !*limit ? "backtrace()" : TEXT("bt_%s(%s)", call->text, limit));
 }
@@ -228,19 +230,26 @@ static struct value string(struct translator *translator, const struct term *cal
     if (source.string && size.is_constant)
         return literal_string(translator, arena_strndup(translator->arena, source.string,
                                                         strnlen(source.string, (size_t)size.number)));
-    int64_t most =
-        (size.is_constant ? MAX(MIN(size.number, settings->max_strlen), 1) : settings->max_strlen) - 1;
+    /* Reading one byte more than the limit allows shows whether the limit has cut the text. */
+    int64_t limit = settings->max_strlen;
+    bool may_be_cut = !size.is_constant || size.number > limit;
+    int64_t most = may_be_cut ? limit : MAX(size.number - 1, 0);
     const char *length = size.is_constant || size.type == &none_type
                              ? TEXT("%" PRId64, most)
                              : TEXT("bt_at_most(%s, %" PRId64 ") - 1", size.text, most + 1);
-    const struct type *type = new_type(translator, (struct type){KIND_STRING, .size = (unsigned)most + 1});
+    const struct type *type =
+        new_type(translator, (struct type){KIND_STRING, .size = (unsigned)MIN(most + 1, limit)});
     if (source.type->kind == KIND_STRING)
         return typed(type, TEXT("substr(%s, 0, %s)", source.text, length));
     if (source.type->kind > KIND_OBJECT)
         return reject(translator, PART(call, 0)->location, "str needs an address, not %s",
                       type_name(translator, source.type));
-    translator->pass.longest_string = MAX(translator->pass.longest_string, most);
-    return typed(type, read_string(translator, source, length));
+    translator->pass.longest_string =
+        MAX(translator->pass.longest_string, most + (int64_t)strlen(settings->cut_mark));
+    const char *text = read_string(translator, source, length);
+    return typed(type, may_be_cut ? TEXT("bt_cut(%s, %" PRId64 ", %s)", text, limit - 1,
+                                         quoted_text(translator->arena, settings->cut_mark))
+                                  : text);
 }
 
 static struct value buffer(struct translator *translator, const struct term *call) {

@@ -156,9 +156,7 @@ static const struct ctype *c_type_of_value(struct translator *translator, const 
 
 const struct ctype *c_type_of(struct translator *translator, const struct term *term) {
     const struct argument *argument =
-        term->text && (term->kind == TERM_TYPE || term->kind == TERM_NAME) && translator->scope
-            ? look_up(translator->scope, term->text)
-            : NULL;
+        term->kind == TERM_TYPE || term->kind == TERM_NAME ? look_up(translator->scope, term->text) : NULL;
     if (argument) {
         struct scope *own = translator->scope;
         translator->scope = argument->scope;
@@ -265,6 +263,8 @@ static struct value kernel_constant(struct translator *translator, const char *n
     const char *expansion = target_find_macro(target, name);
     if (expansion)
         return value_of_term(translator, bpftrace_parse_expression(translator->syntax, expansion));
+    if (is_one_of(name, "HZ PAGE_MASK PAGE_SHIFT PAGE_SIZE"))
+        return typed(&uint64_type, TEXT("@const(\"%s\")", name));
     int64_t number;
     const char *tag = btf_find_enumerator(target_kernel(target), name, &number);
     if (!tag && !target_find_enumerator(target, name, &number))

@@ -20,7 +20,8 @@ struct value operand(struct translator *translator, const struct term *term) {
 }
 
 value_list operands(struct translator *translator, const term_list *terms, size_t first) {
-    value_list values = {0};
+    value_list values = {.items = arena_array(translator->arena, struct value, terms->count + 1)};
+    translator->text_bytes += terms->count * sizeof(struct value);
     size_t safe = 0; /* so many values are beyond the reach of later statements */
     for (size_t i = first; i < terms->count; i++) {
         size_t start = translator->pass.lines.count;
@@ -29,7 +30,7 @@ value_list operands(struct translator *translator, const term_list *terms, size_
         for (; lines.count && safe < values.count; safe++)
             values.items[safe] = saved(translator, values.items[safe]);
         add_lines(translator, lines);
-        vector_push(translator->arena, &values, value);
+        values.items[values.count++] = value;
     }
     return values;
 }
@@ -63,7 +64,10 @@ static bool is_comparison(enum operator_kind op) {
 }
 
 static bool holds(enum operator_kind op, int order) {
-    return (const bool[]){order == 0, order != 0, order<0, order <= 0, order> 0, order >= 0}[op - OP_EQUAL];
+    if (order)
+        return op == OP_NOT_EQUAL || (order < 0 ? op == OP_LESS || op == OP_LESS_EQUAL
+                                                : op == OP_GREATER || op == OP_GREATER_EQUAL);
+    return op == OP_EQUAL || op == OP_LESS_EQUAL || op == OP_GREATER_EQUAL;
 }
 
 static __int128 exact_value(struct value value) {
@@ -234,8 +238,11 @@ static struct value unary(struct translator *translator, const struct term *term
     const struct type *type = value.type->kind == KIND_UNKNOWN
                                   ? value.type
                                   : integer_type(translator, value.type->size, value.type->is_signed);
-    struct value result = narrowed(translator, value.is_constant ? number_value(translator, &int64_type, ~value.number)
-                        : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)), type);
+    struct value result =
+        narrowed(translator,
+                 value.is_constant ? number_value(translator, &int64_type, ~value.number)
+                                   : typed(&int64_type, TEXT("(%s%s)", operator_text(term->op), value.text)),
+                 type);
     result.type = type->kind == KIND_UNKNOWN ? type : type->is_signed ? &int64_type : &uint64_type;
     return result;
 }
@@ -286,8 +293,10 @@ static struct value named(struct translator *translator, const struct term *term
         translator->scope = own;
         return value;
     }
-    if ((translator->scope &&
-         (expand_macro(translator, term, &value) || call_built_in(translator, term, &value))) ||
+    /* Outside a probe, as in the size of an array, there is nothing else to call. */
+    bool may_call = translator->scope || (term->kind == TERM_CALL && strcmp(term->text, "sizeof") == 0);
+    if ((translator->scope && expand_macro(translator, term, &value)) ||
+        (may_call && call_built_in(translator, term, &value)) ||
         (term->kind == TERM_NAME && find_c_constant(translator, term->text, &value)))
         return value;
     struct near_matches near = {.wanted = term->text};

@@ -56,6 +56,7 @@ static struct term *make_term(struct term_parser *parser, struct term term);
 static term_list list_of(struct term_parser *parser, struct term **terms, size_t count);
 static term_list with(struct term_parser *parser, term_list list, struct term *last);
 static term_list joined(struct term_parser *parser, term_list first, term_list second);
+static bool ends_in_value(term_list statements);
 static struct term *make_index(struct term_parser *parser, struct location location, struct term *base, term_list keys);
 static struct term *with_dimensions(struct term_parser *parser, struct term *type, term_list sizes);
 }
@@ -65,7 +66,7 @@ static struct term *with_dimensions(struct term_parser *parser, struct term *typ
 %token END 0
 %token START_SCRIPT START_EXPRESSION DIRECTIVE CHARACTER
 %token <struct token>
-    NAME NUMBER STRING VARIABLE PARAMETER MAP POINT TYPE ATTRIBUTE PREDICATE_END
+    NAME NUMBER STRING VARIABLE PARAMETER MAP POINT TYPE ATTRIBUTE PREDICATE_END OPERAND_START
     BREAK COMPTIME CONFIG CONTINUE ELSE ENUM FOR IF LET MACRO RETURN STRUCT TYPEDEF TYPEOF UNROLL WHILE
     RANGE STEP AND OR SHIFT EQUALITY ORDER ASSIGN
     '=' '+' '-' '*' '/' '%' '&' '|' '^' '!' '~'
@@ -198,8 +199,7 @@ enumerator:
 /* Statements */
 
 block:
-    '{' statements '}'
-        { $$ = TERM(BLOCK, @1, .parts = $2, .number = $2.count && vector_last(&$2)->kind <= TERM_IF && vector_last(&$2)->kind >= TERM_BLOCK); }
+    '{' statements '}'                  { $$ = TERM(BLOCK, @1, .parts = $2, .number = ends_in_value($2)); }
   | '{' statements simple_statement '}' { $$ = TERM(BLOCK, @1, .parts = with(parser, $2, $3), .number = 1); }
 
 statements:
@@ -294,6 +294,7 @@ primary:
   | PARAMETER              { $$ = TERM(PARAMETER, @$, .number = $1.number); }
   | macro_parameter
   | NAME '(' arguments ')' { $$ = TERM(CALL, @$, .text = $1.text, .parts = $3); }
+  | OPERAND_START statements simple_statement '}' { $$ = TERM(BLOCK, @1, .parts = with(parser, $2, $3), .number = 1); }
   | '(' value ')'          { $$ = $2; }
   | '(' value ',' arguments ')' { $$ = TERM(TUPLE, @$, .parts = joined(parser, LIST($2), $4)); }
   | '(' fields ')'         { $$ = TERM(TUPLE, @$, .parts = $2); }
@@ -366,6 +367,11 @@ static term_list joined(struct term_parser *parser, term_list first, term_list s
     vector_each (term, &second)
         vector_push(ARENA, &first, *term);
     return first;
+}
+
+/* A block or an if needs no semicolon, so it can be the value of the block that it ends. */
+static bool ends_in_value(term_list statements) {
+    return statements.count && (vector_last(&statements)->kind == TERM_BLOCK || vector_last(&statements)->kind == TERM_IF);
 }
 
 /* The first brackets after a map hold its keys. */

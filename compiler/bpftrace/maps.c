@@ -25,7 +25,8 @@ struct map *map_named(struct translator *translator, const char *name, struct lo
     *map = (struct map){.name = name,
                         .global = new_name(translator, &translator->global_names, name),
                         .location = location,
-                        .key = {TEXT("the key of %s", name), &unknown_type}, .value = {name, &unknown_type}};
+                        .key = {TEXT("the key of %s", name), &unknown_type},
+                        .value = {name, &unknown_type}};
     dictionary_put(translator->arena, &translator->maps_by_name, name, map);
     vector_push(translator->arena, &translator->maps, map);
     translator->has_changed = true;
@@ -111,7 +112,7 @@ struct value element_value(struct translator *translator, struct element_of_map 
         return typed(type,
                      TEXT("(%s ? %s : 0)", count, needs_flip(map) ? TEXT("bt_flip(%s)", extreme) : extreme));
     }
-    const char *total = TEXT("@__wrapped_sum(%s)", own);
+    const char *total = TEXT("(%s ? @__wrapped_sum(%s) : 0)", count, own);
     struct value average =
         typed(type, TEXT("bt_%saverage(%s, %s)", type->is_signed ? "" : "unsigned_", total, count));
     if (map->aggregation == HOLDS_AVG)
@@ -300,7 +301,7 @@ void open_walk(struct translator *translator, struct map *map, struct value key,
     if (order == WALK_SORTED && !is_number(map->value.type))
         return open_walk_by_keys(translator, map, key, globals.items[0]);
     bool is_one_number = map->aggregation == HOLDS_PLAIN || map->aggregation == HOLDS_SUM;
- bool flips = order == WALK_SORTED && is_one_number && needs_flip(map);
+    bool flips = order == WALK_SORTED && is_one_number && needs_flip(map);
     if (order != WALK_COPY && !has_zeroed_keys(map) && !flips) {
         const char *extractor = extractors[map->aggregation];
         LINE("foreach (%s in %s%s) {", element.keys, globals.items[0],

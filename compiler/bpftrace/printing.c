@@ -136,9 +136,11 @@ static void print_integer(struct translator *translator, struct printing *printi
                   .text;
     bool pads_with_zeros = strchr(conversion.flags, '0') && !strchr(conversion.flags, '-');
     /* In tapster's own formats 0 has a prefix too, and the flag 0 must come first. */
-    if (letter == 'p' || (letter == 'x' && strchr(conversion.flags, '#') && !pads_with_zeros))
-        return add_conversion(translator, printing, NULL, false, TEXT("%ss", width),
-                              TEXT("bt_prefixed_hex(%s)", text));
+    if (letter == 'p' || (strchr("oxX", letter) && strchr(conversion.flags, '#') && !pads_with_zeros)) {
+        text = pinned(translator, typed(&uint64_type, text)).text;
+        text = TEXT("(%s ? sprintf(\"%%#%c\", %s) : \"0\")", text, letter == 'p' ? 'x' : letter, text);
+        return add_conversion(translator, printing, NULL, false, TEXT("%ss", width), text);
+    }
     const char *flags = pads_with_zeros ? "0" : "";
     for (const char *flag = "-+#"; *flag; flag++)
         flags = strchr(conversion.flags, *flag) ? TEXT("%s%c", flags, *flag) : flags;

@@ -394,7 +394,8 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
 
     struct scope *caller = translator->scope;
     if (++translator->macro_depth > MAX_MACRO_DEPTH)
-        fail_at(translator->syntax->diagnostics, call->location, "macros nest more than %d deep at this use of %s", MAX_MACRO_DEPTH, call->text);
+        fail_at(translator->syntax->diagnostics, call->location,
+                "macros nest more than %d deep at this use of %s", MAX_MACRO_DEPTH, call->text);
     struct scope *frame =
         new_frame(translator, TEXT("%s/%" PRIx32, caller->frame->key, call->location.offset));
     for (size_t i = 0; i < call->parts.count; i++)
@@ -403,6 +404,6 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
     translator->scope = frame;
     *result = evaluate_as(translator, PART(macro, 0), translator->discarded != call);
     translator->scope = caller;
- translator->macro_depth--;
+    translator->macro_depth--;
     return true;
 }

@@ -253,7 +253,8 @@ static bool starts_type(const struct token *name) {
            next == BT_NUMBER || next == BT_PARAMETER || next == '(';
 }
 
-/* Joins the words of each type's name into one token, and marks the ends of predicates. */
+/* Joins the words of each type's name into one token, and marks the ends of predicates and the blocks that
+ * follow an operator. */
 static token_list classify(struct arena *arena, const token_list *tokens) {
     token_list result = {0};
     for (const struct token *at = tokens->items; at < tokens->items + tokens->count; at++) {
@@ -270,6 +271,9 @@ static token_list classify(struct arena *arena, const token_list *tokens) {
         if (has_tag ? at[1].kind != '{'
                     : is_c_keyword(at) || (token.kind == BT_NAME && previous == '(' && starts_type(at)))
             token.kind = BT_TYPE;
+        if (token.kind == '{' && result.count && vector_last(&result).op && previous != BT_STEP &&
+            previous != BT_ASSIGN && previous != BT_PREDICATE_END)
+            token.kind = BT_OPERAND_START;
         if (token.kind == '/' && at[1].kind == '{')
             token.kind = BT_PREDICATE_END;
         vector_push(arena, &result, token);

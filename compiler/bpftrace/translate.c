@@ -32,6 +32,8 @@ static void apply_setting(struct translator *translator, const struct term *sett
         settings->missing_probes = word;
     else if (strcmp(name, "stack_mode") == 0 && is_one_of(word, "bpftrace perf raw"))
         settings->stack_mode = word;
+    else if (strcmp(name, "str_trunc_trailer") == 0)
+        settings->cut_mark = word;
     else if (strcmp(name, "print_maps_on_exit") == 0 && is_one_of(word, "true false 1 0"))
         settings->prints_maps = is_one_of(word, "true 1");
     else if (strcmp(name, "max_strlen") == 0 && value->kind == TERM_NUMBER && value->number > 0 &&
@@ -41,8 +43,22 @@ static void apply_setting(struct translator *translator, const struct term *sett
     else if (strncmp(name, "unstable_", strlen("unstable_")) != 0 &&
              !is_one_of(name,
                         "cache_user_symbols lazy_symbolication license log_size max_bpf_progs max_map_keys "
-                        "max_probes on_stack_limit perf_rb_pages show_debug_info str_trunc_trailer"))
+                        "max_probes on_stack_limit perf_rb_pages show_debug_info"))
         reject(translator, setting->location, "the setting %s = %s is not supported", name, word);
+}
+
+/* A variable of the environment overrides the script's config. */
+static void apply_environment(struct translator *translator) {
+    static const char *const names[] = {"BPFTRACE_MAX_STRLEN", "BPFTRACE_MISSING_PROBES",
+                                        "BPFTRACE_PRINT_MAPS_ON_EXIT", "BPFTRACE_STACK_MODE",
+                                        "BPFTRACE_STR_TRUNC_TRAILER"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *text = getenv(names[i]);
+        struct term value = {TERM_NUMBER, .text = text, .number = text ? strtoll(text, NULL, 0) : 0},
+                    *link = &value;
+        if (text)
+            apply_setting(translator, &(struct term){TERM_FIELD, .text = names[i], .parts = {&link, 1, 1}});
+    }
 }
 
 static void declare_map(struct translator *translator, const struct term *declaration) {
@@ -92,6 +108,9 @@ static void read_declarations(struct translator *translator) {
         }
         stop_at_error(translator);
     }
+    translator->statement = (struct location){0};
+    apply_environment(translator);
+    stop_at_error(translator);
     vector_each (term, &translator->declarations)
         if ((*term)->kind == TERM_PROBE)
             add_variants(translator, *term);
@@ -131,8 +150,10 @@ static void report_maps(struct translator *translator) {
     add_line(translator, "probe end(1) {");
     if (!translator->options->bpftrace_json)
         add_line(translator, "print(\"\\n\\n\");");
-    if (!translator->settings.prints_maps) add_line(translator, "} probe never {");
- if (translator->maps.count) qsort((void *)translator->maps.items, translator->maps.count, sizeof(struct map *), compare_maps);
+    if (!translator->settings.prints_maps)
+        add_line(translator, "} probe never {");
+    if (translator->maps.count)
+        qsort((void *)translator->maps.items, translator->maps.count, sizeof(struct map *), compare_maps);
     vector_each (link, &translator->maps) {
         struct map *map = *link;
         translator->statement = map->location;
@@ -159,8 +180,8 @@ static void declare_globals(struct translator *translator) {
         string_list globals = globals_of(translator, map);
         translator->statement = map->location;
         vector_each (global, &globals)
-            LINE("%s %s%s", fnmatch("*__@(writes|zeroed)", *global, FNM_EXTMATCH) == 0 ? "private" : "global", *global,
-                 map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
+            LINE("%s %s%s", fnmatch("*__@(writes|zeroed)", *global, FNM_EXTMATCH) == 0 ? "private" : "global",
+                 *global, map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
     }
     if (has_array)
         add_line(translator, "%{ /* pragma:unordered */ %}");
@@ -185,6 +206,8 @@ static void translate_once(struct translator *translator) {
     }
     if (!waits)
         add_line(translator, "probe begin(1) { exit() }");
+    else if (options->target_pids.count == 1)
+        add_line(translator, "probe process.end { if (pid() == target()) exit() }");
     report_maps(translator);
     declare_globals(translator);
     add_lines(translator, translator->pass.helpers);
@@ -238,7 +261,7 @@ static struct script *parse_lines(struct translator *translator, const struct so
         move_location(&table, &(*global)->location);
     vector_each (function, &script->functions) {
         (*function)->priority = 0; /* as in a script, and not a tapset */
- move_location(&table, &(*function)->location);
+        move_location(&table, &(*function)->location);
         move_node(&(*function)->body, &table);
     }
     vector_each (probe, &script->probes) {
@@ -270,6 +293,7 @@ struct script *bpftrace_translate(struct syntax_context *syntax, struct probe_co
         .declarations = bpftrace_parse(syntax, source),
         .settings = {.missing_probes = "",
                      .stack_mode = "bpftrace",
+                     .cut_mark = "..",
                      .max_strlen = DEFAULT_MAX_STRLEN,
                      .prints_maps = true},
     };

@@ -25,7 +25,7 @@ enum type_kind {
     /* These are held in a string. */
     KIND_STRING,
     KIND_BUFFER, /* in hex */
-    KIND_STACK,
+    KIND_STACK,  /* or any other text that a filter of printf turns into what is printed */
     /* These have parts, each held on its own. */
     KIND_TUPLE,
     KIND_RECORD,
@@ -73,8 +73,8 @@ struct value {
 
 /* A variable, or the keys or the values of a map. Its type lasts from one pass to the next. */
 struct slot_type {
- const char *name; /* for messages */
- const struct type *type;
+    const char *name; /* for messages */
+    const struct type *type;
     bool is_declared; /* by let, so assignments do not change it */
 };
 
@@ -169,7 +169,7 @@ typedef VECTOR(struct variant *) variant_list;
 
 struct settings {
     const char *missing_probes; /* "error", "warn", "ignore", or "" if not given */
-    const char *stack_mode;
+    const char *stack_mode, *cut_mark;
     int64_t max_strlen;
     bool prints_maps;
 };

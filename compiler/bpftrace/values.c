@@ -193,8 +193,8 @@ void widen(struct translator *translator, struct slot_type *slot, const struct t
                type_name(translator, type), type_name(translator, slot->type));
     else if (slot->is_declared && type->kind == KIND_INTEGER &&
              type->size > slot->type->size << type->is_flexible)
-        reject(translator, location, "%s does not fit in %s, which is %s", type_name(translator, type), slot->name,
-               type_name(translator, slot->type));
+        reject(translator, location, "%s does not fit in %s, which is %s", type_name(translator, type),
+               slot->name, type_name(translator, slot->type));
     else if (!slot->is_declared && common != slot->type) {
         slot->type = common;
         translator->has_changed = true;

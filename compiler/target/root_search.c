@@ -63,7 +63,8 @@ static const char *system_library_path(struct arena *arena) {
     glob_t found;
     int status = glob(arena_printf(arena, "%s/etc/ld.so.conf{,.d/*.conf}", prefix), GLOB_BRACE, NULL, &found);
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++) {
-        const char *path = *prefix ? find_in_root(arena, found.gl_pathv[i] + strlen(prefix)).path : found.gl_pathv[i];
+        const char *path =
+            *prefix ? find_in_root(arena, found.gl_pathv[i] + strlen(prefix)).path : found.gl_pathv[i];
         directories = arena_printf(arena, "%s%s", directories, entries_of(arena, path, '\n', "/"));
     }
     globfree(&found);
