@@ -63,7 +63,7 @@ set_stage() {
 # trace_load TOOL TRACER...: leaves what the tool prints in the files output and errors, and returns its status.
 trace_load() {
     : >output
-    "${@:2}" -q -c "/bin/bash $TOP/testsuite/lib/tool-load $1" "$tools/$1.bt" >output 2>errors
+    timeout -k 5 120 "${@:2}" -q -c "/bin/bash $TOP/testsuite/lib/tool-load $1" "$tools/$1.bt" >output 2>errors
 }
 
 # The rows of these tools start with a number.
@@ -99,7 +99,8 @@ comparable() {
     # The load inherits descriptors from the tracer.
     opensnoop) without_other_processes '^30001 .*staged' | sed -E 's/(errands +)[0-9]+/\1FD/' ;;
     pidpersec) { grep -aoE '^Tracing.*|00:MM:SS PIDs/sec: @: [1-9]' || true; } | without_numbers | uniq ;;
-    ssllatency) with_totals | sed -E 's/(average|total)( =)? [0-9]{2,}/\1 US/g; s/\{ \.count =/count/; s/\.(average|total)/\1/g; s/ \}$//' | with_entries_sorted ;;
+    # bpftrace shows an address once the process has gone.
+    ssllatency) with_totals | sed -E 's/\[(0x[0-9a-f]+|SSL_[a-z_]+)\]/[FUNCTION]/; s/(average|total)( =)? [0-9]{2,}/\1 US/g; s/\{ \.count =/count/; s/\.(average|total)/\1/g; s/ \}$//' | with_entries_sorted ;;
     sslsnoop) sed -E 's/^[0-9]+ +[0-9]+ +(errands) +[0-9]+/US TID \1 US/' ;;
     swapin) { grep -aE '^00:|30001' || true; } | sed -E 's/: [0-9]+$/: N/' | sort -u ;;
     syscount) grep -aE '^[^@]|^$|: 20000$|errands' | sed -E 's/(errands\]: 20)[0-9]{3}$/\1NNN/' ;;
@@ -132,17 +133,25 @@ observe() {
 }
 
 # compare_tools 0.17|newest: each tool that bpftrace itself runs on this kernel must print the same under tapster.
+# $ONLY_TOOLS may name some of them.
 compare_tools() {
-    local file tool compared=0 different=()
+    local names tool newest same=() different=()
     choose_release "$1"
+    read -ra newest < <(peer_command bpftrace)
+    read -ra names <<<"${ONLY_TOOLS:-$(basename -s .bt "$tools"/*.bt | xargs)}"
     ln -s "$BUILD/tapster" bpftrace
-    for file in "$tools"/*.bt; do
-        tool=$(basename "$file" .bt)
-        observe "$1" "$tool" "${bpftrace[@]}" >theirs || continue
+    for tool in "${names[@]}"; do
+        # Without the kernel's headers 0.17 cannot compile some of its tools, and it starts others with no probe attached.
+        if ! observe "$1" "$tool" "${bpftrace[@]}" >theirs || [[ $1 == 0.17 && $tool =~ ^(bio|threadsnoop) ]]; then
+            if [[ $1 != 0.17 ]] || ! observe "$1" "$tool" "${newest[@]}" >theirs; then
+                echo "bpftrace does not run $tool: $(grep -am 1 ERROR errors)"
+                continue
+            fi
+        fi
         observe "$1" "$tool" ./bpftrace >ours || cat errors >>ours
-        compared=$((compared + 1))
-        diff -au --label "bpftrace $tool" --label "tapster $tool" theirs ours || different+=("$tool")
+        if diff -aU1 --label "bpftrace $tool" --label "tapster $tool" theirs ours; then same+=("$tool"); else different+=("$tool"); fi
     done
+    echo "${#same[@]} of ${#names[@]} print the same: ${same[*]}"
     assert_equal '' "${different[*]}"
-    assert_between 25 100 $compared
+    assert_between $((${#names[@]} / 2)) ${#names[@]} ${#same[@]}
 }
