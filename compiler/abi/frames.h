@@ -78,7 +78,9 @@ struct packed_frames {
 /* A flag in the limit of unwind_user: do not send a copy of the stack for user space to unwind later, since
  * the caller needs the frames now. */
 enum {
-    WITHOUT_SNAPSHOT = 1 << 16
+    WITHOUT_SNAPSHOT = 1 << 16,
+    /* Another such flag: the caller wants no more frames, so a deeper stack does not count as cut. */
+    ENDS_AT_LIMIT = 1 << 17,
 };
 
 /* The three lists of frames in struct stack_work. */

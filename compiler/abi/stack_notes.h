@@ -67,7 +67,7 @@ struct late_name {
 struct snapshot_note {
     word address_space;
     word has_met_interpreter; /* if not, the handler adds no frames of Python or Ruby */
-    word limit, frames_left;
+    word limit, frames_left, ends_at_limit;
     word lists_cursor;           /* the handler has left the cursor's own frame to user space too */
     struct unwind_cursor cursor; /* at the last frame that the handler reached */
 };

@@ -60,6 +60,7 @@ struct stack_work {
     word list, source, limit, position, number, digits, outcome, sink;
     word mount, dentry;
     word function;           /* the address of the function that fentry probes, or 0 */
+    word ends_at_limit;      /* see ENDS_AT_LIMIT */
     word is_user_list_early; /* LIST_USER stops early, because a file's tables were not ready */
 
     /* For each enum list_choice: the last FRAME_TAIL made from the list, or 0, and its frames. */

@@ -40,6 +40,8 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
 static long unwind_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     word list = WORK_REF(*slot, user);
+    if (index >= work->limit && work->ends_at_limit)
+        return 1;
     word file_address = locate(*slot, cursor_address(&work->cursor));
     if (!file_address && index) {
         word displaced = displaced_return_address(*slot);
@@ -113,6 +115,7 @@ INLINE bool defer_stack(word slot) {
     note->lists_cursor = lists_cursor;
     note->has_met_interpreter = has_met_interpreter(work);
     note->limit = work->limit;
+    note->ends_at_limit = work->ends_at_limit;
     bpf_probe_read_kernel(&note->cursor, sizeof note->cursor, &work->cursor);
     if (!send_note(WORK_REF(slot, header), NOTE_SNAPSHOT, work->number, sizeof *note, true))
         return false;
@@ -125,6 +128,7 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     struct stack_work *work = stack_work(slot);
     word *registers = work->cursor.registers;
     work->limit = limit % WITHOUT_SNAPSHOT;
+    work->ends_at_limit = limit & ENDS_AT_LIMIT;
     work->is_user_list_early = false;
     work->tails[LIST_USER].frame = 0;
     clear_list(WORK_REF(slot, user));

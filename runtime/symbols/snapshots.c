@@ -49,7 +49,7 @@ void take_snapshot(struct symbols *symbols, word id, const struct snapshot_note 
         enum step_outcome outcome =
             leave_frame(symbols, &cursor, file_address, read_copy, &copy, &frames[count]);
         count += is_listed;
-        if (outcome == STEP_AT_END)
+        if (outcome == STEP_AT_END || (note->ends_at_limit && count >= note->frames_left))
             break;
         file_address = outcome == STEP_TAKEN ? file_address_of_code(space, cursor_address(&cursor)) : 0;
         if (!file_address || count >= at_most(note->frames_left, MOST_USER_FRAMES)) {
