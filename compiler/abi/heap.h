@@ -154,9 +154,9 @@ struct control {
     word error_text_offset, match_subject_offset;
     word shard_copy_offset, entry_copy_offsets[2]; /* for copies of data in segments (pool.h) */
     word record_offset, record_capacity; /* of a struct record_header and items; at most HEAP_SLACK */
-    word stack_state, stack_work_offset, kernel_offsets; /* see stacks.h */
-    word max_errors, max_skipped, max_trylock;           /* -1 for no limit */
-    word overload_interval_ns, overload_threshold_ns;    /* a threshold of -1 is no limit */
+    word stack_state, stack_work_offset, kernel_offsets, orc_tables; /* see stacks.h */
+    word max_errors, max_skipped, max_trylock;                       /* -1 for no limit */
+    word overload_interval_ns, overload_threshold_ns;                /* a threshold of -1 is no limit */
 
     /* The session fills these in. Tapsets read them with __setting("name"). */
     word target, own_pid, own_uid;

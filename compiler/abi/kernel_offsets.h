@@ -20,6 +20,8 @@
     OFFSET(mm_start_stack, "mm_struct", "start_stack")                                         \
     OFFSET(mm_start_code, "mm_struct", "start_code")                                           \
     OFFSET(mm_code_pages, "mm_struct", "exec_vm")                                              \
+    OFFSET(mm_changes, "mm_struct", "mm_lock_seq", "context.tlb_gen")                          \
+    OFFSET(mm_id, "mm_struct", "context.ctx_id", "context.id")                                 \
     OFFSET(area_start, "vm_area_struct", "vm_start")                                           \
     OFFSET(area_end, "vm_area_struct", "vm_end")                                               \
     OFFSET(area_flags, "vm_area_struct", "vm_flags")                                           \

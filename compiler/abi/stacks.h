@@ -10,12 +10,15 @@
 #include "compiler/abi/frame_text.h"
 #include "compiler/abi/jit.h"
 #include "compiler/abi/languages.h"
+#include "compiler/abi/orc.h"
 #include "compiler/abi/stack_notes.h"
 
 enum {
     REMEMBERED_FACTS = 1 << 14,
     REMEMBERED_INTERPRETERS = 1 << 10,
     REMEMBERED_THREADS = 1 << 10,
+    REMEMBERED_MAPPINGS = 128, /* in each slot, as are the rules */
+    REMEMBERED_RULES = 256,
 };
 
 /* At control.stack_state. */
@@ -47,6 +50,7 @@ struct stack_state {
 struct stack_work {
     word task;                   /* the current task, or one that is being visited */
     word mm, address_space, pid; /* of that task; mm is 0 if there is none to look at */
+    word mappings_version; /* changes when the process does or its mappings do; 0 if that cannot be told */
     struct user_mapping mapping; /* the mapping that was last found */
     struct hotspot_blob blob;    /* the code at the address that was last located, if it is HotSpot's */
     word last_address;           /* of the area or gap that find_area found */
@@ -57,7 +61,8 @@ struct stack_work {
 
     /* The state of loops. */
     struct unwind_cursor cursor;
-    word list, source, limit, position, number, digits, outcome, sink;
+    struct orc_walk orc;
+    word list, source, source_end, limit, position, number, digits, outcome, sink;
     word mount, dentry;
     word function;           /* the address of the function that fentry probes, or 0 */
     word is_user_list_early; /* LIST_USER stops early, because a file's tables were not ready */
@@ -69,6 +74,15 @@ struct stack_work {
     } tails[LIST_SCRATCH + 1];
 
     struct language_work language;
+
+    /* Caches, in which a new entry replaces an old one with the same index. */
+    struct remembered_mapping {
+        word version, announcement; /* the mappings_version, and the fact that says that its note was sent */
+        struct user_mapping mapping;
+    } mappings[REMEMBERED_MAPPINGS];
+    struct remembered_rule {
+        word hash, rule; /* of a file's key and an address in it, and the union unwind_rule there */
+    } rules[REMEMBERED_RULES];
 
     word kernel[FRAME_LIST_WORDS(MOST_KERNEL_FRAMES)];
     word user[FRAME_LIST_WORDS(MOST_USER_FRAMES)];

@@ -44,7 +44,7 @@ struct machine {
 
 struct generator {
     struct assembler code;
-    const struct plan *plan;
+    struct plan *plan;
     const struct ir_handler *ir;
     enum site_source site_source;
     word heap_end; /* so far */
@@ -125,5 +125,7 @@ struct bpf_insn select_comparison(struct generator *generator, enum operation co
                                   struct operand b);
 /* Generates an IR_READ, and returns a branch that is taken on a fault. On the other path, take_read_result()
  * must follow. */
+/* Returns the register that has the result. */
+int select_kernel_stack(struct generator *generator, const struct instruction *capture);
 struct bpf_insn select_read(struct generator *generator, const struct instruction *read);
 void take_read_result(struct generator *generator, const struct instruction *read);

@@ -63,6 +63,12 @@ static inline struct bpf_insn insn_call_kernel(uint32_t id) {
     return insn(BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, (int32_t)id);
 }
 
+/* Makes the verifier treat a pointer as a plain number. Converting it to the byte order that it already has
+ * does that, and costs nothing at run time. */
+static inline struct bpf_insn insn_as_number(int holder) {
+    return insn(BPF_ALU | BPF_END | BPF_TO_LE, holder, 0, 0, 64);
+}
+
 static inline struct bpf_insn insn_exit(void) {
     return insn(BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
 }

@@ -199,10 +199,8 @@ static int fetch_from_stack(struct generator *generator, unsigned result, int of
     return holder;
 }
 
-/* Makes the verifier treat a pointer as a plain number. Converting it to the byte order that it already has
- * does that, and costs nothing at run time. */
 static int as_number(struct generator *generator, int holder) {
-    put(&generator->code, insn(BPF_ALU | BPF_END | BPF_TO_LE, holder, 0, 0, 64));
+    put(&generator->code, insn_as_number(holder));
     return holder;
 }
 
@@ -238,21 +236,6 @@ static int select_faults_to_pass(struct generator *generator, unsigned result) {
     int holder = take_for_result(generator, result);
     put_faults_to_pass(&generator->code, holder);
     return holder;
-}
-
-static int select_kernel_stack(struct generator *generator, const struct instruction *capture) {
-    struct assembler *code = &generator->code;
-    const struct operand arguments[] = {capture->operands[0], {0}, constant(capture->immediate), constant(0)};
-    prepare_call(generator, arguments, COUNT_OF(arguments));
-    /* A uprobe has no kernel stack, and there the helper may not be called while preemption is off. */
-    if (generator->plan->handlers[generator->ir->source->index].preemption_off) {
-        put_constant(code, BPF_REG_0, 0);
-        return BPF_REG_0;
-    }
-    put_heap_pointer(code, BPF_REG_2, BPF_REG_1);
-    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_CONTEXT));
-    put(code, insn_call_helper(BPF_FUNC_get_stack));
-    return BPF_REG_0;
 }
 
 static int select_value(struct generator *generator, const struct instruction *instruction) {

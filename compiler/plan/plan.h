@@ -95,6 +95,8 @@ struct plan {
     VECTOR(struct lock_group *) groups;
     struct shape entry_values; /* of the table of @entry values, once a handler needs it */
     bool uses_pool;
+    bool has_sought_orc;
+    word orc_tables; /* ref of a struct orc_tables, or 0 */
 
     struct storage *storage;       /* by the global's index */
     struct handler_plan *handlers; /* by the handler's index */
@@ -132,6 +134,8 @@ struct shape shape_for_entry_values(struct plan *plan, size_t value_size);
 /* Adds the slots and the control block, once all handlers are lowered. */
 void finish_heap(struct plan *plan);
 
+/* Whether handlers can use the routines of runtime/lib/orc.c. The first call adds what those need. */
+bool can_walk_by_orc(struct plan *plan);
 void lay_out_stacks(struct plan *plan, struct control *control);
 /* Adds the checks that late_names.c describes to the trees. make_plan() must have run. */
 void check_late_names(struct plan *plan);

@@ -24,6 +24,38 @@ static word add_kernel_offsets(struct plan *plan) {
     return heap_add_data(&plan->heap, offsets, sizeof *offsets);
 }
 
+static word add_orc_tables(struct plan *plan) {
+    struct target *target = plan->program->target;
+    uint64_t (*address_of)(struct target *, const char *) = plan->options->look_up_address;
+    word addresses = address_of(target, "__start_orc_unwind_ip");
+    if (!addresses)
+        return 0;
+    word end = address_of(target, "__stop_orc_unwind_ip"), text_end = address_of(target, "_etext");
+    struct orc_tables tables = {
+        .addresses = addresses,
+        .rules = address_of(target, "__start_orc_unwind"),
+        .count = (end - addresses) / sizeof(int32_t),
+        .text_start = address_of(target, "_stext"),
+        .any_function = address_of(target, "vfs_read"),
+        .trampolines = {address_of(target, "return_to_handler"),
+                        address_of(target, "arch_rethook_trampoline")},
+    };
+    /* A kernel whose rules have another size has changed their format. */
+    if (!end || !text_end || !tables.text_start || !tables.any_function ||
+        address_of(target, "__stop_orc_unwind") != tables.rules + tables.count * 3 * sizeof(int16_t))
+        return 0;
+    tables.text_size = text_end - tables.text_start;
+    tables.remembered = heap_add_zeroes(&plan->heap, REMEMBERED_ORC_RULES * sizeof(word));
+    return heap_add_data(&plan->heap, arena_copy(plan->arena, &tables, sizeof tables), sizeof tables);
+}
+
+bool can_walk_by_orc(struct plan *plan) {
+    if (!plan->has_sought_orc && plan->options->look_up_address && !plan->options->unoptimized)
+        plan->orc_tables = add_orc_tables(plan);
+    plan->has_sought_orc = true;
+    return plan->orc_tables;
+}
+
 void lay_out_stacks(struct plan *plan, struct control *control) {
     unsigned needs = plan->program->stack_needs;
     if (!needs)
@@ -33,6 +65,7 @@ void lay_out_stacks(struct plan *plan, struct control *control) {
         plan->largest_item =
             MAX(plan->largest_item, sizeof(struct item_header) + sizeof(word) * 2 * (MOST_LISTED_FRAMES + 1));
     }
+    control->orc_tables = plan->orc_tables;
     size_t keys_size = MAX_KEYS * STRING_SIZE((size_t)plan->options->limits.MAXSTRINGLEN - 1);
     control->stack_state = heap_add_zeroes(&plan->heap, sizeof(struct stack_state) + keys_size);
     control->stack_work_offset = round_up(MAX(plan->slot_bytes, sizeof(struct slot)), sizeof(word));

@@ -114,9 +114,9 @@ ROUTINE_FUNCTION word list_add_text(word slot, word text) {
 
 INLINE word put_handle(word slot, word sink, const char *opening, word id) {
     word was_cut = put_packed(sink, PACK(opening[0], opening[1]), 2);
-    was_cut |= put_number(slot, sink, id,
-                          'x' | CONVERSION_ZERO | CONVERSION_HAS_WIDTH | HANDLE_DIGITS << WIDTH_SHIFT);
-    return count_if_cut(slot, was_cut | put_repeated(sink, HANDLE_CLOSING[0], 2));
+    was_cut |= put_packed(sink, packed_hex(id >> 32, TO_LOWER_CASE) >> 8, HANDLE_DIGITS - sizeof(word));
+    was_cut |= put_packed(sink, packed_hex(id, TO_LOWER_CASE), sizeof(word));
+    return count_if_cut(slot, was_cut | put_packed(sink, PACK(HANDLE_CLOSING[0], HANDLE_CLOSING[1]), 2));
 }
 
 ROUTINE_FUNCTION word list_handle(word slot, word sink) {

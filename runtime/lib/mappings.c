@@ -12,6 +12,16 @@ enum {
 word claim_number(word slot, word key);
 word announce_mapping(word slot, word area);
 
+/* This is read before any mapping, and the kernel raises its count after it has changed one. Without
+ * randomised addresses, only the id tells a program from an earlier one that had the same mm_struct. */
+INLINE word version_of_mappings(word mm, word address_space) {
+    const struct kernel_offsets *offsets = OFFSETS;
+    if (!mm || offsets->mm_changes == ABSENT_OFFSET || offsets->mm_id == ABSENT_OFFSET)
+        return 0;
+    return hash_word(hash_word(address_space, kernel_word(mm + offsets->mm_id)),
+                     (uint32_t)kernel_word(mm + offsets->mm_changes));
+}
+
 INLINE word enter(word slot, word task, word pid, word tgid) {
     struct stack_work *work = stack_work(slot);
     word mm = task ? kernel_word(task + OFFSETS->task_mm) : 0;
@@ -20,6 +30,8 @@ INLINE word enter(word slot, word task, word pid, word tgid) {
     work->pid = pid;
     work->mapping.end = 0;
     work->address_space = hash_word(hash_word(tgid, mm), kernel_word(mm + OFFSETS->mm_start_stack));
+    work->mappings_version = version_of_mappings(mm, work->address_space);
+    order_accesses();
     return 0;
 }
 
@@ -118,10 +130,14 @@ INLINE bool climb_path(volatile struct stack_work *work, word note_ref) {
     return work->dentry != dentry && note->names_length < STACK_PIECE_BYTES;
 }
 
+INLINE word announcement_of(const struct stack_work *work) {
+    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.file_address);
+    return hash_word(fact, work->mapping.end);
+}
+
 ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     struct stack_work *work = stack_work(slot);
-    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.file_address);
-    fact = hash_word(fact, work->mapping.end);
+    word fact = announcement_of(work);
     if (*memory_of(fact) == fact)
         return 0;
 
@@ -176,6 +192,49 @@ INLINE void identify_mapping(word slot, word area, word address) {
         mapping->file_address = FILE_ADDRESS(file, offset);
 }
 
+INLINE struct remembered_mapping *memory_of_mapping(word slot, word address) {
+    enum {
+        REGION_SHIFT = 16
+    };
+    word index = hash_word(stack_work(slot)->address_space, address >> REGION_SHIFT) % REMEMBERED_MAPPINGS;
+    return HEAP_ALIGNED(struct remembered_mapping,
+                        WORK_REF(slot, mappings) + index * sizeof(struct remembered_mapping));
+}
+
+/* A file keeps its number for as long as the announcement of one of its mappings is remembered. */
+INLINE bool recall_mapping(word slot, word address) {
+    struct stack_work *work = stack_work(slot);
+    const struct remembered_mapping *memory = memory_of_mapping(slot, address);
+    if (!work->mappings_version || memory->version != work->mappings_version ||
+        address < memory->mapping.start || address >= memory->mapping.end ||
+        *memory_of(memory->announcement) != memory->announcement)
+        return false;
+    work->mapping = memory->mapping;
+    return true;
+}
+
+/* Only the code of files is remembered. Its pages are in use, so that unmapping it flushes the TLB, which is
+ * what a kernel without mm_lock_seq counts. */
+INLINE bool find_mapping(word slot, word address) {
+    struct stack_work *work = stack_work(slot);
+    struct user_mapping *mapping = &work->mapping;
+    word area = work->mm ? find_area(slot, address) : 0;
+    *mapping = (struct user_mapping){.start = kernel_word(area + OFFSETS->area_start),
+                                     .end = kernel_word(area + OFFSETS->area_end)};
+    if (address < mapping->start || address >= mapping->end) {
+        mapping->end = 0;
+        return false;
+    }
+    identify_mapping(slot, area, address);
+    if (!mapping->file_address)
+        return true;
+    announce_mapping(slot, area);
+    if (mapping->is_code && mapping->kind != MAPPING_OF_JIT)
+        *memory_of_mapping(slot, address) =
+            (struct remembered_mapping){work->mappings_version, announcement_of(work), *mapping};
+    return true;
+}
+
 ROUTINE_FUNCTION word locate(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     struct user_mapping *mapping = &work->mapping;
@@ -183,17 +242,8 @@ ROUTINE_FUNCTION word locate(word slot, word address) {
     if (is_method_address(address))
         return file_address_of_method(address);
     if (address < mapping->start || address >= mapping->end) {
-        const struct kernel_offsets *offsets = OFFSETS;
-        word area = work->mm ? find_area(slot, address) : 0;
-        *mapping = (struct user_mapping){.start = kernel_word(area + offsets->area_start),
-                                         .end = kernel_word(area + offsets->area_end)};
-        if (address < mapping->start || address >= mapping->end) {
-            mapping->end = 0;
+        if (!recall_mapping(slot, address) && !find_mapping(slot, address))
             return 0;
-        }
-        identify_mapping(slot, area, address);
-        if (mapping->file_address)
-            announce_mapping(slot, area);
         if (mapping->is_code && file_of(mapping->file_address)->tables[TABLE_LANGUAGE].root) {
             work->language.space = work->address_space;
             work->language.address = address;

@@ -31,10 +31,21 @@ INLINE bool send_note(word header, enum note_kind kind, word subject, word body_
 #endif
 }
 
+/* Hashes some of the words from `source` to `source_end`. A step of bpf_loop costs more than a word does. */
 __attribute__((unused)) static long hash_note_step(word index, const word *slot) {
+    (void)index;
     struct stack_work *work = stack_work(*slot);
-    work->number = hash_word(work->number, *HEAP_ALIGNED(word, work->source + index * sizeof(word)));
-    return 0;
+    const word *words = HEAP_ALIGNED(word, work->source);
+    word hash = work->number, left = work->source_end - work->source;
+#pragma GCC unroll 8
+    for (word at = 0; at < WORDS_PER_STEP; at++) {
+        if (left <= at * sizeof(word))
+            break;
+        hash = hash_word(hash, words[at]);
+    }
+    work->number = hash;
+    work->source += WORDS_PER_STEP * sizeof(word);
+    return stop_if(left <= WORDS_PER_STEP * sizeof(word));
 }
 
 /* Returns whether user space is known to have the note. The interpreter always sends it again, since a
@@ -53,7 +64,8 @@ INLINE word publish(word slot, enum note_kind kind, word header, word words) {
     struct stack_work *work = stack_work(slot);
     work->source = header + sizeof(struct note_header);
     work->number = hash_word(0, kind);
-    repeat(at_most(words, MOST_REPEATS), hash_note_step, slot);
+    work->source_end = work->source + words * sizeof(word);
+    repeat(MOST_REPEATS, hash_note_step, slot);
     word id = kind == NOTE_TAIL ? REST_ID(work->number) : FRAME_NUMBER(work->number);
     if (!was_sent(id) && send_note(header, kind, id, words * sizeof(word), false))
         *memory_of(id) = id;

@@ -139,8 +139,11 @@ static long search_step(word index, const word *slot) {
     if (left < sizeof(word))
         difference &= ((word)1 << left * 8) - 1;
     if (difference) {
+        /* Eight candidates are skipped at once if none starts with the wanted byte. */
+        word firsts = *HEAP(unaligned_word, search->candidate) ^ *HEAP(uint8_t, search->wanted) * EACH_BYTE;
         search->agreed = 0;
-        return stop_if(++search->candidate > search->last_candidate);
+        search->candidate += (firsts - EACH_BYTE) & ~firsts & 0x80 * EACH_BYTE ? 1 : sizeof(word);
+        return stop_if(search->candidate > search->last_candidate);
     }
     search->agreed = agreed + sizeof(word);
     return stop_if(left <= sizeof(word));

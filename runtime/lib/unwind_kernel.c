@@ -16,7 +16,7 @@ enum frame_role {
 enum {
     FRAMES_PER_STEP = 16,
     FIRST_CALL_END = LANDING_PAD_BYTES + FTRACE_CALL_END,
-    LONGEST_SYMBOL = 512, /* KSYM_NAME_LEN */
+    HASHED_WORDS = 8, /* of a function's name */
 };
 
 /* Global only so that the verifier checks them once. */
@@ -63,6 +63,18 @@ ROUTINE_FUNCTION word role_of_frame(word slot, word address) {
     return role;
 }
 
+INLINE word hash_of_name(word slot, word address) {
+    word *name = stack_work(slot)->body;
+    __u64 argument = address;
+    __builtin_memset(name, 0, HASHED_WORDS * sizeof(word));
+    bpf_snprintf((char *)name, HASHED_WORDS * sizeof(word), kernel_formats.symbol, &argument,
+                 sizeof argument);
+    word hash = 0;
+    for (int i = 0; i < HASHED_WORDS; i++)
+        hash = hash_word(hash, name[i]);
+    return hash;
+}
+
 /* Returns whether the address follows the ftrace call at a function's start. That call to the trampoline
  * leaves a frame. From Linux 6.19 the function jumps instead if the trampoline has a return probe. */
 ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
@@ -71,17 +83,7 @@ ROUTINE_FUNCTION word follows_first_call(word slot, word address) {
     if (remembered <= 1)
         return remembered;
 
-    /* "name+0x5/0x100" */
-    char *text = (char *)stack_work(slot)->body;
-    __u64 argument = address;
-    bpf_snprintf(text, MOST_NAME_BYTES, kernel_formats.symbol_with_offset, &argument, sizeof argument);
-    word follows = false;
-    for (int at = 0; at < LONGEST_SYMBOL && text[at]; at++)
-        if (text[at] == '+') {
-            follows = text[at + 3] <= (FIRST_CALL_END < 10 ? '0' : 'a' - 10) + FIRST_CALL_END &&
-                      text[at + 4] == '/';
-            break;
-        }
+    word follows = hash_of_name(slot, address) != hash_of_name(slot, address - FIRST_CALL_END - 1);
     *memory_of(fact) = fact | follows;
     return follows;
 }
@@ -139,22 +141,13 @@ static long copy_frames_step(word index, const word *slot) {
 ROUTINE_FUNCTION word hash_of_function(word slot, word address) {
     enum {
         FACT_BITS = 40,
-        HASHED_WORDS = 8,
     };
     word fact = hash_word(2, address) >> (64 - FACT_BITS);
     word remembered = *memory_of(fact) ^ fact;
     if (!(remembered << (64 - FACT_BITS)))
         return remembered;
 
-    word *name = stack_work(slot)->body;
-    __u64 argument = address;
-    __builtin_memset(name, 0, HASHED_WORDS * sizeof(word));
-    bpf_snprintf((char *)name, HASHED_WORDS * sizeof(word), kernel_formats.symbol, &argument,
-                 sizeof argument);
-    word hash = 0;
-    for (int i = 0; i < HASHED_WORDS; i++)
-        hash = hash_word(hash, name[i]);
-    hash = hash >> FACT_BITS << FACT_BITS;
+    word hash = hash_of_name(slot, address) >> FACT_BITS << FACT_BITS;
     *memory_of(fact) = fact | hash;
     return hash;
 }

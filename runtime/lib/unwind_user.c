@@ -35,6 +35,18 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     return 0;
 }
 
+/* The tables of a file never change once it is ready, but those of generated code do. */
+INLINE word rule_at(word slot, word file_address) {
+    if (stack_work(slot)->mapping.kind == MAPPING_OF_JIT || !file_address)
+        return find_row(slot, file_address, TABLE_UNWIND);
+    word hash = hash_word(file_of(file_address)->key, file_address);
+    struct remembered_rule *memory = HEAP_ALIGNED(
+        struct remembered_rule, WORK_REF(slot, rules) + hash % REMEMBERED_RULES * sizeof *memory);
+    if (memory->hash != hash)
+        *memory = (struct remembered_rule){hash, find_row(slot, file_address, TABLE_UNWIND)};
+    return memory->rule;
+}
+
 /* Adds the cursor's frame to the list, and moves to its caller. If the frame's file has no tables yet, it
  * stops and leaves the file address in `outcome`. */
 static long unwind_step(word index, const word *slot) {
@@ -63,7 +75,7 @@ static long unwind_step(word index, const word *slot) {
         return 1;
     }
     word outcome = work->blob.kind ? take_hotspot_step(*slot, file_address)
-                                   : take_step(*slot, find_row(*slot, file_address, TABLE_UNWIND));
+                                   : take_step(*slot, rule_at(*slot, file_address));
     if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT))
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);
