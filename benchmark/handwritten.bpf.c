@@ -173,9 +173,9 @@ SEC("tp_btf/sys_enter") int strace_enter(const long *context) {
     if (!is_target())
         return 0;
     const struct pt_regs *registers = (const struct pt_regs *)context[0];
-    struct call call = {
-        context[1], {(long)registers->rdi, (long)registers->rsi, (long)registers->rdx}, 0, ""};
     int tid = (int)bpf_get_current_pid_tgid();
+    struct call call = {
+        tid, (int)context[1], {(long)registers->rdi, (long)registers->rsi, (long)registers->rdx}, 0, ""};
     if (call.number == __NR_openat)
         bpf_probe_read_user_str(call.path, sizeof call.path, (const void *)call.arguments[1]);
     bpf_map_update_elem(&pending, &tid, &call, BPF_ANY);

@@ -7,6 +7,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <err.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -20,6 +21,26 @@ enum {
     PROFILE_SAMPLES_PER_SECOND = 499
 };
 
+static void print_openat(const struct call *call) {
+    static const char *const modes[] = {"O_RDONLY", "O_WRONLY", "O_RDWR", "O_ACCMODE"};
+    static const struct {
+        long bit;
+        const char *name;
+    } flags[] = {{O_CREAT, "|O_CREAT"},    {O_EXCL, "|O_EXCL"},         {O_TRUNC, "|O_TRUNC"},
+                 {O_APPEND, "|O_APPEND"},  {O_NONBLOCK, "|O_NONBLOCK"}, {O_DIRECTORY, "|O_DIRECTORY"},
+                 {O_CLOEXEC, "|O_CLOEXEC"}};
+    char directory[16] = "AT_FDCWD";
+    if ((int)call->arguments[0] != AT_FDCWD)
+        snprintf(directory, sizeof directory, "%d", (int)call->arguments[0]);
+    printf("%-5d openat(%s, \"%s\", %s", call->tid, directory, call->path,
+           modes[call->arguments[2] & O_ACCMODE]);
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if (call->arguments[2] & flags[i].bit)
+            fputs(flags[i].name, stdout);
+    printf(") = %ld\n", call->result);
+}
+
+/* The lines for the workload's three calls are the same as those of strace.stp. */
 static int print_record(void *context, void *record, size_t size) {
     (void)context;
     const struct line *line = record;
@@ -27,13 +48,12 @@ static int print_record(void *context, void *record, size_t size) {
     if (size == sizeof *line)
         printf("%s %d\n", line->name.text, line->tid);
     else if (call->number == __NR_openat)
-        printf("openat(%d, \"%s\", %#lx) = %ld\n", (int)call->arguments[0], call->path, call->arguments[2],
-               call->result);
+        print_openat(call);
     else if (call->number == __NR_read)
-        printf("read(%ld, %#lx, %ld) = %ld\n", call->arguments[0], call->arguments[1], call->arguments[2],
-               call->result);
+        printf("%-5d read(%ld, %#lx, %ld) = %ld\n", call->tid, call->arguments[0], call->arguments[1],
+               call->arguments[2], call->result);
     else if (call->number == __NR_close)
-        printf("close(%ld) = %ld\n", call->arguments[0], call->result);
+        printf("%-5d close(%ld) = %ld\n", call->tid, call->arguments[0], call->result);
     return 0;
 }
 

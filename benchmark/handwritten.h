@@ -27,6 +27,7 @@ struct line {
 };
 
 struct call {
-    long number, arguments[3], result;
+    int tid, number;
+    long arguments[3], result;
     char path[TEXT_SIZE];
 };

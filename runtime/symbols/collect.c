@@ -17,7 +17,7 @@
 #include <sys/param.h>
 
 enum {
-    LEAST_GROWTH = 128 * 1024,
+    LEAST_GROWTH = 512 * 1024,
     HEAP_BYTES_PER_GROWTH = 128, /* so that searching a large heap stays a small share of the work */
     GENERATION_PER_SEARCH = 100, /* a generation lasts this many times as long as its search */
     MOST_NEW_FILES = 32,

@@ -120,7 +120,7 @@ static void write_folded(FILE *stream, const char *text, size_t length) {
             separator = ";";
         }
         for (const char *byte = start; byte < end; byte++)
-            fputc(*byte == ';' ? ':' : (unsigned char)*byte < ' ' ? '?' : *byte, stream);
+            fputc_unlocked(*byte == ';' ? ':' : (unsigned char)*byte < ' ' ? '?' : *byte, stream);
         end = newline ? newline : text;
     }
 }
