@@ -58,6 +58,32 @@ static void compute_in_kernel(void) {
     syscall(SYS_getrandom, buffer, sizeof buffer, 0);
 }
 
+/* These have no frame pointers. The bits of `path` choose between them at each of eight levels. */
+static void descend(unsigned path);
+
+__attribute__((noipa)) static void turn_left(unsigned path) {
+    descend(path);
+    buffer[0]++;
+}
+
+__attribute__((noipa)) static void turn_right(unsigned path) {
+    descend(path);
+    buffer[1]++;
+}
+
+static void descend(unsigned path) { /* NOLINT(misc-no-recursion) */
+    if (path > 1)
+        (path & 1 ? turn_left : turn_right)(path / 2);
+    else
+        for (volatile int step = 0; step < 1000;)
+            step++;
+}
+
+static void compute_deep_down(void) {
+    static unsigned turn;
+    descend(1 << 8 | turn++ % 32);
+}
+
 static void time_out(void) {
     syscall(SYS_poll, NULL, 0, 0);
 }
@@ -78,7 +104,7 @@ static const struct work {
     void (*cause_event)(void);
 } works[] = {{"getpgid", ask_group}, {"read", read_zeroes},          {"transfer", transfer},
              {"call", call},         {"compute", compute_in_kernel}, {"poll", time_out},
-             {"files", use_file},    {"keys", ask_new_group}};
+             {"files", use_file},    {"descend", compute_deep_down}, {"keys", ask_new_group}};
 
 static int64_t clock_ns(clockid_t clock) {
     struct timespec now = {0};

@@ -47,6 +47,12 @@ function print_events(    i, row, ours, theirs, c, floor, logs, compared) {
         printf "| Geometric mean (goal: at most 0.4) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.4)
 }
 
+function print_user_stacks(    i, tools) {
+    print "\n| User stacks without frame pointers | Instructions for a sample | Whole, % | Instructions to name a stack |\n|---|--:|--:|--:|"
+    for (i = 1; i <= split("tapster bpftrace", tools); i++)
+        printf "| %s | %s | %s | %s |\n", tools[i], cell("user-stacks:sample", tools[i]), cell("user-stacks:whole", tools[i]), cell("user-stacks:naming", tools[i])
+}
+
 function added(cost, alone) { return cost ? sprintf("%.1f%%", 100 * (cost / alone - 1)) : "-" }
 
 function print_servers(    i, row, name, alone, peer) {
@@ -109,6 +115,8 @@ END {
         print_starts()
     if (job_count)
         print_events()
+    if (("user-stacks:sample", "tapster") in value)
+        print_user_stacks()
     if (load_count)
         print_servers()
     if (scales)

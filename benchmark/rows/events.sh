@@ -90,3 +90,29 @@ row_rate() {
             END { print best + 0 }' output cost)"
     done
 }
+
+# sample_user_stacks TOOL PRINTS: prints the processor time of the whole run, and leaves what the tool printed in "output".
+sample_user_stacks() {
+    local command=(./tapster "$here/jobs/user-stacks.stp" -G "prints=$2" -c "./load descend $events")
+    [[ $1 == tapster ]] || command=("${bpftrace[@]}" "$here/jobs/user-stacks.bt" -c "./load descend $events" -- "--prints=$2")
+    rm -f cost
+    ./measure sh -c '"$@" >output' - "${command[@]}" | cut -d ' ' -f 2
+}
+
+# Naming is what a run that prints its stacks takes beyond one that does not. A stack is whole if it reaches main.
+row_user_stacks() {
+    local tool base silent printing
+    rm -f cost
+    ./load descend "$events"
+    base=$(<cost)
+    for tool in tapster bpftrace; do
+        uses "$tool" || continue
+        silent=$(sample_user_stacks "$tool" 0)
+        printing=$(sample_user_stacks "$tool" 1)
+        [[ $printing ]] && awk -v tool="$tool" -v added=$(($(<cost) - base)) -v naming=$((printing - silent)) '
+            /[ :]main\+/ { is_whole = 1 }
+            /^samples:|\]: [0-9]+$/ { samples += $NF; whole += is_whole * $NF; stacks++; is_whole = 0 }
+            END { printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\nuser-stacks:naming %s %d\n",
+                      tool, added / samples, tool, 100 * whole / samples, tool, naming / stacks }' output
+    done
+}

@@ -52,9 +52,13 @@ row_start_profile() {
 }
 
 row_wide_kernel() {
-    echo "wide:kernel:count load $(grep -cE '^(tcp|udp|inet|ip)_' /sys/kernel/tracing/available_filter_functions)"
-    time_counting wide:kernel 'kernel.function("tcp_*"), kernel.function("udp_*"), kernel.function("inet_*"), kernel.function("ip_*")' \
-        'kprobe:tcp_*, kprobe:udp_*, kprobe:inet_*, kprobe:ip_*'
+    local prefix prefixes=(tcp udp inet ip sock sk) ours='' theirs=''
+    for prefix in "${prefixes[@]}"; do
+        ours+="${ours:+, }kernel.function(\"${prefix}_*\")"
+        theirs+="${theirs:+, }kprobe:${prefix}_*"
+    done
+    echo "wide:kernel:count load $(./tapster -l "$ours" | wc -l)"
+    time_counting wide:kernel "$ours" "$theirs"
 }
 
 row_wide_user() {

@@ -21,6 +21,7 @@ struct watched_probe {
     word stages; /* the ref of its bytes, one for each enum hit_stage */
     bool is_optional, is_timer, can_act;
     bool may_act_unseen;         /* some actions do not set HIT_ACTED, so its absence proves nothing */
+    bool skips_outsiders;        /* hits outside the target set do not reach it */
     uint64_t sampling_period_ns; /* of a profile; else 0 */
 
     /* The program or library that its uprobes are in. The name is NULL unless there is exactly one. */

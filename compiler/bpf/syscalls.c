@@ -13,6 +13,7 @@
 
 #include "compiler/bpf/assembler.h"
 #include "compiler/bpf/generate.h"
+#include "compiler/plan/watched_probes.h"
 
 enum {
     CONTEXT = BPF_REG_6,
@@ -23,7 +24,7 @@ enum {
     ROW_BITS = 16,
     IS_AMBIGUOUS = 1 << (ROW_BITS - 1), /* added to a row in the table */
     HANDLER_BITS = 8, /* a cell's low bits: 1 + the handler's index; the site is above them */
-    ENTERED_THREADS_SIZE = PID_LIMIT / 8,
+    ID_BITMAP_SIZE = PID_LIMIT / 8,
     UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
 };
 
@@ -38,6 +39,7 @@ struct dispatch {
     VECTOR(cell_list) rows; /* row 0 stays empty */
     size_t column_count;
     struct syscall_notes notes;
+    bool skips_outsiders;   /* no handler does anything outside the target set */
     unsigned columns, done; /* labels */
 };
 
@@ -63,7 +65,7 @@ struct syscall_notes add_syscall_notes(struct plan *plan, ir_handler_list exits)
     struct syscall_notes notes = {0};
     vector_each (handler, &exits) {
         if (!notes.entered_threads && needs_entered_threads((*handler)->source))
-            notes.entered_threads = heap_add_zeroes(&plan->heap, ENTERED_THREADS_SIZE);
+            notes.entered_threads = heap_add_zeroes(&plan->heap, ID_BITMAP_SIZE);
         if (!notes.exec_calls && has_exec_site((*handler)->source))
             notes.exec_calls = heap_add_zeroes(&plan->heap, EXEC_NOTES * sizeof(uint16_t));
     }
@@ -182,6 +184,31 @@ static void put_cgroup_test(struct dispatch *dispatch) {
     put_jump(code, insn_branch(BPF_JNE, BPF_REG_0, BPF_REG_1, 0), dispatch->done);
 }
 
+/* Leaves r2 pointing to a word of the bitmap, and the mask of a bit in r3. The id in the low half of r0
+ * chooses the bit. */
+static void put_bit(struct assembler *code, word bitmap) {
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
+    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_1, 3));
+    put(code, insn_alu_immediate(BPF_AND, BPF_REG_1, ID_BITMAP_SIZE - (int)sizeof(word)));
+    put_wide(code, insn_map_value(BPF_REG_2, MAP_HEAP, (uint32_t)bitmap));
+    put(code, insn_alu(BPF_ADD, BPF_REG_2, BPF_REG_1));
+    put_constant(code, BPF_REG_3, 1);
+    put(code, insn_alu(BPF_LSH, BPF_REG_3, BPF_REG_0));
+}
+
+static void put_process_tests(struct dispatch *dispatch) {
+    struct assembler *code = &dispatch->code;
+    put_cgroup_test(dispatch);
+    if (!dispatch->skips_outsiders)
+        return;
+    put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
+    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_0, 32));
+    put_bit(code, dispatch->plan->program->target_set);
+    put(code, insn_load(BPF_DW, BPF_REG_0, BPF_REG_2, 0));
+    put(code, insn_alu(BPF_AND, BPF_REG_0, BPF_REG_3));
+    put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), dispatch->done);
+}
+
 /* Loads the call's row into ROW. One load gives both the 64-bit and the 32-bit row, so the caller's word size
  * is tested only for a number that is probed. */
 static void put_row(struct dispatch *dispatch, bool is_exit) {
@@ -193,10 +220,14 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
             has_ambiguous[key % 2] = true;
         }
     word table = heap_add_data(&dispatch->plan->heap, dispatch->rows_by_key, SYSCALL_KEYS * sizeof(uint16_t));
+    /* The cheaper test comes first, and at a return it takes two helpers to find the call's number. */
+    if (is_exit)
+        put_process_tests(dispatch);
     put_number(code, is_exit);
     put_lookup(code, ROW, table, NUMBER);
     put_jump(code, insn_branch_immediate(BPF_JEQ, ROW, 0, 0), dispatch->done);
-    put_cgroup_test(dispatch);
+    if (!is_exit)
+        put_process_tests(dispatch);
 
     unsigned is_native = new_label(code);
     unsigned found = new_label(code);
@@ -220,13 +251,7 @@ static void put_row(struct dispatch *dispatch, bool is_exit) {
  * non-zero if that bit is set. */
 static void put_thread_bit(struct assembler *code, word entered_threads) {
     put(code, insn_call_helper(BPF_FUNC_get_current_pid_tgid));
-    put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_0));
-    put(code, insn_alu_immediate(BPF_RSH, BPF_REG_1, 3));
-    put(code, insn_alu_immediate(BPF_AND, BPF_REG_1, ENTERED_THREADS_SIZE - (int)sizeof(word)));
-    put_wide(code, insn_map_value(BPF_REG_2, MAP_HEAP, (uint32_t)entered_threads));
-    put(code, insn_alu(BPF_ADD, BPF_REG_2, BPF_REG_1));
-    put_constant(code, BPF_REG_3, 1);
-    put(code, insn_alu(BPF_LSH, BPF_REG_3, BPF_REG_0));
+    put_bit(code, entered_threads);
     put(code, insn_load(BPF_DW, HAS_ENTERED, BPF_REG_2, 0));
     put(code, insn_alu(BPF_AND, HAS_ENTERED, BPF_REG_3));
 }
@@ -286,6 +311,20 @@ static bool all_take_every_call(ir_handler_list handlers) {
     return true;
 }
 
+static bool all_ignore_outsiders(const struct plan *plan, ir_handler_list handlers) {
+    vector_each (handler, &handlers)
+        if (!ignores_outsiders(plan->arena, *handler, plan->program->target_set))
+            return false;
+    return true;
+}
+
+static bool can_skip_outsiders(const struct dispatch *dispatch, ir_handler_list returns) {
+    const struct plan *plan = dispatch->plan;
+    return plan->program->target_set && (plan->options->target_pid || plan->options->command) &&
+           !plan->options->unoptimized && all_ignore_outsiders(plan, dispatch->handlers) &&
+           all_ignore_outsiders(plan, returns);
+}
+
 static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, bool is_exit) {
     struct assembler *code = &dispatch->code;
     word entered_threads = dispatch->notes.entered_threads;
@@ -296,6 +335,9 @@ static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, boo
         }
         return;
     }
+    dispatch->skips_outsiders = can_skip_outsiders(dispatch, returns);
+    for (size_t i = 0; dispatch->skips_outsiders && i < dispatch->handlers.count; i++)
+        note_early_filter(dispatch->plan, dispatch->handlers.items[i]->source);
     vector_push(code->arena, &dispatch->rows, (cell_list){0});
     add_sites(dispatch, dispatch->handlers, true);
     add_sites(dispatch, returns, false);

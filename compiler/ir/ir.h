@@ -166,5 +166,9 @@ bool has_loop(const struct ir_handler *handler);
 /* Whether a hit is sure to take no more than a microsecond or two. */
 bool is_cheap(const struct ir_handler *handler);
 
+/* Whether a hit has no effect in a process that is not in the pid set at the ref `target_set`, given that
+ * there is a target. */
+bool ignores_outsiders(struct arena *arena, const struct ir_handler *handler, word target_set);
+
 /* Prints the handler, for -p3. */
 void print_ir(FILE *stream, const struct ir_handler *handler);

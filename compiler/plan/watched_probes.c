@@ -139,8 +139,18 @@ static struct watched_probe *describe(struct plan *plan, const struct handler *h
     return watched;
 }
 
+static const char *key_of(struct plan *plan, const struct handler *handler) {
+    return arena_printf(plan->arena, "watched %p", (const void *)handler->probe);
+}
+
+void note_early_filter(struct plan *plan, const struct handler *handler) {
+    struct watched_probe *watched = dictionary_get(&plan->tables, key_of(plan, handler));
+    if (watched)
+        watched->skips_outsiders = true;
+}
+
 struct watched_probe *watch_handler(struct plan *plan, const struct handler *handler) {
-    const char *key = arena_printf(plan->arena, "watched %p", (const void *)handler->probe);
+    const char *key = key_of(plan, handler);
     struct watched_probe *watched = dictionary_get(&plan->tables, key);
     if (!watched) {
         dictionary_put(plan->arena, &plan->tables, key, watched = describe(plan, handler));

@@ -8,5 +8,7 @@
 bool is_watched(const struct handler *handler);
 /* Returns the record for the handler's probe. Call it once for each handler. */
 struct watched_probe *watch_handler(struct plan *plan, const struct handler *handler);
+/* Notes that hits outside the target set never reach the handler. */
+void note_early_filter(struct plan *plan, const struct handler *handler);
 /* Sets program.needs_target and program.compares_with_target. */
 void note_use_of_target(struct plan *plan, const struct script *script);

@@ -103,7 +103,10 @@ static const char *names_of(struct arena *arena, const watched_probe_list *probe
 /* Each of these returns NULL if there is nothing to say. */
 static const char *finding_for_script(struct arena *arena, const struct program *program,
                                       const struct silent_probes *silent) {
-    const char *unfired = arena_printf(arena, "%s never fired", names_of(arena, &silent->unfired));
+    const char *where = "";
+    vector_each (probe, &silent->unfired)
+        where = (*probe)->skips_outsiders ? " in the target or its descendants" : where;
+    const char *unfired = arena_printf(arena, "%s never fired%s", names_of(arena, &silent->unfired), where);
     const char *filtered = arena_printf(arena, "%s fired, but no hit met the script's conditions",
                                         names_of(arena, &silent->filtered));
     if (silent->unfired.count && silent->filtered.count)

@@ -16,3 +16,10 @@ awk 'FILENAME == "suffixes" { asked[$1]; next }
      }' suffixes named /proc/kallsyms >stdout
 assert_between 20 100000 "$(<count)"
 assert_empty stdout
+
+# A script's own point takes the shortcut only for a name that is unique, and never for code that has been freed.
+namesakes=$(awk '$2 == "t" && $3 == "name_show" && NF == 3' /proc/kallsyms | wc -l)
+run 0 tapster -p2 -e 'probe kernel.function("name_show") { println(addr()) }'
+assert_between 2 "$namesakes" "$(grep -c 'kernel.function("name_show' stdout)"
+run 1 tapster -p2 -e 'probe kernel.function("start_kernel") { println(1) }'
+assert_match stderr 'it ran at boot'
