@@ -35,11 +35,25 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     return 0;
 }
 
+/* The tables of a file never change once it is ready, but those of generated code do. */
+INLINE word rule_at(word slot, word file_address) {
+    if (stack_work(slot)->mapping.kind == MAPPING_OF_JIT || !file_address)
+        return find_row(slot, file_address, TABLE_UNWIND);
+    word hash = hash_word(file_of(file_address)->key, file_address);
+    struct remembered_rule *memory = HEAP_ALIGNED(
+        struct remembered_rule, WORK_REF(slot, rules) + hash % REMEMBERED_RULES * sizeof *memory);
+    if (memory->hash != hash)
+        *memory = (struct remembered_rule){hash, find_row(slot, file_address, TABLE_UNWIND)};
+    return memory->rule;
+}
+
 /* Adds the cursor's frame to the list, and moves to its caller. If the frame's file has no tables yet, it
  * stops and leaves the file address in `outcome`. */
 static long unwind_step(word index, const word *slot) {
     struct stack_work *work = stack_work(*slot);
     word list = WORK_REF(*slot, user);
+    if (index >= work->limit && work->ends_at_limit)
+        return 1;
     word file_address = locate(*slot, cursor_address(&work->cursor));
     if (!file_address && index) {
         word displaced = displaced_return_address(*slot);
@@ -63,7 +77,7 @@ static long unwind_step(word index, const word *slot) {
         return 1;
     }
     word outcome = work->blob.kind ? take_hotspot_step(*slot, file_address)
-                                   : take_step(*slot, find_row(*slot, file_address, TABLE_UNWIND));
+                                   : take_step(*slot, rule_at(*slot, file_address));
     if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT))
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);
@@ -113,6 +127,7 @@ INLINE bool defer_stack(word slot) {
     note->lists_cursor = lists_cursor;
     note->has_met_interpreter = has_met_interpreter(work);
     note->limit = work->limit;
+    note->ends_at_limit = work->ends_at_limit;
     bpf_probe_read_kernel(&note->cursor, sizeof note->cursor, &work->cursor);
     if (!send_note(WORK_REF(slot, header), NOTE_SNAPSHOT, work->number, sizeof *note, true))
         return false;
@@ -125,6 +140,7 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     struct stack_work *work = stack_work(slot);
     word *registers = work->cursor.registers;
     work->limit = limit % WITHOUT_SNAPSHOT;
+    work->ends_at_limit = limit & ENDS_AT_LIMIT;
     work->is_user_list_early = false;
     work->tails[LIST_USER].frame = 0;
     clear_list(WORK_REF(slot, user));
