@@ -42,7 +42,7 @@ TAPSTER_NEED_PROGRAM([CLANG], [clang])
 dnl lowdown turns the manual into man pages.
 TAPSTER_NEED_PROGRAM([LOWDOWN], [lowdown])
 
-PKG_CHECK_MODULES([DEPS], [libbpf >= 1.1 libelf libdw liblzma libzstd zlib])
+PKG_CHECK_MODULES([DEPS], [libbpf >= 1.1 libelf libdw libdeflate liblzma libzstd zlib])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is needed to build tapster])])
 AC_SEARCH_LIBS([u8_mbtoucr], [unistring], [], [AC_MSG_ERROR([libunistring is needed to build tapster])])
 dnl These are not linked: runtime/optional loads each when an option needs it.

@@ -10,12 +10,13 @@
     }
 
 /* Evaluates the item first, so that computing it may push to the same vector. */
-#define vector_push(arena, vector, ...)                                                            \
-    do {                                                                                           \
-        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__);                                      \
-        (vector)->items = arena_grow(arena, (vector)->items, (vector)->count, &(vector)->capacity, \
-                                     sizeof(__typeof__(pushed_)));                                 \
-        (vector)->items[(vector)->count++] = pushed_;                                              \
+#define vector_push(arena, vector, ...)                                                                \
+    do {                                                                                               \
+        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__);                                          \
+        if ((vector)->count >= (vector)->capacity)                                                     \
+            (vector)->items = arena_grow(arena, (vector)->items, (vector)->count, &(vector)->capacity, \
+                                         sizeof(__typeof__(pushed_)));                                 \
+        (vector)->items[(vector)->count++] = pushed_;                                                  \
     } while (0)
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */

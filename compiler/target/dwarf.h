@@ -91,6 +91,8 @@ int statement_line(const struct line_table *table, size_t row, const char *file)
 /* A visitor returns true to stop the search, and the visit_ function then returns true too. */
 typedef bool die_visitor(Dwarf_Die *die, void *data);
 bool visit_units(struct image *image, die_visitor *visit, void *data);
+/* Whether a DIE may refer to one in another unit, as after link-time optimization or dwz. */
+bool has_references_between_units(struct image *image);
 /* Visits at least the units that declare something of that name. */
 bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data);
 /* Visits at least the units that have code from a file which matches the pattern. */

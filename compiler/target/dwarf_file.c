@@ -337,15 +337,25 @@ Dwarf_Addr described_address(const struct code_place *place) {
     return place->is_entry ? place->instance->entry : place->address - place->image->debug_info->shift;
 }
 
+/* libdwfl would decompress a program's DWARF a second time in order to find the section. */
+static bool is_in_program_code(Elf *elf, Dwarf_Addr address) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            address - header.sh_addr < header.sh_size)
+            return true;
+    return false;
+}
+
 bool is_live_code(struct image *image, Dwarf_Addr address) {
+    if (image->is_user_space)
+        return is_in_program_code(dwarf_getelf(image->debug_info->dwarf), address);
     struct debug_info *info = image->debug_info;
     Dwarf_Addr offset = address + info->module_bias, bias;
     Elf_Scn *section = dwfl_module_address_section(info->module, &offset, &bias);
     GElf_Shdr header;
     if (!section || !gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
         return false;
-    if (image->is_user_space)
-        return true;
     Elf *elf = dwarf_getelf(info->dwarf);
     size_t names;
     const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header.sh_name) : NULL;

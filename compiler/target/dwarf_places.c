@@ -170,7 +170,7 @@ static code_place_list find_instances(struct search *search) {
     /* In a program, link-time optimization may have inlined the function into any unit. */
     if (search->has_seen_function && !image->is_user_space)
         return search->found;
-    if (is_plain_name && !image->is_user_space)
+    if (is_plain_name && (!image->is_user_space || !has_references_between_units(image)))
         visit_units_mentioning(image, pattern->function, search_unit, search);
     else if (pattern->file && !image->is_user_space)
         visit_units_including(image, pattern->file, search_unit, search);

@@ -106,6 +106,7 @@ bool visit_units(struct image *image, die_visitor *visit, void *data) {
 
 struct mention_search {
     const Elf_Data *entries;
+    const char *inline_name;  /* to look for among the DIEs themselves, or NULL */
     VECTOR(uint32_t) offsets; /* of the name among the strings */
     die_visitor *visit;
     void *data;
@@ -118,10 +119,11 @@ static bool visit_if_mentioned(Dwarf_Die *unit, void *data) {
                      NULL) != 0 ||
         end > search->entries->d_size || start >= end)
         return search->visit(unit, search->data);
+    const char *bytes = (const char *)search->entries->d_buf + start, *name = search->inline_name;
     vector_each (offset, &search->offsets)
-        if (memmem((const char *)search->entries->d_buf + start, end - start, offset, sizeof *offset))
+        if (memmem(bytes, end - start, offset, sizeof *offset))
             return search->visit(unit, search->data);
-    return false;
+    return name && memmem(bytes, end - start, name, strlen(name) + 1) && search->visit(unit, search->data);
 }
 
 static bool holds_names_elsewhere(Elf *elf) {
@@ -138,7 +140,7 @@ static bool holds_names_elsewhere(Elf *elf) {
  * which are stored inline, and for files that index their strings or keep DIEs in another section or file. */
 bool visit_units_mentioning(struct image *image, const char *name, die_visitor *visit, void *data) {
     enum {
-        LARGE_FILE = 32 << 20
+        LARGE_FILE = 1 << 20
     };
     Elf *elf = dwarf_getelf(image->debug_info->dwarf);
     struct mention_search search = {
@@ -153,7 +155,28 @@ bool visit_units_mentioning(struct image *image, const char *name, die_visitor *
     const char *start = strings->d_buf, *end = start + strings->d_size;
     for (const char *at = start; (at = memmem(at, end - at, name, size)); at += size)
         vector_push(image->target->arena, &search.offsets, at - start);
-    return search.offsets.count && visit_units(image, visit_if_mentioned, &search);
+    /* GCC stores longer names inline too under -fno-merge-debug-strings, which no kernel is built with. */
+    search.inline_name = image->is_user_space ? name : NULL;
+    return (search.offsets.count || search.inline_name) && visit_units(image, visit_if_mentioned, &search);
+}
+
+bool has_references_between_units(struct image *image) {
+    struct bytes table = bytes_of(elf_section(dwarf_getelf(image->debug_info->dwarf), ".debug_abbrev", NULL));
+    while (table.next < table.end) {
+        if (!take_variable(&table, false)) /* the abbreviation's number, or the end of a unit's table */
+            continue;
+        take_variable(&table, false); /* the tag */
+        take_fixed(&table, 1);        /* whether it has children */
+        for (uint64_t name = 1, form = 1; name || form;) {
+            name = take_variable(&table, false);
+            form = take_variable(&table, false);
+            if (form == DW_FORM_ref_addr || form == DW_FORM_indirect)
+                return true;
+            if (form == DW_FORM_implicit_const)
+                take_variable(&table, true);
+        }
+    }
+    return false;
 }
 
 struct inclusion_search {

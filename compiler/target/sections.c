@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -76,16 +77,27 @@ bool is_zstd_section(Elf_Scn *section) {
     return gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSED_BY_ZSTD;
 }
 
+/* libdeflate takes a third of the time of zlib, which libelf would use. */
+static bool decompress(unsigned method, struct bytes packed, void *plain, size_t size) {
+    size_t packed_size = packed.end - packed.next;
+    if (method == COMPRESSED_BY_ZSTD)
+        return ZSTD_decompress(plain, size, packed.next, packed_size) == size;
+    struct libdeflate_decompressor *inflater =
+        method == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
+    bool is_whole = inflater && libdeflate_zlib_decompress(inflater, packed.next, packed_size, plain, size,
+                                                           NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
+}
+
 bool decompress_section(struct arena *arena, Elf_Scn *section) {
     GElf_Chdr compression;
     if (!gelf_getchdr(section, &compression))
         return section;
-    if (compression.ch_type != COMPRESSED_BY_ZSTD)
-        return elf_compress(section, 0, 0) >= 0;
-    struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)), sizeof(Elf64_Chdr));
+    struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)),
+                                     elf32_getchdr(section) ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr));
     void *plain = malloc(compression.ch_size);
-    if (!plain || ZSTD_decompress(plain, compression.ch_size, packed.next, packed.end - packed.next) !=
-                      compression.ch_size) {
+    if (!plain || !decompress(compression.ch_type, packed, plain, compression.ch_size)) {
         free(plain);
         return false;
     }
@@ -189,8 +201,7 @@ static void drop_unterminated_string(struct arena *arena, Elf_Scn *section) {
 
 void make_dwarf_readable(struct arena *arena, Elf *elf) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (is_zstd_section(section))
-            decompress_section(arena, section);
+        decompress_section(arena, section);
     drop_unterminated_string(arena, section_named(elf, ".debug_str"));
     drop_unterminated_string(arena, section_named(elf, ".debug_line_str"));
     if (decompress_section(arena, section_named(elf, ".debug_sup")))

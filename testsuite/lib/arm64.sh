@@ -3,7 +3,7 @@
 
 arm64_packages=(
     libbpf-dev libbz2-dev libc6-dev libcmocka-dev libdebuginfod-dev libdw-dev libelf-dev libiberty-dev libjansson-dev liblzma-dev
-    libmicrohttpd-dev libedit-dev libunistring-dev libzstd-dev libzydis-dev systemtap-sdt-dev zlib1g-dev
+    libmicrohttpd-dev libedit-dev libunistring-dev libdeflate-dev libzstd-dev libzydis-dev systemtap-sdt-dev zlib1g-dev
     bash binutils busybox-static coreutils curl dash diffutils dmsetup e2fsprogs findutils gcc grep gzip hostname
     iproute2 iputils-ping jq kmod libc-bin libc6-dbg lld mawk mount nfs-kernel-server nginx-light openssh-client
     openssh-server perl-base postgresql procps python3 ruby sed strace tar tzdata util-linux xz-utils

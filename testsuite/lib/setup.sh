@@ -2,7 +2,7 @@
 # Takes a fresh Debian 12 machine to a built tapster. Source it from the top of the tree.
 
 build_packages=(autoconf automake bison clang flex gcc libbpf-dev libc6-dev libdw-dev libelf-dev make pkgconf
-    libdebuginfod-dev libiberty-dev libjansson-dev liblzma-dev libmicrohttpd-dev libedit-dev libunistring-dev libzstd-dev
+    libdebuginfod-dev libiberty-dev libjansson-dev liblzma-dev libmicrohttpd-dev libedit-dev libunistring-dev libdeflate-dev libzstd-dev
     lowdown zlib1g-dev)
 
 as_root() {

@@ -38,7 +38,7 @@ ended 0
 # The process is stopped meanwhile, so that it cannot finish attaching first.
 start
 has_links() { (($(find "/proc/$tracer/fd" -mindepth 1 | wc -l) > 40)); }
-until kill -STOP "$tracer" && has_links; do kill -CONT "$tracer"; done
+until kill -STOP "$tracer" && has_links; do kill -CONT "$tracer" && sleep 0.02; done
 kill -TERM "$tracer"
 kill -CONT "$tracer"
 ended 143
