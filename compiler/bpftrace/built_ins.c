@@ -646,31 +646,29 @@ static const char *why_refused(const char *name) {
     return NULL;
 }
 
-bool call_built_in(struct translator *translator, const struct term *term, struct value *result) {
+struct value call_built_in(struct translator *translator, const struct term *term) {
     const char *name = term->text;
     size_t count = term->parts.count;
     bool is_known = false;
-    for (const struct simple_built_in *row = simple_built_ins;
-         row < simple_built_ins + COUNT_OF(simple_built_ins); row++) {
+    for (size_t i = 0; i < COUNT_OF(simple_built_ins); i++) {
+        const struct simple_built_in *row = &simple_built_ins[i];
         is_known |= strcmp(name, row->name) == 0;
         if (strcmp(name, row->name) == 0 && count == strlen(row->parameters))
-            return *result = call_simple(translator, term, row), true;
+            return call_simple(translator, term, row);
     }
     for (const struct built_in *row = built_ins; row < built_ins + COUNT_OF(built_ins); row++) {
         is_known |= is_one_of(name, row->names);
         if (is_one_of(name, row->names) && count >= row->least && count <= row->most)
-            return *result = row->call(translator, term), true;
+            return row->call(translator, term);
     }
     if (fnmatch("arg[0-9]?([0-9])", name, FNM_EXTMATCH) == 0 && !count)
-        *result = numbered_argument(translator, term);
-    else if (why_refused(name))
-        *result = reject(translator, term->location, "%s %s", name, why_refused(name));
-    else if (is_known)
-        *result = reject(translator, term->location, "%s cannot take %zu argument%s", name, count,
-                         count == 1 ? "" : "s");
-    else
-        return false;
-    return true;
+        return numbered_argument(translator, term);
+    if (why_refused(name))
+        return reject(translator, term->location, "%s %s", name, why_refused(name));
+    if (is_known)
+        return reject(translator, term->location, "%s cannot take %zu argument%s", name, count,
+                      count == 1 ? "" : "s");
+    return (struct value){0};
 }
 
 void offer_built_ins(struct arena *arena, struct near_matches *near) {

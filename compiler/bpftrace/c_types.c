@@ -31,6 +31,11 @@ static struct c_name *c_name(struct translator *translator, const char *name) {
     return found;
 }
 
+static const struct ctype *no_type(struct translator *translator, struct location location, const char *why) {
+    reject(translator, location, "%s", why);
+    return NULL;
+}
+
 /* The types that need no BTF are made here, so that a script without kernel probes starts without reading it.
  */
 static struct image *own_image(struct translator *translator) {
@@ -94,7 +99,7 @@ static const struct ctype *lay_out(struct translator *translator, const struct t
             is_bit_field ? (uint64_t)constant_number(translator, PART(*part, 1)) : 8 * member.type->size;
         if (member.type == &record->type || bits > 8 * member.type->size || end / 8 > MOST_TYPE_BYTES ||
             (is_bit_field && member.type->kind != CTYPE_INTEGER))
-            return reject(translator, (*part)->location, "this member cannot be laid out"), NULL;
+            return no_type(translator, (*part)->location, "this member cannot be laid out");
         uint64_t alignment = definition->number ? 1 : alignment_of(member.type, 0), unit = 8 * alignment;
         bool stays = is_bit_field && bits && (definition->number || end / unit == (end + bits - 1) / unit);
         member.bit_offset = record->type.kind == CTYPE_UNION ? 0 : stays ? end : roundup(end, unit);
@@ -137,7 +142,7 @@ static const struct ctype *array_type(struct translator *translator, const struc
     if (!element)
         return NULL;
     if (count > MOST_TYPE_BYTES / MAX(element->size, 1))
-        return reject(translator, term->location, "this array is too large"), NULL;
+        return no_type(translator, term->location, "this array is too large");
     struct type_record *array =
         type_record_new(own_image(translator), CTYPE_ARRAY, count * element->size, NULL);
     array->target = element;
@@ -151,7 +156,7 @@ static const struct ctype *c_type_of_value(struct translator *translator, const 
         return type->kind == KIND_POINTER ? ctype_pointer_to(type->ctype) : type->ctype;
     if (type && is_number(type))
         return find_c_type(translator, type_name(translator, type));
-    return reject(translator, term->location, "this has no type of C"), NULL;
+    return no_type(translator, term->location, "this has no type of C");
 }
 
 const struct ctype *c_type_of(struct translator *translator, const struct term *term) {

@@ -296,7 +296,7 @@ static struct value named(struct translator *translator, const struct term *term
     /* Outside a probe, as in the size of an array, there is nothing else to call. */
     bool may_call = translator->scope || (term->kind == TERM_CALL && strcmp(term->text, "sizeof") == 0);
     if ((translator->scope && expand_macro(translator, term, &value)) ||
-        (may_call && call_built_in(translator, term, &value)) ||
+        (may_call && (value = call_built_in(translator, term)).type) ||
         (term->kind == TERM_NAME && find_c_constant(translator, term->text, &value)))
         return value;
     struct near_matches near = {.wanted = term->text};

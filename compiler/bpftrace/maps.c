@@ -101,6 +101,17 @@ static bool needs_flip(const struct map *map) {
     return map->value.type->size == 8 && !map->value.type->is_signed && map->value.type->kind == KIND_INTEGER;
 }
 
+static struct value total_of(struct translator *translator, struct element_of_map element) {
+    const char *own = TEXT("%s%s", element.map->global, element.keys);
+    return typed(element.map->value.type, TEXT("(@count(%s) ? @__wrapped_sum(%s) : 0)", own, own));
+}
+
+static struct value average_of(struct translator *translator, struct element_of_map element) {
+    struct value total = total_of(translator, element);
+    return typed(total.type, TEXT("bt_%saverage(%s, @count(%s%s))", total.type->is_signed ? "" : "unsigned_",
+                                  total.text, element.map->global, element.keys));
+}
+
 struct value element_value(struct translator *translator, struct element_of_map element) {
     const struct map *map = element.map;
     const struct type *type = map->value.type;
@@ -112,12 +123,10 @@ struct value element_value(struct translator *translator, struct element_of_map 
         return typed(type,
                      TEXT("(%s ? %s : 0)", count, needs_flip(map) ? TEXT("bt_flip(%s)", extreme) : extreme));
     }
-    const char *total = TEXT("(%s ? @__wrapped_sum(%s) : 0)", count, own);
-    struct value average =
-        typed(type, TEXT("bt_%saverage(%s, %s)", type->is_signed ? "" : "unsigned_", total, count));
     if (map->aggregation == HOLDS_AVG)
-        return average;
-    struct value parts[] = {typed(&uint64_type, count), average, typed(type, total)};
+        return average_of(translator, element);
+    struct value parts[] = {typed(&uint64_type, count), average_of(translator, element),
+                            total_of(translator, element)};
     return composite(translator, KIND_RECORD,
                      (value_list){arena_copy(translator->arena, parts, sizeof parts), 3, 3},
                      (const char *[]){"count", "average", "total"});
@@ -179,30 +188,38 @@ static const char *mistake_in_shape(enum aggregation aggregation, const int64_t 
                                                                  : NULL;
 }
 
-bool aggregate(struct translator *translator, const struct term *assignment) {
-    static const struct {
-        const char *name;
-        size_t least, most;
-    } functions[] = {
-        [HOLDS_COUNT] = {"count", 0, 0}, [HOLDS_SUM] = {"sum", 1, 1},     [HOLDS_MIN] = {"min", 1, 1},
-        [HOLDS_MAX] = {"max", 1, 1},     [HOLDS_AVG] = {"avg", 1, 1},     [HOLDS_STATS] = {"stats", 1, 1},
-        [HOLDS_HIST] = {"hist", 1, 2},   [HOLDS_LHIST] = {"lhist", 4, 4},
-    };
-    const struct term *target = PART(assignment, 0), *call = PART(assignment, 1);
+static const struct {
+    const char *name;
+    size_t least, most; /* arguments */
+} map_functions[] = {
+    [HOLDS_COUNT] = {"count", 0, 0}, [HOLDS_SUM] = {"sum", 1, 1},     [HOLDS_MIN] = {"min", 1, 1},
+    [HOLDS_MAX] = {"max", 1, 1},     [HOLDS_AVG] = {"avg", 1, 1},     [HOLDS_STATS] = {"stats", 1, 1},
+    [HOLDS_HIST] = {"hist", 1, 2},   [HOLDS_LHIST] = {"lhist", 4, 4},
+};
+
+enum aggregation aggregation_of(const struct translator *translator, const struct term *call) {
+    if (call->kind != TERM_CALL || dictionary_get(&translator->macros, call->text))
+        return HOLDS_PLAIN;
     enum aggregation aggregation = HOLDS_LHIST;
-    while (aggregation && (call->kind != TERM_CALL || strcmp(call->text, functions[aggregation].name) != 0))
+    while (aggregation && strcmp(call->text, map_functions[aggregation].name) != 0)
         aggregation--;
-    if (!aggregation || target->kind != TERM_MAP || dictionary_get(&translator->macros, call->text))
-        return false;
-    if (call->parts.count < functions[aggregation].least || call->parts.count > functions[aggregation].most)
-        return reject(translator, call->location, "%s cannot take %zu arguments", call->text,
-                      call->parts.count),
-               true;
+    return aggregation;
+}
+
+void aggregate(struct translator *translator, const struct term *target, const struct term *call) {
+    enum aggregation aggregation = aggregation_of(translator, call);
+    size_t count = call->parts.count;
+    bool suits = count >= map_functions[aggregation].least && count <= map_functions[aggregation].most;
     int64_t shape[3] = {0};
-    for (size_t i = 1; i < call->parts.count; i++)
+    for (size_t i = 1; suits && i < count; i++)
         shape[i - 1] = constant_number(translator, PART(call, i));
-    if (mistake_in_shape(aggregation, shape))
-        return reject(translator, call->location, "%s", mistake_in_shape(aggregation, shape)), true;
+    const char *mistake =
+        suits ? mistake_in_shape(aggregation, shape)
+              : TEXT("%s cannot take %zu argument%s", call->text, count, count == 1 ? "" : "s");
+    if (mistake) {
+        reject(translator, call->location, "%s", mistake);
+        return;
+    }
 
     struct map *map = map_named(translator, target->text, target->location);
     struct value sample =
@@ -220,7 +237,6 @@ bool aggregate(struct translator *translator, const struct term *assignment) {
     else
         LINE("%s%s %s %s;", map->global, keys, aggregation == HOLDS_SUM ? "+=" : "<<<", sample.text);
     note_assignment(translator, map, aggregation, shape, call->location);
-    return true;
 }
 
 const char *element_exists(struct translator *translator, struct element_of_map element) {
@@ -312,9 +328,8 @@ void open_walk(struct translator *translator, struct map *map, struct value key,
     if (order == WALK_SORTED && map->aggregation >= HOLDS_HIST)
         rank = TEXT("@count(%s%s)", map->global, element.keys);
     else if (order == WALK_SORTED)
-        rank = leaves_of(translator, element_value(translator, element))
-                   .items[map->aggregation == HOLDS_STATS]
-                   .text;
+        rank = map->aggregation == HOLDS_STATS ? average_of(translator, element).text
+                                               : element_value(translator, element).text;
     for (size_t i = 0; i < (has_zeroed_keys(map) ? globals.count : 1); i++)
         LINE("foreach (%s in %s) %s%s = %s;", element.keys, globals.items[i], copy, element.keys,
              order == WALK_SORTED && needs_flip(map) ? TEXT("bt_flip(%s)", rank) : rank);

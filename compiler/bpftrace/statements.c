@@ -197,8 +197,10 @@ static void add_branch(struct translator *translator, struct branch branch, stru
 /* For both an if and a ?:. */
 static struct value translate_choice(struct translator *translator, const struct term *term, bool is_used) {
     const struct term *test = PART(term, 0);
-    struct value tested = operand(translator, test),
-                 condition = tested = PART(term, 1) ? tested : pinned(translator, tested);
+    struct value tested = operand(translator, test);
+    if (!PART(term, 1)) /* a ?: b gives a itself */
+        tested = pinned(translator, tested);
+    struct value condition = tested;
     if (tested.type->kind == KIND_STRING)
         condition =
             apply_operator(translator, OP_NOT_EQUAL, tested, literal_string(translator, ""), test->location);
@@ -314,7 +316,9 @@ static void translate_assignment(struct translator *translator, const struct ter
         update(translator, term, operand(translator, PART(term, 1)), false);
     else if (PART(term, 0)->kind == TERM_NAME && strcmp(PART(term, 0)->text, "_") == 0)
         perform(translator, PART(term, 1));
-    else if (!aggregate(translator, term))
+    else if (PART(term, 0)->kind == TERM_MAP && aggregation_of(translator, PART(term, 1)))
+        aggregate(translator, PART(term, 0), PART(term, 1));
+    else
         assign(translator, PART(term, 0), operand(translator, PART(term, 1)));
 }
 
@@ -386,7 +390,7 @@ bool expand_macro(struct translator *translator, const struct term *call, struct
     const struct term *macro = NULL;
     for (size_t i = 0; overloads && i < overloads->count && !macro; i++)
         macro = suits(overloads->items[i], call) ? overloads->items[i] : NULL;
-    if (!macro && overloads && !call_built_in(translator, call, result))
+    if (!macro && overloads && !(*result = call_built_in(translator, call)).type)
         *result = reject(translator, call->location,
                          "these arguments do not suit the parameters of the macro %s", call->text);
     if (!macro)

@@ -129,7 +129,7 @@ static void translate_variant(struct translator *translator, const struct varian
         LINE("%s %s", point == variant->points.items ? "probe" : ",", point->text);
     }
     add_line(translator, "{");
-    if (translator->options->target_pid && variant->kind > POINT_INTERVAL && !is_in_user_space(variant->kind))
+    if (translator->options->target_pid && variant->kind > POINT_INTERVAL)
         add_line(translator, translator->options->target_pids.count > 1 ? "if (!target_set_pid(pid())) next;"
                                                                         : "if (pid() != target()) next;");
     if (predicate) {

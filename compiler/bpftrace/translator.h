@@ -332,8 +332,9 @@ void write_element(struct translator *translator, struct element_of_map element,
                    struct location location);
 void add_to_element(struct translator *translator, struct element_of_map element, enum operator_kind op,
                     struct value amount, struct location location);
-/* Returns false unless the value of the assignment is a call of count(), hist() or the like. */
-bool aggregate(struct translator *translator, const struct term *assignment);
+/* HOLDS_PLAIN unless the term is a call of count(), hist() or the like. */
+enum aggregation aggregation_of(const struct translator *translator, const struct term *call);
+void aggregate(struct translator *translator, const struct term *target, const struct term *call);
 const char *element_exists(struct translator *translator, struct element_of_map element);
 void delete_element(struct translator *translator, struct element_of_map element);
 void zero_map(struct translator *translator, struct map *map);
@@ -381,8 +382,9 @@ void call_message(struct translator *translator, const struct term *call, const 
 /* The text of a call with a format, as a string. */
 struct value formatted(struct translator *translator, const struct term *call, size_t format);
 
-/* built_ins.c. The term is a TERM_CALL or a TERM_NAME. Returns false if it names nothing that is built in. */
-bool call_built_in(struct translator *translator, const struct term *term, struct value *result);
+/* built_ins.c. The term is a TERM_CALL or a TERM_NAME. The result has no type if nothing built in has that
+ * name. */
+struct value call_built_in(struct translator *translator, const struct term *term);
 void offer_built_ins(struct arena *arena, struct near_matches *near);
 
 /* points.c */

@@ -94,6 +94,14 @@ static const char *test_of_owner(struct probe_context *context, const struct sit
     return test;
 }
 
+bool has_owning_parameter(const cvariable_list *parameters) {
+    vector_each (parameter, parameters)
+        for (const struct owner *owner = owners; owner < owners + COUNT_OF(owners); owner++)
+            if (strcmp(ctype_name(parameter->type), owner->type) == 0)
+                return true;
+    return false;
+}
+
 static bool mentions(const string_list *used, const char *name) {
     vector_each (each, used)
         if (strcmp(*each, name) == 0 || **each == '$') /* $$vars and $$parms have them all */

@@ -20,3 +20,6 @@ struct confinement {
 /* `used` lists the $variables that the handler mentions. */
 struct confinement confine_site(struct probe_context *context, const struct site *site,
                                 const string_list *used);
+
+/* Whether a site with these parameters belongs to the owner of one of them, and not to the current task. */
+bool has_owning_parameter(const cvariable_list *parameters);

@@ -6,8 +6,8 @@
  * script names gets script text of its own. */
 #include "compiler/probes/registry.h"
 #include "compiler/probes/syscall/catalog.h"
-#include "compiler/probes/syscall/events.h"
 #include "compiler/probes/syscall/variables.h"
+#include "compiler/probes/syscall_events.h"
 #include "compiler/target/kernel.h"
 
 #include <fnmatch.h>

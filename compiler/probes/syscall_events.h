@@ -1,4 +1,5 @@
-/* The system calls behind the events of tracefs, such as sys_enter_openat. Those see no 32-bit callers. */
+/* The system calls behind the events of tracefs, such as sys_enter_openat. Those see no 32-bit callers.
+ * syscall/provider.c has these functions. */
 #pragma once
 
 #include "compiler/probes/provider.h"
