@@ -17,6 +17,7 @@
 static const struct type small_type = {KIND_INTEGER, .size = 4}, name_type = {KIND_STRING, .size = 16};
 static const struct type error_type = {KIND_FILTERED, 8, .detail = "error"},
                          user_type = {KIND_FILTERED, 8, .detail = "user"};
+static const struct type mark_argument_type = {KIND_INTEGER, 8, .is_signed = true, .space = SPACE_USER};
 static const struct type signal_type = {KIND_FILTERED, 8, .detail = "signal"};
 static const struct type cgroup_type = {KIND_FILTERED, 8, .detail = "cgroup:unified:"};
 
@@ -147,7 +148,7 @@ static struct value numbered_argument(struct translator *translator, const struc
     unsigned long number = strtoul(term->text + strlen("arg"), NULL, 10) + 1;
     const struct cvariable *field = field_named(variant, TEXT("arg%lu", number));
     if (variant->kind == POINT_USDT && field)
-        return register_word(translator, value_of_field(translator, field, term->location).text);
+        return typed(&mark_argument_type, value_of_field(translator, field, term->location).text);
     if (variant->kind == POINT_KPROBE || variant->kind == POINT_UPROBE || variant->kind == POINT_FENTRY ||
         variant->kind == POINT_FEXIT || variant->kind == POINT_RAW_TRACEPOINT)
         return register_word(translator, TEXT("ulong_arg(%lu)", number));

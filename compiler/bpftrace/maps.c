@@ -245,7 +245,7 @@ const char *element_exists(struct translator *translator, struct element_of_map 
     if (counts_writes(map))
         return TEXT("(%s != 0)", vector_last(&globals));
     const char *text = NULL;
-    for (size_t i = 0; i < (has_zeroed_keys(map) ? globals.count : 1); i++) {
+    for (size_t i = 0; i < globals.count && (!i || has_zeroed_keys(map)); i++) {
         const char *own = map->has_keys ? TEXT("%s in %s", element.keys, globals.items[i])
                           : !i && map->aggregation >= HOLDS_MIN ? TEXT("@count(%s) != 0", map->global)
                                                                 : TEXT("%s != 0", globals.items[i]);
@@ -330,7 +330,7 @@ void open_walk(struct translator *translator, struct map *map, struct value key,
     else if (order == WALK_SORTED)
         rank = map->aggregation == HOLDS_STATS ? average_of(translator, element).text
                                                : element_value(translator, element).text;
-    for (size_t i = 0; i < (has_zeroed_keys(map) ? globals.count : 1); i++)
+    for (size_t i = 0; i < globals.count && (!i || has_zeroed_keys(map)); i++)
         LINE("foreach (%s in %s) %s%s = %s;", element.keys, globals.items[i], copy, element.keys,
              order == WALK_SORTED && needs_flip(map) ? TEXT("bt_flip(%s)", rank) : rank);
     LINE("foreach (%s in %s%s) {", element.keys, copy, order == WALK_SORTED ? "+" : "");
