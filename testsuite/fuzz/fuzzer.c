@@ -1,5 +1,6 @@
 /* libFuzzer's entry. The environment variable FUZZ_TARGET says what takes the input. */
 #include "compiler/arch/mark_arguments.h"
+#include "compiler/bpftrace/parse.h"
 #include "compiler/compile.h"
 #include "compiler/text/format.h"
 #include "compiler/text/regex.h"
@@ -35,8 +36,14 @@ static void fuzz_compiler(struct arena *arena, const char *text, size_t size) {
     compile_through(arena, text, size, (char[]){"-p4"}, SCRIPT_BY_TEXT);
 }
 
+/* -p1 would translate the script too, which reads the kernel's types for each input. */
 static void fuzz_bpftrace_syntax(struct arena *arena, const char *text, size_t size) {
-    compile_through(arena, text, size, (char[]){"-p1"}, SCRIPT_BPFTRACE);
+    jmp_buf on_stop;
+    struct diagnostics diagnostics = {.stream = discarded, .on_stop = &on_stop};
+    struct options options = {0};
+    struct syntax_context context = {.arena = arena, .diagnostics = &diagnostics, .options = &options};
+    if (!setjmp(on_stop))
+        bpftrace_parse(&context, &(struct source){.name = "script", .text = text, .length = size});
 }
 
 static void fuzz_bpftrace(struct arena *arena, const char *text, size_t size) {
