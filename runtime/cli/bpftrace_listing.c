@@ -10,12 +10,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct listing;
+
+struct kind {
+    const char *name, *other_names[2];
+    void (*add)(struct listing *listing);
+    bool is_return, needs_path; /* a wildcard leaves such kinds out */
+    bool names_vmlinux;         /* as the module of the kernel's own functions */
+};
+
 struct listing {
     struct arena *arena;
     struct diagnostics *diagnostics;
     struct catalog *catalog;
     bool with_arguments;
-    const char *kind;    /* such as "kprobe" */
+    const struct kind *kind;
     const char *scope;   /* the pattern of a subsystem or a module, or the path of a program; may be NULL */
     const char *name;    /* the pattern of the rest */
     string_list entries; /* each is a probe's line, followed by those of its arguments */
@@ -70,7 +79,7 @@ static const char *declaration_of(struct arena *arena, const struct ctype *type,
 
 static void add_entry(struct listing *listing, const char *name, const cvariable_list *variables) {
     struct arena *arena = listing->arena;
-    const char *entry = arena_printf(arena, "%s:%s", listing->kind, name), *result = "";
+    const char *entry = arena_printf(arena, "%s:%s", listing->kind->name, name), *result = "";
     vector_each (variable, variables) {
         if (strcmp(variable->name, "return") == 0)
             result = arena_printf(arena, "\n    %s", declaration_of(arena, variable->type, "retval"));
@@ -82,7 +91,7 @@ static void add_entry(struct listing *listing, const char *name, const cvariable
 }
 
 static listed_point_list points_of(struct listing *listing, const char *place, const char *family) {
-    const char *ending = strstr(listing->kind, "ret") || strstr(listing->kind, "exit") ? ".return" : "";
+    const char *ending = listing->kind->is_return ? ".return" : "";
     return catalog_points(listing->catalog,
                           arena_printf(listing->arena, "%s.%s(%s)%s?", place, family,
                                        quoted_text(listing->arena, listing->name), ending),
@@ -100,23 +109,22 @@ static void add_raw_tracepoints(struct listing *listing) {
                   &point->target_variables);
 }
 
-static void add_functions_of(struct listing *listing, const char *place) {
+/* `scope` is printed before the name of a function that is in no module, unless it is "". */
+static void add_functions_of(struct listing *listing, const char *place, const char *scope) {
     listed_point_list points = points_of(listing, place, "function");
     vector_each (point, &points) {
         const char *function = part_of(listing->arena, point->name, "function(\"", "@\"");
-        const char *scope =
-            *listing->kind == 'u' ? listing->scope : part_of(listing->arena, point->name, "module(\"", "\"");
-        if (!*scope && *listing->kind == 'f')
-            scope = "vmlinux";
-        add_entry(listing, *scope ? arena_printf(listing->arena, "%s:%s", scope, function) : function,
+        const char *module = part_of(listing->arena, point->name, "module(\"", "\"");
+        const char *prefix = *module ? module : scope;
+        add_entry(listing, *prefix ? arena_printf(listing->arena, "%s:%s", prefix, function) : function,
                   &point->target_variables);
     }
 }
 
 static void add_kernel_functions(struct listing *listing) {
     if (matches(listing->scope, "vmlinux"))
-        add_functions_of(listing, "kernel");
-    add_functions_of(listing, place_named(listing, "module", listing->scope ? listing->scope : "*"));
+        add_functions_of(listing, "kernel", listing->kind->names_vmlinux ? "vmlinux" : "");
+    add_functions_of(listing, place_named(listing, "module", listing->scope ? listing->scope : "*"), "");
 }
 
 static const char *program_place(struct listing *listing) {
@@ -128,7 +136,7 @@ static const char *program_place(struct listing *listing) {
 }
 
 static void add_user_functions(struct listing *listing) {
-    add_functions_of(listing, program_place(listing));
+    add_functions_of(listing, program_place(listing), listing->scope);
 }
 
 static void add_marks(struct listing *listing) {
@@ -148,28 +156,24 @@ static void add_marks(struct listing *listing) {
                   &(cvariable_list){0});
 }
 
-static const struct kind {
-    const char *name, *other_names[2];
-    void (*add)(struct listing *listing);
-    bool needs_path;
-    bool must_be_named; /* a wildcard leaves it out */
-} kinds[] = {
-    {"fentry", {"f", "kfunc"}, .add = add_kernel_functions},
-    {"fexit", {"fr", "kretfunc"}, .add = add_kernel_functions, .must_be_named = true},
+static const struct kind kinds[] = {
+    {"fentry", {"f", "kfunc"}, .add = add_kernel_functions, .names_vmlinux = true},
+    {"fexit", {"fr", "kretfunc"}, .add = add_kernel_functions, .names_vmlinux = true, .is_return = true},
     {"kprobe", {"k"}, .add = add_kernel_functions},
-    {"kretprobe", {"kr"}, .add = add_kernel_functions, .must_be_named = true},
+    {"kretprobe", {"kr"}, .add = add_kernel_functions, .is_return = true},
     {"rawtracepoint", {"rt"}, .add = add_raw_tracepoints},
     {"tracepoint", {"t"}, .add = add_tracepoints},
-    {"uprobe", {"u"}, .add = add_user_functions, .needs_path = true, .must_be_named = true},
-    {"uretprobe", {"ur"}, .add = add_user_functions, .needs_path = true, .must_be_named = true},
-    {"usdt", {"U"}, .add = add_marks, .needs_path = true, .must_be_named = true},
+    {"uprobe", {"u"}, .add = add_user_functions, .needs_path = true},
+    {"uretprobe", {"ur"}, .add = add_user_functions, .is_return = true, .needs_path = true},
+    {"usdt", {"U"}, .add = add_marks, .needs_path = true},
 };
 
 static bool is_meant(const struct kind *kind, const char *pattern) {
     for (size_t i = 0; i < COUNT_OF(kind->other_names); i++)
         if (kind->other_names[i] && strcmp(kind->other_names[i], pattern) == 0)
             return true;
-    return kind->must_be_named ? strcmp(pattern, kind->name) == 0 : matches(pattern, kind->name);
+    return kind->is_return || kind->needs_path ? strcmp(pattern, kind->name) == 0
+                                               : matches(pattern, kind->name);
 }
 
 /* The pattern is NAME, KIND:NAME or KIND:SCOPE:NAME. */
@@ -182,7 +186,7 @@ static void add_probes(struct listing *listing, const char *pattern) {
         if (!is_meant(kind, wanted))
             continue;
         is_known = true;
-        listing->kind = kind->name;
+        listing->kind = kind;
         listing->name = *name ? name : "*";
         if (kind->needs_path && (!listing->scope || strchr(listing->scope, '*')))
             report_error(listing->diagnostics, (struct location){0},

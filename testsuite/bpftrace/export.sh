@@ -8,7 +8,9 @@
 trap 'stop_servers; kill $(jobs -p) 2>/dev/null || true' EXIT
 start_servers one two
 
-echo 'begin { printf("%s %d\n", str($1), getopt("depth", 1)); @calls["read"] = count(); @bytes = sum(21); }' >tool.bt
+cat >tool.bt <<'END'
+begin { printf("%s %d\n", str($1), getopt("depth", 1)); @calls["read"] = count(); @bytes = sum(21); }
+END
 run 0 tapster --remote one --remote two tool.bt -- word --depth=3
 assert_empty stderr
 for host in one two; do
