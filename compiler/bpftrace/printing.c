@@ -225,6 +225,7 @@ void call_message(struct translator *translator, const struct term *call, const 
                   size_t format) {
     unsigned line, column;
     location_line_and_column(call->location, &line, &column);
+    translator->text_bytes += call->location.offset / 8; /* which that call has read through */
     const char *name = call->location.source->name, *file = *name == '<' ? "stdin" : name;
     const char *start = format ? "assert failed: " : "";
     if (!translator->options->bpftrace_json) {

@@ -186,7 +186,8 @@ struct translator {
     struct dictionary c_names;    /* the script's own types, and constants that have been looked up */
     struct dictionary named_used; /* the named parameters that getopt asks for */
     variant_list variants;
-    size_t site_count, text_bytes, terms_seen;
+    size_t site_count;
+    size_t text_bytes, terms_seen; /* the work so far, which is limited */
 
     /* These last from one pass to the next. */
     VECTOR(struct map *) maps;
