@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <err.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,18 +22,23 @@ static const char *no_kernel_config(void *kernel, const char *name) {
     return "";
 }
 
-static void write_literal(const char *text) {
+/* Writes the text, compressed, as a string literal. Returns the number of its bytes. */
+static size_t write_packed(struct arena *arena, const char *text) {
+    enum {
+        BEST_COMPRESSION = 12
+    };
+    size_t room = libdeflate_deflate_compress_bound(NULL, strlen(text));
+    unsigned char *packed = arena_alloc(arena, room);
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(BEST_COMPRESSION);
+    size_t size = deflater ? libdeflate_deflate_compress(deflater, text, strlen(text), packed, room) : 0;
+    libdeflate_free_compressor(deflater);
+    if (!size)
+        errx(EXIT_FAILURE, "cannot compress a tapset");
     putchar('"');
-    for (; *text; text++) {
-        unsigned char byte = *text;
-        if (byte == '\n')
-            fputs("\\n\"\n     \"", stdout);
-        else if (isprint(byte) && !strchr("\"\\?", byte))
-            putchar(byte);
-        else
-            printf("\\%03o", byte);
-    }
+    for (size_t i = 0; i < size; i++)
+        printf("\\%03o", packed[i]);
     putchar('"');
+    return size;
 }
 
 /* Returns the end of a comment that starts at `text` and has nothing after it on its last line, or NULL. */
@@ -59,20 +65,19 @@ static const char *without_comments(struct arena *arena, const char *text) {
 
 /* Each array ends with a spare element, because C does not allow an empty array. */
 static void write_index(struct arena *arena, const struct tapset_index *index) {
+    const char *sizes = "";
     puts("#include \"compiler/syntax/index.h\"\n\nstatic const struct source files[] = {");
     for (size_t i = 0; i < index->file_count; i++) {
-        fputs("    {", stdout);
-        write_literal(index->files[i].name);
-        fputs(",\n     ", stdout);
+        printf("    {\"%s\", ", index->files[i].name);
         const char *text = without_comments(arena, index->files[i].text);
-        write_literal(text);
+        sizes = arena_printf(arena, "%s%zu, ", sizes, write_packed(arena, text));
         printf(", %zu, true},\n", strlen(text));
     }
-    puts("    {0},\n};\n\nstatic const struct index_entry entries[] = {");
+    printf("    {0},\n};\n\nstatic const size_t sizes[] = {%s0};\n\nstatic const struct index_entry entries[] = {\n", sizes);
     for (size_t i = 0; i < index->entry_count; i++)
         printf("    {%d, %u, \"%s\"},\n", index->entries[i].kind, index->entries[i].file,
                index->entries[i].name);
-    printf("    {0},\n};\n\nconst struct tapset_index builtin_tapsets = {files, %zu, entries, %zu};\n",
+    printf("    {0},\n};\n\nconst struct tapset_index builtin_tapsets = {files, sizes, %zu, entries, %zu};\n",
            index->file_count, index->entry_count);
 }
 

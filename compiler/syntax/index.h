@@ -19,6 +19,7 @@ struct index_entry {
 
 struct tapset_index {
     const struct source *files;
+    const size_t *packed_sizes; /* if set, each file's text is compressed by DEFLATE to this many bytes */
     size_t file_count;
     const struct index_entry *entries; /* sorted by kind, name and file */
     size_t entry_count;

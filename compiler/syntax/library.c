@@ -4,8 +4,10 @@
 #include "compiler/syntax/conditional.h"
 
 #include <dirent.h>
+#include <err.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,6 +128,19 @@ static size_t lower_bound(const struct tapset_index *index, enum library_name_ki
     return low;
 }
 
+static const struct source *source_of(struct arena *arena, const struct tapset_index *index, size_t file) {
+    if (!index->packed_sizes)
+        return &index->files[file];
+    struct source *source = arena_copy(arena, &index->files[file], sizeof *source);
+    char *text = arena_alloc(arena, source->length + 1);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater || libdeflate_deflate_decompress(inflater, source->text, index->packed_sizes[file], text, source->length, NULL))
+        errx(EXIT_FAILURE, "error: cannot unpack %s", source->name);
+    libdeflate_free_decompressor(inflater);
+    source->text = text;
+    return source;
+}
+
 static void load(struct syntax_context *context, struct loaded_file *file, const struct source *source,
                  bool holds_macros) {
     if (!holds_macros) {
@@ -149,7 +164,7 @@ static file_list find_files(struct library *library, enum library_name_kind kind
             if (file->is_excluded)
                 continue;
             if (!file->script)
-                load(library->context, file, &shelf->index.files[entry->file], kind == LIBRARY_MACRO);
+                load(library->context, file, source_of(library->context->arena, &shelf->index, entry->file), kind == LIBRARY_MACRO);
             vector_push(library->context->arena, &files, file);
         }
     }
