@@ -37,7 +37,7 @@ function print_events(    i, row, ours, theirs, c, floor, logs, compared) {
         row = "cost:" jobs[i]
         ours = value[row, "tapster"]; theirs = value[row, "bpftrace"]; c = value[row, "c"]; floor = value[row, "floor"]
         printf "| %s%s | %s | %s | %s | %s | %s | %s | %s | %s |\n", jobs[i], (row, "stap") in value ? " (SystemTap: " value[row, "stap"] ")" : "",
-            ours, theirs, c, floor, ratio(ours, theirs), judge(ours, 0.8 * theirs, floor), ratio(ours, c), judge(ours, c, floor)
+            ours, theirs, c, floor ((row, "lossless") in value ? " (" value[row, "lossless"] ")" : ""), ratio(ours, theirs), judge(ours, 0.8 * theirs, floor), ratio(ours, c), judge(ours, c, floor)
         if (ours > 0 && theirs > 0) {
             logs += log(ours / theirs)
             compared++
@@ -45,6 +45,16 @@ function print_events(    i, row, ours, theirs, c, floor, logs, compared) {
     }
     if (compared > 1)
         printf "| Geometric mean (goal: at most 0.4) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.4)
+}
+
+# The last three jobs are bundled tools, which do more than bpftrace's text for them.
+function print_translated(    i, row) {
+    print "\n| Instructions for an event | bpftrace's text in tapster | To bpftrace | To tapster's own text | At most 1.1 |\n|---|--:|--:|--:|---|"
+    for (i = 1; i <= job_count; i++) {
+        row = "cost:" jobs[i]
+        printf "| %s | %s | %s | %s | %s |\n", jobs[i], cell(row, "translated"), ratio(value[row, "translated"], value[row, "bpftrace"]),
+            ratio(value[row, "translated"], value[row, "tapster"]), judge(value[row, "translated"], 1.1 * value[row, "tapster"], 0)
+    }
 }
 
 function print_user_stacks(    i, tools) {
@@ -115,6 +125,8 @@ END {
         print_starts()
     if (job_count)
         print_events()
+    if (("cost:" jobs[1], "translated") in value)
+        print_translated()
     if (("user-stacks:sample", "tapster") in value)
         print_user_stacks()
     if (load_count)

@@ -13,9 +13,11 @@ trace() {
     case $1 in
     none) sh -c "$3; true" ;;
     tapster) ./tapster "${script[$2]:-$here/jobs/$2.stp}" "${options[@]}" -c "$3" ;;
+    translated) ./tapster "$here/jobs/$2.bt" -c "$3" ;;
     bpftrace) "${bpftrace[@]}" "$here/jobs/$2.bt" -c "$3" ;;
     c) eval "./handwritten handwritten.bpf.o $2 $3" ;;
     floor) eval "./handwritten floor.bpf.o $2 $3" ;;
+    lossless) eval "./handwritten floor.bpf.o lossless_$2 $3" ;;
     stap) staprun "stap_$2.ko" -c "$3" ;;
     esac
 }
@@ -43,6 +45,7 @@ event_cost() {
     base=$(<cost)
     for tool in "${tools[@]}"; do
         [[ $tool == stap && ! -e stap_$job.ko ]] && continue
+        [[ $tool == lossless && ($place != newest || $job == uprobe || $job == stacks) ]] && continue
         rm -f cost
         trace "$tool" "$job" "./load ${work[$job]} $events" >output 2>errors || cat errors >&2
         [[ -s cost ]] || continue
@@ -50,7 +53,7 @@ event_cost() {
         # An empty program counts no samples, so they are derived from the time and the rate of 10,000 a second.
         [[ $job == stacks ]] && count=${answer:-$(($(<cost) / 100000))}
         echo "cost:$job $tool $((($(<cost) - base) / count))"
-        [[ $tool == floor ]] || echo "answer:$job $tool ${answer:-none}"
+        [[ $tool == floor || $tool == lossless ]] || echo "answer:$job $tool ${answer:-none}"
     done
 }
 

@@ -28,11 +28,7 @@ time_one_liner() {
 row_start_tracepoint() { time_one_liner tracepoint 'kernel.trace("sched_switch")' tracepoint:sched:sched_switch; }
 row_start_function() { time_one_liner function 'kernel.function("vfs_read")' kprobe:vfs_read; }
 row_start_syscalls() { time_one_liner syscalls 'syscall.*' 'tracepoint:syscalls:sys_enter_*'; }
-
-row_start_libc() {
-    local libc=/usr/lib/x86_64-linux-gnu/libc.so.6
-    time_one_liner libc "process(\"$libc\").function(\"getppid\")" "uprobe:$libc:getppid"
-}
+row_start_libc() { time_one_liner libc 'process("libc").function("getppid")' uprobe:/usr/lib/x86_64-linux-gnu/libc.so.6:getppid; }
 
 # Ceph's crushtool computes in a C++ library with 95 MB of compressed DWARF. Each tool samples it for a second, and
 # then names the stacks.

@@ -193,17 +193,8 @@ static const char *interpreter_of(struct arena *arena, const char *path) {
     return word ? arena_strdup(arena, word) : NULL;
 }
 
-static const char *library_advice(struct target *target, const char *name) {
-    if (strncmp(name, "lib", strlen("lib")) != 0)
-        return "";
-    mapped_file_list own = target_process_files(target, process_with_host_libc());
-    vector_each (file, &own) {
-        const char *base = basename(file->name);
-        if (strncmp(base, name, strlen(name)) == 0 && strchr(".", base[strlen(name)]))
-            return arena_printf(target->arena, "; a library needs its path, as in process(\"%s\")",
-                                file->name);
-    }
-    return "; a library needs its path, or process.library(\"NAME\") with -c or -x";
+static bool is_named_like_library(const char *name) {
+    return strncmp(name, "lib", strlen("lib")) == 0 && !strchr(name, '/');
 }
 
 static const struct mapped_file *file_of_process(struct target *target, int pid, const char *name,
@@ -234,7 +225,7 @@ static struct image *find_rooted_program(struct target *target, const char *name
                        : open_rooted(target, file, name, why);
 }
 
-struct image *target_find_program(struct target *target, const char *name, const char **why) {
+static struct image *find_by_name(struct target *target, const char *name, const char **why) {
     if (is_meant_in_root(name))
         return find_rooted_program(target, name, why);
     struct arena *arena = target->arena;
@@ -244,11 +235,23 @@ struct image *target_find_program(struct target *target, const char *name, const
     if (running)
         return target_open_mapped(target, running, why);
     if (!found && access(name, F_OK) != 0) {
-        *why = arena_printf(arena, "there is no program '%s' in $PATH%s", name, library_advice(target, name));
+        *why = arena_printf(arena, "there is no program '%s' in $PATH%s", name,
+                            is_named_like_library(name)
+                                ? ", and no such library in the system's directories; give its path, or "
+                                  "process.library(\"NAME\") with -c or -x"
+                                : "");
         return NULL;
     }
     const char *interpreter = interpreter_of(arena, path);
     if (interpreter && !strchr(interpreter, '/'))
         interpreter = find_program(arena, interpreter);
     return target_open_file(target, interpreter ? interpreter : path, why);
+}
+
+struct image *target_find_program(struct target *target, const char *name, const char **why) {
+    struct image *image = find_by_name(target, name, why);
+    const char *library = !image && is_named_like_library(name) ? find_library(target, name) : NULL;
+    if (library)
+        *why = NULL;
+    return library ? find_by_name(target, library, why) : image;
 }

@@ -104,3 +104,9 @@ run 0 tapster -l 'process("./script").function("price")'
 assert_match stdout '/orders"\)\.function\("price@.*orders\.c:[0-9]+"\)$'
 run 0 tapster -L 'process("orders").library("libc").function("malloc").call'
 assert_match stdout 'libc\.so\.6"\)\.function\("malloc@.*\$bytes:'
+
+# A library may be named without its path or its version.
+for library in libc libc.so.6; do
+    run 0 tapster -c 'getsids 3' -e 'global n; probe process("'$library'").function("getsid") { n += target_set_pid(pid()) } probe end { println(n) }'
+    assert_equal 6 "$(<stdout)"
+done
