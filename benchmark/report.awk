@@ -17,7 +17,7 @@ function times(row, tool) {
 }
 
 # A row also meets its goal if it is within 1.2 of its floor.
-function judge(ours, most, floor) { return !ours ? "NO" : ours <= most ? "yes" : ours <= 1.2 * floor ? "floor" : "NO" }
+function judge(ours, most, floor) { return !ours ? "NO" : !most ? "-" : ours <= most ? "yes" : ours <= 1.2 * floor ? "floor" : "NO" }
 
 function print_starts(    i, row, ours, theirs, floor, is_wide) {
     print "\n| To the first event + from Ctrl-C, ms | tapster | bpftrace | Floor | To bpftrace | Goal | To floor | Met |\n|---|--:|--:|--:|--:|--:|--:|---|"
