@@ -34,3 +34,10 @@ enum frame_state {
 
 /* Returns the word at an address of the stack, or 0 if it cannot be read. */
 typedef word stack_reader(const void *memory, word address);
+
+enum {
+    PLAIN_STEP_WORDS = 8
+};
+
+/* Copies up to PLAIN_STEP_WORDS of the stack, and returns whether it could. */
+typedef bool stack_copier(word *to, word address, word words);

@@ -16,7 +16,14 @@ enum {
 /* Global only so that the verifier checks it once. */
 word take_step(word slot, word rule);
 
+INLINE bool copy_user_words(word *to, word address, word words) {
+    return !bpf_probe_read_user(to, at_most(words, PLAIN_STEP_WORDS) * sizeof(word), (const void *)address);
+}
+
 ROUTINE_FUNCTION word take_step(word slot, word rule) {
+    if (take_plain_step(&stack_work(slot)->cursor, (union unwind_rule){rule}, copy_user_words,
+                        stack_work(slot)->node))
+        return STEP_TAKEN;
     return step_to_caller(&stack_work(slot)->cursor, (union unwind_rule){rule}, user_word, NULL);
 }
 

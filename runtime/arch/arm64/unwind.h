@@ -182,3 +182,11 @@ static inline word kernel_return_address(word link, word pc, stack_reader *read)
     uint32_t before = read(NULL, address - sizeof before);
     return (before & 0xfc000000) == 0x94000000 || (before & 0xfffffc1f) == 0xd63f0000 ? address : 0;
 }
+
+/* A step reads two words at most, so there is little to save. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+UNWINDER bool take_plain_step(struct unwind_cursor *cursor, union unwind_rule rule, stack_copier *copy,
+                              word *scratch) {
+    (void)cursor, (void)rule, (void)copy, (void)scratch;
+    return false;
+}

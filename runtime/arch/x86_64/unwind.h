@@ -152,6 +152,27 @@ UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind
     return registers[UNWIND_IP] ? STEP_TAKEN : STEP_FAILED;
 }
 
+/* The saved registers lie just below the return address. */
+UNWINDER bool take_plain_step(struct unwind_cursor *cursor, union unwind_rule rule, stack_copier *copy,
+                              word *scratch) {
+    word *registers = cursor->registers;
+    word bp_depth = (word)-rule.saved_bp, bx_depth = (word)-rule.saved_bx;
+    if (rule.method != UNWIND_PLAIN || rule.base != UNWIND_SP || is_32bit_code(registers) ||
+        (bp_depth | bx_depth) >= PLAIN_STEP_WORDS)
+        return false;
+    word sp = registers[UNWIND_SP] + rule.offset, words = bp_depth | bx_depth | 1;
+    if (!copy(scratch, sp - words * sizeof(word), words) || !scratch[(words - 1) % PLAIN_STEP_WORDS])
+        return false;
+    registers[UNWIND_SP] = sp;
+    registers[UNWIND_IP] = scratch[(words - 1) % PLAIN_STEP_WORDS];
+    if (bp_depth)
+        registers[UNWIND_FP] = scratch[(words - bp_depth) % PLAIN_STEP_WORDS];
+    if (bx_depth)
+        registers[UNWIND_BX] = scratch[(words - bx_depth) % PLAIN_STEP_WORDS];
+    cursor->was_interrupted = cursor->followed_frame_pointer = false;
+    return true;
+}
+
 static inline bool can_unwind(const word *registers) {
     (void)registers;
     return true;
