@@ -1,5 +1,5 @@
 /* load WORK COUNT: causes that many events under the name "measured", and appends to the file "cost" how many
- * nanoseconds of processor time it and its parent, the tracer, used meanwhile.
+ * nanoseconds of processor time it and its parent, the tracer, used meanwhile. More such pairs may follow.
  * load contended COUNT: likewise, with that many calls of getpgid on each CPU at once.
  * load rates COUNT RATE...: causes that many at each rate, under a name of its own, and appends a line
  * for each: the name, the events, and the rate that it reached. */
@@ -207,9 +207,10 @@ int main(int argc, char **argv) {
     long count = strtol(argv[2], NULL, 10);
     zero_fd = open("/dev/zero", O_RDONLY);
     null_fd = open("/dev/null", O_WRONLY);
-    for (size_t i = 0; i < sizeof works / sizeof *works; i++)
-        if (strcmp(works[i].name, argv[1]) == 0)
-            measure(report, &works[i], count);
+    for (int at = 1; at + 1 < argc; at += 2)
+        for (size_t i = 0; i < sizeof works / sizeof *works; i++)
+            if (strcmp(works[i].name, argv[at]) == 0)
+                measure(report, &works[i], strtol(argv[at + 1], NULL, 10));
     if (strcmp(argv[1], "contended") == 0)
         measure_contended(report, count);
     for (int i = 3; strcmp(argv[1], "rates") == 0 && i < argc; i++)

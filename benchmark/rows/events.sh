@@ -94,28 +94,36 @@ row_rate() {
     done
 }
 
-# sample_user_stacks TOOL PRINTS: prints the processor time of the whole run, and leaves what the tool printed in "output".
-sample_user_stacks() {
-    local command=(./tapster "$here/jobs/user-stacks.stp" -G "prints=$2" -c "./load descend $events")
-    [[ $1 == tapster ]] || command=("${bpftrace[@]}" "$here/jobs/user-stacks.bt" -c "./load descend $events" -- "--prints=$2")
-    rm -f cost
-    ./measure sh -c '"$@" >output' - "${command[@]}" | cut -d ' ' -f 2
-}
-
-# Naming is what a run that prints its stacks takes beyond one that does not. A stack is whole if it reaches main.
+# A call of getpgid has the stacks printed while the process lives, as bpftrace needs. A stack is whole if it reaches main.
 row_user_stacks() {
-    local tool base silent printing
+    local tool base sampling naming
     rm -f cost
     ./load descend "$events"
     base=$(<cost)
     for tool in tapster bpftrace; do
         uses "$tool" || continue
-        silent=$(sample_user_stacks "$tool" 0)
-        printing=$(sample_user_stacks "$tool" 1)
-        [[ $printing ]] && awk -v tool="$tool" -v added=$(($(<cost) - base)) -v naming=$((printing - silent)) '
+        # The first run brings the files into memory.
+        trace "$tool" user-stacks './load descend 100 getpgid 1' &>/dev/null
+        rm -f cost
+        trace "$tool" user-stacks "./load descend $events getpgid 1" >output 2>errors || cat errors >&2
+        { read -r sampling && read -r naming; } <cost || continue
+        awk -v tool="$tool" -v added=$((sampling - base)) -v naming="$naming" '
             /[ :]main\+/ { is_whole = 1 }
             /^samples:|\]: [0-9]+$/ { samples += $NF; whole += is_whole * $NF; stacks++; is_whole = 0 }
             END { printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\nuser-stacks:naming %s %d\n",
                       tool, added / samples, tool, 100 * whole / samples, tool, naming / stacks }' output
+    done
+}
+
+# Threads share one CPU with a real-time thread that preempts them. Prints how many of their calls each tool missed.
+row_preempted() {
+    local tool calls counted
+    for tool in tapster bpftrace; do
+        uses "$tool" || continue
+        trace "$tool" preempted "./preempted 4 $events 200" >output 2>errors || cat errors >&2
+        calls=$(grep -E '^[0-9]+$' output)
+        counted=$(awk '/calls/ { print $NF }' output)
+        echo "preempted $tool $((calls - counted))"
+        echo "preempted load $calls"
     done
 }
