@@ -118,8 +118,8 @@ END {
     compare("Events printed with none lost, thousands a second", value["rate", "tapster"], value["rate", "bpftrace"], 1000, 3, 1)
     row = "contended:" contending_cpus
     compare("Cost per event of latency on " contending_cpus " CPUs at once, ns", value[row, "tapster"], value[row, "bpftrace"], 1, 0.5)
-    if (("preempted", "load") in value)
-        printf "| Calls missed under preemption, of %d | %s | %s | | none | %s |\n", value["preempted", "load"], cell("preempted", "tapster"),
+    if (("preempted", "tapster") in value)
+        printf "| Calls missed under preemption, of 100,000 | %s | %s | | none | %s |\n", cell("preempted", "tapster"),
             cell("preempted", "bpftrace"), verdict(cell("preempted", "tapster") == 0)
     if (value["size", "tapster"])
         printf "| The stripped binary, MB | %.2f | | | under 3 | %s |\n", value["size", "tapster"] / 1e6, verdict(value["size", "tapster"] < 3e6)

@@ -94,7 +94,7 @@ row_rate() {
     done
 }
 
-# A call of getpgid has the stacks printed while the process lives, as bpftrace needs. A stack is whole if it reaches main.
+# A call of getpgid has the stacks printed while the process lives, as bpftrace needs. A whole stack has 12 frames or more.
 row_user_stacks() {
     local tool base sampling naming
     rm -f cost
@@ -108,14 +108,17 @@ row_user_stacks() {
         trace "$tool" user-stacks "./load descend $events getpgid 1" >output 2>errors || cat errors >&2
         { read -r sampling && read -r naming; } <cost || continue
         awk -v tool="$tool" -v added=$((sampling - base)) -v naming="$naming" '
-            /[ :]main\+/ { is_whole = 1 }
-            /^samples:|\]: [0-9]+$/ { samples += $NF; whole += is_whole * $NF; stacks++; is_whole = 0 }
-            END { printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\nuser-stacks:naming %s %d\n",
-                      tool, added / samples, tool, 100 * whole / samples, tool, naming / stacks }' output
+            /^ +(0x|[a-z_]+\+)/ { frames++ }
+            /[ :]main\+/ { has_names = 1 }
+            /^samples:|\]: [0-9]+$/ { samples += $NF; whole += (frames >= 12) * $NF; stacks++; frames = 0 }
+            END {
+                printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\n", tool, added / samples, tool, 100 * whole / samples
+                print "user-stacks:naming", tool, has_names ? int(naming / stacks) : "unnamed"
+            }' output
     done
 }
 
-# Threads share one CPU with a real-time thread that preempts them. Prints how many of their calls each tool missed.
+# Threads share one CPU with a real-time thread that preempts them. Prints how many of 100,000 calls each tool missed.
 row_preempted() {
     local tool calls counted
     for tool in tapster bpftrace; do
@@ -123,7 +126,6 @@ row_preempted() {
         trace "$tool" preempted "./preempted 4 $events 200" >output 2>errors || cat errors >&2
         calls=$(grep -E '^[0-9]+$' output)
         counted=$(awk '/calls/ { print $NF }' output)
-        echo "preempted $tool $((calls - counted))"
-        echo "preempted load $calls"
+        echo "preempted $tool $((100000 * (calls - counted) / calls))"
     done
 }
