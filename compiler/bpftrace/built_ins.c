@@ -17,6 +17,7 @@
 static const struct type small_type = {KIND_INTEGER, .size = 4}, name_type = {KIND_STRING, .size = 16};
 static const struct type error_type = {KIND_FILTERED, 8, .detail = "error"},
                          user_type = {KIND_FILTERED, 8, .detail = "user"};
+static const struct type mark_argument_type = {KIND_INTEGER, 8, .is_signed = true, .space = SPACE_USER};
 static const struct type signal_type = {KIND_FILTERED, 8, .detail = "signal"};
 static const struct type cgroup_type = {KIND_FILTERED, 8, .detail = "cgroup:unified:"};
 
@@ -147,7 +148,7 @@ static struct value numbered_argument(struct translator *translator, const struc
     unsigned long number = strtoul(term->text + strlen("arg"), NULL, 10) + 1;
     const struct cvariable *field = field_named(variant, TEXT("arg%lu", number));
     if (variant->kind == POINT_USDT && field)
-        return register_word(translator, value_of_field(translator, field, term->location).text);
+        return typed(&mark_argument_type, value_of_field(translator, field, term->location).text);
     if (variant->kind == POINT_KPROBE || variant->kind == POINT_UPROBE || variant->kind == POINT_FENTRY ||
         variant->kind == POINT_FEXIT || variant->kind == POINT_RAW_TRACEPOINT)
         return register_word(translator, TEXT("ulong_arg(%lu)", number));
@@ -646,31 +647,29 @@ static const char *why_refused(const char *name) {
     return NULL;
 }
 
-bool call_built_in(struct translator *translator, const struct term *term, struct value *result) {
+struct value call_built_in(struct translator *translator, const struct term *term) {
     const char *name = term->text;
     size_t count = term->parts.count;
     bool is_known = false;
-    for (const struct simple_built_in *row = simple_built_ins;
-         row < simple_built_ins + COUNT_OF(simple_built_ins); row++) {
+    for (size_t i = 0; i < COUNT_OF(simple_built_ins); i++) {
+        const struct simple_built_in *row = &simple_built_ins[i];
         is_known |= strcmp(name, row->name) == 0;
         if (strcmp(name, row->name) == 0 && count == strlen(row->parameters))
-            return *result = call_simple(translator, term, row), true;
+            return call_simple(translator, term, row);
     }
     for (const struct built_in *row = built_ins; row < built_ins + COUNT_OF(built_ins); row++) {
         is_known |= is_one_of(name, row->names);
         if (is_one_of(name, row->names) && count >= row->least && count <= row->most)
-            return *result = row->call(translator, term), true;
+            return row->call(translator, term);
     }
     if (fnmatch("arg[0-9]?([0-9])", name, FNM_EXTMATCH) == 0 && !count)
-        *result = numbered_argument(translator, term);
-    else if (why_refused(name))
-        *result = reject(translator, term->location, "%s %s", name, why_refused(name));
-    else if (is_known)
-        *result = reject(translator, term->location, "%s cannot take %zu argument%s", name, count,
-                         count == 1 ? "" : "s");
-    else
-        return false;
-    return true;
+        return numbered_argument(translator, term);
+    if (why_refused(name))
+        return reject(translator, term->location, "%s %s", name, why_refused(name));
+    if (is_known)
+        return reject(translator, term->location, "%s cannot take %zu argument%s", name, count,
+                      count == 1 ? "" : "s");
+    return (struct value){0};
 }
 
 void offer_built_ins(struct arena *arena, struct near_matches *near) {
