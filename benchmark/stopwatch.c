@@ -22,24 +22,19 @@ enum {
 };
 
 /* A thousand functions to probe, from spare_000 to spare_999. */
-#define SPARE(number)                                 \
-    int spare_##number(void);                         \
-    __attribute__((noipa)) int spare_##number(void) { \
-        return 1##number;                             \
-    }
-#define TEN(make, start)                                                                                     \
-    make(start##0) make(start##1) make(start##2) make(start##3) make(start##4) make(start##5) make(start##6) \
-        make(start##7) make(start##8) make(start##9)
-#define HUNDRED(start)                                                                                       \
-    TEN(SPARE, start##0)                                                                                     \
-    TEN(SPARE, start##1)                                                                                     \
-    TEN(SPARE, start##2) TEN(SPARE, start##3) TEN(SPARE, start##4) TEN(SPARE, start##5) TEN(SPARE, start##6) \
-        TEN(SPARE, start##7) TEN(SPARE, start##8) TEN(SPARE, start##9)
-/* clang-format off */
-HUNDRED(0) HUNDRED(1) HUNDRED(2) HUNDRED(3) HUNDRED(4) HUNDRED(5) HUNDRED(6) HUNDRED(7) HUNDRED(8) HUNDRED(9)
+__asm__(".text\n"
+        ".irpc a, 0123456789\n"
+        ".irpc b, 0123456789\n"
+        ".irpc c, 0123456789\n"
+        ".type spare_\\a\\b\\c, @function\n"
+        "spare_\\a\\b\\c: nop; ret\n"
+        ".size spare_\\a\\b\\c, . - spare_\\a\\b\\c\n"
+        ".endr\n"
+        ".endr\n"
+        ".endr");
+void spare_500(void);
 
 static int64_t now_ns(void) {
-    /* clang-format on */
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000L + now.tv_nsec;

@@ -73,7 +73,9 @@ static void write_index(struct arena *arena, const struct tapset_index *index) {
         sizes = arena_printf(arena, "%s%zu, ", sizes, write_packed(arena, text));
         printf(", %zu, true},\n", strlen(text));
     }
-    printf("    {0},\n};\n\nstatic const size_t sizes[] = {%s0};\n\nstatic const struct index_entry entries[] = {\n", sizes);
+    printf("    {0},\n};\n\nstatic const size_t sizes[] = {%s0};\n\nstatic const struct index_entry "
+           "entries[] = {\n",
+           sizes);
     for (size_t i = 0; i < index->entry_count; i++)
         printf("    {%d, %u, \"%s\"},\n", index->entries[i].kind, index->entries[i].file,
                index->entries[i].name);

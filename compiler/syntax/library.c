@@ -134,7 +134,8 @@ static const struct source *source_of(struct arena *arena, const struct tapset_i
     struct source *source = arena_copy(arena, &index->files[file], sizeof *source);
     char *text = arena_alloc(arena, source->length + 1);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater || libdeflate_deflate_decompress(inflater, source->text, index->packed_sizes[file], text, source->length, NULL))
+    if (!inflater || libdeflate_deflate_decompress(inflater, source->text, index->packed_sizes[file], text,
+                                                   source->length, NULL))
         errx(EXIT_FAILURE, "error: cannot unpack %s", source->name);
     libdeflate_free_decompressor(inflater);
     source->text = text;
@@ -164,7 +165,8 @@ static file_list find_files(struct library *library, enum library_name_kind kind
             if (file->is_excluded)
                 continue;
             if (!file->script)
-                load(library->context, file, source_of(library->context->arena, &shelf->index, entry->file), kind == LIBRARY_MACRO);
+                load(library->context, file, source_of(library->context->arena, &shelf->index, entry->file),
+                     kind == LIBRARY_MACRO);
             vector_push(library->context->arena, &files, file);
         }
     }
