@@ -13,9 +13,11 @@ trace() {
     case $1 in
     none) sh -c "$3; true" ;;
     tapster) ./tapster "${script[$2]:-$here/jobs/$2.stp}" "${options[@]}" -c "$3" ;;
+    translated) ./tapster "$here/jobs/$2.bt" -c "$3" ;;
     bpftrace) "${bpftrace[@]}" "$here/jobs/$2.bt" -c "$3" ;;
     c) eval "./handwritten handwritten.bpf.o $2 $3" ;;
     floor) eval "./handwritten floor.bpf.o $2 $3" ;;
+    lossless) eval "./handwritten floor.bpf.o lossless_$2 $3" ;;
     stap) staprun "stap_$2.ko" -c "$3" ;;
     esac
 }
@@ -43,6 +45,7 @@ event_cost() {
     base=$(<cost)
     for tool in "${tools[@]}"; do
         [[ $tool == stap && ! -e stap_$job.ko ]] && continue
+        [[ $tool == lossless && ($place != newest || $job == uprobe || $job == stacks) ]] && continue
         rm -f cost
         trace "$tool" "$job" "./load ${work[$job]} $events" >output 2>errors || cat errors >&2
         [[ -s cost ]] || continue
@@ -50,7 +53,7 @@ event_cost() {
         # An empty program counts no samples, so they are derived from the time and the rate of 10,000 a second.
         [[ $job == stacks ]] && count=${answer:-$(($(<cost) / 100000))}
         echo "cost:$job $tool $((($(<cost) - base) / count))"
-        [[ $tool == floor ]] || echo "answer:$job $tool ${answer:-none}"
+        [[ $tool == floor || $tool == lossless ]] || echo "answer:$job $tool ${answer:-none}"
     done
 }
 
@@ -91,28 +94,38 @@ row_rate() {
     done
 }
 
-# sample_user_stacks TOOL PRINTS: prints the processor time of the whole run, and leaves what the tool printed in "output".
-sample_user_stacks() {
-    local command=(./tapster "$here/jobs/user-stacks.stp" -G "prints=$2" -c "./load descend $events")
-    [[ $1 == tapster ]] || command=("${bpftrace[@]}" "$here/jobs/user-stacks.bt" -c "./load descend $events" -- "--prints=$2")
-    rm -f cost
-    ./measure sh -c '"$@" >output' - "${command[@]}" | cut -d ' ' -f 2
-}
-
-# Naming is what a run that prints its stacks takes beyond one that does not. A stack is whole if it reaches main.
+# A call of getpgid has the stacks printed while the process lives, as bpftrace needs. A whole stack has 12 frames or more.
 row_user_stacks() {
-    local tool base silent printing
+    local tool base sampling naming
     rm -f cost
     ./load descend "$events"
     base=$(<cost)
     for tool in tapster bpftrace; do
         uses "$tool" || continue
-        silent=$(sample_user_stacks "$tool" 0)
-        printing=$(sample_user_stacks "$tool" 1)
-        [[ $printing ]] && awk -v tool="$tool" -v added=$(($(<cost) - base)) -v naming=$((printing - silent)) '
-            /[ :]main\+/ { is_whole = 1 }
-            /^samples:|\]: [0-9]+$/ { samples += $NF; whole += is_whole * $NF; stacks++; is_whole = 0 }
-            END { printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\nuser-stacks:naming %s %d\n",
-                      tool, added / samples, tool, 100 * whole / samples, tool, naming / stacks }' output
+        # The first run brings the files into memory.
+        trace "$tool" user-stacks './load descend 100 getpgid 1' &>/dev/null
+        rm -f cost
+        trace "$tool" user-stacks "./load descend $events getpgid 1" >output 2>errors || cat errors >&2
+        { read -r sampling && read -r naming; } <cost || continue
+        awk -v tool="$tool" -v added=$((sampling - base)) -v naming="$naming" '
+            /^ +(0x|[a-z_]+\+)/ { frames++ }
+            /[ :]main\+/ { has_names = 1 }
+            /^samples:|\]: [0-9]+$/ { samples += $NF; whole += (frames >= 12) * $NF; stacks++; frames = 0 }
+            END {
+                printf "user-stacks:sample %s %d\nuser-stacks:whole %s %.1f\n", tool, added / samples, tool, 100 * whole / samples
+                print "user-stacks:naming", tool, has_names ? int(naming / stacks) : "unnamed"
+            }' output
+    done
+}
+
+# Threads share one CPU with a real-time thread that preempts them. Prints how many of 100,000 calls each tool missed.
+row_preempted() {
+    local tool calls counted
+    for tool in tapster bpftrace; do
+        uses "$tool" || continue
+        trace "$tool" preempted "./preempted 4 $events 200" >output 2>errors || cat errors >&2
+        calls=$(grep -E '^[0-9]+$' output)
+        counted=$(awk '/calls/ { print $NF }' output)
+        echo "preempted $tool $((100000 * (calls - counted) / calls))"
     done
 }
