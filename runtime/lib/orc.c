@@ -3,7 +3,9 @@
  *
  * Only ordinary frames of the kernel's own image are followed, and a walk counts only if it ends exactly at
  * the task's saved registers. In all other cases, such as a module or an interrupt, the handler calls
- * bpf_get_stack. */
+ * bpf_get_stack.
+ *
+ * A walk uses six call frames, so only the entry function of a program may start one. */
 #include "runtime/lib/field.h"
 #include "runtime/lib/stack_work.h"
 

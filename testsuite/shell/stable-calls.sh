@@ -20,7 +20,7 @@ for function in tid pid execname; do
         }"
     if [[ $function == execname ]]; then
         assert_equal 1 "$(count_calls current_name)"
-        assert_equal 1 "$(count_calls bpf_get_current_comm)"
+        assert_equal 1 "$(count_calls bpf_get_current_task_btf)"
     else
         assert_between 0 1 "$(count_calls pid_and_tid)"
         assert_equal 1 "$(count_calls 'bpf_get_(ns_)?current_pid_tgid')"

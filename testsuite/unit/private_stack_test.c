@@ -110,7 +110,7 @@ static void preempted_program_keeps_its_stack(void **state) {
     assert_int_equal(bpf_map_lookup_elem(maps.fds[MAP_HEAP], &(uint32_t){0}, &tally), 0);
     assert_int_equal(tally.runs, steps);
     assert_int_equal(tally.foreign_stacks, 0);
-    close_links(&attachments);
+    close_links(&attachments, 0);
     close(program_fd);
     close(maps.fds[MAP_HEAP]);
     arena_free(&attachments.arena);
