@@ -39,7 +39,7 @@ answer_strace() { grep -cE 'read\(.*, 77\) += 77|openat\(.*"/dev/zero".* = [0-9]
 event_cost() {
     local job=$1 tool base answer count=$events
     # As large a buffer as the others have, or it would lose events.
-    local -x BPFTRACE_PERF_RB_PAGES=2048
+    local -x BPFTRACE_PERF_RB_PAGES=8192
     rm -f cost
     trace none "$job" "./load ${work[$job]} $events"
     base=$(<cost)

@@ -3,6 +3,8 @@
 # the instructions for a request include those of the tracer.
 
 servers=(nginx redis postgres)
+# With several clients, a tracer changes how many requests a server takes in one turn, and that hides its own cost.
+clients=1
 
 run_nginx() {
     head -c 1024 /dev/zero >page
@@ -25,9 +27,9 @@ run_postgres() {
 pgbench() { "$(pg_config --bindir)/pgbench" -h 127.0.0.1 -p 8472 -U tester "$@" postgres 2>/dev/null; }
 
 # Each loads its server for about $1 tenths of a second, and prints the instructions for a request.
-load_nginx() { ab -q -k -c 50 -n $(($1 * 1400)) http://127.0.0.1:8080/page | awk '/^Requests per/ { print int(1e9 / $4) }'; }
-load_redis() { redis-benchmark -p 8379 -t get -n $(($1 * 2200)) --csv | awk -F '"' '$2 == "GET" { print int(1e9 / $4) }'; }
-load_postgres() { pgbench -n -S -M prepared -c 4 -t $(($1 * 200)) | awk '/^tps/ { print int(1e9 / $3) }'; }
+load_nginx() { ab -q -k -c "$clients" -n $(($1 * 1400)) http://127.0.0.1:8080/page | awk '/^Requests per/ { print int(1e9 / $4) }'; }
+load_redis() { redis-benchmark -p 8379 -c "$clients" -t get -n $(($1 * 2200)) --csv | awk -F '"' '$2 == "GET" { print int(1e9 / $4) }'; }
+load_postgres() { pgbench -n -S -M prepared -c "$clients" -t $(($1 * 800)) | awk '/^tps/ { print int(1e9 / $3) }'; }
 
 # The servers run until the guest ends, as the children of the process $servers_parent.
 start_servers() {
@@ -43,7 +45,7 @@ start_servers() {
     pgbench -i -q
     for server in "${servers[@]}"; do
         "load_$server" 2 >/dev/null
-        echo "server:$server none $("load_$server" 5)"
+        echo "server:$server none $("load_$server" 4)"
     done
 }
 
@@ -70,7 +72,7 @@ load_under() {
     for server in "${servers[@]}"; do
         "load_$server" 1 >/dev/null
         wait_until_idle "$tracer"
-        if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$server:$1 $2 $("load_$server" 5)"; fi
+        if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$server:$1 $2 $("load_$server" 4)"; fi
     done
     kill -INT "$tracer"
     wait "$tracer" || cat errors >&2
@@ -110,6 +112,7 @@ row_triage() {
     local server tracer
     uses tapster || return
     start_servers
+    local clients=50
     for server in nginx redis; do
         echo "triage:$server none $("load_$server" 20)"
         tracer=$(./tapster --triage -G duration=0 -F -o triage)
