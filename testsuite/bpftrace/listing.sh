@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # bpftrace -l and -lv name the kernel's probes as a script does.
+# on: guests x86_64
 
 ln -s "$BUILD/tapster" bpftrace
 run 0 ./bpftrace -lv 't:syscalls:sys_exit_lseek'

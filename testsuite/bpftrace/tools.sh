@@ -10,6 +10,7 @@
 declare -A missing=(
     [/usr/sbin/biolatency.bt]=blk_account_io_done
     [/usr/sbin/biosnoop.bt]=blk_account_io_done
+    [/usr/sbin/biostacks.bt]=blk_account_io_start
     [/usr/sbin/swapin.bt]=swap_readpage
     [/usr/sbin/threadsnoop.bt]=pthread_create
     [$peers/usr/sbin/runqlen.bt]=nr_queued
