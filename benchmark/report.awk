@@ -47,13 +47,13 @@ function print_events(    i, row, ours, theirs, c, floor, logs, compared) {
         printf "| Geometric mean (goal: at most 0.4) | | | | | %.2f | %s | | |\n", exp(logs / compared), verdict(exp(logs / compared) <= 0.4)
 }
 
-# The last three jobs are bundled tools, which do more than bpftrace's text for them.
+# The last three jobs are bundled tools, which use other probes than bpftrace's text for them.
 function print_translated(    i, row) {
     print "\n| Instructions for an event | bpftrace's text in tapster | To bpftrace | To tapster's own text | At most 1.1 |\n|---|--:|--:|--:|---|"
     for (i = 1; i <= job_count; i++) {
         row = "cost:" jobs[i]
         printf "| %s | %s | %s | %s | %s |\n", jobs[i], cell(row, "translated"), ratio(value[row, "translated"], value[row, "bpftrace"]),
-            ratio(value[row, "translated"], value[row, "tapster"]), judge(value[row, "translated"], 1.1 * value[row, "tapster"], 0)
+            ratio(value[row, "translated"], value[row, "tapster"]), jobs[i] ~ /^(iotop|timeouts|strace)$/ ? "-" : judge(value[row, "translated"], 1.1 * value[row, "tapster"], 0)
     }
 }
 

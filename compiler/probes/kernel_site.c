@@ -283,7 +283,8 @@ void add_kernel_sites(struct probe_context *context, struct resolution *resoluti
         if (data->mechanism == BY_TRAMPOLINE && !earlier && moves_to_batch(context, point, place))
             data->mechanism = BY_KPROBE_BATCH;
         data->uses_graph = data->mechanism == BY_KPROBE_BATCH && memory->batches_use_graph;
-        if (place->is_entry)
+        /* Without the script, as while it is being translated, the choice is only a guess. */
+        if (place->is_entry && context->script)
             dictionary_put(arena, &memory->chosen, key, data);
 
         struct event event = event_for(data, is_return);

@@ -30,3 +30,12 @@ sysctl -q kernel.kptr_restrict=0
 # The tracepoints of system calls, by their own names.
 expect_all 5000 'probe kernel.trace("sys_enter") { if (pid() == target()) calls += $id == '"$SYS_GETPGID"' && $regs->'"$SAVED_FIRST"' == tid() }
     probe kernel.trace("sys_exit") { if (pid() == target()) returns += $regs->'"$SAVED_NUMBER"' == '"$SYS_GETPGID"' && $ret > 0 }'
+
+# The same holds for a script in bpftrace's language.
+sysctl -q kernel.kptr_restrict=0
+run 0 tapster "${PATIENT[@]}" -c 'preempted 4 5000 1000' -e 'fentry:security_task_getpgid /pid == cpid/ { @calls = count(); }
+    fexit:security_task_getpgid /pid == cpid && args.p->pid == tid/ { @returns = count(); }'
+read -r steps <stdout
+assert_match stdout "^@calls: $steps\$"
+assert_match stdout "^@returns: $steps\$"
+assert_empty stderr
