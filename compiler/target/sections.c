@@ -12,7 +12,8 @@
 #include <zstd.h>
 
 enum {
-    COMPRESSED_BY_ZSTD = 2 /* ELFCOMPRESS_ZSTD */
+    COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD */
+    MOST_DEFLATE_RATIO = 1032,
 };
 
 Elf_Scn *section_named(Elf *elf, const char *name) {
@@ -96,6 +97,10 @@ bool decompress_section(struct arena *arena, Elf_Scn *section) {
         return section;
     struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)),
                                      elf32_getchdr(section) ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr));
+    /* Only a damaged header claims more than the method can make of the bytes. */
+    if (compression.ch_type != COMPRESSED_BY_ZSTD &&
+        compression.ch_size / MOST_DEFLATE_RATIO > (size_t)(packed.end - packed.next))
+        return false;
     void *plain = malloc(compression.ch_size);
     if (!plain || !decompress(compression.ch_type, packed, plain, compression.ch_size)) {
         free(plain);

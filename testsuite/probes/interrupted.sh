@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # on: 6.1
+# timeout: 400
 # Ctrl-C ends a slow attach or removal without waiting for the kernel, which still removes every probe.
 
 for ((i = 0; i < 300; i++)); do echo "int spare_$i(void) { return $i; }"; done >spares.c
@@ -35,10 +36,24 @@ wait_for has_removed 300
 kill -TERM "$tracer"
 ended 0
 
-# The process is stopped meanwhile, so that it cannot finish attaching first.
-start
-has_links() { (($(find "/proc/$tracer/fd" -mindepth 1 | wc -l) > 40)); }
-until kill -STOP "$tracer" && has_links; do kill -CONT "$tracer" && sleep 0.02; done
+# The process runs in short turns, and is interrupted when it has 40 to 250 descriptors. After a turn that was too long, a
+# new process gets another try.
+mkfifo silent
+stop_while_attaching() {
+    local descriptors=()
+    while ((${#descriptors[@]} < 40)); do
+        kill -CONT "$tracer"
+        read -rt 0.005 <>silent || true
+        kill -STOP "$tracer"
+        descriptors=("/proc/$tracer/fd"/*)
+    done
+    ((${#descriptors[@]} < 250))
+}
+until start && stop_while_attaching; do
+    kill -KILL "$tracer"
+    wait "$tracer" "$reader" || true
+    wait_for has_removed 1
+done
 kill -TERM "$tracer"
 kill -CONT "$tracer"
 ended 143
