@@ -184,10 +184,15 @@ struct bytecode harness_link(const struct bpf_insn *instructions, size_t count) 
     return link_functions(functions);
 }
 
+bool is_called_only_at_entry(enum routine_id routine) {
+    return routine == ROUTINE_walk_from_registers || routine == ROUTINE_walk_from_context ||
+           routine == ROUTINE_learn_walk_start;
+}
+
 struct bytecode harness_caller(enum routine_id routine) {
     const struct bpf_insn use_stack = insn_store_immediate(BPF_DW, BPF_REG_10, -STACK_OF_FRAME, 0);
     generated_function_list functions = {0};
-    for (int frame = 1; frame < GENERATED_FRAMES; frame++) {
+    for (int frame = 1; frame < (is_called_only_at_entry(routine) ? 2 : GENERATED_FRAMES); frame++) {
         const struct bpf_insn code[] = {use_stack, insn_call(GENERATED_SYMBOL(frame)), insn_exit()};
         add_function(&functions, code, COUNT_OF(code));
     }

@@ -67,6 +67,8 @@ word harness_run(enum routine_id routine, const word arguments[5]);
 /* Adds what waits in the ring to harness.records, and returns how many that holds. */
 size_t harness_read_records(void);
 
+/* Whether only a handler's first function calls the routine, which then has six frames instead of four. */
+bool is_called_only_at_entry(enum routine_id routine);
 /* Links a program that calls the routine, having used all the frames and stack that lib.h
  * allows generated code. */
 struct bytecode harness_caller(enum routine_id routine);

@@ -116,16 +116,10 @@ static unsigned frames_of(const struct packed_function *function) {
 }
 
 /* Newer kernels allow more frames, and so would not tell. */
-/* A stack is captured outside the state machine, by the function that the event calls. */
-static bool is_called_only_at_entry(int routine) {
-    return routine == ROUTINE_walk_from_registers || routine == ROUTINE_walk_from_context ||
-           routine == ROUTINE_learn_walk_start;
-}
-
 static void routines_keep_to_four_frames(void **state) {
     (void)state;
     for (int routine = 0; routine < ROUTINE_COUNT; routine++)
-        if (frames_of(&packed_functions[routine]) > (is_called_only_at_entry(routine) ? 7 : 4))
+        if (frames_of(&packed_functions[routine]) > (is_called_only_at_entry(routine) ? 6 : 4))
             fail_msg("%s nests too deep", routines[routine].name);
 }
 
