@@ -207,7 +207,7 @@ static void translate_once(struct translator *translator) {
     if (!waits)
         add_line(translator, "probe begin(1) { exit() }");
     else if (options->target_pids.count == 1)
-        add_line(translator, "probe process.end { if (pid() == target()) exit() }");
+        add_line(translator, "probe process.end ? { if (pid() == target()) exit() }");
     report_maps(translator);
     declare_globals(translator);
     add_lines(translator, translator->pass.helpers);
