@@ -102,8 +102,6 @@ void arena_free(struct arena *arena) {
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size) {
-    if (count < *capacity)
-        return items;
     *capacity = count < 2 ? 4 : count * 2;
     void *moved = arena_alloc(arena, *capacity * item_size);
     return count ? memcpy(moved, items, count * item_size) : moved;

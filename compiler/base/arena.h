@@ -32,5 +32,5 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) 
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
 void arena_free(struct arena *arena);
 
-/* Returns `items`, or a larger copy of it, with room for `count` + 1 items. vector.h uses this. */
+/* Returns a larger copy of `items`, with room for `count` + 1 items. vector.h uses this. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);

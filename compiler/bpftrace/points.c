@@ -257,9 +257,7 @@ static void describe_user_point(struct translator *translator, struct attach_poi
     if (!is_mark &&
         ((middle && strcmp(middle, "cpp") != 0) || fnmatch("*+[0-9]*", name, 0) == 0 || strchr(name, '@')))
         FAIL(point, "a uprobe at an offset or a line is not supported; a name with colons goes in quotes");
-    const char *library = strncmp(path, "lib", strlen("lib")) == 0 && !strchr(path, '/')
-                              ? find_library(translator->probes->target, path)
-                              : NULL;
+    const char *library = find_library(translator->probes->target, path);
     const char *end =
         is_mark
             ? TEXT("%smark(%s)", middle && *middle ? TEXT("provider(%s).", QUOTED(middle)) : "", QUOTED(name))

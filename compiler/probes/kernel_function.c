@@ -198,7 +198,7 @@ static const char *missing_function_hint(struct probe_context *context, const im
         return successor;
     kernel_symbol_list elsewhere = target_symbols_named(target, name);
     vector_each (symbol, &elsewhere) {
-        if (!strchr("tTwW", symbol->letter))
+        if (!is_text_symbol(symbol))
             return "that is the name of a variable";
         if (strcmp(symbol->module ? symbol->module : "", image_name(images->items[0])) == 0)
             return NULL;

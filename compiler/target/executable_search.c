@@ -1,7 +1,6 @@
 /* Finds the files that a script means by a program's name, a process id or a library. */
 #include "compiler/arch/machine.h"
 #include "compiler/base/command.h"
-#include "compiler/base/own_program.h"
 #include "compiler/base/same_file.h"
 #include "compiler/target/executable.h"
 #include "compiler/target/image.h"
@@ -193,10 +192,6 @@ static const char *interpreter_of(struct arena *arena, const char *path) {
     return word ? arena_strdup(arena, word) : NULL;
 }
 
-static bool is_named_like_library(const char *name) {
-    return strncmp(name, "lib", strlen("lib")) == 0 && !strchr(name, '/');
-}
-
 static const struct mapped_file *file_of_process(struct target *target, int pid, const char *name,
                                                  const char *path) {
     mapped_file_list files = pid ? target_process_files(target, pid) : (mapped_file_list){0};
@@ -250,8 +245,9 @@ static struct image *find_by_name(struct target *target, const char *name, const
 
 struct image *target_find_program(struct target *target, const char *name, const char **why) {
     struct image *image = find_by_name(target, name, why);
-    const char *library = !image && is_named_like_library(name) ? find_library(target, name) : NULL;
-    if (library)
-        *why = NULL;
-    return library ? find_by_name(target, library, why) : image;
+    const char *library = image ? NULL : find_library(target, name);
+    if (!library)
+        return image;
+    *why = NULL;
+    return find_by_name(target, library, why);
 }

@@ -114,8 +114,8 @@ kernel_symbol_list target_symbols_named(struct target *target, const char *name)
     return found;
 }
 
-static bool is_text(char letter) {
-    return letter == 't' || letter == 'T' || letter == 'w' || letter == 'W';
+bool is_text_symbol(const struct kernel_symbol *symbol) {
+    return symbol->letter == 't' || symbol->letter == 'T' || symbol->letter == 'w' || symbol->letter == 'W';
 }
 
 kernel_symbol_list image_text_symbols(struct image *image) {
@@ -133,7 +133,7 @@ kernel_symbol_list image_text_symbols(struct image *image) {
         if (!image->is_module &&
             (symbol->module || (symbol->name[0] == '_' && strcmp(symbol->name, "_etext") == 0)))
             break;
-        if (is_text(symbol->letter) &&
+        if (is_text_symbol(symbol) &&
             (!image->is_module || (symbol->module && strcmp(symbol->module, image->name) == 0)))
             vector_push(target->arena, text, *symbol);
     }

@@ -31,6 +31,8 @@ struct kernel_symbol {
     char letter;        /* as nm prints it */
 };
 
+bool is_text_symbol(const struct kernel_symbol *symbol);
+
 typedef VECTOR(struct kernel_symbol) kernel_symbol_list;
 
 /* The text symbols of the kernel or of a module. Reading them takes tens of milliseconds. */

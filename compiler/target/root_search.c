@@ -72,7 +72,13 @@ static const char *system_library_path(struct arena *arena) {
                         system.machine, system.machine);
 }
 
+bool is_named_like_library(const char *name) {
+    return strncmp(name, "lib", strlen("lib")) == 0 && !strchr(name, '/');
+}
+
 const char *find_library(struct target *target, const char *name) {
+    if (!is_named_like_library(name))
+        return NULL;
     struct arena *arena = target->arena;
     const char *prefix = has_other_root() ? root_prefix(arena) : "", *path = NULL;
     /* A plain .so is for the linker, and may be a script. */

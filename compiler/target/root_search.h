@@ -9,6 +9,7 @@
 struct rooted_file find_program_in_root(struct target *target, const char *name);
 /* As image_needed_libraries. */
 mapped_file_list libraries_in_root(struct image *program);
+bool is_named_like_library(const char *name);
 /* The path of the installed library that a name such as "libc" or "libssl.so.3" means, or NULL. This also
  * works if there is no other root. */
 const char *find_library(struct target *target, const char *name);

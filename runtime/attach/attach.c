@@ -50,8 +50,7 @@ struct attaching {
     int verbosity;
     size_t failures; /* of hooks that may fail */
     const struct hook *first_failure;
-    const char *denial; /* why the kernel denied permission for one of them, or NULL */
-    size_t hook_count;
+    const char *denial;           /* why the kernel denied permission for one of them, or NULL */
     struct dictionary sites_left; /* for each point of the script, a size_t: its hooks that have not failed */
     const char *last_warning;     /* from a hook's if_refused, which several may share */
 };
@@ -120,23 +119,23 @@ static bool was_last_site(struct attaching *attaching, const struct hook *hook) 
 static bool note_failure(struct attaching *attaching, const struct hook *hook, int error) {
     const struct attacher *attacher = attachers[hook->event.kind];
     const char *reason = attacher->explain ? attacher->explain(hook, error) : NULL;
+    if (!reason)
+        reason = kernel_error_text(error);
     bool is_lasting = error == -EMFILE || error == -ENOMEM;
     if (is_lasting || !(hook->may_fail || hook->event.is_one_of_many)) {
-        report_error(attaching->diagnostics, hook->location, "cannot probe %s: %s", hook->point,
-                     reason ? reason : kernel_error_text(error));
+        report_error(attaching->diagnostics, hook->location, "cannot probe %s: %s", hook->point, reason);
         return false;
     }
     if (was_last_site(attaching, hook)) {
         report_error(attaching->diagnostics, hook->location,
-                     "cannot probe any site of this point, such as %s: %s", hook->point,
-                     reason ? reason : kernel_error_text(error));
+                     "cannot probe any site of this point, such as %s: %s", hook->point, reason);
         return false;
     }
     if (attaching->verbosity >= VERBOSITY_FOR_SITES)
         report_warning(attaching->diagnostics, (struct location){0}, "cannot probe %s: %s", hook->point,
-                       reason ? reason : kernel_error_text(error));
+                       reason);
     if (!attaching->denial && is_denial(error))
-        attaching->denial = reason ? reason : kernel_error_text(error);
+        attaching->denial = reason;
     if (!attaching->failures++)
         attaching->first_failure = hook;
     return true;
@@ -185,7 +184,7 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
     vector_each (hook, &group->hooks) {
         if (attachments->stop_requests())
             return false;
-        progress_count("arming probes", attachments->links.count, attaching->hook_count);
+        progress_count("arming probes", attachments->links.count, attaching->program->hooks.count);
         int error = fd < 0 ? fd : attacher->attach(attachments, *hook, fd);
         if (error && !note_failure(attaching, *hook, error))
             return false;
@@ -261,8 +260,7 @@ struct attachments *attach_program(const struct program *program, const struct m
                                   .program = program,
                                   .maps = maps,
                                   .diagnostics = diagnostics,
-                                  .verbosity = verbosity,
-                                  .hook_count = program->hooks.count};
+                                  .verbosity = verbosity};
     progress_note("arming probes");
     group_list groups = group_hooks(&attachments->arena, program);
     if (groups.count)

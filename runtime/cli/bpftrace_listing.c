@@ -129,9 +129,7 @@ static void add_kernel_functions(struct listing *listing) {
 
 static const char *program_place(struct listing *listing) {
     const char *path = listing->scope;
-    const char *library = matches("lib*", path) && !strchr(path, '/')
-                              ? find_library(catalog_target(listing->catalog), path)
-                              : NULL;
+    const char *library = find_library(catalog_target(listing->catalog), path);
     return place_named(listing, "process", library ? library : path);
 }
 

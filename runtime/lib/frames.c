@@ -150,7 +150,7 @@ static long find_late_name_step(word index, const word *text) {
     word at = text_of(*text) + index * sizeof(word);
     word differences = (*HEAP(unaligned_word, at) ^ LATE_NAME_OPENING[0] * EACH_BYTE) |
                        (*HEAP(unaligned_word, at + 1) ^ LATE_NAME_OPENING[1] * EACH_BYTE);
-    return stop_if((differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE);
+    return stop_if(nul_marks(differences));
 }
 
 /* Returns whether the text holds a late name, and counts the loss if so. A late name is longer than two

@@ -26,7 +26,7 @@ ROUTINE_FUNCTION word ancestor_cgroup(word slot, word level) {
 /* Returns a mask of the bytes of a little-endian word that come before its first NUL. It covers the low bits
  * of that NUL too. */
 INLINE word mask_before_nul(word bytes) {
-    word nuls = (bytes - EACH_BYTE) & ~bytes & EACH_BYTE << 7;
+    word nuls = nul_marks(bytes);
     return (nuls - 1) & ~nuls;
 }
 

@@ -142,7 +142,7 @@ static long search_step(word index, const word *slot) {
         /* Eight candidates are skipped at once if none starts with the wanted byte. */
         word firsts = *HEAP(unaligned_word, search->candidate) ^ *HEAP(uint8_t, search->wanted) * EACH_BYTE;
         search->agreed = 0;
-        search->candidate += (firsts - EACH_BYTE) & ~firsts & 0x80 * EACH_BYTE ? 1 : sizeof(word);
+        search->candidate += nul_marks(firsts) ? 1 : sizeof(word);
         return stop_if(search->candidate > search->last_candidate);
     }
     search->agreed = agreed + sizeof(word);

@@ -16,6 +16,11 @@ enum {
 /* Multiplying a byte by this fills a word with that byte. */
 #define EACH_BYTE ((word)0x0101010101010101)
 
+/* Non-zero if the word has a NUL. Its lowest set bit is the top bit of the first NUL. */
+INLINE word nul_marks(word bytes) {
+    return (bytes - EACH_BYTE) & ~bytes & 0x80 * EACH_BYTE;
+}
+
 INLINE word words_of(word bytes) {
     return (bytes + 7) / 8;
 }
