@@ -16,7 +16,7 @@ struct hooking {
 
 /* A handler with @entry values has none, as its entry handler would go on saving them. */
 static struct off_switch off_switch_of(const struct plan *plan, const struct handler *handler) {
-    if (!handler->flag || handler->entry)
+    if (!handler->flag || handler->entry || handler->has_judge)
         return (struct off_switch){0};
     const struct storage *storage = &plan->storage[handler->flag->index];
     bool is_final = handler->is_flag_negated ? storage->stays_nonzero : storage->stays_zero;

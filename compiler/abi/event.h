@@ -77,6 +77,13 @@ enum {
     STRING_REGISTER_IS_NARROW = 1, /* only the low 32 bits of the register count */
 };
 
+/* The kernel calls the programs of one tracepoint in the order of their attachment. */
+enum attach_order {
+    ATTACH_FIRST = -1,
+    ATTACH_IN_TURN,
+    ATTACH_LAST,
+};
+
 struct event {
     enum event_kind kind;
     unsigned context_words; /* the length of the context; __context(n) is 0 beyond it */
@@ -96,6 +103,7 @@ struct event {
         struct {
             const char *name;
             uint64_t id; /* of the perf event of an EVENT_TRACE_RECORD */
+            enum attach_order order;
         } tracepoint;
         struct {
             int key; /* a SYSCALL_KEY, NO_SYSCALL or EVERY_SYSCALL */

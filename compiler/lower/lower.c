@@ -29,7 +29,7 @@ static bool times_hits(const struct lowering *lowering) {
 static bool has_switch(const struct lowering *lowering) {
     const struct handler *handler = lowering->source;
     return lowering->plan->options->has_monitor_keys && !handler->exit && !handler->is_assistant &&
-           !is_library_location(handler->sites.items[0].location) &&
+           !handler->has_judge && !is_library_location(handler->sites.items[0].location) &&
            (lowering->own_plan->is_kernel_event || handler_event(handler)->kind == EVENT_TIMER);
 }
 

@@ -94,34 +94,26 @@ static const char *test_of_owner(struct probe_context *context, const struct sit
     return test;
 }
 
-bool has_owning_parameter(const cvariable_list *parameters) {
-    vector_each (parameter, parameters)
-        for (const struct owner *owner = owners; owner < owners + COUNT_OF(owners); owner++)
-            if (strcmp(ctype_name(parameter->type), owner->type) == 0)
-                return true;
-    return false;
-}
-
-static bool mentions(const string_list *used, const char *name) {
+/* The fields of a record have names such as next_pid. */
+static bool mentions_task(const string_list *used, const char *name) {
     vector_each (each, used)
-        if (strcmp(*each, name) == 0 || **each == '$') /* $$vars and $$parms have them all */
+        if (strncmp(*each, name, strlen(name)) == 0 || **each == '$') /* $$vars and $$parms have them all */
             return true;
     return false;
 }
 
 /* A context switch is two events: one task leaves, and another arrives. A handler sees those that it asks
  * about. So one that notes when $prev went to sleep never gets an outsider, whose waking it would miss. */
-static const char *test_of_switch(struct arena *arena, const cvariable_list *variables,
-                                  const string_list *used) {
-    const char *next = NULL;
+static const char *test_of_arriving(struct arena *arena, const cvariable_list *variables,
+                                    const string_list *used) {
     vector_each (variable, variables)
-        if (strcmp(variable->name, "next") == 0 && mentions(used, "next"))
-            next = variable->expression;
-    if (!next)
-        return NULL;
-    bool uses_prev = mentions(used, "prev") || mentions(used, "prev_state");
-    return arena_printf(arena, "%s && " CURRENT_TASK " || task_in_target_cgroup(%s)",
-                        uses_prev ? "1" : "__asks_about_task()", next);
+        if (strcmp(variable->name, "next") == 0 && mentions_task(used, "next"))
+            return arena_printf(arena, "task_in_target_cgroup(%s)", variable->expression);
+    return NULL;
+}
+
+static const char *test_of_leaving(const string_list *used) {
+    return mentions_task(used, "prev") ? CURRENT_TASK : "__asks_about_task() && " CURRENT_TASK;
 }
 
 static cvariable_list variables_of(struct probe_context *context, const struct site *site) {
@@ -145,10 +137,11 @@ static struct confinement confine_kernel_site(struct probe_context *context, con
     struct arena *arena = context->arena;
     const struct site *entry =
         is_return_site(site) && site->provider->entry_site ? site->provider->entry_site(context, site) : NULL;
-    cvariable_list variables = variables_of(context, entry ? entry : site);
+    cvariable_list variables = variables_of(context, entry ? entry : site->raw_site ? site->raw_site : site);
     const struct confinement by_task = {.tests_current_task = true, .guard = ""};
     const char *test = NULL;
-    if (has_name_in(arena, site, "sched_switch") && !(test = test_of_switch(arena, &variables, used)))
+    bool is_switch = has_name_in(arena, site, "sched_switch");
+    if (is_switch && !(test = test_of_arriving(arena, &variables, used)))
         return by_task;
     if (runs_only_in_tasks(arena, site, &variables))
         return by_task;
@@ -163,7 +156,13 @@ static struct confinement confine_kernel_site(struct probe_context *context, con
     if (!test)
         return (struct confinement){.tests_current_task = true,
                                     .guard = skip_unless(arena, "!__in_interrupt() || " NOBODY)};
-    return (struct confinement){.guard = entry ? "" : skip_unless(arena, test), .is_decided_at_entry = entry};
+    const char *judge = site->raw_site && strcmp(test, NOBODY) != 0 ? test : NULL;
+    if (judge)
+        test = "__take_verdict()";
+    if (is_switch)
+        test = arena_printf(arena, "%s || %s", test, test_of_leaving(used));
+    return (struct confinement){
+        .guard = entry ? "" : skip_unless(arena, test), .is_decided_at_entry = entry, .judge = judge};
 }
 
 struct confinement confine_site(struct probe_context *context, const struct site *site,
@@ -185,4 +184,25 @@ struct confinement confine_site(struct probe_context *context, const struct site
                                          confinement.guard);
     }
     return confinement;
+}
+
+static const char *judging_guard(struct probe_context *context, const struct site *site) {
+    (void)context;
+    return site->data;
+}
+
+struct site *judging_site(struct probe_context *context, const struct site *site, const string_list *used,
+                          enum attach_order order) {
+    static const struct provider judging_provider = {.guard = judging_guard};
+    struct arena *arena = context->arena;
+    const char *lock_guard = lock_code_guard(site->event.tracepoint.name);
+    struct site *judge = arena_copy(arena, site, sizeof *site);
+    judge->provider = &judging_provider;
+    judge->event = site->raw_site->event;
+    judge->event.tracepoint.order = order;
+    judge->data = order == ATTACH_FIRST
+                      ? arena_printf(arena, "%s if (%s) __note_verdict()", lock_guard ? lock_guard : "",
+                                     confine_site(context, site, used).judge)
+                      : arena_printf(arena, "if (__take_verdict()) __has_no_owner()");
+    return judge;
 }

@@ -46,7 +46,7 @@ const struct function_copy *copy_at(struct image *image, uint64_t address, const
                                    .may_lack_result =
                                        part ? !part->returns_result : symbol && has_reshaped_values(symbol)};
     if (handovers.count)
-        copy->note = ++*(int64_t *)target_memory(target, "handover notes", sizeof(int64_t));
+        copy->note = new_note_number(target);
     return copy;
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/probes/provider.h"
 
 #include "compiler/syntax/print.h"
+#include "compiler/target/kernel.h"
 
 #include <string.h>
 
@@ -19,6 +20,10 @@ void warn_of_sites_left_out(struct probe_context *context, const struct resoluti
         report_warning(context->diagnostics, resolution->point->location,
                        "%zu of these sites %s left out; %s", resolution->sites_left_out,
                        resolution->sites_left_out == 1 ? "is" : "are", resolution->why);
+}
+
+int64_t new_note_number(struct target *target) {
+    return ++*(int64_t *)target_memory(target, "handover notes", sizeof(int64_t));
 }
 
 void site_set_string(struct arena *arena, struct site *site, const char *key, const char *string) {

@@ -53,6 +53,7 @@ struct site {
     bool counts_misses;               /* the guard of this entry site counts the missed returns */
     const struct function_copy *copy; /* NULL unless the compiler has reshaped the function there */
     VECTOR(struct site *) handovers;  /* sites that leave notes for this one (function_copy.h) */
+    const struct site *raw_site;      /* in a confined run, the raw tracepoint of a trace event's record */
     void *data;                       /* the provider's own */
 };
 
@@ -113,6 +114,8 @@ struct site *add_site(struct probe_context *context, struct resolution *resoluti
                       const struct provider *provider, const char *point, struct event event);
 /* Warns if the resolution has sites, but has also left some out. */
 void warn_of_sites_left_out(struct probe_context *context, const struct resolution *resolution);
+/* Returns a number for the notes that handlers leave for one site, which no other site has. */
+int64_t new_note_number(struct target *target);
 void site_set_string(struct arena *arena, struct site *site, const char *key, const char *string);
 void site_set_number(struct arena *arena, struct site *site, const char *key, int64_t number);
 /* NULL if the site lacks it. */

@@ -2,10 +2,10 @@
  *
  * The kernel fills in a record only for a perf event, which costs more than a raw tracepoint. The events of
  * single system calls need no record: they are sites of the dispatcher that syscall.* uses. */
-#include "compiler/probes/confinement.h"
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/probes/syscall_events.h"
+#include "compiler/probes/tracepoint.h"
 #include "compiler/syntax/print.h"
 #include "compiler/target/trace_format.h"
 
@@ -22,21 +22,6 @@ static const char *const event_patterns[] = {"kernel.event(S)", NULL};
 static const struct trace_format *format_of(struct probe_context *context, const struct site *site) {
     return target_trace_format(context->target, site_attribute(site, "system")->string,
                                site_attribute(site, "name")->string);
-}
-
-/* A record has no pointer to the task, the request or the socket that its event is about. */
-static void warn_if_misattributed(struct probe_context *context, const struct resolution *resolution,
-                                  const char *name) {
-    tracepoint_list found = {0};
-    btf_find_tracepoints(target_kernel(context->target), name, &found);
-    cvariable_list parameters =
-        found.count ? btf_tracepoint_prototype(found.items).parameters : (cvariable_list){0};
-    if (has_owning_parameter(&parameters))
-        report_warning(
-            context->diagnostics, resolution->point->location,
-            "%s counts for %s only if it fires in one of its tasks, whichever task, disk request or "
-            "socket it is about; the raw tracepoint goes by that",
-            name, context->options->cgroup.description);
 }
 
 static void add_event(struct probe_context *context, struct resolution *resolution, const char *full_name,
@@ -58,13 +43,15 @@ static void add_event(struct probe_context *context, struct resolution *resoluti
                                .opaque_words = 1,
                                .is_one_of_many = is_one_of_many,
                                .tracepoint = {name, format->id}};
-    if (!is_syscall && context->options->cgroup.id)
-        warn_if_misattributed(context, resolution, name);
     const char *point =
         probe_point_text(arena, point_with_string(arena, resolution->point, "event", full_name));
     struct site *site = add_site(context, resolution, &trace_event_provider, point, event);
     site_set_string(arena, site, "name", name);
     site_set_string(arena, site, "system", system);
+    if (!is_syscall && context->options->cgroup.id) {
+        site->raw_site = find_raw_site(context, resolution->point, name, is_one_of_many);
+        site_set_number(arena, site, "note", new_note_number(context->target));
+    }
 }
 
 static void resolve_event(struct probe_context *context, struct resolution *resolution) {

@@ -1,4 +1,6 @@
 /* kernel.trace: the tracepoints of the kernel and of loaded modules, with the parameters that BTF gives. */
+#include "compiler/probes/tracepoint.h"
+
 #include "compiler/probes/point_text.h"
 #include "compiler/probes/registry.h"
 #include "compiler/probes/remedies.h"
@@ -52,6 +54,16 @@ static void add_tracepoint(struct probe_context *context, struct resolution *res
     site_set_string(arena, site, "module", image_name(tracepoint->image));
     site_set_string(arena, site, "name", tracepoint->name);
     site_set_string(arena, site, "system", system);
+}
+
+const struct site *find_raw_site(struct probe_context *context, const struct probe_point *point,
+                                 const char *name, bool is_one_of_many) {
+    struct resolution resolution = {.point = point};
+    tracepoint_list found = find_tracepoints(context->target, NULL, name);
+    if (!found.count)
+        return NULL;
+    add_tracepoint(context, &resolution, found.items, "", is_one_of_many);
+    return resolution.sites.items[0];
 }
 
 static const char *missing_tracepoint_hint(struct probe_context *context, const char *module,

@@ -232,6 +232,8 @@ static void describe_confinement(struct sema *sema, FILE *signature, const struc
     struct confinement confinement = confine_site(sema->probes, site, &summary->target_variables);
     fprintf(signature, "%d%d %s\n", confinement.tests_current_task, confinement.is_decided_at_entry,
             confinement.guard);
+    if (confinement.judge)
+        fprintf(signature, "%u %s\n", site->raw_site->event.context_words, confinement.judge);
     const struct site *entry = entry_site_of(sema, site);
     if (entry && confinement.is_decided_at_entry) {
         describe_site(sema, signature, entry, summary, true);
@@ -289,6 +291,7 @@ static struct node *guard_block(struct binder *binder, const string_list *used) 
         return block;
     struct confinement confinement = confine_site(sema->probes, first->site, used);
     binder->handler->tests_current_task = confinement.tests_current_task;
+    binder->handler->has_judge = confinement.judge;
     if (*confinement.guard)
         vector_push(sema->arena, &block->list, parse_once(sema, confinement.guard, parse_statements));
     if (confinement.is_decided_at_entry)
@@ -373,6 +376,16 @@ static void add_handover_handler(struct sema *sema, const struct handler *handle
     add_assistant(sema, handler, sites, true);
 }
 
+static void add_judging_handler(struct sema *sema, const struct handler *handler, const string_list *used,
+                                enum attach_order order) {
+    expansion_list sites = {0};
+    vector_each (site, &handler->sites) {
+        vector_push(sema->arena, &sites, *site);
+        vector_last(&sites).site = judging_site(sema->probes, site->site, used, order);
+    }
+    add_assistant(sema, handler, sites, true);
+}
+
 /* Returns the location in the user's script that is responsible for a site. For a tapset's own probe, that is
  * where the script first used the tapset. */
 static struct location cause_of(const struct sema *sema, const struct expansion *expansion) {
@@ -419,6 +432,10 @@ static void bind_handler(struct sema *sema, const struct probe *probe, struct dr
     /* The handler for handovers is listed last, because kprobes are armed in reverse order. The site on a
      * split function's part is then left out if its handovers could not be armed. */
     add_handover_handler(sema, handler);
+    if (handler->has_judge) {
+        add_judging_handler(sema, handler, &draft.assembly->summary.target_variables, ATTACH_FIRST);
+        add_judging_handler(sema, handler, &draft.assembly->summary.target_variables, ATTACH_LAST);
+    }
 }
 
 /* Links the locals of the same name among a probe's handlers. A variable that only some sites assign then has

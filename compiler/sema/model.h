@@ -116,6 +116,7 @@ struct handler {
     /* In a confined run, all handlers are confined but those that keep the built-in tapsets' own state. See
      * compiler/probes/confinement.h. */
     bool is_confined, tests_current_task;
+    bool has_judge; /* it must take the note of every hit, so nothing switches it off */
     /* The global of a probe condition of the form `if (flag)` or `if (!flag)`, or NULL. */
     const struct variable *flag;
     bool is_flag_negated;
@@ -126,11 +127,11 @@ struct handler {
     struct handler *entry, *exit;
     variable_list entry_values;
     struct node *frame_key;
-    /* The handler runs only the guard of its sites, to count another handler's missed returns or to note
-     * handovers for it. */
+    /* The handler runs only the guard of its sites, to count another handler's missed returns or to leave
+     * notes for it. */
     bool is_assistant;
-    /* It records handovers (compiler/probes/function_copy.h), which are kept in the table of @entry
-     * values. */
+    /* It records handovers (compiler/probes/function_copy.h) or a judge's verdicts (confinement.h), which are
+     * kept in the table of @entry values. */
     bool notes_handovers;
 };
 

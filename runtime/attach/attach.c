@@ -234,6 +234,11 @@ static bool runs_newest_first(const struct group *group) {
            (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
+static enum attach_order order_of(const struct group *group) {
+    const struct event *event = &group->hooks.items[0]->event;
+    return event->kind == EVENT_TRACEPOINT ? event->tracepoint.order : ATTACH_IN_TURN;
+}
+
 static void detach(struct attachments *attachments, int earlier_requests) {
     stop_sampling(attachments);
     size_t left = close_links(attachments, earlier_requests);
@@ -274,8 +279,10 @@ struct attachments *attach_program(const struct program *program, const struct m
     bool succeeded = true;
     for (size_t i = groups.count; succeeded && i-- > 0;)
         succeeded = !runs_newest_first(groups.items[i]) || attach_group(&attaching, groups.items[i]);
-    for (size_t i = 0; succeeded && i < groups.count; i++)
-        succeeded = runs_newest_first(groups.items[i]) || attach_group(&attaching, groups.items[i]);
+    for (enum attach_order order = ATTACH_FIRST; order <= ATTACH_LAST; order++)
+        vector_each (group, &groups)
+            if (succeeded && order_of(*group) == order && !runs_newest_first(*group))
+                succeeded = attach_group(&attaching, *group);
     if (!succeeded) {
         detach(attachments, 0);
         return NULL;

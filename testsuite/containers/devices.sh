@@ -24,6 +24,20 @@ run 0 tapster --cgroup ours -c 'sh reads' -e '
     probe kernel.function("bio_endio").return { returns++ }'
 assert_equal 'ends=122880 returns=30' "$(xargs <stdout)"
 
+# A record has no pointer to its request, and two probes share its perf event.
+run 0 tapster --cgroup ours -c 'sh reads' -e '
+    tracepoint:block:block_rq_complete { @sectors = sum(args.nr_sector); }
+    tracepoint:block:block_rq_complete, tracepoint:block:block_rq_issue /args.nr_sector == 8/ { @requests = count(); }'
+assert_empty stderr
+assert_equal '@requests: 60 @sectors: 240' "$(grep @ stdout | xargs)"
+
+# Another tracer's perf event puts the record's handler before its judge.
+start_tracing -e 'probe kernel.event("block:block_rq_complete") { if ($error) println($error) }'
+tapster --cgroup ours -c 'sh reads' -e 'probe kernel.event("block:block_rq_complete") { println($nr_sector) }' >sectors 2>report
+stop_tracing
+assert_empty sectors
+assert_match report ' 30 hits left out because the kernel does not say which cgroup they served'
+
 # A kernel thread writes the regular files back. The kernel's own account of the cgroup is the judge.
 mke2fs -qF -t ext4 -O ^has_journal -E nodiscard,lazy_itable_init=0 -b 4096 -N 64 /dev/vda 16M >/dev/null
 mkdir disk

@@ -25,6 +25,21 @@ assert_equal "$child" "$(awk '$2 == "rival" { print $1 }' stdout)"
 assert_between "$switches" $((switches + 1)) "$(awk '$2 == "rival" { print $3 }' stdout)"
 assert_no_match stdout 'tapster|kworker|ksoftirqd|rcu'
 
+# The records of these events give the same tasks as their raw tracepoints.
+run 0 tapster --cgroup ours -c 'taskset 1 chrt -f 1 sh race' -e '
+    global raw, records
+    probe kernel.trace("sched_switch") { raw["arrived", $next->pid]++ }
+    probe kernel.trace("sched_wakeup") { raw["woken", $p->pid]++ }
+    probe kernel.event("sched:sched_switch") { records["arrived", $next_pid]++ }
+    probe kernel.event("sched:sched_wakeup") { records["woken", $pid]++ }
+    probe end { foreach ([event, task] in raw) printdln(" ", event, task, raw[event, task] - records[event, task])
+                foreach ([event, task] in records) if (!([event, task] in raw)) println("outsider") }'
+assert_empty stderr
+read -r _ child _ <theirs
+assert_match stdout "^arrived $child 0\$"
+assert_match stdout "^woken $child 0\$"
+assert_no_match stdout '[^0]$|[^ ]0$'
+
 # A timer's interrupt wakes each sleeper, on an idle CPU or on top of an outsider. After a stall, a sleep may be over
 # before it begins.
 echo 'in_cgroup ours2 stacks nap 4 & in_cgroup ours stacks nap 3; wait' >naps
