@@ -2,8 +2,8 @@
  * them the cheapest storage.
  *
  * A count or a sum is a number that handlers only add to, and the other aggregations are statistics. A tuple
- * has one key, or one array of values, for each part. A map without keys is a scalar, and NAME__writes says
- * whether it has a value. A statistic cannot be empty, so NAME__zeroed holds the keys that zero() has left.
+ * has one key, or one array of values, for each part. A map without keys is a scalar, and __writes_NAME says
+ * whether it has a value. A statistic cannot be empty, so __zeroed_NAME holds the keys that zero() has left.
  */
 #include "compiler/bpftrace/translator.h"
 
@@ -92,7 +92,7 @@ string_list globals_of(struct translator *translator, const struct map *map) {
         vector_push(translator->arena, &names, map->global);
     if (counts_writes(map) || has_zeroed_keys(map))
         vector_push(translator->arena, &names,
-                    TEXT(counts_writes(map) ? "%s__writes" : "%s__zeroed", map->global));
+                    TEXT(counts_writes(map) ? "__writes_%s" : "__zeroed_%s", map->global));
     return names;
 }
 
@@ -151,7 +151,7 @@ static void note_assignment(struct translator *translator, struct map *map, enum
         reject(translator, location, "%s is given another kind of value elsewhere", map->name);
     map->changes++;
     if (counts_writes(map))
-        LINE("%s__writes++;", map->global);
+        LINE("__writes_%s++;", map->global);
 }
 
 void write_element(struct translator *translator, struct element_of_map element, struct value value,
@@ -347,10 +347,10 @@ void zero_map(struct translator *translator, struct map *map) {
                    zero_of(translator, map->value.type));
         add_line(translator, map->has_keys ? "}" : "");
     } else if (map->has_keys) {
-        LINE("foreach (%s in %s) %s__zeroed%s = 1; delete %s;", element.keys, map->global, map->global,
+        LINE("foreach (%s in %s) __zeroed_%s%s = 1; delete %s;", element.keys, map->global, map->global,
              element.keys, map->global);
     } else {
-        LINE("%s__zeroed = %s; delete %s;", map->global, element_exists(translator, element), map->global);
+        LINE("__zeroed_%s = %s; delete %s;", map->global, element_exists(translator, element), map->global);
     }
     map->changes++;
 }

@@ -180,8 +180,9 @@ static void declare_globals(struct translator *translator) {
         string_list globals = globals_of(translator, map);
         translator->statement = map->location;
         vector_each (global, &globals)
-            LINE("%s %s%s", fnmatch("*__@(writes|zeroed)", *global, FNM_EXTMATCH) == 0 ? "private" : "global",
-                 *global, map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
+            LINE("%s %s%s",
+                 fnmatch("__@(writes|zeroed)_*", *global, FNM_EXTMATCH) == 0 ? "private" : "global", *global,
+                 map->capacity && map->has_keys ? TEXT("%%[%" PRId64 "]", map->capacity) : "");
     }
     if (has_array)
         add_line(translator, "%{ /* pragma:unordered */ %}");

@@ -64,9 +64,9 @@ bool has_prometheus_handler(const struct model *model) {
     return false;
 }
 
-/* A private global with a double underscore in its name is the bookkeeping of a translated script. */
+/* A private global that starts with two underscores is bookkeeping, as in a translated script. */
 static bool is_of_script(const struct variable *global) {
-    bool is_helper = global->declaration->is_private && strstr(global->name, "__");
+    bool is_helper = global->declaration->is_private && strncmp(global->name, "__", 2) == 0;
     return !is_library_location(global->location) && !is_helper && global->has_shape && !global->is_per_hit;
 }
 
