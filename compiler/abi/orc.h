@@ -21,7 +21,7 @@ struct orc_tables {
 
 /* What the handler of a tracepoint has learned about where its walks start. */
 struct orc_start {
-    word distance; /* from the context up to the first return address, or 0 */
+    word distance; /* from the context down to the first return address, or 0 */
     word tries;
 };
 

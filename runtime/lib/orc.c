@@ -168,16 +168,16 @@ ROUTINE_FUNCTION word walk_from_context(word slot, word buffer, word context, wo
     walk->captured = SINK_REF(buffer);
     if (!distance)
         return ~(word)SINK_REF(buffer);
-    start_at_return_address(walk, context + distance);
+    start_at_return_address(walk, context - distance);
     return walk_into(slot, buffer);
 }
 
-/* Stops at a word above the context that is one of the first captured frames, and leaves that frame's number
+/* Stops at a word below the context that is one of the first captured frames, and leaves that frame's number
  * in `count`. */
 static long seek_start_step(word index, const word *slot) {
     struct orc_walk *walk = WALK(*slot);
     const word *captured = HEAP_ALIGNED(word, walk->captured);
-    start_at_return_address(walk, walk->context + index * sizeof(word));
+    start_at_return_address(walk, walk->context - index * sizeof(word));
     for (word frame = 1; frame < MOST_LEADING_FRAMES; frame++)
         if (walk->ip && captured[frame] == walk->ip) {
             walk->count = frame;
@@ -186,9 +186,10 @@ static long seek_start_step(word index, const word *slot) {
     return 0;
 }
 
-/* A tracepoint's context is an array in the frame of the function that runs the program, so that function's
- * return address is always the same distance away. The distance is right if a walk from there finds what the
- * kernel has just captured. */
+/* A tracepoint's context is an array in the frame of the function that runs the program, so the return
+ * address into that function is always the same distance away. A walk must start there, as that function has
+ * saved the frame pointer that its callers may need. The distance is right if a walk from there finds what
+ * the kernel has just captured. */
 ROUTINE_FUNCTION word learn_walk_start(word slot, word bytes) {
     struct orc_walk *walk = WALK(slot);
     struct orc_start *start = HEAP_ALIGNED(struct orc_start, walk->start);
@@ -197,7 +198,7 @@ ROUTINE_FUNCTION word learn_walk_start(word slot, word bytes) {
     start->tries++;
     walk->count = 0;
     repeat(MOST_START_WORDS, seek_start_step, slot);
-    word leading = walk->count, distance = walk->sp - sizeof(word) - walk->context;
+    word leading = walk->count, distance = walk->context - (walk->sp - sizeof(word));
     if (leading &&
         walk_into(slot, SINK(WORK_REF(slot, body), MOST_KERNEL_FRAMES)) + leading * sizeof(word) == bytes)
         start->distance = distance;
