@@ -28,7 +28,15 @@ time_one_liner() {
 row_start_tracepoint() { time_one_liner tracepoint 'kernel.trace("sched_switch")' tracepoint:sched:sched_switch; }
 row_start_function() { time_one_liner function 'kernel.function("vfs_read")' kprobe:vfs_read; }
 row_start_syscalls() { time_one_liner syscalls 'syscall.*' 'tracepoint:syscalls:sys_enter_*'; }
-row_start_libc() { time_one_liner libc 'process("libc").function("getppid")' uprobe:/usr/lib/x86_64-linux-gnu/libc.so.6:getppid; }
+
+# With the library's debuginfo, which a production host lacks, tapster also searches for inlined copies of the function.
+row_start_libc() {
+    local points=('process("libc").function("getppid")' uprobe:/usr/lib/x86_64-linux-gnu/libc.so.6:getppid)
+    time_one_liner libc,debuginfo "${points[@]}"
+    mount -t tmpfs none /usr/lib/debug
+    time_one_liner libc "${points[@]}"
+    umount /usr/lib/debug
+}
 
 # Ceph's crushtool computes in a C++ library with 95 MB of compressed DWARF. Each tool samples it for a second, and
 # then names the stacks.

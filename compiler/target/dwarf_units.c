@@ -112,6 +112,24 @@ struct mention_search {
     void *data;
 };
 
+/* memmem takes several instructions for each byte if the needle is short. Large bytes are rare in DWARF, so
+ * memchr finds the needle's largest much sooner. */
+static bool holds_bytes(const uint8_t *bytes, size_t size, const void *needle, size_t length) {
+    const uint8_t *wanted = needle;
+    size_t rarest = 0;
+    for (size_t i = 1; i < length; i++)
+        rarest = wanted[i] > wanted[rarest] ? i : rarest;
+    for (size_t at = 0; at + length <= size; at++) {
+        const uint8_t *found = memchr(bytes + at + rarest, wanted[rarest], size - length + 1 - at);
+        if (!found)
+            break;
+        at = (size_t)(found - bytes) - rarest;
+        if (memcmp(bytes + at, wanted, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool visit_if_mentioned(Dwarf_Die *unit, void *data) {
     struct mention_search *search = data;
     Dwarf_Off start = dwarf_dieoffset(unit), end;
@@ -119,11 +137,13 @@ static bool visit_if_mentioned(Dwarf_Die *unit, void *data) {
                      NULL) != 0 ||
         end > search->entries->d_size || start >= end)
         return search->visit(unit, search->data);
-    const char *bytes = (const char *)search->entries->d_buf + start, *name = search->inline_name;
+    const uint8_t *bytes = (const uint8_t *)search->entries->d_buf + start;
+    const char *name = search->inline_name;
     vector_each (offset, &search->offsets)
-        if (memmem(bytes, end - start, offset, sizeof *offset))
+        if (holds_bytes(bytes, end - start, offset, sizeof *offset))
             return search->visit(unit, search->data);
-    return name && memmem(bytes, end - start, name, strlen(name) + 1) && search->visit(unit, search->data);
+    return name && holds_bytes(bytes, end - start, name, strlen(name) + 1) &&
+           search->visit(unit, search->data);
 }
 
 static bool holds_names_elsewhere(Elf *elf) {

@@ -2,6 +2,7 @@
 
 #include "compiler/arch/machine.h"
 #include "compiler/base/dictionary.h"
+#include "compiler/base/parallel.h"
 #include "compiler/base/vector.h"
 
 #include <dwarf.h>
@@ -14,6 +15,7 @@
 enum {
     COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD */
     MOST_DEFLATE_RATIO = 1032,
+    BYTES_WORTH_A_THREAD = 1 << 20,
 };
 
 Elf_Scn *section_named(Elf *elf, const char *name) {
@@ -78,37 +80,77 @@ bool is_zstd_section(Elf_Scn *section) {
     return gelf_getchdr(section, &compression) && compression.ch_type == COMPRESSED_BY_ZSTD;
 }
 
+struct decompression {
+    Elf_Scn *section;
+    unsigned method;
+    struct bytes packed;
+    void *plain; /* NULL if the section is damaged */
+    size_t size;
+    bool is_whole;
+};
+
+/* Returns false if the section is not compressed. */
+static bool prepare_decompression(Elf_Scn *section, struct decompression *job) {
+    GElf_Chdr header;
+    if (!gelf_getchdr(section, &header))
+        return false;
+    struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)),
+                                     elf32_getchdr(section) ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr));
+    *job = (struct decompression){
+        .section = section, .method = header.ch_type, .packed = packed, .size = header.ch_size};
+    /* Only a damaged header claims more than the method can make of the bytes. */
+    if (job->method == COMPRESSED_BY_ZSTD ||
+        job->size / MOST_DEFLATE_RATIO <= (size_t)(packed.end - packed.next))
+        job->plain = malloc(job->size);
+    return true;
+}
+
 /* libdeflate takes a third of the time of zlib, which libelf would use. */
-static bool decompress(unsigned method, struct bytes packed, void *plain, size_t size) {
-    size_t packed_size = packed.end - packed.next;
-    if (method == COMPRESSED_BY_ZSTD)
-        return ZSTD_decompress(plain, size, packed.next, packed_size) == size;
-    struct libdeflate_decompressor *inflater =
-        method == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
-    bool is_whole = inflater && libdeflate_zlib_decompress(inflater, packed.next, packed_size, plain, size,
-                                                           NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    return is_whole;
+static void decompress(void *jobs, size_t index) {
+    struct decompression *job = (struct decompression *)jobs + index;
+    size_t packed_size = job->packed.end - job->packed.next;
+    if (job->plain && job->method == COMPRESSED_BY_ZSTD) {
+        job->is_whole = ZSTD_decompress(job->plain, job->size, job->packed.next, packed_size) == job->size;
+    } else if (job->plain && job->method == ELFCOMPRESS_ZLIB) {
+        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+        job->is_whole =
+            inflater && libdeflate_zlib_decompress(inflater, job->packed.next, packed_size, job->plain,
+                                                   job->size, NULL) == LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(inflater);
+    }
+}
+
+static bool finish_decompression(struct arena *arena, const struct decompression *job) {
+    if (!job->is_whole) {
+        free(job->plain);
+        return false;
+    }
+    arena_defer(arena, free, job->plain);
+    replace_contents(job->section, job->plain, job->size);
+    return true;
 }
 
 bool decompress_section(struct arena *arena, Elf_Scn *section) {
-    GElf_Chdr compression;
-    if (!gelf_getchdr(section, &compression))
+    struct decompression job;
+    if (!prepare_decompression(section, &job))
         return section;
-    struct bytes packed = bytes_from(bytes_of(elf_getdata(section, NULL)),
-                                     elf32_getchdr(section) ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr));
-    /* Only a damaged header claims more than the method can make of the bytes. */
-    if (compression.ch_type != COMPRESSED_BY_ZSTD &&
-        compression.ch_size / MOST_DEFLATE_RATIO > (size_t)(packed.end - packed.next))
-        return false;
-    void *plain = malloc(compression.ch_size);
-    if (!plain || !decompress(compression.ch_type, packed, plain, compression.ch_size)) {
-        free(plain);
-        return false;
-    }
-    arena_defer(arena, free, plain);
-    replace_contents(section, plain, compression.ch_size);
-    return true;
+    decompress(&job, 0);
+    return finish_decompression(arena, &job);
+}
+
+static void decompress_all_sections(struct arena *arena, Elf *elf) {
+    VECTOR(struct decompression) jobs = {0};
+    size_t total = 0;
+    struct decompression found;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (prepare_decompression(section, &found)) {
+            vector_push(arena, &jobs, found);
+            total += found.size;
+        }
+    run_in_parallel(decompress, jobs.items, jobs.count,
+                    total < BYTES_WORTH_A_THREAD ? 1 : busy_thread_count());
+    vector_each (job, &jobs)
+        finish_decompression(arena, job);
 }
 
 struct translation {
@@ -205,8 +247,7 @@ static void drop_unterminated_string(struct arena *arena, Elf_Scn *section) {
 }
 
 void make_dwarf_readable(struct arena *arena, Elf *elf) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        decompress_section(arena, section);
+    decompress_all_sections(arena, elf);
     drop_unterminated_string(arena, section_named(elf, ".debug_str"));
     drop_unterminated_string(arena, section_named(elf, ".debug_line_str"));
     if (decompress_section(arena, section_named(elf, ".debug_sup")))

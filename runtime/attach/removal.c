@@ -4,28 +4,26 @@
  * child process closes a long list. Ctrl-C then only has to stop waiting for that process. */
 #include "runtime/attach/links.h"
 
+#include "compiler/base/parallel.h"
 #include "compiler/base/progress.h"
 #include "runtime/attach/return_pools.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     MOST_CLOSERS = 64,
-    CLOSER_STACK_SIZE = 64 * 1024,
     MOST_SLOW_LINKS_IN_PLACE = 8,
 };
 
 struct closing {
     const struct attachments *attachments;
-    atomic_size_t next;
     int report_fd; /* gets a byte for each closed link, unless it is -1 */
 };
 
@@ -35,12 +33,11 @@ static void close_link(const struct closing *closing, const struct link *link) {
         send(closing->report_fd, "", 1, MSG_NOSIGNAL);
 }
 
-static void *close_some(void *data) {
-    struct closing *closing = data;
-    for (size_t i; (i = closing->next++) < closing->attachments->links.count;)
-        if (!is_on_tracepoint(&closing->attachments->links.items[i]))
-            close_link(closing, &closing->attachments->links.items[i]);
-    return NULL;
+static void close_if_slow(void *data, size_t index) {
+    const struct closing *closing = data;
+    const struct link *link = &closing->attachments->links.items[index];
+    if (!is_on_tracepoint(link))
+        close_link(closing, link);
 }
 
 static size_t count_slow_links(const struct attachments *attachments) {
@@ -48,25 +45,6 @@ static size_t count_slow_links(const struct attachments *attachments) {
     vector_each (link, &attachments->links)
         count += !is_on_tracepoint(link);
     return count;
-}
-
-static void close_in_parallel(struct closing *closing) {
-    pthread_attr_t attributes;
-    sigset_t every_signal;
-    sigfillset(&every_signal);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, CLOSER_STACK_SIZE);
-    pthread_attr_setsigmask_np(&attributes, &every_signal);
-
-    pthread_t threads[MOST_CLOSERS];
-    size_t started = 0, count = count_slow_links(closing->attachments);
-    while (started < MOST_CLOSERS && started + 1 < count &&
-           pthread_create(&threads[started], &attributes, close_some, closing) == 0)
-        started++;
-    close_some(closing);
-    while (started)
-        pthread_join(threads[--started], NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 /* The kernel removes tracepoint links one at a time, under tracepoints_mutex, so threads would only add to
@@ -77,7 +55,8 @@ static void close_all(const struct attachments *attachments, int report_fd) {
     for (size_t i = attachments->links.count; i-- > 0;)
         if (is_on_tracepoint(&attachments->links.items[i]))
             close_link(&closing, &attachments->links.items[i]);
-    close_in_parallel(&closing);
+    run_in_parallel(close_if_slow, &closing, attachments->links.count,
+                    MIN(count_slow_links(attachments), MOST_CLOSERS));
     remove_return_pools(attachments);
 }
 

@@ -92,7 +92,7 @@ ROUTINE_FUNCTION word list_clear(word slot) {
 static long add_step(word index, const word *slot) {
     word frame = *frame_at(stack_work(*slot)->list, index);
     if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
-        frame = locate(*slot, frame - (index > 0));
+        frame = locate_quickly(*slot, frame - (index > 0));
     else if (FRAME_KIND(frame) == FRAME_KERNEL_ADDRESS && frame != FRAME_CUT)
         frame -= index > 0;
     return stop_if(!add_frame(*slot, frame));

@@ -103,6 +103,15 @@ INLINE word *memory_of(word fact) {
 
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
 
+/* As locate, without the call for an address in the same file as the last one. */
+INLINE word locate_quickly(word slot, word address) {
+    const struct user_mapping *mapping = &stack_work(slot)->mapping;
+    if (address < mapping->start || address >= mapping->end || mapping->kind == MAPPING_OF_JIT ||
+        !mapping->file_address)
+        return locate(slot, address);
+    return mapping->file_address + (address - mapping->start);
+}
+
 /* Returns the vm_area_struct that holds the address, or 0. Sets stack_work.last_address. Uses one call
  * frame. */
 word find_area(word slot, word address);

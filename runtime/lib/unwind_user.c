@@ -61,7 +61,7 @@ static long unwind_step(word index, const word *slot) {
     word list = WORK_REF(*slot, user);
     if (index >= work->limit && work->ends_at_limit)
         return 1;
-    word file_address = locate(*slot, cursor_address(&work->cursor));
+    word file_address = locate_quickly(*slot, cursor_address(&work->cursor));
     if (!file_address && index) {
         word displaced = displaced_return_address(*slot);
         if (displaced) {

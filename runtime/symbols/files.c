@@ -1,9 +1,11 @@
 /* The files that traced processes map. Each is opened as soon as it is reported, and stays open while
  * anything refers to it. So it can be read after its process has exited or the file was deleted. */
+#include "compiler/base/parallel.h"
 #include "compiler/target/root.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/elf_file.h"
 #include "runtime/symbols/inside.h"
+#include "runtime/symbols/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,6 +56,7 @@ static void forget_tables(struct known_file *file) {
         file->tables[table] = (struct rows){0};
         file->is_read[table] = false;
     }
+    word_map_free(&file->names);
 }
 
 static Elf *open_elf(const struct known_file *file) {
@@ -96,7 +99,16 @@ const char *text_at(struct symbols *symbols, word file_address, enum file_table 
         return table == TABLE_SYMBOLS ? code.name : code.module;
     }
     word value = row_at(symbols, file_address, table).value;
-    return value ? table_of(symbols, FILE_NUMBER_OF(file_address), table)->texts + ROW_TEXT(value) : NULL;
+    if (!value)
+        return NULL;
+    struct known_file *file = symbols->files[FILE_NUMBER_OF(file_address)];
+    const char *text = file->tables[table].texts + ROW_TEXT(value);
+    if (table != TABLE_SYMBOLS)
+        return text;
+    char *name = word_map_get(&file->names, ROW_TEXT(value));
+    if (!name)
+        word_map_put(&file->names, ROW_TEXT(value), name = readable_symbol_name(text));
+    return name;
 }
 
 size_t inlined_calls_at(struct symbols *symbols, word file_address, bool wants_sources,
@@ -130,10 +142,14 @@ static void share_tables(struct symbols *symbols, word number, unsigned wanted, 
     for (enum file_table table = 0; table < FILE_TABLE_COUNT; table++) {
         if (!(wanted & needs[table]))
             continue;
-        const struct rows *rows = table_of(symbols, number, table);
+        struct arena scratch = {0};
+        struct rows rows = *table_of(symbols, number, table);
+        if (table == TABLE_SYMBOLS)
+            rows = with_readable_names(&rows, &scratch);
         struct page_range used;
-        struct paged_table paged = store_rows(&symbols->pages, rows, &used);
-        if (rows->count && !paged.root)
+        struct paged_table paged = store_rows(&symbols->pages, &rows, &used);
+        arena_free(&scratch);
+        if (rows.count && !paged.root)
             count_loss(0, LOSS_FILE_TABLE);
         __atomic_store(&shared->tables[table], &paged, __ATOMIC_RELEASE);
     }
@@ -209,7 +225,7 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
     return number;
 }
 
-word adopt_interpreter(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
+word adopt_unread_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
     word number = open_numbered(symbols, path, shown_path, 0);
     if (number && !pid)
         symbols->files[number]->generation = FOREVER;
@@ -219,10 +235,35 @@ word adopt_interpreter(struct symbols *symbols, const char *path, const char *sh
 }
 
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
-    word number = adopt_interpreter(symbols, path, shown_path, pid);
+    word number = adopt_unread_file(symbols, path, shown_path, pid);
     if (number && !is_ready(number))
         make_ready(symbols, number);
     return number;
+}
+
+struct unread_files {
+    struct symbols *symbols;
+    uint16_t numbers[MOST_USER_FILES];
+};
+
+static void read_unwind_table(void *data, size_t index) {
+    const struct unread_files *unread = data;
+    table_of(unread->symbols, unread->numbers[index], TABLE_UNWIND);
+}
+
+void make_files_ready(struct symbols *symbols, const word *numbers, size_t count) {
+    struct unread_files unread = {.symbols = symbols};
+    bool is_listed[MOST_USER_FILES] = {true};
+    size_t unread_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_listed[numbers[i]] && !is_ready(numbers[i])) {
+            is_listed[numbers[i]] = true;
+            unread.numbers[unread_count++] = (uint16_t)numbers[i];
+        }
+    if (symbols->needs & NEED_UNWIND_TABLES)
+        run_in_parallel(read_unwind_table, &unread, unread_count, busy_thread_count());
+    for (size_t i = 0; i < unread_count; i++)
+        make_ready(symbols, unread.numbers[i]);
 }
 
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path) {

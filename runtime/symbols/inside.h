@@ -31,6 +31,7 @@ struct known_file {
     word pid; /* of a process for which it was read ahead, or 0 */
     bool is_read[FILE_TABLE_COUNT];
     struct rows tables[FILE_TABLE_COUNT];
+    struct word_map names; /* the readable names that were asked for, by their position in TABLE_SYMBOLS */
     struct page_range pages[2]; /* its tables in MAP_PAGES: the first ones, and those of the opened file */
     struct inlining *inlining;  /* NULL until a frame in the file is printed with its inlined calls */
     struct jit_process *jit;    /* for a window of generated code (compiler/abi/jit.h), its process */
@@ -189,7 +190,9 @@ void take_jit_note(struct symbols *symbols, enum note_kind kind, word file_addre
  * the whole run if `pid` is 0. */
 word adopt_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
 /* As adopt_file, but gives handlers only the file's TABLE_LANGUAGE, which takes little time to make. */
-word adopt_interpreter(struct symbols *symbols, const char *path, const char *shown_path, word pid);
+word adopt_unread_file(struct symbols *symbols, const char *path, const char *shown_path, word pid);
+/* Gives handlers the tables of files that adopt_unread_file has opened. A number may be 0, or repeated. */
+void make_files_ready(struct symbols *symbols, const word *numbers, size_t count);
 /* Finds and opens the file of a mapping, unless it is open already. */
 void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
 /* The same for a mapping that is not of a file. */

@@ -1,8 +1,12 @@
 /* A file's tables of symbols and of source lines, from the file itself or from its separate debuginfo. */
+#include "runtime/symbols/names.h"
+
+#include "compiler/abi/frame_text.h"
 #include "compiler/base/dictionary.h"
 #include "compiler/target/debug_files.h"
 #include "compiler/target/executable.h"
 #include "runtime/symbols/table_readers.h"
+#include "runtime/symbols/word_map.h"
 
 #include <dwarf.h>
 #include <libiberty/demangle.h>
@@ -14,14 +18,33 @@ enum {
     LARGEST_EMBEDDED_FILE = 256 << 20
 };
 
-/* Adds a symbol's name, without its version and without the parameters of a C++ function. */
-static uint32_t add_symbol_name(struct row_builder *builder, const char *name) {
-    if (strchr(name, '@'))
-        name = arena_strndup(builder->arena, name, strcspn(name, "@"));
-    char *readable = is_mangled(name) ? cplus_demangle(name, DMGL_AUTO) : NULL;
-    uint32_t position = add_text(builder, readable ? readable : name);
+char *readable_symbol_name(const char *name) {
+    char *plain = strndup(name, strcspn(name, "@"));
+    char *readable = plain && is_mangled(plain) ? cplus_demangle(plain, DMGL_AUTO) : NULL;
+    name = readable ? readable : plain ? plain : "";
+    size_t length = strnlen(name, MOST_NAME_BYTES - 1);
+    char *text = resize_block(NULL, length + 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)((unsigned char)name[i] < ' ' ? '?' : name[i]);
+    text[length] = '\0';
     free(readable);
-    return position;
+    free(plain);
+    return text;
+}
+
+struct rows with_readable_names(const struct rows *symbols, struct arena *arena) {
+    struct row_builder builder = {.arena = arena};
+    struct row *rows = arena_copy(arena, symbols->items, symbols->count * sizeof *rows);
+    add_text(&builder, ""); /* so that no value is 0 */
+    for (struct row *row = rows; row < rows + symbols->count; row++) {
+        if (!row->value)
+            continue;
+        char *name = readable_symbol_name(symbols->texts + ROW_TEXT(row->value));
+        row->value = TEXT_ROW(ROW_NUMBER(row->value), add_text(&builder, name));
+        free(name);
+    }
+    return (struct rows){rows, symbols->count, builder.texts.items, builder.texts.count,
+                         symbols->is_complete};
 }
 
 /* Ranks the names of one function. The lowest rank goes to the name that programs call: read, not
@@ -46,16 +69,20 @@ static bool read_symbol_section(const struct elf_file *file, Elf *elf, const cha
     GElf_Shdr header;
     if (!data || !gelf_getshdr(section, &header))
         return false;
-    add_text(file->builder, ""); /* so that no value is 0 */
+    const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+    if (!names || !names->d_buf)
+        return false;
+    uint32_t first_name = add_raw_texts(file->builder, names->d_buf, names->d_size);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         unsigned type = GELF_ST_TYPE(symbol.st_info);
-        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        const char *name = symbol.st_name && symbol.st_name < names->d_size
+                               ? file->builder->texts.items + first_name + symbol.st_name
+                               : "";
         if ((type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT) &&
-            symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS && name && *name)
+            symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS && *name)
             add_address_range(file, symbol.st_value, end_of(elf, &symbol),
-                              TEXT_ROW(symbol.st_size, add_symbol_name(file->builder, name)),
-                              rank_of(&symbol, name));
+                              TEXT_ROW(symbol.st_size, first_name + symbol.st_name), rank_of(&symbol, name));
     }
     return true;
 }
@@ -91,6 +118,7 @@ static bool read_embedded_symbols(const struct elf_file *file) {
 }
 
 void read_symbols(const struct elf_file *file) {
+    file->builder->keeps_starts = true;
     file->builder->is_complete = read_symbol_section(file, file->elf, ".symtab") ||
                                  read_symbol_section(file, separate_file_of(file).elf, ".symtab");
     if (file->builder->is_complete)

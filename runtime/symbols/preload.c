@@ -33,10 +33,13 @@ static void preload_image(struct preloading *preloading, struct image *image) {
     if (!path || dictionary_get(&preloading->done, path))
         return;
     dictionary_put(preloading->symbols->arena, &preloading->done, path, image);
-    adopt_file(preloading->symbols, path, image_name(image), 0);
+    struct symbols *symbols = preloading->symbols;
+    VECTOR(word) numbers = {0};
+    vector_push(symbols->arena, &numbers, adopt_unread_file(symbols, path, image_name(image), 0));
     mapped_file_list libraries = image_needed_libraries(image);
     vector_each (library, &libraries)
-        adopt_file(preloading->symbols, library->path, library->path, 0);
+        vector_push(symbols->arena, &numbers, adopt_unread_file(symbols, library->path, library->path, 0));
+    make_files_ready(symbols, numbers.items, numbers.count);
 }
 
 /* Any word may be a program that the command runs, as in "env X=1 nice server". */
@@ -53,13 +56,16 @@ static void preload_command(struct preloading *preloading, const char *command) 
 /* Reads the files that a process has mapped. For the target, it also records the mappings. */
 static void preload_process(struct preloading *preloading, int pid, bool is_target) {
     mapped_file_list files = target_process_files(preloading->target, pid);
+    VECTOR(word) numbers = {0};
     vector_each (file, &files) {
-        word number = adopt_file(preloading->symbols, file->path, file->name, pid);
+        word number = adopt_unread_file(preloading->symbols, file->path, file->name, pid);
+        vector_push(preloading->symbols->arena, &numbers, number);
         if (number && is_target)
             add_mapping(preloading->symbols, 0, pid,
                         (struct user_mapping){file->start, file->end, FILE_ADDRESS(number, file->offset),
                                               true, MAPPING_OF_FILE});
     }
+    make_files_ready(preloading->symbols, numbers.items, numbers.count);
 }
 
 static void preload_system(struct preloading *preloading) {
@@ -93,7 +99,7 @@ static void preload_interpreters(struct preloading *preloading) {
         mapped_file_list files = target_process_files(preloading->target, *pid);
         vector_each (file, &files)
             if (is_named_like_interpreter(file->name))
-                adopt_interpreter(preloading->symbols, file->path, file->name, *pid);
+                adopt_unread_file(preloading->symbols, file->path, file->name, *pid);
     }
 }
 

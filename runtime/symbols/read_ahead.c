@@ -112,7 +112,7 @@ static void read_mapped_file(struct symbols *symbols, struct mapping_event *even
     /* A program that has already ended is likely to run again. */
     struct arena scratch = {0};
     const char *in_root = find_in_root(&scratch, event->path).path;
-    __auto_type adopt = reads_all ? adopt_file : adopt_interpreter;
+    __auto_type adopt = reads_all ? adopt_file : adopt_unread_file;
     if (adopt(symbols, route, event->path, event->pid) ||
         adopt(symbols, in_root ? in_root : event->path, event->path, event->pid))
         keep(symbols, seen, NULL, 0);

@@ -14,20 +14,21 @@ struct row {
 struct rows {
     const struct row *items;
     size_t count;
-    const char *texts; /* no text crosses a multiple of PAGE_TEXT_BYTES */
+    const char *texts; /* no text from add_text crosses a multiple of PAGE_TEXT_BYTES */
     size_t text_size;
     bool is_complete; /* for symbols: the table has more than those that the file exports */
 };
 
 struct range {
     word start, end, value;
-    uint32_t rank, order;
+    uint32_t rank;
 };
 
 struct row_builder {
     struct arena *arena;
     VECTOR(struct range) ranges;
     VECTOR(char) texts;
+    bool keeps_starts; /* neighbours with the same value stay apart, as offsets count from a row's key */
     bool is_complete;
 };
 
@@ -36,6 +37,8 @@ struct row_builder {
 void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
 /* Adds a text and returns its position. A long text is cut, and control characters become question marks. */
 uint32_t add_text(struct row_builder *builder, const char *text);
+/* Adds a table of strings as it is, and returns its position. Such texts cannot be stored in pages. */
+uint32_t add_raw_texts(struct row_builder *builder, const char *texts, size_t size);
 /* Replaces what could break a line, steer a terminal, or pass for a handle. */
 void make_name_harmless(char *name);
 /* As add_text, but adds each text only once. `known` holds the positions of the texts so far. */
