@@ -6,6 +6,7 @@
 struct name_entry {
     uint64_t value, mask;
     uint32_t text, length; /* the text's offset is from the start of the table */
+    uint64_t next_zero;    /* the index of the first entry from this one on whose value is 0, or the count */
 };
 
 struct name_table {

@@ -62,7 +62,9 @@ const char *compile_names(struct arena *arena, const char *list, struct blob *ta
     size_t size = text_offset + (strlen(list) + 8) / 8 * 8;
     struct name_table *names = arena_alloc(arena, size);
     names->count = count;
-    for (size_t index = 0; index < count; index++) {
+    for (size_t index = count, next_zero = count; index--;) {
+        next_zero = entries.items[index].value ? next_zero : index;
+        entries.items[index].next_zero = next_zero;
         entries.items[index].text += text_offset;
         names->entries[index] = names->entries[count + index] = entries.items[index];
     }

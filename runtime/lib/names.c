@@ -69,7 +69,10 @@ static long flag_step(word index, const word *slot) {
         put_packed(walk->sink, '|', 1);
     walk->named |= entry->mask;
     walk->was_cut |= put_bytes(walk->sink, walk->table + entry->text, entry->length);
-    return 0;
+    /* Once every bit has a name, only a name for 0 can follow. */
+    if (walk->next < walk->end && !(walk->flags & ~walk->named))
+        walk->next = entry[1].next_zero;
+    return stop_if(walk->next >= walk->end);
 }
 
 INLINE word put_flags(word slot, word sink, word table, word flags, word first, word count) {
