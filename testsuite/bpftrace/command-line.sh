@@ -99,3 +99,8 @@ refused "cannot list probes of the kind 'iter'" -l 'iter:*'
 refused 'name a program' -l 'uprobe:*'
 refused 'nothing matches' -l "usdt:$ledger:none:*"
 refused 'no script to run'
+
+# An emulated CPU has no counters, so only their translation is checked.
+run 0 tapster --translate -e 'hardware:cache-misses:1000, h:cycles { @[probe] = count(); }'
+assert_match stdout '^probe perf.hw.cache_misses.sample\(1000\)'
+assert_match stdout '^probe perf.hw.cpu_cycles.sample\(1000000\)'

@@ -32,7 +32,7 @@ assert_empty stderr
 assert_equal '@requests: 60 @sectors: 240' "$(grep @ stdout | xargs)"
 
 # Another tracer's perf event puts the record's handler before its judge.
-start_tracing -e 'probe kernel.event("block:block_rq_complete") { if ($error) println($error) }'
+start_tracing -e 'probe kernel.event("block:block_rq_complete") { println($nr_sector) }'
 tapster --cgroup ours -c 'sh reads' -e 'probe kernel.event("block:block_rq_complete") { println($nr_sector) }' >sectors 2>report
 stop_tracing
 assert_empty sectors

@@ -118,10 +118,35 @@ static void damaged_files_do_no_harm(void **state) {
     }
 }
 
+static void ranges_become_sorted_rows(void **state) {
+    (void)state;
+    const word far = (word)1 << 40;
+    struct arena arena = {0};
+    struct row_builder builder = {.arena = &arena};
+    add_range(&builder, far, far + 8, 1, 0);
+    add_range(&builder, 0x5000, 0x5010, 2, 1);
+    add_range(&builder, 0x5000, 0x5008, 3, 0);
+    add_range(&builder, 0x5000, 0x5020, 4, 0);
+    add_range(&builder, 0x20, 0x30, 5, 0);
+    add_range(&builder, 0x10, 0x20, 5, 0);
+    struct rows rows = finish_rows(&builder, &arena);
+    const struct row expected[] = {{0, 0},      {0x10, 5}, {0x30, 0},   {0x5000, 3},
+                                   {0x5008, 0}, {far, 1},  {far + 8, 0}};
+    assert_int_equal(rows.count, COUNT_OF(expected));
+    assert_memory_equal(rows.items, expected, sizeof expected);
+
+    /* Two static functions may have the same name and size. */
+    builder.keeps_starts = true;
+    rows = finish_rows(&builder, &arena);
+    assert_int_equal(search_rows(&rows, 0x24).key, 0x20);
+    arena_free(&arena);
+}
+
 int main(void) {
     elf_version(EV_CURRENT);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rules_agree_with_libdw),
+        cmocka_unit_test(ranges_become_sorted_rows),
         cmocka_unit_test(damaged_files_do_no_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
