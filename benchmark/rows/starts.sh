@@ -22,7 +22,7 @@ time_counting() {
 # time_one_liner NAME OUR_POINTS THEIR_POINTS
 time_one_liner() {
     time_counting "start:$1" "$2" "$3"
-    time_start "start:$1" floor 0 ./handwritten floor.bpf.o "start_$1"
+    time_start "start:$1" floor 0 ./handwritten floor.bpf.o "start_${1%,*}"
 }
 
 row_start_tracepoint() { time_one_liner tracepoint 'kernel.trace("sched_switch")' tracepoint:sched:sched_switch; }
