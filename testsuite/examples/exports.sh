@@ -13,6 +13,8 @@ for file in "$TOP"/examples/*/*.stp; do
     name=$(basename "$file" .stp)
     # These need a certain program, module or debuginfo.
     [[ $file != */@(languages|servers|virtualization)/* && $name != @(line-times|ruby) ]] || continue
+    # It needs the kernel's variables, which this kernel does not list in /proc/kallsyms.
+    [[ $name != numa-faults || "$ARCH $PLACE" != 'arm64 6.1' ]] || continue
     read -ra words <<<"${arguments[$name]:-}"
     run 0 tapster "${PATIENT[@]}" --format=json --metrics 0 --cgroup "$PWD/cgroups/tools" -o "$name.json" --example "$name" "${words[@]}" \
         -c 'sh -c "echo \$\$ >cgroups/tools/cgroup.procs; exec transfer 3 2 100"'
