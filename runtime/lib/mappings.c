@@ -201,15 +201,23 @@ INLINE struct remembered_mapping *memory_of_mapping(word slot, word address) {
                         WORK_REF(slot, mappings) + index * sizeof(struct remembered_mapping));
 }
 
+/* A remembered mapping has its bounds inverted, or runtime/symbols/collect.c would take them for addresses
+ * that the script holds, and keep the file open. */
+INLINE void invert_bounds(struct user_mapping *mapping) {
+    mapping->start = ~mapping->start;
+    mapping->end = ~mapping->end;
+}
+
 /* A file keeps its number for as long as the announcement of one of its mappings is remembered. */
 INLINE bool recall_mapping(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     const struct remembered_mapping *memory = memory_of_mapping(slot, address);
     if (!work->mappings_version || memory->version != work->mappings_version ||
-        address < memory->mapping.start || address >= memory->mapping.end ||
+        address < ~memory->mapping.start || address >= ~memory->mapping.end ||
         *memory_of(memory->announcement) != memory->announcement)
         return false;
     work->mapping = memory->mapping;
+    invert_bounds(&work->mapping);
     return true;
 }
 
@@ -229,9 +237,11 @@ INLINE bool find_mapping(word slot, word address) {
     if (!mapping->file_address)
         return true;
     announce_mapping(slot, area);
-    if (mapping->is_code && mapping->kind != MAPPING_OF_JIT)
-        *memory_of_mapping(slot, address) =
-            (struct remembered_mapping){work->mappings_version, announcement_of(work), *mapping};
+    if (mapping->is_code && mapping->kind != MAPPING_OF_JIT) {
+        struct remembered_mapping *memory = memory_of_mapping(slot, address);
+        *memory = (struct remembered_mapping){work->mappings_version, announcement_of(work), *mapping};
+        invert_bounds(&memory->mapping);
+    }
     return true;
 }
 
