@@ -60,7 +60,8 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     finish_heap(&plan);
     struct link_constants constants = {.heap_size = program->heap_size,
                                        .string_capacity = (size_t)options->limits.MAXSTRINGLEN - 1,
-                                       .target = target};
+                                       .target = target,
+                                       .options = options};
     vector_each (unlinked, &programs) {
         link_bytecode(arena, unlinked->functions, &constants, unlinked->bytecode);
         if (unlinked->bytecode->functions.count > MAX_PROGRAM_FUNCTIONS)

@@ -28,10 +28,11 @@ struct orc_start {
 /* In struct stack_work. */
 struct orc_walk {
     word ip, sp;
-    word fp, fp_address; /* the frame pointer is `fp`, unless a frame has saved it at `fp_address` */
-    word was_interrupted;
+    word fp, fp_address;     /* the frame pointer is `fp`, unless a frame has saved it at `fp_address` */
+    word lowering;           /* 1 if `ip` is a return address, and 0 if it was interrupted */
     word end;                /* the task's saved registers, which lie just above its outermost frame */
     word frames, room;       /* the ref of the result, and how many frames fit there */
+    word next, frames_end;   /* refs within the result */
     word count;              /* of the frames, once the walk has reached the end */
     word low, high, address; /* of a search in the tables */
     word context, start, captured;

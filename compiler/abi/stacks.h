@@ -19,6 +19,7 @@ enum {
     REMEMBERED_THREADS = 1 << 10,
     REMEMBERED_MAPPINGS = 128, /* in each slot, as are the rules */
     REMEMBERED_RULES = 256,
+    KNOWN_STEP_BITS = 13,
 };
 
 /* At control.stack_state. */
@@ -27,7 +28,7 @@ struct stack_state {
     struct paged_table known_mappings;
     word snapshots;                             /* how many snapshot ids were given out */
     word first_core_address, last_core_address; /* the lowest and highest seen in the kernel's own image */
-    word user_stacks, unmapped_stacks;          /* for -v */
+    word collections;                           /* how often user space has cleared `facts` */
     word has_met_ruby;                          /* to explain an empty answer */
     struct {
         word length;
@@ -38,6 +39,12 @@ struct stack_state {
     word interpreters[REMEMBERED_INTERPRETERS]; /* where each address space has an interpreter */
     word thread_states[REMEMBERED_THREADS];     /* the PyThreadState of each thread */
     word facts[REMEMBERED_FACTS];               /* hashes, such as those of the notes that were sent */
+    struct known_step {
+        /* A hash of the process and the address, XORed with the other two. So an entry that another CPU is
+         * replacing does not match. */
+        word check;
+        word step, file_address; /* the union plain_step from a frame there, and its file address */
+    } steps[1 << KNOWN_STEP_BITS];
 
     struct user_file files[MOST_USER_FILES];
 
@@ -51,6 +58,7 @@ struct stack_work {
     word task;                   /* the current task, or one that is being visited */
     word mm, address_space, pid; /* of that task; mm is 0 if there is none to look at */
     word mappings_version; /* changes when the process does or its mappings do; 0 if that cannot be told */
+    word steps_salt;       /* changes with that, and with each collection */
     struct user_mapping mapping; /* the mapping that was last found */
     struct hotspot_blob blob;    /* the code at the address that was last located, if it is HotSpot's */
     word last_address;           /* of the area or gap that find_area found */
@@ -61,12 +69,15 @@ struct stack_work {
 
     /* The state of loops. */
     struct unwind_cursor cursor;
+    union plain_step step;
     struct orc_walk orc;
     word list, source, source_end, limit, position, number, digits, outcome, sink;
     word mount, dentry;
-    word function;           /* the address of the function that fentry probes, or 0 */
-    word ends_at_limit;      /* see ENDS_AT_LIMIT */
-    word is_user_list_early; /* LIST_USER stops early, because a file's tables were not ready */
+    word function;                     /* the address of the function that fentry probes, or 0 */
+    word ends_at_limit;                /* see ENDS_AT_LIMIT */
+    word is_user_list_early;           /* LIST_USER stops early, because a file's tables were not ready */
+    word located_count;                /* how many frames of LIST_USER have an element of `located` */
+    word user_stacks, unmapped_stacks; /* taken in this slot, for -v */
 
     /* For each enum list_choice: the last FRAME_TAIL made from the list, or 0, and its frames. */
     struct list_tail {
@@ -87,6 +98,8 @@ struct stack_work {
 
     word kernel[FRAME_LIST_WORDS(MOST_KERNEL_FRAMES)];
     word user[FRAME_LIST_WORDS(MOST_USER_FRAMES)];
+    word located[MOST_USER_FRAMES + 1]; /* the file address of each, or 0 */
+    struct stack_window window;
     struct note_header scratch_header;
     word scratch[FRAME_LIST_WORDS(MOST_LISTED_FRAMES)];
     struct note_header header;

@@ -36,8 +36,26 @@ enum frame_state {
 typedef word stack_reader(const void *memory, word address);
 
 enum {
-    PLAIN_STEP_WORDS = 8
+    SAVED_REGISTER_WORDS = 7, /* how far below the return address a plain step may find a saved register */
+    STACK_WINDOW_BYTES = 1024,
 };
 
-/* Copies up to PLAIN_STEP_WORDS of the stack, and returns whether it could. */
-typedef bool stack_copier(word *to, word address, word words);
+/* The common kind of step, in a form that is the same on all architectures. Distances are in words. */
+union plain_step {
+    word packed; /* 0 for a step that is not plain, and LAST_STEP for the outermost frame */
+    struct {
+        uint16_t offset; /* from register `base` up to the return address */
+        uint16_t rise;   /* from there up to the caller's stack pointer */
+        uint8_t base;
+        uint8_t fp_depth, other_depth; /* from there down to a saved register; 0 if it is unchanged */
+    };
+};
+
+#define LAST_STEP ((word)1)
+
+/* A copy of a part of the stack, from which plain steps read. */
+struct stack_window {
+    word start, size; /* of what `above` holds */
+    word below[SAVED_REGISTER_WORDS];
+    char above[STACK_WINDOW_BYTES];
+};

@@ -118,6 +118,7 @@ struct options {
     /* A foreach may take the elements of an array in shards in any order, so adding one reads no clock. */
     bool is_unordered;
     enum executor_choice executor;
+    bool has_jit; /* the running kernel compiles BPF, without which it can call no kernel function */
     debuginfo_downloader *download_debuginfo; /* NULL without --debuginfod */
     /* Whether a seccomp filter can kill a process because a uretprobe has replaced a return address. May be
      * NULL. */

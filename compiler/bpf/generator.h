@@ -60,6 +60,7 @@ struct generator {
     unsigned has_deferred[2], was_timed[2];          /* such labels too, by whether the hit was skipped */
     size_t runner; /* the function that steps through deferred hits, or 0 if there can be none */
     int site_patch;
+    unsigned direct_loads;
 };
 
 /* registers.c. A BPF register that these functions return is pinned: nothing else takes it during the current
@@ -123,9 +124,9 @@ void select_instruction(struct generator *generator, const struct instruction *i
 /* Returns a branch instruction, whose distance is left for put_jump(). */
 struct bpf_insn select_comparison(struct generator *generator, enum operation comparison, struct operand a,
                                   struct operand b);
-/* Generates an IR_READ, and returns a branch that is taken on a fault. On the other path, take_read_result()
- * must follow. */
 /* Returns the register that has the result. */
 int select_kernel_stack(struct generator *generator, const struct instruction *capture);
+/* Generates an IR_READ, and returns a branch that is taken on a fault. On the other path, take_read_result()
+ * must follow. */
 struct bpf_insn select_read(struct generator *generator, const struct instruction *read);
 void take_read_result(struct generator *generator, const struct instruction *read);

@@ -2,6 +2,7 @@
  * distances. It also patches in the link_constants. */
 #include "compiler/bpf/link.h"
 
+#include "compiler/bpf/direct_loads.h"
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
 #include "compiler/target/kernel.h"
@@ -51,6 +52,20 @@ static void append_code(struct linker *linker, const struct bpf_insn *code, size
     }
 }
 
+/* Appends a faster form of the routine load_kernel_word, and returns false if the kernel cannot run that. */
+static bool append_direct_load(struct linker *linker) {
+    const struct link_constants *constants = linker->constants;
+    if (!constants->options || !can_load_directly(constants->target, constants->options))
+        return false;
+    struct assembler code = {.arena = linker->arena};
+    struct generated_function function = {0};
+    put_direct_load(&code, constants->target, BPF_DW);
+    put(&code, insn_exit());
+    assemble(&code, &function);
+    append_code(linker, function.instructions.items, function.instructions.count, true);
+    return true;
+}
+
 /* Returns where the function starts, appending it if need be. */
 static unsigned start_of(struct linker *linker, unsigned number) {
     assert(number < packed_function_count + linker->generated.count);
@@ -63,7 +78,8 @@ static unsigned start_of(struct linker *linker, unsigned number) {
         const struct packed_function *function = &packed_functions[number];
         assert(function->length && "the routine has a BPF form");
         appended = (struct bytecode_function){function->name, start, function->arity, function->is_global};
-        append_code(linker, packed_instructions + function->start, function->length, false);
+        if (number != ROUTINE_load_kernel_word || !append_direct_load(linker))
+            append_code(linker, packed_instructions + function->start, function->length, false);
     } else {
         const struct generated_function *function = linker->generated.items[number - packed_function_count];
         appended = (struct bytecode_function){function->name, start, function->arity, function->is_global};

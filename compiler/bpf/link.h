@@ -3,6 +3,7 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/abi/routine.h"
+#include "compiler/base/options.h"
 
 /* Before linking, the immediate of a BPF_PSEUDO_CALL or a BPF_PSEUDO_FUNC is a symbol: an enum routine_id,
  * or ROUTINE_COUNT plus the index of a generated function. */
@@ -29,6 +30,7 @@ typedef VECTOR(struct generated_function *) generated_function_list;
 struct link_constants {
     size_t heap_size, string_capacity;
     struct target *target; /* for offsets in the kernel, whose types are read only if a routine needs one */
+    const struct options *options; /* may be NULL */
 };
 
 /* The first function is the entry and stays at the start. Functions that it does not reach are left out.

@@ -1,4 +1,5 @@
 /* Chooses the BPF instructions for each instruction of the IR. */
+#include "compiler/bpf/direct_loads.h"
 #include "compiler/bpf/generator.h"
 
 const struct machine empty_machine = {.has_slot = true, .saw_running = true, .variety = 1};
@@ -275,16 +276,53 @@ void select_instruction(struct generator *generator, const struct instruction *i
         define(generator, instruction->result, select_value(generator, instruction));
 }
 
-struct bpf_insn select_read(struct generator *generator, const struct instruction *read) {
-    struct assembler *code = &generator->code;
-    const struct operand arguments[] = {{0}, constant(read->size), read->operands[0]};
-    prepare_call(generator, arguments, COUNT_OF(arguments));
+/* Each direct load leaves the verifier a branch to come back to, and it has room for only so many. */
+static bool reads_directly(struct generator *generator, const struct instruction *read) {
+    enum {
+        MOST_DIRECT_LOADS = 64
+    };
+    return read->immediate == ROUTINE_read_kernel && !(read->size & (read->size - 1)) &&
+           generator->direct_loads++ < MOST_DIRECT_LOADS &&
+           can_load_directly(generator->plan->program->target, generator->plan->options);
+}
+
+/* Expects the address in r3. */
+static void put_read_call(struct assembler *code, const struct instruction *read) {
     if (read->size & (read->size - 1))
         put(code, insn_store_immediate(BPF_DW, BPF_REG_10, STACK_READ_BUFFER, 0));
     put(code, insn_alu(BPF_MOV, BPF_REG_1, BPF_REG_10));
     put(code, insn_alu_immediate(BPF_ADD, BPF_REG_1, STACK_READ_BUFFER));
+    put_constant(code, BPF_REG_2, read->size);
     put(code, insn_call_helper(read->immediate == ROUTINE_read_user ? BPF_FUNC_probe_read_user
                                                                     : BPF_FUNC_probe_read_kernel));
+}
+
+/* A direct load gives 0 for a fault too, so the helper has to confirm that value. Its path comes first: the
+ * verifier knows less there, and so need not follow the other one. */
+static void put_direct_read(struct generator *generator, const struct instruction *read) {
+    struct assembler *code = &generator->code;
+    unsigned is_loaded = new_label(code), done = new_label(code);
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_READ_BUFFER, BPF_REG_1));
+    put_direct_load(code, generator->plan->program->target, size_code(read->size));
+    put_jump(code, insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0), is_loaded);
+    put(code, insn_load(BPF_DW, BPF_REG_3, BPF_REG_10, STACK_READ_BUFFER));
+    put_read_call(code, read);
+    put_jump(code, insn_jump(0), done);
+    bind_label(code, is_loaded);
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_READ_BUFFER, BPF_REG_0));
+    put_constant(code, BPF_REG_0, 0);
+    bind_label(code, done);
+}
+
+struct bpf_insn select_read(struct generator *generator, const struct instruction *read) {
+    if (reads_directly(generator, read)) {
+        prepare_call(generator, read->operands, 1);
+        put_direct_read(generator, read);
+    } else {
+        const struct operand arguments[] = {{0}, {0}, read->operands[0]};
+        prepare_call(generator, arguments, COUNT_OF(arguments));
+        put_read_call(&generator->code, read);
+    }
     return insn_branch_immediate(BPF_JNE, BPF_REG_0, 0, 0);
 }
 

@@ -296,6 +296,10 @@ void btf_offer_type_names(struct image *image, struct near_matches *matches) {
             near_matches_offer(matches, name_at(image, item->name_offset));
 }
 
+uint32_t btf_struct_id(struct image *image, const char *name) {
+    return find_id(image, KIND(STRUCT), name);
+}
+
 uint32_t btf_function_id(struct image *image, const char *name) {
     return find_id(image, KIND(FUNC), name);
 }

@@ -13,6 +13,7 @@ bool image_has_btf(struct image *image);
 /* These search only the image's own BTF, which for a module excludes the kernel's. They find nothing if the
  * image has no BTF. */
 const struct ctype *btf_find_type(struct image *image, enum type_tag tag, const char *name);
+uint32_t btf_struct_id(struct image *image, const char *name);
 const struct ctype *btf_find_variable_type(struct image *image, const char *name);
 /* Where a variable lies in each CPU's own area, or -1 if it is not there. */
 int64_t btf_per_cpu_offset(struct image *image, const char *name);

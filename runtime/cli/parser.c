@@ -8,6 +8,7 @@
 #include "runtime/cli/option_table.h"
 #include "runtime/cli/targets.h"
 #include "runtime/containers/containers.h"
+#include "runtime/kernel/features.h"
 #include "runtime/kernel/seccomp.h"
 #include "runtime/kernel/symbol_lookup.h"
 #include "runtime/session/monitor.h"
@@ -265,6 +266,7 @@ bool parse_command_line(struct arena *arena, struct diagnostics *diagnostics, in
                                   .options.is_unique_symbol = is_unique_kernel_symbol,
                                   .options.read_kernel = read_kernel_memory,
                                   .options.name_containers = name_running_containers,
+                                  .options.has_jit = kernel_has_jit(),
                                   .options.may_preempt = scheduler_may_preempt};
     for (const struct limit *limit = limit_table; limit->name; limit++)
         *limit_field(line, limit) = limit->initial;

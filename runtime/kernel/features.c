@@ -122,3 +122,7 @@ const char *kernel_error_text(int error) {
         return strerror(-error);
     }
 }
+
+bool kernel_has_jit(void) {
+    return kernel_setting("/proc/sys/net/core/bpf_jit_enable", 1);
+}

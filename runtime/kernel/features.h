@@ -18,3 +18,6 @@ bool is_denial(int error);
 /* Whether this process has CAP_SYS_ADMIN and there is no lockdown. If so, a failure means that the kernel
  * lacks a feature. */
 bool is_unrestricted(void);
+
+/* Whether the kernel compiles BPF to machine code. */
+bool kernel_has_jit(void);

@@ -20,7 +20,8 @@ enum {
     PIVOTS_WITH_GAPS = 9,
 };
 
-/* Returns the word at a kernel address, or 0 if it cannot be read. */
+/* Returns the word at a kernel address, or 0 if it cannot be read. load_kernel_word() is faster on newer
+ * kernels, but uses a call frame. */
 INLINE word kernel_word(word address) {
     word value;
     bpf_probe_read_kernel(&value, sizeof value, (const void *)address);

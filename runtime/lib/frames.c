@@ -87,20 +87,60 @@ ROUTINE_FUNCTION word list_clear(word slot) {
     return 0;
 }
 
-/* Adds one frame to LIST_SCRATCH. A user address becomes a file address, which is the same in every process.
- * A return address is lowered by one, so that it lies within the call instruction. */
-static long add_step(word index, const word *slot) {
-    word frame = *frame_at(stack_work(*slot)->list, index);
+/* Copies up to `most` frames while they are of that kind, and returns how many. */
+INLINE word copy_frames_of_kind(const word *from, volatile word *to, word most, word kind, word lowering) {
+    enum {
+        FRAMES_PER_STEP = 16
+    };
+#pragma unroll
+    for (word index = 0; index < FRAMES_PER_STEP; index++) {
+        if (index == most || from[index] - FRAME(kind, 0) >= FRAME_NUMBER(FRAME_CUT))
+            return index;
+        to[index] = from[index] - lowering;
+    }
+    return FRAMES_PER_STEP;
+}
+
+/* Adds the frames from `position` on that need no look-up. `source` has them, up to `source_end`. */
+INLINE void add_plain_frames(word slot) {
+    struct stack_work *work = stack_work(slot);
+    word scratch = WORK_REF(slot, scratch), count = list_at(scratch)->count;
+    word is_kernel = work->outcome, position = work->position;
+    word most = at_most(excess_of(work->source_end, position), excess_of(MOST_LISTED_FRAMES, count));
+    volatile word *to = frame_at(scratch, count);
+    work->digits = copy_frames_of_kind(HEAP_ALIGNED(word, work->source + position * sizeof(word)), to, most,
+                                       work->number, is_kernel);
+    FORGET_VALUES();
+    if (!work->position && work->digits)
+        *to += work->outcome;
+    list_at(scratch)->count += work->digits;
+    work->position += work->digits;
+}
+
+/* Adds some frames to LIST_SCRATCH. A user address becomes a file address, which is the same in every
+ * process. A return address is lowered by one, so that it lies within the call instruction. */
+static long add_step(word turn, const word *slot) {
+    (void)turn;
+    struct stack_work *work = stack_work(*slot);
+    add_plain_frames(*slot);
+    if (work->digits)
+        return stop_if(work->position >= list_at(work->list)->count);
+    word index = work->position++, frame = *frame_at(work->list, index);
     if (FRAME_KIND(frame) == FRAME_USER_ADDRESS)
         frame = locate_quickly(*slot, frame - (index > 0));
-    else if (FRAME_KIND(frame) == FRAME_KERNEL_ADDRESS && frame != FRAME_CUT)
-        frame -= index > 0;
-    return stop_if(!add_frame(*slot, frame));
+    return stop_if(!add_frame(*slot, frame) || work->position >= list_at(work->list)->count);
 }
 
 ROUTINE_FUNCTION word list_add_frames(word slot, word choice) {
-    stack_work(slot)->list = list_ref(slot, choice);
-    repeat(at_most(list_length(slot, choice), MOST_REPEATS), add_step, slot);
+    struct stack_work *work = stack_work(slot);
+    word count = list_length(slot, choice), is_kernel = choice == LIST_KERNEL;
+    work->list = list_ref(slot, choice);
+    work->position = 0;
+    work->outcome = is_kernel;
+    work->number = is_kernel ? FRAME_KERNEL_ADDRESS : FRAME_FILE_ADDRESS;
+    work->source = is_kernel ? work->list + sizeof(struct frame_list) : WORK_REF(slot, located);
+    work->source_end = is_kernel ? count : work->located_count;
+    repeat(at_most(count, MOST_REPEATS), add_step, slot);
     return 0;
 }
 
@@ -113,10 +153,13 @@ ROUTINE_FUNCTION word list_add_text(word slot, word text) {
 }
 
 INLINE word put_handle(word slot, word sink, const char *opening, word id) {
-    word was_cut = put_packed(sink, PACK(opening[0], opening[1]), 2);
-    was_cut |= put_packed(sink, packed_hex(id >> 32, TO_LOWER_CASE) >> 8, HANDLE_DIGITS - sizeof(word));
-    was_cut |= put_packed(sink, packed_hex(id, TO_LOWER_CASE), sizeof(word));
-    return count_if_cut(slot, was_cut | put_packed(sink, PACK(HANDLE_CLOSING[0], HANDLE_CLOSING[1]), 2));
+    word high = packed_hex(id >> 32, TO_LOWER_CASE) >> 8, low = packed_hex(id, TO_LOWER_CASE);
+    word *text = stack_work(slot)->body;
+    _Static_assert(HANDLE_DIGITS == 15 && HANDLE_LENGTH == 19, "the shifts below");
+    text[0] = PACK(opening[0], opening[1]) | high << 16;
+    text[1] = high >> 48 | low << 8;
+    text[2] = low >> 56 | PACK(HANDLE_CLOSING[0], HANDLE_CLOSING[1]) << 8;
+    return count_if_cut(slot, put_bytes(sink, WORK_REF(slot, body), HANDLE_LENGTH));
 }
 
 ROUTINE_FUNCTION word list_handle(word slot, word sink) {

@@ -1,4 +1,5 @@
 /* What only the kernel knows, by way of helpers that every kind of tracing program may call. BPF only. */
+#include "runtime/lib/areas.h"
 #include "runtime/lib/string_words.h"
 
 #define HELPER_ROUTINE(name, helper)        \
@@ -52,6 +53,10 @@ ROUTINE_FUNCTION word current_name(word slot, word sink) {
     string[0] = sizeof(word) + bytes_in_mask(mask);
     string[2] = second & mask;
     return 0;
+}
+
+ROUTINE_FUNCTION word load_kernel_word(word address) {
+    return kernel_word(address);
 }
 
 INLINE word read_number(long (*read)(void *, __u32, const void *), word slot, word address, word size) {

@@ -18,19 +18,20 @@ INLINE word version_of_mappings(word mm, word address_space) {
     const struct kernel_offsets *offsets = OFFSETS;
     if (!mm || offsets->mm_changes == ABSENT_OFFSET || offsets->mm_id == ABSENT_OFFSET)
         return 0;
-    return hash_word(hash_word(address_space, kernel_word(mm + offsets->mm_id)),
-                     (uint32_t)kernel_word(mm + offsets->mm_changes));
+    return hash_word(hash_word(address_space, load_kernel_word(mm + offsets->mm_id)),
+                     (uint32_t)load_kernel_word(mm + offsets->mm_changes));
 }
 
 INLINE word enter(word slot, word task, word pid, word tgid) {
     struct stack_work *work = stack_work(slot);
-    word mm = task ? kernel_word(task + OFFSETS->task_mm) : 0;
+    word mm = task ? load_kernel_word(task + OFFSETS->task_mm) : 0;
     work->task = task;
     work->mm = mm;
     work->pid = pid;
     work->mapping.end = 0;
-    work->address_space = hash_word(hash_word(tgid, mm), kernel_word(mm + OFFSETS->mm_start_stack));
+    work->address_space = hash_word(hash_word(tgid, mm), load_kernel_word(mm + OFFSETS->mm_start_stack));
     work->mappings_version = version_of_mappings(mm, work->address_space);
+    work->steps_salt = work->mappings_version + hash_word(0, STACK_STATE->collections);
     order_accesses();
     return 0;
 }
@@ -130,11 +131,6 @@ INLINE bool climb_path(volatile struct stack_work *work, word note_ref) {
     return work->dentry != dentry && note->names_length < STACK_PIECE_BYTES;
 }
 
-INLINE word announcement_of(const struct stack_work *work) {
-    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.file_address);
-    return hash_word(fact, work->mapping.end);
-}
-
 ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     struct stack_work *work = stack_work(slot);
     word fact = announcement_of(work);
@@ -201,23 +197,15 @@ INLINE struct remembered_mapping *memory_of_mapping(word slot, word address) {
                         WORK_REF(slot, mappings) + index * sizeof(struct remembered_mapping));
 }
 
-/* A remembered mapping has its bounds inverted, or runtime/symbols/collect.c would take them for addresses
- * that the script holds, and keep the file open. */
-INLINE void invert_bounds(struct user_mapping *mapping) {
-    mapping->start = ~mapping->start;
-    mapping->end = ~mapping->end;
-}
-
 /* A file keeps its number for as long as the announcement of one of its mappings is remembered. */
 INLINE bool recall_mapping(word slot, word address) {
     struct stack_work *work = stack_work(slot);
     const struct remembered_mapping *memory = memory_of_mapping(slot, address);
     if (!work->mappings_version || memory->version != work->mappings_version ||
-        address < ~memory->mapping.start || address >= ~memory->mapping.end ||
+        address < memory->mapping.start || address >= memory->mapping.end ||
         *memory_of(memory->announcement) != memory->announcement)
         return false;
     work->mapping = memory->mapping;
-    invert_bounds(&work->mapping);
     return true;
 }
 
@@ -237,11 +225,9 @@ INLINE bool find_mapping(word slot, word address) {
     if (!mapping->file_address)
         return true;
     announce_mapping(slot, area);
-    if (mapping->is_code && mapping->kind != MAPPING_OF_JIT) {
-        struct remembered_mapping *memory = memory_of_mapping(slot, address);
-        *memory = (struct remembered_mapping){work->mappings_version, announcement_of(work), *mapping};
-        invert_bounds(&memory->mapping);
-    }
+    if (mapping->is_code && mapping->kind != MAPPING_OF_JIT)
+        *memory_of_mapping(slot, address) =
+            (struct remembered_mapping){work->mappings_version, announcement_of(work), *mapping};
     return true;
 }
 

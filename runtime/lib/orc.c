@@ -20,6 +20,7 @@ enum {
     SP_BASE_FLAGS = 0x0f,
     FP_BASE_FLAGS = 0xf0,
     FRAME_LINK_BYTES = 2 * sizeof(word),
+    FRAMES_PER_STEP = 5,
     MOST_SEARCH_STEPS = 32,
     MOST_STACK_BYTES = 32 << 10,
     MOST_START_WORDS = 32,
@@ -95,31 +96,44 @@ ROUTINE_FUNCTION word read_orc_rule(word slot, word address) {
     return rule.packed;
 }
 
-static long walk_orc_step(word index, const word *slot) {
-    struct orc_walk *walk = WALK(*slot);
-    const struct orc_tables *tables = TABLES;
-    word address = walk->ip - (index || !walk->was_interrupted);
-    if (address - tables->text_start >= tables->text_size)
-        return 1;
-    *HEAP_ALIGNED(word, walk->frames + index * sizeof(word)) = walk->ip;
+/* Lists the current frame and moves to its caller. Returns false if the walk is over. */
+INLINE bool take_orc_step(word slot, struct orc_walk *walk, const struct orc_tables *tables) {
+    word address = walk->ip - walk->lowering, place = walk->next;
+    if (address - tables->text_start >= tables->text_size || place >= walk->frames_end)
+        return false;
+    *HEAP_ALIGNED(word, place) = walk->ip;
+    walk->next = place + sizeof(word);
     if (walk->sp == walk->end) {
-        walk->count = index ? index + 1 : 0;
-        return 1;
+        walk->count = place == walk->frames ? 0 : (walk->next - walk->frames) / sizeof(word);
+        return false;
     }
     word *memory = HEAP_ALIGNED(word, tables->remembered +
                                           (address ^ address >> 13) % REMEMBERED_ORC_RULES * sizeof(word));
     union rule rule = {*(volatile word *)memory};
     if (rule.address != (uint32_t)address)
-        *memory = rule.packed = read_orc_rule(*slot, address);
+        *memory = rule.packed = read_orc_rule(slot, address);
     word sp = walk->sp + rule.size;
     if (rule.size == IS_ON_FRAME_POINTER)
-        sp = (walk->fp_address ? kernel_word(walk->fp_address) : walk->fp) + FRAME_LINK_BYTES;
+        sp = (walk->fp_address ? load_kernel_word(walk->fp_address) : walk->fp) + FRAME_LINK_BYTES;
     if (sp <= walk->sp || sp > walk->end)
-        return 1;
+        return false;
     if (rule.saved_fp)
         walk->fp_address = sp + rule.saved_fp;
     walk->sp = sp;
-    walk->ip = kernel_word(sp - sizeof(word));
+    walk->lowering = 1;
+    walk->ip = load_kernel_word(sp - sizeof(word));
+    return true;
+}
+
+/* A step of bpf_loop costs half as much as a frame does. */
+static long walk_orc_step(word index, const word *slot) {
+    (void)index;
+    struct orc_walk *walk = WALK(*slot);
+    const struct orc_tables *tables = TABLES;
+    KEEP_LOOP
+    for (int frame = 0; frame < FRAMES_PER_STEP; frame++)
+        if (!take_orc_step(*slot, walk, tables))
+            return 1;
     return 0;
 }
 
@@ -128,12 +142,13 @@ ROUTINE_FUNCTION word walk_by_orc(word slot) {
     struct orc_walk *walk = WALK(slot);
     walk->end = bpf_task_pt_regs(bpf_get_current_task_btf());
     walk->count = walk->fp_address = 0;
-    FORGET_VALUES();
+    walk->next = walk->frames;
     /* A full list would look as if the kernel had cut it. */
+    word most = excess_of(at_most(walk->room, MOST_KERNEL_FRAMES - CONTROL->frames_withheld), 1);
+    walk->frames_end = walk->frames + most * sizeof(word);
+    FORGET_VALUES();
     if (walk->end - walk->sp < MOST_STACK_BYTES)
-        repeat(at_most(at_most(walk->room, MOST_KERNEL_FRAMES - CONTROL->frames_withheld) - 1,
-                       MOST_KERNEL_FRAMES),
-               walk_orc_step, slot);
+        repeat(MOST_KERNEL_FRAMES, walk_orc_step, slot);
     return walk->count;
 }
 
@@ -150,14 +165,15 @@ ROUTINE_FUNCTION word walk_from_registers(word slot, word buffer, word ip, word 
     walk->ip = ip;
     walk->sp = sp;
     walk->fp = fp;
-    walk->was_interrupted = true;
+    walk->lowering = 0;
     return walk_into(slot, buffer);
 }
 
 INLINE void start_at_return_address(struct orc_walk *walk, word place) {
-    walk->ip = kernel_word(place);
+    walk->ip = load_kernel_word(place);
     walk->sp = place + sizeof(word);
-    walk->fp = walk->was_interrupted = 0;
+    walk->fp = 0;
+    walk->lowering = 1;
 }
 
 ROUTINE_FUNCTION word walk_from_context(word slot, word buffer, word context, word start) {

@@ -103,6 +103,12 @@ INLINE word *memory_of(word fact) {
 
 #define OFFSETS HEAP_ALIGNED(const struct kernel_offsets, CONTROL->kernel_offsets)
 
+/* The fact that says that the note of stack_work.mapping was sent. */
+INLINE word announcement_of(const struct stack_work *work) {
+    word fact = hash_word(hash_word(work->address_space, work->mapping.start), work->mapping.file_address);
+    return hash_word(fact, work->mapping.end);
+}
+
 /* As locate, without the call for an address in the same file as the last one. */
 INLINE word locate_quickly(word slot, word address) {
     const struct user_mapping *mapping = &stack_work(slot)->mapping;

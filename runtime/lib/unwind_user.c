@@ -4,7 +4,7 @@
  * remaining stack memory, which user space unwinds later. The list ends in a FRAME_DEFERRED, which represents
  * the frames found there. */
 #include "runtime/lib/notes.h"
-#include "runtime/lib/unwind_rule.h"
+#include "runtime/lib/plain_steps.h"
 
 enum {
     MOST_PENDING_RETURNS = 64, /* MAX_URETPROBE_DEPTH */
@@ -14,17 +14,26 @@ enum {
 };
 
 /* Global only so that the verifier checks it once. */
-word take_step(word slot, word rule);
+word take_step(word slot, word packed_rule, word file_address);
 
-INLINE bool copy_user_words(word *to, word address, word words) {
-    return !bpf_probe_read_user(to, at_most(words, PLAIN_STEP_WORDS) * sizeof(word), (const void *)address);
+/* A known step spares the look-up, so the mapping's note must have been sent. */
+INLINE bool can_remember_step(const struct stack_work *work) {
+    word announcement = announcement_of(work);
+    return work->mappings_version && work->mapping.is_code && work->mapping.kind != MAPPING_OF_JIT &&
+           (*memory_of(announcement) == announcement);
 }
 
-ROUTINE_FUNCTION word take_step(word slot, word rule) {
-    if (take_plain_step(&stack_work(slot)->cursor, (union unwind_rule){rule}, copy_user_words,
-                        stack_work(slot)->node))
+ROUTINE_FUNCTION word take_step(word slot, word packed_rule, word file_address) {
+    struct stack_work *work = stack_work(slot);
+    union unwind_rule rule = {packed_rule};
+    union plain_step step = plain_step_of(rule, work->cursor.registers);
+    if (step.packed && can_remember_step(work))
+        remember_step(work, step, file_address);
+    else if (rule.method == UNWIND_OUTERMOST && can_remember_step(work))
+        remember_step(work, (union plain_step){LAST_STEP}, file_address);
+    if (step.packed && !work->cursor.followed_frame_pointer && take_plain_step(slot, step.packed))
         return STEP_TAKEN;
-    return step_to_caller(&stack_work(slot)->cursor, (union unwind_rule){rule}, user_word, NULL);
+    return step_to_caller(&work->cursor, rule, user_word, NULL);
 }
 
 ROUTINE_FUNCTION word displaced_return_address(word slot) {
@@ -54,14 +63,20 @@ INLINE word rule_at(word slot, word file_address) {
     return memory->rule;
 }
 
-/* Adds the cursor's frame to the list, and moves to its caller. If the frame's file has no tables yet, it
+/* Adds frames to the list, and moves the cursor on. If a frame's file has no tables yet, it
  * stops and leaves the file address in `outcome`. */
-static long unwind_step(word index, const word *slot) {
+static long unwind_step(word turn, const word *slot) {
+    (void)turn;
+    word known = take_known_steps(*slot);
+    if (known != KNOWN_STEPS_MISSED)
+        return stop_if(known == KNOWN_STEPS_ENDED);
     struct stack_work *work = stack_work(*slot);
-    word list = WORK_REF(*slot, user);
+    word list = WORK_REF(*slot, user), index = list_at(list)->count;
     if (index >= work->limit && work->ends_at_limit)
         return 1;
     word file_address = locate_quickly(*slot, cursor_address(&work->cursor));
+    if (!file_address && !index)
+        work->unmapped_stacks++;
     if (!file_address && index) {
         word displaced = displaced_return_address(*slot);
         if (displaced) {
@@ -77,14 +92,15 @@ static long unwind_step(word index, const word *slot) {
         cut_list(list, loss_at_limit(work->limit, MOST_USER_FRAMES));
         return 1;
     }
-    push_frame(list, work->blob.kind == BLOB_INTERPRETER ? interpreted_frame(*slot, file_address)
-                                                         : work->cursor.registers[UNWIND_IP]);
+    word frame = work->blob.kind == BLOB_INTERPRETER ? interpreted_frame(*slot, file_address)
+                                                     : work->cursor.registers[UNWIND_IP];
+    push_user_frame(work, frame, work->mapping.kind == MAPPING_OF_JIT ? 0 : file_address);
     if (file_address && !file_is_ready(file_address)) {
         work->outcome = file_address;
         return 1;
     }
     word outcome = work->blob.kind ? take_hotspot_step(*slot, file_address)
-                                   : take_step(*slot, rule_at(*slot, file_address));
+                                   : take_step(*slot, rule_at(*slot, file_address), file_address);
     if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT))
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);
@@ -149,7 +165,7 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     work->limit = limit % WITHOUT_SNAPSHOT;
     work->ends_at_limit = limit & ENDS_AT_LIMIT;
     work->is_user_list_early = false;
-    work->tails[LIST_USER].frame = 0;
+    work->tails[LIST_USER].frame = work->located_count = work->window.size = 0;
     clear_list(WORK_REF(slot, user));
     bpf_probe_read_kernel(registers, MAX_CONTEXT_WORDS * sizeof(word), (const void *)user_registers(slot));
     if (ip == FROM_RETURN_ADDRESS) {
@@ -161,14 +177,13 @@ ROUTINE_FUNCTION word unwind_user(word slot, word limit, word ip, word sp, word 
     }
     /* A kernel thread has no user registers, even while it borrows an address space. During execve, until the
      * new program is loaded, the registers are those of the old program, which is gone. */
-    if (!work->mm || !registers[UNWIND_IP] || !kernel_word(work->mm + OFFSETS->mm_start_code))
+    if (!work->mm || !registers[UNWIND_IP] || !load_kernel_word(work->mm + OFFSETS->mm_start_code))
         return 0;
 
     word list = WORK_REF(slot, user);
-    __sync_fetch_and_add(&STACK_STATE->user_stacks, 1);
-    if (!locate(slot, registers[UNWIND_IP]))
-        __sync_fetch_and_add(&STACK_STATE->unmapped_stacks, 1);
+    work->user_stacks++;
     if (!can_unwind(registers)) {
+        locate(slot, registers[UNWIND_IP]);
         push_frame(list, registers[UNWIND_IP]);
         cut_list(list, LOSS_32BIT_STACK);
         return 0;

@@ -186,6 +186,7 @@ ROUTINE_FUNCTION word merge_frames(word slot, word ending) {
             work->skipped_loops = work->is_innermost_loop;
     }
     clear_list(list);
+    stack_work(slot)->located_count = 0;
     repeat(2 * MOST_LISTED_FRAMES, merge_step, slot);
     return 0;
 }

@@ -6,7 +6,6 @@
 
 #include "compiler/bpf/instruction.h"
 #include "runtime/kernel/features.h"
-#include "runtime/kernel/settings.h"
 #include "runtime/load/prologue.h"
 
 #include <bpf/bpf.h>
@@ -137,7 +136,7 @@ int load_empty_program(const struct load_request *request) {
 }
 
 const char *load_restriction(void) {
-    if (!kernel_setting("/proc/sys/net/core/bpf_jit_enable", 1))
+    if (!kernel_has_jit())
         return "this probe needs the kernel's BPF compiler, which is off: run sysctl "
                "net.core.bpf_jit_enable=1";
     return kernel_lockdown();

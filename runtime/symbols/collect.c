@@ -108,14 +108,24 @@ static void search_heap(struct marking *marking, word start, word end) {
     }
 }
 
+/* Leaves out two kinds of memory that mention things which the script no longer uses: the stack state, with
+ * the ids of all recent notes, and what earlier hits have left in the slots. Only a slot's deltas last. */
+static void search_range(struct marking *marking, struct heap_range range) {
+    search_heap(marking, range.start, MIN(range.end, CONTROL->stack_state));
+    word start = MAX(range.start, CONTROL->stack_state + sizeof(struct stack_state));
+    for (word index = 0; index <= CONTROL->slot_count; index++) {
+        word slot = CONTROL->slots + index * CONTROL->slot_size;
+        search_heap(marking, start, MIN(range.end, slot));
+        start = MAX(start, slot + CONTROL->record_offset + CONTROL->record_capacity);
+    }
+    search_heap(marking, start, range.end);
+}
+
 static void mark(struct symbols *symbols, const struct heap_range *ranges, size_t count) {
     struct marking marking = {.symbols = symbols};
-    /* The stack state is skipped, as it holds the ids of all recent notes, used or not. */
-    word state_end = CONTROL->stack_state + sizeof(struct stack_state);
     symbols->searched_bytes = 0;
     for (const struct heap_range *range = ranges; range < ranges + count; range++) {
-        search_heap(&marking, range->start, MIN(range->end, CONTROL->stack_state));
-        search_heap(&marking, MAX(range->start, state_end), range->end);
+        search_range(&marking, *range);
         symbols->searched_bytes += range->end - range->start;
     }
     word_map_each (entry, &symbols->kept) {
@@ -148,6 +158,7 @@ void symbols_collect(struct symbols *symbols, const struct heap_range *ranges, s
     sweep_files(symbols);
     for (size_t i = 0; i < REMEMBERED_FACTS; i++)
         __atomic_store_n(&STACK_STATE->facts[i], 0, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&STACK_STATE->collections, 1, __ATOMIC_SEQ_CST);
     symbols->generation++;
     symbols->collected_bytes = symbols->bytes;
     symbols->new_files = 0;

@@ -106,14 +106,19 @@ bool symbols_found_no_ruby(const struct symbols *symbols) {
 }
 
 void symbols_explain(struct symbols *symbols, FILE *stream) {
-    const struct stack_state *state = STACK_STATE;
-    if (symbols->needs & NEED_UNWIND_TABLES && !state->user_stacks)
+    word stacks = 0, unmapped_stacks = 0;
+    for (word index = 0; index <= CONTROL->slot_count; index++) {
+        const struct stack_work *work = stack_work(CONTROL->slots + index * CONTROL->slot_size);
+        stacks += work->user_stacks;
+        unmapped_stacks += work->unmapped_stacks;
+    }
+    if (symbols->needs & NEED_UNWIND_TABLES && !stacks)
         fputs("tapster: no samples: no handler took the stack of a user process\n", stream);
     else if (symbols->needs & NEED_UNWIND_TABLES)
-        fprintf(stream, "tapster: took %" PRIu64 " user stacks\n", state->user_stacks);
-    if (state->unmapped_stacks)
+        fprintf(stream, "tapster: took %" PRIu64 " user stacks\n", stacks);
+    if (unmapped_stacks)
         fprintf(stream, "tapster: no mapping: %" PRIu64 " stacks began in code that is in no file\n",
-                state->unmapped_stacks);
+                unmapped_stacks);
     explain_generated_code(symbols, stream);
 
     for (word number = 0; number < MOST_USER_FILES; number++) {

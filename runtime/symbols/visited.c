@@ -76,7 +76,7 @@ void symbols_unwind_visited(struct symbols *symbols, const word arguments[5], co
     word file_address = find_in_visited(symbols, cursor_address(cursor), &mapping);
     if (!cursor->registers[UNWIND_IP] || !mapping.end)
         return;
-    STACK_STATE->user_stacks++;
+    work->user_stacks++;
     if (!can_unwind(cursor->registers)) {
         push_frame(list, cursor->registers[UNWIND_IP]);
         return cut_list(list, LOSS_32BIT_STACK);

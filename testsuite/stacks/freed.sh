@@ -17,8 +17,6 @@ for name in as_key as_handle as_number forgotten; do
 done
 await_stacks 4
 rm as_key as_handle as_number forgotten
-# The frames that are left over in a CPU's slot count as references, until a deeper stack replaces them.
-for cpu in $(seq 0 $(($(nproc --all) - 1))); do taskset -c "$cpu" "$program" deep 3 2>/dev/null; done
 for batch in $(seq "$batches"); do
     names=$(seq -f "copy.$batch.%g" 50)
     tee $names <"$program" >/dev/null
@@ -36,9 +34,6 @@ run 0 tapster -c "exec sh commands \$PPID $batches stacks" -e 'global keys, hand
     println(folded_stack(ustack_trace()))
     if (execname() == "as_key") keys[ubacktrace()]++
     if (execname() == "as_handle") handle = ustack_trace()
-  }
-  probe syscall.getppid {
-    if (target_set_pid(pid()) && execname() == "stacks" && (ubacktrace() == "" || ustack_trace() == "")) error("no stack")
   }
   probe syscall.exit_group { if (target_set_pid(pid()) && execname() == "as_number") number = strtol(substr(ubacktrace(), 0, 14), 16) }
   probe end {

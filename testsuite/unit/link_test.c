@@ -47,7 +47,8 @@ static void functions_are_linked_once_and_only_if_reached(void **state) {
                  insn_alu_immediate(BPF_MOV, BPF_REG_0, 0), insn_exit());
     struct bytecode bytecode = {.site_patch = -1};
     link_bytecode(&harness.arena, functions,
-                  &(struct link_constants){HARNESS_HEAP_SIZE, HARNESS_STRING_CAPACITY, NULL}, &bytecode);
+                  &(struct link_constants){HARNESS_HEAP_SIZE, HARNESS_STRING_CAPACITY, NULL, NULL},
+                  &bytecode);
     assert_int_equal(bytecode.functions.count, 4);
     assert_non_null(strstr(listing(&bytecode), "r2 = &step\n"));
     assert_non_null(strstr(listing(&bytecode), "call count_loss\n"));

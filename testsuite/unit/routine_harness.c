@@ -174,7 +174,8 @@ static struct bytecode link_functions(generated_function_list functions) {
     diagnostics.stream = stderr;
     target = target ? target : target_open(&lasting, &diagnostics, &options);
     link_bytecode(&harness.arena, functions,
-                  &(struct link_constants){HARNESS_HEAP_SIZE, harness.string_capacity, target}, &bytecode);
+                  &(struct link_constants){HARNESS_HEAP_SIZE, harness.string_capacity, target, NULL},
+                  &bytecode);
     return bytecode;
 }
 

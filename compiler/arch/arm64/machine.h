@@ -42,6 +42,7 @@ enum {
 
     GENERATED_CODE_LIES_ABOVE_KERNEL = 0,
     URETPROBE_SYSCALL = -1,
+    GUARDS_ANY_DIRECT_LOAD = 0,
 };
 
 /* struct pt_regs has the registers in DWARF's order. */

@@ -68,6 +68,9 @@ enum {
     GENERATED_CODE_LIES_ABOVE_KERNEL = 1,
     /* From Linux 6.11, the trampoline of a user return probe makes this system call. -1 if it makes none. */
     URETPROBE_SYSCALL = 335,
+    /* Whether BPF can load from any address, without a helper. On arm64, the fault at a user address with a
+     * tag would be handled as if the process had caused it. */
+    GUARDS_ANY_DIRECT_LOAD = 1,
 };
 
 /* A register's index among the words of struct pt_regs, or -1 if it is not there. */

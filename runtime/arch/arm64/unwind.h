@@ -19,6 +19,7 @@ enum {
     HOTSPOT_CALLER_SP = 19,
     GO_CURRENT_G = 28,
     UNWIND_FP = 29,
+    UNWIND_OTHER_BASE = UNWIND_FP, /* there is none */
     UNWIND_LR = 30,
     UNWIND_SP = 31,
     UNWIND_IP = 32,
@@ -183,10 +184,16 @@ static inline word kernel_return_address(word link, word pc, stack_reader *read)
     return (before & 0xfc000000) == 0x94000000 || (before & 0xfffffc1f) == 0xd63f0000 ? address : 0;
 }
 
-/* A step reads two words at most, so there is little to save. */
-/* NOLINTNEXTLINE(readability-non-const-parameter) */
-UNWINDER bool take_plain_step(struct unwind_cursor *cursor, union unwind_rule rule, stack_copier *copy,
-                              word *scratch) {
-    (void)cursor, (void)rule, (void)copy, (void)scratch;
-    return false;
+static inline union plain_step plain_step_of(union unwind_rule rule, const word *registers) {
+    (void)registers;
+    word offset = (word)rule.frame_words - rule.return_at, fp_depth = (word)-rule.saved_fp;
+    if (rule.method != UNWIND_PLAIN || (offset | rule.return_at) > UINT16_MAX || !rule.return_at ||
+        fp_depth > SAVED_REGISTER_WORDS)
+        return (union plain_step){0};
+    union plain_step step = {0};
+    step.offset = (uint16_t)offset;
+    step.rise = (uint16_t)rule.return_at;
+    step.base = rule.base;
+    step.fp_depth = (uint8_t)fp_depth;
+    return step;
 }

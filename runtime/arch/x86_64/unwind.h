@@ -22,6 +22,7 @@ enum {
     HOTSPOT_CALLER_SP = 2,
     UNWIND_FP = 4,
     UNWIND_BX = 5,
+    UNWIND_OTHER_BASE = UNWIND_BX,
     UNWIND_IP = 16,
     UNWIND_CS = 17,
     UNWIND_SP = 19,
@@ -152,25 +153,19 @@ UNWINDER enum step_outcome apply_rule(struct unwind_cursor *cursor, union unwind
     return registers[UNWIND_IP] ? STEP_TAKEN : STEP_FAILED;
 }
 
-/* The saved registers lie just below the return address. */
-UNWINDER bool take_plain_step(struct unwind_cursor *cursor, union unwind_rule rule, stack_copier *copy,
-                              word *scratch) {
-    word *registers = cursor->registers;
+static inline union plain_step plain_step_of(union unwind_rule rule, const word *registers) {
+    word offset = (word)rule.offset / sizeof(word) - 1;
     word bp_depth = (word)-rule.saved_bp, bx_depth = (word)-rule.saved_bx;
-    if (rule.method != UNWIND_PLAIN || rule.base != UNWIND_SP || is_32bit_code(registers) ||
-        (bp_depth | bx_depth) >= PLAIN_STEP_WORDS)
-        return false;
-    word sp = registers[UNWIND_SP] + rule.offset, words = bp_depth | bx_depth | 1;
-    if (!copy(scratch, sp - words * sizeof(word), words) || !scratch[(words - 1) % PLAIN_STEP_WORDS])
-        return false;
-    registers[UNWIND_SP] = sp;
-    registers[UNWIND_IP] = scratch[(words - 1) % PLAIN_STEP_WORDS];
-    if (bp_depth)
-        registers[UNWIND_FP] = scratch[(words - bp_depth) % PLAIN_STEP_WORDS];
-    if (bx_depth)
-        registers[UNWIND_BX] = scratch[(words - bx_depth) % PLAIN_STEP_WORDS];
-    cursor->was_interrupted = cursor->followed_frame_pointer = false;
-    return true;
+    if (rule.method != UNWIND_PLAIN || is_32bit_code(registers) || rule.offset % sizeof(word) ||
+        offset > UINT16_MAX || (bp_depth | bx_depth) > SAVED_REGISTER_WORDS)
+        return (union plain_step){0};
+    union plain_step step = {0};
+    step.offset = (uint16_t)offset;
+    step.rise = 1;
+    step.base = rule.base;
+    step.fp_depth = (uint8_t)(bp_depth ? bp_depth - 1 : 0);
+    step.other_depth = (uint8_t)(bx_depth ? bx_depth - 1 : 0);
+    return step;
 }
 
 static inline bool can_unwind(const word *registers) {
