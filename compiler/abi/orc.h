@@ -6,11 +6,13 @@
 enum {
     REMEMBERED_ORC_RULES = 1 << 13,
     ORC_TRAMPOLINES = 2,
+    ORC_BLOCK_BYTES = 256, /* LOOKUP_BLOCK_SIZE */
 };
 
 /* At control.orc_tables. The compiler fills in the addresses, and handlers the rest. */
 struct orc_tables {
-    word addresses, rules, count;      /* the kernel's two parallel arrays, and their length */
+    word addresses, rules; /* the kernel's two parallel arrays */
+    word blocks; /* its index of them: for each block of code, the number of the rule at its start */
     word text_start, text_size;        /* the code that they describe */
     word any_function;                 /* the address of a function's first instruction */
     word trampolines[ORC_TRAMPOLINES]; /* which return probes put in the place of return addresses */

@@ -34,17 +34,20 @@ static word add_orc_tables(struct plan *plan) {
     struct orc_tables tables = {
         .addresses = addresses,
         .rules = address_of(target, "__start_orc_unwind"),
-        .count = (end - addresses) / sizeof(int32_t),
+        .blocks = address_of(target, "orc_lookup"),
         .text_start = address_of(target, "_stext"),
         .any_function = address_of(target, "vfs_read"),
         .trampolines = {address_of(target, "return_to_handler"),
                         address_of(target, "arch_rethook_trampoline")},
     };
-    /* A kernel whose rules have another size has changed their format. */
-    if (!end || !text_end || !tables.text_start || !tables.any_function ||
-        address_of(target, "__stop_orc_unwind") != tables.rules + tables.count * 3 * sizeof(int16_t))
-        return 0;
     tables.text_size = text_end - tables.text_start;
+    word rule_count = (end - addresses) / sizeof(int32_t);
+    word block_count = howmany(tables.text_size, ORC_BLOCK_BYTES) + 1;
+    /* A kernel whose tables have other sizes has changed their format. */
+    if (!end || !text_end || !tables.text_start || !tables.any_function ||
+        address_of(target, "__stop_orc_unwind") != tables.rules + rule_count * 3 * sizeof(int16_t) ||
+        address_of(target, "orc_lookup_end") != tables.blocks + block_count * sizeof(uint32_t))
+        return 0;
     tables.remembered = heap_add_zeroes(&plan->heap, REMEMBERED_ORC_RULES * sizeof(word));
     return heap_add_data(&plan->heap, arena_copy(plan->arena, &tables, sizeof tables), sizeof tables);
 }

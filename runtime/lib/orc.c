@@ -65,8 +65,11 @@ static long search_orc_step(word index, const word *slot) {
 /* Returns a word that starts with the struct orc_entry. */
 ROUTINE_FUNCTION word find_orc_entry(word slot, word address) {
     struct orc_walk *walk = WALK(slot);
-    walk->low = 0;
-    walk->high = TABLES->count;
+    /* The block's number in the index and the next one's bound the search. */
+    word block = (address - TABLES->text_start) / ORC_BLOCK_BYTES;
+    word bounds = kernel_word(TABLES->blocks + block * sizeof(uint32_t));
+    walk->low = (uint32_t)bounds;
+    walk->high = (bounds >> 32) + 1;
     walk->address = address;
     repeat(MOST_SEARCH_STEPS, search_orc_step, slot);
     return kernel_word(TABLES->rules + walk->low * sizeof(struct orc_entry));
