@@ -63,7 +63,12 @@ static void run_passes(struct front_end *front_end, const struct source *source,
                                        .target = target,
                                        .options = options};
     vector_each (unlinked, &programs) {
-        link_bytecode(arena, unlinked->functions, &constants, unlinked->bytecode);
+        if (unlinked->record_entry) {
+            struct bytecode *copy = arena_copy(arena, unlinked->bytecode, sizeof *copy);
+            link_bytecode(arena, unlinked->functions, unlinked->record_entry, &constants, copy);
+            unlinked->bytecode->for_record = copy;
+        }
+        link_bytecode(arena, unlinked->functions, 0, &constants, unlinked->bytecode);
         if (unlinked->bytecode->functions.count > MAX_PROGRAM_FUNCTIONS)
             refuse_large_handler(probes->diagnostics, unlinked->bytecode->location, "functions",
                                  unlinked->bytecode->functions.count, MAX_PROGRAM_FUNCTIONS);

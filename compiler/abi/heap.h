@@ -244,6 +244,16 @@ struct meter {
     word times_every_hit;
 };
 
+enum {
+    TASK_NAME_WORDS = 2
+};
+
+/* The name of the last task that a handler in a slot has asked for. */
+struct task_name {
+    word raw[TASK_NAME_WORDS];        /* as in the task, with anything after the NUL */
+    word string[1 + TASK_NAME_WORDS]; /* a struct string */
+};
+
 struct slot {
     word busy;          /* claimed by an atomic exchange */
     word cpu;           /* the CPU that claimed the slot */
@@ -265,6 +275,7 @@ struct slot {
     struct fault fault;
     word keys[MAX_KEYS]; /* for table routines: longs, and refs of strings */
 
+    struct task_name task_name;
     struct wait wait;
     struct deferral deferral;
     struct hold entry_values;

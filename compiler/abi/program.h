@@ -73,6 +73,8 @@ struct bytecode {
     struct location location; /* of a probe that it serves */
     VECTOR(struct bpf_insn) instructions;
     VECTOR(struct bytecode_function) functions; /* the first is the entry */
+    /* For system calls, the same program for the perf event of the tracepoint. May be NULL. */
+    const struct bytecode *for_record;
     bool may_sleep;
     unsigned maps;  /* a bit for each enum map_index that it names */
     int site_patch; /* the instruction to patch with the site's number, or -1 if one load serves all sites */

@@ -55,7 +55,6 @@ union plain_step {
 
 /* A copy of a part of the stack, from which plain steps read. */
 struct stack_window {
-    word start, size; /* of what `above` holds */
-    word below[SAVED_REGISTER_WORDS];
-    char above[STACK_WINDOW_BYTES];
+    word start, size; /* not counting the first SAVED_REGISTER_WORDS */
+    word words[SAVED_REGISTER_WORDS + STACK_WINDOW_BYTES / sizeof(word)];
 };

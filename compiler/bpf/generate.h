@@ -8,7 +8,8 @@
 
 struct unlinked_program {
     struct bytecode *bytecode;
-    generated_function_list functions;
+    generated_function_list functions; /* the first is the entry */
+    size_t record_entry;               /* the entry of bytecode.for_record, or 0 */
     VECTOR(struct runner {
         const struct lock_group *group;
         size_t function; /* runs the hits that were deferred to the group's lock; 0 if none */

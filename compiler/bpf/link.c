@@ -91,7 +91,7 @@ static unsigned start_of(struct linker *linker, unsigned number) {
     return start;
 }
 
-void link_bytecode(struct arena *arena, generated_function_list functions,
+void link_bytecode(struct arena *arena, generated_function_list functions, size_t entry,
                    const struct link_constants *constants, struct bytecode *bytecode) {
     size_t function_count = packed_function_count + functions.count;
     struct linker linker = {
@@ -103,7 +103,7 @@ void link_bytecode(struct arena *arena, generated_function_list functions,
         .starts = arena_array(arena, unsigned, function_count),
     };
 
-    start_of(&linker, packed_function_count);
+    start_of(&linker, packed_function_count + (unsigned)entry);
     for (size_t at = 0; at < bytecode->instructions.count; at++) {
         if (!insn_names_function(bytecode->instructions.items[at]))
             continue;

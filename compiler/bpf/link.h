@@ -33,9 +33,9 @@ struct link_constants {
     const struct options *options; /* may be NULL */
 };
 
-/* The first function is the entry and stays at the start. Functions that it does not reach are left out.
+/* The function with the index `entry` comes first. Functions that it does not reach are left out.
  * Fills in the bytecode's `instructions` and `functions`. */
-void link_bytecode(struct arena *arena, generated_function_list functions,
+void link_bytecode(struct arena *arena, generated_function_list functions, size_t entry,
                    const struct link_constants *constants, struct bytecode *bytecode);
 
 /* For -p4. */

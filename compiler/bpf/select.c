@@ -1,6 +1,7 @@
 /* Chooses the BPF instructions for each instruction of the IR. */
 #include "compiler/bpf/direct_loads.h"
 #include "compiler/bpf/generator.h"
+#include "compiler/target/kernel.h"
 
 const struct machine empty_machine = {.has_slot = true, .saw_running = true, .variety = 1};
 
@@ -179,6 +180,38 @@ static void select_stage(struct generator *generator, word ref) {
     bind_label(code, done);
 }
 
+/* Copies slot.task_name to the string, after making sure that it is the current task's. Nearly every hit
+ * has the same name as the one before it, and a comparison costs a quarter of finding the name's end. */
+static int select_name(struct generator *generator, struct operand string) {
+    struct assembler *code = &generator->code;
+    int comm = (int)required_kernel_offset(generator->plan->program->target, "task_struct", "comm");
+    const int raw = offsetof(struct slot, task_name.raw), copy = offsetof(struct slot, task_name.string);
+    unsigned is_new = new_label(code), is_known = new_label(code);
+    prepare_call(generator, NULL, 0);
+    put(code, insn_call_helper(BPF_FUNC_get_current_task_btf));
+    for (int at = 0; at < TASK_NAME_WORDS * (int)sizeof(word); at += sizeof(word)) {
+        put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_0, comm + at));
+        put(code, insn_load(BPF_DW, BPF_REG_2, SLOT_POINTER, raw + at));
+        put_jump(code, insn_branch(BPF_JNE, BPF_REG_1, BPF_REG_2, 0), is_new);
+    }
+    bind_label(code, is_known);
+
+    code->is_aside = true;
+    bind_label(code, is_new);
+    put(code, insn_load(BPF_DW, BPF_REG_1, BPF_REG_10, STACK_SLOT_REF));
+    put(code, insn_call(ROUTINE_remember_name));
+    put_jump(code, insn_jump(0), is_known);
+    code->is_aside = false;
+
+    int64_t offset = 0;
+    int pointer = fetch_pointer(generator, string, &offset), value = take_temporary(generator);
+    for (int at = 0; at < (1 + TASK_NAME_WORDS) * (int)sizeof(word); at += sizeof(word)) {
+        put(code, insn_load(BPF_DW, value, SLOT_POINTER, copy + at));
+        put(code, insn_store(BPF_DW, pointer, (int)offset + at, value));
+    }
+    return value;
+}
+
 static int select_routine(struct generator *generator, const struct instruction *call) {
     enum routine_id id = (enum routine_id)call->immediate;
     struct operand arguments[1 + MAX_OPERANDS] = {{.kind = OPERAND_SLOT}};
@@ -186,6 +219,9 @@ static int select_routine(struct generator *generator, const struct instruction 
         arguments[1 + i] = call->operands[i];
     if (call->opcode == IR_STABLE && call->operands[0].kind) {
         struct operand string = {.kind = call->operands[0].kind, .value = SINK_REF(call->operands[0].value)};
+        if (id == ROUTINE_current_name && !generator->code.is_aside && !generator->plan->options->unoptimized)
+            return select_name(generator, string);
+
         select_store(generator, sizeof(word), string, offsetof(struct string, length), constant(0));
     }
     size_t first = bare_helpers[id] ? 1 : 0; /* a helper takes no slot */

@@ -8,12 +8,17 @@
  * with an entry. So sys_enter sets a bit for its thread in `entered_threads`, and sys_exit tests that bit.
  *
  * A few numbers do not identify their call, such as that of socketcall. They are flagged in the table, and
- * routines in runtime/lib/syscalls.c identify the call. */
+ * routines in runtime/lib/syscalls.c identify the call.
+ *
+ * On some kernels the runtime attaches to the perf events of these tracepoints, which pass a record instead
+ * of the raw arguments. A second entry function takes that record, and rebuilds the arguments only for a call
+ * that is probed. */
 #include "compiler/arch/syscalls.h"
 
 #include "compiler/bpf/assembler.h"
 #include "compiler/bpf/generate.h"
 #include "compiler/plan/watched_probes.h"
+#include "compiler/target/kernel.h"
 
 enum {
     CONTEXT = BPF_REG_6,
@@ -25,6 +30,7 @@ enum {
     IS_AMBIGUOUS = 1 << (ROW_BITS - 1), /* added to a row in the table */
     HANDLER_BITS = 8, /* a cell's low bits: 1 + the handler's index; the site is above them */
     ID_BITMAP_SIZE = PID_LIMIT / 8,
+    STACK_ARGUMENTS = -2 * (int)sizeof(word),
     UNKNOWN_NUMBER = SYSCALL_NUMBERS - 1,
 };
 
@@ -39,7 +45,14 @@ struct dispatch {
     VECTOR(cell_list) rows; /* row 0 stays empty */
     size_t column_count;
     struct syscall_notes notes;
-    bool skips_outsiders;   /* no handler does anything outside the target set */
+    bool skips_outsiders; /* no handler does anything outside the target set */
+    struct syscall_record {
+        bool is_context;
+        uint64_t number, second_argument; /* offsets */
+    } record;
+    word row_table;
+    bool has_ambiguous[2]; /* by whether the caller is a 32-bit program */
+    VECTOR(word) column_tables;
     unsigned columns, done; /* labels */
 };
 
@@ -131,12 +144,29 @@ static void put_task(struct assembler *code) {
     put(code, insn_alu(BPF_MOV, TASK, BPF_REG_0));
 }
 
-static void put_number(struct assembler *code, bool is_exit) {
-    if (is_exit) {
+static void put_registers(struct assembler *code) {
+    put(code, insn_alu(BPF_MOV, BPF_REG_1, TASK));
+    put(code, insn_call_helper(BPF_FUNC_task_pt_regs));
+}
+
+/* Replaces the record in CONTEXT with the arguments of the raw tracepoint. */
+static void put_arguments(struct assembler *code, const struct syscall_record *record) {
+    put_registers(code);
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_ARGUMENTS, BPF_REG_0));
+    put(code, insn_load(BPF_DW, BPF_REG_0, CONTEXT, (int)record->second_argument));
+    put(code, insn_store(BPF_DW, BPF_REG_10, STACK_ARGUMENTS + (int)sizeof(word), BPF_REG_0));
+    put(code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_10));
+    put(code, insn_alu_immediate(BPF_ADD, CONTEXT, STACK_ARGUMENTS));
+}
+
+static void put_number(struct dispatch *dispatch, bool is_in_task) {
+    struct assembler *code = &dispatch->code;
+    if (is_in_task) {
         put_task(code);
-        put(code, insn_alu(BPF_MOV, BPF_REG_1, TASK));
-        put(code, insn_call_helper(BPF_FUNC_task_pt_regs));
+        put_registers(code);
         put(code, insn_load(BPF_W, NUMBER, BPF_REG_0, SAVED_SYSCALL_NUMBER * sizeof(word)));
+    } else if (dispatch->record.is_context) {
+        put(code, insn_load(BPF_W, NUMBER, CONTEXT, (int)dispatch->record.number));
     } else {
         put(code, insn_load(BPF_DW, NUMBER, CONTEXT, sizeof(word)));
     }
@@ -209,30 +239,38 @@ static void put_process_tests(struct dispatch *dispatch) {
     put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), dispatch->done);
 }
 
+static void add_row_table(struct dispatch *dispatch, bool is_exit) {
+    for (unsigned key = 0; key < SYSCALL_KEYS; key++)
+        if (is_ambiguous(dispatch, key, is_exit)) {
+            dispatch->rows_by_key[key] |= IS_AMBIGUOUS;
+            dispatch->has_ambiguous[key % 2] = true;
+        }
+    dispatch->row_table =
+        heap_add_data(&dispatch->plan->heap, dispatch->rows_by_key, SYSCALL_KEYS * sizeof(uint16_t));
+}
+
 /* Loads the call's row into ROW. One load gives both the 64-bit and the 32-bit row, so the caller's word size
  * is tested only for a number that is probed. */
 static void put_row(struct dispatch *dispatch, bool is_exit) {
     struct assembler *code = &dispatch->code;
-    bool has_ambiguous[2] = {false, false};
-    for (unsigned key = 0; key < SYSCALL_KEYS; key++)
-        if (is_ambiguous(dispatch, key, is_exit)) {
-            dispatch->rows_by_key[key] |= IS_AMBIGUOUS;
-            has_ambiguous[key % 2] = true;
-        }
-    word table = heap_add_data(&dispatch->plan->heap, dispatch->rows_by_key, SYSCALL_KEYS * sizeof(uint16_t));
-    /* The cheaper test comes first, and at a return it takes two helpers to find the call's number. */
-    if (is_exit)
+    const bool *has_ambiguous = dispatch->has_ambiguous;
+    word table = dispatch->row_table;
+    /* The cheaper test comes first, and it takes two helpers to find the number in the task. */
+    bool is_number_in_task = is_exit && !dispatch->record.is_context;
+    if (is_number_in_task)
         put_process_tests(dispatch);
-    put_number(code, is_exit);
+    put_number(dispatch, is_number_in_task);
     put_lookup(code, ROW, table, NUMBER);
     put_jump(code, insn_branch_immediate(BPF_JEQ, ROW, 0, 0), dispatch->done);
-    if (!is_exit)
+    if (!is_number_in_task) {
         put_process_tests(dispatch);
+        put_task(code);
+    }
+    if (dispatch->record.is_context)
+        put_arguments(code, &dispatch->record);
 
     unsigned is_native = new_label(code);
     unsigned found = new_label(code);
-    if (!is_exit)
-        put_task(code);
     put(code, insn_load(BPF_W, BPF_REG_0, TASK, COMPAT_FLAG_OFFSET));
     put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, COMPAT_FLAG));
     put_jump(code, insn_branch_immediate(BPF_JEQ, BPF_REG_0, 0, 0), is_native);
@@ -285,8 +323,10 @@ static void put_column(struct dispatch *dispatch, size_t column, bool is_exit) {
     for (size_t id = 0; id <= dispatch->handlers.count; id++)
         labels[id] = labels[id] ? labels[id] : next;
 
-    put_lookup(code, BPF_REG_2,
-               heap_add_data(&dispatch->plan->heap, cells, dispatch->rows.count * sizeof *cells), ROW);
+    if (column == dispatch->column_tables.count)
+        vector_push(arena, &dispatch->column_tables,
+                    heap_add_data(&dispatch->plan->heap, cells, dispatch->rows.count * sizeof *cells));
+    put_lookup(code, BPF_REG_2, dispatch->column_tables.items[column], ROW);
     put(code, insn_alu(BPF_MOV, BPF_REG_0, BPF_REG_2));
     put(code, insn_alu_immediate(BPF_AND, BPF_REG_0, (1 << HANDLER_BITS) - 1));
     put(code, insn_alu_immediate(BPF_RSH, BPF_REG_2, HANDLER_BITS));
@@ -325,22 +365,26 @@ static bool can_skip_outsiders(const struct dispatch *dispatch, ir_handler_list 
            all_ignore_outsiders(plan, returns);
 }
 
+static void add_rows(struct dispatch *dispatch, ir_handler_list returns, bool is_exit) {
+    dispatch->skips_outsiders = can_skip_outsiders(dispatch, returns);
+    for (size_t i = 0; dispatch->skips_outsiders && i < dispatch->handlers.count; i++)
+        note_early_filter(dispatch->plan, dispatch->handlers.items[i]->source);
+    vector_push(dispatch->plan->arena, &dispatch->rows, (cell_list){0});
+    add_sites(dispatch, dispatch->handlers, true);
+    add_sites(dispatch, returns, false);
+    add_row_table(dispatch, is_exit);
+}
+
 static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, bool is_exit) {
     struct assembler *code = &dispatch->code;
     word entered_threads = dispatch->notes.entered_threads;
-    if (!returns.count && all_take_every_call(dispatch->handlers)) {
+    if (!dispatch->row_table) {
         for (size_t handler = 0; handler < dispatch->handlers.count; handler++) {
             put_constant(code, BPF_REG_2, 0);
             put_call(dispatch, handler);
         }
         return;
     }
-    dispatch->skips_outsiders = can_skip_outsiders(dispatch, returns);
-    for (size_t i = 0; dispatch->skips_outsiders && i < dispatch->handlers.count; i++)
-        note_early_filter(dispatch->plan, dispatch->handlers.items[i]->source);
-    vector_push(code->arena, &dispatch->rows, (cell_list){0});
-    add_sites(dispatch, dispatch->handlers, true);
-    add_sites(dispatch, returns, false);
     put_row(dispatch, is_exit);
     if (returns.count)
         put_marking(code, entered_threads);
@@ -351,6 +395,33 @@ static void put_dispatch(struct dispatch *dispatch, ir_handler_list returns, boo
         put_column(dispatch, column, is_exit);
 }
 
+static void generate_entry(struct dispatch *dispatch, ir_handler_list returns,
+                           struct unlinked_program *program, size_t entry) {
+    struct assembler *code = &dispatch->code;
+    *code = (struct assembler){.arena = dispatch->plan->arena};
+    dispatch->columns = new_label(code);
+    dispatch->done = new_label(code);
+    put(code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
+    put_dispatch(dispatch, returns, program->bytecode->kind == EVENT_SYSCALL_EXIT);
+    bind_label(code, dispatch->done);
+    /* A result of 0 would hide a perf event from everyone else who uses it. */
+    put_return(code, dispatch->record.is_context);
+    if (!assemble(code, program->functions.items[entry]))
+        fail_at(dispatch->plan->diagnostics, program->bytecode->location,
+                "the script has too many probes on the same system calls");
+}
+
+/* Only a kernel that can preempt its own code gives a reason to use the perf events. */
+static bool find_record(const struct plan *plan, bool is_exit, struct syscall_record *record) {
+    struct target *target = plan->program->target;
+    const char *name = is_exit ? "trace_event_raw_sys_exit" : "trace_event_raw_sys_enter";
+    record->is_context = plan->options->may_preempt && !plan->options->unoptimized &&
+                         plan->options->may_preempt() &&
+                         kernel_member_offset(target, name, "id", &record->number) &&
+                         kernel_member_offset(target, name, is_exit ? "ret" : "id", &record->second_argument);
+    return record->is_context;
+}
+
 void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_handler_list returns,
                                struct syscall_notes notes, struct unlinked_program *program) {
     if (!returns.count && handlers.count == 1 && all_take_every_call(handlers)) {
@@ -359,7 +430,6 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
     }
     struct dispatch dispatch = {
         .plan = plan,
-        .code.arena = plan->arena,
         .handlers = handlers,
         .notes = notes,
         .functions = arena_array(plan->arena, size_t, handlers.count),
@@ -369,15 +439,14 @@ void generate_syscall_dispatch(struct plan *plan, ir_handler_list handlers, ir_h
     for (size_t index = 0; index < handlers.count; index++)
         dispatch.functions[index] = generate_handler(plan, handlers.items[index], program);
 
-    dispatch.columns = new_label(&dispatch.code);
-    dispatch.done = new_label(&dispatch.code);
-    put(&dispatch.code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
-    put_dispatch(&dispatch, returns, program->bytecode->kind == EVENT_SYSCALL_EXIT);
-    bind_label(&dispatch.code, dispatch.done);
-    put_return(&dispatch.code, 0);
-    if (!assemble(&dispatch.code, program->functions.items[entry]))
-        fail_at(plan->diagnostics, program->bytecode->location,
-                "the script has too many probes on the same system calls");
+    bool is_exit = program->bytecode->kind == EVENT_SYSCALL_EXIT;
+    if (returns.count || !all_take_every_call(handlers))
+        add_rows(&dispatch, returns, is_exit);
+    generate_entry(&dispatch, returns, program, entry);
+    if (dispatch.row_table && find_record(plan, is_exit, &dispatch.record)) {
+        program->record_entry = add_generated_function(plan->arena, program, "dispatch", 1, false);
+        generate_entry(&dispatch, returns, program, program->record_entry);
+    }
 }
 
 static bool reads_user_text(const struct ir_handler *ir) {
@@ -415,6 +484,7 @@ void add_string_pager(struct plan *plan, ir_handler_list entries, unlinked_progr
     struct assembler *code = &dispatch.code;
     dispatch.done = new_label(code);
     put(code, insn_alu(BPF_MOV, CONTEXT, BPF_REG_1));
+    add_row_table(&dispatch, false);
     put_row(&dispatch, false);
     uint32_t *cells = arena_array(plan->arena, uint32_t, dispatch.rows.count);
     for (size_t row = 0; row < dispatch.rows.count; row++)

@@ -2,8 +2,8 @@
  *
  * While a task is preempted within such a program, the kernel skips the program for every other task on that
  * CPU, for whole time slices. The perf events of the same tracepoints run their programs with preemption off.
- * They pass a record rather than the raw arguments, so an added entry function rebuilds the arguments on its
- * stack. */
+ * They pass a record rather than the raw arguments, so unless the compiler has made a program for that, an
+ * added entry function rebuilds the arguments on its stack. */
 #include "runtime/attach/links.h"
 
 #include "compiler/bpf/instruction.h"
@@ -34,7 +34,7 @@ static uint64_t event_id(const struct syscall_event *event) {
     return id;
 }
 
-/* Loads the hook's program behind that entry function. The verifier refuses the result if the program
+/* The verifier refuses a program that
  * captures the kernel's stack, which needs the real context. */
 static int load_adapted(const struct maps *maps, const struct hook *hook, int second_argument) {
     const int arguments = -2 * (int)sizeof(word);
@@ -53,7 +53,9 @@ static int load_adapted(const struct maps *maps, const struct hook *hook, int se
         insn_exit(),
     };
     struct arena scratch = {0};
-    struct bytecode adapted = with_new_entry(&scratch, hook->bytecode, entry, COUNT_OF(entry));
+    struct bytecode adapted = hook->bytecode->for_record
+                                  ? *hook->bytecode->for_record
+                                  : with_new_entry(&scratch, hook->bytecode, entry, COUNT_OF(entry));
     int fd = load_bytecode(maps, &adapted,
                            &(struct load_request){.type = BPF_PROG_TYPE_TRACEPOINT, .site = hook->site});
     arena_free(&scratch);

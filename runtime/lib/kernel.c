@@ -35,23 +35,40 @@ INLINE word bytes_in_mask(word mask) {
     return (mask >> 7 & EACH_BYTE) * EACH_BYTE >> 56;
 }
 
-/* The sink is empty and has room for any name, as this routine is stable. Two loads from the task take a
- * fifth of the time of bpf_get_current_comm. */
-ROUTINE_FUNCTION word current_name(word slot, word sink) {
-    (void)slot;
-    const word *name = (const word *)((const char *)bpf_get_current_task_btf() + task_name_offset());
-    word *string = HEAP_ALIGNED(word, sink);
-    word first = name[0], mask = mask_before_nul(first);
+INLINE void store_name(word *string, word first, word second) {
+    word mask = mask_before_nul(first);
     string[1] = first & mask;
     if (~mask) {
         string[0] = bytes_in_mask(mask);
-        return 0;
+        return;
     }
     /* A name that is being changed may lack its NUL. */
-    word second = name[1] << 8 >> 8;
+    second = second << 8 >> 8;
     mask = mask_before_nul(second);
     string[0] = sizeof(word) + bytes_in_mask(mask);
     string[2] = second & mask;
+}
+
+/* Two loads from the task take a fifth of the time of bpf_get_current_comm. */
+INLINE const word *name_in_task(void) {
+    return (const word *)((const char *)bpf_get_current_task_btf() + task_name_offset());
+}
+
+/* The sink is empty and has room for any name, as this routine is stable. */
+ROUTINE_FUNCTION word current_name(word slot, word sink) {
+    (void)slot;
+    const word *name = name_in_task();
+    store_name(HEAP_ALIGNED(word, sink), name[0], name[1]);
+    return 0;
+}
+
+ROUTINE_FUNCTION word remember_name(word slot) {
+    const word *name = name_in_task();
+    struct task_name *memory = &SLOT(slot)->task_name;
+    word first = name[0], second = name[1];
+    memory->raw[0] = first;
+    memory->raw[1] = second;
+    store_name(memory->string, first, second);
     return 0;
 }
 

@@ -11,11 +11,11 @@ enum {
 /* Copies the stack from the registers that may be saved below a return address. The copy ends with the page,
  * since the next one may be absent. */
 INLINE bool fill_window(struct stack_window *window, word place) {
-    word above = at_most(SMALLEST_PAGE_BYTES - place % SMALLEST_PAGE_BYTES, sizeof window->above);
+    const word below = SAVED_REGISTER_WORDS * sizeof(word);
+    word size = at_most(SMALLEST_PAGE_BYTES - place % SMALLEST_PAGE_BYTES, STACK_WINDOW_BYTES);
     window->start = place;
-    window->size = above & -sizeof(word);
-    if (place % sizeof(word) == 0 && !bpf_probe_read_user(window->below, sizeof window->below + above,
-                                                          (const void *)(place - sizeof window->below)))
+    window->size = size;
+    if (!bpf_probe_read_user(window->words, below + size, (const void *)(place - below)))
         return true;
     window->size = 0;
     return false;
@@ -26,19 +26,20 @@ INLINE bool move_by_step(struct stack_work *work) {
     const volatile union plain_step *step = &work->step;
     word *registers = work->cursor.registers;
     word place = registers[step->base] + step->offset * sizeof(word);
-    if (place - work->window.start >= work->window.size && !fill_window(&work->window, place))
+    if (place % sizeof(word) ||
+        (place - work->window.start >= work->window.size && !fill_window(&work->window, place)))
         return false;
     FORGET_VALUES();
-    const word *saved =
-        (const word *)(work->window.above + (place - work->window.start) % sizeof work->window.above);
-    word caller = without_signature(*saved, CONTROL->user_address_mask);
+    /* The verifier lets an index only add to a pointer, and the XOR subtracts a depth from the last index. */
+    const word *saved = work->window.words + (place - work->window.start) % STACK_WINDOW_BYTES / sizeof(word);
+    word caller = without_signature(saved[SAVED_REGISTER_WORDS], CONTROL->user_address_mask);
     if (!caller)
         return false;
     word fp_depth = step->fp_depth, other_depth = step->other_depth;
     if (fp_depth)
-        registers[UNWIND_FP] = saved[-fp_depth];
+        registers[UNWIND_FP] = saved[SAVED_REGISTER_WORDS ^ fp_depth];
     if (other_depth)
-        registers[UNWIND_OTHER_BASE] = saved[-other_depth];
+        registers[UNWIND_OTHER_BASE] = saved[SAVED_REGISTER_WORDS ^ other_depth];
     registers[UNWIND_IP] = caller;
     registers[UNWIND_SP] = place + step->rise * sizeof(word);
     work->cursor.was_interrupted = false;

@@ -46,7 +46,7 @@ static void functions_are_linked_once_and_only_if_reached(void **state) {
                  insn_alu_immediate(BPF_MOV, BPF_REG_1, 0), insn_call(GENERATED_SYMBOL(2)),
                  insn_alu_immediate(BPF_MOV, BPF_REG_0, 0), insn_exit());
     struct bytecode bytecode = {.site_patch = -1};
-    link_bytecode(&harness.arena, functions,
+    link_bytecode(&harness.arena, functions, 0,
                   &(struct link_constants){HARNESS_HEAP_SIZE, HARNESS_STRING_CAPACITY, NULL, NULL},
                   &bytecode);
     assert_int_equal(bytecode.functions.count, 4);

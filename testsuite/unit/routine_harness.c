@@ -173,7 +173,7 @@ static struct bytecode link_functions(generated_function_list functions) {
     static struct target *target;
     diagnostics.stream = stderr;
     target = target ? target : target_open(&lasting, &diagnostics, &options);
-    link_bytecode(&harness.arena, functions,
+    link_bytecode(&harness.arena, functions, 0,
                   &(struct link_constants){HARNESS_HEAP_SIZE, harness.string_capacity, target, NULL},
                   &bytecode);
     return bytecode;
