@@ -1,9 +1,9 @@
-/* Loads each hook's program and hands it to the attacher for its kind, in the order that makes the kernel
+/* Hands each hook's program to the attacher for its kind, in the order that makes the kernel
  * run the hooks of one event as they are listed. */
 #include "runtime/attach/attach.h"
 
 #include "compiler/base/progress.h"
-#include "runtime/attach/links.h"
+#include "runtime/attach/groups.h"
 #include "runtime/attach/return_pools.h"
 #include "runtime/attach/task_timer.h"
 
@@ -13,33 +13,11 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     VERBOSITY_FOR_SITES = 1,
     VERBOSITY_FOR_LOG = 3
-};
-
-static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
-    [EVENT_TRACEPOINT] = &tracepoint_attacher,
-    [EVENT_TRACE_RECORD] = &trace_record_attacher,
-    [EVENT_SYSCALL_ENTER] = &tracepoint_attacher,
-    [EVENT_SYSCALL_EXIT] = &tracepoint_attacher,
-    [EVENT_FENTRY] = &fentry_attacher,
-    [EVENT_FEXIT] = &fexit_attacher,
-    [EVENT_KPROBE] = &kprobe_attacher,
-    [EVENT_KRETPROBE] = &kretprobe_attacher,
-    [EVENT_PERF] = &perf_attacher,
-    [EVENT_TASK_TIMER] = &task_timer_attacher,
-    [EVENT_UPROBE] = &uprobe_attacher,
-    [EVENT_URETPROBE] = &uprobe_attacher,
-};
-
-/* Hooks that share one loaded program. A "batch" is a group attached through kprobe_multi or uprobe_multi. */
-struct group {
-    hook_list hooks;
-    bool is_batch;
 };
 
 struct attaching {
@@ -116,8 +94,8 @@ static bool was_last_site(struct attaching *attaching, const struct hook *hook) 
 }
 
 /* Reports or counts a hook that could not be attached. Returns whether the run can go on. */
-static bool note_failure(struct attaching *attaching, const struct hook *hook, int error) {
-    const struct attacher *attacher = attachers[hook->event.kind];
+static bool note_failure(struct attaching *attaching, const struct attacher *attacher,
+                         const struct hook *hook, int error) {
     const char *reason = attacher->explain ? attacher->explain(hook, error) : NULL;
     if (!reason)
         reason = kernel_error_text(error);
@@ -148,36 +126,30 @@ static bool go_on_without(struct attaching *attaching, const struct hook *hook) 
     return true;
 }
 
-static bool attach_group(struct attaching *attaching, const struct group *group) {
+static bool attach_group(struct attaching *attaching, struct group *group) {
     struct attachments *attachments = attaching->attachments;
     const struct hook *first = group->hooks.items[0];
-    const struct attacher *attacher = attachers[first->event.kind];
+    const struct attacher *attacher = group->attacher;
     if (attachments->stop_requests())
         return false;
-    if (attacher->attach_otherwise && attacher->attach_otherwise(attachments, attaching->maps, first))
+    if (group->is_diverted && attacher->attach_diverted(attachments, first, group->fd))
         return true;
-    struct load_request request = attacher->request;
-    request.site = first->site;
-    if (group->is_batch)
-        request.expected_attach_type = attacher->batch_type;
+    if (group->is_diverted)
+        load_undiverted(attachments, group);
 
-    struct bytecode code =
-        attacher->adapt ? attacher->adapt(&attachments->arena, first->bytecode) : *first->bytecode;
-    int fd = attacher->prepare ? attacher->prepare(attachments, first, &request) : 0;
-    if (fd == 0 && (fd = load_bytecode(attaching->maps, &code, &request)) < 0 && is_refusal(&request, fd)) {
+    int fd = group->fd;
+    if (group->is_prepared && fd < 0 && is_refusal(&group->request, fd)) {
         if (first->if_refused)
             return go_on_without(attaching, first);
-        report_refusal(attaching->maps, &code, &request, attaching->diagnostics, attaching->verbosity);
+        report_refusal(attaching->maps, &group->code, &group->request, attaching->diagnostics,
+                       attaching->verbosity);
         return false;
     }
-    if (fd >= 0)
-        vector_push(&attachments->arena, &attachments->programs, fd);
-
     if (fd >= 0 && group->is_batch) {
         failure_list failed = {0};
         attacher->attach_batch(attachments, group->hooks, fd, &failed);
         vector_each (failure, &failed)
-            if (!note_failure(attaching, failure->hook, failure->error))
+            if (!note_failure(attaching, attacher, failure->hook, failure->error))
                 return false;
         return true;
     }
@@ -186,52 +158,15 @@ static bool attach_group(struct attaching *attaching, const struct group *group)
             return false;
         progress_count("arming probes", attachments->links.count, attaching->program->hooks.count);
         int error = fd < 0 ? fd : attacher->attach(attachments, *hook, fd);
-        if (error && !note_failure(attaching, *hook, error))
+        if (error && !note_failure(attaching, attacher, *hook, error))
             return false;
     }
     return true;
 }
 
-typedef VECTOR(struct group *) group_list;
-
-/* A handler's hooks are listed together, so ordering the groups by their first hooks keeps the handlers in
- * order. */
-static group_list group_hooks(struct arena *arena, const struct program *program) {
-    group_list groups = {0};
-    struct dictionary shared = {0};
-    vector_each (hook, &program->hooks) {
-        enum event_kind kind = hook->event.kind;
-        if (!attachers[kind])
-            continue;
-        bool is_batch = attachers[kind]->is_batched && attachers[kind]->is_batched(hook);
-        const char *key = event_traits[kind].site_source == SITE_FROM_COOKIE
-                              ? arena_printf(arena, "%p %d %d", (const void *)hook->bytecode, kind, is_batch)
-                              : NULL;
-        struct group *group = key ? dictionary_get(&shared, key) : NULL;
-        if (!group) {
-            group = arena_new(arena, struct group);
-            group->is_batch = is_batch;
-            vector_push(arena, &groups, group);
-            if (key)
-                dictionary_put(arena, &shared, key, group);
-        }
-        vector_push(arena, &group->hooks, hook);
-    }
-    return groups;
-}
-
-static void allow_many_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool runs_newest_first(const struct group *group) {
     const struct event *event = &group->hooks.items[0]->event;
-    return attachers[event->kind]->newest_first ||
-           (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
+    return group->attacher->newest_first || (event->kind == EVENT_KRETPROBE && event->function.is_on_graph);
 }
 
 static enum attach_order order_of(const struct group *group) {
@@ -240,6 +175,7 @@ static enum attach_order order_of(const struct group *group) {
 }
 
 static void detach(struct attachments *attachments, int earlier_requests) {
+    finish_loading(attachments);
     stop_sampling(attachments);
     size_t left = close_links(attachments, earlier_requests);
     if (left)
@@ -251,9 +187,8 @@ static void detach(struct attachments *attachments, int earlier_requests) {
     arena_free(&arena);
 }
 
-struct attachments *attach_program(const struct program *program, const struct maps *maps,
-                                   struct diagnostics *diagnostics, int verbosity,
-                                   int (*stop_requests)(void)) {
+struct attachments *load_program(const struct program *program, const struct maps *maps,
+                                 struct diagnostics *diagnostics, int (*stop_requests)(void)) {
     struct arena arena = {0};
     struct attachments *attachments = arena_new(&arena, struct attachments);
     attachments->arena = arena;
@@ -261,19 +196,28 @@ struct attachments *attach_program(const struct program *program, const struct m
     attachments->maps = maps;
     attachments->diagnostics = diagnostics;
     attachments->stop_requests = stop_requests;
+    start_loading(attachments, program);
+    return attachments;
+}
+
+void await_programs(struct attachments *attachments) {
+    finish_loading(attachments);
+}
+
+bool attach_program(struct attachments *attachments, const struct program *program, int verbosity) {
+    const struct maps *maps = attachments->maps;
+    struct diagnostics *diagnostics = attachments->diagnostics;
     struct attaching attaching = {.attachments = attachments,
                                   .program = program,
                                   .maps = maps,
                                   .diagnostics = diagnostics,
                                   .verbosity = verbosity};
-    progress_note("arming probes");
-    group_list groups = group_hooks(&attachments->arena, program);
-    if (groups.count)
-        allow_many_descriptors();
+    group_list groups = attachments->groups;
     vector_each (group, &groups)
         attachments->return_batch_count +=
             (*group)->is_batch && (*group)->hooks.items[0]->event.kind == EVENT_KRETPROBE;
     prepare_for_absent_pages(attachments, program, maps);
+    progress_note("arming probes");
 
     /* Handlers do nothing until the run starts, so only the order within a kind matters. */
     bool succeeded = true;
@@ -285,7 +229,7 @@ struct attachments *attach_program(const struct program *program, const struct m
                 succeeded = attach_group(&attaching, *group);
     if (!succeeded) {
         detach(attachments, 0);
-        return NULL;
+        return false;
     }
     if (attaching.failures)
         report_warning(diagnostics, attaching.first_failure->location,
@@ -294,7 +238,7 @@ struct attachments *attach_program(const struct program *program, const struct m
                        verbosity < VERBOSITY_FOR_SITES ? "; -v says why" : "");
     if (attaching.denial && !diagnostics->hide_warnings)
         report_note(diagnostics, (struct location){0}, "%s", attaching.denial);
-    return attachments;
+    return true;
 }
 
 struct kernel_misses attachments_misses(const struct attachments *attachments) {

@@ -9,13 +9,15 @@
 
 struct attachments;
 
-/* Loads and attaches every kernel hook. Hooks that are allowed to fail only cause a warning with their count.
- * On any other failure it reports why, leaves nothing attached and returns NULL. From verbosity 3, it prints
- * the verifier's log for a refused program. `stop_requests` counts the signals that have asked to stop, and
- * the first makes it return NULL too. */
-struct attachments *attach_program(const struct program *program, const struct maps *maps,
-                                   struct diagnostics *diagnostics, int verbosity,
-                                   int (*stop_requests)(void));
+/* Starts to load the programs of all kernel hooks, in the background. `stop_requests` counts the signals that
+ * have asked to stop. */
+struct attachments *load_program(const struct program *program, const struct maps *maps,
+                                 struct diagnostics *diagnostics, int (*stop_requests)(void));
+void await_programs(struct attachments *attachments);
+/* Attaches every kernel hook, once the programs are loaded. Hooks that are allowed to fail only cause a
+ * warning with their count. On any other failure it reports why, frees the attachments and returns false, as
+ * it does after a request to stop. From verbosity 3, it prints the verifier's log for a refused program. */
+bool attach_program(struct attachments *attachments, const struct program *program, int verbosity);
 
 /* The totals so far. */
 struct kernel_misses attachments_misses(const struct attachments *attachments);

@@ -1,9 +1,11 @@
-/* What the kinds of attachment share. Each kind is one file, and one row of the table in attach.c. */
+/* What the kinds of attachment share. Each kind is one file, and one row of the table in groups.c. */
 #pragma once
 
 #include "compiler/base/dictionary.h"
 #include "runtime/attach/misses.h"
 #include "runtime/load/load.h"
+
+#include <pthread.h>
 
 /* A descriptor that keeps hooks attached: one, or many for a kprobe_multi or uprobe_multi link. */
 struct link {
@@ -12,8 +14,13 @@ struct link {
     struct off_switch off_switch;
 };
 
+typedef VECTOR(struct group *) group_list;
+
 struct attachments {
     struct arena arena;
+    group_list groups;
+    bool is_loading, has_loader;
+    pthread_t loader;
     VECTOR(struct link) links;
     size_t switchable_count; /* of links that have an off switch */
     VECTOR(int) programs;
@@ -56,9 +63,11 @@ struct attacher {
     struct load_request request;
     /* Whether the kernel runs the newest link on an event first. */
     bool newest_first;
-    /* If set, may load and attach a hook in a better way, and returns whether it did. */
-    bool (*attach_otherwise)(struct attachments *attachments, const struct maps *maps,
-                             const struct hook *hook);
+    /* If set, may change the code and the request for a better way to attach, and returns whether it did.
+     * If `attach_diverted` then returns false, the hook is loaded and attached in the usual way. */
+    bool (*divert)(struct attachments *attachments, const struct hook *hook, struct bytecode *code,
+                   struct load_request *request);
+    bool (*attach_diverted)(struct attachments *attachments, const struct hook *hook, int program_fd);
     /* If set, returns the code to load instead of the hook's own. */
     struct bytecode (*adapt)(struct arena *arena, const struct bytecode *bytecode);
     /* If set, completes the request for one hook. */
@@ -77,7 +86,9 @@ struct attacher {
 extern const struct attacher tracepoint_attacher, trace_record_attacher, fentry_attacher, fexit_attacher,
     kprobe_attacher, kretprobe_attacher, perf_attacher, task_timer_attacher, uprobe_attacher;
 
-bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook);
+bool divert_to_syscall_event(struct attachments *attachments, const struct hook *hook, struct bytecode *code,
+                             struct load_request *request);
+bool attach_syscall_event(struct attachments *attachments, const struct hook *hook, int program_fd);
 
 /* Returns the hits that a link's kprobes missed, on kernels that report them. */
 uint64_t kprobe_link_misses(const struct link *link);

@@ -12,13 +12,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    MOST_CLOSERS = 64,
     MOST_SLOW_LINKS_IN_PLACE = 8,
 };
 
@@ -55,8 +53,7 @@ static void close_all(const struct attachments *attachments, int report_fd) {
     for (size_t i = attachments->links.count; i-- > 0;)
         if (is_on_tracepoint(&attachments->links.items[i]))
             close_link(&closing, &attachments->links.items[i]);
-    run_in_parallel(close_if_slow, &closing, attachments->links.count,
-                    MIN(count_slow_links(attachments), MOST_CLOSERS));
+    run_in_parallel(close_if_slow, &closing, attachments->links.count, count_slow_links(attachments));
     remove_return_pools(attachments);
 }
 

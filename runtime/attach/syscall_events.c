@@ -15,7 +15,6 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct syscall_event {
     const char *id_file;
@@ -34,9 +33,8 @@ static uint64_t event_id(const struct syscall_event *event) {
     return id;
 }
 
-/* The verifier refuses a program that
- * captures the kernel's stack, which needs the real context. */
-static int load_adapted(const struct maps *maps, const struct hook *hook, int second_argument) {
+static struct bytecode adapt_to_record(struct arena *arena, const struct bytecode *bytecode,
+                                       int second_argument) {
     const int arguments = -2 * (int)sizeof(word);
     const struct bpf_insn entry[] = {
         insn_load(BPF_DW, BPF_REG_0, BPF_REG_1, second_argument),
@@ -52,48 +50,43 @@ static int load_adapted(const struct maps *maps, const struct hook *hook, int se
         insn_alu_immediate(BPF_MOV, BPF_REG_0, 1),
         insn_exit(),
     };
-    struct arena scratch = {0};
-    struct bytecode adapted = hook->bytecode->for_record
-                                  ? *hook->bytecode->for_record
-                                  : with_new_entry(&scratch, hook->bytecode, entry, COUNT_OF(entry));
-    int fd = load_bytecode(maps, &adapted,
-                           &(struct load_request){.type = BPF_PROG_TYPE_TRACEPOINT, .site = hook->site});
-    arena_free(&scratch);
-    return fd;
-}
-
-static bool attach_to_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook,
-                            const struct syscall_event *event) {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_TRACEPOINT, .config = event_id(event), .disabled = 1};
-    uint64_t second_argument;
-    if (!attributes.config ||
-        !kernel_member_offset(attachments->target, event->record, event->second_argument, &second_argument))
-        return false;
-    int fd = load_adapted(maps, hook, (int)second_argument);
-    if (fd < 0)
-        return false;
-    if (link_perf_event(attachments, hook, fd, &attributes, -1, 0)) {
-        close(fd);
-        return false;
-    }
-    vector_push(&attachments->arena, &attachments->programs, fd);
-    return true;
+    return bytecode->for_record ? *bytecode->for_record
+                                : with_new_entry(arena, bytecode, entry, COUNT_OF(entry));
 }
 
 static bool is_tracepoint(const struct event *event, const char *name) {
     return event->kind == EVENT_TRACEPOINT && strcmp(event->tracepoint.name, name) == 0;
 }
 
-bool attach_syscall_event(struct attachments *attachments, const struct maps *maps, const struct hook *hook) {
-    bool is_entry = hook->event.kind == EVENT_SYSCALL_ENTER || is_tracepoint(&hook->event, "sys_enter");
-    if (!is_entry && hook->event.kind != EVENT_SYSCALL_EXIT && !is_tracepoint(&hook->event, "sys_exit"))
-        return false;
-    if (attachments->syscall_route == ROUTE_UNDECIDED)
+/* Returns NULL for a hook on any other tracepoint. */
+static const struct syscall_event *event_of(const struct hook *hook) {
+    if (hook->event.kind == EVENT_SYSCALL_ENTER || is_tracepoint(&hook->event, "sys_enter"))
+        return &entry_event;
+    return hook->event.kind == EVENT_SYSCALL_EXIT || is_tracepoint(&hook->event, "sys_exit") ? &exit_event
+                                                                                             : NULL;
+}
+
+bool divert_to_syscall_event(struct attachments *attachments, const struct hook *hook, struct bytecode *code,
+                             struct load_request *request) {
+    const struct syscall_event *event = event_of(hook);
+    if (event && attachments->syscall_route == ROUTE_UNDECIDED)
         attachments->syscall_route =
-            kernel_preempts_tracepoints(attachments->target) ? ROUTE_PERF : ROUTE_RAW;
-    if (attachments->syscall_route == ROUTE_PERF &&
-        attach_to_event(attachments, maps, hook, is_entry ? &entry_event : &exit_event))
+            kernel_preempts_tracepoints(attachments->target) && event_id(event) ? ROUTE_PERF : ROUTE_RAW;
+    uint64_t second_argument;
+    if (!event || attachments->syscall_route != ROUTE_PERF ||
+        !kernel_member_offset(attachments->target, event->record, event->second_argument, &second_argument))
+        return false;
+    *code = adapt_to_record(&attachments->arena, code, (int)second_argument);
+    request->type = BPF_PROG_TYPE_TRACEPOINT;
+    return true;
+}
+
+/* The verifier has refused a program that captures the kernel's stack, which needs the real context. */
+bool attach_syscall_event(struct attachments *attachments, const struct hook *hook, int program_fd) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_TRACEPOINT, .config = event_id(event_of(hook)), .disabled = 1};
+    if (attachments->syscall_route == ROUTE_PERF && program_fd >= 0 &&
+        link_perf_event(attachments, hook, program_fd, &attributes, -1, 0) == 0)
         return true;
     /* All programs on a perf event run together, so a later hook attached there would run before this one.
      * The remaining hooks therefore use raw tracepoints too. */

@@ -18,7 +18,8 @@ static const char *explain_tracepoint(const struct hook *hook, int error) {
 
 const struct attacher tracepoint_attacher = {
     .request.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
-    .attach_otherwise = attach_syscall_event,
+    .divert = divert_to_syscall_event,
+    .attach_diverted = attach_syscall_event,
     .attach = attach_tracepoint,
     .explain = explain_tracepoint,
 };

@@ -172,18 +172,32 @@ static void fill_settings(const struct session *session) {
     CONTROL->tai_offset_ns = (tai_offset_ns + NS_PER_SECOND / 2) / NS_PER_SECOND * NS_PER_SECOND;
 }
 
-static bool arm_probes(struct session *session) {
+/* While the verifier checks the kernel handlers, this thread gets the session's own tools ready. */
+static bool arm_probes(struct session *session, struct phase_clock *phases) {
     const struct program *program = session->program;
     int verbosity = session->options->verbosity;
+    struct attachments *attachments =
+        program->needs_kernel
+            ? load_program(program, &session->maps, session->diagnostics, signals_stop_requests)
+            : NULL;
     if (!executor_open(&session->executor, session->arena, session->diagnostics, program, &session->maps,
-                       verbosity))
+                       verbosity)) {
+        detach_program(attachments);
         return false;
-    if (!program->needs_kernel)
+    }
+    if (program->stack_needs) {
+        session->output.symbols =
+            symbols_open(session->arena, session->diagnostics, program, session->executor.interpreter.kernel,
+                         session->options, session->maps.fds[MAP_PAGES]);
+        phase_done(phases, "read the first programs' tables");
+    }
+    if (!attachments)
         return true;
+    await_programs(attachments);
     /* If a signal ended the process at once, its exit would wait for the kernel to remove each probe. */
     signals_catch();
-    session->attachments =
-        attach_program(program, &session->maps, session->diagnostics, verbosity, signals_stop_requests);
+    if (attach_program(attachments, program, verbosity))
+        session->attachments = attachments;
     signals_restore();
     if (signals_stop_requests()) {
         spinner_stop();
@@ -603,17 +617,11 @@ static bool run_script(struct session *session, struct phase_clock *phases) {
 static bool arm_and_run(struct session *session, struct phase_clock *phases) {
     fill_settings(session);
     session->store = (struct store){.program = session->program, .before_merge = drain_ring, .data = session};
-    bool is_armed = arm_probes(session);
+    bool is_armed = arm_probes(session, phases);
     spinner_stop();
     if (!is_armed)
         return false;
     phase_done(phases, "armed the probes");
-    if (session->program->stack_needs) {
-        session->output.symbols = symbols_open(session->arena, session->diagnostics, session->program,
-                                               session->executor.interpreter.kernel, session->options,
-                                               session->maps.fds[MAP_PAGES]);
-        phase_done(phases, "read the first programs' tables");
-    }
 
     signals_catch();
     session->flight = (struct flight){&session->output, total_losses, session};
