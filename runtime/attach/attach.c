@@ -126,12 +126,31 @@ static bool go_on_without(struct attaching *attaching, const struct hook *hook) 
     return true;
 }
 
+static bool attach_group(struct attaching *attaching, struct group *group);
+
+/* Attaches the two halves of a session that has failed, which reports any function that is the cause. */
+static bool attach_apart(struct attaching *attaching, struct group *entries, struct group *returns) {
+    load_undiverted(attaching->attachments, entries);
+    load_undiverted(attaching->attachments, returns);
+    bool succeeded = attach_group(attaching, returns) && attach_group(attaching, entries);
+    returns->is_in_session = true; /* its own turn may be yet to come */
+    return succeeded;
+}
+
 static bool attach_group(struct attaching *attaching, struct group *group) {
     struct attachments *attachments = attaching->attachments;
     const struct hook *first = group->hooks.items[0];
     const struct attacher *attacher = group->attacher;
     if (attachments->stop_requests())
         return false;
+    if (group->is_in_session)
+        return true;
+    struct group *returns = group->session_returns;
+    if (returns && group->fd >= 0 &&
+        link_session(attachments, group->hooks, group->fd, group->request.expected_attach_type) == 0)
+        return true;
+    if (returns)
+        return attach_apart(attaching, group, returns);
     if (group->is_diverted && attacher->attach_diverted(attachments, first, group->fd))
         return true;
     if (group->is_diverted)
@@ -241,18 +260,24 @@ bool attach_program(struct attachments *attachments, const struct program *progr
     return true;
 }
 
+static uint64_t recursion_misses(int program_fd) {
+    struct bpf_prog_info info = {0};
+    uint32_t size = sizeof info;
+    return bpf_obj_get_info_by_fd(program_fd, &info, &size) == 0 ? info.recursion_misses : 0;
+}
+
+/* When the kernel skips the entry of a session, it skips the return too, and counts one miss. */
 struct kernel_misses attachments_misses(const struct attachments *attachments) {
     struct kernel_misses misses = {0};
-    vector_each (fd, &attachments->programs) {
-        struct bpf_prog_info info = {0};
-        uint32_t size = sizeof info;
-        if (bpf_obj_get_info_by_fd(*fd, &info, &size) == 0)
-            misses.nested += info.recursion_misses;
-    }
+    vector_each (fd, &attachments->programs)
+        misses.nested += recursion_misses(*fd);
+    vector_each (group, &attachments->groups)
+        if ((*group)->session_returns)
+            misses.nested += recursion_misses((*group)->fd);
     vector_each (link, &attachments->links) {
         if (link->kind == EVENT_KPROBE)
             misses.nested += kprobe_link_misses(link);
-        else if (link->kind == EVENT_KRETPROBE)
+        if (link->kind == EVENT_KRETPROBE || link->is_session)
             misses.returns += kprobe_link_misses(link);
     }
     add_sampling_misses(attachments->sampling, &misses);

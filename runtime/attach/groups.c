@@ -3,8 +3,10 @@
 
 #include "compiler/base/parallel.h"
 #include "compiler/base/progress.h"
+#include "runtime/attach/sessions.h"
 #include "runtime/kernel/thread.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 
 static const struct attacher *const attachers[EVENT_KIND_COUNT] = {
@@ -67,14 +69,17 @@ static void prepare(struct attachments *attachments, struct group *group) {
     group->code = attacher->adapt ? attacher->adapt(&attachments->arena, first->bytecode) : *first->bytecode;
     group->fd = attacher->prepare ? attacher->prepare(attachments, first, &group->request) : 0;
     group->is_prepared = group->fd == 0;
-    group->is_diverted = false;
+    group->is_diverted = group->is_in_session = false;
+    group->session_returns = NULL;
 }
 
 static void load_group(void *data, size_t index) {
     const struct attachments *attachments = data;
     struct group *group = attachments->groups.items[index];
     progress_count("loading probes", index, attachments->groups.count);
-    if (group->is_prepared)
+    if (group->is_in_session)
+        group->fd = -ENOENT;
+    else if (group->is_prepared)
         group->fd = load_bytecode(attachments->maps, &group->code, &group->request);
 }
 
@@ -96,6 +101,7 @@ void start_loading(struct attachments *attachments, const struct program *progra
             group->attacher->divert &&
             group->attacher->divert(attachments, group->hooks.items[0], &group->code, &group->request);
     }
+    join_sessions(attachments);
     attachments->is_loading = true;
     attachments->has_loader = start_quiet_thread(&attachments->loader, load_groups, attachments) == 0;
 }

@@ -8,7 +8,9 @@ struct group {
     hook_list hooks;
     const struct attacher *attacher;
     bool is_batch;
-    bool is_diverted; /* see attacher.divert */
+    bool is_diverted;              /* see attacher.divert */
+    struct group *session_returns; /* the group whose hooks this one serves too (sessions.h), or NULL */
+    bool is_in_session;            /* another group serves these hooks */
     struct bytecode code;
     struct load_request request;
     bool is_prepared; /* if not, `fd` says why */
@@ -21,5 +23,5 @@ void start_loading(struct attachments *attachments, const struct program *progra
 /* Waits for the loads, and leaves the programs to attachments.programs. It may be called again. */
 void finish_loading(struct attachments *attachments);
 
-/* Loads a diverted group again, for its usual hook. */
+/* Loads a group again, for its usual hooks, if a diversion or a session has failed. */
 void load_undiverted(struct attachments *attachments, struct group *group);

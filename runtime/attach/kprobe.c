@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A kprobe_multi link for returns has a pool with a record for each call in progress, unless the kernel
@@ -132,8 +133,8 @@ static size_t addresses_to_list(const struct attachments *attachments, const str
     return MAX(count, (size_t)howmany(calls, POOL_CALLS_PER_ADDRESS_AND_CPU * cpus));
 }
 
-static int link_batch(struct attachments *attachments, const struct hook **hooks, size_t count,
-                      int program_fd) {
+static int link_as(struct attachments *attachments, const struct hook **hooks, size_t count, int program_fd,
+                   enum bpf_attach_type type) {
     struct arena scratch = {0};
     size_t listed = addresses_to_list(attachments, hooks, count);
     unsigned long *addresses = arena_array(&scratch, unsigned long, listed);
@@ -144,16 +145,37 @@ static int link_batch(struct attachments *attachments, const struct hook **hooks
         names[i] = hooks[i % count]->event.function.name;
         cookies[i] = hooks[i % count]->site;
     }
-    LIBBPF_OPTS(
-        bpf_link_create_opts, options,
-        .kprobe_multi = {.flags = hooks[0]->event.kind == EVENT_KRETPROBE ? BPF_F_KPROBE_MULTI_RETURN : 0,
-                         .cnt = listed,
-                         .addrs = addresses[0] ? addresses : NULL,
-                         .syms = addresses[0] ? NULL : names,
-                         .cookies = cookies});
-    int fd = bpf_link_create(program_fd, 0, BPF_TRACE_KPROBE_MULTI, &options);
+    /* libbpf 1.1 refuses the type of a session. */
+    union bpf_attr request;
+    memset(&request, 0, sizeof request);
+    request.link_create.prog_fd = program_fd;
+    request.link_create.attach_type = type;
+    request.link_create.kprobe_multi = (__typeof__(request.link_create.kprobe_multi)){
+        .flags = hooks[0]->event.kind == EVENT_KRETPROBE ? BPF_F_KPROBE_MULTI_RETURN : 0,
+        .cnt = listed,
+        .addrs = addresses[0] ? (uintptr_t)addresses : 0,
+        .syms = addresses[0] ? 0 : (uintptr_t)names,
+        .cookies = (uintptr_t)cookies};
+    int fd = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request);
+    fd = fd < 0 ? -errno : fd;
     arena_free(&scratch);
     return keep_link(attachments, hooks[0], fd);
+}
+
+static int link_batch(struct attachments *attachments, const struct hook **hooks, size_t count,
+                      int program_fd) {
+    return link_as(attachments, hooks, count, program_fd, BPF_TRACE_KPROBE_MULTI);
+}
+
+int link_session(struct attachments *attachments, hook_list hooks, int program_fd,
+                 enum bpf_attach_type type) {
+    vector_each (hook, &hooks)
+        if (is_barred(attachments, *hook))
+            return -EINVAL;
+    int error = link_as(attachments, hooks.items, hooks.count, program_fd, type);
+    if (!error)
+        attachments->links.items[attachments->links.count - 1].is_session = true;
+    return error;
 }
 
 /* One bad function fails the whole link, and the kernel does not say which, so this bisects the list. */

@@ -12,6 +12,7 @@ struct link {
     int fd; /* -1 once its off switch has closed it */
     enum event_kind kind;
     struct off_switch off_switch;
+    bool is_session;
 };
 
 typedef VECTOR(struct group *) group_list;
@@ -90,6 +91,9 @@ bool divert_to_syscall_event(struct attachments *attachments, const struct hook 
                              struct load_request *request);
 bool attach_syscall_event(struct attachments *attachments, const struct hook *hook, int program_fd);
 
+/* Links the entries of the hooks, and their returns too. `type` is BPF_TRACE_KPROBE_SESSION. */
+int link_session(struct attachments *attachments, hook_list hooks, int program_fd, enum bpf_attach_type type);
+
 /* Returns the hits that a link's kprobes missed, on kernels that report them. */
 uint64_t kprobe_link_misses(const struct link *link);
 
@@ -98,7 +102,7 @@ static inline int keep_link(struct attachments *attachments, const struct hook *
     if (fd < 0)
         return fd;
     vector_push(&attachments->arena, &attachments->links,
-                (struct link){fd, hook->event.kind, hook->off_switch});
+                (struct link){fd, hook->event.kind, hook->off_switch, false});
     attachments->switchable_count += hook->off_switch.ref != 0;
     return 0;
 }

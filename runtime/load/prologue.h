@@ -10,3 +10,5 @@ struct bytecode with_prologue(struct arena *arena, const struct bytecode *byteco
 /* Returns a copy with a new entry function. The old one follows it, so a call's distance is known. */
 struct bytecode with_new_entry(struct arena *arena, const struct bytecode *bytecode,
                                const struct bpf_insn *entry, size_t length);
+/* Adds another program's functions, for which no site is patched, to the end of `copy`. */
+void append_bytecode(struct arena *arena, struct bytecode *copy, const struct bytecode *bytecode);
