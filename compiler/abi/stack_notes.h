@@ -53,6 +53,7 @@ struct user_mapping {
 struct mapping_note {
     struct user_mapping mapping;
     word pid;
+    word edition;    /* see edition_of_file() */
     word vdso_image; /* for MAPPING_OF_32BIT_VDSO: where the kernel has its bytes, or 0 */
     word names_length;
     char names[]; /* the parts of the file's path, last first, each ended by a NUL */

@@ -194,6 +194,8 @@ struct operand lower_literal(struct lowering *lowering, const char *text);
 struct operand fill_buffer(struct lowering *lowering, struct buffer buffer, const struct node *node);
 struct operand lower_new_text(struct lowering *lowering, const struct node *node);
 void append_text(struct lowering *lowering, const struct node *node, struct operand sink);
+/* Whether the node is a call whose function can append its result itself. */
+bool returns_into_sink(struct lowering *lowering, const struct node *node);
 struct operand copy_text(struct lowering *lowering, struct buffer buffer, struct operand text);
 /* Gives a long that compares with 0 as `a` compares with `b`. For EQUAL and NOT_EQUAL, its sign means
  * nothing. */

@@ -78,12 +78,17 @@ static void append_or_else(struct lowering *lowering, const struct node *call, s
     continue_at(lowering, done);
 }
 
+bool returns_into_sink(struct lowering *lowering, const struct node *node) {
+    const struct function *function = node->kind == NODE_CALL ? node->meaning->function : NULL;
+    return function &&
+           (makes_text(node) || (!lowering->plan->options->unoptimized && is_inlined(lowering, function)));
+}
+
 void append_text(struct lowering *lowering, const struct node *node, struct operand sink) {
     bool optimizes = !lowering->plan->options->unoptimized;
-    const struct function *function = node->kind == NODE_CALL ? node->meaning->function : NULL;
     if (!lowering->block)
         return;
-    if (function && (makes_text(node) || (optimizes && is_inlined(lowering, function)))) {
+    if (returns_into_sink(lowering, node)) {
         lower_call(lowering, node, sink);
     } else if (optimizes && node->kind == NODE_CONDITIONAL) {
         append_choice(lowering, node, sink);

@@ -76,21 +76,16 @@ static struct operand bring_into_buffer(struct lowering *lowering, struct buffer
     return ref;
 }
 
-static bool returns_into_sink(struct lowering *lowering, const struct node *node) {
-    const struct function *function = node->kind == NODE_CALL ? node->meaning->function : NULL;
-    return function && !lowering->plan->options->unoptimized && is_inlined(lowering, function) &&
-           !is_lasting_text(node);
-}
-
 static struct operand assign_local_text(struct lowering *lowering, const struct node *node,
                                         const struct local *local) {
     const struct variable *variable = variable_of(node->left);
     /* The text can be built directly in the variable's buffer only if the right side does not read the
      * variable, and an error half way would leave the function. */
-    bool in_place =
-        (makes_text(node->right) || returns_into_sink(lowering, node->right) || node->op != OP_NONE) &&
-        !variable->declaration && !lowering->activation->try_depth &&
-        !mentions_variable(node->right, variable);
+    bool in_place = (makes_text(node->right) ||
+                     (returns_into_sink(lowering, node->right) && !is_lasting_text(node->right)) ||
+                     node->op != OP_NONE) &&
+                    !variable->declaration && !lowering->activation->try_depth &&
+                    !mentions_variable(node->right, variable);
     if (node->op == OP_NONE && in_place)
         return fill_buffer(lowering, local->buffer, node->right);
     struct operand text = in_place ? (struct operand){0} : lower_value(lowering, node->right);

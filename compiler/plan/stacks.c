@@ -21,6 +21,9 @@ static word add_kernel_offsets(struct plan *plan) {
 #define FIND_OFFSET(name, ...) offsets->name = find_offset(plan, (const char *const[]){__VA_ARGS__, NULL});
     KERNEL_OFFSETS(FIND_OFFSET)
 #undef FIND_OFFSET
+    /* Without this, handlers remember no mapping and no step. */
+    if (plan->options->unoptimized)
+        offsets->mm_changes = ABSENT_OFFSET;
     return heap_add_data(&plan->heap, offsets, sizeof *offsets);
 }
 

@@ -61,6 +61,13 @@ INLINE word number_to_probe(word key, word probe) {
     return FIRST_CLAIMED_FILE + ((key >> 8) + probe * probe) % (MOST_USER_FILES - FIRST_CLAIMED_FILE);
 }
 
+INLINE word edition_of_inode(word inode) {
+    const struct kernel_offsets *offsets = OFFSETS;
+    return edition_of_file(kernel_word(inode + offsets->inode_size),
+                           kernel_word(inode + offsets->inode_seconds),
+                           (uint32_t)kernel_word(inode + offsets->inode_nanoseconds));
+}
+
 /* Identifies the area's file, or returns 0 if it has none. A file that is written to gets a new key. Under
  * overlayfs the inode is the underlying one, which stat() does not show. */
 INLINE word key_of_file(word area) {
@@ -71,9 +78,7 @@ INLINE word key_of_file(word area) {
     word inode = kernel_word(file + offsets->file_inode);
     word key =
         hash_word(kernel_word(inode + offsets->inode_block), kernel_word(inode + offsets->inode_number));
-    key = hash_word(key, kernel_word(inode + offsets->inode_size));
-    key = hash_word(key, kernel_word(inode + offsets->inode_seconds));
-    return hash_word(key, (uint32_t)kernel_word(inode + offsets->inode_nanoseconds)) | 1;
+    return hash_word(key, edition_of_inode(inode)) | 1;
 }
 
 /* Returns the number of the file with that key, and gives a new file a number. Returns 0 if the key is 0, or
@@ -142,7 +147,9 @@ ROUTINE_FUNCTION word announce_mapping(word slot, word area) {
     *note = (struct mapping_note){.mapping = work->mapping, .pid = work->pid};
     if (work->mapping.kind == MAPPING_OF_32BIT_VDSO && OFFSETS->mm_vdso_image != ABSENT_OFFSET)
         note->vdso_image = kernel_word(kernel_word(work->mm + OFFSETS->mm_vdso_image) + OFFSETS->vdso_bytes);
-    start_path(work, kernel_word(area + OFFSETS->area_file));
+    word file = kernel_word(area + OFFSETS->area_file);
+    note->edition = edition_of_inode(kernel_word(file + OFFSETS->file_inode));
+    start_path(work, file);
     for (int part = 0; part < MOST_PATH_PARTS && climb_path(work, note_ref); part++)
         continue;
     if (send_note(WORK_REF(slot, header), NOTE_MAPPING, work->address_space,

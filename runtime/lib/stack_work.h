@@ -42,6 +42,11 @@ INLINE bool file_is_ready(word file_address) {
     return is_ready;
 }
 
+/* A hash of a file's size and time of modification, which changes with its contents. */
+INLINE word edition_of_file(word size, word seconds, word nanoseconds) {
+    return hash_word(hash_word(hash_word(0, size), seconds), nanoseconds);
+}
+
 /* Whether `locate` has seen the code of an interpreter in the current process. */
 INLINE bool has_met_interpreter(const struct stack_work *work) {
     return work->language.space == work->address_space;

@@ -196,8 +196,12 @@ static word number_of_open_file(struct symbols *symbols, int fd) {
 }
 
 /* Opens the file and returns its number. Returns 0 if that fails, or if `wanted` is neither 0 nor the file's
- * number. Handlers get its TABLE_LANGUAGE, and its other tables only to replace empty ones. */
-static word open_numbered(struct symbols *symbols, const char *path, const char *shown_path, word wanted) {
+ * number. Handlers get its TABLE_LANGUAGE, and its other tables only to replace empty ones.
+ *
+ * A file of that `edition` is taken for `wanted` too. After a chmod or a link, overlayfs opens a copy in the
+ * upper layer, while a running process still maps the original. */
+static word open_numbered(struct symbols *symbols, const char *path, const char *shown_path, word wanted,
+                          word edition) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
@@ -206,7 +210,9 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
         symbols->lacks_descriptors |= errno == EMFILE || errno == ENFILE;
         return 0;
     }
-    word number = number_of_open_file(symbols, fd);
+    bool is_same_edition =
+        edition && edition == edition_of_file(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    word number = is_same_edition ? wanted : number_of_open_file(symbols, fd);
     if (wanted && number != wanted)
         number = 0;
     struct known_file *file = number ? file_numbered(symbols, number, shown_path) : NULL;
@@ -226,7 +232,7 @@ static word open_numbered(struct symbols *symbols, const char *path, const char 
 }
 
 word adopt_unread_file(struct symbols *symbols, const char *path, const char *shown_path, word pid) {
-    word number = open_numbered(symbols, path, shown_path, 0);
+    word number = open_numbered(symbols, path, shown_path, 0, 0);
     if (number && !pid)
         symbols->files[number]->generation = FOREVER;
     else if (number && !is_alive(symbols->files[number]->pid))
@@ -266,8 +272,9 @@ void make_files_ready(struct symbols *symbols, const word *numbers, size_t count
         make_ready(symbols, unread.numbers[i]);
 }
 
-void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path) {
-    word number = FILE_NUMBER_OF(mapping->file_address);
+void seek_file(struct symbols *symbols, const struct mapping_note *note, const char *path) {
+    const struct user_mapping *mapping = &note->mapping;
+    word pid = note->pid, number = FILE_NUMBER_OF(mapping->file_address);
     struct known_file *file = file_numbered(symbols, number, path);
     file->was_met = true;
     if (file->is_available && is_ready(number))
@@ -280,7 +287,7 @@ void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word
     symbols->lacks_descriptors = false;
     for (size_t i = 0; i < COUNT_OF(routes) && !file->is_available; i++)
         if (routes[i])
-            open_numbered(symbols, routes[i], path, number);
+            open_numbered(symbols, routes[i], path, number, routes[i] == mapped ? note->edition : 0);
     if (!file->is_available && symbols->lacks_descriptors && !file->lacked_descriptor) {
         file->lacked_descriptor = true;
         count_loss(0, LOSS_NO_DESCRIPTOR);

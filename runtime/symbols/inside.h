@@ -194,7 +194,7 @@ word adopt_unread_file(struct symbols *symbols, const char *path, const char *sh
 /* Gives handlers the tables of files that adopt_unread_file has opened. A number may be 0, or repeated. */
 void make_files_ready(struct symbols *symbols, const word *numbers, size_t count);
 /* Finds and opens the file of a mapping, unless it is open already. */
-void seek_file(struct symbols *symbols, const struct user_mapping *mapping, word pid, const char *path);
+void seek_file(struct symbols *symbols, const struct mapping_note *note, const char *path);
 /* The same for a mapping that is not of a file. */
 void seek_unfiled_code(struct symbols *symbols, word space, const struct mapping_note *note);
 void add_vdso(struct symbols *symbols);

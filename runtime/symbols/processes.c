@@ -49,7 +49,7 @@ void take_mapping_note(struct symbols *symbols, word space, const struct mapping
     }
     add_mapping(symbols, space, note->pid, note->mapping);
     if (note->mapping.kind == MAPPING_OF_FILE)
-        seek_file(symbols, &note->mapping, note->pid, start);
+        seek_file(symbols, note, start);
     else
         seek_unfiled_code(symbols, space, note);
 }

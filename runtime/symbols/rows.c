@@ -66,7 +66,8 @@ uint32_t add_text_once(struct row_builder *builder, struct dictionary *known, co
 }
 
 /* Returns the numbers of the ranges by their starts, and in the order of their adding where those are equal.
- * A large program has hundreds of thousands, for which this radix sort takes a tenth of the time of qsort. */
+ * A large program has hundreds of thousands, for which this radix sort takes an eighth of the instructions of
+ * qsort. */
 static const uint32_t *sort_ranges(struct row_builder *builder) {
     const struct range *ranges = builder->ranges.items;
     size_t count = builder->ranges.count;

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# A server in a container keeps its stacks after a chmod has copied its program to the upper layer of overlayfs, but
+# never gets the names of other contents.
+
+modprobe overlay
+mkdir layers merged
+mount -t tmpfs none layers
+mkdir layers/{lower,upper,work}
+cp "$(command -v stacks)" layers/lower/same
+cp "$(command -v stacks)" layers/lower/other
+mount -t overlay none -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work merged
+trap 'umount -l merged layers' EXIT
+
+# trace_after PROGRAM COMMAND...: the command runs between the start of the program and that of tapster.
+trace_after() {
+    local server
+    mkfifo "$1"
+    "merged/$1" wait "$1" &
+    server=$!
+    exec 3>"$1"
+    "${@:2}"
+    start_tracing -x "$server" -e 'probe syscall.getppid { if (pid() == target()) println(folded_stack(ustack_trace())) }' 3>&-
+    echo >&3
+    wait_for grep -q getppid stdout
+    kill -TERM "$tracer"
+    wait "$tracer"
+    exec 3>&-
+    wait "$server"
+}
+
+trace_after same chmod 700 merged/same
+[[ -e layers/upper/same ]] || fail 'the file was not copied'
+assert_match stdout '^_start;__libc_start_main;[^;]+;main;sort_with;qsort_r;([^;]+;)+marking;mark;getppid$'
+assert_no_match stderr warning
+
+replace_contents() { chmod 700 merged/other && cat "$(command -v stacks_fixed)" >layers/upper/other; }
+trace_after other replace_contents
+assert_match stdout '^(\[[a-z]+\];)+getppid$'
