@@ -31,6 +31,9 @@ load_nginx() { ab -q -k -c "$clients" -n $(($1 * 1400)) http://127.0.0.1:8080/pa
 load_redis() { redis-benchmark -p 8379 -c "$clients" -t get -n $(($1 * 2200)) --csv | awk -F '"' '$2 == "GET" { print int(1e9 / $4) }'; }
 load_postgres() { pgbench -n -S -M prepared -c "$clients" -t $(($1 * 800)) | awk '/^tps/ { print int(1e9 / $3) }'; }
 
+# cost_of_request SERVER: the lesser of two loads, so that work that a tracer does only once, such as reading symbols, is left out.
+cost_of_request() { { "load_$1" 2 && "load_$1" 2; } | sort -n | head -n 1; }
+
 # The servers run until the guest ends, as the children of the process $servers_parent.
 start_servers() {
     local server
@@ -45,14 +48,14 @@ start_servers() {
     pgbench -i -q
     for server in "${servers[@]}"; do
         "load_$server" 2 >/dev/null
-        echo "server:$server none $("load_$server" 4)"
+        echo "server:$server none $(cost_of_request "$server")"
     done
 }
 
-# Waits until a tracer has nothing to do: it sleeps, not for the kernel's sake, and has used under 2% of the CPU of late.
+# Waits until a tracer has nothing to do: its threads sleep, not for the kernel's sake, and the first has used under 2% of the CPU of late.
 wait_until_idle() {
     local before=-1000000000 now
-    while read -r now _ <"/proc/$1/schedstat" && { ((now - before > 4000000)) || ! grep -q '^State:.[SZ]' "/proc/$1/status"; }; do
+    while read -r now _ <"/proc/$1/schedstat" && { ((now - before > 4000000)) || grep -qs '^State:.[^SZ]' "/proc/$1/task"/*/status; }; do
         before=$now
         sleep 0.2
     done
@@ -72,7 +75,7 @@ load_under() {
     for server in "${servers[@]}"; do
         "load_$server" 1 >/dev/null
         wait_until_idle "$tracer"
-        if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$server:$1 $2 $("load_$server" 4)"; fi
+        if [[ -e /proc/$tracer/fd/0 ]]; then echo "server:$server:$1 $2 $(cost_of_request "$server")"; fi
     done
     kill -INT "$tracer"
     wait "$tracer" || cat errors >&2
