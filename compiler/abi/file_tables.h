@@ -60,9 +60,10 @@ struct paged_table {
 
 /* A program or library. Its index in stack_state.files is the number in its file addresses. */
 struct user_file {
-    word key;           /* a hash of the inode's identity; 0 while the entry is free */
-    word is_ready;      /* user space has stored the tables that the script needs, as far as it could */
-    uint32_t deferrals; /* how many stacks were left to user space because the file was not ready */
-    uint32_t jit_page;  /* the page with a struct jit_facts, for a window of code that can be named */
+    word key;            /* a hash of the inode's identity; 0 while the entry is free */
+    uint32_t is_ready;   /* user space has stored the tables that the script needs, as far as it could */
+    uint32_t is_missing; /* it could not open the file, so they are empty */
+    uint32_t deferrals;  /* how many stacks were left to user space because the file was not ready */
+    uint32_t jit_page;   /* the page with a struct jit_facts, for a window of code that can be named */
     struct paged_table tables[FILE_TABLE_COUNT];
 };

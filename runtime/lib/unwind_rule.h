@@ -29,8 +29,8 @@ INLINE enum step_outcome step_to_caller(struct unwind_cursor *cursor, union unwi
     return outcome;
 }
 
-/* Whether a step leaves the stack incomplete. No thread starts in generated code,
- * so a frame pointer of 0 there does not mark the end. */
-INLINE bool is_broken_step(enum step_outcome outcome, bool is_generated) {
-    return outcome == STEP_FAILED || (outcome == STEP_AT_END && is_generated);
+/* Whether a step leaves the stack incomplete. A frame pointer of 0 does not mark the end in generated code,
+ * where no thread starts, nor in a missing file, which may keep anything in that register. */
+INLINE bool is_broken_step(enum step_outcome outcome, bool is_generated_or_missing) {
+    return outcome == STEP_FAILED || (outcome == STEP_AT_END && is_generated_or_missing);
 }

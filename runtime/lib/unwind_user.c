@@ -101,7 +101,7 @@ static long unwind_step(word turn, const word *slot) {
     }
     word outcome = work->blob.kind ? take_hotspot_step(*slot, file_address)
                                    : take_step(*slot, rule_at(*slot, file_address), file_address);
-    if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT))
+    if (is_broken_step(outcome, work->mapping.kind == MAPPING_OF_JIT || file_of(file_address)->is_missing))
         cut_list(list, LOSS_BROKEN_STACK);
     return stop_if(outcome != STEP_TAKEN);
 }

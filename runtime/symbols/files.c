@@ -164,6 +164,7 @@ static bool is_ready(word number) {
 static void make_ready(struct symbols *symbols, word number) {
     struct known_file *file = symbols->files[number];
     share_tables(symbols, number, symbols->needs, &file->pages[file->is_available]);
+    file_of(FILE_ADDRESS(number, 0))->is_missing = !file->is_available;
     __atomic_store_n(&file_of(FILE_ADDRESS(number, 0))->is_ready, true, __ATOMIC_RELEASE);
 }
 
@@ -363,7 +364,7 @@ static void release_number(struct symbols *symbols, word number) {
         drop_pages(&symbols->pages, symbols->files[number]->pages[i]);
     free_file(symbols, number);
     struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
-    shared->is_ready = shared->deferrals = shared->jit_page = 0;
+    shared->is_ready = shared->is_missing = shared->deferrals = shared->jit_page = 0;
     memset(shared->tables, 0, sizeof shared->tables);
     __atomic_store_n(&shared->key, 0, __ATOMIC_RELEASE);
 }

@@ -19,7 +19,7 @@ enum step_outcome leave_frame(struct symbols *symbols, struct unwind_cursor *cur
     if (!hotspot || !blob.kind) {
         union unwind_rule rule = {row_at(symbols, file_address, TABLE_UNWIND).value};
         enum step_outcome outcome = hotspot ? STEP_FAILED : step_to_caller(cursor, rule, read, stack);
-        return is_broken_step(outcome, process) ? STEP_FAILED : outcome;
+        return is_broken_step(outcome, process || (file && !file->is_available)) ? STEP_FAILED : outcome;
     }
     learn_hotspot_code(symbols, process, cursor_address(cursor), blob.stamp, false);
     word method = blob.kind == BLOB_INTERPRETER ? interpreted_method(cursor, memory) : 0;

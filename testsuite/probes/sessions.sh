@@ -24,6 +24,13 @@ run 0 tapster -c 'storm 2 1000' -e 'global calls, same
 assert_file stdout <<<'2000 2000'
 assert_empty stderr
 
+# A session fails as a whole if the kernel refuses one function, and the others must still be probed.
+run 0 tapster -c 'storm 1 5' -e "$counts"'
+    probe kprobe.function("security_task_getpgid"), kprobe.function("strnlen") ? { if (pid() == target()) calls++ }
+    probe kprobe.function("security_task_getpgid").return, kprobe.function("strnlen").return ? { if (pid() == target()) returns++ }'
+assert_file stdout <<<'5 5'
+assert_match stderr 'warning: 2 sites could not be probed'
+
 # uid() calls the helper within another kprobe's handler.
 nested_pair=$(pair bpf_get_current_uid_gid)
 run 0 tapster -c 'storm 1 7' -e "$counts ${nested_pair//kernel.function/kprobe.function}"'

@@ -35,4 +35,5 @@ assert_no_match stderr warning
 
 replace_contents() { chmod 700 merged/other && cat "$(command -v stacks_fixed)" >layers/upper/other; }
 trace_after other replace_contents
-assert_match stdout '^(\[[a-z]+\];)+getppid$'
+assert_match stdout '^\[truncated\];(\[other\];)+getppid$'
+assert_match stderr 'warning: 1 backtrace cut short'
