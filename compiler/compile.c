@@ -2,6 +2,7 @@
 #include "compiler/compile.h"
 
 #include "compiler/base/progress.h"
+#include "compiler/bpf/direct_loads.h"
 #include "compiler/front_end.h"
 #include "compiler/hooks.h"
 #include "compiler/lower/lower.h"
@@ -58,10 +59,11 @@ static void run_passes(struct front_end *front_end, const struct source *source,
     unlinked_program_list programs = make_hooks(&plan, handlers);
     program->needs_kernel = programs.count;
     finish_heap(&plan);
-    struct link_constants constants = {.heap_size = program->heap_size,
-                                       .string_capacity = (size_t)options->limits.MAXSTRINGLEN - 1,
-                                       .target = target,
-                                       .options = options};
+    struct link_constants constants = {
+        .heap_size = program->heap_size,
+        .string_capacity = (size_t)options->limits.MAXSTRINGLEN - 1,
+        .target = target,
+        .direct_loader = program->stack_needs ? direct_loader(arena, target, options) : NULL};
     vector_each (unlinked, &programs) {
         if (unlinked->record_entry) {
             struct bytecode *copy = arena_copy(arena, unlinked->bytecode, sizeof *copy);

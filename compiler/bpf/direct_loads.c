@@ -34,3 +34,15 @@ void put_direct_load(struct assembler *code, struct target *target, int size) {
     put(code, insn_call_kernel(cast->function));
     put(code, insn_load(size, BPF_REG_0, BPF_REG_0, 0));
 }
+
+struct generated_function *direct_loader(struct arena *arena, struct target *target,
+                                         const struct options *options) {
+    if (!can_load_directly(target, options))
+        return NULL;
+    struct assembler code = {.arena = arena};
+    struct generated_function *function = arena_new(arena, struct generated_function);
+    put_direct_load(&code, target, BPF_DW);
+    put(&code, insn_exit());
+    assemble(&code, function);
+    return function;
+}

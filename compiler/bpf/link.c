@@ -2,7 +2,6 @@
  * distances. It also patches in the link_constants. */
 #include "compiler/bpf/link.h"
 
-#include "compiler/bpf/direct_loads.h"
 #include "compiler/bpf/instruction.h"
 #include "compiler/bpf/packed.h"
 #include "compiler/target/kernel.h"
@@ -52,20 +51,6 @@ static void append_code(struct linker *linker, const struct bpf_insn *code, size
     }
 }
 
-/* Appends a faster form of the routine load_kernel_word, and returns false if the kernel cannot run that. */
-static bool append_direct_load(struct linker *linker) {
-    const struct link_constants *constants = linker->constants;
-    if (!constants->options || !can_load_directly(constants->target, constants->options))
-        return false;
-    struct assembler code = {.arena = linker->arena};
-    struct generated_function function = {0};
-    put_direct_load(&code, constants->target, BPF_DW);
-    put(&code, insn_exit());
-    assemble(&code, &function);
-    append_code(linker, function.instructions.items, function.instructions.count, true);
-    return true;
-}
-
 /* Returns where the function starts, appending it if need be. */
 static unsigned start_of(struct linker *linker, unsigned number) {
     assert(number < packed_function_count + linker->generated.count);
@@ -78,7 +63,10 @@ static unsigned start_of(struct linker *linker, unsigned number) {
         const struct packed_function *function = &packed_functions[number];
         assert(function->length && "the routine has a BPF form");
         appended = (struct bytecode_function){function->name, start, function->arity, function->is_global};
-        if (number != ROUTINE_load_kernel_word || !append_direct_load(linker))
+        const struct generated_function *loader = linker->constants->direct_loader;
+        if (number == ROUTINE_load_kernel_word && loader)
+            append_code(linker, loader->instructions.items, loader->instructions.count, true);
+        else
             append_code(linker, packed_instructions + function->start, function->length, false);
     } else {
         const struct generated_function *function = linker->generated.items[number - packed_function_count];

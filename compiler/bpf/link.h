@@ -3,7 +3,6 @@
 
 #include "compiler/abi/program.h"
 #include "compiler/abi/routine.h"
-#include "compiler/base/options.h"
 
 /* Before linking, the immediate of a BPF_PSEUDO_CALL or a BPF_PSEUDO_FUNC is a symbol: an enum routine_id,
  * or ROUTINE_COUNT plus the index of a generated function. */
@@ -30,7 +29,7 @@ typedef VECTOR(struct generated_function *) generated_function_list;
 struct link_constants {
     size_t heap_size, string_capacity;
     struct target *target; /* for offsets in the kernel, whose types are read only if a routine needs one */
-    const struct options *options; /* may be NULL */
+    const struct generated_function *direct_loader; /* replaces the routine load_kernel_word, unless NULL */
 };
 
 /* The function with the index `entry` comes first. Functions that it does not reach are left out.

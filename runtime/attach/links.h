@@ -60,6 +60,20 @@ typedef VECTOR(struct failure {
     int error;
 }) failure_list;
 
+/* Hooks that share one loaded program. A "batch" is a group attached through kprobe_multi or uprobe_multi. */
+struct group {
+    hook_list hooks;
+    const struct attacher *attacher;
+    bool is_batch;
+    bool is_diverted;              /* see attacher.divert */
+    struct group *session_returns; /* the group whose hooks this one serves too (sessions.h), or NULL */
+    bool is_in_session;            /* another group serves these hooks */
+    struct bytecode code;
+    struct load_request request;
+    bool is_prepared; /* if not, `fd` says why */
+    int fd;           /* of the program, or a negative errno value */
+};
+
 struct attacher {
     struct load_request request;
     /* Whether the kernel runs the newest link on an event first. */

@@ -6,6 +6,7 @@
 
 #include "compiler/abi/counters.h"
 #include "runtime/kernel/hotplug.h"
+#include "runtime/kernel/perf_context.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -100,6 +101,7 @@ static int open_sampler(const struct sampled_hook *sampled, int cpu) {
     int event_fd = open_perf_event(&attributes, -1, cpu);
     if (event_fd < 0)
         return event_fd;
+    activate_perf_context(cpu);
     /* Being read-only, the log is overwritten and never full. */
     void *log = mmap(NULL, log_size(), PROT_READ, MAP_SHARED, event_fd, 0);
     int link_fd = log == MAP_FAILED                       ? -errno

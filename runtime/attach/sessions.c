@@ -5,7 +5,6 @@
 
 #include "compiler/bpf/instruction.h"
 #include "compiler/target/kernel.h"
-#include "runtime/attach/groups.h"
 #include "runtime/load/prologue.h"
 
 /* The graph tracer skips a call when too many are in progress in its thread. A few functions never get

@@ -4,6 +4,7 @@
  * The kernel reports each new executable mapping through a dummy perf event. A mapping is missed if the
  * buffer is full, or if its CPU came online later. Its file is then read at its first hit, like any other. */
 #include "compiler/target/root.h"
+#include "runtime/kernel/perf_context.h"
 #include "runtime/lib/stack_work.h"
 #include "runtime/symbols/inside.h"
 #include "runtime/symbols/languages.h"
@@ -47,6 +48,8 @@ static int open_watch(struct perf_event_attr *attributes, int cgroup_fd, int cpu
     int fd = cgroup_fd < 0 ? -1
                            : (int)syscall(SYS_perf_event_open, attributes, cgroup_fd, cpu, -1,
                                           PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+    if (fd >= 0)
+        activate_perf_context(cpu);
     return fd >= 0 ? fd : (int)syscall(SYS_perf_event_open, attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154 # start_tracing sets $tracer
 # on: newest x86_64
 # One link serves both ends of a function's calls, and a call that the kernel skips counts as two hits.
 

@@ -19,8 +19,8 @@ for function in tid pid execname; do
             println($function())
         }"
     if [[ $function == execname ]]; then
-        assert_equal 1 "$(count_calls current_name)"
-        assert_equal 1 "$(count_calls bpf_get_current_task_btf)"
+        assert_equal 1 "$(count_calls remember_name)"
+        assert_equal 2 "$(count_calls bpf_get_current_task_btf)" # one is in that routine
     else
         assert_between 0 1 "$(count_calls pid_and_tid)"
         assert_equal 1 "$(count_calls 'bpf_get_(ns_)?current_pid_tgid')"

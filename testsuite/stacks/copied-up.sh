@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # start_tracing sets $tracer
 # A server in a container keeps its stacks after a chmod has copied its program to the upper layer of overlayfs, but
 # never gets the names of other contents.
 

@@ -13,3 +13,13 @@ expect_all 2000 'probe process.function("step") {
       calls = calls + ($thread == tid())
     }
     probe process.function("step").return { for (i = 0; i < 200; i++) returns = returns * 1; returns = returns + 1 }'
+
+# The threads of a Go program keep their @entry values under one lock.
+taskset -c 0 preempted 1 1000000000 200 &
+waker=$!
+run 0 tapster "${PATIENT[@]}" -c 'env GOMAXPROCS=4 taskset -c 0 go-calls' -e 'global returns
+    probe process("go-calls").function("main.descend").return { returns += $depth >= 0 }
+    probe end { println("returns ", returns) }'
+kill $waker
+assert_match stdout '^returns 603$'
+assert_empty stderr
