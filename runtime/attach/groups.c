@@ -89,6 +89,14 @@ static void *load_groups(void *data) {
     return NULL;
 }
 
+/* Whether the session has programs of its own to load, or tables to read. */
+static bool has_other_work(const struct program *program) {
+    vector_each (hook, &program->hooks)
+        if (hook->bytecode && !attachers[hook->event.kind])
+            return true;
+    return program->routine_caller || program->stack_needs;
+}
+
 void start_loading(struct attachments *attachments, const struct program *program) {
     attachments->groups = group_hooks(&attachments->arena, program);
     if (!attachments->groups.count)
@@ -103,7 +111,8 @@ void start_loading(struct attachments *attachments, const struct program *progra
     }
     join_sessions(attachments);
     attachments->is_loading = true;
-    attachments->has_loader = start_quiet_thread(&attachments->loader, load_groups, attachments) == 0;
+    attachments->has_loader =
+        has_other_work(program) && start_quiet_thread(&attachments->loader, load_groups, attachments) == 0;
 }
 
 static void keep_program(struct attachments *attachments, const struct group *group) {

@@ -35,5 +35,6 @@ assert_no_match stderr warning
 
 replace_contents() { chmod 700 merged/other && cat "$(command -v stacks_fixed)" >layers/upper/other; }
 trace_after other replace_contents
-assert_match stdout '^\[truncated\];(\[other\];)+getppid$'
+assert_match stdout '^\[truncated\];.*\[other\];getppid$'
+assert_no_match stdout ';(main|finish|give_up|mark);'
 assert_match stderr 'warning: 1 backtrace cut short'
