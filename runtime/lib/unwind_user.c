@@ -51,15 +51,18 @@ ROUTINE_FUNCTION word displaced_return_address(word slot) {
     return 0;
 }
 
-/* The tables of a file never change once it is ready, but those of generated code do. */
+/* The tables of a file that was read never change, but those of generated code and of a missing file do. */
 INLINE word rule_at(word slot, word file_address) {
     if (stack_work(slot)->mapping.kind == MAPPING_OF_JIT || !file_address)
         return find_row(slot, file_address, TABLE_UNWIND);
     word hash = hash_word(file_of(file_address)->key, file_address);
     struct remembered_rule *memory = HEAP_ALIGNED(
         struct remembered_rule, WORK_REF(slot, rules) + hash % REMEMBERED_RULES * sizeof *memory);
-    if (memory->hash != hash)
-        *memory = (struct remembered_rule){hash, find_row(slot, file_address, TABLE_UNWIND)};
+    if (memory->hash != hash) {
+        word kept_hash = file_of(file_address)->is_missing ? 0 : hash;
+        order_accesses();
+        *memory = (struct remembered_rule){kept_hash, find_row(slot, file_address, TABLE_UNWIND)};
+    }
     return memory->rule;
 }
 

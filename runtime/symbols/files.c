@@ -163,9 +163,10 @@ static bool is_ready(word number) {
 /* Gives the kernel the tables that the script's handlers search. */
 static void make_ready(struct symbols *symbols, word number) {
     struct known_file *file = symbols->files[number];
+    struct user_file *shared = file_of(FILE_ADDRESS(number, 0));
     share_tables(symbols, number, symbols->needs, &file->pages[file->is_available]);
-    file_of(FILE_ADDRESS(number, 0))->is_missing = !file->is_available;
-    __atomic_store_n(&file_of(FILE_ADDRESS(number, 0))->is_ready, true, __ATOMIC_RELEASE);
+    __atomic_store_n(&shared->is_missing, !file->is_available, __ATOMIC_RELEASE);
+    __atomic_store_n(&shared->is_ready, true, __ATOMIC_RELEASE);
 }
 
 static struct known_file *use_number(struct symbols *symbols, word number) {
