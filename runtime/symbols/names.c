@@ -23,10 +23,9 @@ char *readable_symbol_name(const char *name) {
     char *readable = plain && is_mangled(plain) ? cplus_demangle(plain, DMGL_AUTO) : NULL;
     name = readable ? readable : plain ? plain : "";
     size_t length = strnlen(name, MOST_NAME_BYTES - 1);
-    char *text = resize_block(NULL, length + 1);
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)((unsigned char)name[i] < ' ' ? '?' : name[i]);
+    char *text = memcpy(resize_block(NULL, length + 1), name, length);
     text[length] = '\0';
+    make_name_harmless(text);
     free(readable);
     free(plain);
     return text;

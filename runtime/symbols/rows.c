@@ -27,8 +27,9 @@ uint32_t add_text(struct row_builder *builder, const char *text) {
         vector_push(builder->arena, &builder->texts, '\0');
     uint32_t position = builder->texts.count;
     for (size_t i = 0; i < length; i++)
-        vector_push(builder->arena, &builder->texts, (unsigned char)text[i] < ' ' ? '?' : text[i]);
+        vector_push(builder->arena, &builder->texts, text[i]);
     vector_push(builder->arena, &builder->texts, '\0');
+    make_name_harmless(builder->texts.items + position);
     return position;
 }
 
@@ -46,7 +47,8 @@ uint32_t add_raw_texts(struct row_builder *builder, const char *texts, size_t si
 void make_name_harmless(char *name) {
     for (unsigned char *at = (unsigned char *)name; *at; at++) {
         bool is_utf8_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        bool opens_handle = strncmp((char *)at, HANDLE_OPENING, strlen(HANDLE_OPENING)) == 0 &&
+        bool opens_handle = *at == (unsigned char)*HANDLE_OPENING &&
+                            strncmp((char *)at, HANDLE_OPENING, strlen(HANDLE_OPENING)) == 0 &&
                             strspn((char *)at + strlen(HANDLE_OPENING), "0123456789abcdef") == HANDLE_DIGITS;
         if (is_utf8_control)
             at[1] = '?';

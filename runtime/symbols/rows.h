@@ -35,7 +35,7 @@ struct row_builder {
 /* Where ranges overlap, the one that starts later wins; then the one with the lowest rank; then the one added
  * first. */
 void add_range(struct row_builder *builder, word start, word end, word value, uint32_t rank);
-/* Adds a text and returns its position. A long text is cut, and control characters become question marks. */
+/* Adds a text and returns its position. A long text is cut, and every text is made harmless. */
 uint32_t add_text(struct row_builder *builder, const char *text);
 /* Adds a table of strings as it is, and returns its position. Such texts cannot be stored in pages. */
 uint32_t add_raw_texts(struct row_builder *builder, const char *texts, size_t size);

@@ -58,3 +58,11 @@ reached end of stack before unwinding to level 19
 END
     assert_equal $'mark|\n<no user backtrace at end>' "$(section later)"
 done
+
+# A symbol's name cannot steer the terminal, whether a handler looks it up or user space does.
+LC_ALL=C sed 's/sort_with/a\x1b\xc2\x9b\x7f2Jbc/g' "$(command -v stacks)" >renamed
+chmod +x renamed
+run 0 tapster -c './renamed signal' -d renamed -e 'probe syscall.getppid {
+    if (pid() == target()) { print_ubacktrace_brief(); for (i = 0; i < 12; i++) println(usymname(ustack(i))) } }'
+assert_match stdout '^a\?{4}2Jbc\+0x'
+assert_match stdout '^a\?{4}2Jbc$'
