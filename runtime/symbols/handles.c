@@ -42,29 +42,37 @@ static const char *kernel_name(struct symbols *symbols, word address) {
     return keep_text(symbols, address, name);
 }
 
+/* fprintf would cost several times as much as finding the name. */
+static void write_line(FILE *stream, const char *name, const char *mark) {
+    fputs_unlocked(name, stream);
+    if (*mark)
+        fputs_unlocked(mark, stream);
+    fputc_unlocked('\n', stream);
+}
+
 static void write_name_at(struct symbols *symbols, FILE *stream, word file_address) {
     struct inlined_call calls[MOST_INLINED_CALLS];
     for (size_t i = 0, count = inlined_calls_at(symbols, file_address, false, calls); i < count; i++)
-        fprintf(stream, "%s" INLINED_NAME_MARK "\n", calls[i].name);
+        write_line(stream, calls[i].name, INLINED_NAME_MARK);
     const char *name = text_at(symbols, file_address, TABLE_SYMBOLS);
-    const char *module = text_at(symbols, file_address, TABLE_MODULE);
     if (name)
-        fprintf(stream, "%s\n", name);
-    else
-        fprintf(stream, "[%s]\n", module ? basename(module) : "unknown");
+        return write_line(stream, name, "");
+    const char *module = text_at(symbols, file_address, TABLE_MODULE);
+    fputc_unlocked('[', stream);
+    write_line(stream, module ? basename(module) : "unknown", "]");
 }
 
 static void write_frame(struct symbols *symbols, FILE *stream, word frame) {
     if (frame == FRAME_CUT) {
-        fputs(CUT_FRAME_NAME "\n", stream);
+        write_line(stream, CUT_FRAME_NAME, "");
     } else if (FRAME_KIND(frame) == FRAME_KERNEL_ADDRESS) {
-        fprintf(stream, "%s_[k]\n", kernel_name(symbols, frame));
+        write_line(stream, kernel_name(symbols, frame), "_[k]");
     } else if (FRAME_KIND(frame) == FRAME_TEXT) {
         const char *text = kept_text(symbols, frame);
-        fprintf(stream, "%s\n", text ? text : LOST_FRAME_NAME);
+        write_line(stream, text ? text : LOST_FRAME_NAME, "");
     } else if (FRAME_KIND(frame) == FRAME_INTERPRETED) {
         if (!write_interpreted_frame(symbols, stream, STYLE_BRIEF, frame))
-            fputs(LOST_FRAME_NAME "\n", stream);
+            write_line(stream, LOST_FRAME_NAME, "");
     } else if (FRAME_KIND(frame) == FRAME_DEFERRED) {
         struct whole_stack rest;
         rest.count = 0;
@@ -111,14 +119,13 @@ void symbols_expand(struct symbols *symbols, FILE *stream, const char *text, siz
 
 /* Writes the lines from the last to the first, separated by semicolons. */
 static void write_folded(FILE *stream, const char *text, size_t length) {
-    const char *separator = "";
+    bool is_first = true;
     for (const char *end = text + length; end > text;) {
         const char *newline = memrchr(text, '\n', end - text);
         const char *start = newline ? newline + 1 : text;
-        if (start < end) {
-            fputs(separator, stream);
-            separator = ";";
-        }
+        if (start < end && !is_first)
+            fputc_unlocked(';', stream);
+        is_first &= start == end;
         for (const char *byte = start; byte < end; byte++)
             fputc_unlocked(*byte == ';' ? ':' : (unsigned char)*byte < ' ' ? '?' : *byte, stream);
         end = newline ? newline : text;

@@ -40,7 +40,7 @@ static void write_pattern(FILE *stream, const char *pattern, const struct frame_
                             facts->symbol_size, facts->module_size};
     for (const char *at = pattern; *at; at++) {
         if (*at != '%')
-            fputc(*at, stream);
+            fputc_unlocked(*at, stream);
         else if (strchr(hex_letters, *++at))
             fprintf(stream, "0x%" PRIx64, numbers[strchr(hex_letters, *at) - hex_letters]);
         else if (*at == 'l')
