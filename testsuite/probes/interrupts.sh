@@ -5,6 +5,8 @@
 mkfs.ext4 -qF /dev/vda
 mkdir disk
 read -r irq < <(awk '/virtio0-req.0/ { print $1 + 0 }' /proc/interrupts)
+# Which CPU uses the disk's first queue can change from boot to boot.
+IFS=, read -r cpu _ </sys/block/vda/mq/0/cpu_list
 cat >script.stp <<'END'
 global facts, interrupts
 @define note(text) %( facts[pn() . " " . @text]++ %)
@@ -38,7 +40,7 @@ dd if=/dev/vda of=/dev/null bs=4k count=20 iflag=direct status=none
 mount /dev/vda disk && echo text >disk/file && sync -f disk && umount disk
 grep virtio0-req.0 /proc/interrupts >after
 END
-run 0 tapster script.stp "$irq" -c 'taskset 1 sh job'
+run 0 tapster script.stp "$irq" -c "taskset -c $cpu sh job"
 assert_empty stderr
 flags='2097152 [IRQF_COND_ONESHOT]'
 [[ $PLACE != 6.1 ]] || flags='0 []'
